@@ -1,0 +1,51 @@
+//! The library's one error type.
+
+use std::path::PathBuf;
+
+/// What can go wrong. Each message is one line that names the cause and, where there is one, the cure.
+#[derive(Debug, Clone, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A file is missing, damaged, of an unknown kind or past a limit.
+    #[error("{}: {cause}", path.display())]
+    #[non_exhaustive]
+    File {
+        /// The file, as the caller named it.
+        path: PathBuf,
+        /// What is wrong with it.
+        cause: String,
+    },
+    /// A value that the caller passed is out of range.
+    #[error("{0}")]
+    Invalid(String),
+    /// A tile source could not deliver a tile.
+    #[error("{0}")]
+    Source(String),
+    /// The adapter lacks something that was asked for.
+    #[error("{0}")]
+    Unsupported(String),
+    /// The driver failed or the device was lost.
+    #[error("graphics driver: {0}")]
+    Driver(String),
+}
+
+impl Error {
+    /// An [`Error::File`].
+    pub fn file(path: impl Into<PathBuf>, cause: impl ToString) -> Self {
+        Self::File { path: path.into(), cause: cause.to_string() }
+    }
+}
+
+/// A result with this library's [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Returns [`Error::Invalid`] with a formatted message unless the condition holds. A comparison with NaN fails it.
+macro_rules! require {
+    ($condition:expr, $($message:tt)+) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err($crate::error::Error::Invalid(format!($($message)+)));
+        }
+    };
+}
+pub(crate) use require;

@@ -1,0 +1,1 @@
+//! What fills tiles: the demo generator and the readers of elevation files.

@@ -1,0 +1,24 @@
+//! The sizes that the host and the shaders share. `render::shaders` writes them into every shader.
+
+/// Quads along one side of a tile; it has one more vertex than that.
+pub const TILE_QUADS: u32 = 128;
+/// Samples along one side of a tile: its 129 vertices and an apron of one sample all round, for normals.
+pub const TILE_SAMPLES: u32 = TILE_QUADS + 3;
+/// Quads along one side of a cluster.
+pub const CLUSTER_QUADS: u32 = 4;
+/// Clusters along one side of a tile.
+pub const TILE_CLUSTERS: u32 = TILE_QUADS / CLUSTER_QUADS;
+/// Clusters in a tile.
+pub const CLUSTERS_PER_TILE: u32 = TILE_CLUSTERS * TILE_CLUSTERS;
+/// Clusters along one side of a group, the step between a tile and a cluster.
+pub const GROUP_CLUSTERS: u32 = 4;
+/// Clusters in a group, which is also the vector width of the CPU path.
+pub const CLUSTERS_PER_GROUP: u32 = GROUP_CLUSTERS * GROUP_CLUSTERS;
+/// Groups along one side of a tile.
+pub const TILE_GROUPS: u32 = TILE_CLUSTERS / GROUP_CLUSTERS;
+/// Roots along one side of the map, at most.
+pub const MAX_ROOTS: u32 = 8;
+/// Neighbouring tiles differ by at most this many levels, so that a stitched vertex stays in its own cluster.
+pub const MAX_GAP: u32 = CLUSTER_QUADS.ilog2();
+/// Tiles in a cache, at most: a slot has twelve bits in a rim vertex.
+pub const MAX_SLOTS: u32 = 4096;

@@ -1,0 +1,76 @@
+//! Where tiles come from. All threads and file access of the terrain sit behind [`TileSource`].
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, mpsc};
+
+use super::layout::{Layout, TileKey};
+use super::tile::Tile;
+use crate::error::{Error, Result};
+
+/// Delivers tiles without blocking: it is asked, then polled.
+///
+/// The terrain asks for the most needed tiles first and keeps few requests open, so a source may serve them in order.
+pub trait TileSource: Send + Sync {
+    /// The terrain's grid. It is read once.
+    fn layout(&self) -> Layout;
+    /// Starts making or loading a tile.
+    fn request(&mut self, key: TileKey);
+    /// The answer to any one open request, if there is one. Every request gets exactly one.
+    fn poll(&mut self) -> Option<(TileKey, Result<Tile>)>;
+}
+
+/// Makes a tile while the caller waits. [`Threaded`] turns one into a [`TileSource`].
+pub trait TileMaker: Send + Sync + 'static {
+    /// The terrain's grid.
+    fn layout(&self) -> Layout;
+    /// Makes or loads a tile. Several threads call this at once.
+    fn make(&self, key: TileKey) -> Result<Tile>;
+}
+
+impl<M: TileMaker + ?Sized> TileMaker for Arc<M> {
+    fn layout(&self) -> Layout {
+        M::layout(self)
+    }
+
+    fn make(&self, key: TileKey) -> Result<Tile> {
+        M::make(self, key)
+    }
+}
+
+/// Runs a [`TileMaker`] on the job queue, which is rayon's pool.
+pub struct Threaded {
+    maker: Arc<dyn TileMaker>,
+    done: mpsc::Sender<(TileKey, Result<Tile>)>,
+    /// The lock is never taken: it only makes the receiver `Sync`.
+    answers: std::sync::Mutex<mpsc::Receiver<(TileKey, Result<Tile>)>>,
+}
+
+impl Threaded {
+    /// A source that makes its tiles on worker threads.
+    pub fn new(maker: impl TileMaker) -> Self {
+        let (done, answers) = mpsc::channel();
+        Self { maker: Arc::new(maker), done, answers: answers.into() }
+    }
+}
+
+impl TileSource for Threaded {
+    fn layout(&self) -> Layout {
+        self.maker.layout()
+    }
+
+    fn request(&mut self, key: TileKey) {
+        let (maker, done) = (Arc::downgrade(&self.maker), self.done.clone());
+        rayon::spawn_fifo(move || {
+            let Some(maker) = maker.upgrade() else { return };
+            // A panic in a host's maker would otherwise abort the process.
+            let tile = catch_unwind(AssertUnwindSafe(|| maker.make(key)))
+                .unwrap_or_else(|_| Err(Error::Source(format!("the tile maker panicked on {key:?}"))));
+            // Nobody listens once the source is dropped.
+            done.send((key, tile)).ok();
+        });
+    }
+
+    fn poll(&mut self) -> Option<(TileKey, Result<Tile>)> {
+        self.answers.get_mut().ok()?.try_recv().ok()
+    }
+}

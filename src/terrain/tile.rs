@@ -1,0 +1,124 @@
+//! One node of the quadtree: its heights, and everything derived from them that culling and drawing need.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::clusters::Clusters;
+use super::constants::{TILE_QUADS, TILE_SAMPLES};
+use super::layout::{Layout, TileKey};
+use super::packed::PackedHeights;
+use super::rim::{Ground, Rim};
+use crate::error::{Result, require};
+
+/// What a tile's descendants add to it, in height steps.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TileDetail {
+    /// No full-detail sample is farther above or below the tile's triangles than this. At least each child's error.
+    /// Quads are split along (x, z)–(x+1, z+1).
+    pub error: u32,
+    /// The lowest and highest height of the tile and all its descendants, or bounds on them.
+    pub range: [i32; 2],
+}
+
+impl TileDetail {
+    /// A tile's geometric error and the height range that covers its descendants.
+    pub fn new(error: u32, range: [i32; 2]) -> Self {
+        Self { error, range }
+    }
+}
+
+/// 129×129 vertices of terrain. Building one does the costly work, so a source should do it off the render thread.
+#[derive(Debug)]
+pub struct Tile {
+    key: TileKey,
+    revision: u64,
+    detail: TileDetail,
+    heights: PackedHeights,
+    pub(crate) clusters: Clusters,
+    pub(crate) rim: Rim,
+}
+
+impl Tile {
+    /// Samples along one side: 129 vertices and an apron of one.
+    pub const SIDE: usize = TILE_SAMPLES as usize;
+
+    /// A tile from [`Tile::SIDE`]² heights in steps, north row first: those at [`Layout::sample_of`] for −1 to 129.
+    pub fn new(layout: &Layout, key: TileKey, heights: &[i32], detail: TileDetail) -> Result<Self> {
+        Self::build(layout, key, heights, detail, None)
+    }
+
+    /// Like [`Tile::new`], without the quads (`i`, `j`), each 0 to 127, for which `is_hole` is true.
+    ///
+    /// Walls close the solid round each hole, and along the tile's sides, where a neighbour of another level may have
+    /// a hole that this tile cannot see. So use this, even if no quad is a hole, for every tile that lies within
+    /// four of its own quads of a hole at any level.
+    pub fn with_holes(
+        layout: &Layout,
+        key: TileKey,
+        heights: &[i32],
+        detail: TileDetail,
+        is_hole: impl Fn(u32, u32) -> bool,
+    ) -> Result<Self> {
+        Self::build(layout, key, heights, detail, Some(&is_hole))
+    }
+
+    fn build(
+        layout: &Layout,
+        key: TileKey,
+        heights: &[i32],
+        mut detail: TileDetail,
+        is_hole: Option<&dyn Fn(u32, u32) -> bool>,
+    ) -> Result<Self> {
+        static REVISIONS: AtomicU64 = AtomicU64::new(1);
+
+        layout.validate()?;
+        require!(layout.contains(key), "{key:?} is not in the quadtree");
+        require!(heights.len() == Self::SIDE.pow(2), "a tile has {0}×{0} heights, not {1}", Self::SIDE, heights.len());
+        let (min, max) = heights.iter().fold((i32::MAX, i32::MIN), |(min, max), &h| (min.min(h), max.max(h)));
+        let [lowest, highest] = layout.height_range;
+        require!(lowest <= min && max <= highest, "{key:?} holds {min}..{max}, outside the layout's height range");
+
+        let ground = Ground::new(layout, key, is_hole);
+        let clusters = Clusters::new(heights, &ground);
+        let [low, high] = clusters.range;
+        detail.range = [detail.range[0].clamp(lowest, low), detail.range[1].clamp(high, highest)];
+        Ok(Self {
+            key,
+            revision: REVISIONS.fetch_add(1, Ordering::Relaxed),
+            detail,
+            heights: PackedHeights::new(heights, min, max),
+            clusters,
+            rim: Rim::new(layout, key, ground),
+        })
+    }
+
+    /// Where it is in the quadtree.
+    pub fn key(&self) -> TileKey {
+        self.key
+    }
+
+    /// Its geometric error and the range of its descendants.
+    pub fn detail(&self) -> TileDetail {
+        self.detail
+    }
+
+    /// The height in steps at vertex (`i`, `j`). Indices are clamped to the apron, at −1 and 129.
+    pub fn height(&self, i: i32, j: i32) -> i32 {
+        let [i, j] = [i, j].map(|index| (index.clamp(-1, TILE_QUADS as i32 + 1) + 1) as usize);
+        self.heights.get(j * Self::SIDE + i)
+    }
+
+    /// Bytes that its packed heights take: 0, 1, 2 or 4 a sample.
+    pub fn packed_bytes(&self) -> usize {
+        self.heights.bytes()
+    }
+
+    /// Differs between any two tiles, so a copy on the GPU can tell when it is out of date.
+    pub(crate) fn revision(&self) -> u64 {
+        self.revision
+    }
+
+    pub(crate) fn unpack(&self, heights: &mut [i32]) {
+        self.heights.unpack(heights);
+    }
+}
