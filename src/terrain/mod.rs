@@ -1,10 +1,20 @@
 //! Tiles, where they come from, which of them a view uses, and how they join.
 
+pub(crate) mod cache;
+mod clearance;
 pub(crate) mod clusters;
 pub(crate) mod constants;
 pub(crate) mod layout;
+pub(crate) mod lod;
+mod lod_map;
 mod packed;
+mod query;
 pub(crate) mod rim;
+pub(crate) mod scene;
+pub(crate) mod selection;
 pub(crate) mod source;
+mod split;
 pub(crate) mod stitch;
+pub(crate) mod stream;
 pub(crate) mod tile;
+pub(crate) mod viewpoints;

@@ -55,6 +55,11 @@ impl Gaps {
         Self(levels.iter().enumerate().map(|(side, gap)| gap << (2 * side)).sum())
     }
 
+    /// The gaps of a drawn tile, given the level at which the ground of each neighbouring key is drawn.
+    pub fn around(layout: &Layout, key: TileKey, level_at: impl Fn(TileKey) -> u32) -> Self {
+        Self::new(Side::ALL.map(|side| side.neighbour(layout, key).map_or(0, |beside| level_at(beside).saturating_sub(key.level))))
+    }
+
     pub fn on(self, side: Side) -> u32 {
         self.0 >> (2 * side as u32) & 3
     }

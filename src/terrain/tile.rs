@@ -2,6 +2,9 @@
 
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use glam::{IVec3, UVec2};
+
+use super::stitch::Gaps;
 use super::clusters::Clusters;
 use super::constants::{TILE_QUADS, TILE_SAMPLES};
 use super::layout::{Layout, TileKey};
@@ -111,6 +114,13 @@ impl Tile {
     /// Bytes that its packed heights take: 0, 1, 2 or 4 a sample.
     pub fn packed_bytes(&self) -> usize {
         self.heights.bytes()
+    }
+
+    /// The (column, height, row) at which a vertex is drawn, stitched and clamped to the map.
+    pub(crate) fn vertex(&self, vertex: UVec2, gaps: Gaps, last_sample: UVec2) -> IVec3 {
+        let vertex = gaps.stitch(vertex);
+        let sample = (self.key.first_sample() + (vertex << self.key.level)).min(last_sample).as_ivec2();
+        IVec3::new(sample.x, self.height(vertex.x as i32, vertex.y as i32), sample.y)
     }
 
     /// Differs between any two tiles, so a copy on the GPU can tell when it is out of date.

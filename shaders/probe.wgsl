@@ -1,0 +1,21 @@
+// Does in small what the GPU path relies on: a compute shader writes a texture and the arguments of a draw that reads it.
+
+@group(0) @binding(0) var<storage, read_write> arguments: array<u32, 5>;
+@group(0) @binding(1) var written: texture_storage_2d<r32uint, write>;
+@group(0) @binding(2) var read: texture_2d<u32>;
+
+@compute @workgroup_size(1)
+fn probe_compute() {
+    arguments[0] = 3u;
+    textureStore(written, vec2u(0u), vec4u(PROBE_VALUE));
+}
+
+@vertex
+fn probe_vertex(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
+    return vec4f(vec2f(f32(index & 1u), f32(index >> 1u)) * 4.0 - 1.0, 0.0, 1.0);
+}
+
+@fragment
+fn probe_fragment() -> @location(0) u32 {
+    return textureLoad(read, vec2u(0u), 0).x;
+}

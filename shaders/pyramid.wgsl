@@ -1,0 +1,61 @@
+// Builds the depth pyramid. A texel keeps the farthest depth under it: with reversed Z, the least.
+//
+// One dispatch makes two levels: each thread reads 4×4 values, and writes 2×2 and one. Sizes are halved rounding up
+// and reads are clamped, so every pixel is covered at any size.
+
+struct Step {
+    source_size: vec2u,
+    source_start: u32,
+    // 1, unless the pyramid is being broken on purpose.
+    gain: f32,
+    fine_start: u32,
+    coarse_start: u32,
+}
+
+@group(0) @binding(0) var<uniform> step: Step;
+@group(0) @binding(1) var<storage, read_write> pyramid: array<f32>;
+// Unfilterable float, not a depth texture: loads from those do not translate to GLSL.
+@group(0) @binding(2) var depth: texture_2d<f32>;
+
+fn from_depth(first: vec2u) -> f32 {
+    let a = min(first, step.source_size - 1u);
+    let b = min(first + 1u, step.source_size - 1u);
+    let top = min(textureLoad(depth, a, 0).x, textureLoad(depth, vec2u(b.x, a.y), 0).x);
+    return step.gain * min(top, min(textureLoad(depth, vec2u(a.x, b.y), 0).x, textureLoad(depth, b, 0).x));
+}
+
+fn from_level(first: vec2u) -> f32 {
+    let a = min(first, step.source_size - 1u);
+    let b = min(first + 1u, step.source_size - 1u);
+    let rows = step.source_start + vec2u(a.y, b.y) * step.source_size.x;
+    return min(min(pyramid[rows.x + a.x], pyramid[rows.x + b.x]), min(pyramid[rows.y + a.x], pyramid[rows.y + b.x]));
+}
+
+fn store(at: vec2u, quad: vec4f) {
+    let fine_size = (step.source_size + 1u) / 2u;
+    let coarse_size = (fine_size + 1u) / 2u;
+    if any(at >= coarse_size) {
+        return;
+    }
+    // A texel past the edge goes onto the one before it, and so must be written first.
+    let a = 2u * at;
+    let b = min(a + 1u, fine_size - 1u);
+    let rows = step.fine_start + vec2u(a.y, b.y) * fine_size.x;
+    pyramid[rows.y + b.x] = quad.w;
+    pyramid[rows.y + a.x] = quad.z;
+    pyramid[rows.x + b.x] = quad.y;
+    pyramid[rows.x + a.x] = quad.x;
+    pyramid[step.coarse_start + at.y * coarse_size.x + at.x] = min(min(quad.x, quad.y), min(quad.z, quad.w));
+}
+
+@compute @workgroup_size(PYRAMID_GROUP, PYRAMID_GROUP)
+fn reduce_depth(@builtin(global_invocation_id) id: vec3u) {
+    let at = 4u * id.xy;
+    store(id.xy, vec4f(from_depth(at), from_depth(at + vec2u(2u, 0u)), from_depth(at + vec2u(0u, 2u)), from_depth(at + 2u)));
+}
+
+@compute @workgroup_size(PYRAMID_GROUP, PYRAMID_GROUP)
+fn reduce_level(@builtin(global_invocation_id) id: vec3u) {
+    let at = 4u * id.xy;
+    store(id.xy, vec4f(from_level(at), from_level(at + vec2u(2u, 0u)), from_level(at + vec2u(0u, 2u)), from_level(at + 2u)));
+}

@@ -1,0 +1,80 @@
+//! What a frustum holds, counted the same way whatever the cull mode.
+
+use fearless_simd::{Level, dispatch, prelude::*};
+use glam::UVec2;
+
+use super::lanes::{Boxes, GroupRef, bits};
+use crate::geometry::aabb::Aabb;
+use crate::geometry::frustum::Frustum;
+use crate::terrain::constants::{CLUSTERS_PER_GROUP, TILE_GROUPS};
+use crate::terrain::scene::{ClusterId, Scene};
+use crate::terrain::selection::Selection;
+
+/// How much of a selection is in the frustum, before any occlusion culling.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Census {
+    /// Tiles selected, all round the camera.
+    pub tiles: u32,
+    /// Those whose box touches the frustum.
+    pub tiles_in_frustum: u32,
+    /// Their packed heights.
+    pub tile_bytes_in_frustum: u64,
+    /// Clusters of the selected tiles.
+    pub clusters: u32,
+    /// Those whose box touches the frustum.
+    pub clusters_in_frustum: u32,
+    /// Those in the frustum that face away.
+    pub clusters_back_facing: u32,
+}
+
+impl Selection {
+    /// Counts what is in the frustum. It is for reports: culling does not need it, and it costs about as much.
+    pub fn census(&self) -> Census {
+        let scene = &self.scene;
+        let mut census = Census { tiles: scene.tiles.len() as u32, ..Census::default() };
+        for tile in scene.tiles.iter().map(|selected| &selected.tile) {
+            census.clusters += tile.clusters.count;
+            if scene.sight.frustum.touches(&scene.sight.tile_aabb(tile)) {
+                census.tiles_in_frustum += 1;
+                census.tile_bytes_in_frustum += tile.packed_bytes() as u64;
+            }
+        }
+        dispatch!(Level::new(), simd => each_group(simd, scene, #[inline(always)] |group, boxes, lanes| {
+            census.clusters_in_frustum += lanes.count_ones();
+            census.clusters_back_facing += (lanes & boxes.back_facing(simd, &scene.sight, group)).count_ones();
+        }));
+        census
+    }
+}
+
+/// Boxes round what is in the frustum and not in `drawn`, which is sorted: one for a whole group where it can.
+pub(crate) fn culled_boxes(scene: &Scene, drawn: &[ClusterId]) -> Vec<Aabb> {
+    let mut culled = Vec::new();
+    dispatch!(Level::new(), simd => each_group(simd, scene, #[inline(always)] |group, boxes, lanes| {
+        let first = ClusterId::new(group.selected.slot, group.index() as u32 * CLUSTERS_PER_GROUP).0;
+        let gone = bits(lanes).filter(|&lane| drawn.binary_search(&ClusterId(first + lane as u32)).is_err());
+        let before = culled.len();
+        culled.extend(gone.map(|lane| boxes.lane(lane)));
+        if culled.len() - before == CLUSTERS_PER_GROUP as usize {
+            culled.truncate(before);
+            culled.push(group.aabb(&scene.sight));
+        }
+    }));
+    culled
+}
+
+/// Calls `visit` with each group that touches the frustum, and its lanes that do.
+#[inline(always)]
+fn each_group<S: Simd>(simd: S, scene: &Scene, mut visit: impl FnMut(GroupRef, &Boxes<S>, u32)) {
+    let sight = &scene.sight;
+    for selected in &scene.tiles {
+        let Some(crossed) = sight.frustum.crossed(&sight.tile_aabb(&selected.tile), Frustum::ALL) else { continue };
+        for index in 0..TILE_GROUPS * TILE_GROUPS {
+            let group = GroupRef { selected, at: UVec2::new(index % TILE_GROUPS, index / TILE_GROUPS) };
+            let Some(crossed) = sight.frustum.crossed(&group.aabb(sight), crossed) else { continue };
+            let boxes = Boxes::new(simd, sight, group);
+            visit(group, &boxes, group.summary().drawn & boxes.in_frustum(sight, crossed));
+        }
+    }
+}

@@ -1,0 +1,169 @@
+//! The frustum and back-facing tests, sixteen clusters at a time. `shaders/cull.wgsl` is their twin.
+//!
+//! Everything here is `#[inline(always)]`, so that it is compiled for the instruction set that the caller dispatched.
+
+use fearless_simd::{f32x16, i32x16, prelude::*};
+use glam::{UVec2, Vec3, Vec4};
+
+use crate::geometry::aabb::Aabb;
+use crate::terrain::clusters::{GroupSummary, LANES};
+use crate::terrain::constants::{CLUSTER_QUADS, CLUSTERS_PER_GROUP, GROUP_CLUSTERS, TILE_GROUPS};
+use crate::terrain::scene::{ClusterId, SelectedTile, Sight};
+use crate::terrain::stitch::Side;
+
+pub(super) const GROUP_QUADS: u32 = GROUP_CLUSTERS * CLUSTER_QUADS;
+/// The lanes along each [`Side`] of a group.
+const SIDE_LANES: [u32; 4] = [0x1111, 0x8888, 0x000f, 0xf000];
+const LANE_COLUMN: [i32; LANES] = [0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3];
+const LANE_ROW: [i32; LANES] = [0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3];
+
+/// The indices of the set bits.
+#[inline(always)]
+pub(super) fn bits(mut mask: u32) -> impl Iterator<Item = usize> {
+    (0..mask.count_ones()).map(move |_| {
+        let bit = mask.trailing_zeros();
+        mask &= mask - 1;
+        bit as usize % LANES
+    })
+}
+
+/// One group of a selected tile.
+#[derive(Clone, Copy)]
+pub(super) struct GroupRef<'a> {
+    pub selected: &'a SelectedTile,
+    pub at: UVec2,
+}
+
+impl GroupRef<'_> {
+    #[inline(always)]
+    pub fn index(&self) -> usize {
+        (self.at.y * TILE_GROUPS + self.at.x) as usize
+    }
+
+    #[inline(always)]
+    pub fn level(&self) -> u32 {
+        self.selected.tile.key().level
+    }
+
+    #[inline(always)]
+    pub fn summary(&self) -> &GroupSummary {
+        &self.selected.tile.clusters.summaries[self.index()]
+    }
+
+    #[inline(always)]
+    pub fn first_sample(&self) -> UVec2 {
+        self.selected.tile.key().first_sample() + self.at * (GROUP_QUADS << self.level())
+    }
+
+    #[inline(always)]
+    pub fn aabb(&self, sight: &Sight) -> Aabb {
+        sight.aabb(self.first_sample(), GROUP_QUADS, self.level(), [self.summary().low, self.summary().high])
+    }
+
+    /// The lanes whose slope bounds hold as drawn: the regular ones that no seam changes.
+    #[inline(always)]
+    pub fn unstitched(&self) -> u32 {
+        let on_side = [self.at.x == 0, self.at.x == TILE_GROUPS - 1, self.at.y == 0, self.at.y == TILE_GROUPS - 1];
+        let mut lanes = self.summary().regular;
+        for side in Side::ALL {
+            if on_side[side as usize] && self.selected.gaps.on(side) != 0 {
+                lanes &= !SIDE_LANES[side as usize];
+            }
+        }
+        lanes
+    }
+
+    #[inline(always)]
+    pub fn emit(&self, lanes: u32, list: &mut Vec<ClusterId>) {
+        let first = ClusterId::new(self.selected.slot, self.index() as u32 * CLUSTERS_PER_GROUP).0;
+        list.extend(bits(lanes).map(|lane| ClusterId(first + lane as u32)));
+    }
+}
+
+/// The boxes of a group's clusters in metres relative to the eye, as X, Y and Z. They may hang over the map's edge.
+#[derive(Clone, Copy)]
+pub(super) struct Boxes<S: Simd> {
+    pub min: [f32x16<S>; 3],
+    pub max: [f32x16<S>; 3],
+}
+
+#[inline(always)]
+fn relative<S: Simd>(sight: &Sight, axis: usize, grid: i32x16<S>) -> f32x16<S> {
+    let eye = &sight.eye;
+    ((grid - eye.whole[axis]).to_float::<f32x16<S>>() - eye.fraction[axis]) * eye.scale[axis]
+}
+
+impl<S: Simd> Boxes<S> {
+    #[inline(always)]
+    pub fn new(simd: S, sight: &Sight, group: GroupRef) -> Self {
+        let bounds = &group.selected.tile.clusters.groups[group.index()];
+        let (first, side) = (group.first_sample().as_ivec2(), (CLUSTER_QUADS << group.level()) as i32);
+        let x = i32x16::load_array(simd, LANE_COLUMN) * side + first.x;
+        let z = i32x16::load_array(simd, LANE_ROW) * side + first.y;
+        let (low, high) = (i32x16::load_array_ref(simd, &bounds.low), i32x16::load_array_ref(simd, &bounds.high));
+        Self {
+            min: [relative(sight, 0, x), relative(sight, 1, low), relative(sight, 2, z)],
+            max: [relative(sight, 0, x + side), relative(sight, 1, high), relative(sight, 2, z + side)],
+        }
+    }
+
+    #[inline(always)]
+    pub fn lane(&self, lane: usize) -> Aabb {
+        Aabb {
+            min: Vec3::new(self.min[0][lane], self.min[1][lane], self.min[2][lane]),
+            max: Vec3::new(self.max[0][lane], self.max[1][lane], self.max[2][lane]),
+        }
+    }
+
+    /// The greatest value of `plane.xyz · point + plane.w` over each box.
+    #[inline(always)]
+    pub fn support(&self, plane: Vec4) -> f32x16<S> {
+        let x = if plane.x > 0.0 { self.max[0] } else { self.min[0] };
+        let y = if plane.y > 0.0 { self.max[1] } else { self.min[1] };
+        let z = if plane.z > 0.0 { self.max[2] } else { self.min[2] };
+        x.mul_add(plane.x, y.mul_add(plane.y, z.mul_add(plane.z, plane.w)))
+    }
+
+    /// The lanes that are outside none of the frustum planes in `crossed`.
+    #[inline(always)]
+    pub fn in_frustum(&self, sight: &Sight, crossed: u32) -> u32 {
+        let mut outside = 0;
+        for plane in bits(crossed) {
+            outside |= self.support(sight.frustum.planes[plane]).simd_lt(0.0).to_bitmask();
+        }
+        !outside as u32
+    }
+
+    /// The lanes whose every triangle faces away, by a margin that snapping cannot undo.
+    ///
+    /// A triangle with slope `g` through `p` faces the eye if the eye is above its plane: `g · p.xz − p.y > 0`.
+    #[inline(always)]
+    pub fn back_facing(&self, simd: S, sight: &Sight, group: GroupRef) -> u32 {
+        let bounds = &group.selected.tile.clusters.groups[group.index()];
+        let quad = sight.eye.scale * Vec3::new(1.0, 0.0, 1.0) * (1 << group.level()) as f32;
+        let (east, south) = (sight.eye.scale.y / quad.x, sight.eye.scale.y / quad.z);
+        let east = [f32x16::load_array_ref(simd, &bounds.east_min) * east, f32x16::load_array_ref(simd, &bounds.east_max) * east];
+        let south = [f32x16::load_array_ref(simd, &bounds.south_min) * south, f32x16::load_array_ref(simd, &bounds.south_max) * south];
+
+        let viewport = &sight.projection.viewport;
+        let mut rays = *self;
+        if viewport.orthographic {
+            let forward = viewport.forward.as_vec3();
+            rays.min = [f32x16::splat(simd, forward.x), f32x16::splat(simd, forward.y), f32x16::splat(simd, forward.z)];
+            rays.max = rays.min;
+        }
+        let above = greatest_product(east, rays.min[0], rays.max[0]) + greatest_product(south, rays.min[2], rays.max[2]) - rays.min[1];
+
+        let [x, y, z] = [rays.max[0].max(-rays.min[0]), rays.max[1].max(-rays.min[1]), rays.max[2].max(-rays.min[2])];
+        let distance_squared = x.mul_add(x, y.mul_add(y, z * z));
+        // The two legs are no longer than run plus rise, and the third side is no longer than both.
+        let legs = east[1].max(-east[0]).mul_add(quad.x, south[1].max(-south[0]).mul_add(quad.z, quad.x + quad.z));
+        let margin = legs * distance_squared * (4.0 * sight.projection.back_face_margin() / (quad.x * quad.z));
+        (above + margin).simd_lt(0.0).to_bitmask() as u32 & group.unstitched()
+    }
+}
+
+#[inline(always)]
+fn greatest_product<S: Simd>(slope: [f32x16<S>; 2], min: f32x16<S>, max: f32x16<S>) -> f32x16<S> {
+    (slope[0] * min).max(slope[0] * max).max((slope[1] * min).max(slope[1] * max))
+}

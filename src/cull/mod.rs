@@ -1,0 +1,9 @@
+//! Visibility on the CPU: from a selection to a list of clusters.
+
+pub(crate) mod census;
+pub(crate) mod culler;
+pub(crate) mod depth_buffer;
+mod lanes;
+mod occluders;
+mod silhouette;
+pub(crate) mod worker;

@@ -1,0 +1,83 @@
+//! Runs the CPU cull on a thread of its own, so that it overlaps the rest of the frame and never queues behind tiles.
+
+use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::time::{Duration, Instant};
+
+use super::culler::{Culler, Stages};
+use crate::terrain::scene::Scene;
+
+/// A snapshot of the inputs, and the outputs. One job goes back and forth, so nothing is allocated or shared.
+#[derive(Debug, Default)]
+pub(crate) struct Job {
+    scene: Scene,
+    stages: Option<Stages>,
+    pub culler: Culler,
+    pub elapsed: Duration,
+}
+
+impl Job {
+    fn run(&mut self) {
+        let Some(stages) = self.stages.take() else { return };
+        let start = Instant::now();
+        self.culler.run(&self.scene, stages);
+        self.elapsed = start.elapsed();
+    }
+}
+
+type Channels = (SyncSender<Box<Job>>, Receiver<Box<Job>>);
+
+#[derive(Debug, Default)]
+pub(crate) struct Worker {
+    /// `None` while the thread has it.
+    job: Option<Box<Job>>,
+    is_away: bool,
+    /// The thread starts with the first job that needs it, and ends when this is dropped.
+    thread: Option<Channels>,
+}
+
+impl Worker {
+    /// Starts culling a copy of the scene. Without a thread, or for the cheap stages, `finish` does the work.
+    pub fn start(&mut self, scene: &Scene, stages: Stages, configure: impl FnOnce(&mut Culler)) {
+        self.collect();
+        let mut job = self.job.take().unwrap_or_default();
+        job.scene.copy_from(scene);
+        job.stages = Some(stages);
+        configure(&mut job.culler);
+        if stages == Stages::All && self.thread.is_none() {
+            self.thread = spawn();
+        }
+        self.job = match &self.thread {
+            Some((jobs, _)) if stages == Stages::All => jobs.send(job).err().map(|unsent| unsent.0),
+            _ => Some(job),
+        };
+        self.is_away = self.job.is_none();
+    }
+
+    /// Waits for the last job that was started.
+    pub fn finish(&mut self) -> &mut Job {
+        self.collect();
+        let job = self.job.get_or_insert_default();
+        job.run();
+        job
+    }
+
+    fn collect(&mut self) {
+        if std::mem::take(&mut self.is_away) {
+            self.job = self.thread.as_ref().and_then(|(_, results)| results.recv().ok());
+        }
+    }
+}
+
+fn spawn() -> Option<Channels> {
+    let (jobs, inbox) = sync_channel::<Box<Job>>(1);
+    let (outbox, results) = sync_channel(1);
+    let work = move || {
+        for mut job in inbox {
+            job.run();
+            if outbox.send(job).is_err() {
+                break;
+            }
+        }
+    };
+    std::thread::Builder::new().name("hiz-terrain cull".into()).spawn(work).ok().map(|_| (jobs, results))
+}

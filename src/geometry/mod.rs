@@ -1,0 +1,7 @@
+//! Cameras, projections, boxes and frusta.
+
+pub(crate) mod aabb;
+pub(crate) mod camera;
+pub(crate) mod frustum;
+pub(crate) mod grid_eye;
+pub(crate) mod projection;

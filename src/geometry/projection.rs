@@ -1,0 +1,126 @@
+//! From metres relative to the eye to clip space, with reversed Z, and how far a rasteriser may stray from that.
+
+use glam::{DVec2, DVec3, DVec4, Mat4, UVec2, Vec2, Vec3};
+
+use super::camera::{Camera, Lens};
+
+/// No vertex lands farther than this from its true place, in pixels. It covers the vertex shader's snapping, a
+/// rasteriser with only four sub-pixel bits, and rounding. Every culling test allows for it.
+pub(crate) const SNAP_PIXELS: f32 = 1.0 / 16.0;
+/// Depth values closer than this may come out in either order. It is a few steps of a 24-bit buffer, which is all the
+/// precision that OpenGL's −1..1 range leaves.
+pub(crate) const DEPTH_STEP: f32 = 2.5e-7;
+/// The same, as a share of the value, for rounding in the transform and in interpolation.
+pub(crate) const DEPTH_SHARE: f32 = 2e-5;
+
+/// The shape of a view, before its depth range is known.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(crate) struct Viewport {
+    pub size: UVec2,
+    pub right: DVec3,
+    pub up: DVec3,
+    pub forward: DVec3,
+    pub orthographic: bool,
+    /// Pixels per metre: at a depth of one metre, or everywhere if orthographic.
+    pub focal: f64,
+}
+
+impl Viewport {
+    pub fn new(camera: &Camera, size: UVec2) -> Self {
+        let [right, up, forward] = camera.axes().map(DVec3::from);
+        let (orthographic, height) = match camera.lens {
+            Lens::Perspective(fov) => (false, 2.0 * (fov.to_radians() / 2.0).tan()),
+            Lens::Orthographic(height) => (true, height),
+        };
+        Self { size, right, up, forward, orthographic, focal: f64::from(size.y) / height }
+    }
+
+    /// Half the picture's width and height in metres, at the depth that `focal` is for.
+    pub fn half_extent(&self) -> DVec2 {
+        self.size.as_dvec2() / (2.0 * self.focal)
+    }
+
+    /// Distance over depth in the corner of a perspective picture.
+    pub fn corner_stretch(&self) -> f64 {
+        self.half_extent().extend(1.0).length()
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(crate) struct Projection {
+    pub viewport: Viewport,
+    pub near: f64,
+    /// Infinite only in perspective.
+    pub far: f64,
+    pub clip_from_relative: Mat4,
+}
+
+impl Projection {
+    pub fn new(viewport: Viewport, near: f64, far: f64) -> Self {
+        let Viewport { right, up, forward, .. } = viewport;
+        let half = viewport.half_extent();
+        let (z, w) = if viewport.orthographic {
+            ((-forward).extend(far) / (far - near), DVec4::W)
+        } else {
+            ((-forward / far).extend(1.0) * (near / (1.0 - near / far)), forward.extend(0.0))
+        };
+        let [x, y, z, w] = [(right / half.x).extend(0.0), (up / half.y).extend(0.0), z, w].map(|row| row.as_vec4());
+        Self { viewport, near, far, clip_from_relative: Mat4::from_cols(x, y, z, w).transpose() }
+    }
+
+    /// Metres along the line of sight for a value of the depth buffer; infinite where nothing was drawn.
+    pub fn linear_depth(&self, value: f32) -> f32 {
+        let value = f64::from(value);
+        (if value <= 0.0 {
+            f64::INFINITY
+        } else if self.viewport.orthographic {
+            self.far - value * (self.far - self.near)
+        } else {
+            self.near / (value + (1.0 - value) * self.near / self.far)
+        }) as f32
+    }
+
+    /// Coefficients of 1, depth and depth²: a surface that far behind another is sure to lose the depth test.
+    pub fn depth_slack(&self) -> Vec3 {
+        if self.viewport.orthographic {
+            Vec3::new(DEPTH_STEP * 2.0 * self.far as f32, DEPTH_SHARE, 0.0)
+        } else {
+            Vec3::new(0.0, DEPTH_SHARE, DEPTH_STEP / self.near as f32)
+        }
+    }
+
+    /// Steps of the vertex shader's snapping grid from the picture's centre to its edge.
+    ///
+    /// A step is 1/16 of a pixel in large pictures and down to 1/256 in small ones: always well above the rounding of
+    /// an `f32` screen position, and never finer than need be.
+    pub fn snap_steps(&self) -> Vec2 {
+        let size = self.viewport.size;
+        let per_pixel = ((1 << 15) / size.max_element().next_power_of_two()).clamp(16, 256);
+        (size * per_pixel / 2).as_vec2()
+    }
+
+    /// How far the eye must be under a triangle's plane, measured vertically, for snapping not to turn it to the
+    /// front: this, times its perimeter over its area in plan, times its distance squared if in perspective.
+    ///
+    /// Moving each vertex by ε changes twice the area on screen by at most ε × the perimeter on screen.
+    pub fn back_face_margin(&self) -> f32 {
+        SNAP_PIXELS / 2.0 / self.viewport.focal as f32
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn depth_values_turn_back_into_distances() {
+        let mut camera = Camera::new([0.0; 3], 30.0, -20.0);
+        for (lens, far) in [(Lens::Perspective(60.0), f64::INFINITY), (Lens::Perspective(60.0), 900.0), (Lens::Orthographic(9.0), 900.0)] {
+            camera.lens = lens;
+            let projection = Projection::new(Viewport::new(&camera, UVec2::new(64, 32)), 2.0, far);
+            let value = |depth: f32| projection.clip_from_relative.project_point3(projection.viewport.forward.as_vec3() * depth).z;
+            assert!((value(2.0) - 1.0).abs() < 1e-6);
+            assert!((projection.linear_depth(value(700.0)) - 700.0).abs() < 0.01, "{lens:?} to {far}");
+        }
+    }
+}

@@ -1,0 +1,131 @@
+//! The depth pyramid: every level in one buffer, so that one dispatch can write several. See `shaders/pyramid.wgsl`.
+
+use glam::{UVec2, UVec4};
+use wgpu::BufferUsages;
+
+use super::gpu::{Bound, BoundKernel, Gpu, Kernel};
+use super::shaders::Module;
+use super::uniforms::shared;
+
+/// Enough for a side of 65,536 pixels.
+pub(super) const MAX_PYRAMID_LEVELS: u32 = 16;
+/// A texel of level 0 is 2 to this power pixels wide.
+pub(super) const PYRAMID_BASE_SHIFT: u32 = 1;
+pub(super) const PYRAMID_GROUP: u32 = 8;
+
+shared! {
+    /// See `shaders/pyramid.wgsl`.
+    struct Step {
+        source_size: UVec2,
+        source_start: u32,
+        gain: f32,
+        fine_start: u32,
+        coarse_start: u32,
+    }
+}
+
+shared! {
+    /// See `shaders/occlusion.wgsl`.
+    struct PyramidLevels {
+        levels: [UVec4; MAX_PYRAMID_LEVELS as usize],
+        size: UVec2,
+        _pad: UVec2,
+    }
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct PyramidKernels {
+    from_depth: Kernel,
+    from_level: Kernel,
+}
+
+impl PyramidKernels {
+    pub fn new(gpu: &Gpu) -> Self {
+        let module = Module::Pyramid.compile(gpu);
+        Self { from_depth: gpu.kernel(&module, "reduce_depth"), from_level: gpu.kernel(&module, "reduce_level") }
+    }
+}
+
+/// Where a level is in the buffer, in values.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Level {
+    pub start: u32,
+    pub size: UVec2,
+}
+
+/// An even number of levels, down to one texel.
+fn levels(size: UVec2) -> Vec<Level> {
+    let count = size.max_element().next_power_of_two().ilog2().max(1).next_multiple_of(2);
+    let sizes = (0..count).map(|level| ((size - 1) >> (level + PYRAMID_BASE_SHIFT)) + 1);
+    sizes.scan(0, |end, size| Some(Level { start: std::mem::replace(end, *end + size.element_product()), size })).collect()
+}
+
+#[derive(Debug)]
+pub(super) struct DepthPyramid {
+    pub size: UVec2,
+    pub sabotaged: bool,
+    pub levels: Vec<Level>,
+    pub values: wgpu::Buffer,
+    /// A uniform of [`PyramidLevels`].
+    pub shape: wgpu::Buffer,
+    first_step: wgpu::Buffer,
+    from_depth: Kernel,
+    /// The first step, and the depth target that it was bound to.
+    source: Option<(wgpu::TextureView, BoundKernel)>,
+    later_steps: Vec<BoundKernel>,
+}
+
+impl DepthPyramid {
+    /// Whether one binding can hold the pyramid of a picture.
+    pub fn fits(gpu: &Gpu, size: UVec2) -> bool {
+        let base = (size.as_u64vec2() + 1) >> PYRAMID_BASE_SHIFT;
+        base.element_product() * 6 + 4096 <= gpu.device.limits().max_storage_buffer_binding_size
+    }
+
+    pub fn new(gpu: &Gpu, kernels: &PyramidKernels, size: UVec2, sabotaged: bool) -> Self {
+        let levels = levels(size);
+        let total: u32 = levels.iter().map(|level| level.size.element_product()).sum();
+        let values = gpu.buffer("depth pyramid", 4 * total as usize, BufferUsages::STORAGE | BufferUsages::COPY_SRC);
+        let shape = gpu.uniform::<PyramidLevels>("pyramid levels");
+        let entry = |index| levels.get(index).map_or(UVec4::ZERO, |level: &Level| UVec4::new(level.start, level.size.x, 0, 0));
+        gpu.write(&shape, &[PyramidLevels { levels: std::array::from_fn(entry), size, _pad: UVec2::ZERO }]);
+
+        let step = |source: Level, fine: usize| {
+            let buffer = gpu.uniform::<Step>("pyramid step");
+            let (fine_start, coarse_start) = (levels[fine].start, levels[fine + 1].start);
+            let gain = if sabotaged { 1.5 } else { 1.0 };
+            gpu.write(&buffer, &[Step { source_size: source.size, source_start: source.start, gain, fine_start, coarse_start }]);
+            buffer
+        };
+        let later_steps = (2..levels.len()).step_by(2).map(|fine| {
+            let step = step(levels[fine - 1], fine);
+            gpu.bind_kernel(&kernels.from_level, &[(0, Bound::Buffer(&step)), (1, Bound::Buffer(&values))], &[0, 1])
+        });
+        let (later_steps, first_step) = (later_steps.collect(), step(Level { start: 0, size }, 0));
+        Self { size, sabotaged, levels, values, shape, first_step, from_depth: kernels.from_depth.clone(), source: None, later_steps }
+    }
+
+    pub fn bind_depth(&mut self, gpu: &Gpu, depth: &wgpu::TextureView) {
+        if self.source.as_ref().is_none_or(|(bound, _)| bound != depth) {
+            let bindings = [(0, Bound::Buffer(&self.first_step)), (1, Bound::Buffer(&self.values)), (2, Bound::Texture(depth))];
+            self.source = Some((depth.clone(), gpu.bind_kernel(&self.from_depth, &bindings, &[0, 1, 2])));
+        }
+    }
+
+    fn steps(&self) -> impl Iterator<Item = &BoundKernel> {
+        self.source.iter().map(|(_, kernel)| kernel).chain(&self.later_steps)
+    }
+
+    pub fn build(&self, pass: &mut wgpu::ComputePass) {
+        for (kernel, coarse) in self.steps().zip(self.levels.iter().skip(1).step_by(2)) {
+            kernel.dispatch(pass, coarse.size.map(|texels| texels.div_ceil(PYRAMID_GROUP)));
+        }
+    }
+
+    /// Builds it if the GPU has decided to, with three arguments for each step from `offset`.
+    pub fn build_indirect(&self, pass: &mut wgpu::ComputePass, arguments: &wgpu::Buffer, offset: usize) {
+        for (index, kernel) in self.steps().enumerate() {
+            kernel.dispatch_indirect(pass, arguments, offset + index * size_of::<[u32; 3]>());
+        }
+    }
+}

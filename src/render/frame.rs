@@ -1,0 +1,190 @@
+//! The second half of a frame: record the passes. Cull → list of clusters → draw.
+
+use std::time::Instant;
+
+use wgpu::LoadOp;
+
+use super::cluster_list::{self, BATCH_INDICES};
+use super::gpu::{DEPTH_FORMAT, color_attachment, size_of_view};
+use super::pipelines::Draw;
+use super::renderer::Renderer;
+use super::settings::{Cull, DebugView, Select, Shading};
+use super::shaders::Style;
+use super::view::{Bindings, Resources, View};
+use crate::error::{Error, Result, require};
+
+/// Where a frame goes. Both textures have the size that it was prepared for, and both are cleared.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+pub struct Target<'a> {
+    /// In the renderer's format.
+    pub color: &'a wgpu::TextureView,
+    /// In [`Renderer::DEPTH_FORMAT`], with [`Renderer::DEPTH_USAGE`].
+    pub depth: &'a wgpu::TextureView,
+}
+
+impl<'a> Target<'a> {
+    /// A colour and a depth target.
+    pub fn new(color: &'a wgpu::TextureView, depth: &'a wgpu::TextureView) -> Self {
+        Self { color, depth }
+    }
+}
+
+/// The background of [`Shading::Flat`].
+const PLAIN_SKY: wgpu::Color = wgpu::Color { r: 0.4, g: 0.6, b: 0.8, a: 1.0 };
+
+/// Where a draw's length comes from.
+#[derive(Clone, Copy)]
+enum List {
+    /// So many batches, in the first list.
+    Uploaded(u32),
+    /// The arguments that a phase of the GPU path wrote.
+    Phase(usize),
+}
+
+/// One render pass over the terrain.
+struct Pass<'a> {
+    label: &'a str,
+    bindings: &'a Bindings,
+    lists: &'a [List],
+    /// It clears the targets and draws the rim.
+    is_first: bool,
+    /// It draws what comes after the terrain.
+    is_last: bool,
+}
+
+/// What all the passes of a frame share.
+struct Recorder<'a> {
+    renderer: &'a mut Renderer,
+    encoder: &'a mut wgpu::CommandEncoder,
+    target: Target<'a>,
+    style: Style,
+    with_boxes: bool,
+}
+
+impl Recorder<'_> {
+    fn terrain_pass(&mut self, resources: &Resources, pass: Pass) {
+        let background = if self.style == Style::Id { wgpu::Color::TRANSPARENT } else { PLAIN_SKY };
+        let (color, depth) = if pass.is_first { (LoadOp::Clear(background), LoadOp::Clear(0.0)) } else { (LoadOp::Load, LoadOp::Load) };
+        let descriptor = wgpu::RenderPassDescriptor {
+            label: Some(pass.label),
+            color_attachments: &[color_attachment(self.target.color, color)],
+            depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
+                view: self.target.depth,
+                depth_ops: Some(wgpu::Operations { load: depth, store: wgpu::StoreOp::Store }),
+                stencil_ops: None,
+            }),
+            ..Default::default()
+        };
+        let Renderer { pipelines, cluster_indices, .. } = self.renderer;
+        resources.timing.render_pass(self.encoder, descriptor, |recording| {
+            pipelines.set(recording, Draw::Clusters(self.style));
+            recording.set_index_buffer(cluster_indices.slice(..), wgpu::IndexFormat::Uint16);
+            for &list in pass.lists {
+                let number = if let List::Phase(phase) = list { phase } else { 0 };
+                recording.set_bind_group(0, &pass.bindings.with_list[number], &[]);
+                match (list, &resources.gpu_cull) {
+                    (List::Uploaded(batches), _) => recording.draw_indexed(0..BATCH_INDICES, 0, 0..batches),
+                    (List::Phase(phase), Some(gpu_cull)) => gpu_cull.draw(recording, phase),
+                    (List::Phase(_), None) => {}
+                }
+            }
+            if pass.is_first && !resources.rim.is_empty() {
+                pipelines.set(recording, Draw::Rim(self.style));
+                resources.rim.draw(recording);
+            }
+            if pass.is_last && matches!(self.style, Style::Full | Style::Debug) {
+                pipelines.set(recording, Draw::Sky);
+                recording.draw(0..3, 0..1);
+            }
+            if pass.is_last && self.with_boxes {
+                resources.culled_boxes.draw(recording, pipelines);
+            }
+        });
+    }
+
+    fn two_phases(&mut self, resources: &Resources) {
+        let (Some(gpu_cull), timing) = (&resources.gpu_cull, &resources.timing) else { return };
+        for (phase, [cull, label, pyramid]) in [["cull 1", "draw 1", "pyramid 1"], ["cull 2", "draw 2", "pyramid 2"]].into_iter().enumerate() {
+            timing.compute_pass(self.encoder, cull, |pass| gpu_cull.cull(pass, phase));
+            let (is_first, is_last) = (phase == 0, phase == 1 && !self.with_boxes);
+            self.terrain_pass(resources, Pass { label, bindings: &resources.culling, lists: &[List::Phase(phase)], is_first, is_last });
+            timing.compute_pass(self.encoder, pyramid, |pass| gpu_cull.build_pyramid(pass, phase));
+        }
+    }
+
+    fn show_depth_image(&mut self, resources: &Resources) {
+        let color_attachments = &[color_attachment(self.target.color, LoadOp::Load)];
+        let mut pass = self.encoder.begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments, ..Default::default() });
+        pass.set_bind_group(0, &resources.culling.with_list[0], &[]);
+        resources.depth_image.draw(&resources.gpu, &mut pass, &mut self.renderer.pipelines);
+    }
+}
+
+impl Renderer {
+    /// Records the frame that [`Renderer::prepare`] began. It waits for the CPU cull, and never for the GPU.
+    pub fn draw(&mut self, view: &mut View, encoder: &mut wgpu::CommandEncoder, target: Target) -> Result<()> {
+        self.draw_styled(view, encoder, target, None)
+    }
+
+    pub(super) fn draw_styled(&mut self, view: &mut View, encoder: &mut wgpu::CommandEncoder, target: Target, style: Option<Style>) -> Result<()> {
+        let (Some(plan), Some(resources)) = (view.plan.as_mut().filter(|plan| !plan.is_drawn), &mut view.resources) else {
+            return Err(Error::Invalid("a view must be prepared before each draw".into()));
+        };
+        let (settings, size, depth) = (plan.settings, plan.sight.projection.viewport.size, target.depth.texture());
+        require!(resources.gpu.device == self.gpu.device, "the view was prepared by another renderer");
+        require!([target.color, target.depth].map(size_of_view) == [size; 2], "the targets must be {size} pixels, as prepared");
+        require!(
+            depth.format() == DEPTH_FORMAT && depth.usage().contains(Self::DEPTH_USAGE),
+            "the depth target must have Renderer::DEPTH_FORMAT and Renderer::DEPTH_USAGE"
+        );
+        plan.is_drawn = true;
+        let style = style.unwrap_or(match (settings.debug, settings.shading) {
+            (Some(DebugView::Lod | DebugView::Clusters | DebugView::Wireframe), _) => Style::Debug,
+            (None, Shading::Full) => Style::Full,
+            _ => Style::Flat,
+        });
+        let (gpu, is_frozen) = (self.gpu.clone(), settings.cull_from.is_some());
+        let mut recorder = Recorder { renderer: self, encoder, target, style, with_boxes: is_frozen };
+
+        let (lists, drawn): (&[List], _) = if let Some(gpu_cull) = resources.gpu_cull.as_mut().filter(|_| settings.cull == Cull::Gpu) {
+            let start = Instant::now();
+            let drawn = if is_frozen { gpu_cull.drawn_clusters() } else { None };
+            gpu_cull.begin(&gpu, recorder.encoder, target.depth);
+            if let Some(gpu_select) = resources.gpu_select.as_mut().filter(|_| settings.select == Select::Gpu) {
+                gpu_select.record(recorder.encoder, &resources.timing);
+            }
+            recorder.two_phases(resources);
+            if let Some(gpu_cull) = &mut resources.gpu_cull {
+                gpu_cull.request_report(recorder.encoder, is_frozen);
+                if let (Some(DebugView::Pyramid(level)), Some(pyramid)) = (settings.debug, gpu_cull.pyramid()) {
+                    resources.depth_image.copy_level(&gpu, recorder.encoder, pyramid, level as usize);
+                }
+            }
+            view.stats.cull_time += start.elapsed();
+            (&[List::Phase(0), List::Phase(1)], drawn)
+        } else {
+            let job = view.worker.finish();
+            (view.stats.clusters_drawn, view.stats.clusters_drawn_late) = (job.culler.list.len() as u32, 0);
+            view.stats.cull_time = job.elapsed;
+            if settings.debug == Some(DebugView::CpuBuffer) {
+                resources.depth_image.upload(&gpu, &job.culler.buffer);
+            }
+            let batches = cluster_list::upload(&gpu, &resources.lists[0], &mut job.culler.list);
+            (&[List::Uploaded(batches)], is_frozen.then(|| job.culler.list.clone()))
+        };
+
+        if is_frozen {
+            resources.culled_boxes.upload(&gpu, &view.selection.scene, drawn, &plan.sight);
+        }
+        if is_frozen || settings.cull != Cull::Gpu {
+            let bindings = if is_frozen { &resources.watching } else { &resources.culling };
+            recorder.terrain_pass(resources, Pass { label: "draw", bindings, lists, is_first: true, is_last: true });
+        }
+        if matches!(settings.debug, Some(DebugView::Pyramid(_) | DebugView::CpuBuffer)) {
+            recorder.show_depth_image(resources);
+        }
+        resources.timing.end_frame(recorder.encoder);
+        Ok(())
+    }
+}

@@ -1,0 +1,183 @@
+//! Short forms of the wgpu calls that every pass makes.
+
+use glam::UVec2;
+use wgpu::{BufferUsages, TextureFormat, TextureUsages};
+
+#[derive(Debug, Clone)]
+pub(super) struct Gpu {
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+}
+
+/// What one binding of a bind group holds.
+#[derive(Clone, Copy)]
+pub(super) enum Bound<'a> {
+    Buffer(&'a wgpu::Buffer),
+    Texture(&'a wgpu::TextureView),
+}
+
+/// A compute pipeline, with the layout that its shader implies.
+#[derive(Debug, Clone)]
+pub(super) struct Kernel(wgpu::ComputePipeline);
+
+/// A kernel and its bindings.
+#[derive(Debug)]
+pub(super) struct BoundKernel(wgpu::ComputePipeline, wgpu::BindGroup);
+
+impl BoundKernel {
+    pub fn dispatch(&self, pass: &mut wgpu::ComputePass, groups: UVec2) {
+        self.set(pass);
+        pass.dispatch_workgroups(groups.x, groups.y, 1);
+    }
+
+    pub fn dispatch_indirect(&self, pass: &mut wgpu::ComputePass, arguments: &wgpu::Buffer, offset: usize) {
+        self.set(pass);
+        pass.dispatch_workgroups_indirect(arguments, offset as u64);
+    }
+
+    fn set(&self, pass: &mut wgpu::ComputePass) {
+        pass.set_pipeline(&self.0);
+        pass.set_bind_group(0, &self.1, &[]);
+    }
+}
+
+pub(super) fn extent(size: UVec2) -> wgpu::Extent3d {
+    wgpu::Extent3d { width: size.x, height: size.y, depth_or_array_layers: 1 }
+}
+
+pub(super) fn size_of_view(view: &wgpu::TextureView) -> UVec2 {
+    UVec2::new(view.texture().width(), view.texture().height())
+}
+
+pub(super) fn color_attachment(view: &wgpu::TextureView, load: wgpu::LoadOp<wgpu::Color>) -> Option<wgpu::RenderPassColorAttachment<'_>> {
+    let ops = wgpu::Operations { load, store: wgpu::StoreOp::Store };
+    Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops })
+}
+
+/// What differs between the render pipelines.
+pub(super) struct Program<'a> {
+    pub module: &'a wgpu::ShaderModule,
+    pub layout: Option<&'a wgpu::PipelineLayout>,
+    /// Vertex, then fragment.
+    pub entries: [&'a str; 2],
+    pub vertices: Option<wgpu::VertexBufferLayout<'a>>,
+    pub primitive: wgpu::PrimitiveState,
+    /// The test, and whether to write.
+    pub depth: Option<(wgpu::CompareFunction, bool)>,
+    pub format: TextureFormat,
+}
+
+impl<'a> Program<'a> {
+    /// Triangles with no vertex buffer, no depth and the layout that the shader implies.
+    pub fn new(module: &'a wgpu::ShaderModule, entries: [&'a str; 2], format: TextureFormat) -> Self {
+        Self { module, layout: None, entries, vertices: None, primitive: Default::default(), depth: None, format }
+    }
+}
+
+pub(super) const DEPTH_FORMAT: TextureFormat = TextureFormat::Depth32Float;
+
+impl Gpu {
+    /// A zeroed buffer that the queue can write.
+    pub fn buffer(&self, label: &str, bytes: usize, usage: BufferUsages) -> wgpu::Buffer {
+        let usage = usage | BufferUsages::COPY_DST;
+        self.device.create_buffer(&wgpu::BufferDescriptor { label: Some(label), size: bytes as u64, usage, mapped_at_creation: false })
+    }
+
+    pub fn uniform<T: bytemuck::Pod>(&self, label: &str) -> wgpu::Buffer {
+        self.buffer(label, size_of::<T>().next_multiple_of(16), BufferUsages::UNIFORM)
+    }
+
+    pub fn write<T: bytemuck::Pod>(&self, buffer: &wgpu::Buffer, values: &[T]) {
+        self.queue.write_buffer(buffer, 0, bytemuck::cast_slice(values));
+    }
+
+    /// Writes vertices into a buffer that is replaced when they outgrow it.
+    pub fn write_vertices<T: bytemuck::Pod>(&self, buffer: &mut Option<wgpu::Buffer>, values: &[T]) {
+        if !values.is_empty() {
+            buffer.take_if(|buffer| buffer.size() < size_of_val(values) as u64);
+            let room = size_of_val(values).next_power_of_two();
+            self.write(buffer.get_or_insert_with(|| self.buffer("vertices", room, BufferUsages::VERTEX)), values);
+        }
+    }
+
+    pub fn texture(&self, label: &str, size: UVec2, format: TextureFormat, usage: TextureUsages) -> wgpu::TextureView {
+        let descriptor = wgpu::TextureDescriptor {
+            label: Some(label),
+            size: extent(size),
+            mip_level_count: 1,
+            sample_count: 1,
+            dimension: wgpu::TextureDimension::D2,
+            format,
+            usage,
+            view_formats: &[],
+        };
+        self.device.create_texture(&descriptor).create_view(&Default::default())
+    }
+
+    /// Writes a rectangle from rows that are `stride` texels apart.
+    pub fn write_texels<T: bytemuck::Pod>(&self, view: &wgpu::TextureView, at: UVec2, size: UVec2, stride: usize, texels: &[T]) {
+        let origin = wgpu::Origin3d { x: at.x, y: at.y, z: 0 };
+        let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some((stride * size_of::<T>()) as u32), ..Default::default() };
+        let target = wgpu::TexelCopyTextureInfo { origin, ..view.texture().as_image_copy() };
+        self.queue.write_texture(target, bytemuck::cast_slice(texels), layout, extent(size));
+    }
+
+    pub fn bind(&self, layout: &wgpu::BindGroupLayout, bindings: &[(u32, Bound)]) -> wgpu::BindGroup {
+        let entries = bindings.iter().map(|&(binding, bound)| {
+            let resource = match bound {
+                Bound::Buffer(buffer) => buffer.as_entire_binding(),
+                Bound::Texture(view) => wgpu::BindingResource::TextureView(view),
+            };
+            wgpu::BindGroupEntry { binding, resource }
+        });
+        self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries.collect::<Vec<_>>() })
+    }
+
+    pub fn kernel(&self, module: &wgpu::ShaderModule, entry: &str) -> Kernel {
+        Kernel(self.device.create_compute_pipeline(&wgpu::ComputePipelineDescriptor {
+            label: Some(entry),
+            layout: None,
+            module,
+            entry_point: Some(entry),
+            compilation_options: Default::default(),
+            cache: None,
+        }))
+    }
+
+    /// Binds those of `all` whose numbers are in `used`, which must be exactly those that the kernel names.
+    pub fn bind_kernel(&self, kernel: &Kernel, all: &[(u32, Bound)], used: &[u32]) -> BoundKernel {
+        let bindings: Vec<_> = all.iter().copied().filter(|(number, _)| used.contains(number)).collect();
+        BoundKernel(kernel.0.clone(), self.bind(&kernel.0.get_bind_group_layout(0), &bindings))
+    }
+
+    pub fn pipeline(&self, program: Program) -> wgpu::RenderPipeline {
+        let Program { module, entries: [vertex, fragment], .. } = program;
+        self.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+            label: Some(vertex),
+            layout: program.layout,
+            vertex: wgpu::VertexState {
+                module,
+                entry_point: Some(vertex),
+                compilation_options: Default::default(),
+                buffers: program.vertices.map(Some).as_slice(),
+            },
+            primitive: program.primitive,
+            depth_stencil: program.depth.map(|(compare, write)| wgpu::DepthStencilState {
+                format: DEPTH_FORMAT,
+                depth_write_enabled: Some(write),
+                depth_compare: Some(compare),
+                stencil: Default::default(),
+                bias: Default::default(),
+            }),
+            multisample: Default::default(),
+            fragment: Some(wgpu::FragmentState {
+                module,
+                entry_point: Some(fragment),
+                compilation_options: Default::default(),
+                targets: &[Some(program.format.into())],
+            }),
+            multiview_mask: None,
+            cache: None,
+        })
+    }
+}

@@ -1,0 +1,22 @@
+//! All that touches wgpu.
+
+mod atlas;
+mod cluster_list;
+mod debug;
+mod depth_pyramid;
+pub(crate) mod frame;
+mod gpu;
+mod gpu_cull;
+mod gpu_select;
+pub(crate) mod offscreen;
+mod pipelines;
+mod readback;
+pub(crate) mod renderer;
+mod rim;
+pub(crate) mod settings;
+mod shaders;
+mod tier;
+mod tile_table;
+mod timing;
+mod uniforms;
+pub(crate) mod view;

@@ -1,0 +1,86 @@
+//! Copies from the GPU: without waiting for reports, and with waiting for tools. No frame needs either to be drawn.
+
+use std::sync::mpsc::{Receiver, TryRecvError, sync_channel};
+
+use wgpu::BufferUsages;
+
+use super::gpu::Gpu;
+use crate::error::{Error, Result};
+
+/// One copy in flight at a time, and the last that arrived.
+#[derive(Debug)]
+pub(super) struct Readback {
+    staging: wgpu::Buffer,
+    in_flight: Option<(Receiver<bool>, u64)>,
+    pub latest: Vec<u32>,
+}
+
+impl Readback {
+    pub fn new(gpu: &Gpu, bytes: u64) -> Self {
+        Self { staging: gpu.buffer("readback", bytes as usize, BufferUsages::MAP_READ), in_flight: None, latest: Vec::new() }
+    }
+
+    /// Records a copy of a buffer's first bytes, unless the last is still on its way.
+    pub fn request(&mut self, encoder: &mut wgpu::CommandEncoder, source: &wgpu::Buffer, bytes: u64) {
+        self.collect();
+        if self.in_flight.is_none() {
+            let (done, mapped) = sync_channel(1);
+            encoder.copy_buffer_to_buffer(source, 0, &self.staging, 0, bytes);
+            encoder.map_buffer_on_submit(&self.staging, wgpu::MapMode::Read, ..bytes, move |result| {
+                done.send(result.is_ok()).ok();
+            });
+            self.in_flight = Some((mapped, bytes));
+        }
+    }
+
+    /// Brings `latest` up to date.
+    pub fn collect(&mut self) {
+        let Some((mapped, bytes)) = &self.in_flight else { return };
+        match mapped.try_recv() {
+            Err(TryRecvError::Empty) => return,
+            Ok(true) => {
+                if let Ok(view) = self.staging.get_mapped_range(..*bytes) {
+                    self.latest.clear();
+                    self.latest.extend(view.as_chunks().0.iter().copied().map(u32::from_ne_bytes));
+                }
+                self.staging.unmap();
+            }
+            // The device was lost, or the host dropped the encoder.
+            Ok(false) | Err(TryRecvError::Disconnected) => {}
+        }
+        self.in_flight = None;
+    }
+}
+
+pub(super) fn wait(gpu: &Gpu) -> Result<()> {
+    gpu.device.poll(wgpu::PollType::wait_indefinitely()).map(drop).map_err(|error| Error::Driver(error.to_string()))
+}
+
+/// Submits the encoder, and waits for the texels of a 32-bit texture, top row first.
+pub(super) fn read_texture(gpu: &Gpu, mut encoder: wgpu::CommandEncoder, texture: &wgpu::Texture) -> Result<Vec<u32>> {
+    let (width, height) = (texture.width(), texture.height());
+    let row_bytes = (4 * width).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
+    // In bands, as the largest texture is more than the largest buffer.
+    let band_rows = ((64 << 20) / row_bytes).min(height);
+    let staging = gpu.buffer("readback", (row_bytes * band_rows) as usize, BufferUsages::MAP_READ);
+    let mut texels = Vec::with_capacity(width as usize * height as usize);
+    for top in (0..height).step_by(band_rows as usize) {
+        let rows = band_rows.min(height - top);
+        let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(row_bytes), ..Default::default() };
+        encoder.copy_texture_to_buffer(
+            wgpu::TexelCopyTextureInfo { origin: wgpu::Origin3d { x: 0, y: top, z: 0 }, ..texture.as_image_copy() },
+            wgpu::TexelCopyBufferInfo { buffer: &staging, layout },
+            super::gpu::extent(glam::UVec2::new(width, rows)),
+        );
+        gpu.queue.submit([std::mem::replace(&mut encoder, gpu.device.create_command_encoder(&Default::default())).finish()]);
+        staging.map_async(wgpu::MapMode::Read, .., drop);
+        wait(gpu)?;
+        let view = staging.get_mapped_range(..).map_err(|error| Error::Driver(error.to_string()))?;
+        for row in view.chunks(row_bytes as usize).take(rows as usize) {
+            texels.extend(row.as_chunks().0[..width as usize].iter().copied().map(u32::from_ne_bytes));
+        }
+        drop(view);
+        staging.unmap();
+    }
+    Ok(texels)
+}

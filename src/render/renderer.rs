@@ -1,0 +1,196 @@
+//! The first half of a frame: select tiles, start culling, and upload what the draw will need.
+
+use std::time::Instant;
+
+use super::atlas::Atlas;
+use super::cluster_list;
+use super::debug::overlay;
+use super::depth_pyramid::DepthPyramid;
+use super::gpu::{DEPTH_FORMAT, Gpu};
+use super::gpu_cull::{CullKernels, CullTargets, GpuCull};
+use super::gpu_select::{GpuSelect, SelectKernels};
+use super::pipelines::Pipelines;
+use super::settings::{Cull, DebugView, Select, Settings};
+use super::tier::{Tier, limits_for};
+use super::uniforms::Frame;
+use super::view::{Plan, Resources, View};
+use crate::cull::culler::Stages;
+use crate::error::{Error, Result, require};
+use crate::geometry::camera::Camera;
+use crate::terrain::selection::Query;
+use crate::terrain::stream::Terrain;
+
+/// Draws one terrain, for any number of views, with the host's device.
+///
+/// It holds nothing that cannot be made again from the terrain: after a lost device, make a new one and carry on.
+pub struct Renderer {
+    pub(super) gpu: Gpu,
+    pub(super) tier: Tier,
+    pub(super) pipelines: Pipelines,
+    pub(super) cluster_indices: wgpu::Buffer,
+    adapter_name: String,
+    cull_kernels: Option<CullKernels>,
+    select_kernels: Option<SelectKernels>,
+    atlas: Option<Atlas>,
+}
+
+impl Renderer {
+    /// The format of the depth target. Z is reversed: 0 is far.
+    pub const DEPTH_FORMAT: wgpu::TextureFormat = DEPTH_FORMAT;
+    /// What the depth target must allow.
+    pub const DEPTH_USAGE: wgpu::TextureUsages = wgpu::TextureUsages::RENDER_ATTACHMENT.union(wgpu::TextureUsages::TEXTURE_BINDING);
+
+    /// A device that suits the renderer: modest limits at the adapter's full texture size, and timestamps if it has them.
+    pub fn device_descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'static> {
+        let required_features = adapter.features() & wgpu::Features::TIMESTAMP_QUERY;
+        wgpu::DeviceDescriptor { required_features, required_limits: limits_for(adapter), ..Default::default() }
+    }
+
+    /// A renderer for colour targets of `format`. It waits for one tiny test draw, to learn whether the GPU path works.
+    pub fn new(adapter: &wgpu::Adapter, device: &wgpu::Device, queue: &wgpu::Queue, format: wgpu::TextureFormat) -> Self {
+        let gpu = Gpu { device: device.clone(), queue: queue.clone() };
+        let info = adapter.get_info();
+        Self {
+            tier: Tier::detect(adapter, &gpu),
+            pipelines: Pipelines::new(&gpu, format),
+            cluster_indices: cluster_list::index_buffer(&gpu),
+            adapter_name: format!("{}, {:?}", info.name, info.backend),
+            cull_kernels: None,
+            select_kernels: None,
+            atlas: None,
+            gpu,
+        }
+    }
+
+    /// The adapter and its back end, for people to read.
+    pub fn adapter_name(&self) -> &str {
+        &self.adapter_name
+    }
+
+    /// The largest [`Terrain::with_capacity`] that this device can draw.
+    pub fn max_tiles(&self) -> u32 {
+        Atlas::max_slots(&self.gpu)
+    }
+
+    /// The mode that `cull` stands for here, or why it cannot run.
+    pub fn resolve(&self, cull: Cull) -> Result<Cull> {
+        match (cull, &self.tier) {
+            (Cull::Auto, Tier::Compute) => Ok(Cull::Gpu),
+            (Cull::Auto, Tier::Raster(_)) => Ok(Cull::Cpu),
+            (Cull::Gpu, Tier::Raster(reason)) => Err(Error::Unsupported(format!(
+                "GPU culling cannot run on {}: {reason}; use `--cull cpu`",
+                self.adapter_name
+            ))),
+            _ => Ok(cull),
+        }
+    }
+
+    /// The settings as they will be carried out for a picture of this size.
+    fn settle(&self, settings: &Settings, size: [u32; 2]) -> Result<Settings> {
+        let ([width, height], most) = (size, self.gpu.device.limits().max_texture_dimension_2d);
+        require!(width.max(height) <= most, "{width}×{height} is past this adapter's limit of {most} pixels a side");
+        let mut cull = self.resolve(settings.cull)?;
+        if cull == Cull::Gpu && !DepthPyramid::fits(&self.gpu, size.into()) {
+            require!(settings.cull == Cull::Auto, "{width}×{height} is too large for GPU culling; use `--cull cpu`");
+            cull = Cull::Cpu;
+        }
+        require!(settings.select == Select::Cpu || cull == Cull::Gpu, "`--select gpu` needs `--cull gpu`");
+        let debug = settings.debug.filter(|view| match view {
+            DebugView::Pyramid(_) => cull == Cull::Gpu,
+            DebugView::CpuBuffer => cull == Cull::Cpu,
+            _ => true,
+        });
+        Ok(Settings { cull, debug, ..*settings })
+    }
+
+    /// Begins a frame of `size` pixels: selects tiles, starts the CPU cull on its thread, and uploads.
+    ///
+    /// Do the rest of the frame's CPU work next, then call [`Renderer::draw`]. Submit each frame's encoder before the
+    /// terrain is updated or the same view is prepared again.
+    pub fn prepare(&mut self, view: &mut View, terrain: &mut Terrain, camera: &Camera, size: [u32; 2], settings: &Settings) -> Result<()> {
+        view.stats();
+        view.plan = None;
+        let mut settings = self.settle(settings, size)?;
+        let query = Query::new(terrain, settings.cull_from.as_ref().unwrap_or(camera), size, settings.lod)?;
+        let watcher = settings.cull_from.map(|_| Query::new(terrain, camera, size, settings.lod)).transpose()?;
+
+        let start = Instant::now();
+        match settings.select {
+            Select::Cpu => view.selection.run(terrain, &query),
+            Select::Gpu => view.selection.place(terrain, &query),
+        }
+        view.stats.select_time = start.elapsed();
+        view.stats.cull = settings.cull;
+        let stages = match settings.cull {
+            Cull::Auto | Cull::Gpu => None,
+            Cull::Cpu => Some(Stages::All),
+            Cull::Frustum => Some(Stages::Frustum),
+            Cull::None => Some(Stages::None),
+        };
+        if let Some(stages) = stages {
+            view.worker.start(&view.selection.scene, stages, |culler| culler.sabotaged = settings.sabotage);
+        }
+
+        let gpu = &self.gpu;
+        let atlas = match self.atlas.take().filter(|atlas| atlas.terrain == terrain.id) {
+            Some(atlas) => self.atlas.insert(atlas),
+            None => self.atlas.insert(Atlas::new(gpu, terrain)?),
+        };
+        atlas.upload_heights(gpu, terrain);
+        view.resources.take_if(|resources| resources.gpu.device != gpu.device || resources.heights != atlas.heights);
+        let resources = view.resources.get_or_insert_with(|| Resources::new(gpu, &self.pipelines, atlas, self.tier == Tier::Compute));
+        resources.timing.enable(gpu, settings.time_passes);
+
+        let scene = &view.selection.scene;
+        if settings.cull == Cull::Gpu {
+            let bounds = &atlas.upload_bounds(gpu, terrain);
+            let kernels = self.cull_kernels.get_or_insert_with(|| CullKernels::new(gpu));
+            let gpu_cull = resources.gpu_cull.get_or_insert_with(|| GpuCull::new(gpu, atlas.slots));
+            let targets = CullTargets { atlas, bounds, tile_table: &resources.tile_table.texture, lists: resources.lists.each_ref() };
+            let start = Instant::now();
+            gpu_cull.prepare(gpu, kernels, &targets, &scene.sight, settings.sabotage);
+            view.stats.cull_time = start.elapsed();
+            if let (Some(DebugView::Pyramid(level)), Some(pyramid)) = (&mut settings.debug, gpu_cull.pyramid()) {
+                *level = (*level).min(pyramid.levels.len() as u32 - 1);
+            }
+
+            if settings.select == Select::Gpu {
+                let kernels = self.select_kernels.get_or_insert_with(|| SelectKernels::new(gpu));
+                let table = &resources.tile_table.texture;
+                let gpu_select = resources.gpu_select.get_or_insert_with(|| GpuSelect::new(gpu, kernels, terrain, &gpu_cull.selected, table));
+                let start = Instant::now();
+                gpu_select.prepare(gpu, atlas, terrain, &query);
+                gpu_select.wish(terrain, &query, &scene.sight);
+                view.stats.select_time += start.elapsed();
+            } else {
+                gpu_cull.upload_selection(gpu, scene);
+            }
+        }
+
+        let cull_rim = settings.cull != Cull::None;
+        if settings.select == Select::Gpu {
+            resources.tile_table.give_to_gpu();
+            resources.rim.upload(gpu, &scene.sight, cull_rim, terrain.cache.iter().map(|(slot, node)| (slot, &*node.tile)));
+        } else {
+            resources.tile_table.upload(gpu, atlas, scene);
+            resources.rim.upload(gpu, &scene.sight, cull_rim, scene.tiles.iter().map(|selected| (selected.slot, &*selected.tile)));
+        }
+
+        let format = self.pipelines.format;
+        let encode_srgb = format.add_srgb_suffix() != format || format == wgpu::TextureFormat::Rgb10a2Unorm;
+        let frame = |sight| [Frame::new(sight, terrain.layout(), encode_srgb, overlay(settings.debug))];
+        gpu.write(&resources.culling.uniform, &frame(&scene.sight));
+        let mut sight = scene.sight;
+        if let Some(watcher) = watcher {
+            view.observer.place(terrain, &watcher);
+            sight = view.observer.scene.sight;
+            gpu.write(&resources.watching.uniform, &frame(&view.observer.scene.sight));
+        }
+        view.plan = Some(Plan { settings, query, sight, is_drawn: false });
+        if watcher.is_some() {
+            // The red boxes are made from the selection.
+            view.selection(terrain);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,60 @@
+//! Gathers the walls, floors and cut clusters of a frame into one vertex buffer.
+
+use glam::{IVec3, Vec3};
+
+use super::gpu::Gpu;
+use crate::terrain::cache::Slot;
+use crate::terrain::rim::RimVertex;
+use crate::terrain::scene::Sight;
+use crate::terrain::stitch::Side;
+use crate::terrain::tile::Tile;
+
+/// The floor of a map full of holes could outgrow a buffer; past this it is left open.
+const MAX_VERTICES: usize = 1 << 24;
+
+#[derive(Debug, Default)]
+pub(super) struct RimBatch {
+    vertices: Vec<RimVertex>,
+    buffer: Option<wgpu::Buffer>,
+}
+
+impl RimBatch {
+    /// `tiles` may include some that are not selected: the vertex shader drops those.
+    ///
+    /// A flat face that is turned away is no part of the scene in any mode, just as a tile that is not selected.
+    pub fn upload<'a>(&mut self, gpu: &Gpu, sight: &Sight, cull: bool, tiles: impl Iterator<Item = (Slot, &'a Tile)>) {
+        let last = sight.last_sample.as_ivec2();
+        let map = sight.eye.aabb(IVec3::new(0, sight.floor, 0), IVec3::new(last.x, 0, last.y));
+        let faces = |outwards: Vec3, point: Vec3| outwards.dot(sight.towards_viewer(point)) > 0.0;
+        let walls = Side::ALL.map(|side| {
+            let step = side.step().as_vec2();
+            faces(Vec3::new(step.x, 0.0, step.y), if step.element_sum() < 0.0 { map.min } else { map.max })
+        });
+        let floor = faces(Vec3::NEG_Y, map.min);
+
+        self.vertices.clear();
+        for (slot, tile) in tiles {
+            let rim = &tile.rim;
+            let parts = rim.walls.iter().zip(walls).filter_map(|(wall, shows)| shows.then_some(wall)).chain([&rim.cut]);
+            if (!floor && parts.clone().all(|part| part.is_empty())) || (cull && !sight.frustum.touches(&sight.column_aabb(tile))) {
+                continue;
+            }
+            self.vertices.extend(parts.flatten().map(|vertex| vertex.in_slot(slot)));
+            if floor && self.vertices.len() < MAX_VERTICES {
+                rim.floor(|vertex| self.vertices.push(vertex.in_slot(slot)));
+            }
+        }
+        gpu.write_vertices(&mut self.buffer, &self.vertices);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.vertices.is_empty()
+    }
+
+    pub fn draw(&self, pass: &mut wgpu::RenderPass) {
+        if let Some(buffer) = &self.buffer {
+            pass.set_vertex_buffer(0, buffer.slice(..));
+            pass.draw(0..self.vertices.len() as u32, 0..1);
+        }
+    }
+}

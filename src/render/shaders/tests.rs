@@ -1,0 +1,88 @@
+use naga::back::{glsl, hlsl, msl, spv};
+use naga::valid::{Capabilities, ValidationFlags, Validator};
+
+use super::*;
+use crate::render::uniforms::{self, Shared};
+use crate::terrain::clusters::{Group, GroupSummary};
+
+const CPU_PATH: [Module; 8] = [
+    Module::Terrain(Style::Full),
+    Module::Terrain(Style::Flat),
+    Module::Terrain(Style::Debug),
+    Module::Terrain(Style::Id),
+    Module::Sky,
+    Module::Boxes,
+    Module::DepthView,
+    Module::CopyDepth,
+];
+const GPU_PATH: [Module; 4] = [Module::Probe, Module::Pyramid, Module::Cull, Module::Select];
+
+fn parse(module: Module) -> (naga::Module, naga::valid::ModuleInfo) {
+    let source = module.source();
+    let parsed = naga::front::wgsl::parse_str(&source).unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
+    let info = Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&parsed);
+    let info = info.unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
+    (parsed, info)
+}
+
+#[test]
+fn every_shader_translates_to_spirv_msl_and_hlsl() {
+    for module in CPU_PATH.into_iter().chain(GPU_PATH) {
+        let (parsed, info) = parse(module);
+        spv::write_vec(&parsed, &info, &Default::default(), None).unwrap();
+        let metal = msl::Options { lang_version: (2, 1), ..Default::default() };
+        msl::write_string(&parsed, &info, &metal, &Default::default()).unwrap();
+        hlsl::Writer::new(String::new(), &Default::default(), &Default::default()).write(&parsed, &info, None).unwrap();
+    }
+}
+
+#[test]
+fn the_cpu_paths_shaders_translate_to_glsl_es_3_0() {
+    for module in CPU_PATH {
+        let (parsed, info) = parse(module);
+        let options = glsl::Options { version: glsl::Version::Embedded { version: 300, is_webgl: true }, ..Default::default() };
+        for entry in &parsed.entry_points {
+            let stage = glsl::PipelineOptions { shader_stage: entry.stage, entry_point: entry.name.clone(), multiview: None };
+            let mut text = String::new();
+            glsl::Writer::new(&mut text, &parsed, &info, &options, &stage, Default::default()).unwrap().write().unwrap();
+        }
+    }
+}
+
+/// The offset of each member of a WGSL struct, and its size.
+fn wgsl_layout(module: Module, name: &str) -> (Vec<(String, usize)>, usize) {
+    let (parsed, _) = parse(module);
+    let found = parsed.types.iter().find(|(_, ty)| ty.name.as_deref() == Some(name));
+    let Some((_, naga::Type { inner: naga::TypeInner::Struct { members, span }, .. })) = found else {
+        panic!("{module:?} has no struct {name}")
+    };
+    (members.iter().map(|member| (member.name.clone().unwrap(), member.offset as usize)).collect(), *span as usize)
+}
+
+fn assert_same_layout<T: Shared>(module: Module) {
+    let fields = T::FIELDS.iter().filter(|(name, _)| !name.starts_with('_'));
+    let fields = fields.map(|&(name, offset)| (name.to_owned(), offset)).collect();
+    assert_eq!(wgsl_layout(module, T::NAME), (fields, size_of::<T>()), "{}", T::NAME);
+}
+
+#[test]
+fn host_and_shader_structs_have_the_same_offsets() {
+    assert_same_layout::<uniforms::Eye>(Module::Sky);
+    assert_same_layout::<uniforms::Frame>(Module::Sky);
+    assert_same_layout::<depth_pyramid::Step>(Module::Pyramid);
+    assert_same_layout::<depth_pyramid::PyramidLevels>(Module::Cull);
+    assert_same_layout::<gpu_cull::Phase>(Module::Cull);
+    assert_same_layout::<gpu_cull::Arguments>(Module::Cull);
+    assert_same_layout::<crate::render::atlas::TileBounds>(Module::Cull);
+    assert_same_layout::<gpu_select::Query>(Module::Select);
+    assert_same_layout::<gpu_select::Node>(Module::Select);
+
+    macro_rules! offsets {
+        ($name:ident: $($field:ident),+) => {
+            let fields = vec![$((stringify!($field).to_owned(), std::mem::offset_of!($name, $field))),+];
+            assert_eq!(wgsl_layout(Module::Cull, stringify!($name)), (fields, size_of::<$name>()));
+        };
+    }
+    offsets!(Group: low, high, east_min, east_max, south_min, south_max);
+    offsets!(GroupSummary: low, high, drawn, regular);
+}

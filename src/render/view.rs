@@ -1,0 +1,124 @@
+//! What one camera keeps from frame to frame. Tile data is elsewhere, so a terrain can have any number of views.
+
+use wgpu::TextureUsages;
+
+use super::atlas::Atlas;
+use super::cluster_list;
+use super::debug::{CulledBoxes, DepthImage};
+use super::gpu::{Bound, Gpu};
+use super::gpu_cull::GpuCull;
+use super::gpu_select::GpuSelect;
+use super::pipelines::Pipelines;
+use super::rim::RimBatch;
+use super::settings::{Cull, FrameStats, Select, Settings};
+use super::tile_table::TileTable;
+use super::timing::Timing;
+use super::uniforms::Frame;
+use crate::cull::worker::Worker;
+use crate::terrain::scene::Sight;
+use crate::terrain::selection::{Query, Selection};
+use crate::terrain::stream::Terrain;
+
+/// The state of one camera: its selection, its lists and its depth pyramid.
+///
+/// It starts empty and fits itself to the renderer, terrain and size that it is used with.
+#[derive(Default)]
+pub struct View {
+    pub(super) selection: Selection,
+    /// Places the frame's own camera while culling is frozen for another.
+    pub(super) observer: Selection,
+    pub(super) worker: Worker,
+    pub(super) resources: Option<Resources>,
+    /// The frame that was last prepared.
+    pub(super) plan: Option<Plan>,
+    pub(super) stats: FrameStats,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Plan {
+    /// With the cull mode resolved, and without a debug view that the mode cannot show.
+    pub settings: Settings,
+    pub query: Query,
+    /// The camera that the picture is seen through.
+    pub sight: Sight,
+    pub is_drawn: bool,
+}
+
+/// A frame uniform, bound with each of the two cluster lists.
+pub(super) struct Bindings {
+    pub uniform: wgpu::Buffer,
+    pub with_list: [wgpu::BindGroup; 2],
+}
+
+pub(super) struct Resources {
+    pub gpu: Gpu,
+    /// Of the atlas that all this is bound to.
+    pub heights: wgpu::TextureView,
+    pub tile_table: TileTable,
+    /// The CPU path uses the first. Without compute shaders they are the same texture.
+    pub lists: [wgpu::TextureView; 2],
+    /// For the camera that culls, and for the one that watches it while culling is frozen.
+    pub culling: Bindings,
+    pub watching: Bindings,
+    pub rim: RimBatch,
+    pub gpu_cull: Option<GpuCull>,
+    pub gpu_select: Option<GpuSelect>,
+    pub depth_image: DepthImage,
+    pub culled_boxes: CulledBoxes,
+    pub timing: Timing,
+}
+
+impl Resources {
+    pub fn new(gpu: &Gpu, pipelines: &Pipelines, atlas: &Atlas, has_compute: bool) -> Self {
+        let written_by = if has_compute { TextureUsages::STORAGE_BINDING } else { TextureUsages::empty() };
+        let tile_table = TileTable::new(gpu, atlas.slots, written_by);
+        let first = cluster_list::create(gpu, atlas.slots, written_by);
+        let lists = [first.clone(), if has_compute { cluster_list::create(gpu, atlas.slots, written_by) } else { first }];
+        let [culling, watching] = [(); 2].map(|()| {
+            let uniform = gpu.uniform::<Frame>("frame");
+            let with_list = lists.each_ref().map(|list| {
+                let [heights, table, list] = [&atlas.heights, &tile_table.texture, list].map(Bound::Texture);
+                gpu.bind(&pipelines.frame_layout, &[(0, Bound::Buffer(&uniform)), (1, heights), (2, table), (3, list)])
+            });
+            Bindings { uniform, with_list }
+        });
+        Self {
+            gpu: gpu.clone(),
+            heights: atlas.heights.clone(),
+            tile_table,
+            lists,
+            culling,
+            watching,
+            rim: RimBatch::default(),
+            gpu_cull: None,
+            gpu_select: None,
+            depth_image: DepthImage::default(),
+            culled_boxes: CulledBoxes::default(),
+            timing: Timing::default(),
+        }
+    }
+}
+
+impl View {
+    /// What the last frame drew and cost. Call it after that frame's encoder is submitted; it never blocks.
+    pub fn stats(&mut self) -> &FrameStats {
+        if let Some(resources) = &mut self.resources {
+            resources.timing.collect(&resources.gpu, &mut self.stats.passes);
+            if let Some(gpu_cull) = resources.gpu_cull.as_mut().filter(|_| self.stats.cull == Cull::Gpu) {
+                let [early, late] = gpu_cull.counts();
+                (self.stats.clusters_drawn, self.stats.clusters_drawn_late) = (early + late, late);
+            }
+        }
+        &self.stats
+    }
+
+    /// The tiles of the frame that was last prepared, for `terrain` as it was then.
+    ///
+    /// Under [`Select::Gpu`] the CPU has not selected them, so this does.
+    pub fn selection(&mut self, terrain: &Terrain) -> &Selection {
+        if let Some(plan) = self.plan.filter(|plan| plan.settings.select == Select::Gpu) {
+            self.selection.choose(terrain, &plan.query);
+        }
+        &self.selection
+    }
+}

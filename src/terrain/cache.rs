@@ -1,0 +1,131 @@
+//! The resident part of the quadtree, in a fixed number of slots. A tile's slot is also its place in the GPU's atlas.
+//!
+//! Children come and go four at a time, and only under a resident parent, so the tree never has a gap.
+
+use std::sync::Arc;
+
+use super::layout::TileKey;
+use super::tile::Tile;
+
+/// A place in the cache.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Slot(pub u32);
+
+impl Slot {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// One entry per quadrant; `None` where it is off the map.
+pub(crate) type Family<T> = [Option<T>; 4];
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) enum Children {
+    Absent,
+    Loading,
+    Resident(Family<Slot>),
+    /// The source could not deliver them, so the tile stands in for good.
+    Failed,
+}
+
+#[derive(Debug)]
+pub(crate) struct Node {
+    /// A copy of the tile's key, so that walking the tree does not touch the tiles.
+    pub key: TileKey,
+    pub tile: Arc<Tile>,
+    pub children: Children,
+    /// The last round in which a view wanted its children.
+    pub wanted_in: u64,
+}
+
+#[derive(Debug)]
+pub(crate) struct Cache {
+    nodes: Vec<Option<Node>>,
+    free: Vec<Slot>,
+    /// Row by row; empty until all have arrived.
+    pub roots: Vec<Slot>,
+    /// Counts the changes, so that a copy of the cache can tell when it is out of date.
+    pub changes: u64,
+}
+
+impl Cache {
+    pub fn new(capacity: u32) -> Self {
+        let (nodes, free) = (0..capacity).rev().map(|slot| (None, Slot(slot))).unzip();
+        Self { nodes, free, roots: Vec::new(), changes: 0 }
+    }
+
+    pub fn capacity(&self) -> usize {
+        self.nodes.len()
+    }
+
+    pub fn resident(&self) -> usize {
+        self.nodes.len() - self.free.len()
+    }
+
+    pub fn get(&self, slot: Slot) -> Option<&Node> {
+        self.nodes.get(slot.index())?.as_ref()
+    }
+
+    pub fn get_mut(&mut self, slot: Slot) -> Option<&mut Node> {
+        self.nodes.get_mut(slot.index())?.as_mut()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Slot, &Node)> {
+        (0..).map(Slot).zip(&self.nodes).filter_map(|(slot, node)| Some((slot, node.as_ref()?)))
+    }
+
+    pub fn set_roots(&mut self, tiles: impl Iterator<Item = Tile>) {
+        self.roots = tiles.filter_map(|tile| self.insert(tile)).collect();
+    }
+
+    /// Gives a parent its children, making room among those not wanted in `round`. Does nothing if there is none.
+    pub fn adopt(&mut self, parent: Slot, family: Family<Tile>, round: u64) {
+        // The parent's ancestors were wanted no earlier than it was, so this spares them only if it is in use.
+        let revision = self.get(parent).map(|node| node.tile.revision());
+        while self.free.len() < family.iter().flatten().count() && self.evict_one(round) {}
+        if self.get(parent).map(|node| node.tile.revision()) != revision {
+            return;
+        }
+        let fits = self.free.len() >= family.iter().flatten().count();
+        let children = if fits { Children::Resident(family.map(|tile| self.insert(tile?))) } else { Children::Absent };
+        if let Some(node) = self.get_mut(parent) {
+            node.children = children;
+        }
+    }
+
+    /// Slots that are free, or could be freed without taking what was wanted in `round`.
+    pub fn room(&self, round: u64) -> usize {
+        let held = self.iter().map(|(_, node)| match node.children {
+            Children::Resident(family) if node.wanted_in >= round => family.iter().flatten().count(),
+            _ => 0,
+        });
+        self.capacity() - self.roots.len() - held.sum::<usize>()
+    }
+
+    fn insert(&mut self, tile: Tile) -> Option<Slot> {
+        let slot = self.free.pop()?;
+        let node = Node { key: tile.key(), tile: Arc::new(tile), children: Children::Absent, wanted_in: 0 };
+        self.nodes[slot.index()] = Some(node);
+        self.changes += 1;
+        Some(slot)
+    }
+
+    /// Drops the family that has gone unwanted longest, the finest first.
+    fn evict_one(&mut self, round: u64) -> bool {
+        let stale = self.iter().filter(|(_, node)| matches!(node.children, Children::Resident(_)) && node.wanted_in < round);
+        let oldest = stale.min_by_key(|(_, node)| (node.wanted_in, node.key.level)).map(|(slot, _)| slot);
+        oldest.map(|slot| self.drop_children(slot)).is_some()
+    }
+
+    fn drop_children(&mut self, parent: Slot) {
+        let Some(node) = self.get_mut(parent) else { return };
+        let Children::Resident(family) = std::mem::replace(&mut node.children, Children::Absent) else { return };
+        for child in family.into_iter().flatten() {
+            self.drop_children(child);
+            self.nodes[child.index()] = None;
+            self.free.push(child);
+            self.changes += 1;
+        }
+    }
+}

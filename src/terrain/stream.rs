@@ -1,0 +1,216 @@
+//! Streaming: views wish for the children of tiles, and the terrain fetches the most needed within its cache.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use super::cache::{Cache, Children, Family, Slot};
+use super::constants::{MAX_ROOTS, MAX_SLOTS};
+use super::layout::{Layout, TileKey};
+use super::source::TileSource;
+use super::tile::Tile;
+use crate::error::{Error, Result, require};
+
+/// Families being loaded at once. Few, so that a new wish does not queue behind stale ones.
+const MAX_LOADING: usize = 8;
+/// Families that become resident in one update, which caps the uploads of a frame.
+const MAX_ADOPTED: usize = 4;
+
+struct Loading {
+    parent: Slot,
+    key: TileKey,
+    tiles: Family<Tile>,
+    unanswered: usize,
+    failed: bool,
+}
+
+/// The tiles of one terrain, streamed from a [`TileSource`] into a cache of fixed size. Any number of views share it.
+pub struct Terrain {
+    source: Box<dyn TileSource>,
+    source_layout: Layout,
+    layout: Layout,
+    /// Differs between any two terrains.
+    pub(crate) id: u64,
+    pub(crate) cache: Cache,
+    /// Roots that have arrived, until all have.
+    arrived_roots: Vec<Tile>,
+    failed_root: Option<Error>,
+    loading: Vec<Loading>,
+    /// Tiles whose children a view lacks, with an urgency that is greatest first.
+    wishes: Vec<(f32, Slot)>,
+    /// Counts updates. What a view has wanted since the last one is safe from eviction.
+    round: u64,
+}
+
+impl Terrain {
+    /// Tiles in the cache of [`Terrain::new`].
+    pub const DEFAULT_CAPACITY: u32 = 2048;
+
+    /// Starts loading the roots, and returns at once.
+    pub fn new(source: impl TileSource + 'static) -> Result<Self> {
+        Self::with_capacity(source, Self::DEFAULT_CAPACITY)
+    }
+
+    /// Like [`Terrain::new`] with a cache of 64 to 4,096 tiles. A full cache gives coarser terrain, never a hole.
+    pub fn with_capacity(mut source: impl TileSource + 'static, tiles: u32) -> Result<Self> {
+        static IDS: AtomicU64 = AtomicU64::new(1);
+
+        let layout = source.layout();
+        layout.validate()?;
+        let least = MAX_ROOTS * MAX_ROOTS;
+        require!((least..=MAX_SLOTS).contains(&tiles), "a cache holds {least} to {MAX_SLOTS} tiles, not {tiles}");
+        let in_tree: u32 = (0..layout.levels()).map(|level| layout.tiles_at(level).iter().product::<u32>()).sum();
+        let top = layout.levels() - 1;
+        let [across, down] = layout.tiles_at(top);
+        (0..across * down).for_each(|root| source.request(TileKey::new(top, root % across, root / across)));
+        Ok(Self {
+            source: Box::new(source),
+            source_layout: layout,
+            layout,
+            id: IDS.fetch_add(1, Ordering::Relaxed),
+            cache: Cache::new(tiles.min(in_tree)),
+            arrived_roots: Vec::new(),
+            failed_root: None,
+            loading: Vec::with_capacity(MAX_LOADING),
+            wishes: Vec::new(),
+            round: 1,
+        })
+    }
+
+    /// The terrain's grid, with any exaggeration applied.
+    pub fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    /// Multiplies all of the source's heights, from the next frame on. No tile is loaded again.
+    pub fn set_exaggeration(&mut self, factor: f64) -> Result<()> {
+        let mut layout = self.source_layout;
+        layout.height_step *= factor;
+        layout.height_offset *= factor;
+        layout.water_level = layout.water_level.map(|level| level * factor);
+        layout.validate()?;
+        self.layout = layout;
+        Ok(())
+    }
+
+    /// Tiles in the cache.
+    pub fn resident_tiles(&self) -> usize {
+        self.cache.resident()
+    }
+
+    /// Whether any tile that was asked for has yet to become resident.
+    pub fn is_loading(&self) -> bool {
+        self.cache.roots.is_empty() || !self.loading.is_empty()
+    }
+
+    /// Takes in tiles that have arrived, and asks for those that views have missed since the last call.
+    /// Call it once a frame, before preparing any view. It never blocks.
+    ///
+    /// It fails only if a root cannot be loaded. Any other failure is logged, and the parent tile stands in.
+    pub fn update(&mut self) -> Result<()> {
+        self.receive()?;
+        for _ in 0..MAX_ADOPTED {
+            let Some(done) = self.loading.iter().position(|family| family.unanswered == 0) else { break };
+            let Loading { parent, key, tiles, failed, .. } = self.loading.remove(done);
+            match self.cache.get_mut(parent) {
+                Some(node) if node.key != key || node.children != Children::Loading => {}
+                Some(node) if failed => node.children = Children::Failed,
+                Some(_) => self.cache.adopt(parent, tiles, self.round),
+                None => {}
+            }
+        }
+        self.request_wishes();
+        self.round += 1;
+        Ok(())
+    }
+
+    /// Blocks until all that `wish` asks for is resident, has failed or has no room.
+    pub(crate) fn settle(&mut self, mut wish: impl FnMut(&mut Self)) -> Result<()> {
+        // Forget what other views wanted, so that their tiles give way if the cache is full.
+        self.wishes.clear();
+        self.round += 1;
+        loop {
+            let changes = self.cache.changes;
+            wish(self);
+            self.update()?;
+            if !self.is_loading() && self.cache.changes == changes {
+                return Ok(());
+            }
+            while self.cache.changes == changes && self.is_loading() && self.loading.iter().all(|family| family.unanswered > 0) {
+                std::thread::sleep(Duration::from_micros(200));
+                self.receive()?;
+            }
+        }
+    }
+
+    /// Keeps a tile's children resident, or asks for them.
+    pub(crate) fn want_children(&mut self, slot: Slot, urgency: impl FnOnce(&Tile) -> f32) {
+        let Some(node) = self.cache.get_mut(slot).filter(|node| node.key.level > 0) else { return };
+        if node.children == Children::Absent && node.wanted_in != self.round {
+            self.wishes.push((urgency(&node.tile), slot));
+        }
+        node.wanted_in = self.round;
+    }
+
+    fn receive(&mut self) -> Result<()> {
+        let top = self.layout.levels() - 1;
+        while let Some((key, answer)) = self.source.poll() {
+            let answer = answer.and_then(|tile| match tile.key() {
+                given if given == key => Ok(tile),
+                given => Err(Error::Source(format!("the source answered {key:?} with {given:?}"))),
+            });
+            if key.level == top {
+                match answer {
+                    Ok(tile) => self.receive_root(tile),
+                    Err(error) => self.failed_root = Some(error),
+                }
+                continue;
+            }
+            let parent = TileKey::new(key.level.saturating_add(1), key.x / 2, key.z / 2);
+            let Some(family) = self.loading.iter_mut().find(|family| family.key == parent && family.unanswered > 0) else {
+                continue;
+            };
+            family.unanswered -= 1;
+            match answer {
+                Ok(tile) => family.tiles[(key.x % 2 + key.z % 2 * 2) as usize] = Some(tile),
+                Err(error) => {
+                    log::warn!("{error}; drawing coarser terrain there");
+                    family.failed = true;
+                }
+            }
+        }
+        self.failed_root.clone().map_or(Ok(()), Err)
+    }
+
+    fn receive_root(&mut self, tile: Tile) {
+        let [across, down] = self.layout.tiles_at(tile.key().level);
+        self.arrived_roots.push(tile);
+        if self.cache.roots.is_empty() && self.arrived_roots.len() == (across * down) as usize {
+            self.arrived_roots.sort_by_key(|tile| (tile.key().z, tile.key().x));
+            self.cache.set_roots(std::mem::take(&mut self.arrived_roots).into_iter());
+        }
+    }
+
+    fn request_wishes(&mut self) {
+        if self.wishes.is_empty() {
+            return;
+        }
+        self.wishes.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
+        let mut room = self.cache.room(self.round).saturating_sub(4 * self.loading.len());
+        for (_, parent) in self.wishes.drain(..) {
+            let Some(node) = self.cache.get_mut(parent) else { continue };
+            let key = node.key;
+            // The parent may have left since the wish, and come back while its children were still on their way.
+            let is_due = self.loading.iter().any(|family| family.key == key);
+            if node.children != Children::Absent || key.level == 0 || is_due || self.loading.len() == MAX_LOADING {
+                continue;
+            }
+            let children = (0..4).map(|quadrant| key.child(quadrant)).filter(|&child| self.layout.contains(child));
+            let unanswered = children.clone().count();
+            let Some(left) = room.checked_sub(unanswered) else { break };
+            room = left;
+            node.children = Children::Loading;
+            children.for_each(|child| self.source.request(child));
+            self.loading.push(Loading { parent, key, tiles: Default::default(), unanswered, failed: false });
+        }
+    }
+}
