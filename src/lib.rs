@@ -5,6 +5,7 @@ mod sources;
 mod terrain;
 
 pub use error::{Error, Result};
+pub use sources::demo::Demo;
 pub use terrain::layout::{Layout, TileKey};
 pub use terrain::source::{Threaded, TileMaker, TileSource};
 pub use terrain::tile::{Tile, TileDetail};

@@ -1,0 +1,83 @@
+//! The demo world: an eroded coarse grid, refined on demand. `docs/demo.md` says how it is made.
+
+mod coarse;
+mod errors;
+mod noise;
+mod refine;
+mod relief;
+#[cfg(test)]
+mod tests;
+
+use fearless_simd::Level;
+
+use self::coarse::{Coarse, STRIDE};
+use self::refine::{Indices, refine};
+use crate::error::{Result, require};
+use crate::terrain::layout::{Layout, TileKey};
+use crate::terrain::source::TileMaker;
+use crate::terrain::tile::{Tile, TileDetail};
+
+const SPACING_M: f64 = 0.5;
+const STEPS_PER_M: f32 = 100.0;
+/// The roots hold exactly the coarse grid's nodes.
+const LEVELS: u32 = STRIDE.ilog2() + 1;
+const LAKE_LEVEL_M: f64 = 27.0;
+/// No sample is this much lower or higher than every node, in steps.
+const HEADROOM: i32 = 2000;
+
+/// The demo world: 16,384 m square at 0.5 m, with mountain ranges, their valleys, foothills, a plain and a lake.
+///
+/// Tiles are made on demand, with the same bits on every platform.
+pub struct Demo {
+    layout: Layout,
+    coarse: Coarse,
+    simd: Level,
+}
+
+impl Demo {
+    /// Unpacks the eroded grid that is built into the library.
+    pub fn new() -> Result<Self> {
+        let coarse = Coarse::load()?;
+        let side = (coarse::SIDE as u32 - 1) * STRIDE + 1;
+        let [lowest, highest] = coarse.range();
+        let range = [lowest - HEADROOM, highest + HEADROOM];
+        let layout = Layout {
+            water_level: Some(LAKE_LEVEL_M),
+            root_split_radius: Some(2048.0),
+            ..Layout::new(side, side, [SPACING_M; 2], 1.0 / f64::from(STEPS_PER_M), range)
+        };
+        Ok(Self { layout, coarse, simd: Level::new() })
+    }
+
+    fn heights(&self, key: TileKey) -> Vec<i32> {
+        let columns: Indices = std::array::from_fn(|i| self.layout.sample_of(key, i as i32 - 1, 0)[0]);
+        let rows: Indices = std::array::from_fn(|j| self.layout.sample_of(key, 0, j as i32 - 1)[1]);
+        if key.level < LEVELS - 1 {
+            return refine(self.simd, &self.coarse, &columns, &rows);
+        }
+        let node = |x: u32, z: u32| self.coarse.steps((x / STRIDE) as i32, (z / STRIDE) as i32);
+        rows.iter().flat_map(|&z| columns.iter().map(move |&x| node(x, z))).collect()
+    }
+}
+
+impl TileMaker for Demo {
+    fn layout(&self) -> Layout {
+        self.layout
+    }
+
+    fn make(&self, key: TileKey) -> Result<Tile> {
+        require!(self.layout.contains(key), "{key:?} is not in the demo's quadtree");
+        let heights = self.heights(key);
+        let error = errors::error(key);
+        // Every finer sample lies within the error of the triangles, and those lie between the vertices.
+        let (low, high) = heights.iter().fold((i32::MAX, i32::MIN), |(low, high), &h| (low.min(h), high.max(h)));
+        let range = [low - i32::from(error), high + i32::from(error)];
+        Tile::new(&self.layout, key, &heights, TileDetail::new(error.into(), range))
+    }
+}
+
+impl std::fmt::Debug for Demo {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Demo").field("layout", &self.layout).finish_non_exhaustive()
+    }
+}
