@@ -17,6 +17,9 @@ const GLACIATED_SIDE: usize = 257;
 /// Finer grids get fewer rounds: given time, their gullies would straighten along the grid.
 const ROUNDS: [usize; 4] = [14, 9, 6, 4];
 const FLOOR_SLOPE: f32 = 0.011;
+const STEEPEST: f32 = 2.15;
+/// Enough to fall by a unit of the saved heights from each cell to the next.
+const GENTLEST: f32 = 0.005;
 
 /// Heights in metres above the plan's open water, and catchments in m².
 pub fn erode(plan: &Plan) -> (Grid, Grid) {
@@ -109,6 +112,9 @@ impl Rock {
         // Frost shatters the summits into steeper faces than the soil-covered slopes below.
         let frost = mix(0.84, 1.35, smoothstep(350.0, 1250.0, height_m));
         let bare = self.steepness.values[cell] * mix(1.0, bed, self.bedding.values[cell]) * frost;
-        (bare * wear.values[cell]).min(self.slope_cap.values[cell]).clamp(0.005, 1.75)
+        let worn = bare * wear.values[cell];
+        // Eased towards the limit: clamping would plane all the steepest faces to one angle.
+        let excess = (worn / STEEPEST) * (worn / STEEPEST);
+        (worn / (1.0 + excess * excess).sqrt().sqrt()).min(self.slope_cap.values[cell]).max(GENTLEST)
     }
 }

@@ -79,6 +79,14 @@ impl Grid {
         cubic(taps(corner.y).map(row), within.y)
     }
 
+    /// The steepest slope from each cell to a neighbour, up or down.
+    pub fn steepness(&self) -> Self {
+        self.like(|cell| {
+            let rises = self.neighbours(cell).map(|(next, far)| (self.values[next] - self.values[cell]).abs() / far);
+            rises.fold(0.0, f32::max) / self.spacing_m
+        })
+    }
+
     /// Each pass is a 1-2-1 filter along both axes.
     pub fn blurred(&self, passes: usize) -> Self {
         let along = |grid: &Self, dx: i32, dz: i32| {

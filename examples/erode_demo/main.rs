@@ -1,5 +1,6 @@
 //! Makes the generated files in `data/`. See `docs/demo.md`.
 
+mod crags;
 mod erode;
 mod errors;
 mod flow;
@@ -26,11 +27,11 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 fn main() -> ExitCode {
     let data = Path::new(env!("CARGO_MANIFEST_DIR")).join("data");
     let made = match std::env::args().nth(1).as_deref() {
-        Some("grid") => landscape(&plan::WORLD, 0.04, 24.0, &data.join("demo_grid.png")),
+        Some("grid") => landscape(&plan::WORLD, &data.join("demo_grid.png")),
         Some("errors") => {
             errors::table().map_err(Into::into).and_then(|table| write(&data.join("demo_errors.bin"), &table))
         }
-        Some("island") => landscape(&plan::ISLAND, 1000.0 / 65_535.0, 0.0, &data.join("island.png")),
+        Some("island") => landscape(&plan::ISLAND, &data.join("island.png")),
         _ => Err("say what to make: grid, errors or island".into()),
     };
     made.map_or_else(
@@ -42,19 +43,21 @@ fn main() -> ExitCode {
     )
 }
 
-/// Erodes a plan and saves it in units of `step_m`. The bed sinks by up to `depth_m` under the open water, to zero.
-fn landscape(plan: &Plan, step_m: f32, depth_m: f32, path: &Path) -> Result<()> {
+/// Erodes a plan and saves it as a 16-bit PNG.
+fn landscape(plan: &Plan, path: &Path) -> Result<()> {
     let (mut heights, catchments) = erode::erode(plan);
     sediment::build_fans(&mut heights, &catchments, plan);
     let shore = Grid::from_fn(heights.side, heights.spacing_m, plan.shore_distance_m);
     let (mut heights, shore) = (bend(&heights, plan), bend(&shore, plan));
+    crags::roughen(&mut heights, plan.seed);
     sediment::wash(&mut heights, plan.seed);
     sediment::creep(&mut heights);
+    crags::blunt(&mut heights);
     let heights = heights.like(|cell| {
         let inland = |from_m, to_m| noise::smoothstep(from_m, to_m, shore.values[cell]);
-        heights.values[cell] * inland(-60.0, 0.0) + depth_m * inland(-500.0, 0.0)
+        heights.values[cell] * inland(-60.0, 0.0) + plan.depth_m * inland(-500.0, 0.0)
     });
-    write(path, &png(&quantise::quantise(&heights, &shore, step_m)?, plan.side as u32)?)
+    write(path, &png(&quantise::quantise(&heights, &shore, plan.step_m)?, plan.side as u32)?)
 }
 
 /// Bends ridges and gullies a little, so that none runs straight along the grid. The map's edges stay where they are.

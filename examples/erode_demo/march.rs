@@ -8,7 +8,9 @@ use std::collections::BinaryHeap;
 
 use crate::grid::Grid;
 
-/// Heights in metres, and the cells from lowest to highest. `slope` takes a cell and the height of the ground beside it.
+/// Heights in metres, and the cells from lowest to highest.
+///
+/// `slope` takes a cell and the height of the ground beside it.
 pub fn march(shore_distance_m: &Grid, slope: impl Fn(usize, f32) -> f32) -> (Grid, Vec<u32>) {
     let mut heights = shore_distance_m.like(|cell| if shore_distance_m.values[cell] <= 0.0 { 0.0 } else { f32::MAX });
     // Heights are not negative, so their bits sort as they do.

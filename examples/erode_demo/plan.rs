@@ -18,6 +18,10 @@ pub struct Plan {
     pub floor_distance_m: fn(Vec2) -> f32,
     /// Valley heads above this height held glaciers.
     pub snowline_m: f32,
+    /// How far the bed sinks under the open water. Its deepest point is height zero.
+    pub depth_m: f32,
+    /// One unit of the saved heights.
+    pub step_m: f32,
 }
 
 /// The demo: ranges to the north and west, drained by three valleys into a lake, with a plain beyond it.
@@ -31,23 +35,31 @@ pub const WORLD: Plan = Plan {
         distance_m(VALLEYS, warp(3, at, 1100.0, 2, 240.0)) + 40.0 + 90.0 * fractal(4, at, 650.0, 3, 0.5)
     },
     snowline_m: 620.0,
+    // The library puts the lake 3 m higher than this, so that it floods the mouths of the valleys.
+    depth_m: 24.0,
+    step_m: 0.04,
 };
 
-/// The small sample heightmap: one massif in the sea.
+/// The small sample heightmap: a mountainous island round a bay.
 pub const ISLAND: Plan = Plan {
     seed: 40,
     extent_m: 6144.0,
     side: 513,
-    shore_distance_m: |at| 2250.0 - warp(41, at, 1900.0, 5, 640.0).distance(Vec2::splat(3072.0)),
-    uplift: |at| {
-        0.12 + 0.8 * smoothstep(2500.0, 700.0, warp(42, at, 1800.0, 2, 600.0).distance(Vec2::new(2800.0, 2850.0)))
+    shore_distance_m: |at| {
+        -distance_m(ISLAND_SPINE, warp(41, at, 1500.0, 3, 420.0)) + 230.0 * fractal(43, at, 800.0, 4, 0.5)
     },
+    uplift: |at| 0.3 + 0.95 * smoothstep(200.0, -1100.0, distance_m(ISLAND_SPINE, warp(42, at, 1800.0, 2, 700.0))),
     floor_distance_m: |_| f32::MAX,
-    snowline_m: 2000.0,
+    snowline_m: 330.0,
+    depth_m: 0.0,
+    step_m: 1000.0 / 65_535.0,
 };
 
 /// A line through points of x, z and half-width, all in kilometres.
 type Course = &'static [[f32; 3]];
+
+const ISLAND_SPINE: &[Course] =
+    &[&[[1.4, 4.6, 0.7], [2.2, 2.7, 1.4], [3.7, 2.2, 1.45], [4.7, 3.5, 0.85], [4.3, 4.8, 0.5]]];
 
 const LAKE: Course = &[[9.2, 10.0, 0.14], [9.7, 10.9, 0.3], [10.8, 11.6, 0.62], [12.0, 11.7, 0.8], [13.2, 12.3, 0.35]];
 
@@ -74,8 +86,8 @@ fn world_uplift(at: Vec2) -> f32 {
     let knolls = 0.16 * smoothstep(0.15, 0.8, fractal(6, at, 1300.0, 2, 0.5));
     // The edges are not outlets, so the ground would be highest there if it kept rising as fast.
     let from_edge_m = at.min(WORLD.extent_m - at).min_element();
-    let ranges = mix(0.66, 1.06, smoothstep(0.0, 3200.0, from_edge_m)) + 0.16 * fractal(7, at, 4200.0, 2, 0.5);
-    let massifs = 0.27 * smoothstep(2000.0, 200.0, distance_m(MASSIFS, at));
+    let ranges = mix(0.66, 1.08, smoothstep(0.0, 3200.0, from_edge_m)) + 0.16 * fractal(7, at, 4200.0, 2, 0.5);
+    let massifs = 0.42 * smoothstep(2200.0, 200.0, distance_m(MASSIFS, at));
     0.014 + (foothills * (ranges + massifs)).max(knolls)
 }
 

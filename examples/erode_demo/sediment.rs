@@ -13,11 +13,22 @@ const STEPS: usize = 70;
 /// The load that a drop can carry, as a depth over one cell, on a slope of 1.
 const CAPACITY_M: f32 = 2.2;
 const PICK_UP: f32 = 0.06;
-const SETTLE: f32 = 0.14;
+const SETTLE: f32 = 0.1;
 const INERTIA: f32 = 0.35;
+const DEEPEST_RILL_M: f32 = 2.5;
 const FAN_REACH_M: f32 = 500.0;
 
 pub fn wash(heights: &mut Grid, seed: u32) {
+    let bedrock = heights.clone();
+    run_drops(heights, seed);
+    // Drops unload in heaps, and where thousands share a bed they cut a slot one cell wide. Both are spread out.
+    let change_m = |cell: usize| heights.values[cell] - bedrock.values[cell];
+    let rills = bedrock.like(|cell| change_m(cell).clamp(-DEEPEST_RILL_M, 0.0));
+    let spread = bedrock.like(|cell| change_m(cell) - rills.values[cell]).blurred(4);
+    *heights = bedrock.like(|cell| bedrock.values[cell] + rills.values[cell] + spread.values[cell]);
+}
+
+fn run_drops(heights: &mut Grid, seed: u32) {
     let step_m = heights.spacing_m;
     let extent_m = step_m * (heights.side - 1) as f32;
     for drop in 0..(DROPS_PER_CELL * heights.values.len() as f32) as u32 {
@@ -62,13 +73,7 @@ pub fn build_fans(heights: &mut Grid, catchments: &Grid, plan: &Plan) {
 
 /// Soil creep: rounds gentle ground and fills creases, but leaves steep crests sharp.
 pub fn creep(heights: &mut Grid) {
-    let steepness = heights
-        .like(|cell| {
-            let rises =
-                heights.neighbours(cell).map(|(next, far)| (heights.values[next] - heights.values[cell]).abs() / far);
-            rises.fold(0.0, f32::max) / heights.spacing_m
-        })
-        .blurred(2);
+    let steepness = heights.steepness().blurred(2);
     let (eased, rounded) = (heights.blurred(1), heights.blurred(5));
     *heights = heights.like(|cell| {
         let height = heights.values[cell];

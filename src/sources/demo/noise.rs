@@ -95,7 +95,7 @@ fn ramp(bits: u32, u: f32, v: f32) -> f32 {
     2.0 * (signed(bits) * u + signed(bits << 11) * v)
 }
 
-/// A leaning roof on steep sides. Below −0.7 from one cell away, so that a corner's slab has sunk out of sight where its four cells end.
+/// A leaning roof on steep sides. It is below −0.7 from one cell away, so out of sight where its four cells end.
 #[inline(always)]
 fn slab(bits: u32, u: f32, v: f32) -> f32 {
     let top = 0.45 + 0.35 * signed(bits << 22) + 0.4 * ramp(bits << 5, u, v) - 0.6 * ramp(bits, u, v).abs();

@@ -19,7 +19,7 @@ pub(super) fn relief_m(at: [i32; 2], site: Site) -> f32 {
     let (outcrops, swells) = (OUTCROPS.bumps(at), SWELLS.bumps(at));
     let (hummocks, tussocks) = (HUMMOCKS.bumps(at), TUSSOCKS.bumps(at));
     let hillside = smoothstep(0.02, 0.45, site.steepness);
-    let meadow_m = mix(0.12, 1.0, hillside) * (0.42 * swells + 0.15 * hummocks + 0.035 * tussocks);
+    let meadow_m = mix(0.2, 1.0, hillside) * (0.42 * swells + 0.15 * hummocks + 0.035 * tussocks);
 
     // Runnels follow the ground as the gullies have shaped it, so they branch off the gullies' sides.
     let [east, south] = site.gradient;
@@ -29,15 +29,15 @@ pub(super) fn relief_m(at: [i32; 2], site: Site) -> f32 {
     let side = 0.9 * slope * gully * gully_side;
     let across = contour(east + side * across[0], south + side * across[1]);
     let [runnel, _] = RUNNELS.stripes(at, [0.9 * across[0], 0.9 * across[1]], 0.08 * hummocks);
-    let incision = smoothstep(0.15, 0.9, slope) * (0.75 + 0.45 * outcrops);
-    let gullies_m = incision * (2.6 * vee(gully) + 0.7 * vee(runnel));
+    let incision = smoothstep(0.15, 0.9, slope) * (0.7 + 0.35 * outcrops);
+    let gullies_m = incision * (2.3 * vee(gully) + 0.7 * vee(runnel));
 
     // Rock breaks through on the ribs first, while scree smothers the gullies between them.
     let exposure = site.steepness + 0.16 * outcrops + 0.07 * swells + 0.03 * hummocks + 0.07 * gullies_m;
     let rock = smoothstep(0.72, 1.08, exposure);
-    let crags_m = 2.5 * CRAGS.blocks(at) + (0.75 + 0.4 * swells) * BLOCKS.blocks(at) + 0.2 * STONES.blocks(at);
+    let crags_m = 2.1 * CRAGS.blocks(at) + (0.7 + 0.3 * swells) * BLOCKS.blocks(at) + 0.2 * STONES.blocks(at);
     let bed_m = site.height_m + gullies_m + 2.0 * crags_m + 0.025 * at[0] as f32 + 9.0 * outcrops + 2.0 * swells;
-    let ledges_m = (1.1 * wave(bed_m / 23.0) + 0.28 * wave(bed_m / 8.7)) * smoothstep(-0.2, 0.7, outcrops - swells);
+    let ledges_m = (1.1 * wave(bed_m / 23.0) + 0.2 * wave(bed_m / 8.7)) * smoothstep(-0.2, 0.7, outcrops - swells);
     meadow_m + gullies_m + rock * (crags_m + ledges_m)
 }
 

@@ -115,7 +115,7 @@ fn heights_have_pinned_checksums_at_the_narrowest_and_widest_vectors() {
             let heights = scattered(level, 8).flat_map(|key| demo.heights(key));
             heights.fold(0x811C_9DC5_u32, |sum, height| (sum ^ height as u32).wrapping_mul(0x0100_0193))
         });
-        assert_eq!(checksums, [3826314232, 74463709, 607055484, 3984928652, 239423430, 3313976829]);
+        assert_eq!(checksums, [960686998, 178311744, 2941634726, 2315267456, 2738849352, 533082489]);
     }
 }
 
