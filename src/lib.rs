@@ -16,6 +16,7 @@ pub use render::offscreen::Offscreen;
 pub use render::renderer::Renderer;
 pub use render::settings::{Cull, DebugView, FrameStats, Select, Settings, Shading};
 pub use render::view::View;
+pub use sources::demo::Demo;
 pub use terrain::layout::{Layout, TileKey};
 pub use terrain::lod::Lod;
 pub use terrain::selection::Selection;
