@@ -43,7 +43,7 @@ impl Revisions {
 
 #[derive(Debug)]
 pub(super) struct Atlas {
-    pub terrain: u64,
+    terrain: u64,
     pub slots: u32,
     pub heights: wgpu::TextureView,
     columns: u32,
@@ -59,7 +59,20 @@ impl Atlas {
         (gpu.device.limits().max_texture_dimension_2d / TILE_SAMPLES).pow(2).min(MAX_SLOTS)
     }
 
-    pub fn new(gpu: &Gpu, terrain: &Terrain) -> Result<Self> {
+    /// The atlas in `kept`, brought up to date, or a new one if that was another terrain's.
+    pub fn for_terrain<'a>(kept: &'a mut Option<Self>, gpu: &Gpu, terrain: &Terrain) -> Result<&'a mut Self> {
+        let atlas = match kept.take().filter(|atlas| atlas.terrain == terrain.id) {
+            Some(atlas) => kept.insert(atlas),
+            None => kept.insert(Self::new(gpu, terrain)?),
+        };
+        atlas.upload_heights(gpu, terrain);
+        if atlas.bounds.is_some() {
+            atlas.bounds(gpu, terrain);
+        }
+        Ok(atlas)
+    }
+
+    fn new(gpu: &Gpu, terrain: &Terrain) -> Result<Self> {
         let (slots, most) = (terrain.cache.capacity() as u32, Self::max_slots(gpu));
         if slots > most {
             let advice = format!("this device's textures hold {most} tiles, not {slots}: use Terrain::with_capacity");
@@ -85,7 +98,7 @@ impl Atlas {
         texel.x | texel.y << 16
     }
 
-    pub fn upload_heights(&mut self, gpu: &Gpu, terrain: &Terrain) {
+    fn upload_heights(&mut self, gpu: &Gpu, terrain: &Terrain) {
         self.height_revisions.update(terrain, |slot, tile| {
             tile.unpack(&mut self.unpacked);
             gpu.write_texels(&self.heights, corner(self.columns, slot), UVec2::splat(TILE_SAMPLES), Tile::SIDE, &self.unpacked);
@@ -93,7 +106,7 @@ impl Atlas {
     }
 
     /// The buffer of [`TileBounds`], brought up to date. It exists only once the GPU path has asked for it.
-    pub fn upload_bounds(&mut self, gpu: &Gpu, terrain: &Terrain) -> wgpu::Buffer {
+    pub fn bounds(&mut self, gpu: &Gpu, terrain: &Terrain) -> wgpu::Buffer {
         let bytes = self.slots as usize * size_of::<TileBounds>();
         let buffer = self.bounds.get_or_insert_with(|| gpu.buffer("cluster bounds", bytes, BufferUsages::STORAGE));
         self.bound_revisions.update(terrain, |slot, tile| {

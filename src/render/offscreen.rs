@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use glam::UVec2;
 use wgpu::{TextureFormat, TextureUsages};
 
+use super::atlas::Atlas;
 use super::frame::Target;
 use super::gpu::{Bound, color_attachment, size_of_view};
 use super::pipelines::Draw;
@@ -60,7 +61,13 @@ impl Offscreen {
         device.set_device_lost_callback(move |_, message| {
             on_loss.get_or_init(|| format!("the device was lost. {message}"));
         });
-        Ok(Self { renderer: Renderer::new(&adapter, &device, &queue, COLOR_FORMAT), fault, picture: None, id_view: View::default() })
+        Ok(Self { fault, ..Self::on_device(&adapter, &device, &queue) })
+    }
+
+    /// Uses the host's device, whose error handlers stay as they are.
+    pub fn on_device(adapter: &wgpu::Adapter, device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
+        let renderer = Renderer::new(adapter, device, queue, COLOR_FORMAT);
+        Self { renderer, fault: Arc::default(), picture: None, id_view: View::default() }
     }
 
     /// The renderer that it draws with.
@@ -68,10 +75,17 @@ impl Offscreen {
         &self.renderer
     }
 
+    /// Copies newly resident tiles to the GPU now, so that the time of the next frame leaves that out.
+    pub fn upload(&mut self, terrain: &Terrain) -> Result<()> {
+        Atlas::for_terrain(&mut self.renderer.atlas, &self.renderer.gpu, terrain)?;
+        self.renderer.gpu.queue.submit([]);
+        self.wait()
+    }
+
     /// Draws one frame from the tiles that are resident, and waits until the GPU has finished it.
     pub fn draw(&mut self, view: &mut View, terrain: &mut Terrain, camera: &Camera, size: [u32; 2], settings: &Settings) -> Result<()> {
         self.submit(view, terrain, camera, size, settings)?;
-        self.checked(wait(&self.renderer.gpu))
+        self.wait()
     }
 
     /// Like [`Offscreen::draw`], but returns as soon as the frame is submitted. Follow it with [`Offscreen::wait`].

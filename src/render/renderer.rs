@@ -31,7 +31,7 @@ pub struct Renderer {
     adapter_name: String,
     cull_kernels: Option<CullKernels>,
     select_kernels: Option<SelectKernels>,
-    atlas: Option<Atlas>,
+    pub(super) atlas: Option<Atlas>,
 }
 
 impl Renderer {
@@ -132,18 +132,14 @@ impl Renderer {
         }
 
         let gpu = &self.gpu;
-        let atlas = match self.atlas.take().filter(|atlas| atlas.terrain == terrain.id) {
-            Some(atlas) => self.atlas.insert(atlas),
-            None => self.atlas.insert(Atlas::new(gpu, terrain)?),
-        };
-        atlas.upload_heights(gpu, terrain);
+        let atlas = Atlas::for_terrain(&mut self.atlas, gpu, terrain)?;
         view.resources.take_if(|resources| resources.gpu.device != gpu.device || resources.heights != atlas.heights);
         let resources = view.resources.get_or_insert_with(|| Resources::new(gpu, &self.pipelines, atlas, self.tier == Tier::Compute));
         resources.timing.enable(gpu, settings.time_passes);
 
         let scene = &view.selection.scene;
         if settings.cull == Cull::Gpu {
-            let bounds = &atlas.upload_bounds(gpu, terrain);
+            let bounds = &atlas.bounds(gpu, terrain);
             let kernels = self.cull_kernels.get_or_insert_with(|| CullKernels::new(gpu));
             let gpu_cull = resources.gpu_cull.get_or_insert_with(|| GpuCull::new(gpu, atlas.slots));
             let targets = CullTargets { atlas, bounds, tile_table: &resources.tile_table.texture, lists: resources.lists.each_ref() };

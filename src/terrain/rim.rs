@@ -3,6 +3,7 @@
 
 use glam::UVec2;
 
+use super::cache::Slot;
 use super::constants::{CLUSTER_QUADS, TILE_QUADS};
 use super::layout::{Layout, TileKey};
 use super::stitch::{QUAD_TRIANGLES, Side};
@@ -84,8 +85,8 @@ impl RimVertex {
         Self(vertex.x | vertex.y << 8 | u32::from(on_floor) << 16 | face << 17)
     }
 
-    pub fn in_slot(self, slot: u32) -> Self {
-        Self(self.0 | slot << 20)
+    pub fn in_slot(self, slot: Slot) -> Self {
+        Self(self.0 | slot.0 << 20)
     }
 }
 

@@ -1,0 +1,178 @@
+//! The drawing flags that the window, `render`, `verify` and `bench` share.
+
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+
+use clap::ValueEnum;
+use hiz_terrain::{Camera, Cull, DebugView, Lens, Lod, Select, Settings, Shading};
+
+use crate::flight::spot::Spot;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum CullArg {
+    /// gpu where it works, else cpu
+    Auto,
+    /// Hi-Z in compute shaders
+    Gpu,
+    /// Occlusion in software
+    Cpu,
+    /// No occlusion culling
+    Frustum,
+    /// No visibility stage at all
+    None,
+}
+
+impl From<CullArg> for Cull {
+    fn from(arg: CullArg) -> Self {
+        match arg {
+            CullArg::Auto => Self::Auto,
+            CullArg::Gpu => Self::Gpu,
+            CullArg::Cpu => Self::Cpu,
+            CullArg::Frustum => Self::Frustum,
+            CullArg::None => Self::None,
+        }
+    }
+}
+
+/// The modes that `auto` can stand for and the two that they are compared with.
+pub const MODES: [Cull; 4] = [Cull::Gpu, Cull::Cpu, Cull::Frustum, Cull::None];
+
+/// A mode as `--cull` spells it.
+pub fn mode_name(cull: Cull) -> String {
+    format!("{cull:?}").to_lowercase()
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum LodArg {
+    /// Split while the geometric error exceeds --pixel-error
+    Error,
+    /// Split within 1.5 times a tile's side
+    Distance,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum SelectArg {
+    Cpu,
+    Gpu,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum ShadingArg {
+    /// By slope and height, with sun, haze and sky
+    Full,
+    /// One lit colour
+    Flat,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Layer {
+    Terrain,
+}
+
+#[derive(Debug, Clone, clap::Args)]
+#[command(next_help_heading = "Drawing")]
+pub struct DrawArgs {
+    /// X,Y,Z,YAW,PITCH, where a Y written +2 is 2 m above the ground; or valley, slope, summit or aerial, turned by
+    /// so many degrees as in summit+90
+    #[arg(long, allow_hyphen_values = true, conflicts_with = "route")]
+    pub camera: Vec<Spot>,
+    /// A recorded flight [default: a tour planned from the terrain]
+    #[arg(long, value_name = "FILE")]
+    pub route: Option<PathBuf>,
+    /// How many frames to take along the flight
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
+    pub frames: Option<u32>,
+    /// The picture's size in pixels
+    #[arg(long, value_name = "WxH", value_parser = size)]
+    pub size: Option<[u32; 2]>,
+    /// The vertical field of view
+    #[arg(long, value_name = "DEG", default_value = "60", value_parser = within(0.01..=179.0))]
+    fov: f64,
+    /// An orthographic view, so many metres high
+    #[arg(long, value_name = "M", value_parser = within(1e-3..=1e10), conflicts_with = "fov")]
+    ortho: Option<f64>,
+    /// The view distance [default: no limit]
+    #[arg(long, value_name = "M", value_parser = within(1e-3..=1e12))]
+    far: Option<f64>,
+    /// The rule for the level of detail
+    #[arg(long, ignore_case = true, default_value = "error")]
+    lod: LodArg,
+    /// The error that --lod error allows on screen
+    #[arg(long, value_name = "PX", default_value = "1", value_parser = within(1e-3..=1e6))]
+    pub pixel_error: f64,
+    /// Where tiles are selected; gpu needs --cull gpu
+    #[arg(long, ignore_case = true, default_value = "cpu")]
+    select: SelectArg,
+    /// What is drawn
+    #[arg(long, ignore_case = true, value_delimiter = ',', default_value = "terrain")]
+    layers: Vec<Layer>,
+    /// How the ground is coloured
+    #[arg(long, ignore_case = true, default_value = "full")]
+    shading: ShadingArg,
+    /// A debug view: lod, clusters, wireframe, cpu-buffer, or a pyramid level as in pyramid:2
+    #[arg(long, value_name = "VIEW", value_parser = debug_view)]
+    debug: Option<DebugView>,
+}
+
+impl DrawArgs {
+    pub fn settings(&self, cull: Cull) -> crate::Result<Settings> {
+        if self.select == SelectArg::Gpu && !matches!(cull, Cull::Auto | Cull::Gpu) {
+            return Err(usage("--select gpu needs --cull gpu"));
+        }
+        let mut settings = Settings::default();
+        settings.select = if self.select == SelectArg::Gpu { Select::Gpu } else { Select::Cpu };
+        settings.cull = if settings.select == Select::Gpu { Cull::Gpu } else { cull };
+        settings.lod = if self.lod == LodArg::Distance { Lod::Distance } else { Lod::Error(self.pixel_error) };
+        settings.shading = if self.shading == ShadingArg::Flat { Shading::Flat } else { Shading::Full };
+        settings.debug = self.debug;
+        Ok(settings)
+    }
+
+    /// A camera with the lens and view distance of the flags.
+    pub fn fitted(&self, mut camera: Camera) -> Camera {
+        camera.lens = self.ortho.map_or(Lens::Perspective(self.fov), Lens::Orthographic);
+        camera.far = self.far;
+        camera
+    }
+}
+
+/// The same settings in another mode. Only the GPU path can select on the GPU.
+pub fn in_mode(mut settings: Settings, cull: Cull) -> Settings {
+    settings.cull = cull;
+    if cull != Cull::Gpu {
+        settings.select = Select::Cpu;
+    }
+    settings
+}
+
+/// An error that exits with 2.
+pub fn usage(message: &str) -> Box<dyn std::error::Error> {
+    clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, format!("{message}\n")).into()
+}
+
+pub fn within(range: RangeInclusive<f64>) -> impl Fn(&str) -> Result<f64, String> + Clone {
+    move |text| {
+        let value = text.trim().parse().ok().filter(|value| range.contains(value));
+        value.ok_or_else(|| format!("expected a number from {} to {}", range.start(), range.end()))
+    }
+}
+
+fn size(text: &str) -> Result<[u32; 2], &'static str> {
+    let side = |text: &str| text.trim().parse().ok().filter(|&pixels| pixels > 0);
+    let size = text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
+    size.ok_or("expected a width and a height in pixels, as in 1920x1080")
+}
+
+fn debug_view(text: &str) -> Result<DebugView, &'static str> {
+    Ok(match text.to_lowercase().as_str() {
+        "lod" => DebugView::Lod,
+        "clusters" => DebugView::Clusters,
+        "wireframe" => DebugView::Wireframe,
+        "cpu-buffer" => DebugView::CpuBuffer,
+        "pyramid" => DebugView::Pyramid(0),
+        other => {
+            let level = other.strip_prefix("pyramid:").and_then(|level| level.parse().ok());
+            DebugView::Pyramid(level.ok_or("expected lod, clusters, wireframe, cpu-buffer or pyramid:LEVEL")?)
+        }
+    })
+}

@@ -1,0 +1,182 @@
+//! A flight: cameras at times, joined by a smooth curve, and the file that stores one. See `docs/cli.md`.
+
+use std::io::Read;
+use std::path::Path;
+
+use hiz_terrain::{Camera, Error};
+use serde::{Deserialize, Serialize};
+
+use crate::output::write_whole;
+
+const VERSION: u32 = 1;
+/// More than a day of recording.
+const MAX_BYTES: u64 = 128 << 20;
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Key {
+    /// Seconds.
+    pub time: f64,
+    /// X, Y, Z, yaw and pitch, as in `--camera`.
+    pub camera: [f64; 5],
+}
+
+impl Key {
+    pub fn new(time: f64, camera: &Camera) -> Self {
+        let [x, y, z] = camera.position;
+        Self { time, camera: [x, y, z, camera.yaw, camera.pitch] }
+    }
+}
+
+/// At least one key, in order of time, with yaws that never jump by more than half a turn.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Route(Vec<Key>);
+
+impl Route {
+    /// `rest` follows `first` in time.
+    pub fn new(first: Key, rest: impl IntoIterator<Item = Key>) -> Self {
+        let mut keys = vec![first];
+        let mut yaw = first.camera[3];
+        keys.extend(rest.into_iter().map(|mut key| {
+            key.camera[3] -= 360.0 * ((key.camera[3] - yaw) / 360.0).round();
+            yaw = key.camera[3];
+            key
+        }));
+        Self(keys)
+    }
+
+    pub fn read(path: &Path) -> hiz_terrain::Result<Self> {
+        let read = || {
+            let file = std::fs::File::open(path).map_err(|error| error.to_string())?;
+            if file.metadata().is_ok_and(|metadata| metadata.len() > MAX_BYTES) {
+                return Err(format!("a route may be {} MiB at most", MAX_BYTES >> 20));
+            }
+            Self::parse(&std::io::read_to_string(file.take(MAX_BYTES)).map_err(|error| format!("not a route: {error}"))?)
+        };
+        read().map_err(|cause| Error::file(path, cause))
+    }
+
+    pub fn parse(text: &str) -> Result<Self, String> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u32,
+        }
+        #[derive(Deserialize)]
+        struct File {
+            keys: Vec<Key>,
+        }
+        let text = text.trim_start_matches('\u{feff}');
+        let describe = |error| format!("not a route: {error}");
+        let Versioned { version } = serde_json::from_str(text).map_err(describe)?;
+        if version != VERSION {
+            return Err(format!("the route has version {version}, and this program reads version {VERSION}"));
+        }
+        let File { keys } = serde_json::from_str(text).map_err(describe)?;
+        if let Some(index) = keys.iter().position(|key| key.camera.iter().chain([&key.time]).any(|value| value.abs() > 1e9)) {
+            return Err(format!("key {} has a value past ±1e9", index + 1));
+        }
+        if let Some(index) = keys.windows(2).position(|pair| pair[1].time - pair[0].time < 1e-6) {
+            return Err(format!("key {} is not later than the one before it", index + 2));
+        }
+        let (&first, rest) = keys.split_first().ok_or("the route has no keys")?;
+        Ok(Self::new(first, rest.iter().copied()))
+    }
+
+    pub fn write(&self, path: &Path) -> hiz_terrain::Result<()> {
+        let rounded = |value: f64| (value * 1000.0).round() / 1000.0;
+        write_whole(path, |out| {
+            write!(out, "{{\"version\": {VERSION}, \"keys\": [")?;
+            for (index, key) in self.0.iter().enumerate() {
+                writeln!(out, "{}", if index == 0 { "" } else { "," })?;
+                serde_json::to_writer(&mut *out, &Key { time: rounded(key.time), camera: key.camera.map(rounded) })?;
+            }
+            writeln!(out, "\n]}}")
+        })
+    }
+
+    pub fn seconds(&self) -> f64 {
+        self.0[self.0.len() - 1].time - self.0[0].time
+    }
+
+    pub fn metres(&self) -> f64 {
+        let step = |pair: &[Key]| (0..3).map(|axis| (pair[1].camera[axis] - pair[0].camera[axis]).powi(2)).sum::<f64>().sqrt();
+        self.0.windows(2).map(step).sum()
+    }
+
+    /// `count` moments from the start to the end, evenly spaced.
+    pub fn moments(&self, count: u32) -> impl Iterator<Item = f64> + use<> {
+        let step = self.seconds() / f64::from(count.max(2) - 1);
+        (0..count).map(move |index| f64::from(index) * step)
+    }
+
+    /// The camera so many seconds after the start.
+    ///
+    /// The curve is a monotone cubic, so it never overshoots a key: not into the ground, and not after a jump.
+    pub fn at(&self, seconds: f64) -> Camera {
+        let keys = &self.0;
+        let time = keys[0].time + seconds.clamp(0.0, self.seconds());
+        let next = keys.partition_point(|key| key.time <= time).min(keys.len() - 1);
+        let [before, from, to, after] = [next.saturating_sub(2), next.saturating_sub(1), next, (next + 1).min(keys.len() - 1)].map(|index| keys[index]);
+        let span = to.time - from.time;
+        let t = if span > 0.0 { (time - from.time) / span } else { 0.0 };
+        let [x, y, z, yaw, pitch] = std::array::from_fn(|part| {
+            let change = to.camera[part] - from.camera[part];
+            // The harmonic mean of the rates on either side of a key, or zero at a turning point.
+            let tangent = |a: Key, b: Key| {
+                let other = if b.time > a.time { (b.camera[part] - a.camera[part]) / (b.time - a.time) * span } else { change };
+                if other * change > 0.0 { 2.0 * other * change / (other + change) } else { 0.0 }
+            };
+            let (leaving, arriving) = (tangent(before, from), tangent(to, after));
+            from.camera[part] + t * t * (3.0 - 2.0 * t) * change + t * (1.0 - t) * ((1.0 - t) * leaving - t * arriving)
+        });
+        Camera::new([x, y, z], yaw.rem_euclid(360.0), pitch)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    const SAMPLE: &str = include_str!("../../../../tests/samples/route_v1.json");
+
+    #[test]
+    fn a_version_1_route_opens_whole_and_turns_the_short_way() {
+        for text in [SAMPLE.to_owned(), format!("\u{feff}{}", SAMPLE.replace('\n', "\r\n"))] {
+            let route = Route::parse(&text).unwrap();
+            assert_eq!(route.seconds(), 4.0);
+            assert_eq!(route.at(0.0), Camera::new([100.0, 900.0, 100.0], 350.0, -10.0));
+            assert_eq!(route.at(1.0), Camera::new([150.0, 900.0, 100.0], 0.0, -10.0));
+            assert_eq!(route.at(9.0), Camera::new([300.0, 900.0, 100.0], 30.0, -10.0));
+        }
+    }
+
+    #[test]
+    fn a_written_route_reads_back() {
+        let (route, folder) = (Route::parse(SAMPLE).unwrap(), tempfile::tempdir().unwrap());
+        let path = folder.path().join("flight.json");
+        route.write(&path).unwrap();
+        assert_eq!(Route::read(&path).unwrap(), route);
+    }
+
+    #[test]
+    fn a_wrong_route_says_what_is_wrong() {
+        for (from, to, cause) in [("\"version\": 1", "\"version\": 2", "version 2"), ("4.0", "2.0", "key 3"), ("camera", "kamera", "line 2")] {
+            let error = Route::parse(&SAMPLE.replace(from, to)).unwrap_err();
+            assert!(error.contains(cause), "{error}");
+        }
+        assert!(Route::parse(r#"{"version": 1, "keys": []}"#).unwrap_err().contains("no keys"));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 2000, rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn a_damaged_route_is_refused_or_flies(at in 0..SAMPLE.len() - 3, cut in 0..3usize, text in "[-0-9e.,\\[\\]{}\"]{0,4}", seconds in 0.0..5.0) {
+            if let Ok(route) = Route::parse(&format!("{}{text}{}", &SAMPLE[..at], &SAMPLE[at + cut..])) {
+                prop_assert!(Key::new(0.0, &route.at(seconds)).camera.iter().all(|value| value.abs() <= 1.1e9));
+            }
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! The value of `--camera`.
+
+use std::str::FromStr;
+
+use hiz_terrain::Viewpoint;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Height {
+    Absolute(f64),
+    AboveGround(f64),
+}
+
+/// Metres and degrees.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Spot {
+    Preset { kind: Viewpoint, turn: f64 },
+    At { x: f64, y: Height, z: f64, yaw: f64, pitch: f64 },
+}
+
+impl Spot {
+    pub const PRESETS: [(&str, Viewpoint); 4] =
+        [("valley", Viewpoint::Valley), ("slope", Viewpoint::Slope), ("summit", Viewpoint::Summit), ("aerial", Viewpoint::Aerial)];
+}
+
+impl FromStr for Spot {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let text = text.trim().to_lowercase();
+        let number = |part: &str| {
+            part.trim().parse().ok().filter(|value: &f64| value.abs() <= 1e9).ok_or(format!("'{}' is not a number within ±1e9", part.trim()))
+        };
+        for (name, kind) in Self::PRESETS {
+            match text.strip_prefix(name) {
+                Some("") => return Ok(Self::Preset { kind, turn: 0.0 }),
+                Some(turn) if turn.starts_with(['+', '-']) => return Ok(Self::Preset { kind, turn: number(turn)? }),
+                _ => {}
+            }
+        }
+        let [x, y, z, yaw, pitch] = text.split(',').collect::<Vec<_>>()[..] else {
+            return Err("expected X,Y,Z,YAW,PITCH, or valley, slope, summit or aerial".into());
+        };
+        let height = if y.trim().starts_with('+') { Height::AboveGround } else { Height::Absolute };
+        Ok(Self::At { x: number(x)?, y: height(number(y)?), z: number(z)?, yaw: number(yaw)?, pitch: number(pitch)? })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cameras_parse_as_people_type_them() {
+        let at = |y| Ok(Spot::At { x: -1.0, y, z: 3.0, yaw: 90.0, pitch: -5.0 });
+        assert_eq!("-1, +2, 3, 90, -5".parse(), at(Height::AboveGround(2.0)));
+        assert_eq!("-1,2,3,+90,-5".parse(), at(Height::Absolute(2.0)));
+        assert_eq!("Summit-90".parse(), Ok(Spot::Preset { kind: Viewpoint::Summit, turn: -90.0 }));
+        for wrong in ["", "1,2,3", "1,2,3,4,nan", "valleys", "valley+"] {
+            assert!(wrong.parse::<Spot>().is_err(), "{wrong}");
+        }
+    }
+}

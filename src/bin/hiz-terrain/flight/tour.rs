@@ -1,0 +1,131 @@
+//! Plans a smooth loop over any terrain: low along the valleys, up over the summit, and home through the air.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::f64::consts::TAU;
+use std::ops::{Add, Mul};
+
+use glam::{DVec2, IVec2};
+use hiz_terrain::{Camera, Terrain};
+
+use super::route::{Key, Route};
+
+/// Nodes along each side of the grid on which low ways are found.
+const GRID: i32 = 96;
+const KEYS: usize = 400;
+const SECONDS: f64 = 200.0;
+
+struct Land<'a> {
+    terrain: &'a Terrain,
+    extent: DVec2,
+    lowest: f64,
+    relief: f64,
+}
+
+impl Land<'_> {
+    /// Of ground or water; the lowest ground where there is neither.
+    fn height(&self, at: DVec2) -> f64 {
+        let ground = self.terrain.coarse_ground_height(at.x, at.y).unwrap_or(self.lowest);
+        ground.max(self.terrain.layout().water_level.unwrap_or(ground))
+    }
+
+    /// The cheapest way between two places, where height costs extra. It leaves out `to`.
+    fn low_way(&self, from: DVec2, to: DVec2) -> Vec<DVec2> {
+        let cell = self.extent / f64::from(GRID - 1);
+        let [start, goal] = [from, to].map(|at| (at / cell).round().as_ivec2().clamp(IVec2::ZERO, IVec2::splat(GRID - 1)));
+        let mut came_from = vec![None; (GRID * GRID) as usize];
+        let index = |node: IVec2| (node.y * GRID + node.x) as usize;
+        // From the goal backwards. Costs are not negative, so their bits sort as they do.
+        let mut open = BinaryHeap::from([Reverse((0, goal.to_array(), goal.to_array()))]);
+        while let Some(Reverse((cost, node, previous))) = open.pop() {
+            let node = IVec2::from(node);
+            if came_from[index(node)].is_some() {
+                continue;
+            }
+            came_from[index(node)] = Some(IVec2::from(previous));
+            for step in (0..9).map(|step| IVec2::new(step % 3 - 1, step / 3 - 1)) {
+                let next = node + step;
+                if next.min_element() >= 0 && next.max_element() < GRID && came_from[index(next)].is_none() {
+                    let altitude = (self.height(next.as_dvec2() * cell) - self.lowest) / self.relief;
+                    let cost = f64::from_bits(cost) + (step.as_dvec2() * cell).length() * (1.0 + 12.0 * altitude);
+                    open.push(Reverse((cost.to_bits(), next.to_array(), node.to_array())));
+                }
+            }
+        }
+        let way = std::iter::successors(Some(start), |&node| came_from[index(node)].filter(|&next| next != goal));
+        way.map(|node| node.as_dvec2() * cell).collect()
+    }
+}
+
+/// `KEYS` points evenly spaced round a closed line.
+fn evenly(points: &[DVec2]) -> Vec<DVec2> {
+    let segments = || points.iter().zip(points.iter().cycle().skip(1));
+    let step = segments().map(|(a, b)| a.distance(*b)).sum::<f64>() / KEYS as f64;
+    let (mut even, mut travelled) = (Vec::new(), 0.0);
+    for (a, b) in segments() {
+        let length = a.distance(*b);
+        while even.len() < KEYS && even.len() as f64 * step < travelled + length {
+            even.push(a.lerp(*b, (even.len() as f64 * step - travelled) / length));
+        }
+        travelled += length;
+    }
+    even.resize(KEYS, points[0]);
+    even
+}
+
+/// The value `offset` keys further round the loop.
+fn round<T: Copy>(values: &[T], index: usize, offset: isize) -> T {
+    values[(index as isize + offset).rem_euclid(KEYS as isize) as usize]
+}
+
+/// Blurs a loop. Each pass reaches one key further.
+fn smooth<T: Copy + Add<Output = T> + Mul<f64, Output = T>>(mut values: Vec<T>, passes: u32) -> Vec<T> {
+    for _ in 0..passes {
+        values = (0..KEYS).map(|index| (round(&values, index, -1) + values[index] + round(&values, index, 1)) * (1.0 / 3.0)).collect();
+    }
+    values
+}
+
+/// A loop from the valley past the slope, the summit and the aerial viewpoint.
+pub fn plan(terrain: &Terrain, viewpoints: [Camera; 4]) -> Route {
+    let layout = terrain.layout();
+    let [lowest, highest] = layout.height_range.map(|steps| layout.metres(steps));
+    let land = Land { terrain, extent: layout.extent().into(), lowest, relief: (highest - lowest).max(1.0) };
+    let [valley, slope, summit, aerial] = viewpoints.map(|camera| DVec2::new(camera.position[0], camera.position[2]));
+    // A last stop across the map from the aerial one keeps the loop open, wherever the others are.
+    let far_side = land.extent * DVec2::new(0.75, 0.78);
+
+    let mut line = land.low_way(valley, slope);
+    line.extend(land.low_way(slope, summit));
+    line.extend([summit, summit.lerp(aerial, 0.75)]);
+    line.extend(land.low_way(far_side, valley));
+    let line = evenly(&smooth(evenly(&line), 8));
+    let step = line[0].distance(line[1]);
+
+    // The highest ground near each key, then a ramp up to it and a blur that cannot dip below it.
+    let lift = (0.003 * land.extent.max_element()).max(2.0 * layout.spacing[0].max(layout.spacing[1]));
+    let highest_near = |at: DVec2| {
+        let around = (0..48).map(|spoke| at + DVec2::from_angle(f64::from(spoke) * TAU / 16.0) * step * f64::from(spoke / 16 + 1) / 4.0);
+        around.map(|at| land.height(at)).fold(land.height(at), f64::max)
+    };
+    let floor: Vec<f64> = line.iter().map(|&at| highest_near(at) + lift).collect();
+    const BLUR: isize = 4;
+    let ramp = |index| {
+        let needs = (-100..=100).map(|offset: isize| round(&floor, index, offset) - 0.3 * step * (offset.abs() - BLUR).max(0) as f64);
+        needs.fold(f64::NEG_INFINITY, f64::max)
+    };
+    let heights = smooth((0..KEYS).map(ramp).collect(), BLUR as u32);
+
+    let headings = smooth((0..KEYS).map(|index| (round(&line, index, 4) - round(&line, index, -1)).normalize_or_zero()).collect(), 12);
+    let pitch = |index: usize| {
+        let ahead = (8..24).map(|keys| land.height(line[index] + headings[index] * step * f64::from(keys))).sum::<f64>() / 16.0;
+        (0.5 * (ahead - heights[index]).atan2(16.0 * step).to_degrees()).clamp(-20.0, 8.0)
+    };
+    let pitches = smooth((0..KEYS).map(pitch).collect(), 24);
+    let key = |number: usize| {
+        let index = number % KEYS;
+        let yaw = headings[index].x.atan2(-headings[index].y).to_degrees();
+        Key { time: number as f64 * SECONDS / KEYS as f64, camera: [line[index].x, heights[index], line[index].y, yaw, pitches[index]] }
+    };
+    Route::new(key(0), (1..=KEYS).map(key))
+}

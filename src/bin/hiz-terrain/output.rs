@@ -1,0 +1,49 @@
+//! Writes pictures and other files, each whole or not at all.
+
+use std::fmt::Display;
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use hiz_terrain::{Error, Result};
+use image::ImageEncoder;
+
+/// Prints a line to stderr. A closed stderr is no reason to stop.
+pub fn tell(line: impl Display) {
+    writeln!(io::stderr(), "{line}").ok();
+}
+
+/// Writes beside `path` and then renames, making its folder if need be.
+pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let attempt = || {
+        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        std::fs::create_dir_all(folder)?;
+        // Made as any file would be, not private as a temporary one is.
+        let mut file = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
+        let mut buffered = BufWriter::new(file.as_file_mut());
+        write(&mut buffered)?;
+        buffered.flush()?;
+        drop(buffered);
+        file.persist(path).map(drop).map_err(|failure| failure.error)
+    };
+    attempt().map_err(|error: io::Error| Error::file(path, format!("cannot write: {error}")))
+}
+
+pub fn write_png(path: &Path, [width, height]: [u32; 2], pixels: &[[u8; 4]]) -> Result<()> {
+    let rgb: Vec<u8> = pixels.iter().flat_map(|&[red, green, blue, _]| [red, green, blue]).collect();
+    write_whole(path, |out| {
+        image::codecs::png::PngEncoder::new(out).write_image(&rgb, width, height, image::ExtendedColorType::Rgb8).map_err(io::Error::other)
+    })
+}
+
+/// A grey, little-endian PFM. `depths` has the top row first; the file has the bottom row first.
+pub fn write_pfm(path: &Path, [width, height]: [u32; 2], depths: &[f32]) -> Result<()> {
+    write_whole(path, |out| {
+        write!(out, "Pf\n{width} {height}\n-1.0\n")?;
+        depths.chunks(width as usize).rev().flatten().try_for_each(|depth| out.write_all(&depth.to_le_bytes()))
+    })
+}
+
+/// A bar on stderr, if that is a terminal.
+pub fn progress(frames: usize) -> indicatif::ProgressBar {
+    indicatif::ProgressBar::new(frames as u64).with_finish(indicatif::ProgressFinish::AndClear)
+}

@@ -1,0 +1,109 @@
+//! `render`: frames to image files, with no display.
+
+use std::path::{Path, PathBuf};
+
+use hiz_terrain::{Cull, DebugView, Offscreen, View};
+
+use crate::args::{CullArg, DrawArgs, mode_name, usage};
+use crate::flight::spot::Spot;
+use crate::input::InputArgs;
+use crate::output::{self, tell};
+use crate::report;
+use crate::world::World;
+
+#[derive(Debug, clap::Args)]
+pub struct RenderArgs {
+    /// Write colour as a PNG; {} becomes the frame number, from 0
+    #[arg(short, long, value_name = "FILE.png")]
+    output: Option<PathBuf>,
+    /// Write metres along the view axis as a PFM; {} becomes the frame number
+    #[arg(long, value_name = "FILE.pfm")]
+    depth: Option<PathBuf>,
+    /// Print each frame's counts and times as JSON
+    #[arg(long)]
+    json: bool,
+    /// Also count the clusters that own a pixel
+    #[arg(long)]
+    count_visible: bool,
+    /// Where and how far to cull
+    #[arg(long, ignore_case = true, default_value = "auto")]
+    cull: CullArg,
+    /// Freeze culling at this camera, and outline what it culled in red
+    #[arg(long, value_name = "CAMERA", allow_hyphen_values = true)]
+    cull_from: Option<Spot>,
+    /// Plan a tour of the terrain, write it as a route and draw nothing
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["output", "depth", "json"])]
+    save_route: Option<PathBuf>,
+    #[command(flatten)]
+    input: InputArgs,
+    #[command(flatten)]
+    draw: DrawArgs,
+}
+
+/// The file for a frame. A name without `{}` gets the last frame.
+fn file_for(pattern: Option<&Path>, frame: usize, is_last: bool) -> Option<PathBuf> {
+    match pattern?.to_str().filter(|name| name.contains("{}")) {
+        Some(name) => Some(name.replace("{}", &frame.to_string()).into()),
+        None => pattern.filter(|_| is_last).map(Path::to_owned),
+    }
+}
+
+pub fn run(args: &RenderArgs) -> crate::Result {
+    let mut settings = args.draw.settings(args.cull.into())?;
+    if args.output.as_deref().and_then(Path::extension).is_some_and(|extension| !extension.eq_ignore_ascii_case("png")) {
+        return Err(usage("-o writes PNG, so its name must end in .png"));
+    }
+    let mut world = World::open(&args.input)?;
+    if let Some(path) = &args.save_route {
+        return Ok(world.plan_tour()?.write(path)?);
+    }
+    let mut cameras = world.cameras(&args.draw)?;
+    if cameras.is_empty() {
+        let route = world.route(&args.draw)?;
+        cameras.extend(route.moments(args.draw.frames.unwrap_or(1)).map(|seconds| args.draw.fitted(route.at(seconds))));
+    } else if args.draw.frames.is_some() {
+        tell("warning: --frames is for flights; each --camera gets one frame");
+    }
+    settings.cull_from = args.cull_from.map(|spot| world.camera_at(spot)).transpose()?.map(|camera| args.draw.fitted(camera));
+
+    let mut offscreen = Offscreen::new()?;
+    let cull = offscreen.renderer().resolve(settings.cull)?;
+    match settings.debug {
+        Some(DebugView::Pyramid(_)) if cull != Cull::Gpu => return Err(usage("--debug pyramid needs --cull gpu")),
+        Some(DebugView::CpuBuffer) if cull != Cull::Cpu => return Err(usage("--debug cpu-buffer needs --cull cpu")),
+        _ => {}
+    }
+    world.fit(offscreen.renderer().max_tiles())?;
+    let (terrain, size) = (&mut world.terrain, args.draw.size.unwrap_or([1920, 1080]));
+    let (mut view, mut frames) = (View::default(), Vec::new());
+    let progress = output::progress(cameras.len());
+    for (number, camera) in progress.wrap_iter(cameras.iter()).enumerate() {
+        terrain.wait_for(settings.cull_from.as_ref().unwrap_or(camera), size, settings.lod)?;
+        offscreen.upload(terrain)?;
+        if settings.cull_from.is_some() && number == 0 {
+            // On the GPU path the red boxes are those of the frame before, which needs a pyramid itself.
+            (0..2).try_for_each(|_| offscreen.draw(&mut view, terrain, camera, size, &settings))?;
+        }
+        let mut frame = report::draw(&mut offscreen, &mut view, terrain, camera, size, &settings)?;
+        let is_last = number + 1 == cameras.len();
+        if let Some(path) = file_for(args.output.as_deref(), number, is_last) {
+            output::write_png(&path, size, &offscreen.color()?)?;
+        }
+        if let Some(path) = file_for(args.depth.as_deref(), number, is_last) {
+            output::write_pfm(&path, size, &offscreen.depth()?)?;
+        }
+        if args.count_visible {
+            frame.clusters_visible = Some(offscreen.count_visible(terrain, camera, size, &settings)?);
+        }
+        frames.push(frame);
+    }
+    drop(progress);
+
+    if args.json {
+        let (adapter, cull) = (offscreen.renderer().adapter_name(), mode_name(view.stats().cull));
+        report::print_json(&serde_json::json!({"adapter": adapter, "cull": cull, "frames": frames}))?;
+    } else if args.output.is_none() && args.depth.is_none() {
+        tell("nothing was written: add -o FILE.png, --depth FILE.pfm or --json");
+    }
+    Ok(())
+}

@@ -1,0 +1,72 @@
+//! One frame's figures, as `render --json` and `bench` print them.
+
+use std::time::{Duration, Instant};
+
+use hiz_terrain::{Camera, Offscreen, Settings, Terrain, View};
+use serde::Serialize;
+
+use crate::flight::route::Key;
+
+/// The keys are a promise to scripts: see `docs/cli.md`.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Frame {
+    pub camera: [f64; 5],
+    pub tiles_in_frustum: u32,
+    pub tile_bytes_in_frustum: u64,
+    pub clusters_in_frustum: u32,
+    pub clusters_drawn: u32,
+    pub clusters_visible: Option<u32>,
+    pub plants_in_frustum: u32,
+    pub plants_drawn: u32,
+    pub chunks_in_frustum: u32,
+    pub chunks_drawn: u32,
+    pub texels_per_cm: f64,
+    pub select_cpu_ms: f64,
+    pub cull_cpu_ms: f64,
+    pub submit_ms: f64,
+    pub frame_ms: f64,
+    /// In the order of the frame.
+    #[serde(serialize_with = "as_map")]
+    pub passes_ms: Vec<(String, f64)>,
+}
+
+pub fn as_map<S: serde::Serializer, T: Serialize>(pairs: &[(String, T)], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(pairs.iter().map(|(key, value)| (key, value)))
+}
+
+pub fn milliseconds(time: Duration) -> f64 {
+    time.as_nanos() as f64 / 1e6
+}
+
+/// Draws one frame from what is resident, and measures it.
+pub fn draw(offscreen: &mut Offscreen, view: &mut View, terrain: &mut Terrain, camera: &Camera, size: [u32; 2], settings: &Settings) -> hiz_terrain::Result<Frame> {
+    let start = Instant::now();
+    offscreen.submit(view, terrain, camera, size, settings)?;
+    let submitted = start.elapsed();
+    offscreen.wait()?;
+    let finished = start.elapsed();
+
+    // Timestamps start on their way back at the first call.
+    view.stats();
+    offscreen.wait()?;
+    let census = view.selection(terrain).census();
+    let stats = view.stats();
+    Ok(Frame {
+        camera: Key::new(0.0, camera).camera,
+        tiles_in_frustum: census.tiles_in_frustum,
+        tile_bytes_in_frustum: census.tile_bytes_in_frustum,
+        clusters_in_frustum: census.clusters_in_frustum,
+        clusters_drawn: stats.clusters_drawn,
+        select_cpu_ms: milliseconds(stats.select_time),
+        cull_cpu_ms: milliseconds(stats.cull_time),
+        submit_ms: milliseconds(submitted),
+        frame_ms: milliseconds(finished),
+        passes_ms: stats.passes.iter().map(|(pass, time)| (pass.clone(), milliseconds(*time))).collect(),
+        ..Frame::default()
+    })
+}
+
+pub fn print_json(value: &impl Serialize) -> crate::Result {
+    use std::io::Write;
+    Ok(writeln!(std::io::stdout(), "{}", serde_json::to_string(value)?)?)
+}

@@ -1,0 +1,195 @@
+//! From keys and the mouse to motion and commands.
+
+use std::collections::HashSet;
+
+use glam::{DVec2, DVec3};
+use hiz_terrain::Viewpoint;
+use winit::event::{MouseScrollDelta, WindowEvent};
+use winit::keyboard::{KeyCode, PhysicalKey};
+use winit::window::{CursorGrabMode, Window};
+
+use crate::flight::spot::Spot;
+
+/// What the HUD lists.
+pub const KEYS: [(&str, &str); 14] = [
+    ("W A S D, Q E", "fly; down, up"),
+    ("drag, arrows", "look; M holds the mouse"),
+    ("wheel, Shift", "speed"),
+    ("1 2 3 4", "valley, slope, summit, aerial"),
+    ("T", "tour"),
+    ("C", "cull mode"),
+    ("L", "LOD rule"),
+    ("V, [ ]", "debug view, pyramid level"),
+    ("F", "freeze culling"),
+    ("G", "fly through the ground"),
+    ("P", "screenshot"),
+    ("R", "record a route"),
+    ("H", "hide this"),
+    ("Esc", "quit"),
+];
+
+const DEGREES_PER_PIXEL: f64 = 0.15;
+/// No hand moves a mouse this far in one report. Virtual machines send positions where deltas belong.
+const MAX_RAW_DELTA: f64 = 500.0;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Command {
+    NextCullMode,
+    NextLodRule,
+    NextDebugView,
+    PyramidLevel(i32),
+    Jump(Viewpoint),
+    Tour,
+    Freeze,
+    Ghost,
+    Screenshot,
+    Record,
+    Hud,
+    /// Drops the device, to try recovery.
+    LoseDevice,
+    Quit,
+}
+
+/// What the user did since the last frame.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Motion {
+    /// Right, up and forward, each −1 to 1.
+    pub thrust: DVec3,
+    /// Degrees to the right and up.
+    pub look: DVec2,
+    /// The arrow keys: right and up, each −1 to 1.
+    pub turn: DVec2,
+    pub wheel_clicks: f64,
+    pub hurry: bool,
+    /// Any input at all.
+    pub takes_over: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Controls {
+    held: HashSet<KeyCode>,
+    /// Pressed since the last frame, so that a tap between two slow frames still counts.
+    tapped: HashSet<KeyCode>,
+    cursor: Option<DVec2>,
+    is_dragging: bool,
+    holds_mouse: bool,
+    motion: Motion,
+}
+
+impl Controls {
+    pub fn handle(&mut self, window: &Window, event: &WindowEvent) -> Option<Command> {
+        match *event {
+            WindowEvent::KeyboardInput { ref event, is_synthetic, .. } => {
+                let PhysicalKey::Code(key) = event.physical_key else { return None };
+                if !event.state.is_pressed() {
+                    self.held.remove(&key);
+                } else if !is_synthetic && !event.repeat {
+                    self.held.insert(key);
+                    self.tapped.insert(key);
+                    self.motion.takes_over = key != KeyCode::KeyT;
+                    return self.press(window, key);
+                }
+            }
+            WindowEvent::MouseInput { state, .. } => {
+                self.is_dragging = state.is_pressed();
+                self.motion.takes_over |= state.is_pressed();
+            }
+            WindowEvent::CursorMoved { position, .. } => self.cursor_moved(DVec2::new(position.x, position.y)),
+            WindowEvent::MouseWheel { delta, .. } => {
+                self.motion.takes_over = true;
+                self.motion.wheel_clicks += match delta {
+                    MouseScrollDelta::LineDelta(_, lines) => lines.into(),
+                    MouseScrollDelta::PixelDelta(pixels) => pixels.y / 50.0,
+                };
+            }
+            WindowEvent::Focused(false) => {
+                self.held.clear();
+                self.is_dragging = false;
+                self.hold_mouse(window, false);
+            }
+            _ => {}
+        }
+        None
+    }
+
+    /// Dragging goes by the cursor's position, which every platform reports truly, and needs no lock.
+    fn cursor_moved(&mut self, position: DVec2) {
+        if let Some(last) = self.cursor.replace(position).filter(|_| self.is_dragging) {
+            self.look(position - last);
+        }
+    }
+
+    pub fn raw_motion(&mut self, delta: DVec2) {
+        if self.holds_mouse && !self.is_dragging && delta.length() < MAX_RAW_DELTA {
+            self.look(delta);
+        }
+    }
+
+    fn look(&mut self, pixels: DVec2) {
+        self.motion.look += pixels * DVec2::new(DEGREES_PER_PIXEL, -DEGREES_PER_PIXEL);
+        self.motion.takes_over = true;
+    }
+
+    fn hold_mouse(&mut self, window: &Window, hold: bool) {
+        // X11 cannot lock the cursor, and macOS cannot confine it.
+        let modes: &[_] = if hold { &[CursorGrabMode::Locked, CursorGrabMode::Confined] } else { &[CursorGrabMode::None] };
+        self.holds_mouse = modes.iter().any(|&mode| window.set_cursor_grab(mode).is_ok()) && hold;
+        window.set_cursor_visible(!self.holds_mouse);
+    }
+
+    fn press(&mut self, window: &Window, key: KeyCode) -> Option<Command> {
+        let digits = [KeyCode::Digit1, KeyCode::Digit2, KeyCode::Digit3, KeyCode::Digit4];
+        if key == KeyCode::KeyM || (key == KeyCode::Escape && self.holds_mouse) {
+            self.hold_mouse(window, !self.holds_mouse);
+            return None;
+        }
+        Some(match key {
+            KeyCode::KeyC => Command::NextCullMode,
+            KeyCode::KeyL => Command::NextLodRule,
+            KeyCode::KeyV => Command::NextDebugView,
+            KeyCode::BracketLeft => Command::PyramidLevel(-1),
+            KeyCode::BracketRight => Command::PyramidLevel(1),
+            KeyCode::KeyT => Command::Tour,
+            KeyCode::KeyF => Command::Freeze,
+            KeyCode::KeyG => Command::Ghost,
+            KeyCode::KeyP | KeyCode::F12 => Command::Screenshot,
+            KeyCode::KeyR => Command::Record,
+            KeyCode::KeyH => Command::Hud,
+            KeyCode::F9 => Command::LoseDevice,
+            KeyCode::Escape => Command::Quit,
+            _ => Command::Jump(Spot::PRESETS[digits.iter().position(|&digit| digit == key)?].1),
+        })
+    }
+
+    pub fn take_motion(&mut self) -> Motion {
+        let is_down = |key| self.held.contains(&key) || self.tapped.contains(&key);
+        let axis = |less, more| f64::from(is_down(more)) - f64::from(is_down(less));
+        let motion = Motion {
+            thrust: DVec3::new(axis(KeyCode::KeyA, KeyCode::KeyD), axis(KeyCode::KeyQ, KeyCode::KeyE), axis(KeyCode::KeyS, KeyCode::KeyW)),
+            turn: DVec2::new(axis(KeyCode::ArrowLeft, KeyCode::ArrowRight), axis(KeyCode::ArrowDown, KeyCode::ArrowUp)),
+            hurry: is_down(KeyCode::ShiftLeft) || is_down(KeyCode::ShiftRight),
+            ..self.motion
+        };
+        self.motion = Motion::default();
+        self.tapped.clear();
+        motion
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn dragging_looks_round_even_where_raw_deltas_are_positions() {
+        for holds_mouse in [false, true] {
+            let mut controls = Controls { holds_mouse, ..Controls::default() };
+            controls.cursor_moved(DVec2::new(400.0, 300.0));
+            controls.raw_motion(DVec2::new(20_480.0, 27_306.0));
+            controls.is_dragging = true;
+            controls.cursor_moved(DVec2::new(500.0, 300.0));
+            controls.raw_motion(DVec2::new(25_600.0, 27_306.0));
+            assert_eq!(controls.take_motion().look, DVec2::new(15.0, 0.0));
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! The window's device and surface. All of it can be thrown away and made again.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use hiz_terrain::Renderer;
+use wgpu::{CurrentSurfaceTexture, TextureUsages};
+use winit::event_loop::ActiveEventLoop;
+use winit::window::Window;
+
+use super::hud::Painter;
+
+/// What to do when the surface gives no texture.
+#[derive(Debug, PartialEq)]
+enum Remedy {
+    Skip,
+    Reconfigure,
+    NewSurface,
+}
+
+/// A texture to draw to, if there is one, and what to do before the next frame.
+fn triage(current: CurrentSurfaceTexture) -> (Option<wgpu::SurfaceTexture>, Remedy) {
+    match current {
+        CurrentSurfaceTexture::Success(texture) => (Some(texture), Remedy::Skip),
+        CurrentSurfaceTexture::Suboptimal(texture) => (Some(texture), Remedy::Reconfigure),
+        CurrentSurfaceTexture::Timeout | CurrentSurfaceTexture::Occluded => (None, Remedy::Skip),
+        CurrentSurfaceTexture::Outdated | CurrentSurfaceTexture::Validation => (None, Remedy::Reconfigure),
+        CurrentSurfaceTexture::Lost => (None, Remedy::NewSurface),
+    }
+}
+
+/// The surface's size for a window's: `None` while it is minimised, and scaled down to fit the texture limit.
+fn surface_size(window: [u32; 2], limit: u32) -> Option<[u32; 2]> {
+    let longer = window[0].max(window[1]).max(limit);
+    (!window.contains(&0)).then(|| window.map(|side| ((u64::from(side) * u64::from(limit) / u64::from(longer)) as u32).max(1)))
+}
+
+pub struct Graphics {
+    pub adapter: wgpu::Adapter,
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+    pub renderer: Renderer,
+    pub painter: Painter,
+    surface: wgpu::Surface<'static>,
+    config: wgpu::SurfaceConfiguration,
+    is_configured: bool,
+    blitter: wgpu::util::TextureBlitter,
+    depth: Option<wgpu::TextureView>,
+    /// The picture, while it is drawn smaller than the surface.
+    scaled: Option<wgpu::TextureView>,
+    lost: Arc<AtomicBool>,
+    fault: Arc<OnceLock<String>>,
+}
+
+impl Graphics {
+    pub fn new(events: &ActiveEventLoop, window: Arc<Window>) -> crate::Result<Self> {
+        let mut descriptor = wgpu::InstanceDescriptor::new_with_display_handle_from_env(Box::new(events.owned_display_handle()));
+        descriptor.flags = wgpu::InstanceFlags::empty().with_env();
+        let instance = wgpu::Instance::new(descriptor);
+        let missing = "no graphics adapter can draw to this window; without a GPU, install Mesa's software drivers";
+        let surface = instance.create_surface(window).map_err(|_| missing)?;
+        let power_preference = wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance);
+        let options = wgpu::RequestAdapterOptions { power_preference, compatible_surface: Some(&surface), ..Default::default() };
+        let adapter = pollster::block_on(instance.request_adapter(&options)).map_err(|_| missing)?;
+        let (device, queue) = pollster::block_on(adapter.request_device(&Renderer::device_descriptor(&adapter)))?;
+
+        let (lost, fault) = (Arc::new(AtomicBool::new(false)), Arc::new(OnceLock::new()));
+        let (on_loss, on_error) = (lost.clone(), fault.clone());
+        device.set_device_lost_callback(move |_, _| on_loss.store(true, Ordering::Relaxed));
+        device.on_uncaptured_error(Arc::new(move |error| {
+            on_error.get_or_init(|| error.to_string().split_whitespace().collect::<Vec<_>>().join(" "));
+        }));
+
+        let mut config = surface.get_default_config(&adapter, 1, 1).ok_or(missing)?;
+        // The HUD blends best without sRGB encoding in the target, and the terrain can encode for itself.
+        let plain = surface.get_capabilities(&adapter).formats.into_iter().find(|format| format.add_srgb_suffix() != *format);
+        (config.format, config.present_mode) = (plain.unwrap_or(config.format), wgpu::PresentMode::AutoVsync);
+        Ok(Self {
+            renderer: Renderer::new(&adapter, &device, &queue, config.format),
+            painter: Painter::new(&device, config.format),
+            blitter: wgpu::util::TextureBlitterBuilder::new(&device, config.format).sample_type(wgpu::FilterMode::Linear).build(),
+            is_configured: false,
+            depth: None,
+            scaled: None,
+            adapter,
+            device,
+            queue,
+            surface,
+            config,
+            lost,
+            fault,
+        })
+    }
+
+    /// Whether the device or the surface is gone, so that all this must be made again.
+    pub fn is_lost(&self) -> bool {
+        self.device.poll(wgpu::PollType::Poll).ok();
+        self.lost.load(Ordering::Relaxed)
+    }
+
+    /// The first error that the driver reported, if any.
+    pub fn check(&self) -> hiz_terrain::Result<()> {
+        self.fault.get().map_or(Ok(()), |fault| Err(hiz_terrain::Error::Driver(fault.clone())))
+    }
+
+    pub fn size(&self) -> [u32; 2] {
+        [self.config.width, self.config.height]
+    }
+
+    /// The texture for the next frame, or `None` to skip it.
+    pub fn acquire(&mut self, window: &Window) -> Option<wgpu::SurfaceTexture> {
+        let size = surface_size(window.inner_size().into(), self.device.limits().max_texture_dimension_2d)?;
+        // A window that is being resized can outrun the surface, which the next frame mends.
+        let scope = self.device.push_error_scope(wgpu::ErrorFilter::Validation);
+        if !self.is_configured || size != self.size() {
+            [self.config.width, self.config.height] = size;
+            self.surface.configure(&self.device, &self.config);
+        }
+        let refused = pollster::block_on(scope.pop()).inspect(|error| log::debug!("{error}")).is_some();
+        let (texture, remedy) = if refused { (None, Remedy::Reconfigure) } else { triage(self.surface.get_current_texture()) };
+        self.is_configured = remedy == Remedy::Skip;
+        self.lost.fetch_or(remedy == Remedy::NewSurface, Ordering::Relaxed);
+        texture
+    }
+
+    /// The colour and depth targets for a picture of `size`.
+    pub fn targets(&mut self, surface: &wgpu::TextureView, size: [u32; 2]) -> [wgpu::TextureView; 2] {
+        let is_full = size == self.size();
+        let size = wgpu::Extent3d { width: size[0], height: size[1], depth_or_array_layers: 1 };
+        let sized = |kept: &mut Option<wgpu::TextureView>, format| {
+            kept.take_if(|view| view.texture().size() != size);
+            let usage = TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING;
+            let dimension = wgpu::TextureDimension::D2;
+            let descriptor = wgpu::TextureDescriptor { label: None, size, mip_level_count: 1, sample_count: 1, dimension, format, usage, view_formats: &[] };
+            kept.get_or_insert_with(|| self.device.create_texture(&descriptor).create_view(&Default::default())).clone()
+        };
+        let color = if is_full { surface.clone() } else { sized(&mut self.scaled, self.config.format) };
+        [color, sized(&mut self.depth, Renderer::DEPTH_FORMAT)]
+    }
+
+    /// Stretches a picture over the surface, unless it was drawn there.
+    pub fn stretch(&self, encoder: &mut wgpu::CommandEncoder, picture: &wgpu::TextureView, surface: &wgpu::TextureView) {
+        if picture != surface {
+            self.blitter.copy(&self.device, encoder, picture, surface);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_surface_that_gives_no_texture_is_mended_or_skipped() {
+        use CurrentSurfaceTexture::*;
+        let remedies = [Timeout, Occluded, Outdated, Lost].map(|current| triage(current).1);
+        assert_eq!(remedies, [Remedy::Skip, Remedy::Skip, Remedy::Reconfigure, Remedy::NewSurface]);
+    }
+
+    #[test]
+    fn the_surface_follows_the_window_within_the_texture_limit() {
+        assert_eq!(surface_size([0, 0], 2048), None);
+        assert_eq!(surface_size([800, 0], 2048), None);
+        assert_eq!(surface_size([800, 600], 2048), Some([800, 600]));
+        assert_eq!(surface_size([4096, 2160], 2048), Some([2048, 1080]));
+        assert_eq!(surface_size([1, 30_000], 2048), Some([1, 2048]));
+    }
+}

@@ -1,0 +1,93 @@
+//! Moves the camera: along the tour until the user takes over, then as they steer.
+
+use glam::DVec3;
+use hiz_terrain::{Camera, Terrain};
+
+use super::controls::Motion;
+use crate::flight::route::Route;
+
+/// Metres that the eye keeps above the ground.
+const EYE_HEIGHT: f64 = 1.0;
+const TURN_DEGREES_PER_SECOND: f64 = 70.0;
+/// Seconds in which the velocity gets 63% of the way to what the keys ask for.
+const EASING: f64 = 0.12;
+
+#[derive(Debug)]
+pub struct Pilot {
+    pub camera: Camera,
+    /// Metres a second.
+    pub speed: f64,
+    pub is_touring: bool,
+    /// It may fly through the ground.
+    pub is_ghost: bool,
+    route: Route,
+    /// Seconds along the route.
+    progress: f64,
+    velocity: DVec3,
+}
+
+impl Pilot {
+    /// Starts at a camera if there is one, else on the route.
+    pub fn new(route: Route, start: Option<Camera>, terrain: &Terrain) -> Self {
+        let [east, south] = terrain.layout().extent();
+        let (camera, is_touring) = (start.unwrap_or(route.at(0.0)), start.is_none());
+        Self { camera, speed: east.max(south) / 160.0, is_touring, is_ghost: false, route, progress: 0.0, velocity: DVec3::ZERO }
+    }
+
+    pub fn jump(&mut self, camera: Camera) {
+        (self.camera, self.is_touring, self.velocity) = (camera, false, DVec3::ZERO);
+    }
+
+    pub fn advance(&mut self, seconds: f64, motion: Motion, terrain: &Terrain) {
+        self.is_touring &= !motion.takes_over;
+        self.speed = (self.speed * 1.25f64.powf(motion.wheel_clicks)).clamp(0.1, 1e6);
+        if self.is_touring {
+            self.progress = (self.progress + seconds) % self.route.seconds().max(1e-3);
+            self.camera = self.route.at(self.progress);
+            return;
+        }
+        let look = motion.look + motion.turn * TURN_DEGREES_PER_SECOND * seconds;
+        self.camera.yaw = (self.camera.yaw + look.x).rem_euclid(360.0);
+        self.camera.pitch = (self.camera.pitch + look.y).clamp(-90.0, 90.0);
+
+        let [right, _, forward] = self.camera.axes().map(DVec3::from);
+        let heading = (right * motion.thrust.x + DVec3::Y * motion.thrust.y + forward * motion.thrust.z).normalize_or_zero();
+        let wanted = heading * self.speed * if motion.hurry { 5.0 } else { 1.0 };
+        self.velocity = wanted.lerp(self.velocity, (-seconds / EASING).exp());
+        if heading == DVec3::ZERO && self.velocity.length() < self.speed / 100.0 {
+            // At rest, and where it was put, even if that is under the ground.
+            self.velocity = DVec3::ZERO;
+            return;
+        }
+        let mut position = DVec3::from(self.camera.position) + self.velocity * seconds;
+        if let Some(ground) = terrain.ground_height(position.x, position.z).filter(|_| !self.is_ghost) {
+            position.y = position.y.max(ground + EYE_HEIGHT);
+        }
+        self.camera.position = position.clamp(DVec3::splat(-1e9), DVec3::splat(1e9)).into();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use hiz_terrain::{Heightmap, Threaded};
+
+    use super::*;
+    use crate::flight::route::Key;
+
+    #[test]
+    fn input_ends_the_tour_and_the_ground_stops_all_but_a_ghost() {
+        let mut terrain = Terrain::new(Threaded::new(Heightmap::from_metres(2, 2, [1000.0; 2], &[50.0; 4]).unwrap())).unwrap();
+        terrain.wait_for_ground(0.0, 0.0).unwrap();
+        let key = |time, x| Key::new(time, &Camera::new([x, 60.0, 500.0], 0.0, 0.0));
+        let mut pilot = Pilot::new(Route::new(key(0.0, 100.0), [key(10.0, 200.0)]), None, &terrain);
+        pilot.advance(5.0, Motion::default(), &terrain);
+        assert_eq!(pilot.camera.position, [150.0, 60.0, 500.0]);
+
+        let dive = Motion { thrust: DVec3::NEG_Y, takes_over: true, ..Motion::default() };
+        pilot.advance(5.0, dive, &terrain);
+        assert_eq!(pilot.camera.position, [150.0, 50.0 + EYE_HEIGHT, 500.0]);
+        pilot.is_ghost = true;
+        pilot.advance(5.0, dive, &terrain);
+        assert!(pilot.camera.position[1] < 50.0);
+    }
+}
