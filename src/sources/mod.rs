@@ -1,3 +1,18 @@
 //! What fills tiles: the demo generator and the readers of elevation files.
+//!
+//! Every elevation file takes one road. `formats` reads it, `import` places it and turns its samples into height
+//! steps, `pyramid` fills its voids and cuts it into tiles, and `hzt` stores those, in memory or in a file.
 
+mod cache;
+mod codec;
 pub(crate) mod demo;
+mod fault;
+mod formats;
+pub(crate) mod heightmap;
+mod hzt;
+mod import;
+pub(crate) mod options;
+mod progress;
+mod pyramid;
+mod rect;
+pub(crate) mod scene;

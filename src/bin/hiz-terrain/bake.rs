@@ -1,0 +1,35 @@
+//! `hiz-terrain bake`: writes a tiled file that opens at once, at any size.
+
+use std::error::Error;
+use std::path::PathBuf;
+use std::time::Instant;
+
+use hiz_terrain::{Heightmap, ReadOptions, Scene, TileMaker};
+
+use crate::info::print;
+use crate::input::{self, InputArgs};
+
+#[derive(clap::Args)]
+pub struct BakeArgs {
+    /// The file to write; it is replaced only when the bake is complete
+    #[arg(short, long, value_name = "OUT.hzt")]
+    output: PathBuf,
+    #[command(flatten)]
+    input: InputArgs,
+}
+
+pub fn run(args: &BakeArgs) -> Result<(), Box<dyn Error>> {
+    let (started, output) = (Instant::now(), &args.output);
+    let Scene { inputs, options, .. } = args.input.scene()?;
+    input::with_progress("baking", |report| match inputs.is_empty() {
+        true => Heightmap::bake_tiles(&*input::demo(&options)?, output, report),
+        false => Heightmap::bake(&inputs, &options, output, report),
+    })?;
+
+    let baked = Heightmap::open(&[output], &ReadOptions::default())?;
+    input::tell_warnings(&baked);
+    input::tell_assumptions(&baked);
+    let (layout, megabytes) = (baked.layout(), output.metadata()?.len() as f64 / 1e6);
+    let (name, seconds) = (output.display(), started.elapsed().as_secs_f64());
+    print(&format!("{name}: {} × {} samples, {megabytes:.1} MB, in {seconds:.1} s\n", layout.width, layout.height))
+}

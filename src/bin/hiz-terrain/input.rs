@@ -1,0 +1,213 @@
+//! The inputs and reading flags that every subcommand takes, and the terrain that they open.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use hiz_terrain::{
+    Demo, Encoding, Error, Heightmap, Layout, RawLayout, ReadOptions, Result, Scene, Tile, TileKey, TileMaker,
+};
+use indicatif::{ProgressBar, ProgressStyle};
+
+#[derive(clap::Args, Clone, Debug, Default)]
+pub struct InputArgs {
+    /// A heightmap, several tiles of one, a folder of tiles, a .hzt file or a scene .toml [default: the demo]
+    #[arg(value_name = "INPUT")]
+    pub inputs: Vec<PathBuf>,
+    /// Ground distance between samples in metres, in X and Z
+    #[arg(long, value_name = "M[,M]", value_parser = spacing, allow_hyphen_values = true, help_heading = HEADING)]
+    spacing: Option<[f64; 2]>,
+    /// Metres at the lowest and highest value of the sample type (0 and 1 for floats)
+    #[arg(long, value_name = "LO,HI", value_parser = height_range, allow_hyphen_values = true, help_heading = HEADING)]
+    #[arg(conflicts_with_all = ["height_scale", "height_offset", "encoding"])]
+    height_range: Option<[f64; 2]>,
+    /// Metres = O + S × sample
+    #[arg(long, value_name = "S", value_parser = height_scale, allow_hyphen_values = true, help_heading = HEADING)]
+    height_scale: Option<f64>,
+    /// Metres at a sample of 0
+    #[arg(long, value_name = "O", value_parser = height_offset, allow_hyphen_values = true, help_heading = HEADING)]
+    height_offset: Option<f64>,
+    /// Heights packed into RGB
+    #[arg(long, value_name = "terrain-rgb|terrarium", help_heading = HEADING)]
+    encoding: Option<Encoding>,
+    /// Headerless layout; TYPE is u8, u16le, u16be, i16le, i16be, f32le or f32be
+    #[arg(long, value_name = "WxH:TYPE", conflicts_with = "encoding", help_heading = HEADING)]
+    raw: Option<RawLayout>,
+    /// A sample value that means no data, beside the file's own; with nan, every number is a height
+    #[arg(long, value_name = "V", value_parser = number, allow_hyphen_values = true, help_heading = HEADING)]
+    nodata: Option<f64>,
+    /// The file stores its south row first
+    #[arg(long, help_heading = HEADING)]
+    flip_rows: bool,
+    /// Multiply all heights
+    #[arg(long, value_name = "K", value_parser = exaggerate, allow_hyphen_values = true, help_heading = HEADING)]
+    exaggerate: Option<f64>,
+}
+
+const HEADING: &str = "Reading files";
+
+fn number(text: &str) -> Result<f64, String> {
+    text.trim().parse().map_err(|_| format!("{text:?} is not a number"))
+}
+
+/// Lets the library judge one flag's value, so that a bad one is a usage error.
+fn checked<T: Copy>(value: T, field: fn(&mut ReadOptions) -> &mut Option<T>) -> Result<T, String> {
+    let mut options = ReadOptions::default();
+    *field(&mut options) = Some(value);
+    options.validate().map(|()| value).map_err(|error| error.to_string())
+}
+
+fn spacing(text: &str) -> Result<[f64; 2], String> {
+    let (x, z) = text.split_once(',').unwrap_or((text, text));
+    checked([number(x)?, number(z)?], |options| &mut options.spacing)
+}
+
+fn height_range(text: &str) -> Result<[f64; 2], String> {
+    let (low, high) = text.split_once(',').ok_or("expected two numbers, such as 0,2500")?;
+    checked([number(low)?, number(high)?], |options| &mut options.height_range)
+}
+
+fn height_scale(text: &str) -> Result<f64, String> {
+    checked(number(text)?, |options| &mut options.height_scale)
+}
+
+fn height_offset(text: &str) -> Result<f64, String> {
+    checked(number(text)?, |options| &mut options.height_offset)
+}
+
+fn exaggerate(text: &str) -> Result<f64, String> {
+    checked(number(text)?, |options| &mut options.exaggerate)
+}
+
+pub struct Opened {
+    pub maker: Arc<dyn TileMaker>,
+    /// Short, for a title.
+    pub name: String,
+    /// A scene's start camera, in the syntax of `--camera`.
+    pub camera: Option<String>,
+    /// The same terrain as `maker`, unless that is the demo.
+    pub heightmap: Option<Arc<Heightmap>>,
+}
+
+impl InputArgs {
+    /// Files that were dropped on the window, to be read with no flags.
+    pub fn dropped(paths: Vec<PathBuf>) -> Self {
+        Self { inputs: paths, ..Self::default() }
+    }
+
+    /// Opens the terrain, and tells on stderr what was assumed.
+    pub fn open(&self) -> Result<Opened> {
+        let opened = self.open_quietly()?;
+        opened.heightmap.iter().for_each(|map| tell_assumptions(map));
+        Ok(opened)
+    }
+
+    /// Opens the terrain, and leaves the assumptions to the caller. Warnings still go to stderr.
+    pub fn open_quietly(&self) -> Result<Opened> {
+        let Scene { inputs, options, camera, .. } = self.scene()?;
+        let name = match &self.inputs[..] {
+            [] => "demo".into(),
+            [only] => file_name(only),
+            [first, more @ ..] => format!("{} and {} more", file_name(first), more.len()),
+        };
+        if inputs.is_empty() {
+            return Ok(Opened { maker: demo(&options)?, name, camera, heightmap: None });
+        }
+        let map =
+            Arc::new(with_progress("reading", |report| Heightmap::open_with_progress(&inputs, &options, report))?);
+        tell_warnings(&map);
+        if let Some(path) = &map.info().cache_file {
+            tell("note", &format!("too large for memory, so opened through {}", path.display()));
+        }
+        Ok(Opened { maker: map.clone(), name, camera, heightmap: Some(map) })
+    }
+
+    /// What to open: a scene file with these flags laid over its own, or the inputs as they are.
+    pub fn scene(&self) -> Result<Scene> {
+        let is_scene = |path: &&PathBuf| path.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml"));
+        let mut scene = Scene::default();
+        match self.inputs.iter().find(is_scene) {
+            Some(path) if self.inputs.len() == 1 => scene = Scene::open(path)?,
+            Some(path) => return Err(Error::file(path, "a scene opens on its own; list other inputs inside it")),
+            None => scene.inputs.clone_from(&self.inputs),
+        }
+
+        let options = &mut scene.options;
+        // A flag also displaces the scene's other way of saying the same.
+        if self.height_range.is_some() {
+            (options.height_scale, options.height_offset) = (None, None);
+        } else if self.height_scale.or(self.height_offset).is_some() {
+            options.height_range = None;
+        }
+        options.spacing = self.spacing.or(options.spacing);
+        options.height_range = self.height_range.or(options.height_range);
+        options.height_scale = self.height_scale.or(options.height_scale);
+        options.height_offset = self.height_offset.or(options.height_offset);
+        options.encoding = self.encoding.or(options.encoding);
+        options.raw = self.raw.or(options.raw);
+        options.nodata = self.nodata.or(options.nodata);
+        options.flip_rows |= self.flip_rows;
+        options.exaggerate = self.exaggerate.or(options.exaggerate);
+        Ok(scene)
+    }
+}
+
+fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into()
+}
+
+/// The demo's tiles under another layout. Their heights are in steps, so they need no change.
+struct Rescaled(Demo, Layout);
+
+impl TileMaker for Rescaled {
+    fn layout(&self) -> Layout {
+        self.1
+    }
+
+    fn make(&self, key: TileKey) -> Result<Tile> {
+        self.0.make(key)
+    }
+}
+
+pub fn demo(options: &ReadOptions) -> Result<Arc<dyn TileMaker>> {
+    let mut allowed = ReadOptions::default();
+    allowed.exaggerate = options.exaggerate;
+    if *options != allowed {
+        return Err(Error::Invalid("of the reading flags, the demo takes only --exaggerate; name a file".into()));
+    }
+    let demo = Demo::new()?;
+    let (mut layout, factor) = (demo.layout(), options.exaggerate.unwrap_or(1.0));
+    layout.height_step *= factor;
+    layout.height_offset *= factor;
+    layout.water_level = layout.water_level.map(|metres| metres * factor);
+    Ok(Arc::new(Rescaled(demo, layout)))
+}
+
+/// Runs a job that reports the fraction done, with a bar on stderr if that is a terminal and the job takes a while.
+pub fn with_progress<T>(verb: &'static str, job: impl FnOnce(&(dyn Fn(f64) + Sync)) -> T) -> T {
+    const TICKS: f64 = 1000.0;
+    let style = ProgressStyle::with_template("{prefix} [{bar:40}] {percent}%, {eta} left");
+    let style = style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ");
+    let bar = ProgressBar::new(TICKS as u64).with_style(style).with_prefix(verb);
+    let result = job(&|fraction| {
+        if bar.elapsed() > Duration::from_millis(300) {
+            bar.set_position((fraction * TICKS) as u64);
+        }
+    });
+    bar.finish_and_clear();
+    result
+}
+
+fn tell(kind: &str, text: &str) {
+    // With stderr closed there is nobody to tell.
+    writeln!(std::io::stderr(), "{kind}: {text}").ok();
+}
+
+pub fn tell_assumptions(map: &Heightmap) {
+    map.info().assumptions.iter().for_each(|text| tell("assumed", text));
+}
+
+pub fn tell_warnings(map: &Heightmap) {
+    map.info().warnings.iter().for_each(|text| tell("warning", text));
+}

@@ -1,0 +1,119 @@
+//! ESRI ASCII grids: a header of keywords, then every sample, north row first, on as many lines as the writer liked.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use glam::{DVec2, UVec2, dvec2, uvec2};
+
+use super::text::{DECIMAL_COMMA_NOTE, Lines};
+use super::{Crs, Emit, Georeference, Linear, Raster, checked_size, sidecar};
+use crate::sources::fault::{Outcome, ensure, fault};
+use crate::sources::options::SampleKind;
+
+const KEYWORDS: [&str; 10] =
+    ["ncols", "nrows", "xllcorner", "yllcorner", "xllcenter", "yllcenter", "cellsize", "dx", "dy", "nodata_value"];
+/// Titles and comments above a header or the first point, at most.
+pub(super) const MAX_TITLE_LINES: u64 = 1000;
+
+type Header = HashMap<&'static str, f64>;
+
+/// Leaves `lines` on the first line of samples. The header is empty if the file is not of this format.
+fn header(lines: &mut Lines) -> Outcome<Header> {
+    let mut header = Header::new();
+    while lines.advance()? {
+        let line = lines.lower_case();
+        let padding = |c: char| c.is_whitespace() || "\"',;|=:".contains(c);
+        let (word, rest) = line.trim_matches(padding).split_once(padding).unwrap_or_default();
+        let word = word.replace("centre", "center");
+        let word = if word == "nodata" { "nodata_value" } else { &word };
+        if let Some(keyword) = KEYWORDS.into_iter().find(|&keyword| keyword == word) {
+            let Ok(value) = rest.trim_matches(padding).replacen(',', ".", 1).parse() else {
+                // With no `ncols` yet, this may be the title of some other kind of file.
+                ensure!(header.is_empty() && keyword != "ncols", "line {}: {keyword} needs one number", lines.number);
+                continue;
+            };
+            ensure!(header.insert(keyword, value).is_none(), "line {}: {keyword} is given twice", lines.number);
+        } else if !header.is_empty() {
+            if lines.is_numbers() {
+                return Ok(header);
+            }
+            return Err(lines.fault(format_args!("expected samples or one of {}", KEYWORDS.join(", "))));
+        } else if (lines.len() > 1 && lines.is_numbers()) || lines.number > MAX_TITLE_LINES {
+            break;
+        }
+    }
+    ensure!(header.is_empty(), "it has a header and no samples; it may be cut off");
+    Ok(header)
+}
+
+/// `None` if the file has no such header.
+pub(super) fn open(path: &Path) -> Outcome<Option<Raster>> {
+    let mut lines = Lines::new(path)?;
+    let header = header(&mut lines)?;
+    if header.is_empty() {
+        return Ok(None);
+    }
+    let get = |keyword: &str| header.get(keyword).copied();
+    let count = |keyword: &str| match get(keyword) {
+        Some(count) if count >= 0.0 && count.fract() == 0.0 => Ok(count as u64),
+        Some(count) => Err(fault!("{keyword} is {count}, not a whole number")),
+        None => Err(fault!("its header has no {keyword}")),
+    };
+    let size = checked_size(count("ncols")?, count("nrows")?)?;
+    let length = path.metadata()?.len();
+    ensure!(
+        2 * size.as_u64vec2().element_product() <= length,
+        "it promises {}×{} samples, more than its {length} bytes can hold; it may be cut off",
+        size.x,
+        size.y
+    );
+    let [Some(dx), Some(dy)] = ["dx", "dy"].map(|keyword| get(keyword).or(get("cellsize"))) else {
+        return Err(fault!("its header has no cellsize"));
+    };
+    ensure!(dx > 0.0 && dy > 0.0, "its cellsize must be above 0");
+    let centre = |centre: &str, corner: &str, cell: f64| get(centre).unwrap_or(get(corner).unwrap_or(0.0) + cell / 2.0);
+    let south_west = dvec2(centre("xllcenter", "xllcorner", dx), centre("yllcenter", "yllcorner", dy));
+
+    let file = path.to_owned();
+    let mut raster =
+        Raster::new(path, "ESRI ASCII", size, SampleKind::Float(64), move |emit| stream(&file, size, emit));
+    raster.nodata = get("nodata_value");
+    let place = Georeference::new(south_west + DVec2::Y * dy * f64::from(size.y - 1), dvec2(dx, -dy), Crs::METRES);
+    raster.place = Some(Georeference { crs: sidecar::crs(path, &place, size, &mut raster.notes)?, ..place });
+    raster.to_metres = Some(Linear::IDENTITY.times(sidecar::height_unit(&mut raster, 1.0)?));
+
+    // A file that has decimal commas shows one early, unless it begins with whole rows of nodata.
+    for _ in 0..100 {
+        (0..lines.len()).try_for_each(|index| lines.value(index).map(drop))?;
+        if lines.saw_decimal_point || lines.saw_decimal_comma || !lines.advance()? {
+            break;
+        }
+    }
+    raster.notes.assumptions.extend(lines.saw_decimal_comma.then(|| DECIMAL_COMMA_NOTE.into()));
+    Ok(Some(raster))
+}
+
+fn stream(path: &Path, size: UVec2, emit: Emit) -> Outcome<()> {
+    let mut lines = Lines::new(path)?;
+    header(&mut lines)?;
+    let (mut row, mut y) = (Vec::new(), 0);
+    loop {
+        for index in 0..lines.len() {
+            ensure!(y < size.y, "line {}: more samples than the header's {}×{}", lines.number, size.x, size.y);
+            row.push(lines.value(index)?);
+            if row.len() == size.x as usize {
+                emit(uvec2(0, y), &mut row)?;
+                row.clear();
+                y += 1;
+            }
+        }
+        lines.check_marks()?;
+        // Words after the last sample are a footer.
+        if !lines.advance()? || (y == size.y && !lines.is_number(0)) {
+            break;
+        }
+    }
+    let found = u64::from(y) * u64::from(size.x) + row.len() as u64;
+    ensure!(y == size.y, "it ends after {found} of the header's {}×{} samples; it may be cut off", size.x, size.y);
+    Ok(())
+}

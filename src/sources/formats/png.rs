@@ -1,0 +1,88 @@
+//! PNG: grey, grey saved as colour, or heights packed into colour. Gamma and colour profiles are ignored.
+
+use std::fs::File;
+use std::io::BufReader;
+use std::path::Path;
+
+use glam::uvec2;
+use png::{BitDepth, ColorType, Decoder, DecodingError, Reader, Transformations};
+
+use super::samples::Pixels;
+use super::{Emit, Raster, checked_size, sidecar};
+use crate::sources::fault::{Fault, Outcome, ensure, fault};
+use crate::sources::options::{Encoding, SampleKind};
+
+/// Deflate packs no better than this.
+pub(super) const MAX_DEFLATE_RATIO: u64 = 1032;
+/// An interlaced image cannot be streamed, so it has a limit of its own.
+const MAX_INTERLACED_BYTES: usize = 600 << 20;
+
+impl From<DecodingError> for Fault {
+    fn from(error: DecodingError) -> Self {
+        match error {
+            DecodingError::IoError(error) => error.into(),
+            error => fault!("damaged PNG: {error}"),
+        }
+    }
+}
+
+fn reader(path: &Path) -> Outcome<Reader<BufReader<File>>> {
+    let mut decoder = Decoder::new(BufReader::new(File::open(path)?));
+    decoder.set_transformations(Transformations::EXPAND);
+    decoder.set_ignore_text_chunk(true);
+    decoder.set_ignore_iccp_chunk(true);
+    let info = decoder.read_header_info()?;
+    checked_size(info.width.into(), info.height.into())?;
+    let (width, height, length) = (info.width, info.height, path.metadata()?.len());
+    ensure!(
+        info.raw_row_length() as u64 * u64::from(height) <= length * MAX_DEFLATE_RATIO,
+        "it promises {width}×{height} samples, more than its {length} bytes can hold; it is cut off or damaged"
+    );
+    Ok(decoder.read_info()?)
+}
+
+pub(super) fn open(path: &Path, encoding: Option<Encoding>) -> Outcome<Raster> {
+    let reader = reader(path)?;
+    let size = reader.info().size().into();
+    ensure!(
+        !reader.info().interlaced || reader.output_buffer_size().is_some_and(|bytes| bytes <= MAX_INTERLACED_BYTES),
+        "an interlaced PNG is limited to {} MiB unpacked; save it without interlacing",
+        MAX_INTERLACED_BYTES >> 20
+    );
+    let (colour, depth) = reader.output_color_type();
+    let pixels = Pixels {
+        kind: SampleKind::Unsigned(if depth == BitDepth::Sixteen { 16 } else { 8 }),
+        channels: colour.samples(),
+        is_colour: matches!(colour, ColorType::Rgb | ColorType::Rgba),
+        has_alpha: matches!(colour, ColorType::GrayscaleAlpha | ColorType::Rgba),
+        encoding,
+    };
+    let (kind, to_metres) = pixels.heights()?;
+    let file = path.to_owned();
+    let mut raster = Raster::new(path, "PNG", size, kind, move |emit| stream(&file, pixels, emit));
+    raster.to_metres = to_metres;
+    raster.place = sidecar::world_file(path, size, &mut raster.notes)?;
+    Ok(raster)
+}
+
+fn stream(path: &Path, pixels: Pixels, emit: Emit) -> Outcome<()> {
+    let mut reader = reader(path)?;
+    let (width, height) = reader.info().size();
+    let mut samples = Vec::new();
+    let mut emit_row = |y: u32, bytes: &[u8]| {
+        pixels.decode(bytes, true, &mut samples)?;
+        emit(uvec2(0, y), &mut samples)
+    };
+    if reader.info().interlaced {
+        let row_bytes = width as usize * pixels.channels * pixels.kind.bytes();
+        let mut image = vec![0; row_bytes * height as usize];
+        reader.next_frame(&mut image)?;
+        return image.chunks_exact(row_bytes).zip(0..).try_for_each(|(row, y)| emit_row(y, row));
+    }
+    for y in 0..height {
+        emit_row(y, reader.next_row()?.ok_or_else(|| fault!("{}", Fault::CUT_OFF))?.data())?;
+    }
+    // The checksum of the last rows comes after them.
+    reader.next_row()?;
+    Ok(())
+}

@@ -1,0 +1,165 @@
+//! Headerless samples. The layout comes from `--raw`, from a JSON file beside it, or from its length and content.
+
+use std::fs::File;
+use std::io::{BufReader, Read, Seek, SeekFrom};
+use std::ops::Range;
+use std::path::Path;
+
+use glam::uvec2;
+
+use super::{Emit, Raster, checked_size, extension, in_parallel, sidecar};
+use crate::sources::fault::{Outcome, ensure, fault};
+use crate::sources::options::{RawLayout, RawSample, SampleKind};
+use crate::sources::pyramid::BLOCK;
+
+impl RawLayout {
+    fn bytes(self) -> u64 {
+        u64::from(self.size[0]) * u64::from(self.size[1]) * self.sample.kind.bytes() as u64
+    }
+
+    /// Streams some rows from a reader that stands at the first of them.
+    pub(super) fn stream(self, mut reader: impl Read, rows: Range<u32>, emit: Emit) -> Outcome<()> {
+        let mut bytes = vec![0; self.size[0] as usize * self.sample.kind.bytes()];
+        let mut samples = Vec::new();
+        for y in rows {
+            reader.read_exact(&mut bytes)?;
+            self.sample.kind.decode(&bytes, self.sample.big_endian, &mut samples);
+            emit(uvec2(0, y), &mut samples)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn stream_file(self, path: &Path, emit: Emit) -> Outcome<()> {
+        let [width, height] = self.size;
+        let band_bytes = u64::from(width * BLOCK) * self.sample.kind.bytes() as u64;
+        let band = |file: &mut BufReader<File>, band: usize| {
+            file.seek(SeekFrom::Start(band as u64 * band_bytes))?;
+            let first = band as u32 * BLOCK;
+            self.stream(file, first..(first + BLOCK).min(height), emit)
+        };
+        let open = || Ok(BufReader::new(File::open(path)?));
+        in_parallel(height.div_ceil(BLOCK) as usize, u64::from(width * BLOCK) * 8, open, band)
+    }
+}
+
+pub(super) fn open(path: &Path, given: Option<RawLayout>) -> Outcome<Raster> {
+    let length = path.metadata()?.len();
+    let layout = given.map_or_else(|| guess(path, length), Ok)?;
+    let size = checked_size(layout.size[0].into(), layout.size[1].into())?;
+    ensure!(
+        layout.bytes() == length,
+        "it holds {length} bytes, and --raw {layout} needs {}; {}",
+        layout.bytes(),
+        advice(length, &[layout.sample])
+    );
+    let file = path.to_owned();
+    let mut raster = Raster::new(path, "RAW", size, layout.sample.kind, move |emit| layout.stream_file(&file, emit));
+    if given.is_none() {
+        raster.notes.assumptions.push(format!("the layout and byte order are {layout}; --raw WxH:TYPE changes that"));
+    }
+    Ok(raster)
+}
+
+fn guess(path: &Path, length: u64) -> Outcome<RawLayout> {
+    let described = sidecar::raw_description(path)?;
+    let bytes = described.as_ref().and_then(|described| described.sample_bytes).or(match extension(path).as_str() {
+        "r8" => Some(1),
+        "r16" => Some(2),
+        "r32" => Some(4),
+        _ => None,
+    });
+    // Signed and unsigned samples cannot be told apart, and terrain tools write unsigned ones.
+    let is_likely = |sample: &RawSample| {
+        !matches!(sample.kind, SampleKind::Signed(_)) && bytes.is_none_or(|bytes| bytes == sample.kind.bytes())
+    };
+    let samples: Vec<_> = RawSample::ALL.into_iter().filter(is_likely).collect();
+
+    let of_size = |size: [u32; 2]| -> Vec<_> {
+        samples.iter().map(|&sample| RawLayout { size, sample }).filter(|layout| layout.bytes() == length).collect()
+    };
+    let mut layouts = match &described {
+        Some(described) => of_size(described.size.into()),
+        None => size_in_name(path).map(of_size).unwrap_or_default(),
+    };
+    if layouts.is_empty() {
+        if let Some(sidecar::RawDescription { name, size, .. }) = described {
+            let advice = advice(length, &samples);
+            return Err(fault!("its {length} bytes do not fit the {}×{} samples in {name}; {advice}", size.x, size.y));
+        }
+        layouts = samples.iter().map(|&sample| square(length, sample)).filter(|it| it.bytes() == length).collect();
+    }
+    ensure!(!layouts.is_empty(), "its {length} bytes are not a square of samples; {}", advice(length, &samples));
+
+    let excerpt = excerpt(path, length)?;
+    // The usual layout stands unless another is clearly smoother.
+    const CLEARLY_BITS_PER_BYTE: f64 = 1.0;
+    let mut best = layouts[0];
+    for layout in layouts {
+        if roughness(&excerpt, layout.sample) < roughness(&excerpt, best.sample) - CLEARLY_BITS_PER_BYTE {
+            best = layout;
+        }
+    }
+    Ok(best)
+}
+
+/// The size in a name such as `island_2049x1025.r16`.
+fn size_in_name(path: &Path) -> Option<[u32; 2]> {
+    let name = path.file_stem()?.to_string_lossy().to_ascii_lowercase();
+    name.split(|c: char| !c.is_ascii_digit() && c != 'x').find_map(|word| {
+        let (width, height) = word.split_once('x')?;
+        let size = checked_size(width.parse().ok()?, height.parse().ok()?).ok()?;
+        Some(size.into())
+    })
+}
+
+/// The square that is nearest to a length.
+fn square(length: u64, sample: RawSample) -> RawLayout {
+    RawLayout { size: [(length as f64 / sample.kind.bytes() as f64).sqrt().round() as u32; 2], sample }
+}
+
+/// The layouts that a length suggests, for a message.
+fn advice(length: u64, samples: &[RawSample]) -> String {
+    let mut samples = samples.to_vec();
+    samples.dedup_by_key(|sample| sample.kind);
+    let mut likely = Vec::new();
+    for sample in samples {
+        let square = square(length, sample);
+        let (gap, bytes) = (square.bytes().abs_diff(length), sample.kind.bytes() as u64);
+        if gap > 0 && (gap < bytes || gap <= u64::from(square.size[0]) / 16) {
+            likely.push(format!("{square} ({gap} B {})", if square.bytes() > length { "short" } else { "over" }));
+        }
+        // Up to four times as wide as it is high, the squarest first.
+        let count = length / bytes;
+        let heights = (count.isqrt() / 2..=count.isqrt()).rev().filter(|&height| height > 1);
+        let fits = heights.filter(|&height| length.is_multiple_of(height * bytes));
+        let layouts = fits.map(|height| RawLayout { size: [(count / height) as u32, height as u32], sample });
+        likely.extend(layouts.take(5).map(|layout| layout.to_string()));
+    }
+    match likely.is_empty() {
+        true => "it may be cut off; if not, pass --raw WxH:TYPE".into(),
+        false => format!("pass --raw WxH:TYPE; likely are {}", likely.join(", ")),
+    }
+}
+
+/// Stretches from all over a file, since its corners are often flat sea.
+fn excerpt(path: &Path, length: u64) -> Outcome<Vec<u8>> {
+    const STRETCH_BYTES: u64 = 4096;
+    let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+    for start in (0..length).step_by((length / 32).max(STRETCH_BYTES).next_multiple_of(4) as usize) {
+        file.seek(SeekFrom::Start(start))?;
+        (&mut file).take(STRETCH_BYTES).read_to_end(&mut bytes)?;
+    }
+    Ok(bytes)
+}
+
+/// About how many bits of each byte it takes to tell a sample from the one before, where the two differ.
+/// Terrain is smooth only when it is read rightly.
+fn roughness(bytes: &[u8], sample: RawSample) -> f64 {
+    let mut values = Vec::new();
+    SampleKind::Unsigned(8 * sample.kind.bytes() as u8).decode(bytes, sample.big_endian, &mut values);
+    let steps: Vec<_> = values.windows(2).map(|pair| (pair[1] - pair[0]).abs() as u64).filter(|&s| s > 0).collect();
+    // Low bits that are never used, as in 8-bit data scaled up, say nothing.
+    let unused = steps.iter().fold(0, |bits, step| bits | step).trailing_zeros();
+    let bits: u32 = steps.iter().map(|step| (step >> unused).ilog2()).sum();
+    f64::from(bits) / (steps.len().max(1) * sample.kind.bytes()) as f64
+}

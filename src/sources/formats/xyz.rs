@@ -1,0 +1,180 @@
+//! Points on a regular grid, one `x y z` to a line, in any order. A first reading finds the grid.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use glam::{DVec2, DVec3, UVec2, Vec3Swizzles, dvec2};
+
+use super::asc::MAX_TITLE_LINES;
+use super::text::{DECIMAL_COMMA_NOTE, Lines};
+use super::{Crs, Emit, Georeference, Linear, Raster, checked_size, sidecar};
+use crate::sources::fault::{Outcome, ensure, fault};
+use crate::sources::options::SampleKind;
+use crate::terrain::layout::Layout;
+
+/// Points may come in any order, so the whole grid may be unpacked at once.
+const MAX_CELLS: u64 = 1 << 28;
+const NOT_A_GRID: &str = "its points are not on a regular grid; `gdal_grid` makes one from scattered points";
+const COLUMN_NAMES: [&[&str]; 3] = [
+    &["x", "lon", "long", "lng", "longitude", "e", "east", "easting"],
+    &["y", "lat", "latitude", "n", "north", "northing"],
+    &["z", "h", "height", "elev", "elevation", "alt", "altitude"],
+];
+
+/// Which fields are X, Y and Z.
+#[derive(Debug, Clone, Copy)]
+struct Columns {
+    fields: [usize; 3],
+    are_named: bool,
+    are_degrees: bool,
+}
+
+impl Columns {
+    const PLAIN: Self = Self { fields: [0, 1, 2], are_named: false, are_degrees: false };
+
+    /// From a line such as `id,Lat,Lon,Height (m)`. If the height has some other name, it is the first field left.
+    fn from_header(line: &str) -> Option<Self> {
+        let separators = |c: char| ",;|\t".contains(c);
+        let titles: Vec<_> = match line.contains(separators) {
+            true => line.split(separators).skip_while(|title| title.trim().is_empty()).collect(),
+            false => line.split_whitespace().filter(|title| !title.starts_with(['(', '['])).collect(),
+        };
+        let has = |title: &str, names: &[&str]| title.split(|c: char| !c.is_alphabetic()).any(|w| names.contains(&w));
+        let [x, y, z] = COLUMN_NAMES.map(|names| titles.iter().position(|title| has(title, names)));
+        let (x, y) = (x?, y?);
+        let z = z.or_else(|| (x.min(y)..titles.len()).find(|field| ![x, y].contains(field)))?;
+        let are_degrees = has(titles[y], &["lat", "latitude"]);
+        (x != y && z != x && z != y).then_some(Self { fields: [x, y, z], are_named: true, are_degrees })
+    }
+}
+
+/// What a reading finds beside the points.
+struct Reading {
+    columns: Columns,
+    fields: usize,
+    has_decimal_commas: bool,
+}
+
+fn read_points(path: &Path, mut take: impl FnMut(DVec3) -> Outcome<()>) -> Outcome<Reading> {
+    let (mut lines, mut columns) = (Lines::new(path)?, Columns::PLAIN);
+    let is_point = |lines: &Lines, columns: Columns| columns.fields[..2].iter().all(|&field| lines.is_number(field));
+    loop {
+        ensure!(
+            lines.advance()? && lines.number <= MAX_TITLE_LINES,
+            "it has neither an ESRI header (ncols, nrows, cellsize) nor lines of x y z"
+        );
+        if is_point(&lines, columns) && (lines.is_number(columns.fields[2]) || lines.ends_open()) {
+            break;
+        }
+        // A row of units may lie between the header and the points.
+        columns = Columns::from_header(&lines.lower_case()).unwrap_or(columns);
+    }
+
+    let (fields, needed) = (lines.len(), columns.fields.into_iter().max().unwrap_or_default() + 1);
+    let mut footer = None;
+    loop {
+        if (0..lines.len()).any(|field| lines.is_number(field)) && (is_point(&lines, columns) || lines.is_number(0)) {
+            if let Some(footer) = footer {
+                return Err(footer);
+            }
+            ensure!(lines.len() >= needed || lines.ends_open(), "line {}: x, y and z are not all there", lines.number);
+            ensure!(lines.len() <= fields.max(needed) || fields > 3, "line {}: more than x, y and z", lines.number);
+            let [x, y, z] = columns.fields.map(|field| lines.value(field));
+            let point = DVec3::new(x?, y?, z?);
+            ensure!(point.xy().is_finite(), "line {}: x and y must be finite numbers", lines.number);
+            lines.check_marks()?;
+            take(point)?;
+        } else if Columns::from_header(&lines.lower_case()).is_none_or(|again| again.fields != columns.fields) {
+            // Words may follow the last point, and files that were joined repeat their header. Nothing else may.
+            footer = footer.or_else(|| Some(lines.fault("expected the numbers x, y and z")));
+        }
+        if !lines.advance()? {
+            return Ok(Reading { columns, fields, has_decimal_commas: lines.saw_decimal_comma });
+        }
+    }
+}
+
+/// The first value, the step and the count of the even row of values that all these lie on.
+fn axis(values: HashSet<u64>) -> Outcome<(f64, f64, u64)> {
+    let mut values: Vec<_> = values.into_iter().map(f64::from_bits).collect();
+    values.sort_by(f64::total_cmp);
+    let (first, span) = (values[0], values[values.len() - 1] - values[0]);
+    ensure!(span > 0.0, "a terrain needs at least 2×2 samples, and its points lie in one line");
+    let gaps = values.windows(2).map(|pair| pair[1] - pair[0]);
+    // A gap too small for any grid within the limit is one coordinate, rounded in two ways.
+    let least = gaps.clone().filter(|gap| gap * f64::from(Layout::MAX_SIDE) * 2.0 > span).fold(span, f64::min);
+    // Rounding makes the least gap too small, so the step is the mean of those near it.
+    let (sum, count) = gaps
+        .clone()
+        .filter(|&gap| (least..1.5 * least).contains(&gap))
+        .fold((0.0, 0.0), |(sum, count), gap| (sum + gap, count + 1.0));
+    let steps: f64 = gaps.map(|gap| (gap / (sum / count)).round()).sum();
+    let step = span / steps;
+    let is_on_grid = |value: &f64| {
+        let at = (value - first) / step;
+        (at - at.round()).abs() < 0.2
+    };
+    ensure!(values.iter().all(is_on_grid), "{NOT_A_GRID}");
+    Ok((first, step, steps as u64 + 1))
+}
+
+pub(super) fn open(path: &Path) -> Outcome<Raster> {
+    let (mut xs, mut ys, mut points) = (HashSet::new(), HashSet::new(), 0_u64);
+    let reading = read_points(path, |point| {
+        xs.insert(point.x.to_bits());
+        ys.insert(point.y.to_bits());
+        points += 1;
+        ensure!(xs.len().max(ys.len()) <= 4 * Layout::MAX_SIDE as usize, "{NOT_A_GRID}");
+        Ok(())
+    })?;
+    let Reading { columns, fields, .. } = reading;
+    let on_grid = |axis: Outcome<_>| match columns.are_named || fields <= 3 {
+        true => axis,
+        false => {
+            axis.map_err(|_| fault!("it has {fields} columns; name x, y and z in a header, or add an ESRI header"))
+        }
+    };
+    let ((west, dx, width), (south, dy, height)) = (on_grid(axis(xs))?, on_grid(axis(ys))?);
+    // Scattered points with rounded coordinates lie on a grid too: a very fine and very empty one.
+    ensure!(width.saturating_mul(height) / 100 <= points, "{NOT_A_GRID}");
+    let (size, cells) = (checked_size(width, height)?, width * height);
+    ensure!(cells <= MAX_CELLS, "{width}×{height} points is past the limit of {MAX_CELLS}; split it into tiles");
+
+    let mut place = Georeference::new(dvec2(west, south + dy * (height - 1) as f64), dvec2(dx, -dy), Crs::WGS_84);
+    let file = path.to_owned();
+    let mut raster =
+        Raster::new(path, "XYZ", size, SampleKind::Float(64), move |emit| stream(&file, place, size, emit));
+    if !columns.are_degrees {
+        place.crs = sidecar::crs(path, &place, size, &mut raster.notes)?;
+    }
+    raster.place = Some(place);
+    raster.to_metres = Some(Linear::IDENTITY.times(sidecar::height_unit(&mut raster, 1.0)?));
+
+    let notes = &mut raster.notes;
+    notes.assumptions.extend(reading.has_decimal_commas.then(|| DECIMAL_COMMA_NOTE.into()));
+    if fields > 3 && !columns.are_named {
+        notes.assumptions.push(format!("x, y and z are the first of its {fields} columns; a header can name others"));
+    }
+    if points < cells {
+        notes.assumptions.push(format!("the {} points missing from its grid are nodata", cells - points));
+    } else if points > cells {
+        notes.warnings.push(format!("{} points are given more than once; the last value counts", points - cells));
+    }
+    Ok(raster)
+}
+
+fn stream(path: &Path, place: Georeference, size: UVec2, emit: Emit) -> Outcome<()> {
+    let (mut start, mut run) = (UVec2::ZERO, Vec::new());
+    read_points(path, |point| {
+        let cell: DVec2 = ((point.xy() - place.first) / place.step).round();
+        ensure!(cell.cmplt(size.as_dvec2()).all(), "the file changed while it was read");
+        if cell.as_uvec2() != start + UVec2::X * run.len() as u32 {
+            emit(start, &mut run)?;
+            run.clear();
+            start = cell.as_uvec2();
+        }
+        run.push(point.z);
+        Ok(())
+    })?;
+    emit(start, &mut run)
+}

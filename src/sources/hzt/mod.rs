@@ -1,0 +1,66 @@
+//! The baked file, `.hzt`: every tile of every level, each compressed and checksummed on its own.
+//! `docs/formats.md` gives the bytes.
+
+mod read;
+mod record;
+mod write;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::read::Reader;
+pub(crate) use self::record::{HoleMask, Record};
+pub(crate) use self::write::Writer;
+use crate::terrain::layout::{Layout, TileKey};
+
+pub(crate) const MAGIC: [u8; 8] = *b"\x89HZT\r\n\x1a\n";
+const VERSION: u32 = 1;
+/// The magic number and the version.
+const HEAD_BYTES: u64 = 12;
+/// The description's length and checksum, and the magic number again.
+const TAIL_BYTES: u64 = 16;
+/// A tile's offset, length and checksum.
+const ENTRY_BYTES: u64 = 16;
+
+/// All that a baked file says beside its tiles.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Description {
+    #[serde(flatten, with = "StoredLayout")]
+    pub layout: Layout,
+    /// What it was baked from.
+    pub source: String,
+    pub nodata_cells: u64,
+    pub assumptions: Vec<String>,
+    pub warnings: Vec<String>,
+}
+
+/// Keeps serde out of [`Layout`]'s public API.
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Layout")]
+struct StoredLayout {
+    width: u32,
+    height: u32,
+    spacing: [f64; 2],
+    height_step: f64,
+    height_offset: f64,
+    height_range: [i32; 2],
+    water_level: Option<f64>,
+    root_split_radius: Option<f64>,
+}
+
+/// Tiles in the levels below `level`.
+fn tiles_below(layout: &Layout, level: u32) -> u64 {
+    (0..level).map(|level| layout.tiles_at(level).map(u64::from).iter().product::<u64>()).sum()
+}
+
+/// A tile's place in the index: leaves first, each level row by row.
+fn entry_number(layout: &Layout, key: TileKey) -> u64 {
+    tiles_below(layout, key.level) + u64::from(key.z) * u64::from(layout.tiles_at(key.level)[0]) + u64::from(key.x)
+}
+
+/// It covers the tile's place too, so that a damaged index cannot pass off one tile as another.
+fn checksum(entry_number: u64, record: &[u8]) -> u32 {
+    let mut hasher = crc32fast::Hasher::new();
+    hasher.update(&entry_number.to_le_bytes());
+    hasher.update(record);
+    hasher.finalize()
+}

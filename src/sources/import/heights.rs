@@ -1,0 +1,169 @@
+//! What samples mean in metres, and the one grid of height steps that all parts of a terrain share.
+
+use std::sync::{Mutex, PoisonError};
+
+use glam::DVec2;
+
+use super::Part;
+use super::mosaic::Mosaic;
+use super::nodata::Nodata;
+use crate::error::{Error, Result};
+use crate::sources::formats::{Linear, Notes, Raster};
+use crate::sources::options::{ReadOptions, SampleKind};
+use crate::terrain::layout::Layout;
+
+/// Metres per step for floats. A power of two keeps whole metres exact, and this one keeps all within 4 mm.
+const FLOAT_STEP: f64 = 1.0 / 128.0;
+/// With steps this fine, ±16 km still fit.
+const FINEST_STEP: f64 = 1.0 / 32_768.0;
+/// Where a file gives no scale, the map is made this many times as wide as its relief, as mountain country is.
+const WIDTH_PER_RELIEF: f64 = 8.0;
+/// Where it gives neither scale nor spacing, the map is about this wide.
+const DEFAULT_WIDTH_METRES: f64 = 8192.0;
+
+pub(super) struct Heights {
+    /// From steps to metres, or to samples if `relative`.
+    from_steps: Linear,
+    /// For each part, from samples to steps.
+    pub to_steps: Vec<Linear>,
+    /// The sample type, if the heights have no stated scale and are to be given a believable one.
+    relative: Option<SampleKind>,
+}
+
+/// From samples to metres, if the flags or the file say.
+fn stated_scale(raster: &Raster, options: &ReadOptions) -> Option<Linear> {
+    if let Some([low, high]) = options.height_range {
+        let [least, greatest] = raster.kind.full_range();
+        let scale = (high - low) / (greatest - least);
+        return Some(Linear { scale, offset: low - scale * least });
+    }
+    let (scale, offset, own) = (options.height_scale, options.height_offset, raster.to_metres);
+    if scale.or(offset).is_none() {
+        return own;
+    }
+    let own = own.unwrap_or(Linear::IDENTITY);
+    Some(if raster.kind == SampleKind::PACKED_RGB {
+        // Nobody thinks of such a sample as anything but its decoded height.
+        let scaled = own.times(scale.unwrap_or(1.0));
+        Linear { offset: scaled.offset + offset.unwrap_or(0.0), ..scaled }
+    } else {
+        Linear { scale: scale.unwrap_or(own.scale), offset: offset.unwrap_or(own.offset) }
+    })
+}
+
+pub(super) fn nodata(raster: &Raster, options: &ReadOptions) -> Nodata {
+    // In an image that uses its type's whole range, every value is a height.
+    let may_guess = match raster.kind {
+        SampleKind::Float(_) => true,
+        SampleKind::Signed(_) => options.height_range.is_none(),
+        SampleKind::Unsigned(_) => stated_scale(raster, options) == Some(Linear::IDENTITY),
+    };
+    Nodata::new(raster, options.nodata, may_guess)
+}
+
+/// The lowest and highest value after `scales`, by reading everything.
+fn survey(parts: &[Part], scales: &[Linear], options: &ReadOptions) -> Result<[f64; 2]> {
+    let join = |a: [f64; 2], b: [f64; 2]| [a[0].min(b[0]), a[1].max(b[1])];
+    let none = [f64::INFINITY, f64::NEG_INFINITY];
+    let range = Mutex::new(none);
+    for (part, scale) in parts.iter().zip(scales) {
+        let nodata = nodata(&part.raster, options);
+        part.stream(&|_, run| {
+            let all = nodata.is_absent_from(run);
+            let heights = run.iter().filter(|&&sample| all || !nodata.includes(sample));
+            let found = heights.map(|&sample| [scale.of(sample); 2]).fold(none, join);
+            let mut range = range.lock().unwrap_or_else(PoisonError::into_inner);
+            *range = join(*range, found);
+            Ok(())
+        })?;
+    }
+    Ok(range.into_inner().unwrap_or_else(PoisonError::into_inner))
+}
+
+fn power_of_two_below(value: f64) -> f64 {
+    value.log2().floor().exp2()
+}
+
+/// The nearest of 1, 2, 5, 10, 20 and so on, and of their tenths.
+fn round_number(value: f64) -> f64 {
+    let exponent = value.log10().floor() as i32;
+    let digit = [(1.4, 1.0), (3.2, 2.0), (7.1, 5.0)].iter().find(|(below, _)| value < below * 10_f64.powi(exponent));
+    digit.map_or(10.0, |(_, digit)| *digit) * 10_f64.powi(exponent.max(0)) / 10_f64.powi(-exponent.min(0))
+}
+
+impl Heights {
+    pub fn new(parts: &[Part], spacing: Option<DVec2>, options: &ReadOptions, notes: &mut Notes) -> Result<Self> {
+        let kind = parts[0].raster.kind;
+        let stated: Vec<_> = parts.iter().map(|part| stated_scale(&part.raster, options)).collect();
+        let differs = |(part, scale): &(&Part, &Option<Linear>)| match stated[0] {
+            None => scale.is_some() || part.raster.kind != kind,
+            Some(_) => scale.is_none(),
+        };
+        if let Some((part, _)) = parts.iter().zip(&stated).find(differs) {
+            let first = parts[0].raster.path.display();
+            let cause = format!("its samples are not of one kind with those of {first}; --height-range relates them");
+            return Err(Error::file(&part.raster.path, cause));
+        }
+        let scales: Vec<_> = stated.iter().map(|scale| scale.unwrap_or(Linear::IDENTITY)).collect();
+        let mut relative = stated[0].is_none().then_some(kind);
+
+        let is_integer = |part: &Part| !matches!(part.raster.kind, SampleKind::Float(_));
+        let share_a_step = parts.iter().all(is_integer) && scales.iter().all(|&scale| scale == scales[0]);
+        // The whole range of a wide integer does not fit the grid, unless its step is a useful length.
+        let step_fits = kind.bytes() < 4 || (relative.is_none() && scales[0].scale.abs() >= FINEST_STEP);
+        let from_steps = if share_a_step && step_fits {
+            Linear { scale: scales[0].scale.abs(), ..scales[0] }
+        } else if let (None, Some(spacing)) = (relative, spacing) {
+            // Slopes then come in steps of 1/64 at worst, too fine to show as terraces.
+            let scale = power_of_two_below(spacing.min_element() / 64.0).clamp(FINEST_STEP, FLOAT_STEP);
+            Linear { scale, offset: 0.0 }
+        } else {
+            let [low, high] = survey(parts, &scales, options)?;
+            let reach = low.abs().max(high.abs());
+            if relative.is_some() && matches!(kind, SampleKind::Float(_)) && reach > 2.0 {
+                notes.assumptions.push("its samples are metres; --height-scale S changes that".into());
+                relative = None;
+            }
+            let fitting = power_of_two_below((reach / f64::from(1 << 24)).clamp(1e-9, 1e30));
+            let coarsest = if relative.is_some() { fitting } else { FLOAT_STEP };
+            Linear {
+                scale: power_of_two_below((high - low).max(0.0) / 65_536.0).max(fitting).min(coarsest),
+                offset: 0.0,
+            }
+        };
+
+        if parts.iter().any(|part| part.raster.kind.bytes() == 1) {
+            let warning = "8-bit samples have only 256 levels, so slopes will show steps; export 16 bits if you can";
+            notes.warnings.push(warning.into());
+        }
+        let Linear { scale: step, offset } = from_steps;
+        let to_steps = scales.iter().map(|it| Linear { scale: it.scale / step, offset: (it.offset - offset) / step });
+        Ok(Self { from_steps, to_steps: to_steps.collect(), relative })
+    }
+
+    /// The layout, now that the range of steps is known. Whatever is still unknown is chosen to look like terrain.
+    pub fn layout(&self, mosaic: &Mosaic, range: [i32; 2], options: &ReadOptions, notes: &mut Notes) -> Layout {
+        let quads = (mosaic.size - 1).as_dvec2();
+        let relief = self.from_steps.scale * f64::from(range[1] - range[0]);
+        let spacing = mosaic.spacing.unwrap_or_else(|| {
+            let width = if self.relative.is_some() { DEFAULT_WIDTH_METRES } else { relief * WIDTH_PER_RELIEF };
+            let metres = round_number((width / quads.max_element()).clamp(1.0, 1e6));
+            notes.assumptions.push(format!("samples are {metres} m apart; --spacing M[,M] changes that"));
+            DVec2::splat(metres)
+        });
+
+        let mut from_steps = self.from_steps;
+        if let Some(kind) = self.relative {
+            // An image that uses little of its range is stretched, but not so far that its levels become cliffs.
+            let top = kind.full_range()[1];
+            let used = (relief / top).max(1.0 / 16.0);
+            let high = round_number((quads * spacing).max_element() / WIDTH_PER_RELIEF / used);
+            notes
+                .assumptions
+                .push(format!("samples of 0 to {top} are heights of 0 to {high} m; --height-range LO,HI changes that"));
+            from_steps = from_steps.times(high / top);
+        }
+        let Linear { scale, offset } = from_steps.times(options.exaggerate.unwrap_or(1.0));
+        Layout { height_offset: offset, ..Layout::new(mosaic.size.x, mosaic.size.y, spacing.into(), scale, range) }
+    }
+}

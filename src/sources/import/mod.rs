@@ -1,0 +1,174 @@
+//! From the files that a user names to one grid of height steps, with a note of all that had to be assumed.
+
+mod heights;
+mod mosaic;
+mod named_tiles;
+mod nodata;
+mod quantiser;
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use glam::{BVec2, DVec2, UVec2};
+use rayon::prelude::*;
+
+use self::heights::Heights;
+use self::mosaic::Mosaic;
+use self::quantiser::Quantiser;
+use super::fault::{InFile, Outcome, ensure};
+use super::formats::{self, Emit, Notes, Raster};
+use super::hzt::{Description, Writer};
+use super::options::{ReadOptions, SampleKind};
+use super::progress::{Report, Stage};
+use super::pyramid::{self, Grid, Painter, READING_SHARE, Scratch};
+use super::rect::Rect;
+use crate::error::{Error, Result, require};
+use crate::terrain::layout::Layout;
+
+/// Lists of notes are cut short past this, since each tile of a set may add its own.
+const MAX_NOTES: usize = 20;
+
+/// The files that some paths stand for: a folder stands for the tiles in it.
+pub(crate) fn files_of(paths: &[&Path]) -> Result<Vec<PathBuf>> {
+    require!(!paths.is_empty(), "no file to open");
+    let mut files = Vec::new();
+    for &path in paths {
+        files.extend(if path.is_dir() { tiles_in(path).in_file(path)? } else { vec![path.into()] });
+    }
+    Ok(files)
+}
+
+fn tiles_in(folder: &Path) -> Outcome<Vec<PathBuf>> {
+    let mut ranked = Vec::new();
+    for entry in folder.read_dir()? {
+        let entry = entry?;
+        if !entry.file_name().as_encoded_bytes().starts_with(b".") && !entry.path().is_dir() {
+            ranked.extend(formats::tile_rank(&entry.path()).map(|rank| (rank, entry.path())));
+        }
+    }
+    ensure!(!ranked.is_empty(), "the folder holds no elevation file; its subfolders are not searched");
+    ranked.sort();
+    Ok(ranked.chunk_by(|a, b| a.0 == b.0).take(1).flatten().map(|(_, path)| path.clone()).collect())
+}
+
+/// A raster, turned so that its first sample is the north-west one.
+struct Part {
+    raster: Raster,
+    /// Whether its columns, and its rows, come in reverse.
+    reversed: BVec2,
+}
+
+impl Part {
+    fn new(raster: Raster, flip_rows: bool) -> Self {
+        let step = raster.place.map_or(DVec2::new(1.0, -1.0), |place| place.step);
+        Self { reversed: BVec2::new(step.x < 0.0, (step.y > 0.0) != flip_rows), raster }
+    }
+
+    fn stream(&self, emit: Emit) -> Result<()> {
+        let size = self.raster.size;
+        let turned = |start: UVec2, run: &mut [f64]| {
+            if self.reversed.x {
+                run.reverse();
+            }
+            emit(UVec2::select(self.reversed, size - start - UVec2::new(run.len() as u32, 1), start), run)
+        };
+        (self.raster.stream)(&turned).in_file(&self.raster.path)
+    }
+}
+
+/// Files whose headers have been read and found to make one terrain.
+pub(crate) struct Import {
+    /// What errors about the whole call it.
+    name: PathBuf,
+    parts: Vec<Part>,
+    mosaic: Mosaic,
+    options: ReadOptions,
+    notes: Notes,
+}
+
+impl Import {
+    pub fn open(name: &Path, files: &[PathBuf], options: &ReadOptions) -> Result<Self> {
+        let opened: Vec<_> = files.par_iter().map(|file| formats::open(file, options).in_file(file)).collect();
+        Self::new(name, opened.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect(), options)
+    }
+
+    pub fn new(name: &Path, rasters: Vec<Raster>, options: &ReadOptions) -> Result<Self> {
+        let mut parts: Vec<_> = rasters.into_iter().map(|raster| Part::new(raster, options.flip_rows)).collect();
+        let mut notes = Notes::default();
+        for raster in parts.iter_mut().map(|part| &mut part.raster) {
+            if options.encoding.is_some() && raster.kind != SampleKind::PACKED_RGB {
+                return Err(Error::file(&raster.path, formats::NOT_PACKED));
+            }
+            notes.assumptions.append(&mut raster.notes.assumptions);
+            notes.warnings.append(&mut raster.notes.warnings);
+        }
+        let mut mosaic = Mosaic::new(&parts, &mut notes).in_file(name)?;
+        if let Some(spacing) = options.spacing {
+            mosaic.spacing = Some(spacing.into());
+            notes.assumptions.retain(|note| !note.contains("--spacing"));
+        }
+        if options.height_scale.is_some() || options.height_range.is_some() {
+            notes.assumptions.retain(|note| !note.contains("--height-scale"));
+        }
+        let layout = |spacing: DVec2| Layout::new(mosaic.size.x, mosaic.size.y, spacing.into(), 1.0, [0; 2]);
+        layout(DVec2::ONE).validate().in_file(name)?;
+        layout(mosaic.spacing.unwrap_or(DVec2::ONE))
+            .validate()
+            .map_err(|error| Error::file(name, format!("{error}; --spacing M[,M] sets another")))?;
+        Ok(Self { name: name.into(), parts, mosaic, options: options.clone(), notes })
+    }
+
+    pub fn samples(&self) -> u64 {
+        Rect::of_size(self.mosaic.size).area()
+    }
+
+    /// Reads the samples and writes the baked terrain. `path` names `out` in errors.
+    pub fn bake(mut self, scratch: &Scratch, out: &mut dyn Write, path: &Path, report: Report) -> Result<()> {
+        let heights = Heights::new(&self.parts, self.mosaic.spacing, &self.options, &mut self.notes)?;
+        let grid = Grid::new(self.mosaic.size, scratch);
+        let rects = || self.parts.iter().zip(&self.mosaic.corners).map(|(part, &at)| Rect::new(at, part.raster.size));
+        let stage = Stage::new(report, 0.0..READING_SHARE, rects().map(Rect::area).sum());
+        for ((part, rect), &to_steps) in self.parts.iter().zip(rects()).zip(&heights.to_steps) {
+            let quantiser = Quantiser::new(heights::nodata(&part.raster, &self.options), to_steps);
+            let painter = Painter::new(&grid, rect, &stage);
+            part.stream(&|start, run| painter.paint(start, run, |run, steps| quantiser.convert(run, steps)))?;
+            painter.finish()?;
+            self.notes.assumptions.extend(quantiser.nodata.notes());
+        }
+
+        let range = grid.range().ok_or_else(|| {
+            Error::file(&self.name, "every sample is nodata; with --nodata nan every number is a height")
+        })?;
+        let layout = heights.layout(&self.mosaic, range, &self.options, &mut self.notes);
+        layout.validate().in_file(&self.name)?;
+        let description = Description {
+            layout,
+            source: self.source(),
+            nodata_cells: grid.voids(),
+            assumptions: distinct(self.notes.assumptions),
+            warnings: distinct(self.notes.warnings),
+        };
+        let mut writer = Writer::new(out, path, &description)?;
+        pyramid::build(&layout, &grid, &mut writer, report).in_file(&self.name)?;
+        writer.finish()
+    }
+
+    fn source(&self) -> String {
+        let kinds = self.parts.iter().map(|part| match part.raster.kind {
+            SampleKind::PACKED_RGB => format!("{} (packed RGB)", part.raster.format),
+            kind => format!("{} ({kind})", part.raster.format),
+        });
+        let kinds = distinct(kinds.collect()).join(", ");
+        if self.parts.len() == 1 { kinds } else { format!("{} tiles of {kinds}", self.parts.len()) }
+    }
+}
+
+fn distinct(all: Vec<String>) -> Vec<String> {
+    let mut kept = Vec::new();
+    for note in all {
+        if kept.len() < MAX_NOTES && !kept.contains(&note) {
+            kept.push(note);
+        }
+    }
+    kept
+}

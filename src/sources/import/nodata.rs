@@ -1,0 +1,65 @@
+//! Which sample values mean "no data".
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crate::sources::formats::Raster;
+use crate::sources::options::SampleKind;
+
+/// Nothing this large is a height. It takes in ±3.4e38 however that was rounded, and Surfer's 1.70141e38.
+const HUGE: f64 = 1e30;
+/// What programs write for nodata, and often fail to declare.
+const CUSTOMARY: [f64; 10] = [
+    -9999.0,
+    -32767.0,
+    -32768.0,
+    -99999.0,
+    -999_999.0,
+    -2_147_483_648.0,
+    32767.0,
+    65535.0,
+    2_147_483_647.0,
+    4_294_967_295.0,
+];
+
+pub(super) struct Nodata {
+    /// The file's value and the user's. NaN, which equals nothing, stands for none.
+    stated: [f64; 2],
+    guesses: bool,
+    guessed: [AtomicBool; CUSTOMARY.len()],
+}
+
+impl Nodata {
+    /// With `may_guess`, the customary values count in a file that declares none.
+    pub fn new(raster: &Raster, given: Option<f64>, may_guess: bool) -> Self {
+        let is_off = given.is_some_and(f64::is_nan);
+        let declared = raster.nodata.filter(|_| !is_off);
+        // The value is written in decimal, and a sample holds the nearest float to that.
+        let as_stored = |value: f64| if raster.kind == SampleKind::Float(32) { f64::from(value as f32) } else { value };
+        Self {
+            stated: [declared, given].map(|value| value.map_or(f64::NAN, as_stored)),
+            guesses: may_guess && !is_off && declared.is_none(),
+            guessed: Default::default(),
+        }
+    }
+
+    /// Whether a run is certain to hold only heights. It has no branches, so it is vectorised.
+    pub fn is_absent_from(&self, samples: &[f64]) -> bool {
+        let [low, high] = if self.guesses { [-9999.0, 32767.0] } else { [-HUGE, HUGE] };
+        let [a, b] = self.stated;
+        samples.iter().fold(true, |all, &value| all & (low < value) & (value < high) & (value != a) & (value != b))
+    }
+
+    pub fn includes(&self, sample: f64) -> bool {
+        if sample.is_nan() || sample.abs() >= HUGE || self.stated.contains(&sample) {
+            return true;
+        }
+        let guess = self.guesses.then(|| CUSTOMARY.iter().position(|&value| value == sample)).flatten();
+        guess.inspect(|&index| self.guessed[index].store(true, Ordering::Relaxed)).is_some()
+    }
+
+    /// One for each value that was met and guessed at.
+    pub fn notes(&self) -> impl Iterator<Item = String> {
+        let met = CUSTOMARY.iter().zip(&self.guessed).filter(|(_, met)| met.load(Ordering::Relaxed));
+        met.map(|(value, _)| format!("{value} is nodata, though none is declared; --nodata nan makes it a height"))
+    }
+}
