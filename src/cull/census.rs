@@ -7,8 +7,8 @@ use super::lanes::{Boxes, GroupRef, bits};
 use crate::geometry::aabb::Aabb;
 use crate::geometry::frustum::Frustum;
 use crate::terrain::constants::{CLUSTERS_PER_GROUP, TILE_GROUPS};
-use crate::terrain::scene::{ClusterId, Scene};
 use crate::terrain::selection::Selection;
+use crate::terrain::snapshot::{ClusterId, Snapshot};
 
 /// How much of a selection is in the frustum, before any occlusion culling.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -31,34 +31,34 @@ pub struct Census {
 impl Selection {
     /// Counts what is in the frustum. It is for reports: culling does not need it, and it costs about as much.
     pub fn census(&self) -> Census {
-        let scene = &self.scene;
-        let mut census = Census { tiles: scene.tiles.len() as u32, ..Census::default() };
-        for tile in scene.tiles.iter().map(|selected| &selected.tile) {
+        let snapshot = &self.snapshot;
+        let mut census = Census { tiles: snapshot.tiles.len() as u32, ..Census::default() };
+        for tile in snapshot.tiles.iter().map(|selected| &selected.tile) {
             census.clusters += tile.clusters.count;
-            if scene.sight.frustum.touches(&scene.sight.tile_aabb(tile)) {
+            if snapshot.sight.frustum.touches(&snapshot.sight.tile_aabb(tile)) {
                 census.tiles_in_frustum += 1;
                 census.tile_bytes_in_frustum += tile.packed_bytes() as u64;
             }
         }
-        dispatch!(Level::new(), simd => each_group(simd, scene, #[inline(always)] |group, boxes, lanes| {
+        dispatch!(Level::new(), simd => each_group(simd, snapshot, #[inline(always)] |group, boxes, lanes| {
             census.clusters_in_frustum += lanes.count_ones();
-            census.clusters_back_facing += (lanes & boxes.back_facing(simd, &scene.sight, group)).count_ones();
+            census.clusters_back_facing += (lanes & boxes.back_facing(simd, &snapshot.sight, group)).count_ones();
         }));
         census
     }
 }
 
 /// Boxes round what is in the frustum and not in `drawn`, which is sorted: one for a whole group where it can.
-pub(crate) fn culled_boxes(scene: &Scene, drawn: &[ClusterId]) -> Vec<Aabb> {
+pub(crate) fn culled_boxes(snapshot: &Snapshot, drawn: &[ClusterId]) -> Vec<Aabb> {
     let mut culled = Vec::new();
-    dispatch!(Level::new(), simd => each_group(simd, scene, #[inline(always)] |group, boxes, lanes| {
+    dispatch!(Level::new(), simd => each_group(simd, snapshot, #[inline(always)] |group, boxes, lanes| {
         let first = ClusterId::new(group.selected.slot, group.index() as u32 * CLUSTERS_PER_GROUP).0;
         let gone = bits(lanes).filter(|&lane| drawn.binary_search(&ClusterId(first + lane as u32)).is_err());
         let before = culled.len();
         culled.extend(gone.map(|lane| boxes.lane(lane)));
         if culled.len() - before == CLUSTERS_PER_GROUP as usize {
             culled.truncate(before);
-            culled.push(group.aabb(&scene.sight));
+            culled.push(group.aabb(&snapshot.sight));
         }
     }));
     culled
@@ -66,9 +66,9 @@ pub(crate) fn culled_boxes(scene: &Scene, drawn: &[ClusterId]) -> Vec<Aabb> {
 
 /// Calls `visit` with each group that touches the frustum, and its lanes that do.
 #[inline(always)]
-fn each_group<S: Simd>(simd: S, scene: &Scene, mut visit: impl FnMut(GroupRef, &Boxes<S>, u32)) {
-    let sight = &scene.sight;
-    for selected in &scene.tiles {
+fn each_group<S: Simd>(simd: S, snapshot: &Snapshot, mut visit: impl FnMut(GroupRef, &Boxes<S>, u32)) {
+    let sight = &snapshot.sight;
+    for selected in &snapshot.tiles {
         let Some(crossed) = sight.frustum.crossed(&sight.tile_aabb(&selected.tile), Frustum::ALL) else { continue };
         for index in 0..TILE_GROUPS * TILE_GROUPS {
             let group = GroupRef { selected, at: UVec2::new(index % TILE_GROUPS, index / TILE_GROUPS) };

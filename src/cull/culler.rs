@@ -8,8 +8,8 @@ use super::lanes::{Boxes, GROUP_QUADS, GroupRef};
 use super::occluders;
 use crate::geometry::frustum::Frustum;
 use crate::terrain::constants::TILE_GROUPS;
-use crate::terrain::scene::{ClusterId, Scene, SelectedTile, Sight, outwards};
 use crate::terrain::selection::Selection;
+use crate::terrain::snapshot::{ClusterId, SelectedTile, Sight, Snapshot, outwards};
 
 /// How far the CPU takes culling.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -33,18 +33,18 @@ pub struct Culler {
 impl Culler {
     /// Runs the frustum, back-facing and occlusion tests, and returns how many clusters are left to draw.
     pub fn cull(&mut self, selection: &Selection) -> usize {
-        self.run(&selection.scene, Stages::All);
+        self.run(&selection.snapshot, Stages::All);
         self.list.len()
     }
 
-    pub(crate) fn run(&mut self, scene: &Scene, stages: Stages) {
-        self.run_at(Level::new(), scene, stages);
+    pub(crate) fn run(&mut self, snapshot: &Snapshot, stages: Stages) {
+        self.run_at(Level::new(), snapshot, stages);
     }
 
-    pub(crate) fn run_at(&mut self, level: Level, scene: &Scene, stages: Stages) {
+    pub(crate) fn run_at(&mut self, level: Level, snapshot: &Snapshot, stages: Stages) {
         self.list.clear();
         if stages == Stages::None {
-            for selected in &scene.tiles {
+            for selected in &snapshot.tiles {
                 for index in 0..TILE_GROUPS * TILE_GROUPS {
                     let group = GroupRef { selected, at: UVec2::new(index % TILE_GROUPS, index / TILE_GROUPS) };
                     group.emit(group.summary().drawn, &mut self.list);
@@ -53,11 +53,11 @@ impl Culler {
             return;
         }
         if stages == Stages::All {
-            self.buffer.reset(DepthBuffer::DEFAULT_SIZE, &scene.sight.projection);
+            self.buffer.reset(DepthBuffer::DEFAULT_SIZE, &snapshot.sight.projection);
         }
-        let occlude = stages == Stages::All && scene.sight.outside;
-        dispatch!(level, simd => for selected in &scene.tiles {
-            self.cull_tile(simd, &scene.sight, selected, occlude);
+        let occlude = stages == Stages::All && snapshot.sight.outside;
+        dispatch!(level, simd => for selected in &snapshot.tiles {
+            self.cull_tile(simd, &snapshot.sight, selected, occlude);
         });
     }
 

@@ -79,9 +79,12 @@ impl DepthBuffer {
     /// `None` if the box reaches the near plane.
     #[inline(always)]
     fn project<S: Simd>(&self, simd: S, aabb: &Aabb) -> Option<Corners<S>> {
-        let x = mask32x8::from_bitmask(simd, 0xaa).select(f32x8::splat(simd, aabb.max.x), f32x8::splat(simd, aabb.min.x));
-        let y = mask32x8::from_bitmask(simd, 0xcc).select(f32x8::splat(simd, aabb.max.y), f32x8::splat(simd, aabb.min.y));
-        let z = mask32x8::from_bitmask(simd, 0xf0).select(f32x8::splat(simd, aabb.max.z), f32x8::splat(simd, aabb.min.z));
+        let x =
+            mask32x8::from_bitmask(simd, 0xaa).select(f32x8::splat(simd, aabb.max.x), f32x8::splat(simd, aabb.min.x));
+        let y =
+            mask32x8::from_bitmask(simd, 0xcc).select(f32x8::splat(simd, aabb.max.y), f32x8::splat(simd, aabb.min.y));
+        let z =
+            mask32x8::from_bitmask(simd, 0xf0).select(f32x8::splat(simd, aabb.max.z), f32x8::splat(simd, aabb.min.z));
         let [across, down, w, depth] = self.planes;
         let depth = apply(depth, [x, y, z]);
         if depth.simd_le(self.near).any_true() {
@@ -180,7 +183,10 @@ impl DepthBuffer {
 
         let mut hidden = 0;
         for lane in bits(lanes & nearest.simd_gt(self.near).to_bitmask() as u32) {
-            let rect = Rect { first: [left[lane] as usize, top[lane] as usize], end: [right[lane] as usize, bottom[lane] as usize] };
+            let rect = Rect {
+                first: [left[lane] as usize, top[lane] as usize],
+                end: [right[lane] as usize, bottom[lane] as usize],
+            };
             hidden |= u32::from(self.is_nearer(simd, rect, limits[lane])) << lane;
         }
         hidden

@@ -8,7 +8,7 @@ use glam::{UVec2, Vec3, Vec4};
 use crate::geometry::aabb::Aabb;
 use crate::terrain::clusters::{GroupSummary, LANES};
 use crate::terrain::constants::{CLUSTER_QUADS, CLUSTERS_PER_GROUP, GROUP_CLUSTERS, TILE_GROUPS};
-use crate::terrain::scene::{ClusterId, SelectedTile, Sight};
+use crate::terrain::snapshot::{ClusterId, SelectedTile, Sight};
 use crate::terrain::stitch::Side;
 
 pub(super) const GROUP_QUADS: u32 = GROUP_CLUSTERS * CLUSTER_QUADS;
@@ -142,8 +142,14 @@ impl<S: Simd> Boxes<S> {
         let bounds = &group.selected.tile.clusters.groups[group.index()];
         let quad = sight.eye.scale * Vec3::new(1.0, 0.0, 1.0) * (1 << group.level()) as f32;
         let (east, south) = (sight.eye.scale.y / quad.x, sight.eye.scale.y / quad.z);
-        let east = [f32x16::load_array_ref(simd, &bounds.east_min) * east, f32x16::load_array_ref(simd, &bounds.east_max) * east];
-        let south = [f32x16::load_array_ref(simd, &bounds.south_min) * south, f32x16::load_array_ref(simd, &bounds.south_max) * south];
+        let east = [
+            f32x16::load_array_ref(simd, &bounds.east_min) * east,
+            f32x16::load_array_ref(simd, &bounds.east_max) * east,
+        ];
+        let south = [
+            f32x16::load_array_ref(simd, &bounds.south_min) * south,
+            f32x16::load_array_ref(simd, &bounds.south_max) * south,
+        ];
 
         let viewport = &sight.projection.viewport;
         let mut rays = *self;
@@ -152,7 +158,9 @@ impl<S: Simd> Boxes<S> {
             rays.min = [f32x16::splat(simd, forward.x), f32x16::splat(simd, forward.y), f32x16::splat(simd, forward.z)];
             rays.max = rays.min;
         }
-        let above = greatest_product(east, rays.min[0], rays.max[0]) + greatest_product(south, rays.min[2], rays.max[2]) - rays.min[1];
+        let above = greatest_product(east, rays.min[0], rays.max[0])
+            + greatest_product(south, rays.min[2], rays.max[2])
+            - rays.min[1];
 
         let [x, y, z] = [rays.max[0].max(-rays.min[0]), rays.max[1].max(-rays.min[1]), rays.max[2].max(-rays.min[2])];
         let distance_squared = x.mul_add(x, y.mul_add(y, z * z));

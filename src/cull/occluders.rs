@@ -10,14 +10,21 @@ use super::depth_buffer::DepthBuffer;
 use super::lanes::{Boxes, GroupRef};
 use crate::geometry::aabb::Aabb;
 use crate::terrain::constants::{GROUP_CLUSTERS, TILE_GROUPS};
-use crate::terrain::scene::Sight;
+use crate::terrain::snapshot::Sight;
 
 /// A box narrower than this many pixels of the buffer covers too few of them to pay for itself.
 const MIN_PIXELS: f32 = 3.0;
 
 /// Draws the boxes under a group. `open` has the lanes that are not known to be hidden or out of view.
 #[inline(always)]
-pub(super) fn draw_group<S: Simd>(simd: S, buffer: &mut DepthBuffer, sight: &Sight, group: GroupRef, boxes: &Boxes<S>, open: u32) {
+pub(super) fn draw_group<S: Simd>(
+    simd: S,
+    buffer: &mut DepthBuffer,
+    sight: &Sight,
+    group: GroupRef,
+    boxes: &Boxes<S>,
+    open: u32,
+) {
     let whole = group.aabb(sight);
     let viewport = &sight.projection.viewport;
     let width = (whole.max.x - whole.min.x).max(whole.max.z - whole.min.z);
@@ -41,7 +48,10 @@ pub(super) fn draw_group<S: Simd>(simd: S, buffer: &mut DepthBuffer, sight: &Sig
                 }
                 let top = super::lanes::bits(lanes).fold(f32::INFINITY, |top, lane| top.min(boxes.min[1][lane]));
                 let last = lanes.ilog2() as usize;
-                buffer.fill(simd, &Aabb { min: boxes.lane(first).min.with_y(bottom), max: boxes.lane(last).max.with_y(top) });
+                buffer.fill(
+                    simd,
+                    &Aabb { min: boxes.lane(first).min.with_y(bottom), max: boxes.lane(last).max.with_y(top) },
+                );
             }
         }
     }

@@ -4,12 +4,12 @@ use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::time::{Duration, Instant};
 
 use super::culler::{Culler, Stages};
-use crate::terrain::scene::Scene;
+use crate::terrain::snapshot::Snapshot;
 
 /// A snapshot of the inputs, and the outputs. One job goes back and forth, so nothing is allocated or shared.
 #[derive(Debug, Default)]
 pub(crate) struct Job {
-    scene: Scene,
+    snapshot: Snapshot,
     stages: Option<Stages>,
     pub culler: Culler,
     pub elapsed: Duration,
@@ -19,7 +19,7 @@ impl Job {
     fn run(&mut self) {
         let Some(stages) = self.stages.take() else { return };
         let start = Instant::now();
-        self.culler.run(&self.scene, stages);
+        self.culler.run(&self.snapshot, stages);
         self.elapsed = start.elapsed();
     }
 }
@@ -36,11 +36,11 @@ pub(crate) struct Worker {
 }
 
 impl Worker {
-    /// Starts culling a copy of the scene. Without a thread, or for the cheap stages, `finish` does the work.
-    pub fn start(&mut self, scene: &Scene, stages: Stages, configure: impl FnOnce(&mut Culler)) {
+    /// Starts culling a copy of the snapshot. Without a thread, or for the cheap stages, `finish` does the work.
+    pub fn start(&mut self, snapshot: &Snapshot, stages: Stages, configure: impl FnOnce(&mut Culler)) {
         self.collect();
         let mut job = self.job.take().unwrap_or_default();
-        job.scene.copy_from(scene);
+        job.snapshot.copy_from(snapshot);
         job.stages = Some(stages);
         configure(&mut job.culler);
         if stages == Stages::All && self.thread.is_none() {

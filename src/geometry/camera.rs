@@ -57,8 +57,14 @@ impl Camera {
     }
 
     pub(crate) fn validate(&self) -> Result<()> {
-        require!(self.position.iter().all(|metres| metres.abs() <= 1e10), "the camera must be within 1e10 m of the map");
-        require!([self.yaw, self.pitch, self.roll].iter().all(|angle| angle.abs() <= 1e9), "camera angles must be finite");
+        require!(
+            self.position.iter().all(|metres| metres.abs() <= 1e10),
+            "the camera must be within 1e10 m of the map"
+        );
+        require!(
+            [self.yaw, self.pitch, self.roll].iter().all(|angle| angle.abs() <= 1e9),
+            "camera angles must be finite"
+        );
         match self.lens {
             Lens::Perspective(fov) => {
                 require!((0.01..=179.0).contains(&fov), "the field of view must be 0.01° to 179°, not {fov}°");

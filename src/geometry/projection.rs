@@ -115,10 +115,16 @@ mod tests {
     #[test]
     fn depth_values_turn_back_into_distances() {
         let mut camera = Camera::new([0.0; 3], 30.0, -20.0);
-        for (lens, far) in [(Lens::Perspective(60.0), f64::INFINITY), (Lens::Perspective(60.0), 900.0), (Lens::Orthographic(9.0), 900.0)] {
+        for (lens, far) in [
+            (Lens::Perspective(60.0), f64::INFINITY),
+            (Lens::Perspective(60.0), 900.0),
+            (Lens::Orthographic(9.0), 900.0),
+        ] {
             camera.lens = lens;
             let projection = Projection::new(Viewport::new(&camera, UVec2::new(64, 32)), 2.0, far);
-            let value = |depth: f32| projection.clip_from_relative.project_point3(projection.viewport.forward.as_vec3() * depth).z;
+            let value = |depth: f32| {
+                projection.clip_from_relative.project_point3(projection.viewport.forward.as_vec3() * depth).z
+            };
             assert!((value(2.0) - 1.0).abs() < 1e-6);
             assert!((projection.linear_depth(value(700.0)) - 700.0).abs() < 0.01, "{lens:?} to {far}");
         }

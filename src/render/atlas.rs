@@ -83,7 +83,12 @@ impl Atlas {
         Ok(Self {
             terrain: terrain.id,
             slots,
-            heights: gpu.texture("heights", size, TextureFormat::R32Sint, TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST),
+            heights: gpu.texture(
+                "heights",
+                size,
+                TextureFormat::R32Sint,
+                TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST,
+            ),
             columns,
             height_revisions: Revisions::default(),
             bounds: None,
@@ -101,7 +106,13 @@ impl Atlas {
     fn upload_heights(&mut self, gpu: &Gpu, terrain: &Terrain) {
         self.height_revisions.update(terrain, |slot, tile| {
             tile.unpack(&mut self.unpacked);
-            gpu.write_texels(&self.heights, corner(self.columns, slot), UVec2::splat(TILE_SAMPLES), Tile::SIDE, &self.unpacked);
+            gpu.write_texels(
+                &self.heights,
+                corner(self.columns, slot),
+                UVec2::splat(TILE_SAMPLES),
+                Tile::SIDE,
+                &self.unpacked,
+            );
         });
     }
 
@@ -113,7 +124,11 @@ impl Atlas {
             let clusters = &tile.clusters;
             let range = IVec4::new(clusters.range[0], clusters.range[1], 0, 0);
             let bounds = TileBounds { groups: *clusters.groups, summaries: *clusters.summaries, range };
-            gpu.queue.write_buffer(buffer, (slot.index() * size_of::<TileBounds>()) as u64, bytemuck::bytes_of(&bounds));
+            gpu.queue.write_buffer(
+                buffer,
+                (slot.index() * size_of::<TileBounds>()) as u64,
+                bytemuck::bytes_of(&bounds),
+            );
         });
         buffer.clone()
     }

@@ -7,7 +7,7 @@ use wgpu::{BufferUsages, TextureFormat, TextureUsages};
 
 use super::gpu::Gpu;
 use crate::terrain::constants::{CLUSTER_QUADS, CLUSTERS_PER_TILE};
-use crate::terrain::scene::ClusterId;
+use crate::terrain::snapshot::ClusterId;
 use crate::terrain::stitch::QUAD_TRIANGLES;
 
 /// WebGL2's least texture size. The largest cache needs as many rows.
@@ -18,7 +18,12 @@ pub(super) const BATCH_INDICES: u32 = BATCH_CLUSTERS * CLUSTER_QUADS * CLUSTER_Q
 /// A list with room for every cluster of every slot. `written_by` is how it may be filled, besides by the queue.
 pub(super) fn create(gpu: &Gpu, slots: u32, written_by: TextureUsages) -> wgpu::TextureView {
     let size = UVec2::new(LIST_WIDTH, (slots * CLUSTERS_PER_TILE).div_ceil(LIST_WIDTH));
-    gpu.texture("cluster list", size, TextureFormat::R32Uint, TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST | written_by)
+    gpu.texture(
+        "cluster list",
+        size,
+        TextureFormat::R32Uint,
+        TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST | written_by,
+    )
 }
 
 /// Uploads a list, and returns how many batches draw it.
@@ -36,8 +41,10 @@ pub(super) fn upload(gpu: &Gpu, texture: &wgpu::TextureView, list: &mut Vec<Clus
 /// The indices of one batch. See `cluster_vertex`.
 pub(super) fn index_buffer(gpu: &Gpu) -> wgpu::Buffer {
     let quads = (0..CLUSTER_QUADS.pow(2)).map(|quad| UVec2::new(quad % CLUSTER_QUADS, quad / CLUSTER_QUADS));
-    let cluster = quads.flat_map(|quad| QUAD_TRIANGLES.map(|corner| quad + corner)).map(|vertex| vertex.y << 3 | vertex.x);
-    let indices: Vec<u16> = (0..BATCH_CLUSTERS).flat_map(|nth| cluster.clone().map(move |vertex| (nth << 6 | vertex) as u16)).collect();
+    let cluster =
+        quads.flat_map(|quad| QUAD_TRIANGLES.map(|corner| quad + corner)).map(|vertex| vertex.y << 3 | vertex.x);
+    let indices: Vec<u16> =
+        (0..BATCH_CLUSTERS).flat_map(|nth| cluster.clone().map(move |vertex| (nth << 6 | vertex) as u16)).collect();
     let buffer = gpu.buffer("cluster indices", size_of_val(&*indices), BufferUsages::INDEX);
     gpu.write(&buffer, &indices);
     buffer

@@ -10,7 +10,7 @@ use super::settings::DebugView;
 use crate::cull::census::culled_boxes;
 use crate::cull::depth_buffer::DepthBuffer;
 use crate::geometry::aabb::Aabb;
-use crate::terrain::scene::{ClusterId, Scene, Sight};
+use crate::terrain::snapshot::{ClusterId, Sight, Snapshot};
 
 pub(super) const OVERLAY_CLUSTERS: u32 = 1;
 pub(super) const OVERLAY_WIREFRAME: u32 = 2;
@@ -41,7 +41,13 @@ impl DepthImage {
     }
 
     pub fn upload(&mut self, gpu: &Gpu, buffer: &DepthBuffer) {
-        gpu.write_texels(self.of_size(gpu, buffer.size()), UVec2::ZERO, buffer.size(), buffer.stride(), buffer.depths());
+        gpu.write_texels(
+            self.of_size(gpu, buffer.size()),
+            UVec2::ZERO,
+            buffer.size(),
+            buffer.stride(),
+            buffer.depths(),
+        );
     }
 
     pub fn copy_level(&mut self, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder, pyramid: &DepthPyramid, level: usize) {
@@ -51,7 +57,13 @@ impl DepthImage {
         let stride = row_bytes.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT.into());
         let buffer = &gpu.buffer("pyramid level", (stride * rows) as usize, BufferUsages::COPY_SRC);
         for row in 0..rows {
-            encoder.copy_buffer_to_buffer(&pyramid.values, 4 * u64::from(level.start) + row * row_bytes, buffer, row * stride, row_bytes);
+            encoder.copy_buffer_to_buffer(
+                &pyramid.values,
+                4 * u64::from(level.start) + row * row_bytes,
+                buffer,
+                row * stride,
+                row_bytes,
+            );
         }
         let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(stride as u32), ..Default::default() };
         let target = self.of_size(gpu, level.size).texture().as_image_copy();
@@ -73,13 +85,13 @@ pub(super) struct CulledBoxes {
 }
 
 impl CulledBoxes {
-    /// Outlines what `scene` has in its frustum and did not draw, as `observer` sees it.
-    pub fn upload(&mut self, gpu: &Gpu, scene: &Scene, drawn: Option<Vec<ClusterId>>, observer: &Sight) {
+    /// Outlines what `snapshot` has in its frustum and did not draw, as `observer` sees it.
+    pub fn upload(&mut self, gpu: &Gpu, snapshot: &Snapshot, drawn: Option<Vec<ClusterId>>, observer: &Sight) {
         let mut boxes = drawn.map_or_else(Vec::new, |mut drawn| {
             drawn.sort_unstable();
-            culled_boxes(scene, &drawn)
+            culled_boxes(snapshot, &drawn)
         });
-        let shift = (scene.sight.eye_in_grid - observer.eye_in_grid).as_vec3() * observer.eye.scale;
+        let shift = (snapshot.sight.eye_in_grid - observer.eye_in_grid).as_vec3() * observer.eye.scale;
         boxes.iter_mut().for_each(|aabb| *aabb = Aabb { min: aabb.min + shift, max: aabb.max + shift });
         gpu.write_vertices(&mut self.buffer, &boxes);
         self.count = boxes.len() as u32;

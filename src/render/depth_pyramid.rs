@@ -57,7 +57,9 @@ pub(super) struct Level {
 fn levels(size: UVec2) -> Vec<Level> {
     let count = size.max_element().next_power_of_two().ilog2().max(1).next_multiple_of(2);
     let sizes = (0..count).map(|level| ((size - 1) >> (level + PYRAMID_BASE_SHIFT)) + 1);
-    sizes.scan(0, |end, size| Some(Level { start: std::mem::replace(end, *end + size.element_product()), size })).collect()
+    sizes
+        .scan(0, |end, size| Some(Level { start: std::mem::replace(end, *end + size.element_product()), size }))
+        .collect()
 }
 
 #[derive(Debug)]
@@ -87,14 +89,18 @@ impl DepthPyramid {
         let total: u32 = levels.iter().map(|level| level.size.element_product()).sum();
         let values = gpu.buffer("depth pyramid", 4 * total as usize, BufferUsages::STORAGE | BufferUsages::COPY_SRC);
         let shape = gpu.uniform::<PyramidLevels>("pyramid levels");
-        let entry = |index| levels.get(index).map_or(UVec4::ZERO, |level: &Level| UVec4::new(level.start, level.size.x, 0, 0));
+        let entry =
+            |index| levels.get(index).map_or(UVec4::ZERO, |level: &Level| UVec4::new(level.start, level.size.x, 0, 0));
         gpu.write(&shape, &[PyramidLevels { levels: std::array::from_fn(entry), size, _pad: UVec2::ZERO }]);
 
         let step = |source: Level, fine: usize| {
             let buffer = gpu.uniform::<Step>("pyramid step");
             let (fine_start, coarse_start) = (levels[fine].start, levels[fine + 1].start);
             let gain = if sabotaged { 1.5 } else { 1.0 };
-            gpu.write(&buffer, &[Step { source_size: source.size, source_start: source.start, gain, fine_start, coarse_start }]);
+            gpu.write(
+                &buffer,
+                &[Step { source_size: source.size, source_start: source.start, gain, fine_start, coarse_start }],
+            );
             buffer
         };
         let later_steps = (2..levels.len()).step_by(2).map(|fine| {
@@ -102,12 +108,23 @@ impl DepthPyramid {
             gpu.bind_kernel(&kernels.from_level, &[(0, Bound::Buffer(&step)), (1, Bound::Buffer(&values))], &[0, 1])
         });
         let (later_steps, first_step) = (later_steps.collect(), step(Level { start: 0, size }, 0));
-        Self { size, sabotaged, levels, values, shape, first_step, from_depth: kernels.from_depth.clone(), source: None, later_steps }
+        Self {
+            size,
+            sabotaged,
+            levels,
+            values,
+            shape,
+            first_step,
+            from_depth: kernels.from_depth.clone(),
+            source: None,
+            later_steps,
+        }
     }
 
     pub fn bind_depth(&mut self, gpu: &Gpu, depth: &wgpu::TextureView) {
         if self.source.as_ref().is_none_or(|(bound, _)| bound != depth) {
-            let bindings = [(0, Bound::Buffer(&self.first_step)), (1, Bound::Buffer(&self.values)), (2, Bound::Texture(depth))];
+            let bindings =
+                [(0, Bound::Buffer(&self.first_step)), (1, Bound::Buffer(&self.values)), (2, Bound::Texture(depth))];
             self.source = Some((depth.clone(), gpu.bind_kernel(&self.from_depth, &bindings, &[0, 1, 2])));
         }
     }

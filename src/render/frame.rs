@@ -65,7 +65,8 @@ struct Recorder<'a> {
 impl Recorder<'_> {
     fn terrain_pass(&mut self, resources: &Resources, pass: Pass) {
         let background = if self.style == Style::Id { wgpu::Color::TRANSPARENT } else { PLAIN_SKY };
-        let (color, depth) = if pass.is_first { (LoadOp::Clear(background), LoadOp::Clear(0.0)) } else { (LoadOp::Load, LoadOp::Load) };
+        let (color, depth) =
+            if pass.is_first { (LoadOp::Clear(background), LoadOp::Clear(0.0)) } else { (LoadOp::Load, LoadOp::Load) };
         let descriptor = wgpu::RenderPassDescriptor {
             label: Some(pass.label),
             color_attachments: &[color_attachment(self.target.color, color)],
@@ -105,17 +106,23 @@ impl Recorder<'_> {
 
     fn two_phases(&mut self, resources: &Resources) {
         let (Some(gpu_cull), timing) = (&resources.gpu_cull, &resources.timing) else { return };
-        for (phase, [cull, label, pyramid]) in [["cull 1", "draw 1", "pyramid 1"], ["cull 2", "draw 2", "pyramid 2"]].into_iter().enumerate() {
+        for (phase, [cull, label, pyramid]) in
+            [["cull 1", "draw 1", "pyramid 1"], ["cull 2", "draw 2", "pyramid 2"]].into_iter().enumerate()
+        {
             timing.compute_pass(self.encoder, cull, |pass| gpu_cull.cull(pass, phase));
             let (is_first, is_last) = (phase == 0, phase == 1 && !self.with_boxes);
-            self.terrain_pass(resources, Pass { label, bindings: &resources.culling, lists: &[List::Phase(phase)], is_first, is_last });
+            self.terrain_pass(
+                resources,
+                Pass { label, bindings: &resources.culling, lists: &[List::Phase(phase)], is_first, is_last },
+            );
             timing.compute_pass(self.encoder, pyramid, |pass| gpu_cull.build_pyramid(pass, phase));
         }
     }
 
     fn show_depth_image(&mut self, resources: &Resources) {
         let color_attachments = &[color_attachment(self.target.color, LoadOp::Load)];
-        let mut pass = self.encoder.begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments, ..Default::default() });
+        let mut pass =
+            self.encoder.begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments, ..Default::default() });
         pass.set_bind_group(0, &resources.culling.with_list[0], &[]);
         resources.depth_image.draw(&resources.gpu, &mut pass, &mut self.renderer.pipelines);
     }
@@ -127,13 +134,23 @@ impl Renderer {
         self.draw_styled(view, encoder, target, None)
     }
 
-    pub(super) fn draw_styled(&mut self, view: &mut View, encoder: &mut wgpu::CommandEncoder, target: Target, style: Option<Style>) -> Result<()> {
-        let (Some(plan), Some(resources)) = (view.plan.as_mut().filter(|plan| !plan.is_drawn), &mut view.resources) else {
+    pub(super) fn draw_styled(
+        &mut self,
+        view: &mut View,
+        encoder: &mut wgpu::CommandEncoder,
+        target: Target,
+        style: Option<Style>,
+    ) -> Result<()> {
+        let (Some(plan), Some(resources)) = (view.plan.as_mut().filter(|plan| !plan.is_drawn), &mut view.resources)
+        else {
             return Err(Error::Invalid("a view must be prepared before each draw".into()));
         };
         let (settings, size, depth) = (plan.settings, plan.sight.projection.viewport.size, target.depth.texture());
         require!(resources.gpu.device == self.gpu.device, "the view was prepared by another renderer");
-        require!([target.color, target.depth].map(size_of_view) == [size; 2], "the targets must be {size} pixels, as prepared");
+        require!(
+            [target.color, target.depth].map(size_of_view) == [size; 2],
+            "the targets must be {size} pixels, as prepared"
+        );
         require!(
             depth.format() == DEPTH_FORMAT && depth.usage().contains(Self::DEPTH_USAGE),
             "the depth target must have Renderer::DEPTH_FORMAT and Renderer::DEPTH_USAGE"
@@ -147,35 +164,36 @@ impl Renderer {
         let (gpu, is_frozen) = (self.gpu.clone(), settings.cull_from.is_some());
         let mut recorder = Recorder { renderer: self, encoder, target, style, with_boxes: is_frozen };
 
-        let (lists, drawn): (&[List], _) = if let Some(gpu_cull) = resources.gpu_cull.as_mut().filter(|_| settings.cull == Cull::Gpu) {
-            let start = Instant::now();
-            let drawn = if is_frozen { gpu_cull.drawn_clusters() } else { None };
-            gpu_cull.begin(&gpu, recorder.encoder, target.depth);
-            if let Some(gpu_select) = resources.gpu_select.as_mut().filter(|_| settings.select == Select::Gpu) {
-                gpu_select.record(recorder.encoder, &resources.timing);
-            }
-            recorder.two_phases(resources);
-            if let Some(gpu_cull) = &mut resources.gpu_cull {
-                gpu_cull.request_report(recorder.encoder, is_frozen);
-                if let (Some(DebugView::Pyramid(level)), Some(pyramid)) = (settings.debug, gpu_cull.pyramid()) {
-                    resources.depth_image.copy_level(&gpu, recorder.encoder, pyramid, level as usize);
+        let (lists, drawn): (&[List], _) =
+            if let Some(gpu_cull) = resources.gpu_cull.as_mut().filter(|_| settings.cull == Cull::Gpu) {
+                let start = Instant::now();
+                let drawn = if is_frozen { gpu_cull.drawn_clusters() } else { None };
+                gpu_cull.begin(&gpu, recorder.encoder, target.depth);
+                if let Some(gpu_select) = resources.gpu_select.as_mut().filter(|_| settings.select == Select::Gpu) {
+                    gpu_select.record(recorder.encoder, &resources.timing);
                 }
-            }
-            view.stats.cull_time += start.elapsed();
-            (&[List::Phase(0), List::Phase(1)], drawn)
-        } else {
-            let job = view.worker.finish();
-            (view.stats.clusters_drawn, view.stats.clusters_drawn_late) = (job.culler.list.len() as u32, 0);
-            view.stats.cull_time = job.elapsed;
-            if settings.debug == Some(DebugView::CpuBuffer) {
-                resources.depth_image.upload(&gpu, &job.culler.buffer);
-            }
-            let batches = cluster_list::upload(&gpu, &resources.lists[0], &mut job.culler.list);
-            (&[List::Uploaded(batches)], is_frozen.then(|| job.culler.list.clone()))
-        };
+                recorder.two_phases(resources);
+                if let Some(gpu_cull) = &mut resources.gpu_cull {
+                    gpu_cull.request_report(recorder.encoder, is_frozen);
+                    if let (Some(DebugView::Pyramid(level)), Some(pyramid)) = (settings.debug, gpu_cull.pyramid()) {
+                        resources.depth_image.copy_level(&gpu, recorder.encoder, pyramid, level as usize);
+                    }
+                }
+                view.stats.cull_time += start.elapsed();
+                (&[List::Phase(0), List::Phase(1)], drawn)
+            } else {
+                let job = view.worker.finish();
+                (view.stats.clusters_drawn, view.stats.clusters_drawn_late) = (job.culler.list.len() as u32, 0);
+                view.stats.cull_time = job.elapsed;
+                if settings.debug == Some(DebugView::CpuBuffer) {
+                    resources.depth_image.upload(&gpu, &job.culler.buffer);
+                }
+                let batches = cluster_list::upload(&gpu, &resources.lists[0], &mut job.culler.list);
+                (&[List::Uploaded(batches)], is_frozen.then(|| job.culler.list.clone()))
+            };
 
         if is_frozen {
-            resources.culled_boxes.upload(&gpu, &view.selection.scene, drawn, &plan.sight);
+            resources.culled_boxes.upload(&gpu, &view.selection.snapshot, drawn, &plan.sight);
         }
         if is_frozen || settings.cull != Cull::Gpu {
             let bindings = if is_frozen { &resources.watching } else { &resources.culling };

@@ -49,7 +49,10 @@ pub(super) fn size_of_view(view: &wgpu::TextureView) -> UVec2 {
     UVec2::new(view.texture().width(), view.texture().height())
 }
 
-pub(super) fn color_attachment(view: &wgpu::TextureView, load: wgpu::LoadOp<wgpu::Color>) -> Option<wgpu::RenderPassColorAttachment<'_>> {
+pub(super) fn color_attachment(
+    view: &wgpu::TextureView,
+    load: wgpu::LoadOp<wgpu::Color>,
+) -> Option<wgpu::RenderPassColorAttachment<'_>> {
     let ops = wgpu::Operations { load, store: wgpu::StoreOp::Store };
     Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops })
 }
@@ -80,7 +83,12 @@ impl Gpu {
     /// A zeroed buffer that the queue can write.
     pub fn buffer(&self, label: &str, bytes: usize, usage: BufferUsages) -> wgpu::Buffer {
         let usage = usage | BufferUsages::COPY_DST;
-        self.device.create_buffer(&wgpu::BufferDescriptor { label: Some(label), size: bytes as u64, usage, mapped_at_creation: false })
+        self.device.create_buffer(&wgpu::BufferDescriptor {
+            label: Some(label),
+            size: bytes as u64,
+            usage,
+            mapped_at_creation: false,
+        })
     }
 
     pub fn uniform<T: bytemuck::Pod>(&self, label: &str) -> wgpu::Buffer {
@@ -115,9 +123,17 @@ impl Gpu {
     }
 
     /// Writes a rectangle from rows that are `stride` texels apart.
-    pub fn write_texels<T: bytemuck::Pod>(&self, view: &wgpu::TextureView, at: UVec2, size: UVec2, stride: usize, texels: &[T]) {
+    pub fn write_texels<T: bytemuck::Pod>(
+        &self,
+        view: &wgpu::TextureView,
+        at: UVec2,
+        size: UVec2,
+        stride: usize,
+        texels: &[T],
+    ) {
         let origin = wgpu::Origin3d { x: at.x, y: at.y, z: 0 };
-        let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some((stride * size_of::<T>()) as u32), ..Default::default() };
+        let layout =
+            wgpu::TexelCopyBufferLayout { bytes_per_row: Some((stride * size_of::<T>()) as u32), ..Default::default() };
         let target = wgpu::TexelCopyTextureInfo { origin, ..view.texture().as_image_copy() };
         self.queue.write_texture(target, bytemuck::cast_slice(texels), layout, extent(size));
     }
@@ -130,7 +146,11 @@ impl Gpu {
             };
             wgpu::BindGroupEntry { binding, resource }
         });
-        self.device.create_bind_group(&wgpu::BindGroupDescriptor { label: None, layout, entries: &entries.collect::<Vec<_>>() })
+        self.device.create_bind_group(&wgpu::BindGroupDescriptor {
+            label: None,
+            layout,
+            entries: &entries.collect::<Vec<_>>(),
+        })
     }
 
     pub fn kernel(&self, module: &wgpu::ShaderModule, entry: &str) -> Kernel {

@@ -13,7 +13,7 @@ use super::shaders::Module;
 use super::uniforms::{Eye, shared};
 use crate::geometry::frustum::Frustum;
 use crate::terrain::constants::CLUSTERS_PER_TILE;
-use crate::terrain::scene::{ClusterId, Scene, Sight};
+use crate::terrain::snapshot::{ClusterId, Sight, Snapshot};
 
 pub(super) const CULL_GROUP: u32 = 64;
 /// The pyramid is built a second time if the first phase drew fewer than this many clusters for each of the second's.
@@ -58,7 +58,8 @@ pub(super) struct CullKernels {
 impl CullKernels {
     pub fn new(gpu: &Gpu) -> Self {
         let module = Module::Cull.compile(gpu);
-        let [tiles, clusters, finish] = ["cull_tiles", "cull_clusters", "finish"].map(|entry| gpu.kernel(&module, entry));
+        let [tiles, clusters, finish] =
+            ["cull_tiles", "cull_clusters", "finish"].map(|entry| gpu.kernel(&module, entry));
         Self { tiles, clusters, finish, pyramid: PyramidKernels::new(gpu) }
     }
 }
@@ -117,17 +118,19 @@ impl GpuCull {
         }
     }
 
-    pub fn upload_selection(&mut self, gpu: &Gpu, scene: &Scene) {
+    pub fn upload_selection(&mut self, gpu: &Gpu, snapshot: &Snapshot) {
         self.slots.clear();
-        self.slots.push(scene.tiles.len() as u32);
-        self.slots.extend(scene.tiles.iter().map(|selected| selected.slot.0));
+        self.slots.push(snapshot.tiles.len() as u32);
+        self.slots.extend(snapshot.tiles.iter().map(|selected| selected.slot.0));
         gpu.write(&self.selected, &self.slots);
     }
 
     pub fn prepare(&mut self, gpu: &Gpu, kernels: &CullKernels, targets: &CullTargets, sight: &Sight, sabotaged: bool) {
         let size = sight.projection.viewport.size;
         let kept = self.sized.take().filter(|sized| (sized.pyramid.size, sized.pyramid.sabotaged) == (size, sabotaged));
-        let mut sized = kept.unwrap_or_else(|| self.bind(gpu, kernels, targets, DepthPyramid::new(gpu, &kernels.pyramid, size, sabotaged)));
+        let mut sized = kept.unwrap_or_else(|| {
+            self.bind(gpu, kernels, targets, DepthPyramid::new(gpu, &kernels.pyramid, size, sabotaged))
+        });
         let eye = Eye::new(sight);
         for (number, pyramid_eye) in [sized.built_for.replace(eye), Some(eye)].into_iter().enumerate() {
             let phase = Phase {
@@ -216,7 +219,9 @@ impl GpuCull {
     pub fn drawn_clusters(&mut self) -> Option<Vec<ClusterId>> {
         self.readback.collect();
         let words = self.readback.latest.get(COUNTS..).filter(|words| !words.is_empty())?;
-        let ids = (0..).zip(words).flat_map(|(index, word)| (0..32).filter(move |bit| word >> bit & 1 == 1).map(move |bit| 32 * index + bit));
+        let ids = (0..)
+            .zip(words)
+            .flat_map(|(index, word)| (0..32).filter(move |bit| word >> bit & 1 == 1).map(move |bit| 32 * index + bit));
         Some(ids.map(ClusterId).collect())
     }
 }

@@ -15,8 +15,8 @@ use super::uniforms::shared;
 use crate::terrain::cache::{Children, Slot};
 use crate::terrain::constants::MAX_ROOTS;
 use crate::terrain::lod::LodRule;
-use crate::terrain::scene::Sight;
 use crate::terrain::selection;
+use crate::terrain::snapshot::Sight;
 use crate::terrain::stream::Terrain;
 
 pub(super) const SELECT_GROUP: u32 = MAX_ROOTS * MAX_ROOTS;
@@ -76,7 +76,13 @@ pub(super) struct GpuSelect {
 
 impl GpuSelect {
     /// It fills `selected` and `tile_table`.
-    pub fn new(gpu: &Gpu, kernels: &SelectKernels, terrain: &Terrain, selected: &wgpu::Buffer, tile_table: &wgpu::TextureView) -> Self {
+    pub fn new(
+        gpu: &Gpu,
+        kernels: &SelectKernels,
+        terrain: &Terrain,
+        selected: &wgpu::Buffer,
+        tile_table: &wgpu::TextureView,
+    ) -> Self {
         let slots = terrain.cache.capacity();
         let storage = |label, bytes| gpu.buffer(label, bytes, BufferUsages::STORAGE | BufferUsages::COPY_SRC);
         let query = gpu.uniform::<Query>("selection query");

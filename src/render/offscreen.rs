@@ -47,10 +47,18 @@ impl Offscreen {
     pub(super) fn with_backends(backends: wgpu::Backends) -> Result<Self> {
         // Without wgpu's checks of indirect arguments: they cost a pass each, and ours are in range by construction.
         let flags = wgpu::InstanceFlags::empty().with_env();
-        let instance = wgpu::Instance::new(wgpu::InstanceDescriptor { backends, flags, ..wgpu::InstanceDescriptor::new_without_display_handle_from_env() });
+        let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
+            backends,
+            flags,
+            ..wgpu::InstanceDescriptor::new_without_display_handle_from_env()
+        });
         let power_preference = wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance);
-        let adapter = pollster::block_on(instance.request_adapter(&wgpu::RequestAdapterOptions { power_preference, ..Default::default() }))
-            .map_err(|_| Error::Unsupported("no graphics adapter was found; without a GPU, install Mesa's software drivers".into()))?;
+        let adapter = pollster::block_on(
+            instance.request_adapter(&wgpu::RequestAdapterOptions { power_preference, ..Default::default() }),
+        )
+        .map_err(|_| {
+            Error::Unsupported("no graphics adapter was found; without a GPU, install Mesa's software drivers".into())
+        })?;
         let (device, queue) = pollster::block_on(adapter.request_device(&Renderer::device_descriptor(&adapter)))
             .map_err(|error| Error::Driver(error.to_string()))?;
         let fault = Arc::new(OnceLock::new());
@@ -83,13 +91,27 @@ impl Offscreen {
     }
 
     /// Draws one frame from the tiles that are resident, and waits until the GPU has finished it.
-    pub fn draw(&mut self, view: &mut View, terrain: &mut Terrain, camera: &Camera, size: [u32; 2], settings: &Settings) -> Result<()> {
+    pub fn draw(
+        &mut self,
+        view: &mut View,
+        terrain: &mut Terrain,
+        camera: &Camera,
+        size: [u32; 2],
+        settings: &Settings,
+    ) -> Result<()> {
         self.submit(view, terrain, camera, size, settings)?;
         self.wait()
     }
 
     /// Like [`Offscreen::draw`], but returns as soon as the frame is submitted. Follow it with [`Offscreen::wait`].
-    pub fn submit(&mut self, view: &mut View, terrain: &mut Terrain, camera: &Camera, size: [u32; 2], settings: &Settings) -> Result<()> {
+    pub fn submit(
+        &mut self,
+        view: &mut View,
+        terrain: &mut Terrain,
+        camera: &Camera,
+        size: [u32; 2],
+        settings: &Settings,
+    ) -> Result<()> {
         self.renderer.prepare(view, terrain, camera, size, settings)?;
         let (gpu, size) = (self.renderer.gpu.clone(), UVec2::from(size));
         self.picture.take_if(|picture| size_of_view(&picture.color) != size);
@@ -113,7 +135,8 @@ impl Offscreen {
     /// The last frame's sRGB pixels as red, green, blue and alpha, top row first.
     pub fn color(&self) -> Result<Vec<[u8; 4]>> {
         let gpu = &self.renderer.gpu;
-        let pixels = read_texture(gpu, gpu.device.create_command_encoder(&Default::default()), self.picture()?.color.texture());
+        let pixels =
+            read_texture(gpu, gpu.device.create_command_encoder(&Default::default()), self.picture()?.color.texture());
         Ok(self.checked(pixels)?.into_iter().map(u32::to_ne_bytes).collect())
     }
 
@@ -123,7 +146,8 @@ impl Offscreen {
         let bits = gpu.texture("depth bits", size_of_view(&depth), TextureFormat::R32Uint, READABLE);
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
         let color_attachments = &[color_attachment(&bits, wgpu::LoadOp::Clear(wgpu::Color::BLACK))];
-        let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments, ..Default::default() });
+        let mut pass =
+            encoder.begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments, ..Default::default() });
         self.renderer.pipelines.set(&mut pass, Draw::CopyDepth);
         pass.set_bind_group(0, &gpu.bind(&self.renderer.pipelines.image_layout, &[(0, Bound::Texture(&depth))]), &[]);
         pass.draw(0..3, 0..1);
@@ -138,7 +162,13 @@ impl Offscreen {
     }
 
     /// Counts the clusters that own a pixel, in an image of cluster numbers drawn with no culling.
-    pub fn count_visible(&mut self, terrain: &mut Terrain, camera: &Camera, size: [u32; 2], settings: &Settings) -> Result<u32> {
+    pub fn count_visible(
+        &mut self,
+        terrain: &mut Terrain,
+        camera: &Camera,
+        size: [u32; 2],
+        settings: &Settings,
+    ) -> Result<u32> {
         let settings = Settings { cull: Cull::None, select: Select::Cpu, lod: settings.lod, ..Settings::default() };
         self.renderer.prepare(&mut self.id_view, terrain, camera, size, &settings)?;
         let gpu = self.renderer.gpu.clone();

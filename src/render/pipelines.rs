@@ -31,11 +31,22 @@ pub(super) struct Pipelines {
 
 impl Pipelines {
     pub fn new(gpu: &Gpu, format: TextureFormat) -> Self {
-        let texture = |sample_type| wgpu::BindingType::Texture { sample_type, view_dimension: wgpu::TextureViewDimension::D2, multisampled: false };
-        let uniform = wgpu::BindingType::Buffer { ty: wgpu::BufferBindingType::Uniform, has_dynamic_offset: false, min_binding_size: None };
+        let texture = |sample_type| wgpu::BindingType::Texture {
+            sample_type,
+            view_dimension: wgpu::TextureViewDimension::D2,
+            multisampled: false,
+        };
+        let uniform = wgpu::BindingType::Buffer {
+            ty: wgpu::BufferBindingType::Uniform,
+            has_dynamic_offset: false,
+            min_binding_size: None,
+        };
         let layout = |types: &[wgpu::BindingType]| {
             let visibility = ShaderStages::VERTEX_FRAGMENT;
-            let entries: Vec<_> = (0..).zip(types).map(|(binding, &ty)| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None }).collect();
+            let entries: Vec<_> = (0..)
+                .zip(types)
+                .map(|(binding, &ty)| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None })
+                .collect();
             gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
         };
         let [signed, unsigned] = [TextureSampleType::Sint, TextureSampleType::Uint].map(texture);
@@ -69,7 +80,10 @@ impl Pipelines {
             Draw::CopyDepth => &[Some(&self.image_layout)],
             _ => &[Some(&self.frame_layout)],
         };
-        let layout = self.gpu.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor { bind_group_layouts, ..Default::default() });
+        let layout = self
+            .gpu
+            .device
+            .create_pipeline_layout(&wgpu::PipelineLayoutDescriptor { bind_group_layouts, ..Default::default() });
         let holds_bits = matches!(module, Module::Terrain(Style::Id) | Module::CopyDepth);
         let module = module.compile(&self.gpu);
         let mut program = Program::new(&module, entries, if holds_bits { TextureFormat::R32Uint } else { self.format });
@@ -80,14 +94,22 @@ impl Pipelines {
             Draw::Clusters(_) | Draw::Rim(_) => {
                 program.primitive.cull_mode = Some(wgpu::Face::Back);
                 program.depth = Some((CompareFunction::Greater, true));
-                let vertices = wgpu::VertexBufferLayout { array_stride: 4, step_mode: wgpu::VertexStepMode::Vertex, attributes: &packed };
+                let vertices = wgpu::VertexBufferLayout {
+                    array_stride: 4,
+                    step_mode: wgpu::VertexStepMode::Vertex,
+                    attributes: &packed,
+                };
                 program.vertices = matches!(draw, Draw::Rim(_)).then_some(vertices);
             }
             Draw::Boxes => {
                 program.primitive.topology = wgpu::PrimitiveTopology::LineList;
                 program.depth = Some((CompareFunction::Greater, false));
                 let array_stride = size_of::<Aabb>() as u64;
-                program.vertices = Some(wgpu::VertexBufferLayout { array_stride, step_mode: wgpu::VertexStepMode::Instance, attributes: &corners });
+                program.vertices = Some(wgpu::VertexBufferLayout {
+                    array_stride,
+                    step_mode: wgpu::VertexStepMode::Instance,
+                    attributes: &corners,
+                });
             }
             Draw::Sky => program.depth = Some((CompareFunction::GreaterEqual, false)),
             Draw::DepthView | Draw::CopyDepth => {}

@@ -17,7 +17,11 @@ pub(super) struct Readback {
 
 impl Readback {
     pub fn new(gpu: &Gpu, bytes: u64) -> Self {
-        Self { staging: gpu.buffer("readback", bytes as usize, BufferUsages::MAP_READ), in_flight: None, latest: Vec::new() }
+        Self {
+            staging: gpu.buffer("readback", bytes as usize, BufferUsages::MAP_READ),
+            in_flight: None,
+            latest: Vec::new(),
+        }
     }
 
     /// Records a copy of a buffer's first bytes, unless the last is still on its way.
@@ -72,7 +76,8 @@ pub(super) fn read_texture(gpu: &Gpu, mut encoder: wgpu::CommandEncoder, texture
             wgpu::TexelCopyBufferInfo { buffer: &staging, layout },
             super::gpu::extent(glam::UVec2::new(width, rows)),
         );
-        gpu.queue.submit([std::mem::replace(&mut encoder, gpu.device.create_command_encoder(&Default::default())).finish()]);
+        gpu.queue
+            .submit([std::mem::replace(&mut encoder, gpu.device.create_command_encoder(&Default::default())).finish()]);
         staging.map_async(wgpu::MapMode::Read, .., drop);
         wait(gpu)?;
         let view = staging.get_mapped_range(..).map_err(|error| Error::Driver(error.to_string()))?;

@@ -38,7 +38,8 @@ impl Renderer {
     /// The format of the depth target. Z is reversed: 0 is far.
     pub const DEPTH_FORMAT: wgpu::TextureFormat = DEPTH_FORMAT;
     /// What the depth target must allow.
-    pub const DEPTH_USAGE: wgpu::TextureUsages = wgpu::TextureUsages::RENDER_ATTACHMENT.union(wgpu::TextureUsages::TEXTURE_BINDING);
+    pub const DEPTH_USAGE: wgpu::TextureUsages =
+        wgpu::TextureUsages::RENDER_ATTACHMENT.union(wgpu::TextureUsages::TEXTURE_BINDING);
 
     /// A device that suits the renderer: modest limits at the adapter's full texture size, and timestamps if it has them.
     pub fn device_descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'static> {
@@ -47,7 +48,12 @@ impl Renderer {
     }
 
     /// A renderer for colour targets of `format`. It waits for one tiny test draw, to learn whether the GPU path works.
-    pub fn new(adapter: &wgpu::Adapter, device: &wgpu::Device, queue: &wgpu::Queue, format: wgpu::TextureFormat) -> Self {
+    pub fn new(
+        adapter: &wgpu::Adapter,
+        device: &wgpu::Device,
+        queue: &wgpu::Queue,
+        format: wgpu::TextureFormat,
+    ) -> Self {
         let gpu = Gpu { device: device.clone(), queue: queue.clone() };
         let info = adapter.get_info();
         Self {
@@ -107,7 +113,14 @@ impl Renderer {
     ///
     /// Do the rest of the frame's CPU work next, then call [`Renderer::draw`]. Submit each frame's encoder before the
     /// terrain is updated or the same view is prepared again.
-    pub fn prepare(&mut self, view: &mut View, terrain: &mut Terrain, camera: &Camera, size: [u32; 2], settings: &Settings) -> Result<()> {
+    pub fn prepare(
+        &mut self,
+        view: &mut View,
+        terrain: &mut Terrain,
+        camera: &Camera,
+        size: [u32; 2],
+        settings: &Settings,
+    ) -> Result<()> {
         view.stats();
         view.plan = None;
         let mut settings = self.settle(settings, size)?;
@@ -128,23 +141,30 @@ impl Renderer {
             Cull::None => Some(Stages::None),
         };
         if let Some(stages) = stages {
-            view.worker.start(&view.selection.scene, stages, |culler| culler.sabotaged = settings.sabotage);
+            view.worker.start(&view.selection.snapshot, stages, |culler| culler.sabotaged = settings.sabotage);
         }
 
         let gpu = &self.gpu;
         let atlas = Atlas::for_terrain(&mut self.atlas, gpu, terrain)?;
         view.resources.take_if(|resources| resources.gpu.device != gpu.device || resources.heights != atlas.heights);
-        let resources = view.resources.get_or_insert_with(|| Resources::new(gpu, &self.pipelines, atlas, self.tier == Tier::Compute));
+        let resources = view
+            .resources
+            .get_or_insert_with(|| Resources::new(gpu, &self.pipelines, atlas, self.tier == Tier::Compute));
         resources.timing.enable(gpu, settings.time_passes);
 
-        let scene = &view.selection.scene;
+        let snapshot = &view.selection.snapshot;
         if settings.cull == Cull::Gpu {
             let bounds = &atlas.bounds(gpu, terrain);
             let kernels = self.cull_kernels.get_or_insert_with(|| CullKernels::new(gpu));
             let gpu_cull = resources.gpu_cull.get_or_insert_with(|| GpuCull::new(gpu, atlas.slots));
-            let targets = CullTargets { atlas, bounds, tile_table: &resources.tile_table.texture, lists: resources.lists.each_ref() };
+            let targets = CullTargets {
+                atlas,
+                bounds,
+                tile_table: &resources.tile_table.texture,
+                lists: resources.lists.each_ref(),
+            };
             let start = Instant::now();
-            gpu_cull.prepare(gpu, kernels, &targets, &scene.sight, settings.sabotage);
+            gpu_cull.prepare(gpu, kernels, &targets, &snapshot.sight, settings.sabotage);
             view.stats.cull_time = start.elapsed();
             if let (Some(DebugView::Pyramid(level)), Some(pyramid)) = (&mut settings.debug, gpu_cull.pyramid()) {
                 *level = (*level).min(pyramid.levels.len() as u32 - 1);
@@ -153,34 +173,46 @@ impl Renderer {
             if settings.select == Select::Gpu {
                 let kernels = self.select_kernels.get_or_insert_with(|| SelectKernels::new(gpu));
                 let table = &resources.tile_table.texture;
-                let gpu_select = resources.gpu_select.get_or_insert_with(|| GpuSelect::new(gpu, kernels, terrain, &gpu_cull.selected, table));
+                let gpu_select = resources
+                    .gpu_select
+                    .get_or_insert_with(|| GpuSelect::new(gpu, kernels, terrain, &gpu_cull.selected, table));
                 let start = Instant::now();
                 gpu_select.prepare(gpu, atlas, terrain, &query);
-                gpu_select.wish(terrain, &query, &scene.sight);
+                gpu_select.wish(terrain, &query, &snapshot.sight);
                 view.stats.select_time += start.elapsed();
             } else {
-                gpu_cull.upload_selection(gpu, scene);
+                gpu_cull.upload_selection(gpu, snapshot);
             }
         }
 
         let cull_rim = settings.cull != Cull::None;
         if settings.select == Select::Gpu {
             resources.tile_table.give_to_gpu();
-            resources.rim.upload(gpu, &scene.sight, cull_rim, terrain.cache.iter().map(|(slot, node)| (slot, &*node.tile)));
+            resources.rim.upload(
+                gpu,
+                &snapshot.sight,
+                cull_rim,
+                terrain.cache.iter().map(|(slot, node)| (slot, &*node.tile)),
+            );
         } else {
-            resources.tile_table.upload(gpu, atlas, scene);
-            resources.rim.upload(gpu, &scene.sight, cull_rim, scene.tiles.iter().map(|selected| (selected.slot, &*selected.tile)));
+            resources.tile_table.upload(gpu, atlas, snapshot);
+            resources.rim.upload(
+                gpu,
+                &snapshot.sight,
+                cull_rim,
+                snapshot.tiles.iter().map(|selected| (selected.slot, &*selected.tile)),
+            );
         }
 
         let format = self.pipelines.format;
         let encode_srgb = format.add_srgb_suffix() != format || format == wgpu::TextureFormat::Rgb10a2Unorm;
         let frame = |sight| [Frame::new(sight, terrain.layout(), encode_srgb, overlay(settings.debug))];
-        gpu.write(&resources.culling.uniform, &frame(&scene.sight));
-        let mut sight = scene.sight;
+        gpu.write(&resources.culling.uniform, &frame(&snapshot.sight));
+        let mut sight = snapshot.sight;
         if let Some(watcher) = watcher {
             view.observer.place(terrain, &watcher);
-            sight = view.observer.scene.sight;
-            gpu.write(&resources.watching.uniform, &frame(&view.observer.scene.sight));
+            sight = view.observer.snapshot.sight;
+            gpu.write(&resources.watching.uniform, &frame(&view.observer.snapshot.sight));
         }
         view.plan = Some(Plan { settings, query, sight, is_drawn: false });
         if watcher.is_some() {

@@ -5,7 +5,7 @@ use glam::{IVec3, Vec3};
 use super::gpu::Gpu;
 use crate::terrain::cache::Slot;
 use crate::terrain::rim::RimVertex;
-use crate::terrain::scene::Sight;
+use crate::terrain::snapshot::Sight;
 use crate::terrain::stitch::Side;
 use crate::terrain::tile::Tile;
 
@@ -36,7 +36,9 @@ impl RimBatch {
         for (slot, tile) in tiles {
             let rim = &tile.rim;
             let parts = rim.walls.iter().zip(walls).filter_map(|(wall, shows)| shows.then_some(wall)).chain([&rim.cut]);
-            if (!floor && parts.clone().all(|part| part.is_empty())) || (cull && !sight.frustum.touches(&sight.column_aabb(tile))) {
+            if (!floor && parts.clone().all(|part| part.is_empty()))
+                || (cull && !sight.frustum.touches(&sight.column_aabb(tile)))
+            {
                 continue;
             }
             self.vertices.extend(parts.flatten().map(|vertex| vertex.in_slot(slot)));

@@ -6,7 +6,7 @@ use crate::geometry::projection::{DEPTH_SHARE, DEPTH_STEP, SNAP_PIXELS};
 use crate::terrain::constants::*;
 use crate::terrain::lod::RADIUS_BITS;
 use crate::terrain::rim::RimVertex;
-use crate::terrain::scene::ClusterId;
+use crate::terrain::snapshot::ClusterId;
 
 /// What the terrain's fragments hold.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]

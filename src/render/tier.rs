@@ -52,7 +52,8 @@ impl Tier {
 
     /// Some drivers advertise indirect draws and then draw nothing. An instance count of zero imitates one.
     fn probe(gpu: &Gpu, instances: u32) -> Self {
-        let scopes = [wgpu::ErrorFilter::Validation, wgpu::ErrorFilter::Internal].map(|filter| gpu.device.push_error_scope(filter));
+        let scopes = [wgpu::ErrorFilter::Validation, wgpu::ErrorFilter::Internal]
+            .map(|filter| gpu.device.push_error_scope(filter));
         let drawn = draw_one_pixel(gpu, instances);
         let errors = scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop())).count();
         if errors == 0 && drawn.is_ok_and(|pixels| pixels == [PROBE_VALUE]) {

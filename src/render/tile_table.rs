@@ -5,7 +5,7 @@ use wgpu::{TextureFormat, TextureUsages};
 
 use super::atlas::Atlas;
 use super::gpu::{Gpu, size_of_view};
-use crate::terrain::scene::Scene;
+use crate::terrain::snapshot::Snapshot;
 
 pub(super) const TABLE_WIDTH: u32 = 64;
 
@@ -22,14 +22,18 @@ impl TileTable {
     pub fn new(gpu: &Gpu, slots: u32, written_by: TextureUsages) -> Self {
         let size = UVec2::new(TABLE_WIDTH, slots.div_ceil(TABLE_WIDTH));
         let usage = TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST | written_by;
-        Self { texture: gpu.texture("tile table", size, TextureFormat::Rgba32Uint, usage), uploaded: Vec::new(), next: Vec::new() }
+        Self {
+            texture: gpu.texture("tile table", size, TextureFormat::Rgba32Uint, usage),
+            uploaded: Vec::new(),
+            next: Vec::new(),
+        }
     }
 
-    pub fn upload(&mut self, gpu: &Gpu, atlas: &Atlas, scene: &Scene) {
+    pub fn upload(&mut self, gpu: &Gpu, atlas: &Atlas, snapshot: &Snapshot) {
         let size = size_of_view(&self.texture);
         self.next.clear();
         self.next.resize(size.element_product() as usize, [0; 4]);
-        for selected in &scene.tiles {
+        for selected in &snapshot.tiles {
             let (key, first) = (selected.tile.key(), selected.tile.key().first_sample());
             let shape = key.level | selected.gaps.0 << 8 | 1 << 16;
             self.next[selected.slot.index()] = [first.x, first.y, shape, atlas.packed_texel(selected.slot)];

@@ -23,21 +23,38 @@ impl Timing {
         }
     }
 
-    pub fn compute_pass(&self, encoder: &mut wgpu::CommandEncoder, label: &str, record: impl FnOnce(&mut wgpu::ComputePass)) {
+    pub fn compute_pass(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        label: &str,
+        record: impl FnOnce(&mut wgpu::ComputePass),
+    ) {
         self.around(encoder, label, |encoder, query| {
             let timestamp_writes = query.and_then(GpuProfilerQuery::compute_pass_timestamp_writes);
-            record(&mut encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: Some(label), timestamp_writes }));
+            record(
+                &mut encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: Some(label), timestamp_writes }),
+            );
         });
     }
 
-    pub fn render_pass(&self, encoder: &mut wgpu::CommandEncoder, pass: wgpu::RenderPassDescriptor, record: impl FnOnce(&mut wgpu::RenderPass)) {
+    pub fn render_pass(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        pass: wgpu::RenderPassDescriptor,
+        record: impl FnOnce(&mut wgpu::RenderPass),
+    ) {
         self.around(encoder, pass.label.unwrap_or_default(), |encoder, query| {
             let timestamp_writes = query.and_then(GpuProfilerQuery::render_pass_timestamp_writes);
             record(&mut encoder.begin_render_pass(&wgpu::RenderPassDescriptor { timestamp_writes, ..pass.clone() }));
         });
     }
 
-    fn around(&self, encoder: &mut wgpu::CommandEncoder, label: &str, record: impl FnOnce(&mut wgpu::CommandEncoder, Option<&GpuProfilerQuery>)) {
+    fn around(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        label: &str,
+        record: impl FnOnce(&mut wgpu::CommandEncoder, Option<&GpuProfilerQuery>),
+    ) {
         let Some(profiler) = &self.profiler else { return record(encoder, None) };
         let query = profiler.begin_pass_query(label, encoder);
         record(encoder, Some(&query));
@@ -77,7 +94,9 @@ mod tests {
 
     #[test]
     fn timestamps_that_are_missing_or_all_zero_are_unavailable() {
-        let of = |times: [Option<std::ops::Range<f64>>; 2]| durations(times.into_iter().map(|time| (String::new(), time))).len();
+        let of = |times: [Option<std::ops::Range<f64>>; 2]| {
+            durations(times.into_iter().map(|time| (String::new(), time))).len()
+        };
         assert_eq!(of([None, None]), 0);
         assert_eq!(of([Some(0.0..0.0), Some(0.0..0.0)]), 0);
         assert_eq!(of([Some(1.0..1.0), Some(1.0..1.5)]), 2);

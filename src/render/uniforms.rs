@@ -3,7 +3,7 @@
 use glam::{IVec3, Mat4, UVec2, Vec2, Vec3};
 
 use crate::terrain::layout::Layout;
-use crate::terrain::scene::Sight;
+use crate::terrain::snapshot::Sight;
 
 /// A struct that a shader declares too, under the same name. A test compares their offsets.
 #[cfg(test)]
@@ -80,7 +80,8 @@ shared! {
 impl Frame {
     pub fn new(sight: &Sight, layout: &Layout, encode_srgb: bool, overlay: u32) -> Self {
         let viewport = &sight.projection.viewport;
-        let (spread, pixel) = if viewport.orthographic { (glam::DVec2::ZERO, Vec2::Y) } else { (viewport.half_extent(), Vec2::X) };
+        let (spread, pixel) =
+            if viewport.orthographic { (glam::DVec2::ZERO, Vec2::Y) } else { (viewport.half_extent(), Vec2::X) };
         let [width, length] = layout.extent();
         Self {
             eye: Eye::new(sight),

@@ -15,8 +15,8 @@ use super::tile_table::TileTable;
 use super::timing::Timing;
 use super::uniforms::Frame;
 use crate::cull::worker::Worker;
-use crate::terrain::scene::Sight;
 use crate::terrain::selection::{Query, Selection};
+use crate::terrain::snapshot::Sight;
 use crate::terrain::stream::Terrain;
 
 /// The state of one camera: its selection, its lists and its depth pyramid.
@@ -73,7 +73,8 @@ impl Resources {
         let written_by = if has_compute { TextureUsages::STORAGE_BINDING } else { TextureUsages::empty() };
         let tile_table = TileTable::new(gpu, atlas.slots, written_by);
         let first = cluster_list::create(gpu, atlas.slots, written_by);
-        let lists = [first.clone(), if has_compute { cluster_list::create(gpu, atlas.slots, written_by) } else { first }];
+        let lists =
+            [first.clone(), if has_compute { cluster_list::create(gpu, atlas.slots, written_by) } else { first }];
         let [culling, watching] = [(); 2].map(|()| {
             let uniform = gpu.uniform::<Frame>("frame");
             let with_list = lists.each_ref().map(|list| {

@@ -113,7 +113,8 @@ impl Cache {
 
     /// Drops the family that has gone unwanted longest, the finest first.
     fn evict_one(&mut self, round: u64) -> bool {
-        let stale = self.iter().filter(|(_, node)| matches!(node.children, Children::Resident(_)) && node.wanted_in < round);
+        let stale =
+            self.iter().filter(|(_, node)| matches!(node.children, Children::Resident(_)) && node.wanted_in < round);
         let oldest = stale.min_by_key(|(_, node)| (node.wanted_in, node.key.level)).map(|(slot, _)| slot);
         oldest.map(|slot| self.drop_children(slot)).is_some()
     }

@@ -9,7 +9,7 @@ use super::cache::Slot;
 use super::clusters::{LANES, cluster_position};
 use super::constants::CLUSTER_QUADS;
 use super::constants::GROUP_CLUSTERS;
-use super::scene::Sight;
+use super::snapshot::Sight;
 use super::split::{Splitter, Verdict};
 use super::stitch::{Gaps, QUAD_TRIANGLES};
 use super::tile::Tile;
@@ -44,9 +44,11 @@ impl Search<'_> {
 
     fn among(&mut self, slots: &[Slot]) {
         let cache = self.splitter.cache;
-        let distance = |slot: Slot| cache.get(slot).map_or(f32::INFINITY, |node| self.sight.column_aabb(&node.tile).distance());
+        let distance =
+            |slot: Slot| cache.get(slot).map_or(f32::INFINITY, |node| self.sight.column_aabb(&node.tile).distance());
         // The nearest goes first, so that it prunes the rest.
-        let first = slots.iter().map(|&slot| (distance(slot), slot)).min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, slot)| slot);
+        let first =
+            slots.iter().map(|&slot| (distance(slot), slot)).min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, slot)| slot);
         for slot in first.into_iter().chain(slots.iter().copied().filter(|&slot| Some(slot) != first)) {
             let Some(node) = cache.get(slot) else { continue };
             if !self.opens(&self.sight.column_aabb(&node.tile), self.relief(node.tile.detail().range)) {
@@ -89,9 +91,11 @@ impl Search<'_> {
 
     fn in_cluster(&mut self, tile: &Tile, gaps: Gaps, first: UVec2) {
         let floor = self.sight.eye.relative(IVec3::new(0, self.sight.floor, 0)).y;
-        let quads = (0..CLUSTER_QUADS.pow(2)).map(|quad| first + UVec2::new(quad % CLUSTER_QUADS, quad / CLUSTER_QUADS));
+        let quads =
+            (0..CLUSTER_QUADS.pow(2)).map(|quad| first + UVec2::new(quad % CLUSTER_QUADS, quad / CLUSTER_QUADS));
         for quad in quads.filter(|&quad| tile.rim.ground.has(quad)) {
-            let corners = QUAD_TRIANGLES.map(|corner| self.sight.eye.relative(tile.vertex(quad + corner, gaps, self.sight.last_sample)));
+            let corners = QUAD_TRIANGLES
+                .map(|corner| self.sight.eye.relative(tile.vertex(quad + corner, gaps, self.sight.last_sample)));
             for &triangle in corners.as_chunks().0 {
                 self.nearest = self.nearest.min(prism_distance(triangle, floor));
             }

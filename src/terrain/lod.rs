@@ -112,7 +112,8 @@ impl LodRule {
             }
         };
         let [low, high] = heights.map(|steps| self.quantise(DVec3::new(0.0, steps, 0.0)).y);
-        let [min, max] = [0, 1].map(|far_side| ((IVec2::new(key.x as i32, key.z as i32) + far_side) * self.leaf_units) << key.level);
+        let [min, max] =
+            [0, 1].map(|far_side| ((IVec2::new(key.x as i32, key.z as i32) + far_side) * self.leaf_units) << key.level);
         let radius = (metres.min(self.reach) / self.metres_per_unit).ceil().min(2.0 * MAX_UNITS) as u32;
         SplitZone {
             min: IVec3::new(min.x, low, min.y),

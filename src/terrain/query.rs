@@ -33,7 +33,9 @@ impl Terrain {
 
     fn sample_at(&self, x: f64, z: f64) -> Option<DVec2> {
         let (point, layout) = (DVec2::new(x, z), self.layout());
-        (point.cmpge(DVec2::ZERO) & point.cmple(layout.extent().into())).all().then(|| point / DVec2::from(layout.spacing))
+        (point.cmpge(DVec2::ZERO) & point.cmple(layout.extent().into()))
+            .all()
+            .then(|| point / DVec2::from(layout.spacing))
     }
 
     /// The resident tiles over a point, from the root down.

@@ -7,7 +7,7 @@ use super::clearance::clearance;
 use super::constants::TILE_QUADS;
 use super::lod::{Lod, LodRule};
 use super::lod_map::LodMap;
-use super::scene::{Scene, SelectedTile, Sight, outwards};
+use super::snapshot::{SelectedTile, Sight, Snapshot, outwards};
 use super::split::{Splitter, Verdict};
 use super::stitch::Gaps;
 use super::stream::Terrain;
@@ -61,12 +61,15 @@ impl Query {
         let (near, far);
         if self.viewport.orthographic {
             let last = layout.last_sample().as_ivec2();
-            let solid = sight.eye.aabb(IVec3::new(0, sight.floor, 0), IVec3::new(last.x, layout.height_range[1], last.y));
+            let solid =
+                sight.eye.aabb(IVec3::new(0, sight.floor, 0), IVec3::new(last.x, layout.height_range[1], last.y));
             let forward = self.viewport.forward.as_vec3();
             let half = self.viewport.half_extent();
             let droop = half.dot(DVec2::new(self.viewport.right.y, self.viewport.up.y).abs());
-            sight.outside = room > half.length() * 1.01 || f64::from(-solid.max.y) > droop * 1.01 || solid.support(-forward) < 0.0;
-            (near, far) = (0.0, (f64::from(solid.support(forward)) * 1.01).max(1.0).min(self.far.unwrap_or(f64::INFINITY)));
+            sight.outside =
+                room > half.length() * 1.01 || f64::from(-solid.max.y) > droop * 1.01 || solid.support(-forward) < 0.0;
+            (near, far) =
+                (0.0, (f64::from(solid.support(forward)) * 1.01).max(1.0).min(self.far.unwrap_or(f64::INFINITY)));
         } else {
             sight.outside = room > MIN_CLEARANCE && room.is_finite();
             far = self.far.unwrap_or(f64::INFINITY);
@@ -90,7 +93,7 @@ impl Query {
 /// Keep it from frame to frame: it then allocates nothing.
 #[derive(Debug, Default)]
 pub struct Selection {
-    pub(crate) scene: Scene,
+    pub(crate) snapshot: Snapshot,
     verdicts: Vec<Option<Verdict>>,
     /// Tiles that split, or would if they could.
     parents: Vec<Slot>,
@@ -106,20 +109,20 @@ impl Selection {
 
     /// The selected tiles, front to back. They cover the map, once the roots have arrived.
     pub fn tiles(&self) -> impl ExactSizeIterator<Item = &Tile> {
-        self.scene.tiles.iter().map(|selected| &*selected.tile)
+        self.snapshot.tiles.iter().map(|selected| &*selected.tile)
     }
 
     /// Places the camera as [`Selection::run`] would, and selects nothing.
     pub(crate) fn place(&mut self, terrain: &Terrain, query: &Query) {
         let splitter = Splitter::new(&terrain.cache, terrain.layout(), &query.rule, query.eye, &mut self.verdicts);
-        self.scene.sight = query.sight(&splitter);
-        self.scene.tiles.clear();
+        self.snapshot.sight = query.sight(&splitter);
+        self.snapshot.tiles.clear();
     }
 
     pub(crate) fn run(&mut self, terrain: &mut Terrain, query: &Query) {
         self.choose(terrain, query);
         for &parent in &self.parents {
-            terrain.want_children(parent, |tile| query.urgency(&self.scene.sight, tile));
+            terrain.want_children(parent, |tile| query.urgency(&self.snapshot.sight, tile));
         }
     }
 
@@ -128,7 +131,7 @@ impl Selection {
         self.parents.clear();
         let layout = *terrain.layout();
         let splitter = Splitter::new(&terrain.cache, &layout, &query.rule, query.eye, &mut self.verdicts);
-        let Scene { sight, tiles } = &mut self.scene;
+        let Snapshot { sight, tiles } = &mut self.snapshot;
         *sight = query.sight(&splitter);
         tiles.clear();
 

@@ -57,7 +57,10 @@ impl Gaps {
 
     /// The gaps of a drawn tile, given the level at which the ground of each neighbouring key is drawn.
     pub fn around(layout: &Layout, key: TileKey, level_at: impl Fn(TileKey) -> u32) -> Self {
-        Self::new(Side::ALL.map(|side| side.neighbour(layout, key).map_or(0, |beside| level_at(beside).saturating_sub(key.level))))
+        Self::new(
+            Side::ALL
+                .map(|side| side.neighbour(layout, key).map_or(0, |beside| level_at(beside).saturating_sub(key.level))),
+        )
     }
 
     pub fn on(self, side: Side) -> u32 {

@@ -135,7 +135,10 @@ impl Terrain {
             if !self.is_loading() && self.cache.changes == changes {
                 return Ok(());
             }
-            while self.cache.changes == changes && self.is_loading() && self.loading.iter().all(|family| family.unanswered > 0) {
+            while self.cache.changes == changes
+                && self.is_loading()
+                && self.loading.iter().all(|family| family.unanswered > 0)
+            {
                 std::thread::sleep(Duration::from_micros(200));
                 self.receive()?;
             }
@@ -166,7 +169,8 @@ impl Terrain {
                 continue;
             }
             let parent = TileKey::new(key.level.saturating_add(1), key.x / 2, key.z / 2);
-            let Some(family) = self.loading.iter_mut().find(|family| family.key == parent && family.unanswered > 0) else {
+            let Some(family) = self.loading.iter_mut().find(|family| family.key == parent && family.unanswered > 0)
+            else {
                 continue;
             };
             family.unanswered -= 1;

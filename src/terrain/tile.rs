@@ -4,12 +4,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use glam::{IVec3, UVec2};
 
-use super::stitch::Gaps;
 use super::clusters::Clusters;
 use super::constants::{TILE_QUADS, TILE_SAMPLES};
 use super::layout::{Layout, TileKey};
 use super::packed::PackedHeights;
 use super::rim::{Ground, Rim};
+use super::stitch::Gaps;
 use crate::error::{Result, require};
 
 /// What a tile's descendants add to it, in height steps.

@@ -103,7 +103,8 @@ impl Terrain {
         let (place, lift, pitch) = match kind {
             Viewpoint::Valley => {
                 let depth = |at, height| {
-                    survey.mean_rise(at, height, reach, |rise| rise) - 6.0 * survey.mean_rise(at, height, reach / 16.0, f64::abs)
+                    survey.mean_rise(at, height, reach, |rise| rise)
+                        - 6.0 * survey.mean_rise(at, height, reach / 16.0, f64::abs)
                 };
                 (survey.find(0.7, depth), stature, 6.0)
             }

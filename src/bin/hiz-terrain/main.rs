@@ -1,6 +1,7 @@
 //! The `hiz-terrain` command: a window to fly in, and subcommands that need no display.
 
 mod args;
+mod bake;
 mod bench;
 mod flight;
 mod info;
@@ -48,6 +49,8 @@ enum Command {
     Verify(verify::VerifyArgs),
     /// Time a flight in each cull mode
     Bench(bench::BenchArgs),
+    /// Write a tiled file that opens at once, at any size
+    Bake(bake::BakeArgs),
 }
 
 fn main() -> ExitCode {
@@ -61,6 +64,7 @@ fn main() -> ExitCode {
         Some(Command::Render(args)) => render::run(args),
         Some(Command::Verify(args)) => verify::run(args),
         Some(Command::Bench(args)) => bench::run(args),
+        Some(Command::Bake(args)) => bake::run(args),
     };
     let Err(error) = result else { return ExitCode::SUCCESS };
     if let Some(usage) = error.downcast_ref::<clap::Error>() {

@@ -17,13 +17,9 @@ pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result
     let attempt = || {
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         std::fs::create_dir_all(folder)?;
-        // Made as any file would be, not private as a temporary one is.
-        let mut file = tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))?;
-        let mut buffered = BufWriter::new(file.as_file_mut());
-        write(&mut buffered)?;
-        buffered.flush()?;
-        drop(buffered);
-        file.persist(path).map(drop).map_err(|failure| failure.error)
+        let mut file = BufWriter::new(atomic_write_file::AtomicWriteFile::open(path)?);
+        write(&mut file)?;
+        file.into_inner()?.commit()
     };
     attempt().map_err(|error: io::Error| Error::file(path, format!("cannot write: {error}")))
 }
@@ -31,7 +27,9 @@ pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result
 pub fn write_png(path: &Path, [width, height]: [u32; 2], pixels: &[[u8; 4]]) -> Result<()> {
     let rgb: Vec<u8> = pixels.iter().flat_map(|&[red, green, blue, _]| [red, green, blue]).collect();
     write_whole(path, |out| {
-        image::codecs::png::PngEncoder::new(out).write_image(&rgb, width, height, image::ExtendedColorType::Rgb8).map_err(io::Error::other)
+        image::codecs::png::PngEncoder::new(out)
+            .write_image(&rgb, width, height, image::ExtendedColorType::Rgb8)
+            .map_err(io::Error::other)
     })
 }
 

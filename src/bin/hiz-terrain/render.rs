@@ -50,7 +50,8 @@ fn file_for(pattern: Option<&Path>, frame: usize, is_last: bool) -> Option<PathB
 
 pub fn run(args: &RenderArgs) -> crate::Result {
     let mut settings = args.draw.settings(args.cull.into())?;
-    if args.output.as_deref().and_then(Path::extension).is_some_and(|extension| !extension.eq_ignore_ascii_case("png")) {
+    if args.output.as_deref().and_then(Path::extension).is_some_and(|extension| !extension.eq_ignore_ascii_case("png"))
+    {
         return Err(usage("-o writes PNG, so its name must end in .png"));
     }
     let mut world = World::open(&args.input)?;
@@ -64,7 +65,8 @@ pub fn run(args: &RenderArgs) -> crate::Result {
     } else if args.draw.frames.is_some() {
         tell("warning: --frames is for flights; each --camera gets one frame");
     }
-    settings.cull_from = args.cull_from.map(|spot| world.camera_at(spot)).transpose()?.map(|camera| args.draw.fitted(camera));
+    settings.cull_from =
+        args.cull_from.map(|spot| world.camera_at(spot)).transpose()?.map(|camera| args.draw.fitted(camera));
 
     let mut offscreen = Offscreen::new()?;
     let cull = offscreen.renderer().resolve(settings.cull)?;

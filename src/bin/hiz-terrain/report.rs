@@ -39,7 +39,14 @@ pub fn milliseconds(time: Duration) -> f64 {
 }
 
 /// Draws one frame from what is resident, and measures it.
-pub fn draw(offscreen: &mut Offscreen, view: &mut View, terrain: &mut Terrain, camera: &Camera, size: [u32; 2], settings: &Settings) -> hiz_terrain::Result<Frame> {
+pub fn draw(
+    offscreen: &mut Offscreen,
+    view: &mut View,
+    terrain: &mut Terrain,
+    camera: &Camera,
+    size: [u32; 2],
+    settings: &Settings,
+) -> hiz_terrain::Result<Frame> {
     let start = Instant::now();
     offscreen.submit(view, terrain, camera, size, settings)?;
     let submitted = start.elapsed();

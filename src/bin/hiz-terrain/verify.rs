@@ -48,7 +48,11 @@ fn shots(world: &mut World, args: &DrawArgs) -> hiz_terrain::Result<Vec<Shot>> {
     let mut add = |what, camera, size| shots.push(Shot { what, camera, size });
     if !args.camera.is_empty() {
         // Twice each: once after a jump, and once with the pyramid of the same view.
-        world.cameras(args)?.into_iter().flat_map(|camera| [camera; 2]).for_each(|camera| add("--camera", camera, size));
+        world
+            .cameras(args)?
+            .into_iter()
+            .flat_map(|camera| [camera; 2])
+            .for_each(|camera| add("--camera", camera, size));
         return Ok(shots);
     }
 
@@ -58,7 +62,8 @@ fn shots(world: &mut World, args: &DrawArgs) -> hiz_terrain::Result<Vec<Shot>> {
     let moments = route.moments(frames.div_ceil(2)).flat_map(|seconds| [seconds - 0.1, seconds + 0.1]);
     moments.take(frames as usize).for_each(|seconds| add("flight", args.fitted(route.at(seconds)), size));
 
-    let [valley, slope, summit, aerial] = Spot::PRESETS.map(|(_, kind)| world.camera_at(Spot::Preset { kind, turn: 0.0 }));
+    let [valley, slope, summit, aerial] =
+        Spot::PRESETS.map(|(_, kind)| world.camera_at(Spot::Preset { kind, turn: 0.0 }));
     let [valley, slope, summit, aerial] = [valley?, slope?, summit?, aerial?].map(|camera| args.fitted(camera));
     let changed = |mut camera: Camera, change: &dyn Fn(&mut Camera)| {
         change(&mut camera);
@@ -82,7 +87,11 @@ fn shots(world: &mut World, args: &DrawArgs) -> hiz_terrain::Result<Vec<Shot>> {
     add("5 cm above the ground", at([x, ground + 0.05, z]), size);
     add("under the ground", at([x, (ground + lowest) / 2.0, z]), size);
     add("beside the map", at([-east / 8.0, (lowest + highest) / 2.0, south / 3.0]).looking_at(middle), size);
-    add("below the map", at([east / 4.0, lowest - (highest - lowest) - east / 8.0, south * 1.1]).looking_at(middle), size);
+    add(
+        "below the map",
+        at([east / 4.0, lowest - (highest - lowest) - east / 8.0, south * 1.1]).looking_at(middle),
+        size,
+    );
     add("orthographic", changed(aerial, &|camera| camera.lens = Lens::Orthographic(south / 2.0)), size);
     Ok(shots)
 }
@@ -104,10 +113,19 @@ fn candidates(args: &VerifyArgs, offscreen: &Offscreen) -> crate::Result<Vec<Can
         other.select = if base.select == Select::Gpu { Select::Cpu } else { Select::Gpu };
         all.insert(1, other);
     }
-    let name = |settings: &Settings| mode_name(settings.cull) + if settings.select == Select::Gpu { " --select gpu" } else { "" };
+    let name = |settings: &Settings| {
+        mode_name(settings.cull) + if settings.select == Select::Gpu { " --select gpu" } else { "" }
+    };
     let each = all.iter().map(|settings| (name(settings), vec![*settings]));
     let in_turn = (all.len() > 1).then(|| ("all in turn".to_owned(), all.clone()));
-    let new = |(name, settings)| Candidate { name, settings, view: View::default(), depth_pixels: 0, colour_pixels: 0, clusters: 0 };
+    let new = |(name, settings)| Candidate {
+        name,
+        settings,
+        view: View::default(),
+        depth_pixels: 0,
+        colour_pixels: 0,
+        clusters: 0,
+    };
     Ok(each.chain(in_turn).map(new).collect())
 }
 
@@ -132,13 +150,18 @@ pub fn run(args: &VerifyArgs) -> crate::Result {
         let (true_depth, true_colour, clusters) = picture(&mut reference_view, &reference)?;
         all_clusters += clusters;
         for candidate in &mut candidates {
-            let (depth, colour, clusters) = picture(&mut candidate.view, &candidate.settings[number % candidate.settings.len()])?;
-            let (wrong, rest): (Vec<_>, Vec<_>) = (0..depth.len()).partition(|&pixel| depth[pixel].to_bits() != true_depth[pixel].to_bits());
+            let (depth, colour, clusters) =
+                picture(&mut candidate.view, &candidate.settings[number % candidate.settings.len()])?;
+            let (wrong, rest): (Vec<_>, Vec<_>) =
+                (0..depth.len()).partition(|&pixel| depth[pixel].to_bits() != true_depth[pixel].to_bits());
             candidate.depth_pixels += wrong.len();
             candidate.colour_pixels += rest.into_iter().filter(|&pixel| colour[pixel] != true_colour[pixel]).count();
             candidate.clusters += clusters;
             if let Some(first) = wrong.first() {
-                let ([width, height], place) = (size.map(|side| side as usize), Key::new(0.0, camera).camera.map(|value| value.to_string()).join(","));
+                let ([width, height], place) = (
+                    size.map(|side| side as usize),
+                    Key::new(0.0, camera).camera.map(|value| value.to_string()).join(","),
+                );
                 let (name, count, x, y) = (&candidate.name, wrong.len(), first % width, first / width);
                 progress.suspend(|| writeln!(out, "{name}: {count} pixels differ in frame {number} ({what}, {width}x{height} at {place}), the first at {x},{y}"))?;
             }

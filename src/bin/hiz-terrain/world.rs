@@ -40,7 +40,8 @@ impl World {
 
     /// Starts again with an empty cache of at most so many tiles.
     pub fn restart(&mut self, max_tiles: u32) -> hiz_terrain::Result<()> {
-        self.terrain = Terrain::with_capacity(Threaded::new(self.maker.clone()), max_tiles.min(Terrain::DEFAULT_CAPACITY))?;
+        self.terrain =
+            Terrain::with_capacity(Threaded::new(self.maker.clone()), max_tiles.min(Terrain::DEFAULT_CAPACITY))?;
         Ok(())
     }
 
@@ -89,7 +90,8 @@ impl World {
     }
 
     pub fn plan_tour(&mut self) -> hiz_terrain::Result<Route> {
-        let [valley, slope, summit, aerial] = Spot::PRESETS.map(|(_, kind)| self.camera_at(Spot::Preset { kind, turn: 0.0 }));
+        let [valley, slope, summit, aerial] =
+            Spot::PRESETS.map(|(_, kind)| self.camera_at(Spot::Preset { kind, turn: 0.0 }));
         Ok(tour::plan(&self.terrain, [valley?, slope?, summit?, aerial?]))
     }
 }

@@ -19,7 +19,8 @@ const GPU_PATH: [Module; 4] = [Module::Probe, Module::Pyramid, Module::Cull, Mod
 
 fn parse(module: Module) -> (naga::Module, naga::valid::ModuleInfo) {
     let source = module.source();
-    let parsed = naga::front::wgsl::parse_str(&source).unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
+    let parsed =
+        naga::front::wgsl::parse_str(&source).unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
     let info = Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&parsed);
     let info = info.unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
     (parsed, info)
@@ -40,11 +41,16 @@ fn every_shader_translates_to_spirv_msl_and_hlsl() {
 fn the_cpu_paths_shaders_translate_to_glsl_es_3_0() {
     for module in CPU_PATH {
         let (parsed, info) = parse(module);
-        let options = glsl::Options { version: glsl::Version::Embedded { version: 300, is_webgl: true }, ..Default::default() };
+        let options =
+            glsl::Options { version: glsl::Version::Embedded { version: 300, is_webgl: true }, ..Default::default() };
         for entry in &parsed.entry_points {
-            let stage = glsl::PipelineOptions { shader_stage: entry.stage, entry_point: entry.name.clone(), multiview: None };
+            let stage =
+                glsl::PipelineOptions { shader_stage: entry.stage, entry_point: entry.name.clone(), multiview: None };
             let mut text = String::new();
-            glsl::Writer::new(&mut text, &parsed, &info, &options, &stage, Default::default()).unwrap().write().unwrap();
+            glsl::Writer::new(&mut text, &parsed, &info, &options, &stage, Default::default())
+                .unwrap()
+                .write()
+                .unwrap();
         }
     }
 }

@@ -62,7 +62,10 @@ fn pace(args: &BenchArgs, route: &Route) -> f64 {
 fn steps(args: &BenchArgs, world: &mut World) -> Result<Vec<Step>> {
     let cameras = world.cameras(&args.draw)?;
     if !cameras.is_empty() {
-        let hold = |camera| (0..args.draw.frames.unwrap_or(10)).map(move |frame| Step { lead_in: vec![camera; if frame == 0 { LEAD_IN as usize } else { 0 }], camera });
+        let hold = |camera| {
+            (0..args.draw.frames.unwrap_or(10))
+                .map(move |frame| Step { lead_in: vec![camera; if frame == 0 { LEAD_IN as usize } else { 0 }], camera })
+        };
         return Ok(cameras.into_iter().flat_map(hold).collect());
     }
     let route = world.route(&args.draw)?;
@@ -96,7 +99,10 @@ impl Bench<'_> {
             let Mode { settings, view, frames } = &mut modes[index];
             // Only the GPU path keeps anything from the frame before; for the others one frame warms up.
             let needed = if settings.cull == Cull::Gpu { lead_in.len() } else { usize::from(frames.is_empty()) };
-            lead_in.iter().take(needed).try_for_each(|before| offscreen.draw(view, terrain, before, *size, settings))?;
+            lead_in
+                .iter()
+                .take(needed)
+                .try_for_each(|before| offscreen.draw(view, terrain, before, *size, settings))?;
             let mut frame = report::draw(offscreen, view, terrain, camera, *size, settings)?;
             if self.args.count_visible && visible.is_none() {
                 visible = Some(offscreen.count_visible(terrain, camera, *size, settings)?);
@@ -124,7 +130,9 @@ impl Bench<'_> {
         let (args, held) = (self.args, self.world.cameras(&self.args.draw)?);
         let route = self.world.route(&args.draw)?;
         let pace = pace(args, &route);
-        let at = |frame: usize, seconds| if held.is_empty() { args.draw.fitted(route.at(seconds)) } else { held[frame % held.len()] };
+        let at = |frame: usize, seconds| {
+            if held.is_empty() { args.draw.fitted(route.at(seconds)) } else { held[frame % held.len()] }
+        };
         // Shaders compile, and the first view loads, before the clock starts.
         self.world.terrain.wait_for(&at(0, 0.0), self.size, self.modes[0].settings.lod)?;
         self.record(&at(0, 0.0), &[], 0.0)?;
@@ -147,7 +155,10 @@ impl Bench<'_> {
 pub fn run(args: &BenchArgs) -> Result {
     let mut base = args.draw.settings(Cull::Auto)?;
     base.time_passes = true;
-    if base.select == Select::Gpu && !args.cull.is_empty() && !args.cull.iter().any(|cull| matches!(cull, CullArg::Gpu | CullArg::Auto)) {
+    if base.select == Select::Gpu
+        && !args.cull.is_empty()
+        && !args.cull.iter().any(|cull| matches!(cull, CullArg::Gpu | CullArg::Auto))
+    {
         return Err(usage("--select gpu needs --cull gpu"));
     }
     let mut world = World::open(&args.input)?;
@@ -156,14 +167,21 @@ pub fn run(args: &BenchArgs) -> Result {
     renderer.resolve(base.cull)?;
     world.fit(renderer.max_tiles())?;
     let asked = args.cull.iter().map(|&cull| renderer.resolve(cull.into())).collect::<hiz_terrain::Result<Vec<_>>>()?;
-    let wanted = MODES.into_iter().filter(|cull| if asked.is_empty() { renderer.resolve(*cull).is_ok() } else { asked.contains(cull) });
-    let modes = wanted.map(|cull| Mode { settings: in_mode(base, cull), view: View::default(), frames: Vec::new() }).collect();
+    let wanted = MODES
+        .into_iter()
+        .filter(|cull| if asked.is_empty() { renderer.resolve(*cull).is_ok() } else { asked.contains(cull) });
+    let modes =
+        wanted.map(|cull| Mode { settings: in_mode(base, cull), view: View::default(), frames: Vec::new() }).collect();
 
     let mut bench = Bench { args, world, offscreen, modes, size: args.draw.size.unwrap_or([1920, 1080]) };
     if args.live { bench.run_live() } else { bench.run_stepped() }?;
 
     let adapter = bench.offscreen.renderer().adapter_name();
-    let modes = bench.modes.into_iter().map(|mode| (mode_name(mode.settings.cull), summary::Summary::new(mode.frames))).collect();
+    let modes = bench
+        .modes
+        .into_iter()
+        .map(|mode| (mode_name(mode.settings.cull), summary::Summary::new(mode.frames)))
+        .collect();
     let results = summary::Results { adapter, terrain: &bench.world.name, size: bench.size, modes };
     if args.json { report::print_json(&results) } else { Ok(results.print_table(&mut std::io::stdout())?) }
 }

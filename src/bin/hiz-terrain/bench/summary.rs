@@ -22,7 +22,13 @@ impl Spread {
         values.sort_by(f64::total_cmp);
         let &max = values.last()?;
         let rank = |percent: usize| values[(values.len() * percent).div_ceil(100) - 1];
-        Some(Self { mean: values.iter().sum::<f64>() / values.len() as f64, p50: rank(50), p90: rank(90), p99: rank(99), max })
+        Some(Self {
+            mean: values.iter().sum::<f64>() / values.len() as f64,
+            p50: rank(50),
+            p90: rank(90),
+            p99: rank(99),
+            max,
+        })
     }
 }
 
@@ -48,7 +54,9 @@ const MEASURES: [(&str, Measure); 9] = [
     ("clusters_in_frustum", |frame| Some(frame.clusters_in_frustum.into())),
     ("clusters_drawn", |frame| Some(frame.clusters_drawn.into())),
     ("clusters_visible", |frame| frame.clusters_visible.map(f64::from)),
-    ("drawn_over_visible", |frame| Some(f64::from(frame.clusters_drawn) / f64::from(frame.clusters_visible.filter(|&count| count > 0)?))),
+    ("drawn_over_visible", |frame| {
+        Some(f64::from(frame.clusters_drawn) / f64::from(frame.clusters_visible.filter(|&count| count > 0)?))
+    }),
 ];
 
 fn find<'a, T>(pairs: &'a [(String, T)], key: &str) -> Option<&'a T> {
@@ -57,7 +65,9 @@ fn find<'a, T>(pairs: &'a [(String, T)], key: &str) -> Option<&'a T> {
 
 impl Summary {
     pub fn new(frames: Vec<Frame>) -> Self {
-        let percentiles = MEASURES.iter().filter_map(|(key, measure)| Some((key.to_string(), Spread::of(frames.iter().filter_map(measure))?)));
+        let percentiles = MEASURES
+            .iter()
+            .filter_map(|(key, measure)| Some((key.to_string(), Spread::of(frames.iter().filter_map(measure))?)));
         let passes = frames.last().into_iter().flat_map(|frame| &frame.passes_ms).filter_map(|(pass, _)| {
             Some((pass.clone(), Spread::of(frames.iter().filter_map(|frame| find(&frame.passes_ms, pass).copied()))?))
         });
@@ -81,8 +91,14 @@ impl Results<'_> {
         writeln!(out, "{:<30}{}", "", self.modes.iter().map(|(name, _)| format!("{name:>11}")).collect::<String>())?;
         let mut row = |label: &str, decimals: usize, value: &dyn Fn(&Summary) -> Option<f64>| {
             let values: Vec<_> = self.modes.iter().map(|(_, mode)| value(mode)).collect();
-            let cells = values.iter().map(|value| value.map_or(format!("{:>11}", "-"), |value| format!("{value:>11.decimals$}")));
-            if values.iter().any(Option::is_some) { writeln!(out, "{label:<30}{}", cells.collect::<String>()) } else { Ok(()) }
+            let cells = values
+                .iter()
+                .map(|value| value.map_or(format!("{:>11}", "-"), |value| format!("{value:>11.decimals$}")));
+            if values.iter().any(Option::is_some) {
+                writeln!(out, "{label:<30}{}", cells.collect::<String>())
+            } else {
+                Ok(())
+            }
         };
         type Pick = fn(&Spread) -> f64;
         let rows: [(&str, usize, &str, Pick); 13] = [
@@ -106,7 +122,8 @@ impl Results<'_> {
         let mean_ms = |mode: &Summary| Some(find(&mode.percentiles, "frame_ms")?.mean);
         row("frame rate over frustum", 2, &|mode| Some(mean_ms(find(&self.modes, "frustum")?)? / mean_ms(mode)?))?;
 
-        let mut passes: Vec<&str> = self.modes.iter().flat_map(|(_, mode)| &mode.passes_ms).map(|(pass, _)| pass.as_str()).collect();
+        let mut passes: Vec<&str> =
+            self.modes.iter().flat_map(|(_, mode)| &mode.passes_ms).map(|(pass, _)| pass.as_str()).collect();
         passes.dedup();
         for pass in &passes {
             row(&format!("GPU ms, median: {pass}"), 3, &|mode| Some(find(&mode.passes_ms, pass)?.p50))?;
@@ -121,7 +138,10 @@ mod tests {
 
     #[test]
     fn percentiles_go_by_nearest_rank() {
-        assert_eq!(Spread::of((1..=200).rev().map(f64::from)), Some(Spread { mean: 100.5, p50: 100.0, p90: 180.0, p99: 198.0, max: 200.0 }));
+        assert_eq!(
+            Spread::of((1..=200).rev().map(f64::from)),
+            Some(Spread { mean: 100.5, p50: 100.0, p90: 180.0, p99: 198.0, max: 200.0 })
+        );
         assert_eq!(Spread::of([7.0].into_iter()).map(|spread| spread.p50), Some(7.0));
         assert_eq!(Spread::of(std::iter::empty()), None);
     }

@@ -51,7 +51,9 @@ impl Route {
             if file.metadata().is_ok_and(|metadata| metadata.len() > MAX_BYTES) {
                 return Err(format!("a route may be {} MiB at most", MAX_BYTES >> 20));
             }
-            Self::parse(&std::io::read_to_string(file.take(MAX_BYTES)).map_err(|error| format!("not a route: {error}"))?)
+            Self::parse(
+                &std::io::read_to_string(file.take(MAX_BYTES)).map_err(|error| format!("not a route: {error}"))?,
+            )
         };
         read().map_err(|cause| Error::file(path, cause))
     }
@@ -72,7 +74,9 @@ impl Route {
             return Err(format!("the route has version {version}, and this program reads version {VERSION}"));
         }
         let File { keys } = serde_json::from_str(text).map_err(describe)?;
-        if let Some(index) = keys.iter().position(|key| key.camera.iter().chain([&key.time]).any(|value| value.abs() > 1e9)) {
+        if let Some(index) =
+            keys.iter().position(|key| key.camera.iter().chain([&key.time]).any(|value| value.abs() > 1e9))
+        {
             return Err(format!("key {} has a value past ±1e9", index + 1));
         }
         if let Some(index) = keys.windows(2).position(|pair| pair[1].time - pair[0].time < 1e-6) {
@@ -99,7 +103,8 @@ impl Route {
     }
 
     pub fn metres(&self) -> f64 {
-        let step = |pair: &[Key]| (0..3).map(|axis| (pair[1].camera[axis] - pair[0].camera[axis]).powi(2)).sum::<f64>().sqrt();
+        let step =
+            |pair: &[Key]| (0..3).map(|axis| (pair[1].camera[axis] - pair[0].camera[axis]).powi(2)).sum::<f64>().sqrt();
         self.0.windows(2).map(step).sum()
     }
 
@@ -116,14 +121,17 @@ impl Route {
         let keys = &self.0;
         let time = keys[0].time + seconds.clamp(0.0, self.seconds());
         let next = keys.partition_point(|key| key.time <= time).min(keys.len() - 1);
-        let [before, from, to, after] = [next.saturating_sub(2), next.saturating_sub(1), next, (next + 1).min(keys.len() - 1)].map(|index| keys[index]);
+        let [before, from, to, after] =
+            [next.saturating_sub(2), next.saturating_sub(1), next, (next + 1).min(keys.len() - 1)]
+                .map(|index| keys[index]);
         let span = to.time - from.time;
         let t = if span > 0.0 { (time - from.time) / span } else { 0.0 };
         let [x, y, z, yaw, pitch] = std::array::from_fn(|part| {
             let change = to.camera[part] - from.camera[part];
             // The harmonic mean of the rates on either side of a key, or zero at a turning point.
             let tangent = |a: Key, b: Key| {
-                let other = if b.time > a.time { (b.camera[part] - a.camera[part]) / (b.time - a.time) * span } else { change };
+                let other =
+                    if b.time > a.time { (b.camera[part] - a.camera[part]) / (b.time - a.time) * span } else { change };
                 if other * change > 0.0 { 2.0 * other * change / (other + change) } else { 0.0 }
             };
             let (leaving, arriving) = (tangent(before, from), tangent(to, after));
@@ -162,7 +170,9 @@ mod tests {
 
     #[test]
     fn a_wrong_route_says_what_is_wrong() {
-        for (from, to, cause) in [("\"version\": 1", "\"version\": 2", "version 2"), ("4.0", "2.0", "key 3"), ("camera", "kamera", "line 2")] {
+        for (from, to, cause) in
+            [("\"version\": 1", "\"version\": 2", "version 2"), ("4.0", "2.0", "key 3"), ("camera", "kamera", "line 2")]
+        {
             let error = Route::parse(&SAMPLE.replace(from, to)).unwrap_err();
             assert!(error.contains(cause), "{error}");
         }

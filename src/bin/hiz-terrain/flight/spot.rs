@@ -18,8 +18,12 @@ pub enum Spot {
 }
 
 impl Spot {
-    pub const PRESETS: [(&str, Viewpoint); 4] =
-        [("valley", Viewpoint::Valley), ("slope", Viewpoint::Slope), ("summit", Viewpoint::Summit), ("aerial", Viewpoint::Aerial)];
+    pub const PRESETS: [(&str, Viewpoint); 4] = [
+        ("valley", Viewpoint::Valley),
+        ("slope", Viewpoint::Slope),
+        ("summit", Viewpoint::Summit),
+        ("aerial", Viewpoint::Aerial),
+    ];
 }
 
 impl FromStr for Spot {
@@ -28,7 +32,11 @@ impl FromStr for Spot {
     fn from_str(text: &str) -> Result<Self, String> {
         let text = text.trim().to_lowercase();
         let number = |part: &str| {
-            part.trim().parse().ok().filter(|value: &f64| value.abs() <= 1e9).ok_or(format!("'{}' is not a number within ±1e9", part.trim()))
+            part.trim()
+                .parse()
+                .ok()
+                .filter(|value: &f64| value.abs() <= 1e9)
+                .ok_or(format!("'{}' is not a number within ±1e9", part.trim()))
         };
         for (name, kind) in Self::PRESETS {
             match text.strip_prefix(name) {

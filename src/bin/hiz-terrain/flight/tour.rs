@@ -32,7 +32,8 @@ impl Land<'_> {
     /// The cheapest way between two places, where height costs extra. It leaves out `to`.
     fn low_way(&self, from: DVec2, to: DVec2) -> Vec<DVec2> {
         let cell = self.extent / f64::from(GRID - 1);
-        let [start, goal] = [from, to].map(|at| (at / cell).round().as_ivec2().clamp(IVec2::ZERO, IVec2::splat(GRID - 1)));
+        let [start, goal] =
+            [from, to].map(|at| (at / cell).round().as_ivec2().clamp(IVec2::ZERO, IVec2::splat(GRID - 1)));
         let mut came_from = vec![None; (GRID * GRID) as usize];
         let index = |node: IVec2| (node.y * GRID + node.x) as usize;
         // From the goal backwards. Costs are not negative, so their bits sort as they do.
@@ -81,7 +82,9 @@ fn round<T: Copy>(values: &[T], index: usize, offset: isize) -> T {
 /// Blurs a loop. Each pass reaches one key further.
 fn smooth<T: Copy + Add<Output = T> + Mul<f64, Output = T>>(mut values: Vec<T>, passes: u32) -> Vec<T> {
     for _ in 0..passes {
-        values = (0..KEYS).map(|index| (round(&values, index, -1) + values[index] + round(&values, index, 1)) * (1.0 / 3.0)).collect();
+        values = (0..KEYS)
+            .map(|index| (round(&values, index, -1) + values[index] + round(&values, index, 1)) * (1.0 / 3.0))
+            .collect();
     }
     values
 }
@@ -105,27 +108,37 @@ pub fn plan(terrain: &Terrain, viewpoints: [Camera; 4]) -> Route {
     // The highest ground near each key, then a ramp up to it and a blur that cannot dip below it.
     let lift = (0.003 * land.extent.max_element()).max(2.0 * layout.spacing[0].max(layout.spacing[1]));
     let highest_near = |at: DVec2| {
-        let around = (0..48).map(|spoke| at + DVec2::from_angle(f64::from(spoke) * TAU / 16.0) * step * f64::from(spoke / 16 + 1) / 4.0);
+        let around = (0..48).map(|spoke| {
+            at + DVec2::from_angle(f64::from(spoke) * TAU / 16.0) * step * f64::from(spoke / 16 + 1) / 4.0
+        });
         around.map(|at| land.height(at)).fold(land.height(at), f64::max)
     };
     let floor: Vec<f64> = line.iter().map(|&at| highest_near(at) + lift).collect();
     const BLUR: isize = 4;
     let ramp = |index| {
-        let needs = (-100..=100).map(|offset: isize| round(&floor, index, offset) - 0.3 * step * (offset.abs() - BLUR).max(0) as f64);
+        let needs = (-100..=100)
+            .map(|offset: isize| round(&floor, index, offset) - 0.3 * step * (offset.abs() - BLUR).max(0) as f64);
         needs.fold(f64::NEG_INFINITY, f64::max)
     };
     let heights = smooth((0..KEYS).map(ramp).collect(), BLUR as u32);
 
-    let headings = smooth((0..KEYS).map(|index| (round(&line, index, 4) - round(&line, index, -1)).normalize_or_zero()).collect(), 12);
+    let headings = smooth(
+        (0..KEYS).map(|index| (round(&line, index, 4) - round(&line, index, -1)).normalize_or_zero()).collect(),
+        12,
+    );
     let pitch = |index: usize| {
-        let ahead = (8..24).map(|keys| land.height(line[index] + headings[index] * step * f64::from(keys))).sum::<f64>() / 16.0;
+        let ahead =
+            (8..24).map(|keys| land.height(line[index] + headings[index] * step * f64::from(keys))).sum::<f64>() / 16.0;
         (0.5 * (ahead - heights[index]).atan2(16.0 * step).to_degrees()).clamp(-20.0, 8.0)
     };
     let pitches = smooth((0..KEYS).map(pitch).collect(), 24);
     let key = |number: usize| {
         let index = number % KEYS;
         let yaw = headings[index].x.atan2(-headings[index].y).to_degrees();
-        Key { time: number as f64 * SECONDS / KEYS as f64, camera: [line[index].x, heights[index], line[index].y, yaw, pitches[index]] }
+        Key {
+            time: number as f64 * SECONDS / KEYS as f64,
+            camera: [line[index].x, heights[index], line[index].y, yaw, pitches[index]],
+        }
     };
     Route::new(key(0), (1..=KEYS).map(key))
 }

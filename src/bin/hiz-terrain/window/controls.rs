@@ -132,7 +132,8 @@ impl Controls {
 
     fn hold_mouse(&mut self, window: &Window, hold: bool) {
         // X11 cannot lock the cursor, and macOS cannot confine it.
-        let modes: &[_] = if hold { &[CursorGrabMode::Locked, CursorGrabMode::Confined] } else { &[CursorGrabMode::None] };
+        let modes: &[_] =
+            if hold { &[CursorGrabMode::Locked, CursorGrabMode::Confined] } else { &[CursorGrabMode::None] };
         self.holds_mouse = modes.iter().any(|&mode| window.set_cursor_grab(mode).is_ok()) && hold;
         window.set_cursor_visible(!self.holds_mouse);
     }
@@ -165,7 +166,11 @@ impl Controls {
         let is_down = |key| self.held.contains(&key) || self.tapped.contains(&key);
         let axis = |less, more| f64::from(is_down(more)) - f64::from(is_down(less));
         let motion = Motion {
-            thrust: DVec3::new(axis(KeyCode::KeyA, KeyCode::KeyD), axis(KeyCode::KeyQ, KeyCode::KeyE), axis(KeyCode::KeyS, KeyCode::KeyW)),
+            thrust: DVec3::new(
+                axis(KeyCode::KeyA, KeyCode::KeyD),
+                axis(KeyCode::KeyQ, KeyCode::KeyE),
+                axis(KeyCode::KeyS, KeyCode::KeyW),
+            ),
             turn: DVec2::new(axis(KeyCode::ArrowLeft, KeyCode::ArrowRight), axis(KeyCode::ArrowDown, KeyCode::ArrowUp)),
             hurry: is_down(KeyCode::ShiftLeft) || is_down(KeyCode::ShiftRight),
             ..self.motion

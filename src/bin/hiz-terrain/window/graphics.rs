@@ -32,7 +32,8 @@ fn triage(current: CurrentSurfaceTexture) -> (Option<wgpu::SurfaceTexture>, Reme
 /// The surface's size for a window's: `None` while it is minimised, and scaled down to fit the texture limit.
 fn surface_size(window: [u32; 2], limit: u32) -> Option<[u32; 2]> {
     let longer = window[0].max(window[1]).max(limit);
-    (!window.contains(&0)).then(|| window.map(|side| ((u64::from(side) * u64::from(limit) / u64::from(longer)) as u32).max(1)))
+    (!window.contains(&0))
+        .then(|| window.map(|side| ((u64::from(side) * u64::from(limit) / u64::from(longer)) as u32).max(1)))
 }
 
 pub struct Graphics {
@@ -54,13 +55,15 @@ pub struct Graphics {
 
 impl Graphics {
     pub fn new(events: &ActiveEventLoop, window: Arc<Window>) -> crate::Result<Self> {
-        let mut descriptor = wgpu::InstanceDescriptor::new_with_display_handle_from_env(Box::new(events.owned_display_handle()));
+        let mut descriptor =
+            wgpu::InstanceDescriptor::new_with_display_handle_from_env(Box::new(events.owned_display_handle()));
         descriptor.flags = wgpu::InstanceFlags::empty().with_env();
         let instance = wgpu::Instance::new(descriptor);
         let missing = "no graphics adapter can draw to this window; without a GPU, install Mesa's software drivers";
         let surface = instance.create_surface(window).map_err(|_| missing)?;
         let power_preference = wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance);
-        let options = wgpu::RequestAdapterOptions { power_preference, compatible_surface: Some(&surface), ..Default::default() };
+        let options =
+            wgpu::RequestAdapterOptions { power_preference, compatible_surface: Some(&surface), ..Default::default() };
         let adapter = pollster::block_on(instance.request_adapter(&options)).map_err(|_| missing)?;
         let (device, queue) = pollster::block_on(adapter.request_device(&Renderer::device_descriptor(&adapter)))?;
 
@@ -73,12 +76,15 @@ impl Graphics {
 
         let mut config = surface.get_default_config(&adapter, 1, 1).ok_or(missing)?;
         // The HUD blends best without sRGB encoding in the target, and the terrain can encode for itself.
-        let plain = surface.get_capabilities(&adapter).formats.into_iter().find(|format| format.add_srgb_suffix() != *format);
+        let plain =
+            surface.get_capabilities(&adapter).formats.into_iter().find(|format| format.add_srgb_suffix() != *format);
         (config.format, config.present_mode) = (plain.unwrap_or(config.format), wgpu::PresentMode::AutoVsync);
         Ok(Self {
             renderer: Renderer::new(&adapter, &device, &queue, config.format),
             painter: Painter::new(&device, config.format),
-            blitter: wgpu::util::TextureBlitterBuilder::new(&device, config.format).sample_type(wgpu::FilterMode::Linear).build(),
+            blitter: wgpu::util::TextureBlitterBuilder::new(&device, config.format)
+                .sample_type(wgpu::FilterMode::Linear)
+                .build(),
             is_configured: false,
             depth: None,
             scaled: None,
@@ -117,7 +123,8 @@ impl Graphics {
             self.surface.configure(&self.device, &self.config);
         }
         let refused = pollster::block_on(scope.pop()).inspect(|error| log::debug!("{error}")).is_some();
-        let (texture, remedy) = if refused { (None, Remedy::Reconfigure) } else { triage(self.surface.get_current_texture()) };
+        let (texture, remedy) =
+            if refused { (None, Remedy::Reconfigure) } else { triage(self.surface.get_current_texture()) };
         self.is_configured = remedy == Remedy::Skip;
         self.lost.fetch_or(remedy == Remedy::NewSurface, Ordering::Relaxed);
         texture
@@ -131,7 +138,16 @@ impl Graphics {
             kept.take_if(|view| view.texture().size() != size);
             let usage = TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING;
             let dimension = wgpu::TextureDimension::D2;
-            let descriptor = wgpu::TextureDescriptor { label: None, size, mip_level_count: 1, sample_count: 1, dimension, format, usage, view_formats: &[] };
+            let descriptor = wgpu::TextureDescriptor {
+                label: None,
+                size,
+                mip_level_count: 1,
+                sample_count: 1,
+                dimension,
+                format,
+                usage,
+                view_formats: &[],
+            };
             kept.get_or_insert_with(|| self.device.create_texture(&descriptor).create_view(&Default::default())).clone()
         };
         let color = if is_full { surface.clone() } else { sized(&mut self.scaled, self.config.format) };
@@ -139,7 +155,12 @@ impl Graphics {
     }
 
     /// Stretches a picture over the surface, unless it was drawn there.
-    pub fn stretch(&self, encoder: &mut wgpu::CommandEncoder, picture: &wgpu::TextureView, surface: &wgpu::TextureView) {
+    pub fn stretch(
+        &self,
+        encoder: &mut wgpu::CommandEncoder,
+        picture: &wgpu::TextureView,
+        surface: &wgpu::TextureView,
+    ) {
         if picture != surface {
             self.blitter.copy(&self.device, encoder, picture, surface);
         }

@@ -39,9 +39,20 @@ impl Painter {
         Self { context, renderer: egui_wgpu::Renderer::new(device, format, options) }
     }
 
-    pub fn lay_out(&mut self, device: &wgpu::Device, queue: &wgpu::Queue, size: [u32; 2], zoom: f32, readout: Option<&Readout>, notice: Option<&str>) -> Shapes {
+    pub fn lay_out(
+        &mut self,
+        device: &wgpu::Device,
+        queue: &wgpu::Queue,
+        size: [u32; 2],
+        zoom: f32,
+        readout: Option<&Readout>,
+        notice: Option<&str>,
+    ) -> Shapes {
         let points = vec2(size[0] as f32, size[1] as f32) / zoom;
-        let mut input = egui::RawInput { screen_rect: Some(egui::Rect::from_min_size(egui::Pos2::ZERO, points)), ..Default::default() };
+        let mut input = egui::RawInput {
+            screen_rect: Some(egui::Rect::from_min_size(egui::Pos2::ZERO, points)),
+            ..Default::default()
+        };
         input.viewports.entry(input.viewport_id).or_default().native_pixels_per_point = Some(zoom);
         let mut output = self.context.run_ui(input, |ui| {
             if let Some(readout) = readout {
@@ -65,11 +76,19 @@ impl Painter {
         Shapes { meshes: self.context.tessellate(output.shapes, output.pixels_per_point), screen }
     }
 
-    pub fn record(&mut self, device: &wgpu::Device, queue: &wgpu::Queue, encoder: &mut wgpu::CommandEncoder, view: &wgpu::TextureView, shapes: &Shapes) {
+    pub fn record(
+        &mut self,
+        device: &wgpu::Device,
+        queue: &wgpu::Queue,
+        encoder: &mut wgpu::CommandEncoder,
+        view: &wgpu::TextureView,
+        shapes: &Shapes,
+    ) {
         // Only paint callbacks return command buffers, and there are none.
         self.renderer.update_buffers(device, queue, encoder, &shapes.meshes, &shapes.screen);
         let ops = wgpu::Operations { load: wgpu::LoadOp::Load, store: wgpu::StoreOp::Store };
-        let color_attachments = &[Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops })];
+        let color_attachments =
+            &[Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops })];
         let pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments, ..Default::default() });
         self.renderer.render(&mut pass.forget_lifetime(), &shapes.meshes, &shapes.screen);
     }
@@ -77,7 +96,10 @@ impl Painter {
 
 fn panel(ui: &egui::Ui, name: &str, corner: Align2, contents: impl FnOnce(&mut egui::Ui)) {
     let frame = egui::Frame::new().fill(Color32::from_black_alpha(170)).inner_margin(8).corner_radius(4);
-    let area = egui::Area::new(egui::Id::new(name)).anchor(corner, corner.to_sign() * -8.0).interactable(false).fade_in(false);
+    let area = egui::Area::new(egui::Id::unique(name))
+        .anchor(corner, corner.to_sign() * -8.0)
+        .interactable(false)
+        .fade_in(false);
     area.show(ui.ctx(), |ui| frame.show(ui, contents));
 }
 
@@ -109,6 +131,10 @@ fn graph(ui: &mut egui::Ui, readout: &Readout) {
     for (index, &seconds) in readout.frame_seconds.iter().enumerate() {
         let size = vec2(2.0, rect.height() * (seconds / tallest) as f32);
         let bar = egui::Rect::from_min_size(rect.left_bottom() + vec2(2.0 * index as f32, -size.y), size);
-        ui.painter().rect_filled(bar, 0, if seconds > budget { Color32::from_rgb(225, 125, 85) } else { Color32::from_rgb(115, 200, 130) });
+        ui.painter().rect_filled(
+            bar,
+            0,
+            if seconds > budget { Color32::from_rgb(225, 125, 85) } else { Color32::from_rgb(115, 200, 130) },
+        );
     }
 }

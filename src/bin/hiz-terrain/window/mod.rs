@@ -88,7 +88,9 @@ impl App {
         let attributes = Window::default_attributes().with_title("hiz-terrain");
         let attributes = match self.args.draw.size {
             // X11 has sixteen bits for a side.
-            Some(size) => attributes.with_inner_size(winit::dpi::PhysicalSize::<u32>::from(size.map(|side| side.min(32_767)))),
+            Some(size) => {
+                attributes.with_inner_size(winit::dpi::PhysicalSize::<u32>::from(size.map(|side| side.min(32_767))))
+            }
             None => attributes.with_inner_size(winit::dpi::LogicalSize::new(1280, 720)),
         };
         let window = Arc::new(events.create_window(attributes)?);

@@ -31,7 +31,15 @@ impl Pilot {
     pub fn new(route: Route, start: Option<Camera>, terrain: &Terrain) -> Self {
         let [east, south] = terrain.layout().extent();
         let (camera, is_touring) = (start.unwrap_or(route.at(0.0)), start.is_none());
-        Self { camera, speed: east.max(south) / 160.0, is_touring, is_ghost: false, route, progress: 0.0, velocity: DVec3::ZERO }
+        Self {
+            camera,
+            speed: east.max(south) / 160.0,
+            is_touring,
+            is_ghost: false,
+            route,
+            progress: 0.0,
+            velocity: DVec3::ZERO,
+        }
     }
 
     pub fn jump(&mut self, camera: Camera) {
@@ -51,7 +59,8 @@ impl Pilot {
         self.camera.pitch = (self.camera.pitch + look.y).clamp(-90.0, 90.0);
 
         let [right, _, forward] = self.camera.axes().map(DVec3::from);
-        let heading = (right * motion.thrust.x + DVec3::Y * motion.thrust.y + forward * motion.thrust.z).normalize_or_zero();
+        let heading =
+            (right * motion.thrust.x + DVec3::Y * motion.thrust.y + forward * motion.thrust.z).normalize_or_zero();
         let wanted = heading * self.speed * if motion.hurry { 5.0 } else { 1.0 };
         self.velocity = wanted.lerp(self.velocity, (-seconds / EASING).exp());
         if heading == DVec3::ZERO && self.velocity.length() < self.speed / 100.0 {
@@ -76,7 +85,8 @@ mod tests {
 
     #[test]
     fn input_ends_the_tour_and_the_ground_stops_all_but_a_ghost() {
-        let mut terrain = Terrain::new(Threaded::new(Heightmap::from_metres(2, 2, [1000.0; 2], &[50.0; 4]).unwrap())).unwrap();
+        let mut terrain =
+            Terrain::new(Threaded::new(Heightmap::from_metres(2, 2, [1000.0; 2], &[50.0; 4]).unwrap())).unwrap();
         terrain.wait_for_ground(0.0, 0.0).unwrap();
         let key = |time, x| Key::new(time, &Camera::new([x, 60.0, 500.0], 0.0, 0.0));
         let mut pilot = Pilot::new(Route::new(key(0.0, 100.0), [key(10.0, 200.0)]), None, &terrain);

@@ -57,7 +57,10 @@ pub struct Viewer {
 
 /// The first name of the form `stem-N.extension` that is free in the current folder.
 fn unused_name(stem: &str, extension: &str) -> PathBuf {
-    (1..).map(|number| PathBuf::from(format!("{stem}-{number}.{extension}"))).find(|path| !path.exists()).unwrap_or_default()
+    (1..)
+        .map(|number| PathBuf::from(format!("{stem}-{number}.{extension}")))
+        .find(|path| !path.exists())
+        .unwrap_or_default()
 }
 
 impl Viewer {
@@ -80,7 +83,9 @@ impl Viewer {
     }
 
     pub fn attach(&mut self, graphics: &Graphics, window: &Window) -> hiz_terrain::Result<()> {
-        if let Some(millihertz) = window.current_monitor().and_then(|monitor| monitor.refresh_rate_millihertz()).filter(|&rate| rate > 0) {
+        if let Some(millihertz) =
+            window.current_monitor().and_then(|monitor| monitor.refresh_rate_millihertz()).filter(|&rate| rate > 0)
+        {
             self.governor.limit_to(f64::from(millihertz) / 1000.0);
         }
         self.trip.world.fit(graphics.renderer.max_tiles())
@@ -124,7 +129,8 @@ impl Viewer {
                 works.map(drop).unwrap_or_else(|reason| self.notify(reason.to_string()));
             }
             Command::NextLodRule => {
-                settings.lod = if settings.lod == Lod::Distance { Lod::Error(self.draw.pixel_error) } else { Lod::Distance };
+                settings.lod =
+                    if settings.lod == Lod::Distance { Lod::Error(self.draw.pixel_error) } else { Lod::Distance };
             }
             Command::NextDebugView => {
                 settings.debug = match settings.debug {
@@ -137,8 +143,13 @@ impl Viewer {
             }
             Command::PyramidLevel(step) => {
                 let top = graphics.size().into_iter().max().unwrap_or(1).next_power_of_two().ilog2().saturating_sub(1);
-                let level = if let Some(DebugView::Pyramid(level)) = settings.debug { level.saturating_add_signed(step) } else { 0 };
-                settings.debug = if cull == Cull::Gpu { Some(DebugView::Pyramid(level.min(top))) } else { depth_view(cull) };
+                let level = if let Some(DebugView::Pyramid(level)) = settings.debug {
+                    level.saturating_add_signed(step)
+                } else {
+                    0
+                };
+                settings.debug =
+                    if cull == Cull::Gpu { Some(DebugView::Pyramid(level.min(top))) } else { depth_view(cull) };
             }
             Command::Jump(kind) => pilot.jump(self.trip.world.camera_at(Spot::Preset { kind, turn: 0.0 })?),
             Command::Tour => pilot.is_touring = !pilot.is_touring,
@@ -218,10 +229,13 @@ impl Viewer {
         let sections = self.shows_hud.then(|| self.figures(graphics, &settings, size));
         let title = format!("{} - cull {} - hiz-terrain", self.trip.world.name, mode_name(self.view.stats().cull));
         let (frame_seconds, target_fps) = (&self.frame_seconds, self.governor.target_fps());
-        let readout = sections.map(|sections| Readout { title: &self.trip.world.name, sections, frame_seconds, target_fps });
-        let notice = self.notice.as_ref().filter(|(since, _)| since.elapsed() < NOTICE_TIME).map(|(_, line)| line.as_str());
+        let readout =
+            sections.map(|sections| Readout { title: &self.trip.world.name, sections, frame_seconds, target_fps });
+        let notice =
+            self.notice.as_ref().filter(|(since, _)| since.elapsed() < NOTICE_TIME).map(|(_, line)| line.as_str());
         let (full_size, zoom) = (graphics.size(), window.scale_factor() as f32);
-        let shapes = graphics.painter.lay_out(&graphics.device, &graphics.queue, full_size, zoom, readout.as_ref(), notice);
+        let shapes =
+            graphics.painter.lay_out(&graphics.device, &graphics.queue, full_size, zoom, readout.as_ref(), notice);
 
         let screen = surface.texture.create_view(&Default::default());
         let [color, depth] = graphics.targets(&screen, size);
@@ -239,17 +253,29 @@ impl Viewer {
         Ok(true)
     }
 
-    fn figures(&mut self, graphics: &Graphics, settings: &Settings, [width, height]: [u32; 2]) -> Vec<Vec<(String, String)>> {
+    fn figures(
+        &mut self,
+        graphics: &Graphics,
+        settings: &Settings,
+        [width, height]: [u32; 2],
+    ) -> Vec<Vec<(String, String)>> {
         let Trip { world: World { terrain, .. }, pilot } = &self.trip;
         let census = self.view.selection(terrain).census();
         let stats = self.view.stats();
         let recent = self.frame_seconds.iter().rev().take(20);
         let seconds = recent.clone().sum::<f64>() / recent.len().max(1) as f64;
         let [x, y, z] = pilot.camera.position;
-        let states = [(pilot.is_touring, ", tour"), (pilot.is_ghost, ", through ground"), (self.recording.is_some(), ", RECORDING")];
+        let states = [
+            (pilot.is_touring, ", tour"),
+            (pilot.is_ghost, ", through ground"),
+            (self.recording.is_some(), ", RECORDING"),
+        ];
         let states: String = states.into_iter().filter_map(|(is_on, name)| is_on.then_some(name)).collect();
-        let lod = if let Lod::Error(pixels) = settings.lod { format!("error {pixels:.1} px") } else { "distance".into() };
-        let governed = self.governor.target_fps().map_or("off".into(), |fps| format!("{:.0}% scale for {fps:.0} fps", 100.0 * self.governor.quality().scale));
+        let lod =
+            if let Lod::Error(pixels) = settings.lod { format!("error {pixels:.1} px") } else { "distance".into() };
+        let governed = self.governor.target_fps().map_or("off".into(), |fps| {
+            format!("{:.0}% scale for {fps:.0} fps", 100.0 * self.governor.quality().scale)
+        });
         let mut general = vec![
             ("adapter", graphics.renderer.adapter_name().to_owned()),
             ("cull", mode_name(stats.cull) + if settings.cull_from.is_some() { ", FROZEN" } else { "" }),
@@ -262,10 +288,23 @@ impl Viewer {
 
         let culls = u32::from(stats.cull != Cull::None);
         let facing = census.clusters_in_frustum - census.clusters_back_facing;
-        let occluded = if matches!(stats.cull, Cull::Gpu | Cull::Cpu) { facing.saturating_sub(stats.clusters_drawn) } else { 0 };
-        let late = if stats.cull == Cull::Gpu { format!(", {} in phase two", stats.clusters_drawn_late) } else { String::new() };
+        let occluded =
+            if matches!(stats.cull, Cull::Gpu | Cull::Cpu) { facing.saturating_sub(stats.clusters_drawn) } else { 0 };
+        let late = if stats.cull == Cull::Gpu {
+            format!(", {} in phase two", stats.clusters_drawn_late)
+        } else {
+            String::new()
+        };
         let counts = vec![
-            ("tiles", format!("{} in view of {}, {} resident", census.tiles_in_frustum, census.tiles, terrain.resident_tiles())),
+            (
+                "tiles",
+                format!(
+                    "{} in view of {}, {} resident",
+                    census.tiles_in_frustum,
+                    census.tiles,
+                    terrain.resident_tiles()
+                ),
+            ),
             ("clusters", census.clusters.to_string()),
             ("− frustum", (culls * (census.clusters - census.clusters_in_frustum)).to_string()),
             ("− back-facing", (culls * census.clusters_back_facing).to_string()),
@@ -273,12 +312,14 @@ impl Viewer {
             ("drawn", format!("{}{late}", stats.clusters_drawn)),
         ];
         let time = |time| format!("{:.2} ms", milliseconds(time));
-        let mut times = vec![("CPU select".into(), time(stats.select_time)), ("CPU cull".into(), time(stats.cull_time))];
+        let mut times =
+            vec![("CPU select".into(), time(stats.select_time)), ("CPU cull".into(), time(stats.cull_time))];
         times.extend(stats.passes.iter().map(|(pass, took)| (format!("GPU {pass}"), time(*took))));
         if stats.passes.is_empty() {
             times.push(("GPU passes".into(), "unavailable".into()));
         }
-        let owned = |rows: Vec<(&str, String)>| rows.into_iter().map(|(label, value)| (label.to_owned(), value)).collect();
+        let owned =
+            |rows: Vec<(&str, String)>| rows.into_iter().map(|(label, value)| (label.to_owned(), value)).collect();
         vec![owned(general), owned(counts), times]
     }
 }

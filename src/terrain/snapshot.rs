@@ -82,13 +82,13 @@ impl Sight {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Scene {
+pub(crate) struct Snapshot {
     pub sight: Sight,
     /// They cover the map, front to back.
     pub tiles: Vec<SelectedTile>,
 }
 
-impl Scene {
+impl Snapshot {
     /// Like `clone_from`: it keeps its allocation.
     pub fn copy_from(&mut self, other: &Self) {
         self.sight = other.sight;
