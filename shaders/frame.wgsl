@@ -23,22 +23,24 @@ struct Frame {
 
 @group(0) @binding(0) var<uniform> frame: Frame;
 
-const TO_SUN = vec3f(0.6645, 0.5299, 0.5269);
-const SUNLIGHT = vec3f(3.3, 3.0, 2.55);
-const SKYLIGHT = vec3f(0.42, 0.56, 0.82);
+const TO_SUN = vec3f(-0.7507, 0.454, 0.48);
+const SUNLIGHT = vec3f(3.5, 3.05, 2.45);
+const SKYLIGHT = vec3f(0.4, 0.54, 0.82);
 
 fn sky(ray: vec3f) -> vec3f {
     let low = 1.0 - max(ray.y, 0.0);
     let low_squared = low * low;
-    let blue = mix(vec3f(0.09, 0.24, 0.72), vec3f(0.24, 0.46, 0.95), low_squared);
+    let blue = mix(vec3f(0.07, 0.19, 0.58), vec3f(0.19, 0.38, 0.8), low_squared);
     let towards_sun = max(dot(ray, TO_SUN), 0.0);
     let glow = towards_sun * towards_sun * towards_sun;
-    return mix(blue, vec3f(0.72, 0.84, 1.02), low_squared * low_squared * low_squared * low_squared) + vec3f(0.36, 0.27, 0.14) * glow * glow;
+    return mix(blue, vec3f(0.58, 0.72, 0.95), low_squared * low_squared * low_squared * low_squared) + vec3f(0.36, 0.27, 0.14) * glow * glow;
 }
 
 // Linear light to what the target holds.
 fn display(light: vec3f) -> vec4f {
-    let exposed = 1.0 - exp(-1.25 * light);
+    // A shoulder for snow and sky, and a little toe for contrast.
+    let soft = 1.0 - exp(-1.45 * light);
+    let exposed = soft * (0.62 + soft * (1.0 - 0.62 * soft));
     return vec4f(select(exposed, pow(exposed, vec3f(1.0 / 2.2)), frame.encode_srgb != 0u), 1.0);
 }
 

@@ -27,28 +27,28 @@ fn noise(metres: vec2f, cell: f32, pixel: f32) -> f32 {
 fn albedo(world: vec3f, normal: vec3f, hollow: f32, pixel: f32) -> vec3f {
     let broad = noise(world.xz, 420.0, pixel) + 0.6 * noise(world.zx, 97.0, pixel);
     let medium = noise(world.xz + 0.7 * world.y, 17.0, pixel) + 0.7 * noise(world.zx + world.y, 4.1, pixel);
-    let fine = noise(world.xz + world.y, 0.83, pixel) + noise(world.zx, 0.17, pixel);
+    let fine = noise(world.xz + world.y, 0.83, pixel) + noise(world.zx - 0.8 * world.y, 0.17, pixel) + noise(world.xz + 0.6 * world.y, 0.037, pixel);
 
     // Low country gets no tree line and no snow.
     let relief = max(frame.height_range.y - frame.height_range.x, 900.0);
     let altitude = (world.y - frame.height_range.x) / relief + 0.09 * broad + 0.02 * medium;
     let steep = 1.0 - normal.y + 0.05 * medium + 0.03 * broad - 0.25 * hollow;
 
-    let meadow = mix(vec3f(0.085, 0.145, 0.03), vec3f(0.17, 0.19, 0.05), saturate(0.45 + 0.8 * broad + 0.35 * medium));
-    let forest = vec3f(0.026, 0.062, 0.024) * (1.0 + 0.9 * medium);
+    let meadow = mix(vec3f(0.06, 0.115, 0.028), vec3f(0.135, 0.155, 0.05), saturate(0.45 + 0.8 * broad + 0.35 * medium));
+    let forest = vec3f(0.026, 0.054, 0.022) * (1.0 + 1.1 * medium + 0.4 * broad);
     let wooded = smoothstep(0.03, 0.075, steep + 0.09 * broad) * (1.0 - smoothstep(0.36, 0.44, altitude - 0.25 * hollow));
-    var colour = mix(meadow, vec3f(0.19, 0.165, 0.075), smoothstep(0.42, 0.66, altitude));
+    var colour = mix(meadow, vec3f(0.14, 0.125, 0.06), smoothstep(0.42, 0.66, altitude));
     colour = mix(colour, forest, wooded);
 
     let strata = noise(vec2f(world.y + 30.0 * broad, 0.04 * (world.x + world.z)), 11.0, pixel);
-    let rock = mix(vec3f(0.15, 0.14, 0.135), vec3f(0.29, 0.25, 0.205), saturate(0.5 + 0.6 * strata + 0.5 * broad + 0.4 * medium));
-    colour = mix(colour, rock, smoothstep(0.25, 0.31, steep + 0.42 * max(altitude - 0.42, 0.0)));
+    let rock = mix(vec3f(0.085, 0.085, 0.088), vec3f(0.2, 0.18, 0.155), saturate(0.5 + 0.6 * strata + 0.5 * broad + 0.4 * medium));
+    colour = mix(colour, rock, smoothstep(0.33, 0.43, steep + 0.5 * max(altitude - 0.35, 0.0)));
     colour *= 1.0 + 0.4 * fine;
 
-    let snow = smoothstep(0.72, 0.745, altitude + 0.5 * hollow - 0.07 * normal.z) * (1.0 - smoothstep(0.24, 0.32, steep));
-    colour = mix(colour, vec3f(0.82, 0.85, 0.9), snow);
-    let shore = 1.0 - smoothstep(0.3, 1.2, world.y - frame.water_level + medium);
-    return mix(colour, vec3f(0.3, 0.27, 0.19), shore);
+    let snow = smoothstep(0.66, 0.69, altitude + 0.5 * hollow - 0.07 * normal.z) * (1.0 - smoothstep(0.3, 0.38, steep + 0.7 * (0.75 - altitude) + 0.04 * fine));
+    colour = mix(colour, vec3f(0.66, 0.7, 0.76) * (1.0 + 0.1 * fine), snow);
+    let shore = 1.0 - smoothstep(0.1, 0.5, world.y - frame.water_level + 0.3 * medium);
+    return mix(colour, vec3f(0.2, 0.18, 0.125), shore);
 }
 
 @fragment
@@ -69,7 +69,7 @@ fn fragment(point: Point) -> @location(0) vec4f {
     let depth = frame.water_level - world.y;
     if depth > 0.0 && point.position.w == 0.0 {
         let grazing = 1.0 - abs(ray.y);
-        let water = mix(light, vec3f(0.015, 0.1, 0.14), 1.0 - exp(-0.35 * depth));
+        let water = mix(light, vec3f(0.015, 0.1, 0.14), 1.0 - exp(-0.8 * depth));
         light = mix(water, sky(vec3f(ray.x, abs(ray.y) + 0.1, ray.z)), (0.03 + 0.6 * pow(grazing, 6.0)) * saturate(4.0 * depth));
     }
 

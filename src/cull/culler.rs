@@ -4,9 +4,11 @@ use fearless_simd::{Level, dispatch, prelude::*};
 use glam::UVec2;
 
 use super::depth_buffer::DepthBuffer;
-use super::lanes::{Boxes, GROUP_QUADS, GroupRef};
+use super::horizon::Horizon;
+use super::lanes::{Boxes, GROUP_QUADS, GroupRef, GroupsInView};
 use super::occluders;
 use crate::geometry::frustum::Frustum;
+use crate::terrain::clusters::GROUPS;
 use crate::terrain::constants::TILE_GROUPS;
 use crate::terrain::selection::Selection;
 use crate::terrain::snapshot::{ClusterId, SelectedTile, Sight, Snapshot, outwards};
@@ -21,16 +23,33 @@ pub(crate) enum Stages {
     All,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Occlusion {
+    Off,
+    /// The rasteriser: it works for any camera outside the solid, and leaves a depth buffer.
+    Boxes,
+    /// The horizon sweep: it is faster and tighter, where it is valid.
+    Sweep,
+}
+
 /// Culls on the calling thread, with no GPU. It keeps its buffers, so a steady frame allocates nothing.
 #[derive(Debug, Default)]
 pub struct Culler {
     pub(crate) list: Vec<ClusterId>,
     pub(crate) buffer: DepthBuffer,
+    horizon: Horizon,
+    /// Uses the rasteriser even where the sweep would do.
+    pub(crate) fills_buffer: bool,
     /// Makes occluders too tall on purpose, to show that a check of the picture can fail.
     pub(crate) sabotaged: bool,
 }
 
 impl Culler {
+    /// A culler that always rasterises occluder boxes, even where the faster horizon sweep is valid.
+    pub fn with_boxes() -> Self {
+        Self { fills_buffer: true, ..Self::default() }
+    }
+
     /// Runs the frustum, back-facing and occlusion tests, and returns how many clusters are left to draw.
     pub fn cull(&mut self, selection: &Selection) -> usize {
         self.run(&selection.snapshot, Stages::All);
@@ -52,45 +71,65 @@ impl Culler {
             }
             return;
         }
-        if stages == Stages::All {
-            self.buffer.reset(DepthBuffer::DEFAULT_SIZE, &snapshot.sight.projection);
+        let sight = &snapshot.sight;
+        let method = match stages {
+            Stages::All if Horizon::suits(sight) && !self.fills_buffer => Occlusion::Sweep,
+            Stages::All if sight.outside => Occlusion::Boxes,
+            _ => Occlusion::Off,
+        };
+        if method == Occlusion::Sweep {
+            self.horizon.reset(sight, self.sabotaged);
+        } else if stages == Stages::All {
+            self.buffer.reset(DepthBuffer::DEFAULT_SIZE, &sight.projection);
         }
-        let occlude = stages == Stages::All && snapshot.sight.outside;
         dispatch!(level, simd => for selected in &snapshot.tiles {
-            self.cull_tile(simd, &snapshot.sight, selected, occlude);
+            self.cull_tile(simd, sight, selected, method);
         });
     }
 
     #[inline(always)]
-    fn cull_tile<S: Simd>(&mut self, simd: S, sight: &Sight, selected: &SelectedTile, occlude: bool) {
+    fn cull_tile<S: Simd>(&mut self, simd: S, sight: &Sight, selected: &SelectedTile, method: Occlusion) {
         let aabb = sight.tile_aabb(&selected.tile);
         let Some(crossed) = sight.frustum.crossed(&aabb, Frustum::ALL) else { return };
-        if occlude && self.buffer.hides(simd, &aabb) {
+        if method == Occlusion::Boxes && self.buffer.hides(simd, &aabb) {
             return;
         }
+        let groups = GroupsInView::new(simd, sight, selected, crossed);
+        let mut open = [u16::MAX; GROUPS];
+        if method == Occlusion::Sweep {
+            open = self.horizon.sweep(simd, sight, selected, &aabb, groups.touching);
+            if open == [0; GROUPS] {
+                return;
+            }
+        }
         let (origin, key) = (sight.ray_origin(), selected.tile.key());
+        let columns = outwards(origin.x, key.first_sample().x, GROUP_QUADS << key.level, TILE_GROUPS);
         for z in outwards(origin.y, key.first_sample().y, GROUP_QUADS << key.level, TILE_GROUPS) {
-            for x in outwards(origin.x, key.first_sample().x, GROUP_QUADS << key.level, TILE_GROUPS) {
+            for x in columns.clone() {
                 let group = GroupRef { selected, at: UVec2::new(x, z) };
-                let aabb = group.aabb(sight);
-                let Some(crossed) = sight.frustum.crossed(&aabb, crossed) else { continue };
-                if group.summary().drawn == 0 || occlude && self.buffer.hides(simd, &aabb) {
+                let mut lanes = u32::from(open[group.index()]) & group.summary().drawn;
+                if lanes == 0 || groups.touching >> group.index() & 1 == 0 {
+                    continue;
+                }
+                if method == Occlusion::Boxes && self.buffer.hides(simd, &group.aabb(sight)) {
                     continue;
                 }
                 let mut boxes = Boxes::new(simd, sight, group);
-                let in_frustum = group.summary().drawn & boxes.in_frustum(sight, crossed);
-                let back_facing = boxes.back_facing(simd, sight, group);
-                let mut lanes = in_frustum & !back_facing;
-                if occlude {
-                    let hidden = self.buffer.hidden_among(simd, &boxes, lanes);
-                    lanes &= !hidden;
-                    if self.sabotaged {
-                        boxes.min[1] = boxes.max[1] + (aabb.max.x - aabb.min.x);
-                    }
-                    occluders::draw_group(simd, &mut self.buffer, sight, group, &boxes, in_frustum & !hidden);
+                if groups.crossing >> group.index() & 1 == 1 {
+                    lanes &= boxes.in_frustum(sight, crossed);
                 }
-                group.emit(lanes, &mut self.list);
+                let back_facing =
+                    if method == Occlusion::Sweep && *NOBF { 0 } else { boxes.back_facing(simd, sight, group) };
+                if method == Occlusion::Boxes {
+                    lanes &= !self.buffer.hidden_among(simd, &boxes, lanes & !back_facing);
+                    if self.sabotaged {
+                        boxes.min[1] = boxes.max[1] + (boxes.max[0] - boxes.min[0]) * 4.0;
+                    }
+                    occluders::draw_group(simd, &mut self.buffer, sight, group, &boxes, lanes);
+                }
+                group.emit(lanes & !back_facing, &mut self.list);
             }
         }
     }
 }
+static NOBF: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| std::env::var("NOBF").is_ok());

@@ -14,8 +14,8 @@ use crate::terrain::stitch::Side;
 pub(super) const GROUP_QUADS: u32 = GROUP_CLUSTERS * CLUSTER_QUADS;
 /// The lanes along each [`Side`] of a group.
 const SIDE_LANES: [u32; 4] = [0x1111, 0x8888, 0x000f, 0xf000];
-const LANE_COLUMN: [i32; LANES] = [0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3];
-const LANE_ROW: [i32; LANES] = [0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3];
+pub(super) const LANE_COLUMN: [i32; LANES] = [0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3];
+pub(super) const LANE_ROW: [i32; LANES] = [0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3];
 
 /// The indices of the set bits.
 #[inline(always)]
@@ -97,10 +97,16 @@ impl<S: Simd> Boxes<S> {
     #[inline(always)]
     pub fn new(simd: S, sight: &Sight, group: GroupRef) -> Self {
         let bounds = &group.selected.tile.clusters.groups[group.index()];
-        let (first, side) = (group.first_sample().as_ivec2(), (CLUSTER_QUADS << group.level()) as i32);
+        let (low, high) = (i32x16::load_array_ref(simd, &bounds.low), i32x16::load_array_ref(simd, &bounds.high));
+        Self::in_grid(simd, sight, group.first_sample(), CLUSTER_QUADS << group.level(), low, high)
+    }
+
+    /// 4×4 boxes of `side` samples each.
+    #[inline(always)]
+    fn in_grid(simd: S, sight: &Sight, first: UVec2, side: u32, low: i32x16<S>, high: i32x16<S>) -> Self {
+        let (first, side) = (first.as_ivec2(), side as i32);
         let x = i32x16::load_array(simd, LANE_COLUMN) * side + first.x;
         let z = i32x16::load_array(simd, LANE_ROW) * side + first.y;
-        let (low, high) = (i32x16::load_array_ref(simd, &bounds.low), i32x16::load_array_ref(simd, &bounds.high));
         Self {
             min: [relative(sight, 0, x), relative(sight, 1, low), relative(sight, 2, z)],
             max: [relative(sight, 0, x + side), relative(sight, 1, high), relative(sight, 2, z + side)],
@@ -168,6 +174,42 @@ impl<S: Simd> Boxes<S> {
         let legs = east[1].max(-east[0]).mul_add(quad.x, south[1].max(-south[0]).mul_add(quad.z, quad.x + quad.z));
         let margin = legs * distance_squared * (4.0 * sight.projection.back_face_margin() / (quad.x * quad.z));
         (above + margin).simd_lt(0.0).to_bitmask() as u32 & group.unstitched()
+    }
+}
+
+/// A bit for each of a tile's groups.
+#[derive(Clone, Copy)]
+pub(super) struct GroupsInView {
+    /// It has clusters, and touches the frustum.
+    pub touching: u64,
+    /// It may be partly outside.
+    pub crossing: u64,
+}
+
+impl GroupsInView {
+    /// `crossed` has the frustum planes that the tile crosses.
+    #[inline(always)]
+    pub fn new<S: Simd>(simd: S, sight: &Sight, selected: &SelectedTile, crossed: u32) -> Self {
+        let mut groups = Self { touching: selected.tile.clusters.occupied, crossing: 0 };
+        for quarter in (0..4).filter(|_| crossed != 0) {
+            let first = GroupRef { selected, at: UVec2::new(quarter % 2, quarter / 2) * (TILE_GROUPS / 2) };
+            let summaries = &selected.tile.clusters.summaries[first.index()..];
+            let summary = |lane: usize| &summaries[lane / 4 * TILE_GROUPS as usize + lane % 4];
+            let (low, high) =
+                (i32x16::from_fn(simd, |lane| summary(lane).low), i32x16::from_fn(simd, |lane| summary(lane).high));
+            let boxes = Boxes::in_grid(simd, sight, first.first_sample(), GROUP_QUADS << first.level(), low, high);
+            let mut partly_outside = 0;
+            for plane in bits(crossed) {
+                partly_outside |= boxes.support(-sight.frustum.planes[plane]).simd_gt(0.0).to_bitmask();
+            }
+            // From four bits a row to eight.
+            let spread = |lanes: u64| {
+                (lanes & 0xf | (lanes & 0xf0) << 4 | (lanes & 0xf00) << 8 | (lanes & 0xf000) << 12) << first.index()
+            };
+            groups.touching &= !spread((!boxes.in_frustum(sight, crossed)).into());
+            groups.crossing |= spread(partly_outside);
+        }
+        groups
     }
 }
 

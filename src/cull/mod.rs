@@ -3,6 +3,7 @@
 pub(crate) mod census;
 pub(crate) mod culler;
 pub(crate) mod depth_buffer;
+mod horizon;
 mod lanes;
 mod occluders;
 mod silhouette;

@@ -141,7 +141,10 @@ impl Renderer {
             Cull::None => Some(Stages::None),
         };
         if let Some(stages) = stages {
-            view.worker.start(&view.selection.snapshot, stages, |culler| culler.sabotaged = settings.sabotage);
+            view.worker.start(&view.selection.snapshot, stages, |culler| {
+                culler.sabotaged = settings.sabotage;
+                culler.fills_buffer = settings.occluder_boxes || settings.debug == Some(DebugView::CpuBuffer);
+            });
         }
 
         let gpu = &self.gpu;

@@ -56,7 +56,7 @@ pub enum DebugView {
     Wireframe,
     /// One level of the depth pyramid, from 0; the last if there are fewer. It shows under [`Cull::Gpu`] only.
     Pyramid(u32),
-    /// The software depth buffer. It shows under [`Cull::Cpu`] only.
+    /// The software depth buffer. It shows under [`Cull::Cpu`] only, and implies [`Settings::occluder_boxes`].
     CpuBuffer,
 }
 
@@ -66,6 +66,8 @@ pub enum DebugView {
 pub struct Settings {
     /// Where and how far to cull.
     pub cull: Cull,
+    /// Makes [`Cull::Cpu`] rasterise occluder boxes even where its faster horizon sweep is valid.
+    pub occluder_boxes: bool,
     /// Where tiles are selected.
     pub select: Select,
     /// When tiles split.

@@ -44,10 +44,14 @@ pub(crate) struct GroupSummary {
 pub(crate) struct Clusters {
     pub groups: Box<[Group; GROUPS]>,
     pub summaries: Box<[GroupSummary; GROUPS]>,
+    /// For each group, the lowest vertex on each cluster's middle line: the one of constant X, then of constant Z.
+    pub middles: Box<[[[i32; LANES]; 2]; GROUPS]>,
     /// The lowest and highest of the tile's own vertices.
     pub range: [i32; 2],
     /// How many clusters are drawn as such.
     pub count: u32,
+    /// A bit for each group that has any of those.
+    pub occupied: u64,
 }
 
 /// The position in its tile, in clusters, of the cluster numbered `group` × 16 + `lane`.
@@ -62,6 +66,7 @@ impl Clusters {
         const VERTICES: usize = CLUSTER_QUADS as usize + 1;
         let mut groups = Box::new([Group::zeroed(); GROUPS]);
         let mut summaries = Box::new([GroupSummary { low: i32::MAX, high: i32::MIN, drawn: 0, regular: 0 }; GROUPS]);
+        let mut middles = Box::new([[[0; LANES]; 2]; GROUPS]);
         for index in 0..GROUPS * LANES {
             let cluster = cluster_position(index as u32);
             let first = cluster * CLUSTER_QUADS + 1;
@@ -75,6 +80,8 @@ impl Clusters {
             let south = span(rows.windows(2).flat_map(|pair| pair[1].iter().zip(pair[0]).map(|(b, a)| b - a)));
             [group.east_min[lane], group.east_max[lane]] = east.map(|rise| rise as f32);
             [group.south_min[lane], group.south_max[lane]] = south.map(|rise| rise as f32);
+            middles[index / LANES][0][lane] = span(rows.iter().map(|row| row[VERTICES / 2]))[0];
+            middles[index / LANES][1][lane] = span(rows[VERTICES / 2].iter().copied())[0];
             summary.low = summary.low.min(group.low[lane]);
             summary.high = summary.high.max(group.high[lane]);
             let drawn = ground.is_whole(cluster);
@@ -83,7 +90,9 @@ impl Clusters {
         }
         let range = span(summaries.iter().flat_map(|summary| [summary.low, summary.high]));
         let count = summaries.iter().map(|summary| summary.drawn.count_ones()).sum();
-        Self { groups, summaries, range, count }
+        let occupied =
+            summaries.iter().enumerate().map(|(group, summary)| u64::from(summary.drawn != 0) << group).sum();
+        Self { groups, summaries, middles, range, count, occupied }
     }
 }
 

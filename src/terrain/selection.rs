@@ -184,3 +184,6 @@ impl Terrain {
         self.settle(|terrain| selection.run(terrain, &query))
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -69,17 +69,20 @@ impl Survey<'_> {
         self.best(rough, 2.0 / f64::from(CANDIDATES), score).unwrap_or(rough)
     }
 
-    /// The yaw in which the most ground shows: the sum, over the visible steps of a fan of rays, of their distance.
+    /// The yaw in which the most far and high ground shows, by a fan of rays.
     fn widest_view(&self, from: DVec2, eye: f64) -> f64 {
+        let layout = self.terrain.layout();
+        let lowest = layout.metres(layout.height_range[0]);
         let seen = |yaw: f64| {
             let direction = DVec2::from_angle((yaw - 90.0).to_radians());
             let mut horizon = f64::NEG_INFINITY;
             let steps = (1..=128).map(|step| f64::from(step) / 128.0 * self.extent.max_element());
             let rises = steps.filter_map(|distance| {
-                let elevation = (self.height(from + direction * distance)? - eye) / distance;
+                let height = self.height(from + direction * distance)?;
+                let elevation = (height - eye) / distance;
                 let rise = (elevation - horizon).clamp(0.0, 0.02);
                 horizon = horizon.max(elevation);
-                Some(rise * distance)
+                Some(rise * distance * (height - lowest))
             });
             rises.sum::<f64>()
         };
@@ -96,7 +99,7 @@ impl Terrain {
         let layout = *self.layout();
         let extent = DVec2::from(layout.extent());
         let [lowest, highest] = layout.height_range.map(|steps| layout.metres(steps));
-        let survey = Survey { terrain: self, extent, reach: extent.min_element() / 12.0 };
+        let survey = Survey { terrain: self, extent, reach: extent.min_element() / 8.0 };
         let reach = survey.reach;
         // Standing height, unless the samples are so far apart that one triangle would fill the view.
         let stature = layout.spacing[0].max(layout.spacing[1]).max(2.0);
@@ -106,7 +109,7 @@ impl Terrain {
                     survey.mean_rise(at, height, reach, |rise| rise)
                         - 6.0 * survey.mean_rise(at, height, reach / 16.0, f64::abs)
                 };
-                (survey.find(0.7, depth), stature, 6.0)
+                (survey.find(0.6, depth), stature, 6.0)
             }
             Viewpoint::Slope => {
                 let middle = (lowest + highest) / 2.0;
@@ -116,9 +119,9 @@ impl Terrain {
                         - 2.0 * survey.mean_rise(at, height, reach / 8.0, |rise| rise)
                         - (height - middle).abs()
                 };
-                (survey.find(0.6, flank), 5.0 * stature, -3.0)
+                (survey.find(0.6, flank), 10.0 * stature, -3.0)
             }
-            Viewpoint::Summit => (survey.find(0.9, |_, height| height), 5.0 * stature, -10.0),
+            Viewpoint::Summit => (survey.find(0.9, |_, height| height), 10.0 * stature, -12.0),
             Viewpoint::Aerial => {
                 let y = highest + (0.5 * (highest - lowest)).max(0.08 * extent.max_element());
                 let camera = Camera::new([0.15 * extent.x, y, 0.9 * extent.y], 0.0, 0.0);

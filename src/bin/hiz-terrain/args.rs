@@ -57,6 +57,14 @@ enum SelectArg {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum OccludersArg {
+    /// A horizon sweep where that is valid, else boxes
+    Sweep,
+    /// Boxes in a software depth buffer
+    Boxes,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum ShadingArg {
     /// By slope and height, with sun, haze and sky
     Full,
@@ -103,6 +111,9 @@ pub struct DrawArgs {
     /// Where tiles are selected; gpu needs --cull gpu
     #[arg(long, ignore_case = true, default_value = "cpu")]
     select: SelectArg,
+    /// How --cull cpu finds what is hidden
+    #[arg(long, ignore_case = true, default_value = "sweep")]
+    occluders: OccludersArg,
     /// What is drawn
     #[arg(long, ignore_case = true, value_delimiter = ',', default_value = "terrain")]
     layers: Vec<Layer>,
@@ -124,6 +135,7 @@ impl DrawArgs {
         settings.cull = if settings.select == Select::Gpu { Cull::Gpu } else { cull };
         settings.lod = if self.lod == LodArg::Distance { Lod::Distance } else { Lod::Error(self.pixel_error) };
         settings.shading = if self.shading == ShadingArg::Flat { Shading::Flat } else { Shading::Full };
+        settings.occluder_boxes = self.occluders == OccludersArg::Boxes;
         settings.debug = self.debug;
         Ok(settings)
     }

@@ -108,13 +108,23 @@ fn candidates(args: &VerifyArgs, offscreen: &Offscreen) -> crate::Result<Vec<Can
         return Err(usage("--select gpu needs --cull gpu"));
     }
     let mut all: Vec<Settings> = modes.iter().map(|&cull| in_mode(base, cull)).collect();
-    if args.cull.is_empty() && modes.contains(&Cull::Gpu) {
-        let mut other = in_mode(base, Cull::Gpu);
-        other.select = if base.select == Select::Gpu { Select::Cpu } else { Select::Gpu };
-        all.insert(1, other);
+    if args.cull.is_empty() {
+        // Each path has a second way of working.
+        let others = all.clone().into_iter().filter(|settings| settings.cull != Cull::Frustum).map(|mut other| {
+            other.select =
+                if other.cull == Cull::Gpu && base.select == Select::Cpu { Select::Gpu } else { Select::Cpu };
+            other.occluder_boxes = !base.occluder_boxes;
+            other
+        });
+        all.extend(others);
     }
     let name = |settings: &Settings| {
-        mode_name(settings.cull) + if settings.select == Select::Gpu { " --select gpu" } else { "" }
+        mode_name(settings.cull)
+            + match settings.cull {
+                Cull::Gpu if settings.select == Select::Gpu => " --select gpu",
+                Cull::Cpu if settings.occluder_boxes => " --occluders boxes",
+                _ => "",
+            }
     };
     let each = all.iter().map(|settings| (name(settings), vec![*settings]));
     let in_turn = (all.len() > 1).then(|| ("all in turn".to_owned(), all.clone()));
@@ -169,10 +179,10 @@ pub fn run(args: &VerifyArgs) -> crate::Result {
     }
     drop(progress);
 
-    writeln!(out, "{:<18}{:>18}{:>16}{:>14}", "mode", "differing pixels", "clusters drawn", "colour ties")?;
+    writeln!(out, "{:<22}{:>18}{:>16}{:>14}", "mode", "differing pixels", "clusters drawn", "colour ties")?;
     for Candidate { name, depth_pixels, colour_pixels, clusters, .. } in &candidates {
         let share = 100.0 * *clusters as f64 / all_clusters.max(1) as f64;
-        writeln!(out, "{name:<18}{depth_pixels:>18}{share:>15.1}%{colour_pixels:>14}")?;
+        writeln!(out, "{name:<22}{depth_pixels:>18}{share:>15.1}%{colour_pixels:>14}")?;
     }
     let total: usize = candidates.iter().map(|candidate| candidate.depth_pixels).sum();
     writeln!(out, "{total} differing pixels")?;

@@ -1,0 +1,34 @@
+# Shared by the scripts: installs what is missing on Debian and Ubuntu, and names the three back ends.
+
+SOFTWARE_VULKAN=(mesa-vulkan-drivers libvulkan1)
+SOFTWARE_GL=(libegl1 libgles2 libgl1-mesa-dri)
+X11_LIBRARIES=(libx11-xcb1 libxcursor1 libxi6 libxkbcommon-x11-0)
+
+# Mesa complains without it.
+export XDG_RUNTIME_DIR="${XDG_RUNTIME_DIR:-${TMPDIR:-/tmp}}"
+
+# Installs those of the named packages that are missing, and says so. Without apt it does nothing.
+install_missing() {
+    command -v apt-get >/dev/null || return 0
+    local package missing=() as_root=()
+    for package in "$@"; do
+        [[ "$(dpkg-query -W -f '${db:Status-Status}\n' "$package" 2>/dev/null | grep -cx installed)" != 0 ]] || missing+=("$package")
+    done
+    ((${#missing[@]} > 0)) || return 0
+    echo "Installing with apt-get: ${missing[*]}" >&2
+    ((EUID == 0)) || as_root=(sudo)
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# Runs a command on one back end: vulkan, gl (OpenGL 4.5) or gles (OpenGL ES 3.0, which has no compute shaders).
+on_backend() {
+    local backend=$1
+    shift
+    echo "== $backend: $*" >&2
+    if [[ $backend == gles ]]; then
+        LIBGL_ALWAYS_SOFTWARE=1 WGPU_BACKEND=gl MESA_GL_VERSION_OVERRIDE=3.1 MESA_GLES_VERSION_OVERRIDE=3.0 "$@"
+    else
+        WGPU_BACKEND=$backend "$@"
+    fi
+}

@@ -1,0 +1,156 @@
+//! `render`, `verify` and `bench`.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::hiz_terrain;
+
+struct Run {
+    code: Option<i32>,
+    stdout: String,
+    stderr: String,
+}
+
+fn run(folder: &Path, line: &str) -> Run {
+    let output = hiz_terrain(folder, line).env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").output().unwrap();
+    let text = |bytes| String::from_utf8(bytes).unwrap();
+    Run { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+}
+
+fn json(folder: &Path, line: &str) -> Value {
+    let run = run(folder, line);
+    assert_eq!(run.code, Some(0), "{}", run.stderr);
+    serde_json::from_str(&run.stdout).unwrap()
+}
+
+fn folder() -> tempfile::TempDir {
+    tempfile::tempdir().unwrap()
+}
+
+#[test]
+fn render_writes_a_picture_a_depth_map_and_counts_for_each_camera() {
+    let folder = folder();
+    // A plain at 100 m, 1,000 m square.
+    std::fs::write(folder.path().join("plain.r32"), 100f32.to_le_bytes().repeat(101 * 101)).unwrap();
+    let line = "render plain.r32 --spacing 10 --size 40x30 --json --count-visible -o out/{}.png --depth {}.pfm \
+                --camera 500,+50,500,0,-90 --camera 500,110,900,0,0";
+    let report = json(folder.path(), line);
+    assert!(["gpu", "cpu"].contains(&report["cull"].as_str().unwrap()));
+    assert_eq!(report["frames"][0]["camera"], serde_json::json!([500.0, 150.0, 500.0, 0.0, -90.0]));
+    for frame in report["frames"].as_array().unwrap() {
+        let counts =
+            ["clusters_visible", "clusters_drawn", "clusters_in_frustum"].map(|key| frame[key].as_u64().unwrap());
+        assert!(counts[0] > 0 && counts.is_sorted(), "{counts:?}");
+    }
+    let picture = image::open(folder.path().join("out/1.png")).unwrap().into_rgb8();
+    let [sky, ground] = [0, 29].map(|row| picture.get_pixel(20, row).0);
+    assert!(sky[2] > sky[1] && ground[1] > ground[2], "{sky:?} {ground:?}");
+
+    let depths = |name| {
+        let bytes = std::fs::read(folder.path().join(name)).unwrap();
+        bytes
+            .strip_prefix(b"Pf\n40 30\n-1.0\n")
+            .unwrap()
+            .as_chunks()
+            .0
+            .iter()
+            .copied()
+            .map(f32::from_le_bytes)
+            .collect::<Vec<_>>()
+    };
+    assert!(depths("0.pfm").iter().all(|depth| (depth - 50.0).abs() < 0.01));
+    // The bottom row is first: it looks down by 14.5 pixels in 15 of 30°.
+    let level = depths("1.pfm");
+    assert!((level[20] - 10.0 / (14.5 / 15.0 * 30f32.to_radians().tan())).abs() < 0.02, "{}", level[20]);
+    assert_eq!(level[1199..], [f32::INFINITY]);
+}
+
+#[test]
+fn verify_passes_and_fails_with_a_pyramid_broken_on_purpose() {
+    let line = "verify ISLAND --frames 2 --size 200x120 --shading flat";
+    let sound = run(folder().path(), line);
+    assert_eq!((sound.code, sound.stdout.lines().last()), (Some(0), Some("0 differing pixels")), "{}", sound.stderr);
+
+    let broken =
+        run(folder().path(), "verify ISLAND --camera slope --size 200x120 --shading flat --cull auto --sabotage");
+    assert_eq!(broken.code, Some(1));
+    assert!(broken.stdout.contains("pixels differ in frame"), "{}", broken.stdout);
+}
+
+#[test]
+fn bench_reports_every_mode_along_a_route_stepped_or_live() {
+    let route = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples/route_v1.json");
+    let folder = folder();
+    std::fs::copy(route, folder.path().join("route.json")).unwrap();
+    let line = "bench ISLAND --route route.json --size 96x54 --shading flat --frames 3";
+    let report = json(folder.path(), &format!("{line} --json --count-visible"));
+    for mode in ["cpu", "frustum", "none"] {
+        let mode = &report["modes"][mode];
+        let xs: Vec<_> =
+            mode["frames"].as_array().unwrap().iter().map(|frame| frame["camera"][0].as_f64().unwrap()).collect();
+        assert_eq!(xs, [100.0, 200.0, 300.0]);
+        assert!(mode["percentiles"]["frame_ms"]["p99"].as_f64() >= mode["percentiles"]["frame_ms"]["p50"].as_f64());
+        assert!(mode["percentiles"]["drawn_over_visible"]["p50"].as_f64() >= Some(1.0));
+    }
+    let table = run(folder.path(), &format!("{line} --live --cull cpu,frustum")).stdout;
+    assert!(table.contains("frame rate over frustum") && !table.contains("none"), "{table}");
+}
+
+#[test]
+fn a_bad_file_gets_one_line_and_exit_1() {
+    let folder = folder();
+    let island = std::fs::read(crate::ISLAND).unwrap();
+    for (name, bytes) in [("empty.tif", &[][..]), ("cut.png", &island[..5000]), ("notes.docx", b"hello")] {
+        std::fs::write(folder.path().join(name), bytes).unwrap();
+    }
+    for line in ["missing.png", "render empty.tif", "verify cut.png", "info notes.docx", "render --route notes.docx"] {
+        let run = run(folder.path(), line);
+        assert_eq!((run.code, run.stderr.lines().count()), (Some(1), 1), "{line}: {}", run.stderr);
+        assert!(run.stderr.contains(line.rsplit(' ').next().unwrap()), "{}", run.stderr);
+    }
+}
+
+#[test]
+fn wrong_usage_exits_2() {
+    for line in [
+        "--cull fast",
+        "render --size 0x0",
+        "render --camera 1,2,3",
+        "render --fov 180",
+        "render -o a.jpg",
+        "bench --select gpu --cull cpu",
+    ] {
+        assert_eq!(run(folder().path(), line).code, Some(2), "{line}");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn with_no_display_the_window_points_to_render() {
+    let run = run(folder().path(), "ISLAND");
+    assert_eq!(run.code, Some(1));
+    assert!(run.stderr.contains("hiz-terrain render"), "{}", run.stderr);
+}
+
+/// Mesa's variables hide compute shaders.
+#[cfg(target_os = "linux")]
+#[test]
+fn on_opengl_es_3_0_auto_takes_the_cpu_path_and_gpu_says_why_not() {
+    let on_gles = |cull| {
+        let variables = [
+            ("WGPU_BACKEND", "gl"),
+            ("LIBGL_ALWAYS_SOFTWARE", "1"),
+            ("MESA_GL_VERSION_OVERRIDE", "3.1"),
+            ("MESA_GLES_VERSION_OVERRIDE", "3.0"),
+        ];
+        hiz_terrain(folder().path().parent().unwrap(), &format!("render ISLAND --size 32x18 --json --cull {cull}"))
+            .envs(variables)
+            .output()
+            .unwrap()
+    };
+    assert_eq!(serde_json::from_slice::<Value>(&on_gles("auto").stdout).unwrap()["cull"], "cpu");
+    let refused = on_gles("gpu");
+    assert_eq!(refused.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&refused.stderr).contains("no compute shaders"));
+}

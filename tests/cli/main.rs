@@ -1,0 +1,17 @@
+//! Runs the `hiz-terrain` binary as a user would, on the adapter that `WGPU_BACKEND` names.
+
+mod commands;
+#[cfg(target_os = "linux")]
+mod window;
+
+use std::path::Path;
+use std::process::Command;
+
+const ISLAND: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/data/island.png");
+
+/// The binary, to be run in `folder` with the words of `line`, where `ISLAND` is the small heightmap.
+fn hiz_terrain(folder: &Path, line: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_hiz-terrain"));
+    command.current_dir(folder).args(line.split_whitespace().map(|word| if word == "ISLAND" { ISLAND } else { word }));
+    command
+}
