@@ -5,37 +5,17 @@
 
 struct Phase {
     eye: Eye,
-    // The camera that the pyramid was built for.
+    // The camera that the pyramid was built for. The GPU copies it here for phase one, as only it knows.
     pyramid_eye: Eye,
     planes: array<vec4f, 6>,
     forward: vec3f,
     back_face_margin: f32,
     // 0 or 1.
     number: u32,
-    // One of the OCCLUSION constants.
-    occlusion: u32,
-}
-
-struct Group {
-    low: array<i32, CLUSTERS_PER_GROUP>,
-    high: array<i32, CLUSTERS_PER_GROUP>,
-    east_min: array<f32, CLUSTERS_PER_GROUP>,
-    east_max: array<f32, CLUSTERS_PER_GROUP>,
-    south_min: array<f32, CLUSTERS_PER_GROUP>,
-    south_max: array<f32, CLUSTERS_PER_GROUP>,
-}
-
-struct GroupSummary {
-    low: i32,
-    high: i32,
-    drawn: u32,
-    regular: u32,
-}
-
-struct TileBounds {
-    groups: array<Group, TILE_GROUPS * TILE_GROUPS>,
-    summaries: array<GroupSummary, TILE_GROUPS * TILE_GROUPS>,
-    range: vec4i,
+    // The pyramid is not worth building to retest fewer clusters than this.
+    few_rejects: u32,
+    // 1 to note which clusters are drawn.
+    marks: u32,
 }
 
 struct SlotList {
@@ -43,27 +23,47 @@ struct SlotList {
     slots: array<u32>,
 }
 
+// Cleared for each frame.
 struct Tally {
     // Clusters in each phase's list.
-    counts: array<atomic<u32>, 2>,
-    // A bit for each cluster in either list.
-    drawn: array<atomic<u32>>,
+    drawn: array<atomic<u32>, 2>,
+    rejected_tiles: atomic<u32>,
+    rejected_clusters: atomic<u32>,
+    open_tiles: u32,
+    // 1 if phase two draws all that is left, with no pyramid.
+    skips_test: u32,
+    // A bit for each cluster that is drawn, if asked for.
+    marks: array<atomic<u32>>,
 }
 
 struct Arguments {
     draw: array<u32, 5>,
     clusters: array<u32, 3>,
-    // For each step of the pyramid's second build.
-    rebuild: array<u32, 3 * MAX_PYRAMID_LEVELS / 2>,
+    // For each step of the pyramid's build after this phase.
+    pyramid: array<u32, 3 * MAX_PYRAMID_STEPS>,
+}
+
+struct Queues {
+    // The last camera that the pyramid was built for; all zero if there is none.
+    built_for: Eye,
+    open_tiles: array<u32, MAX_SLOTS>,
+    rejected_tiles: array<u32, MAX_SLOTS>,
+    rejected_clusters: array<u32>,
 }
 
 @group(0) @binding(0) var<uniform> phase: Phase;
-@group(0) @binding(5) var<storage> bounds: array<TileBounds>;
+// A `ClusterBounds` for each cluster, laid out as a list.
+@group(0) @binding(5) var bounds: texture_2d<i32>;
 @group(0) @binding(6) var<storage> selected: SlotList;
-@group(0) @binding(7) var<storage, read_write> open_tiles: array<u32>;
+@group(0) @binding(7) var<storage, read_write> queues: Queues;
 @group(0) @binding(8) var<storage, read_write> tally: Tally;
 @group(0) @binding(9) var<storage, read_write> arguments: Arguments;
 @group(0) @binding(10) var cluster_list: texture_storage_2d<r32uint, write>;
+// The lowest and highest vertex of each slot's tile.
+@group(0) @binding(11) var<storage> ranges: array<vec2i>;
+// They reach the list in a step of their own: Mesa 22's software driver compiles a kernel again on most frames if it
+// both reads and writes textures.
+@group(0) @binding(12) var<storage, read_write> survivors: array<u32>;
 
 struct Box {
     low: vec3i,
@@ -88,10 +88,13 @@ fn in_frustum(box: Box) -> bool {
 }
 
 fn is_occluded(box: Box) -> bool {
-    if phase.occlusion == OCCLUSION_PYRAMID {
-        return is_hidden(box_footprint(phase.pyramid_eye, box.low, box.high));
-    }
-    return phase.occlusion == OCCLUSION_ALL;
+    // With no pyramid yet, phase one leaves all to phase two.
+    return phase.pyramid_eye.scale.x == 0.0 || is_hidden(box_footprint(phase.pyramid_eye, box.low, box.high));
+}
+
+// The least and greatest slope, each as the upper half of a float.
+fn unpack_slopes(packed: i32) -> vec2f {
+    return bitcast<vec2f>(vec2u(u32(packed) << 16u, u32(packed) & 0xffff0000u));
 }
 
 fn greatest_product(slope: vec2f, low: f32, high: f32) -> f32 {
@@ -121,75 +124,101 @@ fn is_stitched(tile: Tile, first: vec2u) -> bool {
 
 var<workgroup> open_count: atomic<u32>;
 
-// One workgroup.
+// One workgroup. Rounds of one tile a thread keep the list close to front to back.
 @compute @workgroup_size(CULL_GROUP)
 fn cull_tiles(@builtin(local_invocation_index) thread: u32) {
-    // Rounds of one tile a thread keep the list close to front to back.
-    for (var index = thread; index < selected.count; index += CULL_GROUP) {
-        let slot = selected.slots[index];
-        let range = bounds[slot].range;
-        let box = box_of(load_tile(slot), vec2u(0u), TILE_QUADS, range.x, range.y);
-        if in_frustum(box) && !is_occluded(box) {
-            open_tiles[atomicAdd(&open_count, 1u)] = slot;
+    let is_first = phase.number == 0u;
+    let count = select(atomicLoad(&tally.rejected_tiles), selected.count, is_first);
+    for (var index = thread; index < count; index += CULL_GROUP) {
+        let slot = select(queues.rejected_tiles[index], selected.slots[index], is_first);
+        let box = box_of(load_tile(slot), vec2u(0u), TILE_QUADS, ranges[slot].x, ranges[slot].y);
+        if !in_frustum(box) {
+            continue;
+        }
+        if tally.skips_test != 0u || !is_occluded(box) {
+            queues.open_tiles[atomicAdd(&open_count, 1u)] = slot;
+        } else if is_first {
+            queues.rejected_tiles[atomicAdd(&tally.rejected_tiles, 1u)] = slot;
         }
     }
     workgroupBarrier();
     if thread == 0u {
-        arguments.clusters = array(CLUSTERS_PER_TILE / CULL_GROUP, atomicLoad(&open_count), 1u);
+        let open = atomicLoad(&open_count);
+        let retests = (atomicLoad(&tally.rejected_clusters) + CLUSTERS_PER_TILE - 1u) / CLUSTERS_PER_TILE;
+        tally.open_tiles = open;
+        arguments.clusters = array(CLUSTERS_PER_TILE / CULL_GROUP, open + retests, 1u);
     }
 }
 
-// X is the cluster and Y the open tile, so neither comes near the limit of 65,535 workgroups.
+// Each row of the dispatch is an open tile or, after those, 1,024 of phase one's rejects. So neither dimension comes
+// near the limit of 65,535 workgroups.
 @compute @workgroup_size(CULL_GROUP)
 fn cull_clusters(@builtin(global_invocation_id) id: vec3u) {
-    let slot = open_tiles[id.y];
-    let cluster = slot * CLUSTERS_PER_TILE + id.x;
-    let group = id.x / CLUSTERS_PER_GROUP;
-    let lane = id.x % CLUSTERS_PER_GROUP;
-    let bit = 1u << (cluster % 32u);
-    if ((bounds[slot].summaries[group].drawn >> lane) & 1u) == 0u || (atomicLoad(&tally.drawn[cluster / 32u]) & bit) != 0u {
+    let open = tally.open_tiles;
+    var cluster: u32;
+    if id.y < open {
+        cluster = queues.open_tiles[id.y] * CLUSTERS_PER_TILE + id.x;
+    } else {
+        let index = (id.y - open) * CLUSTERS_PER_TILE + id.x;
+        if index >= atomicLoad(&tally.rejected_clusters) {
+            return;
+        }
+        cluster = queues.rejected_clusters[index];
+    }
+    let own = textureLoad(bounds, list_texel(cluster), 0);
+    let tile = load_tile(cluster / CLUSTERS_PER_TILE);
+    let first = cluster_origin(cluster % CLUSTERS_PER_TILE);
+    let box = box_of(tile, first, CLUSTER_QUADS, own.x, own.y);
+    let has_slopes = own.z != NO_SLOPES && !is_stitched(tile, first);
+    let faces_away = is_back_facing(box, tile.level, unpack_slopes(own.z), unpack_slopes(own.w));
+    if own.x > own.y || !in_frustum(box) || (has_slopes && faces_away) {
         return;
     }
-    let tile = load_tile(slot);
-    let first = cluster_origin(id.x);
-    let own = &bounds[slot].groups[group];
-    let box = box_of(tile, first, CLUSTER_QUADS, own.low[lane], own.high[lane]);
-    if !in_frustum(box) {
-        return;
+    // Lists and queues have room for every cluster of every slot, so they cannot overflow.
+    if tally.skips_test != 0u || !is_occluded(box) {
+        survivors[atomicAdd(&tally.drawn[phase.number], 1u)] = cluster;
+        if phase.marks != 0u {
+            atomicOr(&tally.marks[cluster / 32u], 1u << (cluster % 32u));
+        }
+    } else if phase.number == 0u {
+        queues.rejected_clusters[atomicAdd(&tally.rejected_clusters, 1u)] = cluster;
     }
-    let has_slopes = ((bounds[slot].summaries[group].regular >> lane) & 1u) != 0u && !is_stitched(tile, first);
-    let east = vec2f(own.east_min[lane], own.east_max[lane]);
-    let south = vec2f(own.south_min[lane], own.south_max[lane]);
-    if (has_slopes && is_back_facing(box, tile.level, east, south)) || is_occluded(box) {
-        return;
-    }
-    atomicOr(&tally.drawn[cluster / 32u], bit);
-    // A list has room for every cluster of every slot, so it cannot overflow.
-    append(atomicAdd(&tally.counts[phase.number], 1u), cluster);
 }
 
-fn append(entry: u32, cluster: u32) {
-    textureStore(cluster_list, vec2u(entry % LIST_WIDTH, entry / LIST_WIDTH), vec4u(cluster));
+// Whether to build the pyramid after this phase's draw.
+fn builds_pyramid() -> bool {
+    let early = atomicLoad(&tally.drawn[0]);
+    if phase.number == 0u {
+        // Where next to nothing is hidden, drawing the rejects costs less than proving them hidden.
+        let rejects = atomicLoad(&tally.rejected_clusters) + CLUSTERS_PER_TILE * atomicLoad(&tally.rejected_tiles);
+        return rejects >= min(phase.few_rejects, early / SKIP_RATIO);
+    }
+    // The next frame guesses well from a pyramid that lacks a few late clusters, so it is built again only for many.
+    return tally.skips_test == 0u && atomicLoad(&tally.drawn[1]) * REBUILD_RATIO > early;
 }
 
-// One workgroup: pads the last batch and writes the arguments.
-@compute @workgroup_size(BATCH_CLUSTERS)
-fn finish(@builtin(local_invocation_index) thread: u32) {
-    let count = atomicLoad(&tally.counts[phase.number]);
+// FINISH_GROUPS workgroups fill the list to whole batches, and one thread writes the arguments.
+@compute @workgroup_size(CULL_GROUP)
+fn finish(@builtin(global_invocation_id) id: vec3u) {
+    let count = atomicLoad(&tally.drawn[phase.number]);
     let batches = (count + BATCH_CLUSTERS - 1u) / BATCH_CLUSTERS;
-    if count + thread < batches * BATCH_CLUSTERS {
-        append(count + thread, NO_CLUSTER);
+    for (var entry = id.x; entry < batches * BATCH_CLUSTERS; entry += FINISH_GROUPS * CULL_GROUP) {
+        textureStore(cluster_list, list_texel(entry), vec4u(select(NO_CLUSTER, survivors[entry], entry < count)));
     }
-    if thread == 0u {
-        arguments.draw = array(BATCH_INDICES, batches, 0u, 0u, 0u);
+    if id.x != 0u {
+        return;
     }
-    // The next frame's first phase guesses well from a pyramid that lacks a few late clusters, so it is built again
-    // only when there were many.
-    if thread < MAX_PYRAMID_LEVELS / 2u {
-        let worth_it = count * REBUILD_RATIO > atomicLoad(&tally.counts[0]);
-        let groups = (((pyramid_shape.size - 1u) >> vec2u(2u * thread + 2u)) / PYRAMID_GROUP + 1u) * u32(worth_it);
-        arguments.rebuild[3u * thread] = groups.x;
-        arguments.rebuild[3u * thread + 1u] = groups.y;
-        arguments.rebuild[3u * thread + 2u] = 1u;
+    arguments.draw = array(BATCH_INDICES, batches, 0u, 0u, 0u);
+    let builds = builds_pyramid();
+    for (var step = 0u; step < MAX_PYRAMID_STEPS; step++) {
+        let groups = ((pyramid_shape.size - 1u) >> vec2u(PYRAMID_BASE_SHIFT + 2u * step)) / PYRAMID_GROUP + 1u;
+        arguments.pyramid[3u * step] = select(0u, groups.x, builds);
+        arguments.pyramid[3u * step + 1u] = groups.y;
+        arguments.pyramid[3u * step + 2u] = 1u;
+    }
+    if builds {
+        queues.built_for = phase.eye;
+    } else if phase.number == 0u {
+        tally.skips_test = 1u;
     }
 }

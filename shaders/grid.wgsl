@@ -33,6 +33,10 @@ fn load_tile(slot: u32) -> Tile {
     return Tile(entry.xy, entry.z & 0xffu, (entry.z >> 8u) & 0xffu, (entry.z >> 16u) != 0u, vec2u(entry.w & 0xffffu, entry.w >> 16u));
 }
 
+fn list_texel(entry: u32) -> vec2u {
+    return vec2u(entry % LIST_WIDTH, entry / LIST_WIDTH);
+}
+
 // The first vertex of the cluster numbered group × 16 + lane.
 fn cluster_origin(index: u32) -> vec2u {
     let group = index / CLUSTERS_PER_GROUP;

@@ -1,7 +1,7 @@
 // Builds the depth pyramid. A texel keeps the farthest depth under it: with reversed Z, the least.
 //
-// One dispatch makes two levels: each thread reads 4×4 values, and writes 2×2 and one. Sizes are halved rounding up
-// and reads are clamped, so every pixel is covered at any size.
+// Each thread reads 4×4 values. From the depth buffer it writes one texel of level 0; from a level it writes 2×2 of the
+// next and one of the level after. Sizes are rounded up and reads are clamped, so every pixel is covered at any size.
 
 struct Step {
     source_size: vec2u,
@@ -17,11 +17,13 @@ struct Step {
 // Unfilterable float, not a depth texture: loads from those do not translate to GLSL.
 @group(0) @binding(2) var depth: texture_2d<f32>;
 
-fn from_depth(first: vec2u) -> f32 {
-    let a = min(first, step.source_size - 1u);
-    let b = min(first + 1u, step.source_size - 1u);
-    let top = min(textureLoad(depth, a, 0).x, textureLoad(depth, vec2u(b.x, a.y), 0).x);
-    return step.gain * min(top, min(textureLoad(depth, vec2u(a.x, b.y), 0).x, textureLoad(depth, b, 0).x));
+fn from_depth(columns: vec4u, row: u32) -> vec4f {
+    return vec4f(
+        textureLoad(depth, vec2u(columns.x, row), 0).x,
+        textureLoad(depth, vec2u(columns.y, row), 0).x,
+        textureLoad(depth, vec2u(columns.z, row), 0).x,
+        textureLoad(depth, vec2u(columns.w, row), 0).x,
+    );
 }
 
 fn from_level(first: vec2u) -> f32 {
@@ -50,8 +52,19 @@ fn store(at: vec2u, quad: vec4f) {
 
 @compute @workgroup_size(PYRAMID_GROUP, PYRAMID_GROUP)
 fn reduce_depth(@builtin(global_invocation_id) id: vec3u) {
-    let at = 4u * id.xy;
-    store(id.xy, vec4f(from_depth(at), from_depth(at + vec2u(2u, 0u)), from_depth(at + vec2u(0u, 2u)), from_depth(at + 2u)));
+    let size = (step.source_size + 3u) / 4u;
+    if any(id.xy >= size) {
+        return;
+    }
+    let columns = min(4u * id.x + vec4u(0u, 1u, 2u, 3u), vec4u(step.source_size.x - 1u));
+    let rows = min(4u * id.y + vec4u(0u, 1u, 2u, 3u), vec4u(step.source_size.y - 1u));
+    // One pixel of sky settles it.
+    // One pixel of sky settles it.
+    var least = vec4f(1.0);
+    for (var row = rows.x; row <= rows.w && all(least > vec4f(0.0)); row++) {
+        least = min(least, from_depth(columns, row));
+    }
+    pyramid[id.y * size.x + id.x] = step.gain * min(min(least.x, least.y), min(least.z, least.w));
 }
 
 @compute @workgroup_size(PYRAMID_GROUP, PYRAMID_GROUP)

@@ -30,7 +30,7 @@ fn place(tile: Tile, named: vec2u, on_floor: bool, face: u32, cluster: u32, exis
 // and three of row.
 fn cluster_vertex(batch: u32, index: u32) -> Vertex {
     let entry = batch * BATCH_CLUSTERS + (index >> 6u);
-    let cluster = textureLoad(cluster_list, vec2u(entry % LIST_WIDTH, entry / LIST_WIDTH), 0).x;
+    let cluster = textureLoad(cluster_list, list_texel(entry), 0).x;
     let tile = load_tile(cluster / CLUSTERS_PER_TILE % MAX_SLOTS);
     let named = cluster_origin(cluster % CLUSTERS_PER_TILE) + vec2u(index & 7u, (index >> 3u) & 7u);
     return place(tile, named, false, FACE_GROUND, cluster, cluster != NO_CLUSTER);

@@ -114,22 +114,24 @@ impl Culler {
                 if method == Occlusion::Boxes && self.buffer.hides(simd, &group.aabb(sight)) {
                     continue;
                 }
-                let mut boxes = Boxes::new(simd, sight, group);
-                if groups.crossing >> group.index() & 1 == 1 {
-                    lanes &= boxes.in_frustum(sight, crossed);
-                }
-                let back_facing =
-                    if method == Occlusion::Sweep && *NOBF { 0 } else { boxes.back_facing(simd, sight, group) };
-                if method == Occlusion::Boxes {
-                    lanes &= !self.buffer.hidden_among(simd, &boxes, lanes & !back_facing);
-                    if self.sabotaged {
-                        boxes.min[1] = boxes.max[1] + (boxes.max[0] - boxes.min[0]) * 4.0;
+                let is_crossing = groups.crossing >> group.index() & 1 == 1;
+                // The sweep has hidden all but a hundredth of what faces away, so it needs no boxes in plain view.
+                if is_crossing || method != Occlusion::Sweep {
+                    let mut boxes = Boxes::new(simd, sight, group);
+                    lanes &= if is_crossing { boxes.in_frustum(sight, crossed) } else { u32::MAX };
+                    let back_facing =
+                        if method == Occlusion::Sweep { 0 } else { boxes.back_facing(simd, sight, group) };
+                    if method == Occlusion::Boxes {
+                        lanes &= !self.buffer.hidden_among(simd, &boxes, lanes & !back_facing);
+                        if self.sabotaged {
+                            boxes.min[1] = boxes.max[1] + (boxes.max[0] - boxes.min[0]) * 4.0;
+                        }
+                        occluders::draw_group(simd, &mut self.buffer, sight, group, &boxes, lanes);
                     }
-                    occluders::draw_group(simd, &mut self.buffer, sight, group, &boxes, lanes);
+                    lanes &= !back_facing;
                 }
-                group.emit(lanes & !back_facing, &mut self.list);
+                group.emit(lanes, &mut self.list);
             }
         }
     }
 }
-static NOBF: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| std::env::var("NOBF").is_ok());

@@ -76,7 +76,11 @@ impl GroupRef<'_> {
     #[inline(always)]
     pub fn emit(&self, lanes: u32, list: &mut Vec<ClusterId>) {
         let first = ClusterId::new(self.selected.slot, self.index() as u32 * CLUSTERS_PER_GROUP).0;
-        list.extend(bits(lanes).map(|lane| ClusterId(first + lane as u32)));
+        if lanes == (1 << LANES) - 1 {
+            list.extend_from_slice(&std::array::from_fn::<_, LANES, _>(|lane| ClusterId(first + lane as u32)));
+        } else {
+            list.extend(bits(lanes).map(|lane| ClusterId(first + lane as u32)));
+        }
     }
 }
 

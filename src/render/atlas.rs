@@ -1,24 +1,46 @@
-//! The GPU's copy of a terrain's cache: heights in one texture and, for the GPU path, cluster bounds in one buffer.
+//! The GPU's copy of a terrain's cache: heights in one texture and, for the GPU path, cluster bounds in another.
 
-use glam::{IVec4, UVec2};
+use glam::UVec2;
 use wgpu::{BufferUsages, TextureFormat, TextureUsages};
 
+use super::cluster_list::{self, LIST_WIDTH};
 use super::gpu::Gpu;
-use super::uniforms::shared;
 use crate::error::{Error, Result};
 use crate::terrain::cache::Slot;
-use crate::terrain::clusters::{GROUPS, Group, GroupSummary};
-use crate::terrain::constants::{MAX_SLOTS, TILE_SAMPLES};
+use crate::terrain::clusters::{Clusters, LANES};
+use crate::terrain::constants::{CLUSTERS_PER_TILE, MAX_SLOTS, TILE_SAMPLES};
+use crate::terrain::snapshot::ClusterId;
 use crate::terrain::stream::Terrain;
 use crate::terrain::tile::Tile;
 
-shared! {
-    /// See `shaders/cull.wgsl`.
-    struct TileBounds {
-        groups: [Group; GROUPS],
-        summaries: [GroupSummary; GROUPS],
-        range: IVec4,
+/// In place of a cluster's slopes, if they do not hold.
+pub(super) const NO_SLOPES: i32 = -1;
+
+/// What the GPU path knows of the resident tiles.
+#[derive(Debug, Clone)]
+pub(super) struct Bounds {
+    /// A texel for each cluster, at its number in a list: see [`cluster_texel`].
+    pub clusters: wgpu::TextureView,
+    /// The lowest and highest vertex of each slot's tile.
+    pub ranges: wgpu::Buffer,
+}
+
+/// A cluster's lowest and highest vertex, the wrong way round if it is not drawn, and its slopes east and south.
+fn cluster_texel(clusters: &Clusters, index: usize) -> [i32; 4] {
+    let (group, summary, lane) = (&clusters.groups[index / LANES], &clusters.summaries[index / LANES], index % LANES);
+    let [east, south] = [[&group.east_min, &group.east_max], [&group.south_min, &group.south_max]]
+        .map(|[min, max]| pack_slopes(min[lane], max[lane]));
+    match (summary.drawn >> lane & 1, summary.regular >> lane & 1) {
+        (0, _) => [1, 0, NO_SLOPES, NO_SLOPES],
+        (_, 0) => [group.low[lane], group.high[lane], NO_SLOPES, NO_SLOPES],
+        _ => [group.low[lane], group.high[lane], east, south],
     }
+}
+
+/// The upper halves of two floats, rounded outwards so that they still cover the range.
+fn pack_slopes(min: f32, max: f32) -> i32 {
+    let half = |value: f32, away_from_zero: bool| (value.to_bits() + if away_from_zero { 0xffff } else { 0 }) >> 16;
+    (half(min, min < 0.0) | half(max, max > 0.0) << 16) as i32
 }
 
 /// The revision that each slot holds, and the cache's count of changes when they were last compared.
@@ -48,7 +70,7 @@ pub(super) struct Atlas {
     pub heights: wgpu::TextureView,
     columns: u32,
     height_revisions: Revisions,
-    bounds: Option<wgpu::Buffer>,
+    bounds: Option<Bounds>,
     bound_revisions: Revisions,
     unpacked: Vec<i32>,
 }
@@ -116,24 +138,39 @@ impl Atlas {
         });
     }
 
-    /// The buffer of [`TileBounds`], brought up to date. It exists only once the GPU path has asked for it.
-    pub fn bounds(&mut self, gpu: &Gpu, terrain: &Terrain) -> wgpu::Buffer {
-        let bytes = self.slots as usize * size_of::<TileBounds>();
-        let buffer = self.bounds.get_or_insert_with(|| gpu.buffer("cluster bounds", bytes, BufferUsages::STORAGE));
-        self.bound_revisions.update(terrain, |slot, tile| {
-            let clusters = &tile.clusters;
-            let range = IVec4::new(clusters.range[0], clusters.range[1], 0, 0);
-            let bounds = TileBounds { groups: *clusters.groups, summaries: *clusters.summaries, range };
-            gpu.queue.write_buffer(
-                buffer,
-                (slot.index() * size_of::<TileBounds>()) as u64,
-                bytemuck::bytes_of(&bounds),
-            );
+    /// The bounds, brought up to date. They exist only once the GPU path has asked for them.
+    pub fn bounds(&mut self, gpu: &Gpu, terrain: &Terrain) -> Bounds {
+        let bounds = self.bounds.get_or_insert_with(|| Bounds {
+            clusters: cluster_list::create(gpu, self.slots, TextureFormat::Rgba32Sint, TextureUsages::empty()),
+            ranges: gpu.buffer("tile ranges", self.slots as usize * size_of::<[i32; 2]>(), BufferUsages::STORAGE),
         });
-        buffer.clone()
+        self.bound_revisions.update(terrain, |slot, tile| {
+            let texels: [_; CLUSTERS_PER_TILE as usize] =
+                std::array::from_fn(|index| cluster_texel(&tile.clusters, index));
+            let first = ClusterId::new(slot, 0).0;
+            let at = UVec2::new(first % LIST_WIDTH, first / LIST_WIDTH);
+            gpu.write_texels(&bounds.clusters, at, UVec2::new(CLUSTERS_PER_TILE, 1), texels.len(), &texels);
+            let range = bytemuck::bytes_of(&tile.clusters.range);
+            gpu.queue.write_buffer(&bounds.ranges, (slot.index() * range.len()) as u64, range);
+        });
+        bounds.clone()
     }
 }
 
 fn corner(columns: u32, slot: Slot) -> UVec2 {
     UVec2::new(slot.0 % columns, slot.0 / columns) * TILE_SAMPLES
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn packed_slopes_cover_their_range_closely() {
+        for (min, max) in [(-1001.0, -999.0), (-257.0, 257.0), (0.0, 0.0), (259.0, 1e9)] {
+            let packed = pack_slopes(min, max) as u32;
+            let [low, high] = [packed << 16, packed & 0xffff_0000].map(f32::from_bits);
+            assert!(low <= min && min - low <= min.abs() / 128.0 && high >= max && high - max <= max.abs() / 128.0);
+        }
+    }
 }

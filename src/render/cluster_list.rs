@@ -16,14 +16,9 @@ pub(super) const BATCH_CLUSTERS: u32 = 64;
 pub(super) const BATCH_INDICES: u32 = BATCH_CLUSTERS * CLUSTER_QUADS * CLUSTER_QUADS * 6;
 
 /// A list with room for every cluster of every slot. `written_by` is how it may be filled, besides by the queue.
-pub(super) fn create(gpu: &Gpu, slots: u32, written_by: TextureUsages) -> wgpu::TextureView {
+pub(super) fn create(gpu: &Gpu, slots: u32, format: TextureFormat, written_by: TextureUsages) -> wgpu::TextureView {
     let size = UVec2::new(LIST_WIDTH, (slots * CLUSTERS_PER_TILE).div_ceil(LIST_WIDTH));
-    gpu.texture(
-        "cluster list",
-        size,
-        TextureFormat::R32Uint,
-        TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST | written_by,
-    )
+    gpu.texture("cluster list", size, format, TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST | written_by)
 }
 
 /// Uploads a list, and returns how many batches draw it.

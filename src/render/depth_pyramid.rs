@@ -7,10 +7,11 @@ use super::gpu::{Bound, BoundKernel, Gpu, Kernel};
 use super::shaders::Module;
 use super::uniforms::shared;
 
-/// Enough for a side of 65,536 pixels.
-pub(super) const MAX_PYRAMID_LEVELS: u32 = 16;
+/// Dispatches for a side of 65,536 pixels. The first makes one level, and each of the others two.
+pub(super) const MAX_PYRAMID_STEPS: u32 = 8;
+pub(super) const MAX_PYRAMID_LEVELS: u32 = 2 * MAX_PYRAMID_STEPS - 1;
 /// A texel of level 0 is 2 to this power pixels wide.
-pub(super) const PYRAMID_BASE_SHIFT: u32 = 1;
+pub(super) const PYRAMID_BASE_SHIFT: u32 = 2;
 pub(super) const PYRAMID_GROUP: u32 = 8;
 
 shared! {
@@ -53,9 +54,10 @@ pub(super) struct Level {
     pub size: UVec2,
 }
 
-/// An even number of levels, down to one texel.
+/// An odd number of levels, up to the one at which 4×4 texels cover any rectangle.
 fn levels(size: UVec2) -> Vec<Level> {
-    let count = size.max_element().next_power_of_two().ilog2().max(1).next_multiple_of(2);
+    let count =
+        size.max_element().next_power_of_two().ilog2().saturating_sub(PYRAMID_BASE_SHIFT + 1).next_multiple_of(2) + 1;
     let sizes = (0..count).map(|level| ((size - 1) >> (level + PYRAMID_BASE_SHIFT)) + 1);
     sizes
         .scan(0, |end, size| Some(Level { start: std::mem::replace(end, *end + size.element_product()), size }))
@@ -78,12 +80,6 @@ pub(super) struct DepthPyramid {
 }
 
 impl DepthPyramid {
-    /// Whether one binding can hold the pyramid of a picture.
-    pub fn fits(gpu: &Gpu, size: UVec2) -> bool {
-        let base = (size.as_u64vec2() + 1) >> PYRAMID_BASE_SHIFT;
-        base.element_product() * 6 + 4096 <= gpu.device.limits().max_storage_buffer_binding_size
-    }
-
     pub fn new(gpu: &Gpu, kernels: &PyramidKernels, size: UVec2, sabotaged: bool) -> Self {
         let levels = levels(size);
         let total: u32 = levels.iter().map(|level| level.size.element_product()).sum();
@@ -93,9 +89,8 @@ impl DepthPyramid {
             |index| levels.get(index).map_or(UVec4::ZERO, |level: &Level| UVec4::new(level.start, level.size.x, 0, 0));
         gpu.write(&shape, &[PyramidLevels { levels: std::array::from_fn(entry), size, _pad: UVec2::ZERO }]);
 
-        let step = |source: Level, fine: usize| {
+        let step = |source: Level, fine_start: u32, coarse_start: u32| {
             let buffer = gpu.uniform::<Step>("pyramid step");
-            let (fine_start, coarse_start) = (levels[fine].start, levels[fine + 1].start);
             let gain = if sabotaged { 1.5 } else { 1.0 };
             gpu.write(
                 &buffer,
@@ -103,11 +98,11 @@ impl DepthPyramid {
             );
             buffer
         };
-        let later_steps = (2..levels.len()).step_by(2).map(|fine| {
-            let step = step(levels[fine - 1], fine);
+        let later_steps = (1..levels.len()).step_by(2).map(|fine| {
+            let step = step(levels[fine - 1], levels[fine].start, levels[fine + 1].start);
             gpu.bind_kernel(&kernels.from_level, &[(0, Bound::Buffer(&step)), (1, Bound::Buffer(&values))], &[0, 1])
         });
-        let (later_steps, first_step) = (later_steps.collect(), step(Level { start: 0, size }, 0));
+        let (later_steps, first_step) = (later_steps.collect(), step(Level { start: 0, size }, 0, 0));
         Self {
             size,
             sabotaged,
@@ -129,19 +124,9 @@ impl DepthPyramid {
         }
     }
 
-    fn steps(&self) -> impl Iterator<Item = &BoundKernel> {
-        self.source.iter().map(|(_, kernel)| kernel).chain(&self.later_steps)
-    }
-
-    pub fn build(&self, pass: &mut wgpu::ComputePass) {
-        for (kernel, coarse) in self.steps().zip(self.levels.iter().skip(1).step_by(2)) {
-            kernel.dispatch(pass, coarse.size.map(|texels| texels.div_ceil(PYRAMID_GROUP)));
-        }
-    }
-
     /// Builds it if the GPU has decided to, with three arguments for each step from `offset`.
-    pub fn build_indirect(&self, pass: &mut wgpu::ComputePass, arguments: &wgpu::Buffer, offset: usize) {
-        for (index, kernel) in self.steps().enumerate() {
+    pub fn build(&self, pass: &mut wgpu::ComputePass, arguments: &wgpu::Buffer, offset: usize) {
+        for (index, kernel) in self.source.iter().map(|(_, kernel)| kernel).chain(&self.later_steps).enumerate() {
             kernel.dispatch_indirect(pass, arguments, offset + index * size_of::<[u32; 3]>());
         }
     }

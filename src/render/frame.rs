@@ -174,7 +174,7 @@ impl Renderer {
                 }
                 recorder.two_phases(resources);
                 if let Some(gpu_cull) = &mut resources.gpu_cull {
-                    gpu_cull.request_report(recorder.encoder, is_frozen);
+                    gpu_cull.request_report(recorder.encoder);
                     if let (Some(DebugView::Pyramid(level)), Some(pyramid)) = (settings.debug, gpu_cull.pyramid()) {
                         resources.depth_image.copy_level(&gpu, recorder.encoder, pyramid, level as usize);
                     }

@@ -2,27 +2,34 @@
 
 use std::mem::offset_of;
 
+use bytemuck::Zeroable;
 use glam::{UVec2, Vec3, Vec4};
 use wgpu::BufferUsages;
 
-use super::atlas::Atlas;
-use super::depth_pyramid::{DepthPyramid, MAX_PYRAMID_LEVELS, PyramidKernels};
+use super::atlas::Bounds;
+use super::depth_pyramid::{DepthPyramid, MAX_PYRAMID_STEPS, PyramidKernels};
 use super::gpu::{Bound, BoundKernel, Gpu, Kernel};
 use super::readback::Readback;
+use super::settings::Settings;
 use super::shaders::Module;
 use super::uniforms::{Eye, shared};
 use crate::geometry::frustum::Frustum;
-use crate::terrain::constants::CLUSTERS_PER_TILE;
+use crate::terrain::constants::{CLUSTERS_PER_TILE, MAX_SLOTS};
 use crate::terrain::snapshot::{ClusterId, Sight, Snapshot};
 
 pub(super) const CULL_GROUP: u32 = 64;
+pub(super) const FINISH_GROUPS: u32 = 32;
 /// The pyramid is built a second time if the first phase drew fewer than this many clusters for each of the second's.
 pub(super) const REBUILD_RATIO: u32 = 16;
-/// What a phase takes as hidden: what the pyramid says, or everything.
-pub(super) const OCCLUSION_PYRAMID: u32 = 0;
-pub(super) const OCCLUSION_ALL: u32 = 1;
-/// Words of the tally before its bits.
-const COUNTS: usize = 2;
+/// Phase one's rejects are drawn untested only if it drew this many clusters for each, and the picture has this many
+/// pixels for each: building the pyramid costs about as much as drawing a cluster for so many pixels.
+pub(super) const SKIP_RATIO: u32 = 6;
+const PIXELS_PER_CLUSTER: u32 = 1024;
+/// A kept pyramid cannot tell what has since become hidden, so it is built anew once the eye has moved this share of
+/// its distance to the ground.
+const STALE_SHARE: f64 = 0.05;
+/// Words of the tally before its marks. The first two count each phase's clusters.
+const COUNTS: usize = 6;
 
 shared! {
     /// See `shaders/cull.wgsl`.
@@ -33,8 +40,9 @@ shared! {
         forward: Vec3,
         back_face_margin: f32,
         number: u32,
-        occlusion: u32,
-        _pad: UVec2,
+        few_rejects: u32,
+        marks: u32,
+        _pad: u32,
     }
 }
 
@@ -43,7 +51,7 @@ shared! {
     struct Arguments {
         draw: [u32; 5],
         clusters: [u32; 3],
-        rebuild: [u32; 3 * MAX_PYRAMID_LEVELS as usize / 2],
+        pyramid: [u32; 3 * MAX_PYRAMID_STEPS as usize],
     }
 }
 
@@ -66,8 +74,7 @@ impl CullKernels {
 
 /// What a view's culling reads and fills.
 pub(super) struct CullTargets<'a> {
-    pub atlas: &'a Atlas,
-    pub bounds: &'a wgpu::Buffer,
+    pub bounds: &'a Bounds,
     pub tile_table: &'a wgpu::TextureView,
     pub lists: [&'a wgpu::TextureView; 2],
 }
@@ -84,20 +91,23 @@ struct Sized {
     pyramid: DepthPyramid,
     /// Tiles, clusters and finish, for each phase.
     kernels: [[BoundKernel; 3]; 2],
-    /// The camera of the frame that last built the pyramid.
-    built_for: Option<Eye>,
+    /// The camera for which the pyramid was last built whether it was worth it or not.
+    forced_for: Option<Sight>,
 }
 
 #[derive(Debug)]
 pub(super) struct GpuCull {
     /// A count, then slots, front to back.
     pub selected: wgpu::Buffer,
-    open_tiles: wgpu::Buffer,
+    queues: wgpu::Buffer,
+    survivors: wgpu::Buffer,
     tally: wgpu::Buffer,
     phases: [PhaseState; 2],
     sized: Option<Sized>,
     readback: Readback,
     slots: Vec<u32>,
+    /// This frame notes which clusters it draws.
+    marks: bool,
 }
 
 impl GpuCull {
@@ -106,7 +116,12 @@ impl GpuCull {
         let tally = words("tally", COUNTS as u32 + slots * CLUSTERS_PER_TILE / 32, BufferUsages::COPY_SRC);
         Self {
             selected: words("selected tiles", 1 + slots, BufferUsages::empty()),
-            open_tiles: words("open tiles", slots, BufferUsages::empty()),
+            queues: words(
+                "queues",
+                size_of::<Eye>() as u32 / 4 + 2 * MAX_SLOTS + slots * CLUSTERS_PER_TILE,
+                BufferUsages::COPY_SRC,
+            ),
+            survivors: words("survivors", slots * CLUSTERS_PER_TILE, BufferUsages::empty()),
             readback: Readback::new(gpu, tally.size()),
             tally,
             phases: [(); 2].map(|()| PhaseState {
@@ -115,6 +130,7 @@ impl GpuCull {
             }),
             sized: None,
             slots: Vec::new(),
+            marks: false,
         }
     }
 
@@ -125,51 +141,69 @@ impl GpuCull {
         gpu.write(&self.selected, &self.slots);
     }
 
-    pub fn prepare(&mut self, gpu: &Gpu, kernels: &CullKernels, targets: &CullTargets, sight: &Sight, sabotaged: bool) {
-        let size = sight.projection.viewport.size;
+    pub fn prepare(
+        &mut self,
+        gpu: &Gpu,
+        kernels: &CullKernels,
+        targets: &CullTargets,
+        sight: &Sight,
+        settings: &Settings,
+    ) {
+        let (size, sabotaged) = (sight.projection.viewport.size, settings.sabotage);
         let kept = self.sized.take().filter(|sized| (sized.pyramid.size, sized.pyramid.sabotaged) == (size, sabotaged));
         let mut sized = kept.unwrap_or_else(|| {
+            gpu.write(&self.queues, &[Eye::zeroed()]);
             self.bind(gpu, kernels, targets, DepthPyramid::new(gpu, &kernels.pyramid, size, sabotaged))
         });
-        let eye = Eye::new(sight);
-        for (number, pyramid_eye) in [sized.built_for.replace(eye), Some(eye)].into_iter().enumerate() {
+        let is_fresh = sized.forced_for.is_some_and(|then| is_near(&then, sight)) && settings.debug.is_none();
+        if !is_fresh {
+            sized.forced_for = Some(*sight);
+        }
+        self.sized = Some(sized);
+        self.marks = settings.cull_from.is_some();
+        for (number, state) in (0..).zip(&self.phases) {
             let phase = Phase {
-                eye,
-                pyramid_eye: pyramid_eye.unwrap_or(eye),
+                eye: Eye::new(sight),
+                pyramid_eye: Eye::new(sight),
                 planes: sight.frustum.planes,
                 forward: sight.projection.viewport.forward.as_vec3(),
                 back_face_margin: sight.projection.back_face_margin(),
-                number: number as u32,
-                occlusion: if pyramid_eye.is_some() { OCCLUSION_PYRAMID } else { OCCLUSION_ALL },
-                _pad: UVec2::ZERO,
+                number,
+                few_rejects: if is_fresh { size.element_product() / PIXELS_PER_CLUSTER } else { 0 },
+                marks: self.marks.into(),
+                _pad: 0,
             };
-            gpu.write(&self.phases[number].uniform, &[phase]);
+            gpu.write(&state.uniform, &[phase]);
         }
-        self.sized = Some(sized);
+    }
+
+    fn tally_bytes(&self) -> u64 {
+        if self.marks { self.tally.size() } else { 4 * COUNTS as u64 }
     }
 
     fn bind(&self, gpu: &Gpu, kernels: &CullKernels, targets: &CullTargets, pyramid: DepthPyramid) -> Sized {
         let kernels = [0, 1].map(|number| {
             let all = [
                 (0, Bound::Buffer(&self.phases[number].uniform)),
-                (1, Bound::Texture(&targets.atlas.heights)),
                 (2, Bound::Texture(targets.tile_table)),
                 (3, Bound::Buffer(&pyramid.shape)),
                 (4, Bound::Buffer(&pyramid.values)),
-                (5, Bound::Buffer(targets.bounds)),
+                (5, Bound::Texture(&targets.bounds.clusters)),
                 (6, Bound::Buffer(&self.selected)),
-                (7, Bound::Buffer(&self.open_tiles)),
+                (7, Bound::Buffer(&self.queues)),
                 (8, Bound::Buffer(&self.tally)),
                 (9, Bound::Buffer(&self.phases[number].arguments)),
                 (10, Bound::Texture(targets.lists[number])),
+                (11, Bound::Buffer(&targets.bounds.ranges)),
+                (12, Bound::Buffer(&self.survivors)),
             ];
             [
-                gpu.bind_kernel(&kernels.tiles, &all, &[0, 2, 3, 4, 5, 6, 7, 9]),
-                gpu.bind_kernel(&kernels.clusters, &all, &[0, 2, 3, 4, 5, 7, 8, 10]),
-                gpu.bind_kernel(&kernels.finish, &all, &[0, 3, 8, 9, 10]),
+                gpu.bind_kernel(&kernels.tiles, &all, &[0, 2, 3, 4, 6, 7, 8, 9, 11]),
+                gpu.bind_kernel(&kernels.clusters, &all, &[0, 2, 3, 4, 5, 7, 8, 12]),
+                gpu.bind_kernel(&kernels.finish, &all, &[0, 3, 7, 8, 9, 10, 12]),
             ]
         });
-        Sized { pyramid, kernels, built_for: None }
+        Sized { pyramid, kernels, forced_for: None }
     }
 
     pub fn pyramid(&self) -> Option<&DepthPyramid> {
@@ -177,7 +211,9 @@ impl GpuCull {
     }
 
     pub fn begin(&mut self, gpu: &Gpu, encoder: &mut wgpu::CommandEncoder, depth: &wgpu::TextureView) {
-        encoder.clear_buffer(&self.tally, 0, None);
+        encoder.clear_buffer(&self.tally, 0, Some(self.tally_bytes()));
+        let (pyramid_eye, bytes) = (offset_of!(Phase, pyramid_eye) as u64, size_of::<Eye>() as u64);
+        encoder.copy_buffer_to_buffer(&self.queues, 0, &self.phases[0].uniform, pyramid_eye, bytes);
         if let Some(sized) = &mut self.sized {
             sized.pyramid.bind_depth(gpu, depth);
         }
@@ -188,29 +224,28 @@ impl GpuCull {
         let [tiles, clusters, finish] = &kernels[phase];
         tiles.dispatch(pass, UVec2::ONE);
         clusters.dispatch_indirect(pass, &self.phases[phase].arguments, offset_of!(Arguments, clusters));
-        finish.dispatch(pass, UVec2::ONE);
+        finish.dispatch(pass, UVec2::new(FINISH_GROUPS, 1));
     }
 
     pub fn draw(&self, pass: &mut wgpu::RenderPass, phase: usize) {
         pass.draw_indexed_indirect(&self.phases[phase].arguments, offset_of!(Arguments, draw) as u64);
     }
 
-    /// Builds the pyramid after the first phase's draw or, if that is worth it, again after the second's.
-    pub fn build_pyramid(&self, pass: &mut wgpu::ComputePass, after_phase: usize) {
-        match self.pyramid() {
-            Some(pyramid) if after_phase == 0 => pyramid.build(pass),
-            Some(pyramid) => pyramid.build_indirect(pass, &self.phases[1].arguments, offset_of!(Arguments, rebuild)),
-            None => {}
+    /// Builds the pyramid after a phase's draw, if that phase found it worth it.
+    pub fn build_pyramid(&self, pass: &mut wgpu::ComputePass, phase: usize) {
+        if let Some(pyramid) = self.pyramid() {
+            pyramid.build(pass, &self.phases[phase].arguments, offset_of!(Arguments, pyramid));
         }
     }
 
-    /// Asks for the counts and, if `with_clusters`, for which clusters were drawn.
-    pub fn request_report(&mut self, encoder: &mut wgpu::CommandEncoder, with_clusters: bool) {
-        self.readback.request(encoder, &self.tally, if with_clusters { self.tally.size() } else { 4 * COUNTS as u64 });
+    /// Asks for the counts and, while culling is frozen, for which clusters were drawn.
+    pub fn request_report(&mut self, encoder: &mut wgpu::CommandEncoder) {
+        let bytes = self.tally_bytes();
+        self.readback.request(encoder, &self.tally, bytes);
     }
 
     /// Clusters drawn in each phase of the latest frame that has reported.
-    pub fn counts(&mut self) -> [u32; COUNTS] {
+    pub fn counts(&mut self) -> [u32; 2] {
         self.readback.collect();
         self.readback.latest.first_chunk().copied().unwrap_or_default()
     }
@@ -224,4 +259,11 @@ impl GpuCull {
             .flat_map(|(index, word)| (0..32).filter(move |bit| word >> bit & 1 == 1).map(move |bit| 32 * index + bit));
         Some(ids.map(ClusterId).collect())
     }
+}
+
+/// Whether much the same things hide each other for two cameras. What a turn brings into view, phase one rejects.
+fn is_near(then: &Sight, now: &Sight) -> bool {
+    let moved = ((now.eye_in_grid - then.eye_in_grid) * now.eye.scale.as_dvec3()).length();
+    let (before, after) = (&then.projection.viewport, &now.projection.viewport);
+    moved < STALE_SHARE * now.projection.near && then.eye.scale == now.eye.scale && before.focal == after.focal
 }

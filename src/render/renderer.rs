@@ -5,7 +5,6 @@ use std::time::Instant;
 use super::atlas::Atlas;
 use super::cluster_list;
 use super::debug::overlay;
-use super::depth_pyramid::DepthPyramid;
 use super::gpu::{DEPTH_FORMAT, Gpu};
 use super::gpu_cull::{CullKernels, CullTargets, GpuCull};
 use super::gpu_select::{GpuSelect, SelectKernels};
@@ -19,6 +18,9 @@ use crate::error::{Error, Result, require};
 use crate::geometry::camera::Camera;
 use crate::terrain::selection::Query;
 use crate::terrain::stream::Terrain;
+
+/// Pixels along a picture's side, at most. The depth pyramid then fits one binding.
+const MAX_SIDE: u32 = 16_384;
 
 /// Draws one terrain, for any number of views, with the host's device.
 ///
@@ -78,6 +80,11 @@ impl Renderer {
         Atlas::max_slots(&self.gpu)
     }
 
+    /// The most pixels that a picture may have along a side.
+    pub fn max_side(&self) -> u32 {
+        self.gpu.device.limits().max_texture_dimension_2d.min(MAX_SIDE)
+    }
+
     /// The mode that `cull` stands for here, or why it cannot run.
     pub fn resolve(&self, cull: Cull) -> Result<Cull> {
         match (cull, &self.tier) {
@@ -93,13 +100,9 @@ impl Renderer {
 
     /// The settings as they will be carried out for a picture of this size.
     fn settle(&self, settings: &Settings, size: [u32; 2]) -> Result<Settings> {
-        let ([width, height], most) = (size, self.gpu.device.limits().max_texture_dimension_2d);
+        let ([width, height], most) = (size, self.max_side());
         require!(width.max(height) <= most, "{width}×{height} is past this adapter's limit of {most} pixels a side");
-        let mut cull = self.resolve(settings.cull)?;
-        if cull == Cull::Gpu && !DepthPyramid::fits(&self.gpu, size.into()) {
-            require!(settings.cull == Cull::Auto, "{width}×{height} is too large for GPU culling; use `--cull cpu`");
-            cull = Cull::Cpu;
-        }
+        let cull = self.resolve(settings.cull)?;
         require!(settings.select == Select::Cpu || cull == Cull::Gpu, "`--select gpu` needs `--cull gpu`");
         let debug = settings.debug.filter(|view| match view {
             DebugView::Pyramid(_) => cull == Cull::Gpu,
@@ -160,14 +163,10 @@ impl Renderer {
             let bounds = &atlas.bounds(gpu, terrain);
             let kernels = self.cull_kernels.get_or_insert_with(|| CullKernels::new(gpu));
             let gpu_cull = resources.gpu_cull.get_or_insert_with(|| GpuCull::new(gpu, atlas.slots));
-            let targets = CullTargets {
-                atlas,
-                bounds,
-                tile_table: &resources.tile_table.texture,
-                lists: resources.lists.each_ref(),
-            };
+            let targets =
+                CullTargets { bounds, tile_table: &resources.tile_table.texture, lists: resources.lists.each_ref() };
             let start = Instant::now();
-            gpu_cull.prepare(gpu, kernels, &targets, &snapshot.sight, settings.sabotage);
+            gpu_cull.prepare(gpu, kernels, &targets, &snapshot.sight, &settings);
             view.stats.cull_time = start.elapsed();
             if let (Some(DebugView::Pyramid(level)), Some(pyramid)) = (&mut settings.debug, gpu_cull.pyramid()) {
                 *level = (*level).min(pyramid.levels.len() as u32 - 1);

@@ -1,5 +1,6 @@
 //! Puts each shader module together from the files in `shaders/` and the host's constants.
 
+use super::atlas::NO_SLOPES;
 use super::gpu::Gpu;
 use super::{cluster_list, debug, depth_pyramid, gpu_cull, gpu_select, tier, tile_table};
 use crate::geometry::projection::{DEPTH_SHARE, DEPTH_STEP, SNAP_PIXELS};
@@ -63,8 +64,9 @@ fn constants() -> String {
         depth_pyramid::PYRAMID_GROUP,
         gpu_cull::CULL_GROUP,
         gpu_cull::REBUILD_RATIO,
-        gpu_cull::OCCLUSION_PYRAMID,
-        gpu_cull::OCCLUSION_ALL,
+        gpu_cull::SKIP_RATIO,
+        gpu_cull::FINISH_GROUPS,
+        depth_pyramid::MAX_PYRAMID_STEPS,
         gpu_select::SELECT_GROUP,
         gpu_select::PAINT_GROUPS,
         gpu_select::NO_SLOT,
@@ -80,6 +82,7 @@ fn constants() -> String {
     let whole = whole.into_iter().chain([("NO_CLUSTER", ClusterId::NONE.0)]);
     let real = named![SNAP_PIXELS, DEPTH_STEP, DEPTH_SHARE];
     let lines = whole.map(|(name, value)| format!("const {name} = {value}u;\n"));
+    let lines = lines.chain([format!("const NO_SLOPES = {NO_SLOPES}i;\n")]);
     lines.chain(real.map(|(name, value)| format!("const {name} = {value:e}f;\n"))).collect()
 }
 

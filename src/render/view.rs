@@ -72,9 +72,15 @@ impl Resources {
     pub fn new(gpu: &Gpu, pipelines: &Pipelines, atlas: &Atlas, has_compute: bool) -> Self {
         let written_by = if has_compute { TextureUsages::STORAGE_BINDING } else { TextureUsages::empty() };
         let tile_table = TileTable::new(gpu, atlas.slots, written_by);
-        let first = cluster_list::create(gpu, atlas.slots, written_by);
-        let lists =
-            [first.clone(), if has_compute { cluster_list::create(gpu, atlas.slots, written_by) } else { first }];
+        let first = cluster_list::create(gpu, atlas.slots, wgpu::TextureFormat::R32Uint, written_by);
+        let lists = [
+            first.clone(),
+            if has_compute {
+                cluster_list::create(gpu, atlas.slots, wgpu::TextureFormat::R32Uint, written_by)
+            } else {
+                first
+            },
+        ];
         let [culling, watching] = [(); 2].map(|()| {
             let uniform = gpu.uniform::<Frame>("frame");
             let with_list = lists.each_ref().map(|list| {

@@ -3,7 +3,6 @@
 //! The back-face bound is the box round the slopes of a cluster's 32 triangles. On a heightfield that is tighter than
 //! a normal cone, and it is in grid units, so it holds at any exaggeration.
 
-use bytemuck::{Pod, Zeroable};
 use glam::UVec2;
 
 use super::constants::{CLUSTER_QUADS, CLUSTERS_PER_GROUP, GROUP_CLUSTERS, TILE_GROUPS, TILE_SAMPLES};
@@ -12,9 +11,9 @@ use super::rim::Ground;
 pub(crate) const LANES: usize = CLUSTERS_PER_GROUP as usize;
 pub(crate) const GROUPS: usize = (TILE_GROUPS * TILE_GROUPS) as usize;
 
-/// The bounds of sixteen clusters, row by row. The shaders read the same bytes.
-#[derive(Debug, Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
+/// The bounds of sixteen clusters, row by row.
+#[derive(Debug, Clone, Copy, Default)]
+#[repr(align(64))]
 pub(crate) struct Group {
     /// Heights in steps. A stitched vertex moves to another vertex of its cluster, so these cover every stitched shape.
     pub low: [i32; LANES],
@@ -28,8 +27,7 @@ pub(crate) struct Group {
 }
 
 /// What holds for a group as a whole.
-#[derive(Debug, Clone, Copy, Pod, Zeroable)]
-#[repr(C)]
+#[derive(Debug, Clone, Copy)]
 pub(crate) struct GroupSummary {
     pub low: i32,
     pub high: i32,
@@ -64,7 +62,7 @@ pub(crate) fn cluster_position(index: u32) -> UVec2 {
 impl Clusters {
     pub fn new(heights: &[i32], ground: &Ground) -> Self {
         const VERTICES: usize = CLUSTER_QUADS as usize + 1;
-        let mut groups = Box::new([Group::zeroed(); GROUPS]);
+        let mut groups = Box::new([Group::default(); GROUPS]);
         let mut summaries = Box::new([GroupSummary { low: i32::MAX, high: i32::MIN, drawn: 0, regular: 0 }; GROUPS]);
         let mut middles = Box::new([[[0; LANES]; 2]; GROUPS]);
         for index in 0..GROUPS * LANES {

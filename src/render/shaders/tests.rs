@@ -3,7 +3,6 @@ use naga::valid::{Capabilities, ValidationFlags, Validator};
 
 use super::*;
 use crate::render::uniforms::{self, Shared};
-use crate::terrain::clusters::{Group, GroupSummary};
 
 const CPU_PATH: [Module; 8] = [
     Module::Terrain(Style::Full),
@@ -79,16 +78,6 @@ fn host_and_shader_structs_have_the_same_offsets() {
     assert_same_layout::<depth_pyramid::PyramidLevels>(Module::Cull);
     assert_same_layout::<gpu_cull::Phase>(Module::Cull);
     assert_same_layout::<gpu_cull::Arguments>(Module::Cull);
-    assert_same_layout::<crate::render::atlas::TileBounds>(Module::Cull);
     assert_same_layout::<gpu_select::Query>(Module::Select);
     assert_same_layout::<gpu_select::Node>(Module::Select);
-
-    macro_rules! offsets {
-        ($name:ident: $($field:ident),+) => {
-            let fields = vec![$((stringify!($field).to_owned(), std::mem::offset_of!($name, $field))),+];
-            assert_eq!(wgsl_layout(Module::Cull, stringify!($name)), (fields, size_of::<$name>()));
-        };
-    }
-    offsets!(Group: low, high, east_min, east_max, south_min, south_max);
-    offsets!(GroupSummary: low, high, drawn, regular);
 }

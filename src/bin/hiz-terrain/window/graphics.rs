@@ -115,7 +115,7 @@ impl Graphics {
 
     /// The texture for the next frame, or `None` to skip it.
     pub fn acquire(&mut self, window: &Window) -> Option<wgpu::SurfaceTexture> {
-        let size = surface_size(window.inner_size().into(), self.device.limits().max_texture_dimension_2d)?;
+        let size = surface_size(window.inner_size().into(), self.renderer.max_side())?;
         // A window that is being resized can outrun the surface, which the next frame mends.
         let scope = self.device.push_error_scope(wgpu::ErrorFilter::Validation);
         if !self.is_configured || size != self.size() {

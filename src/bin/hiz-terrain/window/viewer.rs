@@ -142,7 +142,7 @@ impl Viewer {
                 };
             }
             Command::PyramidLevel(step) => {
-                let top = graphics.size().into_iter().max().unwrap_or(1).next_power_of_two().ilog2().saturating_sub(1);
+                let top = graphics.size().into_iter().max().unwrap_or(1).next_power_of_two().ilog2().saturating_sub(3);
                 let level = if let Some(DebugView::Pyramid(level)) = settings.debug {
                     level.saturating_add_signed(step)
                 } else {
