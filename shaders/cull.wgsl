@@ -2,6 +2,8 @@
 //
 // Phase one asks the last frame's pyramid, through the last frame's camera, and is only a guess at what to draw first.
 // Phase two asks this frame's about all that is left, and only it rejects for good.
+//
+// No branch here depends on uniforms alone: Mesa's software driver would compile the kernel again for every dispatch.
 
 struct Phase {
     eye: Eye,
@@ -14,7 +16,7 @@ struct Phase {
     number: u32,
     // The pyramid is not worth building to retest fewer clusters than this.
     few_rejects: u32,
-    // 1 to note which clusters are drawn.
+    // All ones to note which clusters are drawn.
     marks: u32,
 }
 
@@ -30,6 +32,8 @@ struct Tally {
     rejected_tiles: atomic<u32>,
     rejected_clusters: atomic<u32>,
     open_tiles: u32,
+    // How many phases are over.
+    phases_done: u32,
     // 1 if phase two draws all that is left, with no pyramid.
     skips_test: u32,
     // A bit for each cluster that is drawn, if asked for.
@@ -61,9 +65,6 @@ struct Queues {
 @group(0) @binding(10) var cluster_list: texture_storage_2d<r32uint, write>;
 // The lowest and highest vertex of each slot's tile.
 @group(0) @binding(11) var<storage> ranges: array<vec2i>;
-// They reach the list in a step of their own: Mesa 22's software driver compiles a kernel again on most frames if it
-// both reads and writes textures.
-@group(0) @binding(12) var<storage, read_write> survivors: array<u32>;
 
 struct Box {
     low: vec3i,
@@ -89,7 +90,7 @@ fn in_frustum(box: Box) -> bool {
 
 fn is_occluded(box: Box) -> bool {
     // With no pyramid yet, phase one leaves all to phase two.
-    return phase.pyramid_eye.scale.x == 0.0 || is_hidden(box_footprint(phase.pyramid_eye, box.low, box.high));
+    return queues.built_for.scale.x == 0.0 || is_hidden(box_footprint(phase.pyramid_eye, box.low, box.high));
 }
 
 // The least and greatest slope, each as the upper half of a float.
@@ -127,7 +128,7 @@ var<workgroup> open_count: atomic<u32>;
 // One workgroup. Rounds of one tile a thread keep the list close to front to back.
 @compute @workgroup_size(CULL_GROUP)
 fn cull_tiles(@builtin(local_invocation_index) thread: u32) {
-    let is_first = phase.number == 0u;
+    let is_first = tally.phases_done == 0u;
     let count = select(atomicLoad(&tally.rejected_tiles), selected.count, is_first);
     for (var index = thread; index < count; index += CULL_GROUP) {
         let slot = select(queues.rejected_tiles[index], selected.slots[index], is_first);
@@ -176,11 +177,12 @@ fn cull_clusters(@builtin(global_invocation_id) id: vec3u) {
     }
     // Lists and queues have room for every cluster of every slot, so they cannot overflow.
     if tally.skips_test != 0u || !is_occluded(box) {
-        survivors[atomicAdd(&tally.drawn[phase.number], 1u)] = cluster;
-        if phase.marks != 0u {
-            atomicOr(&tally.marks[cluster / 32u], 1u << (cluster % 32u));
+        textureStore(cluster_list, list_texel(atomicAdd(&tally.drawn[phase.number], 1u)), vec4u(cluster));
+        let mark = phase.marks & (1u << (cluster % 32u));
+        if mark != 0u {
+            atomicOr(&tally.marks[cluster / 32u], mark);
         }
-    } else if phase.number == 0u {
+    } else if tally.phases_done == 0u {
         queues.rejected_clusters[atomicAdd(&tally.rejected_clusters, 1u)] = cluster;
     }
 }
@@ -188,7 +190,7 @@ fn cull_clusters(@builtin(global_invocation_id) id: vec3u) {
 // Whether to build the pyramid after this phase's draw.
 fn builds_pyramid() -> bool {
     let early = atomicLoad(&tally.drawn[0]);
-    if phase.number == 0u {
+    if tally.phases_done == 0u {
         // Where next to nothing is hidden, drawing the rejects costs less than proving them hidden.
         let rejects = atomicLoad(&tally.rejected_clusters) + CLUSTERS_PER_TILE * atomicLoad(&tally.rejected_tiles);
         return rejects >= min(phase.few_rejects, early / SKIP_RATIO);
@@ -197,15 +199,15 @@ fn builds_pyramid() -> bool {
     return tally.skips_test == 0u && atomicLoad(&tally.drawn[1]) * REBUILD_RATIO > early;
 }
 
-// FINISH_GROUPS workgroups fill the list to whole batches, and one thread writes the arguments.
-@compute @workgroup_size(CULL_GROUP)
-fn finish(@builtin(global_invocation_id) id: vec3u) {
+// One workgroup: pads the last batch and writes the arguments.
+@compute @workgroup_size(BATCH_CLUSTERS)
+fn finish(@builtin(local_invocation_index) thread: u32) {
     let count = atomicLoad(&tally.drawn[phase.number]);
     let batches = (count + BATCH_CLUSTERS - 1u) / BATCH_CLUSTERS;
-    for (var entry = id.x; entry < batches * BATCH_CLUSTERS; entry += FINISH_GROUPS * CULL_GROUP) {
-        textureStore(cluster_list, list_texel(entry), vec4u(select(NO_CLUSTER, survivors[entry], entry < count)));
+    if count + thread < batches * BATCH_CLUSTERS {
+        textureStore(cluster_list, list_texel(count + thread), vec4u(NO_CLUSTER));
     }
-    if id.x != 0u {
+    if thread != 0u {
         return;
     }
     arguments.draw = array(BATCH_INDICES, batches, 0u, 0u, 0u);
@@ -218,7 +220,8 @@ fn finish(@builtin(global_invocation_id) id: vec3u) {
     }
     if builds {
         queues.built_for = phase.eye;
-    } else if phase.number == 0u {
+    } else if tally.phases_done == 0u {
         tally.skips_test = 1u;
     }
+    tally.phases_done++;
 }

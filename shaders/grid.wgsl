@@ -47,8 +47,9 @@ fn cluster_origin(index: u32) -> vec2u {
 
 // Beside a tile `d` levels coarser, edge vertex `i` moves to `(i >> d) << d`.
 fn stitch(tile: Tile, vertex: vec2u) -> vec2u {
-    let at_first = select(vec2u(0u), vec2u(tile.gaps >> 4u, tile.gaps), vertex.yx == vec2u(0u));
-    let at_last = select(vec2u(0u), vec2u(tile.gaps >> 6u, tile.gaps >> 2u), vertex.yx == vec2u(TILE_QUADS));
+    // Products, as GLSL ES 3.0 cannot select between integer vectors.
+    let at_first = vec2u(tile.gaps >> 4u, tile.gaps) * vec2u(vertex.yx == vec2u(0u));
+    let at_last = vec2u(tile.gaps >> 6u, tile.gaps >> 2u) * vec2u(vertex.yx == vec2u(TILE_QUADS));
     let shift = (at_first | at_last) & vec2u(3u);
     return (vertex >> shift) << shift;
 }

@@ -6,8 +6,8 @@
 struct Step {
     source_size: vec2u,
     source_start: u32,
-    // 1, unless the pyramid is being broken on purpose.
-    gain: f32,
+    // No texel is farther than this: 0, unless the pyramid is being broken on purpose.
+    farthest: f32,
     fine_start: u32,
     coarse_start: u32,
 }
@@ -64,7 +64,7 @@ fn reduce_depth(@builtin(global_invocation_id) id: vec3u) {
     for (var row = rows.x; row <= rows.w && all(least > vec4f(0.0)); row++) {
         least = min(least, from_depth(columns, row));
     }
-    pyramid[id.y * size.x + id.x] = step.gain * min(min(least.x, least.y), min(least.z, least.w));
+    pyramid[id.y * size.x + id.x] = max(min(min(least.x, least.y), min(least.z, least.w)), step.farthest);
 }
 
 @compute @workgroup_size(PYRAMID_GROUP, PYRAMID_GROUP)

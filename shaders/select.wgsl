@@ -66,11 +66,11 @@ fn is_on_map(key: vec2u, level: u32) -> bool {
 fn is_reached(key: vec2u, level: u32) -> bool {
     let root = key >> vec2u(query.top_level - level);
     var slot = root_slot(root.y * query.roots.x + root.x);
-    for (var above = query.top_level; above > level; above--) {
+    while nodes[slot].level > level {
         if verdicts[slot] != VERDICT_SPLIT {
             return false;
         }
-        let quadrant = (key >> vec2u(above - 1u - level)) & vec2u(1u);
+        let quadrant = (key >> vec2u(nodes[slot].level - 1u - level)) & vec2u(1u);
         slot = nodes[slot].children[quadrant.x + 2u * quadrant.y];
     }
     return true;
@@ -110,14 +110,14 @@ fn walk(@builtin(local_invocation_index) thread: u32) {
         queue[atomicAdd(&queued, 1u)] = root_slot(thread);
     }
     var start = 0u;
-    for (var depth = 0u; depth <= query.top_level; depth++) {
+    for (var depth = 0u; depth < MAX_LEVELS; depth++) {
         storageBarrier();
         workgroupBarrier();
         let end = atomicLoad(&queued);
         workgroupBarrier();
         for (var index = start + thread; index < end; index += SELECT_GROUP) {
             let slot = queue[index];
-            let verdict = judge(slot, query.top_level - depth);
+            let verdict = judge(slot, nodes[slot].level);
             verdicts[slot] = verdict;
             for (var quadrant = 0u; quadrant < 4u && verdict == VERDICT_SPLIT; quadrant++) {
                 let child = nodes[slot].children[quadrant];

@@ -24,6 +24,7 @@ pub(crate) struct DepthBuffer {
     planes: [Vec4; 4],
     /// How far snapping can move an outline, in this buffer's pixels.
     margin: Vec2,
+    picture_rows: f32,
     /// No point at this depth or nearer can be projected safely.
     near: f32,
     depth_slack: Vec3,
@@ -58,6 +59,7 @@ impl DepthBuffer {
         let half = size.as_vec2() / 2.0;
         self.planes = [(w + x) * half.x, (w - y) * half.y, w, viewport.forward.as_vec3().extend(0.0)];
         self.margin = SNAP_PIXELS * size.as_vec2() / viewport.size.as_vec2() + 1e-3;
+        self.picture_rows = viewport.size.y as f32;
         self.near = projection.near as f32;
         self.depth_slack = projection.depth_slack();
         self.orthographic = viewport.orthographic.then(|| -viewport.forward.as_vec3());
@@ -181,8 +183,12 @@ impl DepthBuffer {
         let bottom: i32x16<S> = (max[1] + (margin.y + 1.0)).max(1.0).min(size.y).to_int();
         let limits = self.less_slack(nearest);
 
-        let mut hidden = 0;
-        for lane in bits(lanes & nearest.simd_gt(self.near).to_bitmask() as u32) {
+        // Seen edge on, a cluster often lies between two rows of the picture.
+        let rows = self.picture_rows / size.y;
+        let between = (min[1] * rows - (0.5 + SNAP_PIXELS)).ceil().simd_gt(max[1] * rows - (0.5 - SNAP_PIXELS));
+        let lanes = lanes & nearest.simd_gt(self.near).to_bitmask() as u32;
+        let mut hidden = lanes & between.to_bitmask() as u32;
+        for lane in bits(lanes & !hidden) {
             let rect = Rect {
                 first: [left[lane] as usize, top[lane] as usize],
                 end: [right[lane] as usize, bottom[lane] as usize],

@@ -19,7 +19,7 @@ shared! {
     struct Step {
         source_size: UVec2,
         source_start: u32,
-        gain: f32,
+        farthest: f32,
         fine_start: u32,
         coarse_start: u32,
     }
@@ -91,10 +91,10 @@ impl DepthPyramid {
 
         let step = |source: Level, fine_start: u32, coarse_start: u32| {
             let buffer = gpu.uniform::<Step>("pyramid step");
-            let gain = if sabotaged { 1.5 } else { 1.0 };
+            let farthest = if sabotaged { 0.25 } else { 0.0 };
             gpu.write(
                 &buffer,
-                &[Step { source_size: source.size, source_start: source.start, gain, fine_start, coarse_start }],
+                &[Step { source_size: source.size, source_start: source.start, farthest, fine_start, coarse_start }],
             );
             buffer
         };

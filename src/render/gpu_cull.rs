@@ -18,7 +18,6 @@ use crate::terrain::constants::{CLUSTERS_PER_TILE, MAX_SLOTS};
 use crate::terrain::snapshot::{ClusterId, Sight, Snapshot};
 
 pub(super) const CULL_GROUP: u32 = 64;
-pub(super) const FINISH_GROUPS: u32 = 32;
 /// The pyramid is built a second time if the first phase drew fewer than this many clusters for each of the second's.
 pub(super) const REBUILD_RATIO: u32 = 16;
 /// Phase one's rejects are drawn untested only if it drew this many clusters for each, and the picture has this many
@@ -29,7 +28,7 @@ const PIXELS_PER_CLUSTER: u32 = 1024;
 /// its distance to the ground.
 const STALE_SHARE: f64 = 0.05;
 /// Words of the tally before its marks. The first two count each phase's clusters.
-const COUNTS: usize = 6;
+const COUNTS: usize = 7;
 
 shared! {
     /// See `shaders/cull.wgsl`.
@@ -100,7 +99,6 @@ pub(super) struct GpuCull {
     /// A count, then slots, front to back.
     pub selected: wgpu::Buffer,
     queues: wgpu::Buffer,
-    survivors: wgpu::Buffer,
     tally: wgpu::Buffer,
     phases: [PhaseState; 2],
     sized: Option<Sized>,
@@ -121,7 +119,6 @@ impl GpuCull {
                 size_of::<Eye>() as u32 / 4 + 2 * MAX_SLOTS + slots * CLUSTERS_PER_TILE,
                 BufferUsages::COPY_SRC,
             ),
-            survivors: words("survivors", slots * CLUSTERS_PER_TILE, BufferUsages::empty()),
             readback: Readback::new(gpu, tally.size()),
             tally,
             phases: [(); 2].map(|()| PhaseState {
@@ -170,7 +167,7 @@ impl GpuCull {
                 back_face_margin: sight.projection.back_face_margin(),
                 number,
                 few_rejects: if is_fresh { size.element_product() / PIXELS_PER_CLUSTER } else { 0 },
-                marks: self.marks.into(),
+                marks: if self.marks { u32::MAX } else { 0 },
                 _pad: 0,
             };
             gpu.write(&state.uniform, &[phase]);
@@ -195,12 +192,11 @@ impl GpuCull {
                 (9, Bound::Buffer(&self.phases[number].arguments)),
                 (10, Bound::Texture(targets.lists[number])),
                 (11, Bound::Buffer(&targets.bounds.ranges)),
-                (12, Bound::Buffer(&self.survivors)),
             ];
             [
                 gpu.bind_kernel(&kernels.tiles, &all, &[0, 2, 3, 4, 6, 7, 8, 9, 11]),
-                gpu.bind_kernel(&kernels.clusters, &all, &[0, 2, 3, 4, 5, 7, 8, 12]),
-                gpu.bind_kernel(&kernels.finish, &all, &[0, 3, 7, 8, 9, 10, 12]),
+                gpu.bind_kernel(&kernels.clusters, &all, &[0, 2, 3, 4, 5, 7, 8, 10]),
+                gpu.bind_kernel(&kernels.finish, &all, &[0, 3, 7, 8, 9, 10]),
             ]
         });
         Sized { pyramid, kernels, forced_for: None }
@@ -224,7 +220,7 @@ impl GpuCull {
         let [tiles, clusters, finish] = &kernels[phase];
         tiles.dispatch(pass, UVec2::ONE);
         clusters.dispatch_indirect(pass, &self.phases[phase].arguments, offset_of!(Arguments, clusters));
-        finish.dispatch(pass, UVec2::new(FINISH_GROUPS, 1));
+        finish.dispatch(pass, UVec2::ONE);
     }
 
     pub fn draw(&self, pass: &mut wgpu::RenderPass, phase: usize) {

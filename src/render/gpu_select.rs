@@ -13,13 +13,15 @@ use super::shaders::Module;
 use super::tile_table::TABLE_WIDTH;
 use super::uniforms::shared;
 use crate::terrain::cache::{Children, Slot};
-use crate::terrain::constants::MAX_ROOTS;
+use crate::terrain::constants::{MAX_ROOTS, TILE_QUADS};
+use crate::terrain::layout::Layout;
 use crate::terrain::lod::LodRule;
 use crate::terrain::selection;
 use crate::terrain::snapshot::Sight;
 use crate::terrain::stream::Terrain;
 
 pub(super) const SELECT_GROUP: u32 = MAX_ROOTS * MAX_ROOTS;
+pub(super) const MAX_LEVELS: u32 = (Layout::MAX_SIDE / TILE_QUADS / MAX_ROOTS).ilog2() + 1;
 pub(super) const PAINT_GROUPS: u32 = 16;
 pub(super) const NO_SLOT: u32 = u32::MAX;
 pub(super) const VERDICT_KEEP: u32 = 1;

@@ -65,7 +65,7 @@ fn constants() -> String {
         gpu_cull::CULL_GROUP,
         gpu_cull::REBUILD_RATIO,
         gpu_cull::SKIP_RATIO,
-        gpu_cull::FINISH_GROUPS,
+        gpu_select::MAX_LEVELS,
         depth_pyramid::MAX_PYRAMID_STEPS,
         gpu_select::SELECT_GROUP,
         gpu_select::PAINT_GROUPS,

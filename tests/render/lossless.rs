@@ -25,7 +25,7 @@ fn a_one_pixel_gap_in_the_last_row_or_column_stays_open_at_odd_sizes() {
     for size @ [width, height] in [[1279, 719], [1025, 1023], [3, 3], [1, 1]] {
         let focal = f64::from(height) / 2.0 / 10f64.to_radians().tan();
         // Turned so that the sky is at the bottom, then at the right, and the near wall leaves one pixel of it.
-        for (roll, across) in [(180.0, height), (90.0, width)] {
+        for (roll, across) in [(180.0, height), (-90.0, width)] {
             let pitch = -((f64::from(across) / 2.0 - 1.0) / focal).atan().to_degrees();
             let mut camera = with_lens(Camera::new([512.0, 200.0, 500.0], 0.0, pitch), Lens::Perspective(20.0));
             camera.roll = roll;
