@@ -8,7 +8,16 @@ use std::cell::RefCell;
 
 use zstd::zstd_safe::{CCtx, DCtx, compress_bound};
 
-const ZSTD_LEVEL: i32 = 1;
+use super::vectorised::vectorised;
+
+/// How hard zstd tries. The value is its level.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Effort {
+    /// For data that is read again at once: it finds long runs and copies the rest.
+    Least = -200,
+    /// Higher levels gain next to nothing on residuals.
+    Normal = 1,
+}
 
 thread_local! {
     static PACKER: RefCell<CCtx<'static>> = RefCell::new(CCtx::create());
@@ -21,10 +30,10 @@ pub(crate) fn take<const N: usize>(input: &mut &[u8]) -> Option<[u8; N]> {
 }
 
 /// Appends `bytes` as a length and a zstd frame.
-pub(crate) fn pack(bytes: &[u8], out: &mut Vec<u8>) {
+pub(crate) fn pack(bytes: &[u8], effort: Effort, out: &mut Vec<u8>) {
     let mut frame = Vec::with_capacity(compress_bound(bytes.len()));
     PACKER
-        .with_borrow_mut(|packer| packer.compress(&mut frame, bytes, ZSTD_LEVEL))
+        .with_borrow_mut(|packer| packer.compress(&mut frame, bytes, effort as i32))
         .expect("zstd cannot fail with room for its own bound");
     out.extend((frame.len() as u32).to_le_bytes());
     out.extend(frame);
@@ -38,16 +47,21 @@ pub(crate) fn unpack(input: &mut &[u8], bytes: &mut [u8]) -> Option<()> {
 }
 
 /// Appends rows of `width` heights.
-pub(crate) fn encode(heights: &[i32], width: usize, out: &mut Vec<u8>) {
+pub(crate) fn encode(heights: &[i32], width: usize, effort: Effort, out: &mut Vec<u8>) {
+    vectorised!(encode_inline(heights, width, effort, out));
+}
+
+#[inline(always)]
+fn encode_inline(heights: &[i32], width: usize, effort: Effort, out: &mut Vec<u8>) {
     let base = heights[0];
     let base_row = vec![base; width];
     let mut residuals = vec![0; heights.len()];
     let mut north = &base_row[..];
     for (row, residuals) in heights.chunks_exact(width).zip(residuals.chunks_exact_mut(width)) {
         residuals[0] = row[0].wrapping_sub(north[0]);
-        let rises = |x: usize| row[x].wrapping_sub(north[x]);
-        for (x, residual) in residuals.iter_mut().enumerate().skip(1) {
-            *residual = rises(x).wrapping_sub(rises(x - 1));
+        let (here, west) = (row[1..].iter().zip(&north[1..]), row.iter().zip(north));
+        for (residual, ((here, north), (west, north_west))) in residuals[1..].iter_mut().zip(here.zip(west)) {
+            *residual = here.wrapping_sub(*north).wrapping_sub(west.wrapping_sub(*north_west));
         }
         north = row;
     }
@@ -62,13 +76,20 @@ pub(crate) fn encode(heights: &[i32], width: usize, out: &mut Vec<u8>) {
 
     out.extend(base.to_le_bytes());
     out.extend([shift as u8, planes as u8]);
+    let mut bytes = vec![0; heights.len()];
     for plane in 0..planes {
-        pack(&residuals.iter().map(|residual| (residual >> (8 * plane)) as u8).collect::<Vec<_>>(), out);
+        bytes.iter_mut().zip(&residuals).for_each(|(byte, residual)| *byte = (residual >> (8 * plane)) as u8);
+        pack(&bytes, effort, out);
     }
 }
 
 /// Undoes [`encode`].
 pub(crate) fn decode(input: &mut &[u8], width: usize, rows: usize) -> Option<Vec<i32>> {
+    vectorised!(decode_inline(input, width, rows))
+}
+
+#[inline(always)]
+fn decode_inline(input: &mut &[u8], width: usize, rows: usize) -> Option<Vec<i32>> {
     let base = i32::from_le_bytes(take(input)?);
     let [shift @ 0..32, planes @ 0..=4] = take(input)? else { return None };
     let mut heights = vec![0; width * rows];
@@ -107,7 +128,7 @@ mod tests {
         fn any_heights_survive(values in prop::collection::vec(any::<i32>(), 12), down in 0..32, up in 0..32) {
             let heights: Vec<i32> = values.iter().map(|value| value >> down << up).collect();
             let mut bytes = Vec::new();
-            encode(&heights, 4, &mut bytes);
+            encode(&heights, 4, Effort::Normal, &mut bytes);
             prop_assert_eq!(decode(&mut &bytes[..], 4, 3), Some(heights));
         }
     }

@@ -16,3 +16,4 @@ mod progress;
 mod pyramid;
 mod rect;
 pub(crate) mod scene;
+mod vectorised;

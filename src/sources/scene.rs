@@ -9,7 +9,7 @@ use toml::Spanned;
 use super::fault::{Fault, InFile, Outcome, ensure, fault};
 use super::formats::small_text;
 use super::options::ReadOptions;
-use crate::error::Result;
+use crate::error::{Error, Result};
 
 const VERSION: i64 = 1;
 
@@ -56,7 +56,7 @@ struct SceneFile {
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 struct ReadTable {
     spacing: Option<Spanned<OneOrMore<f64>>>,
-    height_range: Option<Spanned<[f64; 2]>>,
+    height_range: Option<Spanned<Vec<f64>>>,
     height_scale: Option<Spanned<f64>>,
     height_offset: Option<Spanned<f64>>,
     encoding: Option<Spanned<String>>,
@@ -125,9 +125,11 @@ impl Scene {
         set!(spacing, |metres: OneOrMore<f64>| match metres.into_vec()[..] {
             [both] => Ok([both; 2]),
             [x, z] => Ok([x, z]),
-            _ => Err(crate::Error::Invalid("spacing is one number or two".into())),
+            _ => Err(Error::Invalid("spacing is one number or two".into())),
         });
-        set!(height_range, Ok);
+        set!(height_range, |metres: Vec<f64>| {
+            metres.try_into().map_err(|_| Error::Invalid("height-range is two numbers".into()))
+        });
         set!(height_scale, Ok);
         set!(height_offset, Ok);
         set!(encoding, |text: String| text.parse());

@@ -9,7 +9,6 @@ use exr::math::Vec2;
 use exr::meta::attribute::SampleType;
 use glam::uvec2;
 
-use super::samples::NATIVE_IS_BIG_ENDIAN;
 use super::{Emit, Raster, checked_size};
 use crate::sources::fault::{Fault, Outcome, ensure, fault};
 use crate::sources::options::SampleKind;
@@ -91,7 +90,7 @@ fn stream(path: &Path, [layer, channel]: [usize; 2], kind: SampleKind, emit: Emi
         let fits = block.data.len() == block.index.pixel_size.area() * channels.bytes_per_pixel;
         ensure!(is_wanted(block.index) && fits, "damaged EXR: a block is not where its table says");
         for line in block.lines(&channels).filter(|line| line.location.channel == channel) {
-            kind.decode(line.value, NATIVE_IS_BIG_ENDIAN, &mut samples);
+            kind.decode(line.value, cfg!(target_endian = "big"), &mut samples);
             emit(uvec2(line.location.position.0 as u32, line.location.position.1 as u32), &mut samples)?;
         }
     }

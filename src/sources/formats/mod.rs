@@ -12,6 +12,7 @@ mod samples;
 mod sidecar;
 mod text;
 mod tiff;
+mod tiff_codecs;
 mod xyz;
 
 use std::fs::File;

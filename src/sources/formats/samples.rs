@@ -6,7 +6,6 @@ use super::Linear;
 use crate::sources::fault::{Outcome, ensure};
 use crate::sources::options::{Encoding, SampleKind};
 
-pub(super) const NATIVE_IS_BIG_ENDIAN: bool = cfg!(target_endian = "big");
 pub(crate) const NOT_PACKED: &str = "--encoding is for 8-bit colour images, and this is not one; leave it out";
 
 impl SampleKind {

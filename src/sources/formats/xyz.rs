@@ -114,7 +114,8 @@ fn axis(values: HashSet<u64>) -> Outcome<(f64, f64, u64)> {
         let at = (value - first) / step;
         (at - at.round()).abs() < 0.2
     };
-    ensure!(values.iter().all(is_on_grid), "{NOT_A_GRID}");
+    // One stray point makes a finer grid, with most of its rows or columns empty.
+    ensure!(values.iter().all(is_on_grid) && 4.0 * count >= values.len() as f64, "{NOT_A_GRID}");
     Ok((first, step, steps as u64 + 1))
 }
 

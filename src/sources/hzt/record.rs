@@ -3,7 +3,7 @@
 use glam::UVec2;
 
 use crate::error::Result;
-use crate::sources::codec::{self, take};
+use crate::sources::codec::{self, Effort, take};
 use crate::sources::rect::Rect;
 use crate::terrain::constants::TILE_QUADS;
 use crate::terrain::layout::{Layout, TileKey};
@@ -68,12 +68,12 @@ impl Record {
         let mut out = self.detail.error.to_le_bytes().to_vec();
         out.extend(self.detail.range.iter().flat_map(|steps| steps.to_le_bytes()));
         out.push((HAS_HOLES * u8::from(self.holes.is_some())) | (HAS_VOIDS * u8::from(self.voids.is_some())));
-        codec::encode(&self.heights, Tile::SIDE, &mut out);
+        codec::encode(&self.heights, Tile::SIDE, Effort::Normal, &mut out);
         if let Some(rows) = &self.holes {
-            codec::pack(rows.map(u128::to_le_bytes).as_flattened(), &mut out);
+            codec::pack(rows.map(u128::to_le_bytes).as_flattened(), Effort::Normal, &mut out);
         }
         if let Some(voids) = &self.voids {
-            codec::pack(voids, &mut out);
+            codec::pack(voids, Effort::Normal, &mut out);
         }
         out
     }

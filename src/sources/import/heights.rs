@@ -56,7 +56,7 @@ pub(super) fn nodata(raster: &Raster, options: &ReadOptions) -> Nodata {
     let may_guess = match raster.kind {
         SampleKind::Float(_) => true,
         SampleKind::Signed(_) => options.height_range.is_none(),
-        SampleKind::Unsigned(_) => stated_scale(raster, options) == Some(Linear::IDENTITY),
+        SampleKind::Unsigned(_) => options.height_range.is_none() && raster.to_metres == Some(Linear::IDENTITY),
     };
     Nodata::new(raster, options.nodata, may_guess)
 }

@@ -43,6 +43,7 @@ impl Nodata {
     }
 
     /// Whether a run is certain to hold only heights. It has no branches, so it is vectorised.
+    #[inline(always)]
     pub fn is_absent_from(&self, samples: &[f64]) -> bool {
         let [low, high] = if self.guesses { [-9999.0, 32767.0] } else { [-HUGE, HUGE] };
         let [a, b] = self.stated;

@@ -3,6 +3,7 @@
 use super::nodata::Nodata;
 use crate::sources::fault::{Outcome, ensure};
 use crate::sources::formats::Linear;
+use crate::sources::vectorised::vectorised;
 use crate::terrain::layout::Layout;
 
 pub(super) struct Quantiser {
@@ -22,6 +23,11 @@ impl Quantiser {
 
     /// Leaves `steps` as they are under nodata, so that tiles may overlap with their blank margins.
     pub fn convert(&self, samples: &[f64], steps: &mut [i32]) -> Outcome<()> {
+        vectorised!(self.convert_inline(samples, steps))
+    }
+
+    #[inline(always)]
+    fn convert_inline(&self, samples: &[f64], steps: &mut [i32]) -> Outcome<()> {
         let fits = |sample: f64| self.to_steps.of(sample).abs() <= f64::from(Layout::MAX_STEPS);
         if self.nodata.is_absent_from(samples) && samples.iter().fold(true, |all, &sample| all & fits(sample)) {
             steps.iter_mut().zip(samples).for_each(|(steps, &sample)| *steps = round(self.to_steps.of(sample)));

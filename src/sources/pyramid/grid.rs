@@ -6,8 +6,9 @@ use glam::{IVec2, UVec2, uvec2};
 
 use super::scratch::Scratch;
 use crate::error::Result;
-use crate::sources::codec;
+use crate::sources::codec::{self, Effort};
 use crate::sources::rect::Rect;
+use crate::sources::vectorised::vectorised;
 
 /// Samples along one side of a block.
 pub(crate) const BLOCK: u32 = 128;
@@ -39,6 +40,14 @@ pub(crate) const NO_RANGE: [i32; 2] = [i32::MAX, i32::MIN];
 
 pub(crate) fn join(a: [i32; 2], b: [i32; 2]) -> [i32; 2] {
     [a[0].min(b[0]), a[1].max(b[1])]
+}
+
+pub(crate) fn range_of(heights: &[i32]) -> [i32; 2] {
+    let (mut low, mut high) = (i32::MAX, i32::MIN);
+    vectorised!(for &height in heights {
+        (low, high) = (low.min(height), high.max(height));
+    });
+    [low, high]
 }
 
 impl Block {
@@ -123,7 +132,7 @@ impl<'a> Grid<'a> {
 
     pub fn save(&self, block: UVec2, heights: &[i32]) -> Result<()> {
         let mut stored = Block::blank(0, false);
-        stored.range = heights.iter().fold(NO_RANGE, |range, &height| join(range, [height; 2]));
+        stored.range = range_of(heights);
         if is_void(stored.range[0]) {
             stored.voids = heights.iter().filter(|&&height| is_void(height)).count() as u16;
             stored.cuts = heights.iter().filter(|&&height| height == CUT).count() as u16;
@@ -132,7 +141,7 @@ impl<'a> Grid<'a> {
         }
         if usize::from(stored.voids) < heights.len() || ![0, stored.voids].contains(&stored.cuts) {
             let mut bytes = Vec::new();
-            codec::encode(heights, self.samples_of(block).size().x as usize, &mut bytes);
+            codec::encode(heights, self.samples_of(block).size().x as usize, Effort::Least, &mut bytes);
             (stored.offset, stored.bytes) = (self.scratch.append(&bytes)?, bytes.len() as u32);
         }
         self.lock()[self.bounds.cells(BLOCK).index(block)] = stored;
@@ -171,8 +180,11 @@ impl<'a> Grid<'a> {
             let mut heights = Vec::with_capacity(rect.area() as usize);
             for y in rect.min.y..rect.max.y {
                 let row = finer.row(2 * y as i32);
-                let column = |x: u32| ((2 * x - finer.rect.min.x) as usize).min(row.len() - 1);
-                heights.extend((rect.min.x..rect.max.x).map(|x| row[column(x)]));
+                let end = heights.len() + rect.size().x as usize;
+                let pairs = row[(2 * rect.min.x - finer.rect.min.x) as usize..].as_chunks::<2>().0;
+                heights.extend(pairs.iter().take(end - heights.len()).map(|pair| pair[0]));
+                // Only at the grid's east edge do the pairs run out.
+                heights.resize(end, row[row.len() - 1]);
             }
             self.save(block, &heights)?;
         }

@@ -7,6 +7,8 @@ mod holes;
 mod outline;
 mod painter;
 mod scratch;
+#[cfg(test)]
+mod tests;
 mod windows;
 
 use std::ops::{Index, IndexMut};
@@ -15,7 +17,7 @@ use glam::UVec2;
 use rayon::prelude::*;
 
 pub(crate) use self::grid::{BLOCK, Grid};
-use self::grid::{NO_RANGE, WINDOW, Window, is_void, join};
+use self::grid::{NO_RANGE, WINDOW, Window, is_void, join, range_of};
 use self::holes::Holes;
 pub(crate) use self::painter::Painter;
 pub(crate) use self::scratch::Scratch;
@@ -23,6 +25,7 @@ use self::windows::Windows;
 use super::hzt::{Record, Writer};
 use super::progress::{Report, Stage};
 use super::rect::Rect;
+use super::vectorised::vectorised;
 use crate::error::{Result, require};
 use crate::terrain::constants::TILE_QUADS;
 use crate::terrain::layout::{Layout, TileKey};
@@ -112,6 +115,7 @@ pub(crate) fn build(layout: &Layout, source: &Grid, writer: &mut Writer, report:
         windows = windows.coarser(&coarser);
         grid = coarser;
     }
+    report(1.0);
     Ok(())
 }
 
@@ -144,15 +148,16 @@ impl Builder<'_> {
 
         let inside = 1..Tile::SIDE - 1;
         let rows = heights.chunks_exact(Tile::SIDE).take(inside.end).skip(inside.start);
-        let range = rows.fold(self.below[key].range, |range, row| {
-            row[inside.clone()].iter().fold(range, |range, &height| join(range, [height; 2]))
-        });
+        let range = rows.fold(self.below[key].range, |range, row| join(range, range_of(&row[inside.clone()])));
         let detail = TileDetail::new(self.below[key].error.max(self.holes.overhang(key)), range);
         let measured = if level == 0 && !self.holes.is_all_cut(key) { self.layout.levels() } else { 0 };
-        let deviation = |level| deviation::deviation(window, at, level, self.layout.last_sample());
+        let last = self.layout.last_sample();
+        let deviations =
+            (1..measured).map(|level| vectorised!(deviation::deviation(window, at, &heights, level, last)));
+        let deviations = deviations.collect();
 
         let record = Record { detail, heights, holes: self.holes.mask(key), voids: voids.filter(|v| v.contains(&1)) };
-        Made { key, record: record.encode(), detail, deviations: (1..measured).map(deviation).collect() }
+        Made { key, record: record.encode(), detail, deviations }
     }
 
     fn tell_ancestors(&mut self, made: &Made) {

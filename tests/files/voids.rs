@@ -1,0 +1,104 @@
+//! Nodata: how it is recognised, and what takes its place.
+
+use hiz_terrain::TileMaker;
+
+use crate::support::*;
+use crate::tiff_writer::{Sample, Tiff};
+
+fn is_void(x: u32, y: u32) -> bool {
+    x < 3 || y > 36 || ((500..540).contains(&x) && (10..20).contains(&y))
+}
+
+#[test]
+fn every_customary_marker_is_nodata_whether_declared_or_not() {
+    let grid = Grid::hills(1100, 40).with(0.0, |x, _| x == 3 || x == 540);
+    let markers = [
+        (Sample::Signed(16), "-9999"),
+        (Sample::Signed(16), "-32768"),
+        (Sample::Signed(16), "32767"),
+        (Sample::Unsigned(16), "65535"),
+        (Sample::Signed(32), "-2147483648"),
+        (Sample::Float(32), "-9999"),
+        (Sample::Float(32), "-3.4e38"),
+        (Sample::Float(32), "-3.40282346638528898e+38"),
+        (Sample::Float(64), "-1.7976931348623157e308"),
+        (Sample::Float(32), "nan"),
+        (Sample::Float(32), "-inf"),
+    ];
+    for (sample, marker) in markers {
+        let (tiff, stored) = (Tiff { sample, ..Tiff::utm() }, grid.with(marker.parse().unwrap(), is_void));
+        for tiff in [tiff.clone().nodata(marker), tiff] {
+            let map = open("a.tif", tiff.write(&stored), &no_flags());
+            assert_holds(&map, &grid.with(f64::NAN, is_void));
+            assert_eq!([2, 3, 539, 540].map(|x| map.metres_at(x, 15).unwrap()), [None, Some(0.0), None, Some(0.0)]);
+        }
+    }
+}
+
+#[test]
+fn the_flag_adds_a_marker_and_nan_removes_them_all() {
+    let grid = Grid::hills(20, 20).with(-9999.0, |x, y| (x, y) == (5, 5)).with(-0.1, |x, y| (x, y) == (9, 9));
+    let without = |values: &[f64]| grid.map(|value| if values.contains(&value) { f64::NAN } else { value });
+    for tiff in [Tiff::utm(), Tiff::utm().nodata("-9999")] {
+        let read = |nodata| open("a.tif", tiff.write(&grid), &options(|it| it.nodata = Some(nodata)));
+        assert_holds(&read(-0.1), &without(&[-9999.0, -0.1]));
+        assert_holds(&read(f64::NAN), &grid);
+    }
+    assert_assumes(&open("a.tif", Tiff::utm().write(&grid), &no_flags()), "-9999 is nodata");
+    // In a file that declares another marker, it is a depth.
+    assert_holds(&open("a.tif", Tiff::utm().nodata("-0.1").write(&grid), &no_flags()), &without(&[-0.1]));
+}
+
+#[test]
+fn an_image_that_uses_its_whole_range_has_no_nodata() {
+    let grid = Grid::new(3, 2, |x, _| [0.0, 32767.0, 65535.0][x as usize]);
+    for options in [no_flags(), unscaled(), options(|it| it.height_range = Some([0.0, 65_535.0]))] {
+        assert_eq!(open("a.png", grid.png16(), &options).info().nodata_cells, 0);
+    }
+}
+
+#[test]
+fn an_absurd_sample_or_no_ground_at_all_is_refused() {
+    let grid = Grid::hills(20, 20);
+    let read = |grid: Grid| try_open("a.tif", Tiff::utm().write(&grid), &no_flags());
+    assert_refused(read(grid.with(-1e10, |x, _| x == 3)), &["a.tif", "--nodata -1e10"]);
+    assert_refused(read(grid.map(|_| f64::NAN)), &["a.tif", "every sample is nodata"]);
+    assert_refused(read(grid.with(f64::NAN, |x, _| x != 3)), &["a.tif", "no ground"]);
+}
+
+#[test]
+fn a_void_in_a_slope_is_filled_by_the_slope() {
+    // It lies across the corner of four of the windows that the fill works in.
+    let slope = Grid::new(1400, 1300, |x, y| 0.25 * f64::from(x) - 0.125 * f64::from(y));
+    let holed = slope.with(f64::NAN, |x, y| x.abs_diff(1000).pow(2) + y.abs_diff(990).pow(2) < 250 * 250);
+    let filled = metres(&holed.in_memory(1.0));
+    let worst = filled.values.iter().zip(&slope.values).map(|(a, b)| (a - b).abs()).fold(0.0, f64::max);
+    assert!(worst < 0.02, "{worst} m off");
+}
+
+#[test]
+fn a_void_in_hills_is_filled_without_a_step_or_a_crease() {
+    let hills = Grid::new(1300, 400, |x, y| 100.0 * (f64::from(x) / 40.0).sin() * (f64::from(y) / 55.0).cos());
+    let holed = hills.with(f64::NAN, |x, y| (901..1150).contains(&x) && (77..300).contains(&y));
+    let filled = metres(&holed.in_memory(1.0));
+    let (mut steepest, mut sharpest) = (0.0_f64, 0.0_f64);
+    for (x, y) in (901..1150).flat_map(|x| (77..300).map(move |y| (x, y))) {
+        let rises = [(x - 1, y), (x + 1, y), (x, y - 1), (x, y + 1)].map(|(a, b)| filled.at(a, b) - filled.at(x, y));
+        steepest = rises.iter().fold(steepest, |most, rise| most.max(rise.abs()));
+        sharpest = sharpest.max(rises.iter().sum::<f64>().abs());
+    }
+    // The hills themselves rise by up to 2.5 m a sample.
+    assert!(steepest < 4.0 && sharpest < 0.25, "rises of {steepest} m, bends of {sharpest} m");
+}
+
+#[test]
+fn a_map_far_from_sea_level_has_no_pedestal() {
+    for level in [-4000.0, 4000.0] {
+        let grid = Grid::hills(1100, 40).map(|value| level + value / 100.0).with(f64::NAN, is_void);
+        let map = open("a.tif", Tiff::utm().write(&grid), &no_flags());
+        let layout = map.layout();
+        for key in keys(&layout) {
+            assert!(map.make(key).unwrap().detail().range.iter().all(|&end| (layout.metres(end) - level).abs() < 21.0));
+        }
+    }
+}
