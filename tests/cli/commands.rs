@@ -83,7 +83,7 @@ fn bench_reports_every_mode_along_a_route_stepped_or_live() {
     let route = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples/route_v1.json");
     let folder = folder();
     std::fs::copy(route, folder.path().join("route.json")).unwrap();
-    let line = "bench ISLAND --height-range 0,1000 --route route.json --size 96x54 --shading flat --frames 3";
+    let line = "bench ISLAND --fov 170 --route route.json --size 96x54 --shading flat --frames 3";
     let report = json(folder.path(), &format!("{line} --json --count-visible"));
     for mode in ["cpu", "frustum", "none"] {
         let mode = &report["modes"][mode];
