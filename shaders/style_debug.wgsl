@@ -31,5 +31,7 @@ fn fragment(point: Point) -> @location(0) vec4f {
     let along = vec3f(point.in_tile, point.in_tile.x - point.in_tile.y) / select(f32(TILE_QUADS), 1.0, wires);
     let pixels = abs(along - round(along)) / max(fwidth(along), vec3f(1e-9));
     let nearest = min(min(pixels.x, pixels.y), select(9.0, pixels.z, wires));
-    return display(point.colour * mix(0.08, 1.0, smoothstep(0.0, 1.0, nearest)));
+    // Lines that crowd together fade, so that far ground keeps its shape.
+    let ink = (1.0 - smoothstep(0.0, 1.0, nearest)) * clamp(1.0 - 1.5 * length(fwidth(along.xy)), 0.3, 0.92);
+    return display(point.colour * (1.0 - ink));
 }

@@ -1,4 +1,32 @@
 //! A GPU-driven terrain renderer on wgpu whose culling never changes the picture.
+//!
+//! A [`Terrain`] streams tiles from a [`TileSource`], such as the [`Demo`] or a [`Heightmap`]. A [`Renderer`] draws it
+//! with the host's device, into the host's encoder and targets. Each camera keeps its state in a [`View`].
+//!
+//! ```no_run
+//! use hiz_terrain::{Camera, Heightmap, ReadOptions, Renderer, Settings, Target, Terrain, Threaded, View, wgpu};
+//!
+//! # fn host(adapter: &wgpu::Adapter, device: &wgpu::Device, queue: &wgpu::Queue) -> hiz_terrain::Result<()> {
+//! # let (color, depth): (wgpu::TextureView, wgpu::TextureView) = unimplemented!();
+//! let map = Heightmap::open(&["canyon.tif"], &ReadOptions::default())?;
+//! let mut terrain = Terrain::new(Threaded::new(map))?;
+//! let mut renderer = Renderer::new(adapter, device, queue, wgpu::TextureFormat::Bgra8UnormSrgb);
+//! let mut view = View::default();
+//! loop {
+//!     let camera = Camera::new([9000.0, 2500.0, 9000.0], 120.0, -15.0);
+//!     terrain.update()?;
+//!     renderer.prepare(&mut view, &mut terrain, &camera, [1920, 1080], &Settings::default())?;
+//!     // The CPU path culls on its own thread while the host does its other work here.
+//!     let mut encoder = device.create_command_encoder(&Default::default());
+//!     renderer.draw(&mut view, &mut encoder, Target::new(&color, &depth))?;
+//!     queue.submit([encoder.finish()]);
+//! }
+//! # }
+//! ```
+//!
+//! [`Offscreen`] brings its own device and reads frames back. [`Selection`] and [`Culler`] need no GPU at all.
+//!
+//! Units are metres and degrees. X is east, Y up and Z south.
 
 mod cull;
 mod error;

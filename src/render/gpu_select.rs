@@ -152,3 +152,40 @@ impl GpuSelect {
         self.readback.request(encoder, &self.verdicts, self.verdicts.size());
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::render::readback::read_texture;
+    use crate::{Camera, Cull, Demo, Lens, Lod, Offscreen, Select, Settings, Threaded, View};
+
+    #[test]
+    fn the_gpu_selects_and_stitches_exactly_as_the_cpu_does() {
+        let mut offscreen = Offscreen::with_backends(wgpu::Backends::PRIMARY).expect("this test needs an adapter");
+        let mut terrain = Terrain::with_capacity(Threaded::new(Demo::new().unwrap()), 500).unwrap();
+        let (mut views, mut largest_gap) = ([View::default(), View::default()], 0);
+        for step in 0..40 {
+            let at = f64::from(step);
+            let mut camera =
+                Camera::new([8000.0 + 3000.0 * (at / 5.0).sin(), 200.0 + 37.0 * at, 6000.0 + 97.0 * at], 0.0, 90.0);
+            camera.lens = if step % 13 == 12 { Lens::Orthographic(40.0) } else { camera.lens };
+            let lod = if step / 8 % 2 == 0 { Lod::Error(0.01) } else { Lod::Distance };
+            // Most steps find only some of their tiles resident.
+            if step % 4 == 0 {
+                terrain.wait_for(&camera, [16, 9], lod).unwrap();
+            }
+            let [by_cpu, by_gpu] = [Select::Cpu, Select::Gpu].map(|select| {
+                let view = &mut views[usize::from(select == Select::Gpu)];
+                let settings = Settings { cull: Cull::Gpu, select, lod, ..Settings::default() };
+                offscreen.draw(view, &mut terrain, &camera, [16, 9], &settings).unwrap();
+                let (gpu, table) = (&offscreen.renderer.gpu, &view.resources.as_ref().unwrap().tile_table);
+                read_texture(gpu, gpu.device.create_command_encoder(&Default::default()), table.texture.texture())
+                    .unwrap()
+            });
+            assert!(by_cpu == by_gpu, "step {step}");
+            let gaps = by_gpu.chunks(4).flat_map(|entry| (0..4).map(|side| entry[2] >> (8 + 2 * side) & 3));
+            largest_gap = gaps.fold(largest_gap, u32::max);
+        }
+        assert_eq!(largest_gap, crate::terrain::constants::MAX_GAP);
+    }
+}

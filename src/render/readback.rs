@@ -60,14 +60,15 @@ pub(super) fn wait(gpu: &Gpu) -> Result<()> {
     gpu.device.poll(wgpu::PollType::wait_indefinitely()).map(drop).map_err(|error| Error::Driver(error.to_string()))
 }
 
-/// Submits the encoder, and waits for the texels of a 32-bit texture, top row first.
+/// Submits the encoder, and waits for the texels of a texture as 32-bit words, top row first.
 pub(super) fn read_texture(gpu: &Gpu, mut encoder: wgpu::CommandEncoder, texture: &wgpu::Texture) -> Result<Vec<u32>> {
     let (width, height) = (texture.width(), texture.height());
-    let row_bytes = (4 * width).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
+    let words = width * texture.format().block_copy_size(None).unwrap_or(4) / 4;
+    let row_bytes = (4 * words).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
     // In bands, as the largest texture is more than the largest buffer.
     let band_rows = ((64 << 20) / row_bytes).min(height);
     let staging = gpu.buffer("readback", (row_bytes * band_rows) as usize, BufferUsages::MAP_READ);
-    let mut texels = Vec::with_capacity(width as usize * height as usize);
+    let mut texels = Vec::with_capacity(words as usize * height as usize);
     for top in (0..height).step_by(band_rows as usize) {
         let rows = band_rows.min(height - top);
         let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(row_bytes), ..Default::default() };
@@ -82,7 +83,7 @@ pub(super) fn read_texture(gpu: &Gpu, mut encoder: wgpu::CommandEncoder, texture
         wait(gpu)?;
         let view = staging.get_mapped_range(..).map_err(|error| Error::Driver(error.to_string()))?;
         for row in view.chunks(row_bytes as usize).take(rows as usize) {
-            texels.extend(row.as_chunks().0[..width as usize].iter().copied().map(u32::from_ne_bytes));
+            texels.extend(row.as_chunks().0[..words as usize].iter().copied().map(u32::from_ne_bytes));
         }
         drop(view);
         staging.unmap();

@@ -21,7 +21,7 @@ impl TileTable {
     /// `written_by` is how it may be filled, besides by the queue.
     pub fn new(gpu: &Gpu, slots: u32, written_by: TextureUsages) -> Self {
         let size = UVec2::new(TABLE_WIDTH, slots.div_ceil(TABLE_WIDTH));
-        let usage = TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST | written_by;
+        let usage = TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST | TextureUsages::COPY_SRC | written_by;
         Self {
             texture: gpu.texture("tile table", size, TextureFormat::Rgba32Uint, usage),
             uploaded: Vec::new(),

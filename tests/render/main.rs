@@ -3,5 +3,6 @@
 mod driver;
 mod geometry;
 mod lossless;
+mod random;
 mod ray_cast;
 mod rig;

@@ -138,3 +138,13 @@ fn graph(ui: &mut egui::Ui, readout: &Readout) {
         );
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_font_has_the_letters_and_signs_that_the_hud_uses() {
+        let context = egui::Context::default();
+        context.run_ui(Default::default(), |_| ()).textures_delta.clear();
+        assert!(context.fonts_mut(|fonts| fonts.has_glyphs(&egui::FontId::default(), "cull 60% −×[]")));
+    }
+}
