@@ -33,7 +33,7 @@ fn sky(ray: vec3f) -> vec3f {
     let blue = mix(vec3f(0.07, 0.19, 0.58), vec3f(0.19, 0.38, 0.8), low_squared);
     let towards_sun = max(dot(ray, TO_SUN), 0.0);
     let glow = towards_sun * towards_sun * towards_sun;
-    return mix(blue, vec3f(0.58, 0.72, 0.95), low_squared * low_squared * low_squared * low_squared) + vec3f(0.36, 0.27, 0.14) * glow * glow;
+    return mix(blue, vec3f(0.58, 0.72, 0.95), low_squared * low_squared * low_squared * low_squared) + vec3f(0.3, 0.3, 0.16) * glow * glow;
 }
 
 // Linear light to what the target holds.

@@ -45,8 +45,8 @@ fn albedo(world: vec3f, normal: vec3f, hollow: f32, pixel: f32) -> vec3f {
     colour = mix(colour, rock, smoothstep(0.33, 0.43, steep + 0.5 * max(altitude - 0.35, 0.0)));
     colour *= 1.0 + 0.4 * fine;
 
-    let snow = smoothstep(0.66, 0.69, altitude + 0.5 * hollow - 0.07 * normal.z) * (1.0 - smoothstep(0.3, 0.38, steep + 0.7 * (0.75 - altitude) + 0.04 * fine));
-    colour = mix(colour, vec3f(0.66, 0.7, 0.76) * (1.0 + 0.1 * fine), snow);
+    let snow = smoothstep(0.8, 0.83, altitude + 0.5 * hollow - 0.07 * normal.z + 0.45 * min(steep, 0.25)) * (1.0 - smoothstep(0.3, 0.38, steep + 0.7 * (0.75 - altitude) + 0.04 * fine));
+    colour = mix(colour, vec3f(0.52, 0.56, 0.63) * (1.0 + 0.1 * fine), snow);
     let shore = 1.0 - smoothstep(0.1, 0.5, world.y - frame.water_level + 0.3 * medium);
     return mix(colour, vec3f(0.2, 0.18, 0.125), shore);
 }

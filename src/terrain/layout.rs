@@ -106,7 +106,8 @@ impl Layout {
     /// The underside of the solid, in steps: a thin plinth below the lowest ground.
     pub(crate) fn floor(&self) -> i32 {
         let [lowest, highest] = self.height_range;
-        let plinth = f64::from(highest - lowest) / 32.0 + self.spacing[0].min(self.spacing[1]) / self.height_step;
+        let (relief, spacing) = (f64::from(highest - lowest), self.spacing[0].min(self.spacing[1]));
+        let plinth = relief / 32.0 + spacing.min(100.0) / self.height_step;
         lowest - plinth.ceil().clamp(1.0, f64::from(Self::MAX_STEPS / 2)) as i32
     }
 

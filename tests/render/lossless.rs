@@ -89,7 +89,9 @@ fn frames_are_lossless_while_tiles_swap_in_a_small_cache() {
 fn the_camera_may_be_against_a_cliff_in_a_box_underground_beside_or_below_the_map() {
     // The cliff rises 300 m between X 200 and 202.
     let mut rig = Rig::new(
-        terrain([257, 257], 2.0, |x, z| hills(x, z) * f64::from(x < 95.0 || x > 105.0) + 300.0 * f64::from(x > 100.0)),
+        terrain([257, 257], 2.0, |x, z| {
+            hills(x, z) * f64::from((x - 100.0).abs() > 5.0) + 300.0 * f64::from(x > 100.0)
+        }),
         Lod::default(),
     );
     let middle = [256.0, 100.0, 256.0];
@@ -203,7 +205,7 @@ fn cut_away_ground_occludes_nothing_and_is_walled() {
         if z > 700.0 && (x - 600.0).abs() < 21.0 + z / 90.0 {
             f64::NAN
         } else {
-            hills(x, z) + 200.0 * f64::from(z > 900.0 || z < 100.0)
+            hills(x, z) + 200.0 * f64::from((z - 500.0).abs() > 400.0)
         }
     };
     let mut rig = Rig::new(Terrain::new(Threaded::new(heightmap([1100, 1100], 1.0, land))).unwrap(), Lod::Distance);

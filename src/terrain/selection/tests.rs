@@ -55,7 +55,7 @@ impl TileSource for Rough {
         let tile = match (self.broken == Some(key), self.has_holes) {
             (true, _) => Err(Error::Source("broken".into())),
             (_, true) => Tile::with_holes(layout, key, &heights, detail, |i, j| {
-                hash(seed, i / 3, j / 3, key.x + key.level) % 50 == 0
+                hash(seed, i / 3, j / 3, key.x + key.level).is_multiple_of(50)
             }),
             _ => Tile::new(layout, key, &heights, detail),
         };
