@@ -93,6 +93,19 @@ fn is_occluded(box: Box) -> bool {
     return queues.built_for.scale.x == 0.0 || is_hidden(box_footprint(phase.pyramid_eye, box.low, box.high));
 }
 
+// Whether any of a cluster's quads may show. On steep or rough ground their boxes are far tighter than its own.
+fn shows(tile: Tile, first: vec2u, box: Box) -> bool {
+    var quad = select(0u, CLUSTER_QUADS * CLUSTER_QUADS, is_occluded(box));
+    for (; quad < CLUSTER_QUADS * CLUSTER_QUADS; quad++) {
+        // Opposite corners come first: if anything shows, one of them most likely does.
+        let nth = (quad >> 1u) ^ ((quad & 1u) * 15u);
+        if !is_hidden(quad_footprint(phase.pyramid_eye, tile, first + vec2u(nth % CLUSTER_QUADS, nth / CLUSTER_QUADS))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 // The least and greatest slope, each as the upper half of a float.
 fn unpack_slopes(packed: i32) -> vec2f {
     return bitcast<vec2f>(vec2u(u32(packed) << 16u, u32(packed) & 0xffff0000u));
@@ -176,7 +189,7 @@ fn cull_clusters(@builtin(global_invocation_id) id: vec3u) {
         return;
     }
     // Lists and queues have room for every cluster of every slot, so they cannot overflow.
-    if tally.skips_test != 0u || !is_occluded(box) {
+    if tally.skips_test != 0u || shows(tile, first, box) {
         textureStore(cluster_list, list_texel(atomicAdd(&tally.drawn[phase.number], 1u)), vec4u(cluster));
         let mark = phase.marks & (1u << (cluster % 32u));
         if mark != 0u {

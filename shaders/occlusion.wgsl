@@ -12,6 +12,8 @@ struct PyramidLevels {
     levels: array<vec4u, MAX_PYRAMID_LEVELS>,
     // Of the depth buffer that it was built from.
     size: vec2u,
+    // Where the level of 4×1 pixels starts; 0 if there is none.
+    rows_start: u32,
 }
 
 @group(0) @binding(3) var<uniform> pyramid_shape: PyramidLevels;
@@ -47,6 +49,20 @@ fn box_footprint(eye: Eye, low: vec3i, high: vec3i) -> Footprint {
     return Footprint(least.xy, most.xy, most.z);
 }
 
+// The quad from vertex `first`, as it is stitched.
+fn quad_footprint(eye: Eye, tile: Tile, first: vec2u) -> Footprint {
+    let a = vertex_on_screen(eye, tile, first);
+    let b = vertex_on_screen(eye, tile, first + vec2u(1u, 0u));
+    let c = vertex_on_screen(eye, tile, first + vec2u(0u, 1u));
+    let d = vertex_on_screen(eye, tile, first + 1u);
+    let most = max(max(a, b), max(c, d));
+    return Footprint(min(min(a, b), min(c, d)).xy, most.xy, most.z);
+}
+
+fn vertex_on_screen(eye: Eye, tile: Tile, vertex: vec2u) -> vec3f {
+    return on_screen(eye.clip_from_relative * vec4f(relative(eye, grid_point(eye, tile, stitch(tile, vertex))), 1.0));
+}
+
 // True also if it covers no pixel's centre.
 fn is_hidden(footprint: Footprint) -> bool {
     if footprint.nearest >= 1.0 {
@@ -57,12 +73,15 @@ fn is_hidden(footprint: Footprint) -> bool {
     if any(low > high) {
         return true;
     }
-    // The finest level at which 4×4 texels cover it wherever it lies.
-    let span = u32(max(high.x - low.x, high.y - low.y));
-    let shift = max(firstLeadingBit(max(span, 1u) * 11u / 32u * 2u + 1u), PYRAMID_BASE_SHIFT);
-    let first = vec2u(low) >> vec2u(shift);
-    let last = vec2u(high) >> vec2u(shift);
-    let level = pyramid_shape.levels[shift - PYRAMID_BASE_SHIFT];
+    // The finest level at which 4×4 texels cover it wherever it lies; or, if it is thin, single rows of pixels.
+    let span = vec2u(high - low);
+    let square = max(firstLeadingBit(max(span.x, span.y) * 11u / 32u * 2u + 1u), PYRAMID_BASE_SHIFT);
+    let is_thin = ((span.x >> PYRAMID_BASE_SHIFT) + 2u) * (span.y + 1u) <= 20u && pyramid_shape.rows_start != 0u;
+    let shift = select(vec2u(square), vec2u(PYRAMID_BASE_SHIFT, 0u), is_thin);
+    let first = vec2u(low) >> shift;
+    let last = vec2u(high) >> shift;
+    var level = pyramid_shape.levels[shift.x - PYRAMID_BASE_SHIFT];
+    level.x = select(level.x, pyramid_shape.rows_start, is_thin);
     let limit = footprint.nearest * (1.0 + DEPTH_SHARE) + DEPTH_STEP;
     var at = first;
     while at.y <= last.y {

@@ -1,7 +1,8 @@
 // Builds the depth pyramid. A texel keeps the farthest depth under it: with reversed Z, the least.
 //
-// Each thread reads 4×4 values. From the depth buffer it writes one texel of level 0; from a level it writes 2×2 of the
-// next and one of the level after. Sizes are rounded up and reads are clamped, so every pixel is covered at any size.
+// Each thread reads 4×4 values. From the depth buffer it writes one texel of level 0 and one for each of its rows,
+// as distant ground is wide and thin on screen. From a level it writes 2×2 of the next and one of the level after.
+// Sizes are rounded up and reads are clamped, so every pixel is covered at any size.
 
 struct Step {
     source_size: vec2u,
@@ -17,13 +18,9 @@ struct Step {
 // Unfilterable float, not a depth texture: loads from those do not translate to GLSL.
 @group(0) @binding(2) var depth: texture_2d<f32>;
 
-fn from_depth(columns: vec4u, row: u32) -> vec4f {
-    return vec4f(
-        textureLoad(depth, vec2u(columns.x, row), 0).x,
-        textureLoad(depth, vec2u(columns.y, row), 0).x,
-        textureLoad(depth, vec2u(columns.z, row), 0).x,
-        textureLoad(depth, vec2u(columns.w, row), 0).x,
-    );
+fn from_depth(columns: vec4u, row: u32) -> f32 {
+    let left = min(textureLoad(depth, vec2u(columns.x, row), 0).x, textureLoad(depth, vec2u(columns.y, row), 0).x);
+    return min(left, min(textureLoad(depth, vec2u(columns.z, row), 0).x, textureLoad(depth, vec2u(columns.w, row), 0).x));
 }
 
 fn from_level(first: vec2u) -> f32 {
@@ -58,13 +55,15 @@ fn reduce_depth(@builtin(global_invocation_id) id: vec3u) {
     }
     let columns = min(4u * id.x + vec4u(0u, 1u, 2u, 3u), vec4u(step.source_size.x - 1u));
     let rows = min(4u * id.y + vec4u(0u, 1u, 2u, 3u), vec4u(step.source_size.y - 1u));
-    // One pixel of sky settles it.
-    // One pixel of sky settles it.
-    var least = vec4f(1.0);
-    for (var row = rows.x; row <= rows.w && all(least > vec4f(0.0)); row++) {
-        least = min(least, from_depth(columns, row));
+    let by_row = max(vec4f(from_depth(columns, rows.x), from_depth(columns, rows.y), from_depth(columns, rows.z), from_depth(columns, rows.w)), vec4f(step.farthest));
+    pyramid[id.y * size.x + id.x] = min(min(by_row.x, by_row.y), min(by_row.z, by_row.w));
+    let at = step.fine_start + rows * size.x + id.x;
+    if step.fine_start != 0u {
+        pyramid[at.x] = by_row.x;
+        pyramid[at.y] = by_row.y;
+        pyramid[at.z] = by_row.z;
+        pyramid[at.w] = by_row.w;
     }
-    pyramid[id.y * size.x + id.x] = max(min(min(least.x, least.y), min(least.z, least.w)), step.farthest);
 }
 
 @compute @workgroup_size(PYRAMID_GROUP, PYRAMID_GROUP)

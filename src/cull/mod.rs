@@ -7,4 +7,5 @@ mod horizon;
 mod lanes;
 mod occluders;
 mod silhouette;
+mod wedge;
 pub(crate) mod worker;

@@ -30,7 +30,8 @@ shared! {
     struct PyramidLevels {
         levels: [UVec4; MAX_PYRAMID_LEVELS as usize],
         size: UVec2,
-        _pad: UVec2,
+        rows_start: u32,
+        _pad: u32,
     }
 }
 
@@ -83,11 +84,16 @@ impl DepthPyramid {
     pub fn new(gpu: &Gpu, kernels: &PyramidKernels, size: UVec2, sabotaged: bool) -> Self {
         let levels = levels(size);
         let total: u32 = levels.iter().map(|level| level.size.element_product()).sum();
-        let values = gpu.buffer("depth pyramid", 4 * total as usize, BufferUsages::STORAGE | BufferUsages::COPY_SRC);
+        // A picture of over a hundred million pixels does without the level of single rows.
+        let rows = levels[0].size.x * size.y;
+        let fits = 4 * u64::from(total + rows) <= gpu.device.limits().max_storage_buffer_binding_size;
+        let (rows_start, rows) = if fits { (total, rows) } else { (0, 0) };
+        let values =
+            gpu.buffer("depth pyramid", 4 * (total + rows) as usize, BufferUsages::STORAGE | BufferUsages::COPY_SRC);
         let shape = gpu.uniform::<PyramidLevels>("pyramid levels");
         let entry =
             |index| levels.get(index).map_or(UVec4::ZERO, |level: &Level| UVec4::new(level.start, level.size.x, 0, 0));
-        gpu.write(&shape, &[PyramidLevels { levels: std::array::from_fn(entry), size, _pad: UVec2::ZERO }]);
+        gpu.write(&shape, &[PyramidLevels { levels: std::array::from_fn(entry), size, rows_start, _pad: 0 }]);
 
         let step = |source: Level, fine_start: u32, coarse_start: u32| {
             let buffer = gpu.uniform::<Step>("pyramid step");
@@ -102,7 +108,7 @@ impl DepthPyramid {
             let step = step(levels[fine - 1], levels[fine].start, levels[fine + 1].start);
             gpu.bind_kernel(&kernels.from_level, &[(0, Bound::Buffer(&step)), (1, Bound::Buffer(&values))], &[0, 1])
         });
-        let (later_steps, first_step) = (later_steps.collect(), step(Level { start: 0, size }, 0, 0));
+        let (later_steps, first_step) = (later_steps.collect(), step(Level { start: 0, size }, rows_start, 0));
         Self {
             size,
             sabotaged,

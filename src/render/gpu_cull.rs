@@ -25,7 +25,7 @@ pub(super) const REBUILD_RATIO: u32 = 16;
 pub(super) const SKIP_RATIO: u32 = 6;
 const PIXELS_PER_CLUSTER: u32 = 1024;
 /// A kept pyramid cannot tell what has since become hidden, so it is built anew once the eye has moved this share of
-/// its distance to the ground.
+/// its distance to the ground, or turned by so many radians.
 const STALE_SHARE: f64 = 0.05;
 /// Words of the tally before its marks. The first two count each phase's clusters.
 const COUNTS: usize = 7;
@@ -73,6 +73,7 @@ impl CullKernels {
 
 /// What a view's culling reads and fills.
 pub(super) struct CullTargets<'a> {
+    pub heights: wgpu::TextureView,
     pub bounds: &'a Bounds,
     pub tile_table: &'a wgpu::TextureView,
     pub lists: [&'a wgpu::TextureView; 2],
@@ -182,6 +183,7 @@ impl GpuCull {
         let kernels = [0, 1].map(|number| {
             let all = [
                 (0, Bound::Buffer(&self.phases[number].uniform)),
+                (1, Bound::Texture(&targets.heights)),
                 (2, Bound::Texture(targets.tile_table)),
                 (3, Bound::Buffer(&pyramid.shape)),
                 (4, Bound::Buffer(&pyramid.values)),
@@ -195,7 +197,7 @@ impl GpuCull {
             ];
             [
                 gpu.bind_kernel(&kernels.tiles, &all, &[0, 2, 3, 4, 6, 7, 8, 9, 11]),
-                gpu.bind_kernel(&kernels.clusters, &all, &[0, 2, 3, 4, 5, 7, 8, 10]),
+                gpu.bind_kernel(&kernels.clusters, &all, &[0, 1, 2, 3, 4, 5, 7, 8, 10]),
                 gpu.bind_kernel(&kernels.finish, &all, &[0, 3, 7, 8, 9, 10]),
             ]
         });
@@ -257,9 +259,13 @@ impl GpuCull {
     }
 }
 
-/// Whether much the same things hide each other for two cameras. What a turn brings into view, phase one rejects.
+/// Whether much the same things hide each other for two cameras.
 fn is_near(then: &Sight, now: &Sight) -> bool {
     let moved = ((now.eye_in_grid - then.eye_in_grid) * now.eye.scale.as_dvec3()).length();
     let (before, after) = (&then.projection.viewport, &now.projection.viewport);
-    moved < STALE_SHARE * now.projection.near && then.eye.scale == now.eye.scale && before.focal == after.focal
+    let turned = before.forward.distance(after.forward);
+    moved < STALE_SHARE * now.projection.near
+        && turned < STALE_SHARE
+        && then.eye.scale == now.eye.scale
+        && before.focal == after.focal
 }

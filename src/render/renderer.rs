@@ -163,8 +163,12 @@ impl Renderer {
             let bounds = &atlas.bounds(gpu, terrain);
             let kernels = self.cull_kernels.get_or_insert_with(|| CullKernels::new(gpu));
             let gpu_cull = resources.gpu_cull.get_or_insert_with(|| GpuCull::new(gpu, atlas.slots));
-            let targets =
-                CullTargets { bounds, tile_table: &resources.tile_table.texture, lists: resources.lists.each_ref() };
+            let targets = CullTargets {
+                heights: atlas.heights.clone(),
+                bounds,
+                tile_table: &resources.tile_table.texture,
+                lists: resources.lists.each_ref(),
+            };
             let start = Instant::now();
             gpu_cull.prepare(gpu, kernels, &targets, &snapshot.sight, &settings);
             view.stats.cull_time = start.elapsed();

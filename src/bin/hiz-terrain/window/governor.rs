@@ -12,7 +12,7 @@ pub struct Quality {
 
 /// Each rung costs about 70% of the one before.
 const LADDER: [(f64, f64); 9] =
-    [(1.0, 1.0), (1.4, 1.0), (2.0, 1.0), (2.4, 0.85), (2.8, 0.72), (3.2, 0.6), (3.6, 0.5), (4.5, 0.42), (6.0, 0.35)];
+    [(1.0, 1.0), (1.4, 1.0), (2.0, 1.0), (2.3, 0.85), (2.6, 0.72), (2.9, 0.6), (3.2, 0.5), (3.6, 0.42), (4.0, 0.35)];
 /// A verdict takes this many seconds and frames. It goes by the median, so a hitch changes nothing.
 const WINDOW: (f64, usize) = (0.4, 5);
 const FIRST_PATIENCE: f64 = 3.0;
