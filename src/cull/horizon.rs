@@ -5,11 +5,10 @@
 //! share one depth. Each row is tested against the horizon and then raises it with a *curtain*: the vertical plane
 //! under its middle line of vertices. As with boxes, a curtain counts only in columns that it covers completely, and a
 //! candidate in every column that it touches.
-//! Near the eye the cells are quads, not clusters. Far away, a cluster whose open part lies between two rows of pixels
-//! is dropped too.
 
 use fearless_simd::{f32x8, f32x16, i32x16, prelude::*};
 
+use super::lanes::bits;
 use super::wedge::{Block, OVERHANG, Reach, SIDE, STRIP, Wedge};
 use crate::geometry::aabb::Aabb;
 use crate::terrain::clusters::{GROUPS, LANES};
@@ -17,8 +16,6 @@ use crate::terrain::snapshot::{SelectedTile, Sight};
 
 /// Columns in a vector.
 const RUN: usize = 8;
-/// Blocks across a tile, at most.
-const BLOCKS: usize = STRIP * SIDE;
 
 #[derive(Debug, Default)]
 pub(crate) struct Horizon {
@@ -26,9 +23,8 @@ pub(crate) struct Horizon {
     elevations: [Vec<f32>; 4],
     /// One row's curtains, before they are merged into the horizon.
     scratch: Vec<f32>,
-    /// The groups of a strip, and the clusters of one row of them.
-    groups: [Block; STRIP],
-    clusters: [Block; BLOCKS],
+    /// The groups of a strip.
+    blocks: [Block; STRIP],
     /// Columns per unit of across ÷ depth.
     density: f32,
     is_sabotaged: bool,
@@ -46,20 +42,6 @@ fn is_open<S: Simd>(simd: S, elevations: &[f32], first: i32, end: i32, top: f32)
         column += RUN as i32;
     }
     false
-}
-
-/// Whether one of the things in `reach` may own a pixel.
-#[inline(always)]
-fn may_show<S: Simd>(simd: S, wedge: &Wedge, elevations: &[f32], reach: &Reach, lane: usize) -> bool {
-    let (first, end, top) = (reach.first[lane], reach.end[lane], reach.top[lane]);
-    is_open(simd, elevations, first, end, top - wedge.pixel)
-        || is_open(simd, elevations, first, end, top) && {
-            let columns = elevations[first as usize..end as usize].iter();
-            wedge.spans_a_row(
-                [first, end],
-                [columns.fold(top, |low, &column| if column < low { column } else { low }), top],
-            )
-        }
 }
 
 impl Horizon {
@@ -103,7 +85,8 @@ impl Horizon {
     #[inline(always)]
     fn sweep_wedge<S: Simd>(&mut self, simd: S, number: usize, wedge: &Wedge, groups: u64, open: &mut [u16; GROUPS]) {
         let zero = f32x16::splat(simd, 0.0);
-        let tile = wedge.reach(zero, zero, BLOCKS as f32, i32x16::splat(simd, wedge.selected.tile.clusters.range[1]));
+        let high = i32x16::splat(simd, wedge.selected.tile.clusters.range[1]);
+        let tile = wedge.reach(&wedge.depths(zero, (STRIP * SIDE) as f32), zero, high);
         if !is_open(simd, &self.elevations[number], tile.first[0], tile.end[0], tile.top[0]) {
             return;
         }
@@ -112,93 +95,62 @@ impl Horizon {
         let across = f32x16::from_fn(simd, |lane| (lane % STRIP * SIDE) as f32);
         for pair in (0..STRIP).step_by(2) {
             let high = i32x16::from_fn(simd, |lane| wedge.group(pair + lane / STRIP, lane % STRIP).summary().high);
-            let reach = wedge.reach(deep + (pair * SIDE) as f32, across, SIDE as f32, high);
+            let reach = wedge.reach(&wedge.depths(deep + (pair * SIDE) as f32, SIDE as f32), across, high);
             for strip in pair..pair + 2 {
                 let mut live = 0;
-                for (across, block) in self.groups.iter_mut().enumerate() {
+                for across in 0..STRIP {
                     let lane = (strip - pair) * STRIP + across;
                     if groups >> wedge.group(strip, across).index() & 1 == 1
                         && is_open(simd, &self.elevations[number], reach.first[lane], reach.end[lane], reach.top[lane])
                     {
-                        *block = wedge.clusters(simd, strip, across);
                         live |= 1 << across;
                     }
                 }
                 if live != 0 {
-                    let shown = if wedge.is_close(strip) {
-                        self.sweep_quads(simd, number, wedge, strip, live)
-                    } else {
-                        sweep_blocks(
-                            simd,
-                            wedge,
-                            &mut self.elevations[number],
-                            &mut self.scratch,
-                            &self.groups,
-                            live,
-                            1.0,
-                        )
-                    };
-                    (0..STRIP).for_each(|across| open[wedge.group(strip, across).index()] |= shown[across]);
+                    let depths = wedge.strip_depths(simd, strip);
+                    for across in bits(live) {
+                        self.blocks[across % STRIP] = wedge.block(simd, &depths, strip, across % STRIP);
+                    }
+                    let shown = self.sweep_strip(simd, number, wedge, live);
+                    bits(live).for_each(|across| open[wedge.group(strip, across).index()] |= shown[across % STRIP]);
                 }
             }
         }
     }
 
-    /// Sweeps a strip's `live` groups a row of clusters at a time, and returns the lanes of each that may show.
+    /// Tests and then raises each row of a strip's `live` groups. Returns the lanes that may show.
     #[inline(always)]
-    fn sweep_quads<S: Simd>(&mut self, simd: S, number: usize, wedge: &Wedge, strip: usize, live: u32) -> [u16; STRIP] {
+    fn sweep_strip<S: Simd>(&mut self, simd: S, number: usize, wedge: &Wedge, live: u32) -> [u16; STRIP] {
         let (elevations, mut shown) = (self.elevations[number].as_mut_slice(), [0; STRIP]);
+        // Most ground that shows is a slope facing the eye. Behind a row that shows whole, a higher one is taken to
+        // show too, and only the last of such rows needs its curtains.
+        let mut climbing = 0;
         for row in 0..SIDE {
             let (first_lane, step) = wedge.lanes(row);
-            let lane = |across: usize| (first_lane + across % SIDE * step) % LANES;
-            let mut open = 0;
-            for across in (0..BLOCKS).filter(|across| live >> (across / SIDE) & 1 == 1) {
-                let (Reach { first, end, top }, lane) = (&self.groups[across / SIDE].reach, lane(across));
-                if is_open(simd, elevations, first[lane], end[lane], top[lane]) {
-                    self.clusters[across] = wedge.quads(simd, SIDE * strip + row, across);
-                    open |= 1 << across;
+            let in_row = (if step == 1 { 0x000f } else { 0x1111 }) << first_lane;
+            let mut climbs_on = 0;
+            for across in bits(live) {
+                let Block { reach: Reach { first, end, top }, rising, .. } = &self.blocks[across % STRIP];
+                let mut lanes = in_row;
+                if climbing >> across & 1 == 0 {
+                    lanes = 0;
+                    for lane in (0..SIDE).map(|nth| (first_lane + nth * step) % LANES) {
+                        lanes |= u32::from(is_open(simd, elevations, first[lane], end[lane], top[lane])) << lane;
+                    }
                 }
+                shown[across % STRIP] |= lanes as u16;
+                climbs_on |= u32::from(lanes & rising == in_row && row + 1 < SIDE) << across;
             }
-            let quads =
-                sweep_blocks(simd, wedge, elevations, &mut self.scratch, &self.clusters, open, 1.0 / SIDE as f32);
-            (0..BLOCKS).for_each(|across| shown[across / SIDE] |= u16::from(quads[across] != 0) << lane(across));
+            climbing = climbs_on;
+            if wedge.has_curtains() {
+                raise(simd, elevations, &mut self.scratch, &self.blocks, live & !climbing, (first_lane, step));
+            }
         }
         shown
     }
 }
 
-/// Tests and then raises, row by row, the `live` blocks of cells of `side` clusters. Returns the lanes that may show.
-#[inline(always)]
-fn sweep_blocks<S: Simd, const N: usize>(
-    simd: S,
-    wedge: &Wedge,
-    elevations: &mut [f32],
-    scratch: &mut [f32],
-    blocks: &[Block; N],
-    live: u32,
-    side: f32,
-) -> [u16; N] {
-    let mut shown = [0; N];
-    for row in 0..SIDE {
-        let (first_lane, step) = wedge.lanes(row);
-        let mut rest = live;
-        while rest != 0 {
-            let across = rest.trailing_zeros() as usize % N;
-            rest &= rest - 1;
-            let mut lanes = 0;
-            for lane in (0..SIDE).map(|nth| (first_lane + nth * step) % LANES) {
-                lanes |= u16::from(may_show(simd, wedge, elevations, &blocks[across].reach, lane)) << lane;
-            }
-            shown[across] |= lanes;
-        }
-        if wedge.has_curtains(side) {
-            raise(simd, elevations, scratch, blocks, live, (first_lane, step));
-        }
-    }
-    shown
-}
-
-/// Raises the horizon by one row's curtains, a run of adjacent live blocks at a time.
+/// Raises the horizon by one row's curtains, a run of adjacent live groups at a time.
 #[inline(always)]
 fn raise<S: Simd>(
     simd: S,
@@ -211,7 +163,7 @@ fn raise<S: Simd>(
     while live != 0 {
         let from = live.trailing_zeros() as usize;
         let run = &blocks[from..][..(live >> from).trailing_ones() as usize];
-        live &= u32::MAX.unbounded_shl((from + run.len()) as u32);
+        live &= u32::MAX << (from + run.len());
 
         // A curtain owns the columns from the one that it starts in up to the one that it ends in. Where curtains
         // meet, the column gets the lowest; and at the start of a run, nothing.

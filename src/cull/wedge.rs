@@ -4,25 +4,23 @@
 //! a column is a range of across ÷ depth, and an *elevation* is height ÷ depth.
 
 use fearless_simd::{f32x16, i32x16, mask32x16, prelude::*};
-use glam::{UVec2, Vec2, Vec2Swizzles, Vec3, Vec3Swizzles, Vec4};
+use glam::{UVec2, Vec2, Vec2Swizzles, Vec3, Vec3Swizzles};
 
 use super::lanes::{GroupRef, LANE_COLUMN, LANE_ROW};
 use crate::geometry::aabb::Aabb;
 use crate::geometry::projection::SNAP_PIXELS;
-use crate::terrain::clusters::{LANES, cluster_position};
+use crate::terrain::clusters::LANES;
 use crate::terrain::constants::{CLUSTER_QUADS, GROUP_CLUSTERS, TILE_CLUSTERS, TILE_GROUPS, TILE_QUADS};
 use crate::terrain::snapshot::{SelectedTile, Sight};
 
 /// Columns past each side of a wedge, so that curtains cover its first and last ones completely.
 pub(super) const OVERHANG: f32 = 2.0;
-/// Cells along a block's side.
+/// Clusters along a group's side.
 pub(super) const SIDE: usize = GROUP_CLUSTERS as usize;
 /// Groups in a strip across the tile.
 pub(super) const STRIP: usize = TILE_GROUPS as usize;
 /// Nothing is taken to be nearer than this depth.
 const LEAST_DEPTH: f32 = 1e-6;
-/// Clusters that are wider than this many columns are swept quad by quad.
-const FINE_COLUMNS: f32 = 20.0;
 
 #[derive(Clone, Copy)]
 pub(super) struct Wedge<'a> {
@@ -43,8 +41,18 @@ pub(super) struct Wedge<'a> {
     slack: Vec2,
     /// Raises curtains by this many steps, to break culling on purpose.
     pub excess: f32,
-    /// About the elevation that a pixel spans.
-    pub pixel: f32,
+}
+
+/// The reciprocal depths of sixteen squares. A strip's groups all share theirs, so the divisions are done once.
+#[derive(Clone, Copy)]
+pub(super) struct Depths<S: Simd> {
+    /// In clusters.
+    side: f32,
+    by_near: f32x16<S>,
+    by_far: f32x16<S>,
+    by_middle: f32x16<S>,
+    /// The lanes whose middle is in front of the eye.
+    ahead: u32,
 }
 
 /// Where things are in a wedge: the columns that each touches, and the steepest elevation that it reaches.
@@ -56,13 +64,15 @@ pub(super) struct Reach {
     pub top: [f32; LANES],
 }
 
-/// 4×4 cells with their curtains: the clusters of a group, or the quads of a cluster.
+/// The clusters of a group, with their curtains.
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct Block {
     pub reach: Reach,
     pub curtain_first: [i32; LANES],
     pub curtain_end: [i32; LANES],
     pub curtain: [f32; LANES],
+    /// The lanes whose curtain is lower than the one in the next row. Its bits for the last row mean nothing.
+    pub rising: u32,
 }
 
 impl<'a> Wedge<'a> {
@@ -74,8 +84,8 @@ impl<'a> Wedge<'a> {
         let along = |plan: Vec2| if axis == 0 { plan } else { plan.yx() };
         let (distance, focal) = (aabb.min.abs().max(aabb.max.abs()).length(), projection.viewport.focal as f32);
         // Twice, since the occluder is snapped too.
-        let margin = distance * (2.0 * SNAP_PIXELS / focal).max(4e-6) / eye.scale;
-        let margin = along(margin.xz()).extend(margin.y).xzy();
+        let scale = along(eye.scale.xz()).extend(eye.scale.y).xzy();
+        let margin = distance * (2.0 * SNAP_PIXELS / focal).max(4e-6) / scale;
         let side = (TILE_QUADS << key.level) as f32;
         let (whole, fraction) =
             (along((key.first_sample().as_ivec2() - eye.whole.xz()).as_vec2()), -along(eye.fraction.xz()));
@@ -95,9 +105,8 @@ impl<'a> Wedge<'a> {
             corner,
             cluster: (CLUSTER_QUADS << key.level) as f32,
             margin,
-            slack: slack * projection.viewport.corner_stretch() as f32 / along(eye.scale.xz()),
+            slack: slack * projection.viewport.corner_stretch() as f32 / scale.xz(),
             excess: 0.0,
-            pixel: along(eye.scale.xz()).x / eye.scale.y / focal,
         })
     }
 
@@ -106,11 +115,10 @@ impl<'a> Wedge<'a> {
         ratio.mul_add(self.density, self.density + OVERHANG)
     }
 
-    /// Depth and across of points given in clusters from the tile's corner. Whole samples add exactly.
+    /// The depth (0) or across (1) of points given in clusters from the tile's corner. Whole samples add exactly.
     #[inline(always)]
-    fn place<S: Simd>(&self, deep: f32x16<S>, across: f32x16<S>) -> [f32x16<S>; 2] {
-        let [whole, fraction] = self.corner;
-        [deep.mul_add(self.cluster, whole.x) + fraction.x, across.mul_add(self.cluster, whole.y) + fraction.y]
+    fn place<S: Simd>(&self, part: usize, clusters: f32x16<S>) -> f32x16<S> {
+        clusters.mul_add(self.cluster, self.corner[0][part]) + self.corner[1][part]
     }
 
     #[inline(always)]
@@ -118,26 +126,39 @@ impl<'a> Wedge<'a> {
         (steps - self.sight.eye.whole.y).to_float::<f32x16<S>>() - self.sight.eye.fraction.y
     }
 
-    /// Of squares of `side` clusters, up to `high` steps.
+    /// For squares of `side` clusters that start so many clusters deep.
     #[inline(always)]
-    pub fn reach<S: Simd>(&self, deep: f32x16<S>, across: f32x16<S>, side: f32, high: i32x16<S>) -> Reach {
-        let ([near, left], [far, right]) = (self.place(deep, across), self.place(deep + side, across + side));
-        let (left, right, top) = (left - self.margin.z, right + self.margin.z, self.height(high) + self.margin.y);
-        let by_near = (near - self.margin.x).max(LEAST_DEPTH).recip();
-        let by_far = (far + self.margin.x).max(LEAST_DEPTH).recip();
+    pub fn depths<S: Simd>(&self, deep: f32x16<S>, side: f32) -> Depths<S> {
+        let middle = self.place(0, deep + side / 2.0);
+        Depths {
+            side,
+            by_near: (self.place(0, deep) - self.margin.x).max(LEAST_DEPTH).recip(),
+            by_far: (self.place(0, deep + side) + self.margin.x).max(LEAST_DEPTH).recip(),
+            by_middle: middle.max(LEAST_DEPTH).recip(),
+            ahead: middle.simd_gt(LEAST_DEPTH).to_bitmask() as u32,
+        }
+    }
+
+    /// For the clusters of any group in a strip.
+    #[inline(always)]
+    pub fn strip_depths<S: Simd>(&self, simd: S, strip: usize) -> Depths<S> {
+        let rows =
+            i32x16::load_array(simd, if self.axis == 0 { LANE_COLUMN } else { LANE_ROW }).to_float::<f32x16<S>>();
+        self.depths((if self.is_reversed { -rows + (SIDE - 1) as f32 } else { rows }) + (SIDE * strip) as f32, 1.0)
+    }
+
+    /// Of squares that start so many clusters across, and go up to `high` steps.
+    #[inline(always)]
+    pub fn reach<S: Simd>(&self, depths: &Depths<S>, across: f32x16<S>, high: i32x16<S>) -> Reach {
+        let Depths { by_near, by_far, side, .. } = *depths;
+        let (left, right) = (self.place(1, across) - self.margin.z, self.place(1, across + side) + self.margin.z);
+        let top = self.height(high) + self.margin.y;
         let (least, most) = (OVERHANG - 1.0, 2.0 * self.density + OVERHANG + 1.0);
+        let first = self.column((left * by_near).min(left * by_far));
+        let end = self.column((right * by_near).max(right * by_far)) + 1.0;
         Reach {
-            first: self
-                .column((left * by_near).min(left * by_far))
-                .max(least)
-                .min(most)
-                .to_int::<i32x16<S>>()
-                .to_array(),
-            end: (self.column((right * by_near).max(right * by_far)) + 1.0)
-                .max(least)
-                .min(most)
-                .to_int::<i32x16<S>>()
-                .to_array(),
+            first: first.max(least).min(most).to_int::<i32x16<S>>().to_array(),
+            end: end.max(least).min(most).to_int::<i32x16<S>>().to_array(),
             top: (top * by_near).max(top * by_far).to_array(),
         }
     }
@@ -150,65 +171,27 @@ impl<'a> Wedge<'a> {
         GroupRef { selected: self.selected, at: if self.axis == 0 { at } else { at.yx() } }
     }
 
-    /// The lane that is `row` cells deep in its block and first across, and the step to the next across.
+    /// The lane that is `row` clusters deep in its group and first across, and the step to the next across.
     #[inline(always)]
     pub fn lanes(&self, row: usize) -> (usize, usize) {
         let deep = if self.is_reversed { SIDE - 1 - row } else { row };
         if self.axis == 0 { (deep, SIDE) } else { (SIDE * deep, 1) }
     }
 
-    /// Whether the depth buffer is fine enough here for curtains under cells of `side` clusters.
+    /// Whether the depth buffer is fine enough here for curtains, which stand half a cluster before the next row.
     #[inline(always)]
-    pub fn has_curtains(&self, side: f32) -> bool {
-        self.slack.max_element() < side * self.cluster / 2.0
+    pub fn has_curtains(&self) -> bool {
+        self.slack.max_element() < self.cluster / 2.0
     }
 
-    /// Whether a strip is so near that its clusters are better swept quad by quad.
+    /// The clusters of the group that is `strip` groups deep and `across` groups across.
     #[inline(always)]
-    pub fn is_close(&self, strip: usize) -> bool {
-        let clusters_deep = (self.corner[0].x + self.corner[1].x) / self.cluster + (SIDE * strip + SIDE / 2) as f32;
-        clusters_deep * FINE_COLUMNS < self.density && self.has_curtains(1.0 / SIDE as f32)
-    }
-
-    /// Cells of `side` clusters from `origin`, each up to `high` steps, and on a curtain up to `under` if it is `solid`.
-    #[inline(always)]
-    fn block<S: Simd>(
-        &self,
-        simd: S,
-        origin: [usize; 2],
-        side: f32,
-        [high, under]: [i32x16<S>; 2],
-        solid: u32,
-    ) -> Block {
-        let [deep, across] = if self.axis == 0 { [LANE_COLUMN, LANE_ROW] } else { [LANE_ROW, LANE_COLUMN] };
-        let deep = i32x16::load_array(simd, deep).to_float::<f32x16<S>>();
-        let deep = (if self.is_reversed { -deep + (SIDE - 1) as f32 } else { deep }).mul_add(side, origin[0] as f32);
-        let across = i32x16::load_array(simd, across).to_float::<f32x16<S>>().mul_add(side, origin[1] as f32);
-
-        let ([depth, left], [_, right]) =
-            (self.place(deep + side / 2.0, across), self.place(deep + side / 2.0, across + side));
-        // The ends of a row border on other tiles.
-        let tile =
-            [0.0, TILE_CLUSTERS as f32].map(|clusters| clusters * self.cluster + self.corner[0].y + self.corner[1].y);
-        let (left, right) = (left.max(tile[0] + self.slack.y), right.min(tile[1] - self.slack.y));
-        let by_depth = depth.max(LEAST_DEPTH).recip();
-        let stands = mask32x16::from_bitmask(simd, solid.into()) & depth.simd_gt(LEAST_DEPTH);
-        let most = 2.0 * (self.density + OVERHANG);
-        Block {
-            reach: self.reach(deep, across, side, high),
-            curtain_first: self.column(left * by_depth).max(0.0).min(most).to_int::<i32x16<S>>().to_array(),
-            curtain_end: self.column(right * by_depth).max(0.0).min(most).to_int::<i32x16<S>>().to_array(),
-            curtain: stands
-                .select((self.height(under) + self.excess) * by_depth, f32x16::splat(simd, f32::NEG_INFINITY))
-                .to_array(),
-        }
-    }
-
-    /// The clusters of a group.
-    #[inline(always)]
-    pub fn clusters<S: Simd>(&self, simd: S, strip: usize, across: usize) -> Block {
+    pub fn block<S: Simd>(&self, simd: S, depths: &Depths<S>, strip: usize, across: usize) -> Block {
         let (group, clusters) = (self.group(strip, across), &self.selected.tile.clusters);
         let bounds = &clusters.groups[group.index()];
+        let beside = i32x16::load_array(simd, if self.axis == 0 { LANE_ROW } else { LANE_COLUMN });
+        let across = beside.to_float::<f32x16<S>>() + (SIDE * across) as f32;
+
         // A seam moves the end of a middle line, but never below its cluster.
         let (solid, unstitched) = (group.summary().regular, group.unstitched());
         let mut under = i32x16::load_array_ref(simd, &clusters.middles[group.index()][self.axis]);
@@ -216,43 +199,27 @@ impl<'a> Wedge<'a> {
             under = mask32x16::from_bitmask(simd, unstitched.into())
                 .select(under, i32x16::load_array_ref(simd, &bounds.low));
         }
-        self.block(simd, [SIDE * strip, SIDE * across], 1.0, [i32x16::load_array_ref(simd, &bounds.high), under], solid)
-    }
-
-    /// The quads of the cluster that is so many clusters deep and across.
-    #[inline(always)]
-    pub fn quads<S: Simd>(&self, simd: S, deep: usize, across: usize) -> Block {
-        let (group, (first_lane, step)) = (self.group(deep / SIDE, across / SIDE), self.lanes(deep % SIDE));
-        let (tile, lane) = (&self.selected.tile, (first_lane + across % SIDE * step) % LANES);
-        let bounds = &tile.clusters.groups[group.index()];
-        let mut heights = [i32x16::splat(simd, bounds.high[lane]), i32x16::splat(simd, bounds.low[lane])];
-        if group.unstitched() >> lane & 1 == 1 {
-            let rows = tile.cluster_heights(cluster_position((group.index() * LANES + lane) as u32));
-            let a = i32x16::from_fn(simd, |quad| rows[quad / SIDE][quad % SIDE]);
-            let b = i32x16::from_fn(simd, |quad| rows[quad / SIDE][quad % SIDE + 1]);
-            let c = i32x16::from_fn(simd, |quad| rows[quad / SIDE + 1][quad % SIDE]);
-            let d = i32x16::from_fn(simd, |quad| rows[quad / SIDE + 1][quad % SIDE + 1]);
-            // A quad's middle line crosses two of its sides and the diagonal from a to d, each halfway.
-            let sides = if self.axis == 0 { (a + b).min(c + d) } else { (a + c).min(b + d) };
-            heights = [a.max(b).max(c.max(d)), sides.min(a + d) >> 1];
+        let (left, right) = (self.place(1, across), self.place(1, across + 1.0));
+        // The ends of a row border on other tiles.
+        let tile =
+            [0.0, TILE_CLUSTERS as f32].map(|clusters| clusters * self.cluster + self.corner[0].y + self.corner[1].y);
+        let (left, right) = (left.max(tile[0] + self.slack.y), right.min(tile[1] - self.slack.y));
+        let (by_depth, stands) = (depths.by_middle, mask32x16::from_bitmask(simd, (solid & depths.ahead).into()));
+        let most = 2.0 * (self.density + OVERHANG);
+        let curtain =
+            stands.select((self.height(under) + self.excess) * by_depth, f32x16::splat(simd, f32::NEG_INFINITY));
+        let behind = match (self.axis, self.is_reversed) {
+            (0, false) => curtain.rotate_elements_left::<1>(),
+            (0, true) => curtain.rotate_elements_right::<1>(),
+            (_, false) => curtain.rotate_elements_left::<SIDE>(),
+            (_, true) => curtain.rotate_elements_right::<SIDE>(),
+        };
+        Block {
+            rising: curtain.simd_lt(behind).to_bitmask() as u32,
+            reach: self.reach(depths, across, i32x16::load_array_ref(simd, &bounds.high)),
+            curtain_first: self.column(left * by_depth).max(0.0).min(most).to_int::<i32x16<S>>().to_array(),
+            curtain_end: self.column(right * by_depth).max(0.0).min(most).to_int::<i32x16<S>>().to_array(),
+            curtain: curtain.to_array(),
         }
-        let solid = if group.summary().regular >> lane & 1 == 1 { u32::MAX } else { 0 };
-        self.block(simd, [deep, across], 1.0 / SIDE as f32, heights, solid)
-    }
-
-    /// Whether the centres of a row of pixels may lie between two columns and two elevations.
-    #[inline(always)]
-    pub fn spans_a_row(&self, columns: [i32; 2], [low, high]: [f32; 2]) -> bool {
-        let [left, right] = columns.map(|column| (column as f32 - OVERHANG) / self.density - 1.0);
-        let (across, elevation) = (Vec4::new(left, left, right, right), Vec4::new(low, high, low, high));
-        let projection = &self.sight.projection;
-        let [y, w] = [1, 3].map(|row| {
-            let per_unit = projection.clip_from_relative.row(row).truncate() * self.sight.eye.scale;
-            let plan = if self.axis == 0 { per_unit.xz() } else { per_unit.zx() };
-            across * plan.y + elevation * per_unit.y + if self.is_reversed { -plan.x } else { plan.x }
-        });
-        let rows = (y / w + 1.0) * (projection.viewport.size.y as f32 / 2.0) - 0.5;
-        let misses = (rows.min_element() - SNAP_PIXELS).ceil() > rows.max_element() + SNAP_PIXELS;
-        !(misses && w.min_element() > 0.0)
     }
 }

@@ -36,16 +36,7 @@ impl PackedHeights {
         })
     }
 
-    /// `N`×`N` heights from index `first`, in rows `stride` apart.
-    pub fn square<const N: usize>(&self, first: usize, stride: usize) -> [[i32; N]; N] {
-        let mut rows = [[0; N]; N];
-        rows.iter_mut().enumerate().for_each(|(row, heights)| self.unpack(first + row * stride, heights));
-        rows
-    }
-
-    /// Fills `heights` from index `first` on.
-    #[inline]
-    pub fn unpack(&self, first: usize, heights: &mut [i32]) {
+    pub fn unpack(&self, heights: &mut [i32]) {
         fn widen<T: Copy + Into<u32>>(min: i32, offsets: &[T], heights: &mut [i32]) {
             for (height, &offset) in heights.iter_mut().zip(offsets) {
                 *height = min.wrapping_add_unsigned(offset.into());
@@ -53,9 +44,9 @@ impl PackedHeights {
         }
         match &self.offsets {
             Offsets::Flat => heights.fill(self.min),
-            Offsets::U8(offsets) => widen(self.min, &offsets[first..], heights),
-            Offsets::U16(offsets) => widen(self.min, &offsets[first..], heights),
-            Offsets::U32(offsets) => widen(self.min, &offsets[first..], heights),
+            Offsets::U8(offsets) => widen(self.min, offsets, heights),
+            Offsets::U16(offsets) => widen(self.min, offsets, heights),
+            Offsets::U32(offsets) => widen(self.min, offsets, heights),
         }
     }
 
@@ -79,7 +70,7 @@ mod tests {
             let heights = [-70_000, -70_000 + span, -70_000 + span / 2];
             let packed = PackedHeights::new(&heights, heights[0], heights[1]);
             let mut unpacked = [0; 3];
-            packed.unpack(0, &mut unpacked);
+            packed.unpack(&mut unpacked);
             assert_eq!((unpacked, packed.get(1), packed.bytes()), (heights, heights[1], 3 * bytes_each));
         }
     }

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use glam::{IVec3, UVec2};
 
 use super::clusters::Clusters;
-use super::constants::{CLUSTER_QUADS, TILE_QUADS, TILE_SAMPLES};
+use super::constants::{TILE_QUADS, TILE_SAMPLES};
 use super::layout::{Layout, TileKey};
 use super::packed::PackedHeights;
 use super::rim::{Ground, Rim};
@@ -123,21 +123,12 @@ impl Tile {
         IVec3::new(sample.x, self.height(vertex.x as i32, vertex.y as i32), sample.y)
     }
 
-    /// The 5×5 heights of a cluster, row by row.
-    pub(crate) fn cluster_heights(
-        &self,
-        cluster: UVec2,
-    ) -> [[i32; CLUSTER_QUADS as usize + 1]; CLUSTER_QUADS as usize + 1] {
-        let first = cluster * CLUSTER_QUADS + 1;
-        self.heights.square(first.y as usize * Self::SIDE + first.x as usize, Self::SIDE)
-    }
-
     /// Differs between any two tiles, so a copy on the GPU can tell when it is out of date.
     pub(crate) fn revision(&self) -> u64 {
         self.revision
     }
 
     pub(crate) fn unpack(&self, heights: &mut [i32]) {
-        self.heights.unpack(0, heights);
+        self.heights.unpack(heights);
     }
 }
