@@ -1,7 +1,7 @@
 //! Terrain from elevation files.
 
 use std::fmt;
-use std::fs::File;
+
 use std::io::{BufWriter, Cursor, Write};
 use std::path::{Path, PathBuf};
 
@@ -122,7 +122,7 @@ impl Heightmap {
 
     /// Writes what [`Heightmap::open`] would open as a `.hzt` file, in memory that hardly grows with its size.
     ///
-    /// It uses every core, and needs room beside `output` for twice the result. If it fails or is interrupted,
+    /// It uses every core, and needs room beside `output` for about three times the result. If it fails or is interrupted,
     /// `output` stays as it was. `progress` is called, from any thread, with the fraction done so far.
     pub fn bake(
         paths: &[impl AsRef<Path>],
@@ -180,14 +180,13 @@ impl Heightmap {
     }
 
     fn open_baked(path: &Path, options: &ReadOptions) -> Outcome<Self> {
-        ensure!(path.metadata()?.is_file(), "this is not a regular file");
         let ReadOptions { spacing, exaggerate, max_samples_in_memory, .. } = *options;
         let cache_folder = options.cache_folder.clone();
         ensure!(
             *options == ReadOptions { spacing, exaggerate, max_samples_in_memory, cache_folder, ..Default::default() },
             "a baked file takes only --spacing and --exaggerate; give the other flags to `hiz-terrain bake`"
         );
-        let mut map = Self::new(path, Reader::new(File::open(path)?)?);
+        let mut map = Self::new(path, Reader::new(formats::open_file(path)?)?);
         let (layout, factor) = (&mut map.layout, exaggerate.unwrap_or(1.0));
         layout.spacing = spacing.unwrap_or(layout.spacing);
         layout.height_step *= factor;

@@ -84,6 +84,9 @@ fn points_read_the_same_however_they_are_saved() {
 
     let reordered = each_line(&text, |line| format!("p1,{}", line.rsplit(' ').collect::<Vec<_>>().join(",")));
     assert_reads("a.csv", format!("Name,Height (m),Northing,Easting\n{reordered}"));
+    let swapped = each_line(&text, |line| line.rsplit(' ').collect::<Vec<_>>().join(" "));
+    assert_reads("a.xyz", format!("# z y x\n{swapped}"));
+    assert_assumes(&open("a.xyz", format!("z y x\n{swapped}"), &no_flags()), "columns 3, 2 and 1");
     for missing in ["", "NaN", "NA", "-9999"] {
         assert_reads("a.csv", format!("{}500040,4999970,{missing}\n", text.replace(' ', ",")));
     }
@@ -142,6 +145,9 @@ fn what_cannot_be_read_for_certain_is_refused_with_its_line() {
     refused("a.asc", asc.replace(" -9999 ", " 1,234 "), &["line 10", "thousands"]);
     refused("a.asc", asc.replace("\n", "\r\n").replace(" -9999 ", " 1,234.5 "), &["line 10", "1,234.5"]);
     refused("a.xyz", format!("{xyz}500040 49"), &["line 63", "not all there"]);
+    for first in ["", "#VALUE!", "about 500000"] {
+        refused("a.csv", format!("x,y,z\n{}", xyz.replace(' ', ",").replacen("500000", first, 1)), &["line 2"]);
+    }
     refused("a.xyz", format!("{xyz}oops\n{xyz}"), &["line 63"]);
     refused("a.xyz", format!("{xyz}500043.21 4999977.77 5\n"), &["regular grid", "gdal_grid"]);
     refused("a.xyz", "Dear reader,\nthese are no heights.\n".into(), &["x y z"]);

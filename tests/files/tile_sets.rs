@@ -77,6 +77,16 @@ fn a_blank_margin_does_not_hide_the_tile_under_it() {
 }
 
 #[test]
+fn a_file_that_hides_another_gets_a_warning() {
+    let (grid, folder) = (Grid::hills(20, 20), Folder::new());
+    folder.write("ground.tif", placed([0, 0], 10.0).write(&grid));
+    folder.write("treetops.tif", placed([0, 0], 10.0).write(&grid.map(|value| value + 9.0)));
+    let map = folder.open(&no_flags()).unwrap();
+    assert_holds(&map, &grid.map(|value| value + 9.0));
+    assert!(map.info().warnings[0].contains("treetops.tif covers the same ground"));
+}
+
+#[test]
 fn srtm_tiles_join_across_the_180th_meridian_and_inside_one_archive() {
     let grid = Grid::hills(41, 21);
     let [west, east] = [0, 20].map(|left| grid.crop([left, 0], [21, 21]).hgt());

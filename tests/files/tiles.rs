@@ -23,7 +23,7 @@ fn errors_and_ranges_are_exact() {
         Grid::hills(4103, 14),
         Grid::hills(4103, 14).with(9000.0, spike),
         Grid::hills(300, 2052),
-        Grid::hills(131_100, 3),
+        Grid::hills(131_100, 2),
     ] {
         let map = grid.in_memory(1.0);
         let (layout, samples) = (map.layout(), steps(&map));

@@ -103,6 +103,12 @@ pub(crate) fn checked_size(width: u64, height: u64) -> Outcome<UVec2> {
     Ok(UVec2::new(width as u32, height as u32))
 }
 
+/// Opens a regular file. A pipe would block for ever, and could not be read twice.
+pub(crate) fn open_file(path: &Path) -> Outcome<File> {
+    ensure!(path.metadata()?.is_file(), "this is not a regular file");
+    Ok(File::open(path)?)
+}
+
 /// In lower case.
 pub(crate) fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
@@ -120,10 +126,8 @@ pub(crate) fn tile_rank(path: &Path) -> Option<u8> {
 
 /// Reads a file's header. Only a zip archive gives more than one raster.
 pub(crate) fn open(path: &Path, options: &ReadOptions) -> Outcome<Vec<Raster>> {
-    // A pipe would block for ever, and could not be read twice.
-    ensure!(path.metadata()?.is_file(), "this is not a regular file");
     let mut head = Vec::new();
-    File::open(path)?.take(8).read_to_end(&mut head)?;
+    open_file(path)?.take(8).read_to_end(&mut head)?;
     ensure!(!head.is_empty(), "the file is empty");
 
     let raster = match (&head[..], extension(path).as_str()) {

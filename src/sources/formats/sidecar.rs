@@ -26,7 +26,6 @@ pub(crate) fn sidecars(path: &Path) -> impl Iterator<Item = PathBuf> {
 
 /// A whole small file of text, such as a sidecar or a scene.
 pub(crate) fn small_text(path: &Path) -> Outcome<String> {
-    ensure!(path.metadata()?.is_file(), "this is not a regular file");
     ensure!(path.metadata()?.len() <= MAX_BYTES, "it is past the limit of 1 MiB for such a file");
     let mut bytes = Vec::new();
     text::open(path)?.read_to_end(&mut bytes)?;

@@ -1,19 +1,19 @@
 //! Lines and fields of text grids, however a GIS program, a spreadsheet or a person separated them.
 
-use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::ops::Range;
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+use super::open_file;
 use crate::sources::fault::{Fault, Outcome, ensure, fault};
 
 const MAX_LINE_BYTES: usize = 64 << 20;
 
 /// A file's text, without its byte-order mark.
 pub(super) fn open(path: &Path) -> Outcome<Box<dyn BufRead>> {
-    let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(File::open(path)?);
+    let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(open_file(path)?);
     Ok(Box::new(BufReader::with_capacity(1 << 16, text)))
 }
 
@@ -27,6 +27,8 @@ pub(super) struct Lines {
     commas_are_decimal: bool,
     pub saw_decimal_comma: bool,
     pub saw_decimal_point: bool,
+    /// The last comment, without its `#`.
+    pub comment: Vec<u8>,
     /// Of the current line, from 1.
     pub number: u64,
 }
@@ -41,6 +43,7 @@ impl Lines {
             commas_are_decimal: false,
             saw_decimal_comma: false,
             saw_decimal_point: false,
+            comment: Vec::new(),
             number: 0,
         })
     }
@@ -48,7 +51,14 @@ impl Lines {
     /// Moves to the next line that has fields and is no `#` comment. False at the end of the file.
     pub fn advance(&mut self) -> Outcome<bool> {
         while self.read_line()? {
-            if !self.line.trim_ascii_start().starts_with(b"#") {
+            // A spreadsheet's `#VALUE!` is a fault in the data.
+            let line = self.line.trim_ascii_start();
+            let is_error = [&b"#VALUE!"[..], b"#REF!", b"#DIV/0!", b"#NUM!", b"#NAME?", b"#N/A"]
+                .iter()
+                .any(|it| line.starts_with(it));
+            if let Some(comment) = line.strip_prefix(b"#").filter(|_| !is_error) {
+                comment.clone_into(&mut self.comment);
+            } else {
                 self.split();
                 if !self.fields.is_empty() {
                     return Ok(true);

@@ -55,15 +55,27 @@ struct Reading {
     has_decimal_commas: bool,
 }
 
+fn is_mostly_numbers(line: &str) -> bool {
+    let words = line.split(|c: char| c.is_whitespace() || ",;|\"".contains(c)).filter(|word| !word.is_empty());
+    let numbers = words.clone().filter(|word| word.parse::<f64>().is_ok()).count();
+    numbers >= 2 && 2 * numbers > words.count()
+}
+
 fn read_points(path: &Path, mut take: impl FnMut(DVec3) -> Outcome<()>) -> Outcome<Reading> {
     let (mut lines, mut columns) = (Lines::new(path)?, Columns::PLAIN);
     let is_point = |lines: &Lines, columns: Columns| columns.fields[..2].iter().all(|&field| lines.is_number(field));
     loop {
         ensure!(
             lines.advance()? && lines.number <= MAX_TITLE_LINES,
-            "it has neither an ESRI header (ncols, nrows, cellsize) nor lines of x y z"
+            "it has neither an ESRI header (ncols, nrows, cellsize) nor lines of x y z in plain numbers, with no thousands mark"
         );
-        if is_point(&lines, columns) && (lines.is_number(columns.fields[2]) || lines.ends_open()) {
+        if !columns.are_named {
+            // NumPy and GMT write the header as a comment.
+            let header = Columns::from_header(&String::from_utf8_lossy(&lines.comment).to_lowercase());
+            columns = header.filter(|header| header.fields.iter().all(|&field| field < 3)).unwrap_or(columns);
+        }
+        // A first point with a fault in it must not pass for a title.
+        if is_mostly_numbers(&lines.lower_case()) || columns.fields.iter().all(|&field| lines.is_number(field)) {
             break;
         }
         // A row of units may lie between the header and the points.
@@ -129,15 +141,20 @@ pub(super) fn open(path: &Path) -> Outcome<Raster> {
         Ok(())
     })?;
     let Reading { columns, fields, .. } = reading;
-    let on_grid = |axis: Outcome<_>| match columns.are_named || fields <= 3 {
-        true => axis,
-        false => {
-            axis.map_err(|_| fault!("it has {fields} columns; name x, y and z in a header, or add an ESRI header"))
+    let grid = axis(xs).and_then(|across| {
+        let down = axis(ys)?;
+        // Scattered points with rounded coordinates lie on a grid too: a very fine and very empty one.
+        // So may the first two columns of a plain table of heights.
+        let most_cells = points * if columns.are_named || fields <= 3 { 100 } else { 2 };
+        ensure!(across.2.saturating_mul(down.2) <= most_cells, "{NOT_A_GRID}");
+        Ok((across, down))
+    });
+    let ((west, dx, width), (south, dy, height)) = match grid {
+        Err(_) if fields > 3 && !columns.are_named => {
+            return Err(fault!("it has {fields} columns; name x, y and z in a header, or add an ESRI header"));
         }
+        grid => grid?,
     };
-    let ((west, dx, width), (south, dy, height)) = (on_grid(axis(xs))?, on_grid(axis(ys))?);
-    // Scattered points with rounded coordinates lie on a grid too: a very fine and very empty one.
-    ensure!(width.saturating_mul(height) / 100 <= points, "{NOT_A_GRID}");
     let (size, cells) = (checked_size(width, height)?, width * height);
     ensure!(cells <= MAX_CELLS, "{width}×{height} points is past the limit of {MAX_CELLS}; split it into tiles");
 
@@ -155,6 +172,10 @@ pub(super) fn open(path: &Path) -> Outcome<Raster> {
     notes.assumptions.extend(reading.has_decimal_commas.then(|| DECIMAL_COMMA_NOTE.into()));
     if fields > 3 && !columns.are_named {
         notes.assumptions.push(format!("x, y and z are the first of its {fields} columns; a header can name others"));
+    }
+    if columns.fields != Columns::PLAIN.fields {
+        let [x, y, z] = columns.fields.map(|field| field + 1);
+        notes.assumptions.push(format!("by its header, x, y and z are columns {x}, {y} and {z}"));
     }
     if points < cells {
         notes.assumptions.push(format!("the {} points missing from its grid are nodata", cells - points));

@@ -1,5 +1,7 @@
 //! Places the tiles of a set on one grid, by their georeferencing or else by their names.
 
+use std::collections::HashMap;
+
 use glam::{DVec2, UVec2, dvec2};
 
 use super::{Part, named_tiles};
@@ -83,6 +85,12 @@ fn georeferenced(parts: &[Part], places: &[Georeference], notes: &mut Notes) -> 
     let slip = exact.iter().map(|corner| (corner - corner.round()).abs().max_element()).fold(0.0, f64::max);
     if slip > TOLERANCE {
         notes.warnings.push(format!("the tiles are not on one grid, and were moved by up to {slip:.1} samples"));
+    }
+    let mut covered = HashMap::new();
+    for (Part { raster, .. }, corner) in parts.iter().zip(&exact) {
+        if let Some(under) = covered.insert((corner.round().as_uvec2(), raster.size), raster.path.display()) {
+            notes.warnings.push(format!("{} covers the same ground as {under}, and hides it", raster.path.display()));
+        }
     }
     let spacing = Georeference::new(origin, step, model.crs).spacing(size);
     Ok(Mosaic { size, corners: exact.iter().map(|corner| corner.round().as_uvec2()).collect(), spacing: Some(spacing) })

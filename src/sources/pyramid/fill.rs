@@ -4,7 +4,7 @@
 //! towards the mean of its four neighbours. A slope is continued exactly, nothing overshoots the data, and the time is
 //! in proportion to the samples whatever the size of a void.
 
-use glam::{UVec2, uvec2};
+use glam::UVec2;
 use rayon::prelude::*;
 
 use super::grid::{Grid, WINDOW, Window, is_void};
@@ -14,8 +14,6 @@ use crate::sources::progress::Stage;
 use crate::sources::rect::Rect;
 
 const SWEEPS: u32 = 12;
-/// A sweep carries a value two samples, so windows with this margin agree where they meet.
-const MARGIN: u32 = 2 * SWEEPS;
 
 /// A copy of the grid with no void in the given windows. Voids that no data reaches get `fallback`.
 /// The stage advances by one for each window.
@@ -32,12 +30,24 @@ pub(crate) fn fill<'a>(grid: &Grid<'a>, windows: &Windows, fallback: i32, stage:
     }
 
     windows.list().par_iter().try_for_each(|&index| {
-        let inner = Rect::cell(index, WINDOW);
-        let blocks: Vec<_> = grid.blocks_in(inner).filter(|&block| grid.block(block).voids > 0).collect();
-        if let Some(rect) = blocks.iter().map(|&block| grid.samples_of(block)).reduce(Rect::union) {
-            let mut window = grid.read(rect.grow(MARGIN))?;
+        let blocks = grid.blocks_in(Rect::cell(index, WINDOW)).filter(|&block| grid.block(block).voids > 0);
+        // What is cut away and far from the data is never seen, so the coarser grid's heights will do.
+        let is_seen = |&block: &UVec2| grid.any_block(grid.samples_of(block).grow(1), |block| !block.is_all_cut());
+        let (seen, unseen): (Vec<_>, Vec<_>) = blocks.partition(is_seen);
+        for (blocks, sweeps) in [(seen, SWEEPS), (unseen, 0)] {
+            let Some(rect) = blocks.iter().map(|&block| grid.samples_of(block)).reduce(Rect::union) else { continue };
+            // A sweep carries a value two samples, so with this margin windows agree where they meet.
+            let mut window = grid.read(rect.grow(2 * sweeps))?;
             let guide = coarse.read(window.rect.cells(2).grow(1))?;
-            relax(&mut window, &guide, fallback);
+            let mut values = first_guess(&window, guide, fallback);
+            if sweeps > 0 {
+                relax(&window, &mut values);
+            }
+            window
+                .heights
+                .iter_mut()
+                .zip(values)
+                .for_each(|(height, value)| *height = (value + 0.5_f64.copysign(value)) as i32);
             for block in blocks {
                 let held = grid.samples_of(block);
                 filled.save(block, &window.copy(held.min.as_ivec2(), held.size()))?;
@@ -49,16 +59,28 @@ pub(crate) fn fill<'a>(grid: &Grid<'a>, windows: &Windows, fallback: i32, stage:
     Ok(filled)
 }
 
-fn relax(window: &mut Window, coarse: &Window, fallback: i32) {
+/// A window's heights, with its voids interpolated from the coarser grid.
+fn first_guess(window: &Window, mut coarse: Window, fallback: i32) -> Vec<f64> {
+    coarse.heights.iter_mut().filter(|height| is_void(**height)).for_each(|height| *height = fallback);
+    let (rect, west) = (window.rect, coarse.rect.min.x);
+    let mut values = Vec::with_capacity(window.heights.len());
+    for y in rect.min.y as i32..rect.max.y as i32 {
+        let (north, south) = (coarse.row(y / 2), coarse.row((y + 1) / 2));
+        let column = |x: u32| f64::from(north[(x - west) as usize] + south[(x - west) as usize]);
+        values.extend((rect.min.x..).zip(window.row(y)).map(|(x, &height)| match is_void(height) {
+            true => (column(x / 2) + column(x.div_ceil(2))) / 4.0,
+            false => height.into(),
+        }));
+    }
+    values
+}
+
+/// Moves the values of a window's voids towards the mean of their neighbours.
+fn relax(window: &Window, values: &mut [f64]) {
     let rect = window.rect;
-    let guide = |x, y| Some(coarse.at(uvec2(x, y))).filter(|&height| !is_void(height)).unwrap_or(fallback);
-    let mut values: Vec<f64> = window.heights.iter().map(|&height| height.into()).collect();
     // The voids on the two colours of a chessboard. Each depends only on those of the other colour.
     let mut colours = [Vec::new(), Vec::new()];
-    for (sample, value) in rect.points().zip(&mut values).filter(|(_, value)| is_void(**value as i32)) {
-        let (low, high) = (sample / 2, (sample + 1) / 2);
-        let corners = [guide(low.x, low.y), guide(high.x, low.y), guide(low.x, high.y), guide(high.x, high.y)];
-        *value = corners.map(f64::from).iter().sum::<f64>() / 4.0;
+    for (sample, _) in rect.points().zip(&window.heights).filter(|(_, height)| is_void(**height)) {
         colours[(sample.element_sum() % 2) as usize].push((sample - rect.min).as_u16vec2());
     }
 
@@ -68,8 +90,5 @@ fn relax(window: &mut Window, coarse: &Window, fallback: i32) {
         let across = values[at - usize::from(sample.x > 0)] + values[at + usize::from(sample.x < last.x)];
         let down = values[at - width * usize::from(sample.y > 0)] + values[at + width * usize::from(sample.y < last.y)];
         values[at] = (across + down) / 4.0;
-    }
-    for (height, value) in window.heights.iter_mut().zip(values).filter(|(height, _)| is_void(**height)) {
-        *height = value.round() as i32;
     }
 }
