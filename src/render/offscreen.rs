@@ -57,7 +57,10 @@ impl Offscreen {
             instance.request_adapter(&wgpu::RequestAdapterOptions { power_preference, ..Default::default() }),
         )
         .map_err(|_| {
-            Error::Unsupported("no graphics adapter was found; without a GPU, install Mesa's software drivers".into())
+            Error::Unsupported(match std::env::var("WGPU_BACKEND") {
+                Ok(name) => format!("no graphics adapter was found for WGPU_BACKEND={name}; try without it"),
+                Err(_) => "no graphics adapter was found; without a GPU, install Mesa's software drivers".into(),
+            })
         })?;
         let (device, queue) = pollster::block_on(adapter.request_device(&Renderer::device_descriptor(&adapter)))
             .map_err(|error| Error::Driver(error.to_string()))?;

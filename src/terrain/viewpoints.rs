@@ -82,7 +82,7 @@ impl Survey<'_> {
                 let elevation = (height - eye) / distance;
                 let rise = (elevation - horizon).clamp(0.0, 0.02);
                 horizon = horizon.max(elevation);
-                Some(rise * distance * (height - lowest))
+                Some(rise * distance * (height - lowest + 1e-6))
             });
             rises.sum::<f64>()
         };
@@ -101,8 +101,9 @@ impl Terrain {
         let [lowest, highest] = layout.height_range.map(|steps| layout.metres(steps));
         let survey = Survey { terrain: self, extent, reach: extent.min_element() / 8.0 };
         let reach = survey.reach;
-        // Standing height, unless the samples are so far apart that one triangle would fill the view.
-        let stature = layout.spacing[0].max(layout.spacing[1]).max(2.0);
+        // Standing height, unless the samples are so far apart that one triangle would fill the view, or the
+        // map so small that it would be lost below.
+        let stature = layout.spacing[0].max(layout.spacing[1]).max(2.0).min(extent.max_element() / 100.0);
         let (place, lift, pitch) = match kind {
             Viewpoint::Valley => {
                 let depth = |at, height| {

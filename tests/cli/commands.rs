@@ -119,10 +119,54 @@ fn wrong_usage_exits_2() {
         "render --camera 1,2,3",
         "render --fov 180",
         "render -o a.jpg",
+        "render --depth survey.tif",
+        "ISLAND render",
         "bench --select gpu --cull cpu",
     ] {
         assert_eq!(run(folder().path(), line).code, Some(2), "{line}");
     }
+}
+
+#[test]
+fn a_picture_never_overwrites_an_input() {
+    let folder = folder();
+    std::fs::copy(crate::ISLAND, folder.path().join("0.png")).unwrap();
+    for line in ["render 0.png -o ./0.png", "render . -o {}.png"] {
+        assert_eq!(run(folder.path(), line).code, Some(2), "{line}");
+    }
+    assert!(std::fs::read(folder.path().join("0.png")).unwrap() == std::fs::read(crate::ISLAND).unwrap());
+}
+
+#[cfg(unix)]
+#[test]
+fn outputs_go_through_links_and_into_pipes_and_replace_neither() {
+    let folder = folder();
+    let [target, link, pipe] = ["target.png", "link.png", "pipe"].map(|name| folder.path().join(name));
+    std::fs::write(&target, "old").unwrap();
+    std::os::unix::fs::symlink(&target, &link).unwrap();
+    assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    let reader = std::thread::spawn({
+        let pipe = pipe.clone();
+        move || std::fs::read(pipe).unwrap()
+    });
+    assert_eq!(
+        run(folder.path(), "render ISLAND --size 8x8 --cull cpu --shading flat -o link.png --depth pipe").code,
+        Some(0)
+    );
+    assert!(link.is_symlink() && image::open(target).is_ok() && !pipe.is_file());
+    assert!(reader.join().unwrap().starts_with(b"Pf"));
+}
+
+#[test]
+fn every_preset_of_the_smallest_map_shows_ground() {
+    let folder = folder();
+    std::fs::write(folder.path().join("tiny.r32"), [1f32, 5.0, 2.0, 9.0].map(f32::to_le_bytes).concat()).unwrap();
+    let cameras = "--camera valley --camera slope --camera summit --camera aerial";
+    let report = json(
+        folder.path(),
+        &format!("render tiny.r32 --size 32x18 --cull cpu --shading flat --json --count-visible {cameras}"),
+    );
+    assert!(report["frames"].as_array().unwrap().iter().all(|frame| frame["clusters_visible"] == 1), "{report}");
 }
 
 #[cfg(target_os = "linux")]

@@ -175,16 +175,25 @@ fn size(text: &str) -> Result<[u32; 2], &'static str> {
     size.ok_or("expected a width and a height in pixels, as in 1920x1080")
 }
 
+const DEBUG_VIEWS: [(&str, DebugView); 5] = [
+    ("lod", DebugView::Lod),
+    ("clusters", DebugView::Clusters),
+    ("wireframe", DebugView::Wireframe),
+    ("cpu-buffer", DebugView::CpuBuffer),
+    ("pyramid", DebugView::Pyramid(0)),
+];
+
 fn debug_view(text: &str) -> Result<DebugView, &'static str> {
-    Ok(match text.to_lowercase().as_str() {
-        "lod" => DebugView::Lod,
-        "clusters" => DebugView::Clusters,
-        "wireframe" => DebugView::Wireframe,
-        "cpu-buffer" => DebugView::CpuBuffer,
-        "pyramid" => DebugView::Pyramid(0),
-        other => {
-            let level = other.strip_prefix("pyramid:").and_then(|level| level.parse().ok());
-            DebugView::Pyramid(level.ok_or("expected lod, clusters, wireframe, cpu-buffer or pyramid:LEVEL")?)
-        }
-    })
+    let text = text.to_lowercase();
+    let named = DEBUG_VIEWS.into_iter().find_map(|(name, view)| (name == text).then_some(view));
+    let level = || text.strip_prefix("pyramid:")?.parse().ok().filter(|&level| level < 16).map(DebugView::Pyramid);
+    named.or_else(level).ok_or("expected lod, clusters, wireframe, cpu-buffer, or pyramid:0 to pyramid:15")
+}
+
+/// A view as `--debug` spells it.
+pub fn debug_name(view: DebugView) -> String {
+    match view {
+        DebugView::Pyramid(level) => format!("pyramid:{level}"),
+        _ => DEBUG_VIEWS.into_iter().filter_map(|(name, known)| (known == view).then_some(name)).collect(),
+    }
 }

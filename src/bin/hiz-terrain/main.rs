@@ -56,7 +56,10 @@ enum Command {
 fn main() -> ExitCode {
     let cli = Cli::parse();
     env_logger::Builder::from_env(env_logger::Env::new().default_filter_or("hiz_terrain=warn"))
-        .format(|out, record| writeln!(out, "{}: {}", record.level().as_str().to_lowercase(), record.args()))
+        .format(|out, record| {
+            let level = record.level().as_str().to_lowercase().replace("warn", "warning");
+            writeln!(out, "{level}: {}", record.args())
+        })
         .init();
     let result = match &cli.command {
         None => window::run(cli.window),
@@ -69,6 +72,10 @@ fn main() -> ExitCode {
     let Err(error) = result else { return ExitCode::SUCCESS };
     if let Some(usage) = error.downcast_ref::<clap::Error>() {
         usage.exit();
+    }
+    // Whoever was reading has seen enough.
+    if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe) {
+        return ExitCode::FAILURE;
     }
     output::tell(format_args!("error: {error}"));
     ExitCode::FAILURE

@@ -12,12 +12,17 @@ pub fn tell(line: impl Display) {
     writeln!(io::stderr(), "{line}").ok();
 }
 
-/// Writes beside `path` and then renames, making its folder if need be.
+/// Writes beside `path` and then renames, making its folder if need be. A link is followed, and a device or a pipe is
+/// written to, not replaced.
 pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     let attempt = || {
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        std::fs::create_dir_all(folder)?;
-        let mut file = BufWriter::new(atomic_write_file::AtomicWriteFile::open(path)?);
+        if path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
+            let mut stream = BufWriter::new(std::fs::OpenOptions::new().write(true).open(path)?);
+            return write(&mut stream).and_then(|()| stream.flush());
+        }
+        std::fs::create_dir_all(path.parent().unwrap_or(path))?;
+        let target = if path.is_symlink() { path.canonicalize()? } else { path.to_owned() };
+        let mut file = BufWriter::new(atomic_write_file::AtomicWriteFile::open(target)?);
         write(&mut file)?;
         file.into_inner()?.commit()
     };

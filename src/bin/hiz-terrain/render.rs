@@ -50,9 +50,12 @@ fn file_for(pattern: Option<&Path>, frame: usize, is_last: bool) -> Option<PathB
 
 pub fn run(args: &RenderArgs) -> crate::Result {
     let mut settings = args.draw.settings(args.cull.into())?;
-    if args.output.as_deref().and_then(Path::extension).is_some_and(|extension| !extension.eq_ignore_ascii_case("png"))
+    for (path, flag, kind) in
+        [(&args.output, "-o", "png"), (&args.depth, "--depth", "pfm"), (&args.save_route, "--save-route", "json")]
     {
-        return Err(usage("-o writes PNG, so its name must end in .png"));
+        if path.as_deref().and_then(Path::extension).is_some_and(|extension| !extension.eq_ignore_ascii_case(kind)) {
+            return Err(usage(&format!("{flag} writes {}, so its name must end in .{kind}", kind.to_uppercase())));
+        }
     }
     let mut world = World::open(&args.input)?;
     if let Some(path) = &args.save_route {
@@ -67,6 +70,16 @@ pub fn run(args: &RenderArgs) -> crate::Result {
     }
     settings.cull_from =
         args.cull_from.map(|spot| world.camera_at(spot)).transpose()?.map(|camera| args.draw.fitted(camera));
+
+    // Only a picture can have the name of an input: itself, or a tile in its folder.
+    let inputs: Vec<_> = args.input.scene()?.inputs.iter().filter_map(|input| input.canonicalize().ok()).collect();
+    let pictures =
+        (0..cameras.len()).filter_map(|frame| file_for(args.output.as_deref(), frame, true)?.canonicalize().ok());
+    if let Some(path) =
+        pictures.into_iter().find(|path| inputs.iter().any(|input| input == path || Some(&**input) == path.parent()))
+    {
+        return Err(usage(&format!("-o would overwrite the input {}", path.display())));
+    }
 
     let mut offscreen = Offscreen::new()?;
     let cull = offscreen.renderer().resolve(settings.cull)?;

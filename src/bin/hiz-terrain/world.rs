@@ -17,6 +17,8 @@ const DEMO_ROUTE: &str = include_str!("../../../data/demo_route.json");
 pub struct World {
     pub terrain: Terrain,
     pub name: String,
+    /// What was assumed or warned about when it was read.
+    pub caveats: Vec<String>,
     /// A scene file's start camera.
     pub start: Option<Spot>,
     maker: Arc<dyn TileMaker>,
@@ -31,6 +33,12 @@ impl World {
         Ok(Self {
             terrain: Terrain::new(Threaded::new(opened.maker.clone()))?,
             start: start.map_err(|cause| hiz_terrain::Error::file(&opened.name, format!("camera: {cause}")))?,
+            caveats: opened
+                .heightmap
+                .iter()
+                .flat_map(|map| map.info().warnings.iter().chain(&map.info().assumptions))
+                .cloned()
+                .collect(),
             name: opened.name,
             maker: opened.maker,
             is_demo: input.inputs.is_empty(),

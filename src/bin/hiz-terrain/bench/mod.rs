@@ -129,6 +129,9 @@ impl Bench<'_> {
     fn run_live(&mut self) -> Result {
         let (args, held) = (self.args, self.world.cameras(&self.args.draw)?);
         let route = self.world.route(&args.draw)?;
+        if self.modes.len() > 1 {
+            output::tell("warning: the modes share one live flight, so each sees fewer frames; --cull picks one");
+        }
         let pace = pace(args, &route);
         let at = |frame: usize, seconds| {
             if held.is_empty() { args.draw.fitted(route.at(seconds)) } else { held[frame % held.len()] }

@@ -108,9 +108,10 @@ impl Route {
         self.0.windows(2).map(step).sum()
     }
 
-    /// `count` moments from the start to the end, evenly spaced.
+    /// `count` moments from the start to the end, evenly spaced. A loop leaves out its end, which is its start.
     pub fn moments(&self, count: u32) -> impl Iterator<Item = f64> + use<> {
-        let step = self.seconds() / f64::from(count.max(2) - 1);
+        let is_loop = self.0[0].camera[..3] == self.0[self.0.len() - 1].camera[..3] && self.metres() > 0.0;
+        let step = self.seconds() / f64::from(count.max(2) - u32::from(!is_loop));
         (0..count).map(move |index| f64::from(index) * step)
     }
 
@@ -158,6 +159,13 @@ mod tests {
             assert_eq!(route.at(1.0), Camera::new([150.0, 900.0, 100.0], 0.0, -10.0));
             assert_eq!(route.at(9.0), Camera::new([300.0, 900.0, 100.0], 30.0, -10.0));
         }
+    }
+
+    #[test]
+    fn moments_reach_the_end_of_a_route_but_not_of_a_loop() {
+        let moments = |text: &str| Route::parse(text).unwrap().moments(2).collect::<Vec<_>>();
+        assert_eq!(moments(SAMPLE), [0.0, 4.0]);
+        assert_eq!(moments(&SAMPLE.replace("300.0", "100.0")), [0.0, 2.0]);
     }
 
     #[test]

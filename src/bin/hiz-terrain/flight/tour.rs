@@ -106,7 +106,8 @@ pub fn plan(terrain: &Terrain, viewpoints: [Camera; 4]) -> Route {
     let step = line[0].distance(line[1]);
 
     // The highest ground near each key, then a ramp up to it and a blur that cannot dip below it.
-    let lift = (0.003 * land.extent.max_element()).max(2.0 * layout.spacing[0].max(layout.spacing[1]));
+    let (side, spacing) = (land.extent.max_element(), layout.spacing[0].max(layout.spacing[1]));
+    let lift = (2.0 * spacing).clamp(0.003 * side, 0.02 * side);
     let highest_near = |at: DVec2| {
         let around = (0..48).map(|spoke| {
             at + DVec2::from_angle(f64::from(spoke) * TAU / 16.0) * step * f64::from(spoke / 16 + 1) / 4.0

@@ -6,6 +6,8 @@ use egui::{Align2, Color32, RichText, vec2};
 
 use super::controls::KEYS;
 
+/// The points that the HUD needs. In a smaller window it shrinks, as far as it can still be read.
+const ROOM: egui::Vec2 = vec2(720.0, 470.0);
 /// Frames in the graph.
 pub const HISTORY: usize = 120;
 
@@ -48,6 +50,7 @@ impl Painter {
         readout: Option<&Readout>,
         notice: Option<&str>,
     ) -> Shapes {
+        let zoom = zoom.min((size[0] as f32 / ROOM.x).min(size[1] as f32 / ROOM.y)).max(0.7);
         let points = vec2(size[0] as f32, size[1] as f32) / zoom;
         let mut input = egui::RawInput {
             screen_rect: Some(egui::Rect::from_min_size(egui::Pos2::ZERO, points)),
@@ -57,7 +60,7 @@ impl Painter {
         let mut output = self.context.run_ui(input, |ui| {
             if let Some(readout) = readout {
                 panel(ui, "figures", Align2::LEFT_TOP, |ui| figures(ui, readout));
-                if points.x >= 720.0 {
+                if points.x >= 640.0 {
                     panel(ui, "keys", Align2::RIGHT_TOP, |ui| table(ui, 0, KEYS));
                 }
             }

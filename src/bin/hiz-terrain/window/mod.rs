@@ -12,6 +12,7 @@ use std::sync::Arc;
 use std::thread::JoinHandle;
 use std::time::{Duration, Instant};
 
+use clap::Subcommand;
 use winit::application::ApplicationHandler;
 use winit::event::{DeviceEvent, DeviceId, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
@@ -21,7 +22,7 @@ use self::controls::{Command, Controls};
 use self::graphics::Graphics;
 use self::viewer::{Trip, Viewer};
 use crate::Result;
-use crate::args::{CullArg, DrawArgs, within};
+use crate::args::{CullArg, DrawArgs, usage, within};
 use crate::input::InputArgs;
 
 /// How often a window that cannot be drawn looks again.
@@ -60,6 +61,10 @@ struct App {
 }
 
 pub fn run(args: WindowArgs) -> Result {
+    let is_subcommand = |word: &&PathBuf| word.to_str().is_some_and(crate::Command::has_subcommand) && !word.exists();
+    if let Some(word) = args.input.inputs.iter().find(is_subcommand) {
+        return Err(usage(&format!("put the subcommand first, as in `hiz-terrain {} INPUT`", word.display())));
+    }
     let settings = args.draw.settings(args.cull.into())?;
     let viewer = Viewer::new(Trip::open(&args.input, &args.draw)?, settings, args.draw.clone(), args.target_fps);
     let events = EventLoop::new().map_err(|error| {

@@ -12,7 +12,7 @@ use super::governor::Governor;
 use super::graphics::Graphics;
 use super::hud::{HISTORY, Readout};
 use super::pilot::Pilot;
-use crate::args::{DrawArgs, MODES, in_mode, mode_name};
+use crate::args::{DrawArgs, MODES, debug_name, in_mode, mode_name};
 use crate::flight::route::{Key, Route};
 use crate::flight::spot::Spot;
 use crate::input::InputArgs;
@@ -20,7 +20,7 @@ use crate::output::{tell, write_png};
 use crate::report::milliseconds;
 use crate::world::World;
 
-const NOTICE_TIME: Duration = Duration::from_secs(5);
+const NOTICE_TIME: Duration = Duration::from_secs(8);
 const SECONDS_BETWEEN_KEYS: f64 = 0.1;
 
 /// A terrain, and the camera that flies over it.
@@ -88,7 +88,15 @@ impl Viewer {
         {
             self.governor.limit_to(f64::from(millihertz) / 1000.0);
         }
+        self.show_caveats();
         self.trip.world.fit(graphics.renderer.max_tiles())
+    }
+
+    /// Shows what was assumed about the terrain, which is on stderr already.
+    fn show_caveats(&mut self) {
+        if !self.trip.world.caveats.is_empty() {
+            self.notice = Some((Instant::now(), self.trip.world.caveats.join("\n")));
+        }
     }
 
     /// Lets go of all that belongs to the device.
@@ -101,6 +109,7 @@ impl Viewer {
         self.stop_recording()?;
         (self.trip, self.settings.cull_from) = (trip, None);
         self.notify(format!("opened {}", self.trip.world.name));
+        self.show_caveats();
         self.trip.world.fit(graphics.renderer.max_tiles())
     }
 
@@ -284,7 +293,7 @@ impl Viewer {
             ("governor", governed),
             ("camera", format!("{x:.0}, {y:.0}, {z:.0}; {:.0} m/s{states}", pilot.speed)),
         ];
-        general.extend(settings.debug.map(|view| ("debug view", format!("{view:?}"))));
+        general.extend(settings.debug.map(|view| ("debug view", debug_name(view))));
 
         let culls = u32::from(stats.cull != Cull::None);
         let facing = census.clusters_in_frustum - census.clusters_back_facing;
