@@ -1,5 +1,7 @@
 //! What the window shows, frame by frame, and what its commands do.
 
+mod figures;
+
 use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -12,12 +14,11 @@ use super::governor::Governor;
 use super::graphics::Graphics;
 use super::hud::{HISTORY, Readout};
 use super::pilot::Pilot;
-use crate::args::{DrawArgs, MODES, debug_name, in_mode, mode_name};
+use crate::args::{DrawArgs, MODES, in_mode, mode_name};
 use crate::flight::route::{Key, Route};
 use crate::flight::spot::Spot;
 use crate::input::InputArgs;
 use crate::output::{tell, write_png};
-use crate::report::milliseconds;
 use crate::world::World;
 
 const NOTICE_TIME: Duration = Duration::from_secs(8);
@@ -260,76 +261,6 @@ impl Viewer {
             self.title = title;
         }
         Ok(true)
-    }
-
-    fn figures(
-        &mut self,
-        graphics: &Graphics,
-        settings: &Settings,
-        [width, height]: [u32; 2],
-    ) -> Vec<Vec<(String, String)>> {
-        let Trip { world: World { terrain, .. }, pilot } = &self.trip;
-        let census = self.view.selection(terrain).census();
-        let stats = self.view.stats();
-        let recent = self.frame_seconds.iter().rev().take(20);
-        let seconds = recent.clone().sum::<f64>() / recent.len().max(1) as f64;
-        let [x, y, z] = pilot.camera.position;
-        let states = [
-            (pilot.is_touring, ", tour"),
-            (pilot.is_ghost, ", through ground"),
-            (self.recording.is_some(), ", RECORDING"),
-        ];
-        let states: String = states.into_iter().filter_map(|(is_on, name)| is_on.then_some(name)).collect();
-        let lod =
-            if let Lod::Error(pixels) = settings.lod { format!("error {pixels:.1} px") } else { "distance".into() };
-        let governed = self.governor.target_fps().map_or("off".into(), |fps| {
-            format!("{:.0}% scale for {fps:.0} fps", 100.0 * self.governor.quality().scale)
-        });
-        let mut general = vec![
-            ("adapter", graphics.renderer.adapter_name().to_owned()),
-            ("cull", mode_name(stats.cull) + if settings.cull_from.is_some() { ", FROZEN" } else { "" }),
-            ("frame", format!("{:.1} ms, {:.0} fps", 1000.0 * seconds, 1.0 / seconds.max(1e-4))),
-            ("quality", format!("{lod}, {width}×{height}")),
-            ("governor", governed),
-            ("camera", format!("{x:.0}, {y:.0}, {z:.0}; {:.0} m/s{states}", pilot.speed)),
-        ];
-        general.extend(settings.debug.map(|view| ("debug view", debug_name(view))));
-
-        let culls = u32::from(stats.cull != Cull::None);
-        let facing = census.clusters_in_frustum - census.clusters_back_facing;
-        let occluded =
-            if matches!(stats.cull, Cull::Gpu | Cull::Cpu) { facing.saturating_sub(stats.clusters_drawn) } else { 0 };
-        let late = if stats.cull == Cull::Gpu {
-            format!(", {} in phase two", stats.clusters_drawn_late)
-        } else {
-            String::new()
-        };
-        let counts = vec![
-            (
-                "tiles",
-                format!(
-                    "{} in view of {}, {} resident",
-                    census.tiles_in_frustum,
-                    census.tiles,
-                    terrain.resident_tiles()
-                ),
-            ),
-            ("clusters", census.clusters.to_string()),
-            ("− frustum", (culls * (census.clusters - census.clusters_in_frustum)).to_string()),
-            ("− back-facing", (culls * census.clusters_back_facing).to_string()),
-            ("− occluded", occluded.to_string()),
-            ("drawn", format!("{}{late}", stats.clusters_drawn)),
-        ];
-        let time = |time| format!("{:.2} ms", milliseconds(time));
-        let mut times =
-            vec![("CPU select".into(), time(stats.select_time)), ("CPU cull".into(), time(stats.cull_time))];
-        times.extend(stats.passes.iter().map(|(pass, took)| (format!("GPU {pass}"), time(*took))));
-        if stats.passes.is_empty() {
-            times.push(("GPU passes".into(), "unavailable".into()));
-        }
-        let owned =
-            |rows: Vec<(&str, String)>| rows.into_iter().map(|(label, value)| (label.to_owned(), value)).collect();
-        vec![owned(general), owned(counts), times]
     }
 }
 
