@@ -15,7 +15,7 @@ from typing import Any
 HERE = Path(__file__).resolve().parent
 RELEASE = HERE.parent.parent / "target" / "release"
 CULLS = ("gpu", "cpu")
-VARIANTS = {"direct": "--direct", "occlusion": "--occlusion"}
+VARIANTS = {"indirect": "", "direct": "--direct --strip", "occlusion": "--occlusion"}
 
 # Median milliseconds by view, then by cull mode or Bevy variant.
 Times = dict[str, dict[str, float]]

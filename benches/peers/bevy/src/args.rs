@@ -33,16 +33,13 @@ pub struct Args {
     /// bare (one constant colour), standard (an unlit StandardMaterial) or contours (of depth, for checking)
     #[argh(option, default = "Look::Bare")]
     pub material: Look,
-    /// copy Bevy's internal colour texture to the target, as an application must
-    #[argh(switch)]
-    pub copy_out: bool,
     /// quads across each band of the index order; 128 is plain rows (16)
     #[argh(option, default = "NonZero::new(16).unwrap()")]
     pub band: NonZero<u16>,
     /// index each tile as one triangle strip, and not as a list
     #[argh(switch)]
     pub strip: bool,
-    /// save each view as a PNG in this folder; it implies --copy-out
+    /// save each view as a PNG in this folder
     #[argh(option)]
     pub pictures: Option<PathBuf>,
 }

@@ -5,8 +5,8 @@ use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
 use bevy::app::TerminalCtrlCHandlerPlugin;
+use bevy::camera::RenderTarget;
 use bevy::camera::primitives::Aabb;
-use bevy::camera::{CameraOutputMode, RenderTarget};
 use bevy::core_pipeline::prepass::DepthPrepass;
 use bevy::core_pipeline::tonemapping::{DebandDither, Tonemapping};
 use bevy::light::cluster::{ClusterConfig, GlobalClusterSettings};
@@ -47,16 +47,12 @@ pub struct Stage {
     tiles: Vec<Entity>,
 }
 
-fn headless_app(args: &Args) -> App {
+fn headless_app() -> App {
     let plugins = DefaultPlugins
         .set(LogPlugin { level: Level::WARN, ..default() })
         .set(WindowPlugin { primary_window: None, exit_condition: ExitCondition::DontExit, ..default() })
         .set(RenderPlugin { synchronous_pipeline_compilation: true, ..default() })
-        .set(PbrPlugin {
-            add_default_deferred_lighting_plugin: false,
-            use_gpu_instance_buffer_builder: !args.direct,
-            ..default()
-        })
+        .set(PbrPlugin { add_default_deferred_lighting_plugin: false, ..default() })
         // A frame is timed from its start to its last pixel, as `hiz-terrain bench` times it.
         .disable::<PipelinedRenderingPlugin>()
         // It only asks Bevy's own loop to end, and that is not running.
@@ -71,7 +67,7 @@ fn headless_app(args: &Args) -> App {
 
 impl Stage {
     pub fn new(args: &Args, export: &Export) -> Result<Self> {
-        let mut app = headless_app(args);
+        let mut app = headless_app();
         let support = app.sub_app(RenderApp).world().resource::<GpuPreprocessingSupport>();
         if args.occlusion && (args.direct || !support.is_culling_supported()) {
             return Err("--occlusion needs indirect drawing, on an adapter where Bevy can cull".into());
@@ -81,10 +77,9 @@ impl Stage {
         // Not sRGB, which a software driver would pay to encode.
         let target =
             world.add_asset::<Image>(Image::new_target_texture(width, height, TextureFormat::Rgba8Unorm, None));
-        let copy_out = args.copy_out || args.pictures.is_some();
+        // Bevy's final copy to the target stays on: without it, Bevy skips the main pass too.
         let mut camera = world.spawn((
             Camera3d::default(),
-            Camera { output_mode: if copy_out { default() } else { CameraOutputMode::Skip }, ..default() },
             RenderTarget::from(target.clone()),
             // Bevy's projection has no far plane, but its frustum culling has.
             Projection::from(PerspectiveProjection { fov: export.fov_degrees.to_radians(), far: 1e9, ..default() }),
