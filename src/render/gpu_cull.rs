@@ -22,8 +22,8 @@ pub(super) const CULL_GROUP: u32 = 64;
 pub(super) const REBUILD_RATIO: u32 = 16;
 /// Phase one's rejects are drawn untested only if it drew this many clusters for each, and the picture has this many
 /// pixels for each: building the pyramid costs about as much as drawing a cluster for so many pixels.
-pub(super) const SKIP_RATIO: u32 = 6;
-const PIXELS_PER_CLUSTER: u32 = 1024;
+pub(super) const SKIP_RATIO: u32 = 4;
+const PIXELS_PER_CLUSTER: u32 = 768;
 /// A kept pyramid cannot tell what has since become hidden, so it is built anew once the eye has moved this share of
 /// its distance to the ground, or turned by so many radians.
 const STALE_SHARE: f64 = 0.05;
