@@ -215,7 +215,10 @@ proptest! {
         }
         let (grid, folder) = (Grid::hills(4, 3), Folder::new());
         folder.write("a.tif", tiff.write(&grid));
-        folder.write("b.tif", tiff.tag(33922, Value::Doubles(vec![0.0, 0.0, 0.0, 500_040.0, 5e6, 0.0])).write(&grid));
+        if let Some(Value::Doubles(tie)) = tiff.tags.get_mut(&33922) && let Some(west) = tie.get_mut(3) {
+            *west += 40.0;
+        }
+        folder.write("b.tif", tiff.write(&grid));
         exercise(&folder, &["a.tif"]);
         exercise(&folder, &["a.tif", "b.tif"]);
     }

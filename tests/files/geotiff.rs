@@ -128,7 +128,7 @@ fn spacing_is_in_true_ground_metres() {
 #[test]
 fn feet_become_metres_in_plan_in_height_or_both() {
     let grid = Grid::hills(10, 10);
-    let cases: [(&[(u16, u16)], f64, f64); 7] = [
+    let cases: [(&[_], f64, f64); 7] = [
         (&[(3072, 2286), (4096, 6360)], US_FOOT, US_FOOT),
         (&[(3072, 2286), (4096, 5703)], US_FOOT, 1.0),
         (&[(3072, 2222), (4099, 9001)], 0.3048, 1.0),
