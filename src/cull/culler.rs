@@ -57,10 +57,6 @@ impl Culler {
     }
 
     pub(crate) fn run(&mut self, snapshot: &Snapshot, stages: Stages) {
-        self.run_at(Level::new(), snapshot, stages);
-    }
-
-    pub(crate) fn run_at(&mut self, level: Level, snapshot: &Snapshot, stages: Stages) {
         self.list.clear();
         if stages == Stages::None {
             for selected in &snapshot.tiles {
@@ -82,7 +78,7 @@ impl Culler {
         } else if stages == Stages::All {
             self.buffer.reset(DepthBuffer::DEFAULT_SIZE, &sight.projection);
         }
-        dispatch!(level, simd => for selected in &snapshot.tiles {
+        dispatch!(Level::new(), simd => for selected in &snapshot.tiles {
             self.cull_tile(simd, sight, selected, method);
         });
     }
