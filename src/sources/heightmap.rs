@@ -10,7 +10,7 @@ use glam::{UVec2, uvec2};
 use rayon::prelude::*;
 
 use super::cache;
-use super::fault::{InFile, Outcome, ensure};
+use super::fault::{InFile, Outcome, ensure, fault};
 use super::formats::{self, Linear, Raster};
 use super::hzt::{Description, Reader, Record, Writer};
 use super::import::{Import, files_of};
@@ -100,7 +100,7 @@ impl Heightmap {
         let cause = "it is too large for memory, and there is no cache folder; use `hiz-terrain bake`";
         let entry = entry.ok_or_else(|| Error::file(paths[0], cause))?;
         entry.make_room()?;
-        write_whole(&entry.path, |out| import.bake(&Scratch::beside(&entry.path), out, &entry.path, &progress))?;
+        write_whole(&entry.path, |scratch, out| import.bake(scratch, out, &entry.path, &progress))?;
         open_cached(&entry)
     }
 
@@ -123,7 +123,8 @@ impl Heightmap {
     /// Writes what [`Heightmap::open`] would open as a `.hzt` file, in memory that hardly grows with its size.
     ///
     /// It uses every core, and needs room beside `output` for about three times the result. If it fails or is interrupted,
-    /// `output` stays as it was. `progress` is called, from any thread, with the fraction done so far.
+    /// `output` stays as it was. Missing folders are made and links are followed; anything but a regular file is refused.
+    /// `progress` is called, from any thread, with the fraction done so far.
     pub fn bake(
         paths: &[impl AsRef<Path>],
         options: &ReadOptions,
@@ -139,7 +140,7 @@ impl Heightmap {
         }
         let files = files_of(&paths)?;
         let import = Import::open(paths[0], &files, options)?;
-        write_whole(output, |out| import.bake(&Scratch::beside(output), out, output, &progress))
+        write_whole(output, |scratch, out| import.bake(scratch, out, output, &progress))
     }
 
     /// Like [`Heightmap::bake`], for every tile of any terrain, such as a generated one.
@@ -218,14 +219,33 @@ fn only_baked<'a>(paths: &[&'a Path]) -> Option<&'a Path> {
     paths.first().copied().filter(|path| paths.len() == 1 && formats::extension(path) == "hzt")
 }
 
-/// Replaces a file once `write` has succeeded, and not before.
-fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> Result<()>) -> Result<()> {
-    if formats::extension(path) != "hzt" || path.metadata().is_ok_and(|metadata| !metadata.is_file()) {
-        // This also keeps a slip of the hand from replacing an input.
-        return Err(Error::file(path, "the output must be a file whose name ends in .hzt"));
+/// The file that an output path leads to, through any links. It is a regular file, or is not there yet.
+fn output_file(path: &Path) -> Outcome<PathBuf> {
+    const MAX_LINKS: usize = 40;
+    // This keeps a slip of the hand from replacing an input.
+    ensure!(formats::extension(path) == "hzt", "the output must be a file whose name ends in .hzt");
+    let is_special = path.metadata().is_ok_and(|metadata| !metadata.is_file());
+    ensure!(!is_special, "this is not a regular file, so a bake cannot replace it");
+    // Unlike `canonicalize`, this follows a link whose target is yet to be made.
+    let mut target = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        if !target.is_symlink() {
+            let name = target.display();
+            ensure!(formats::extension(&target) == "hzt", "it is a link to {name}, whose name does not end in .hzt");
+            return Ok(target);
+        }
+        target = target.with_file_name(target.read_link()?);
     }
-    let mut file = AtomicWriteFile::open(path).in_file(path)?;
-    write(&mut BufWriter::with_capacity(1 << 20, &mut file))?;
+    Err(fault!("its links go round in a circle"))
+}
+
+/// Replaces a file once `write` has succeeded, and not before. `write` gets scratch room on the same disk.
+fn write_whole(path: &Path, write: impl FnOnce(&Scratch, &mut dyn Write) -> Result<()>) -> Result<()> {
+    let target = output_file(path).in_file(path)?;
+    let folder = target.parent().unwrap_or(Path::new(""));
+    std::fs::create_dir_all(folder).map_err(|error| Error::file(path, format!("cannot make its folder: {error}")))?;
+    let mut file = AtomicWriteFile::open(&target).in_file(path)?;
+    write(&Scratch::beside(&target), &mut BufWriter::with_capacity(1 << 20, &mut file))?;
     file.commit().in_file(path)
 }
 
@@ -239,7 +259,7 @@ fn copy_tiles(
     let level = |level| tiles_of(layout, level).points().map(move |at| TileKey::new(level, at.x, at.y));
     let keys: Vec<_> = (0..layout.levels()).flat_map(level).collect();
     let stage = Stage::new(progress, 0.0..1.0, keys.len() as u64);
-    write_whole(output, |out| {
+    write_whole(output, |_, out| {
         let mut writer = Writer::new(out, output, description)?;
         for batch in keys.chunks(512) {
             let records: Vec<_> = batch.par_iter().map(|&key| Ok(record(key)?.encode())).collect::<Result<_>>()?;

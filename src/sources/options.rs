@@ -84,7 +84,7 @@ impl FromStr for Encoding {
 
 /// The layout of a headerless file. It parses from `WxH:TYPE`, such as `1025x513:u16le`.
 ///
-/// TYPE is `u8`, `u16le`, `u16be`, `i16le`, `i16be`, `f32le` or `f32be`.
+/// TYPE is `u8`, `u16le`, `u16be`, `i16le`, `i16be`, `f32le`, `f32be`, `f64le` or `f64be`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct RawLayout {
     pub(crate) size: [u32; 2],
@@ -107,7 +107,7 @@ pub(crate) enum SampleKind {
 
 impl RawSample {
     /// Of each size, the usual one comes first.
-    pub const ALL: [Self; 7] = [
+    pub const ALL: [Self; 9] = [
         Self { kind: SampleKind::Unsigned(16), big_endian: false },
         Self { kind: SampleKind::Unsigned(16), big_endian: true },
         Self { kind: SampleKind::Signed(16), big_endian: false },
@@ -115,6 +115,8 @@ impl RawSample {
         Self { kind: SampleKind::Float(32), big_endian: false },
         Self { kind: SampleKind::Float(32), big_endian: true },
         Self { kind: SampleKind::Unsigned(8), big_endian: false },
+        Self { kind: SampleKind::Float(64), big_endian: false },
+        Self { kind: SampleKind::Float(64), big_endian: true },
     ];
 }
 

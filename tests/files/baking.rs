@@ -105,10 +105,7 @@ fn a_bake_that_fails_leaves_the_old_output_or_nothing() {
         assert_refused(Heightmap::bake_tiles(&Failing(sample_grid().in_memory(1.0), 1), output, |_| ()), &["luck"]);
     }
     assert_refused(Heightmap::bake(&[&input], &no_flags(), &input, |_| ()), &["in.tif", "ends in .hzt"]);
-    assert_refused(
-        Heightmap::bake(&[&input], &no_flags(), folder.path().join("no/a.hzt"), |_| ()),
-        &["a.hzt", "no such"],
-    );
+    assert_refused(Heightmap::bake(&[&input], &no_flags(), input.join("a.hzt"), |_| ()), &["a.hzt", "its folder"]);
     assert_eq!(
         (folder.names(), fs::read_to_string(old).unwrap()),
         (vec!["in.tif".into(), "old.hzt".into()], "as it was".into())
@@ -161,4 +158,40 @@ fn what_is_too_large_for_memory_opens_through_the_cache() {
     options.exaggerate = Some(2.0);
     assert_holds(&folder.open(&options).unwrap(), &grid.map(|value| value * 2.0));
     assert_eq!(cache.names().len(), 1);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_bake_follows_links_makes_folders_and_replaces_only_regular_files() {
+    use std::os::unix::fs::{FileTypeExt, symlink};
+
+    let (folder, grid) = (Folder::new(), Grid::hills(9, 9));
+    let (input, at) = (folder.write("in.asc", grid.asc()), |name: &str| folder.path().join(name));
+    let bake = |name: &str| Heightmap::bake(&[&input], &no_flags(), at(name), |_| ());
+    folder.write("store/old.hzt", "as it was");
+    assert!(std::process::Command::new("mkfifo").arg(at("pipe.hzt")).status().unwrap().success());
+    let links = [
+        ("link.hzt", "store/hop"),
+        ("store/hop", "old.hzt"),
+        ("dangling.hzt", "later/new.hzt"),
+        ("to_pipe.hzt", "pipe.hzt"),
+        ("to_input.hzt", "in.asc"),
+        ("circle.hzt", "circle.hzt"),
+    ];
+    links.iter().for_each(|(link, target)| symlink(target, at(link)).unwrap());
+    fs::create_dir(at("folder.hzt")).unwrap();
+
+    for (output, file) in [("link.hzt", "store/old.hzt"), ("dangling.hzt", "later/new.hzt"), ("a/b/c.hzt", "a/b/c.hzt")]
+    {
+        bake(output).unwrap();
+        assert_holds(&Heightmap::open(&[at(file)], &no_flags()).unwrap(), &grid);
+    }
+    for output in ["pipe.hzt", "to_pipe.hzt", "folder.hzt"] {
+        assert_refused(bake(output), &[output, "not a regular file"]);
+    }
+    assert_refused(bake("to_input.hzt"), &["link to", "in.asc"]);
+    assert_refused(bake("circle.hzt"), &["in a circle"]);
+    assert!(links.iter().all(|(link, _)| at(link).is_symlink()));
+    assert!(at("pipe.hzt").metadata().unwrap().file_type().is_fifo());
+    assert_eq!(fs::read_to_string(&input).unwrap(), grid.asc());
 }

@@ -95,7 +95,9 @@ fn a_bad_file_gets_one_line_and_exit_1() {
     folder.write("cut.png", &Grid::hills(50, 50).png16()[..400]);
     folder.write("photo.jpg", b"\xff\xd8\xff\xe0 and so on");
     folder.write("page.tif", "<html>Not found</html>");
+    folder.write("outer.toml", "version = 1\ninputs = 'outer.toml'");
     let cases = [
+        ("outer.toml", "a scene cannot be an input"),
         ("missing.tif", "no such file"),
         ("missing.hzt", "no such file"),
         ("missing.toml", "no such file"),
@@ -125,11 +127,15 @@ fn flags_override_a_scene_and_bake_keeps_the_result() {
     let folder = with_map();
     folder.write("scenes/a.toml", "version = 1\ninputs = ['../a.tif']\n[read]\nspacing = 2\nheight-range = [0, 8]");
     assert_eq!(info(&folder, "scenes/a.toml")["max"], 6.0);
-    let direct = info(&folder, "scenes/a.toml --height-scale 4 --probe 3,0");
+    let mut direct = info(&folder, "scenes/a.toml --height-scale 4 --probe 3,0");
     assert_eq!((&direct["max"], &direct["spacing"]), (&json!(3.0), &json!([2.0, 2.0])));
-    assert_eq!(run(&folder, "bake scenes/a.toml --height-scale 4 -o out.hzt").0, 0);
+    let (code, stdout, _) = run(&folder, "bake scenes/a.toml --height-scale 4 -o out.hzt");
+    assert!(code == 0 && stdout.contains(" B, in "), "{stdout}");
+    assert_eq!(std::mem::replace(&mut direct["baked"], json!(true)), false);
+    assert!(run(&folder, "info out.hzt").1.starts_with("out.hzt: baked from GeoTIFF"));
     assert_eq!(info(&folder, "out.hzt --probe 3,0"), direct);
     assert_eq!(run(&folder, "bake a.tif").0, 2);
+    assert_eq!(run(&folder, "bake a.tif -o out.png").0, 2);
 }
 
 #[cfg(target_os = "linux")]

@@ -202,3 +202,24 @@ fn a_world_file_gives_an_image_its_spacing() {
     folder.write("a.pgw", "2.5\n0\n");
     assert_refused(folder.open(&no_flags()), &["a.pgw", "six numbers"]);
 }
+
+#[test]
+fn a_placed_image_holds_metres_if_its_samples_could_be() {
+    let (folder, grid) = (Folder::new(), Grid::hills(9, 9));
+    folder.write("a.png", grid.png16());
+    assert_assumes(&folder.open(&no_flags()).unwrap(), "--height-scale 1 if the samples are metres");
+    folder.write("a.wld", "10\n0\n0\n-10\n600000\n5000000\n");
+    let map = folder.open(&no_flags()).unwrap();
+    assert_holds(&map, &grid);
+    assert_assumes(&map, "its samples are metres");
+    folder.write("a.png", grid.map(|value| value * 30.0).png16());
+    assert_assumes(&folder.open(&no_flags()).unwrap(), "samples of 0 to 65535 are");
+}
+
+#[test]
+fn a_height_range_for_floats_that_are_no_fractions_gets_a_warning() {
+    let (grid, flags) = (Grid::hills(9, 9), options(|it| it.height_range = Some([0.0, 500.0])));
+    let warnings = |grid: &Grid| open("a.r32", grid.r32(), &flags).info().warnings.concat();
+    assert!(warnings(&grid).contains("samples of 0 and 1"));
+    assert_eq!(warnings(&grid.map(|value| value / 1200.0)), "");
+}

@@ -20,6 +20,8 @@ fn the_flag_decides_size_type_and_byte_order() {
         ("I16BE", &signed, signed.hgt()),
         ("f32le", &signed, signed.r32()),
         ("f32be", &signed, signed.bytes(|v| (v as f32).to_be_bytes())),
+        ("f64le", &signed, signed.bytes(f64::to_le_bytes)),
+        ("f64be", &signed, signed.bytes(f64::to_be_bytes)),
     ];
     for (name, expected, bytes) in cases {
         assert_holds(&open("any.name", bytes, &layout(&format!("40x10:{name}"))), expected);
@@ -30,6 +32,7 @@ fn the_flag_decides_size_type_and_byte_order() {
 fn without_the_flag_the_smoothest_layout_is_taken_and_printed() {
     let grid = Grid::hills(64, 64);
     let (small, fine) = (grid.map(|value| (value / 8.0).floor()), grid.map(|value| value * 1.0137));
+    let (rough, like_doubles) = (grid.map(|value| 300.0 * value.sin()), small.map(|value| value + 16_300.0));
     let scaled_up = small.map(|value| value * 256.0);
     let cases = [
         ("64x64:u16le", &grid, grid.r16()),
@@ -41,6 +44,13 @@ fn without_the_flag_the_smoothest_layout_is_taken_and_printed() {
         ("64x64:f32be", &fine, fine.bytes(|v| (v as f32).to_be_bytes())),
         ("64x64:f32le", &grid, grid.r32()),
         ("64x64:f32be", &grid, grid.bytes(|v| (v as f32).to_be_bytes())),
+        // These have the length of 128×128 16-bit samples.
+        ("64x64:f64le", &fine, fine.bytes(f64::to_le_bytes)),
+        ("64x64:f64be", &fine, fine.bytes(f64::to_be_bytes)),
+        ("64x64:f64le", &grid, grid.bytes(f64::to_le_bytes)),
+        ("64x64:f64le", &rough, rough.bytes(f64::to_le_bytes)),
+        // Read as doubles, these are all about 2.
+        ("64x64:u16le", &like_doubles, like_doubles.r16()),
     ];
     for (name, expected, bytes) in cases {
         let map = open("a.raw", bytes, &unscaled());
@@ -55,6 +65,9 @@ fn a_wrong_length_is_refused_with_the_likely_layouts() {
     assert_refused(try_open("a.r16", short, &no_flags()), &["a.r16", "33281 bytes", "129x129:u16le (1 B short)"]);
     assert_refused(try_open("a.raw", short, &no_flags()), &["33281 bytes", "129x129:u16le (1 B short)"]);
     assert_refused(try_open("a.r16", short, &layout("129x129:u16le")), &["33281 bytes", "needs 33282"]);
+    let with_header = [vec![0; 128], Grid::hills(100, 80).r32()].concat();
+    let message = try_open("a.npy", with_header, &layout("100x80:f32le")).unwrap_err().to_string();
+    assert!(message.contains("128 bytes too many") && !message.contains("cut off") && !message.contains("pass --raw"));
     let oblong = Grid::hills(800, 600).r16();
     assert_refused(try_open("a.r16", &oblong, &no_flags()), &["960000 bytes", "--raw", "800x600:u16le"]);
     assert_refused(try_open("a.r16", &oblong, &layout("4000000000x9:u8")), &["limit"]);

@@ -154,3 +154,35 @@ fn what_cannot_be_read_for_certain_is_refused_with_its_line() {
     refused("a.csv", each_line(&xyz, |line| line.replace([' ', '.'], ",")), &["a.csv"]);
     refused("a.csv", asc.split_once("-9999\n").unwrap().1.replace(' ', ","), &["9 columns"]);
 }
+
+#[test]
+fn a_header_finds_the_columns_among_indices_and_labels() {
+    let table = |header: &str, row: &str| {
+        let points = grid().xyz() + "500040 4999970 \n";
+        let rows = points.lines().rev().enumerate().map(|(index, line)| {
+            let values = [index.to_string()].into_iter().chain(line.split(' ').map(String::from));
+            ["I", "X", "Y", "Z"].iter().zip(values).fold(row.to_owned(), |row, (key, value)| row.replace(key, &value))
+        });
+        format!("{header}\n{}\n", rows.collect::<Vec<_>>().join("\n"))
+    };
+    let cases = [
+        (",x,y,z", "I,X,Y,Z", "2, 3 and 4"),
+        ("\tx\ty\tz", "I\tX\tY\tZ", "2, 3 and 4"),
+        (",,x,y,z", "I,I,X,Y,Z", "3, 4 and 5"),
+        (r#""","x","y","top""#, r#""I",X,Y,Z"#, "2, 3 and 4"),
+        ("VALUE,X,Y", "Z,X,Y", r#"2, 3 and 1 ("x", "y", "value")"#),
+        ("fid,top,X,Y", "I,Z,X,Y", "3, 4 and 2"),
+        ("X,Y,id,top", "X,Y,I,Z", "1, 2 and 4"),
+        ("OBJECTID,pointid,grid_code,POINT_X,POINT_Y", "I,I,Z,X,Y", "4, 5 and 3"),
+    ];
+    for (header, row, columns) in cases {
+        let map = open("a.csv", table(header, row), &no_flags());
+        assert_holds(&map, &grid());
+        assert_assumes(&map, columns);
+    }
+    assert_reads("a.csv", table(",x,y,z", ",X,Y,Z"));
+    assert_reads("a.xyz", format!("Heights of the survey by x y\n{}", grid().xyz()));
+    let refused = |header, row, words| assert_refused(try_open("a.csv", table(header, row), &no_flags()), words);
+    refused("top,base,x,y", "Z,Z,X,Y", &[r#""top", "base""#, "name that one z"]);
+    refused("x,y,z", "I,Z1,X", &["columns 1, 2 and 3", "regular grid"]);
+}

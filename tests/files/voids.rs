@@ -102,3 +102,17 @@ fn a_map_far_from_sea_level_has_no_pedestal() {
         }
     }
 }
+
+#[test]
+fn a_border_of_zeros_stays_ground_and_gets_a_warning() {
+    let warped = Grid::hills(300, 140).with(0.0, |x, y| x + y < 30 || x > 250 + y);
+    let map = open("a.asc", warped.asc(), &no_flags());
+    assert_holds(&map, &warped);
+    assert!(map.info().warnings.concat().contains("--nodata 0"));
+
+    let coast = Grid::hills(300, 140).map(|value| (value - 1250.0).max(0.0));
+    let pit = Grid::hills(300, 140).with(0.0, |x, y| (x, y) == (9, 9));
+    for (grid, nodata) in [(&warped, Some(0.0)), (&warped, Some(f64::NAN)), (&coast, None), (&pit, None)] {
+        assert_eq!(open("a.asc", grid.asc(), &options(|it| it.nodata = nodata)).info().warnings.concat(), "");
+    }
+}

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Instant;
 
 use hiz_terrain::{Heightmap, ReadOptions, Scene, TileMaker};
+use indicatif::DecimalBytes;
 
 use crate::info::print;
 use crate::input::{self, InputArgs};
@@ -20,6 +21,12 @@ pub struct BakeArgs {
 
 pub fn run(args: &BakeArgs) -> Result<(), Box<dyn Error>> {
     let (started, output) = (Instant::now(), &args.output);
+    if !input::is_baked(output) {
+        return Err(crate::args::usage(&format!(
+            "the output's name must end in .hzt, and {} does not",
+            output.display()
+        )));
+    }
     let Scene { inputs, options, .. } = args.input.scene()?;
     input::with_progress("baking", |report| match inputs.is_empty() {
         true => Heightmap::bake_tiles(&*input::demo(&options)?, output, report),
@@ -29,7 +36,7 @@ pub fn run(args: &BakeArgs) -> Result<(), Box<dyn Error>> {
     let baked = Heightmap::open(&[output], &ReadOptions::default())?;
     input::tell_warnings(&baked);
     input::tell_assumptions(&baked);
-    let (layout, megabytes) = (baked.layout(), output.metadata()?.len() as f64 / 1e6);
+    let (layout, size) = (baked.layout(), DecimalBytes(output.metadata()?.len()));
     let (name, seconds) = (output.display(), started.elapsed().as_secs_f64());
-    print(&format!("{name}: {} × {} samples, {megabytes:.1} MB, in {seconds:.1} s\n", layout.width, layout.height))
+    print(&format!("{name}: {} × {} samples, {size}, in {seconds:.1} s\n", layout.width, layout.height))
 }

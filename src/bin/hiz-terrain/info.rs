@@ -7,7 +7,7 @@ use std::io::{self, Write as _};
 use hiz_terrain::{HeightmapInfo, Tile, TileKey};
 use serde::Serialize;
 
-use crate::input::{InputArgs, Opened};
+use crate::input::{InputArgs, Opened, is_baked};
 
 #[derive(clap::Args)]
 pub struct InfoArgs {
@@ -30,6 +30,8 @@ fn probe(text: &str) -> Result<[u32; 2], &'static str> {
 #[derive(Serialize)]
 struct Report {
     source: String,
+    /// Whether the input is a `.hzt`. `source` is then what that was baked from.
+    baked: bool,
     width: u32,
     height: u32,
     spacing: [f64; 2],
@@ -76,6 +78,7 @@ pub fn run(args: &InfoArgs) -> Result<(), Box<dyn Error>> {
     let probes = args.probe.iter().map(|&sample| Ok(metres_at(&opened, sample)?.map(|metres| tidy(metres, 8))));
     let report = Report {
         source,
+        baked: args.input.scene()?.inputs.iter().any(|path| is_baked(path)),
         width: layout.width,
         height: layout.height,
         spacing: layout.spacing.map(|metres| tidy(metres, 8)),
@@ -95,8 +98,9 @@ fn as_text(opened: &Opened, report: &Report, probes: &[[u32; 2]]) -> Result<Stri
     let [x, z] = report.spacing.map(|metres| tidy(metres, 4));
     let [east, south] = opened.maker.layout().extent().map(|metres| tidy(metres, 1));
     let (min, max, step) = (tidy(report.min, 3), tidy(report.max, 3), tidy(report.height_step, 6));
+    let baked = if report.baked { "baked from " } else { "" };
     let mut text = format!(
-        "{}: {source}\n\
+        "{}: {baked}{source}\n\
          size      {width} × {height} samples\n\
          spacing   {x} × {z} m\n\
          extent    {east} × {south} m\n\

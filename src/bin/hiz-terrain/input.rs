@@ -31,7 +31,7 @@ pub struct InputArgs {
     /// Heights packed into RGB
     #[arg(long, value_name = "terrain-rgb|terrarium", help_heading = HEADING)]
     encoding: Option<Encoding>,
-    /// Headerless layout; TYPE is u8, u16le, u16be, i16le, i16be, f32le or f32be
+    /// Headerless layout; TYPE is u8, u16le, u16be, i16le, i16be, f32le, f32be, f64le or f64be
     #[arg(long, value_name = "WxH:TYPE", conflicts_with = "encoding", help_heading = HEADING)]
     raw: Option<RawLayout>,
     /// A sample value that means no data, beside the file's own; with nan, every number is a height
@@ -151,6 +151,10 @@ impl InputArgs {
         options.exaggerate = self.exaggerate.or(options.exaggerate);
         Ok(scene)
     }
+}
+
+pub fn is_baked(path: &Path) -> bool {
+    path.extension().is_some_and(|it| it.eq_ignore_ascii_case("hzt"))
 }
 
 fn file_name(path: &Path) -> String {

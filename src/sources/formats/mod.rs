@@ -139,6 +139,9 @@ pub(crate) fn open(path: &Path, options: &ReadOptions) -> Outcome<Vec<Raster>> {
         ([0x76, 0x2f, 0x31, 0x01, ..], _) => exr::open(path)?,
         ([b'P', b'K', 3, 4, ..], _) => return hgt::open_archive(path),
         (head, _) if head == hzt::MAGIC => return Err(fault!("a baked file opens on its own, under a name in .hzt")),
+        (_, "toml") => {
+            return Err(fault!("a scene cannot be an input of another; list the elevation files themselves"));
+        }
         (_, "hgt") => hgt::open(path)?,
         (_, "asc" | "xyz" | "txt" | "csv" | "tsv") => match asc::open(path)? {
             Some(raster) => raster,

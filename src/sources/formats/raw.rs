@@ -46,12 +46,8 @@ pub(super) fn open(path: &Path, given: Option<RawLayout>) -> Outcome<Raster> {
     let length = path.metadata()?.len();
     let layout = given.map_or_else(|| guess(path, length), Ok)?;
     let size = checked_size(layout.size[0].into(), layout.size[1].into())?;
-    ensure!(
-        layout.bytes() == length,
-        "it holds {length} bytes, and --raw {layout} needs {}; {}",
-        layout.bytes(),
-        advice(length, &[layout.sample])
-    );
+    let needed = layout.bytes();
+    ensure!(needed == length, "it holds {length} bytes, and --raw {layout} needs {needed}; {}", misfit(length, layout));
     let file = path.to_owned();
     let mut raster = Raster::new(path, "RAW", size, layout.sample.kind, move |emit| layout.stream_file(&file, emit));
     if given.is_none() {
@@ -95,7 +91,13 @@ fn guess(path: &Path, length: u64) -> Outcome<RawLayout> {
     const CLEARLY_BITS_PER_BYTE: f64 = 1.0;
     let mut best = layouts[0];
     for layout in layouts {
-        if roughness(&excerpt, layout.sample) < roughness(&excerpt, best.sample) - CLEARLY_BITS_PER_BYTE {
+        let margin = match layout.sample.kind {
+            // Most bytes of a double are noise however it is read, but other data seldom has a height's exponent.
+            SampleKind::Float(64) if are_heights(&excerpt, layout.sample) => 0.0,
+            SampleKind::Float(64) => continue,
+            _ => CLEARLY_BITS_PER_BYTE,
+        };
+        if roughness(&excerpt, layout.sample) < roughness(&excerpt, best.sample) - margin {
             best = layout;
         }
     }
@@ -118,7 +120,7 @@ fn square(length: u64, sample: RawSample) -> RawLayout {
 }
 
 /// The layouts that a length suggests, for a message.
-fn advice(length: u64, samples: &[RawSample]) -> String {
+fn likely_layouts(length: u64, samples: &[RawSample]) -> Vec<String> {
     let mut samples = samples.to_vec();
     samples.dedup_by_key(|sample| sample.kind);
     let mut likely = Vec::new();
@@ -135,9 +137,26 @@ fn advice(length: u64, samples: &[RawSample]) -> String {
         let layouts = fits.map(|height| RawLayout { size: [(count / height) as u32, height as u32], sample });
         likely.extend(layouts.take(5).map(|layout| layout.to_string()));
     }
-    match likely.is_empty() {
-        true => "it may be cut off; if not, pass --raw WxH:TYPE".into(),
-        false => format!("pass --raw WxH:TYPE; likely are {}", likely.join(", ")),
+    likely
+}
+
+/// What to do about a file whose layout could not be guessed.
+fn advice(length: u64, samples: &[RawSample]) -> String {
+    match &likely_layouts(length, samples)[..] {
+        [] => "it may be cut off or have a header; if not, pass --raw WxH:TYPE".into(),
+        likely => format!("pass --raw WxH:TYPE; likely are {}", likely.join(", ")),
+    }
+}
+
+/// Why a file may not have the length of the layout that was given.
+fn misfit(length: u64, given: RawLayout) -> String {
+    let cause = match length.checked_sub(given.bytes()) {
+        Some(over) => format!("if the {over} bytes too many are a header, remove it"),
+        None => "it may be cut off".into(),
+    };
+    match &likely_layouts(length, &[given.sample])[..] {
+        [] => cause,
+        likely => format!("{cause}; other likely layouts are {}", likely.join(", ")),
     }
 }
 
@@ -145,11 +164,19 @@ fn advice(length: u64, samples: &[RawSample]) -> String {
 fn excerpt(path: &Path, length: u64) -> Outcome<Vec<u8>> {
     const STRETCH_BYTES: u64 = 4096;
     let (mut file, mut bytes) = (File::open(path)?, Vec::new());
-    for start in (0..length).step_by((length / 32).max(STRETCH_BYTES).next_multiple_of(4) as usize) {
+    for start in (0..length).step_by((length / 32).max(STRETCH_BYTES).next_multiple_of(8) as usize) {
         file.seek(SeekFrom::Start(start))?;
         (&mut file).take(STRETCH_BYTES).read_to_end(&mut bytes)?;
     }
     Ok(bytes)
+}
+
+/// Whether most floats are of a size that a height may have, leaving aside zero and the usual marks of nodata.
+fn are_heights(bytes: &[u8], sample: RawSample) -> bool {
+    let mut values = Vec::new();
+    sample.kind.decode(bytes, sample.big_endian, &mut values);
+    values.retain(|value| *value != 0.0 && value.abs() < f64::MAX && !(1e38..1e39).contains(&value.abs()));
+    2 * values.iter().filter(|value| (1e-12..1e9).contains(&value.abs())).count() > values.len()
 }
 
 /// About how many bits of each byte it takes to tell a sample from the one before, where the two differ.

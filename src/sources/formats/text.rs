@@ -132,6 +132,12 @@ impl Lines {
         String::from_utf8_lossy(&self.line).to_lowercase()
     }
 
+    /// The empty columns before the first field.
+    pub fn margin(&self) -> usize {
+        let before = &self.line[..self.fields.first().map_or(0, |field| field.start)];
+        before.iter().filter(|byte| b",;|\t".contains(byte)).count()
+    }
+
     /// Whether the line ends in a separator, so that its last field is empty rather than cut off.
     pub fn ends_open(&self) -> bool {
         self.line.iter().rev().find(|byte| !b" \"".contains(byte)).is_some_and(|byte| b",;|\t".contains(byte))

@@ -8,7 +8,7 @@ use glam::{DVec2, DVec3, UVec2, Vec3Swizzles, dvec2};
 use super::asc::MAX_TITLE_LINES;
 use super::text::{DECIMAL_COMMA_NOTE, Lines};
 use super::{Crs, Emit, Georeference, Linear, Raster, checked_size, sidecar};
-use crate::sources::fault::{Outcome, ensure, fault};
+use crate::sources::fault::{Fault, Outcome, ensure, fault};
 use crate::sources::options::SampleKind;
 use crate::terrain::layout::Layout;
 
@@ -21,30 +21,101 @@ const COLUMN_NAMES: [&[&str]; 3] = [
     &["z", "h", "height", "elev", "elevation", "alt", "altitude"],
 ];
 
+/// What GIS programs call the value of a cell, whatever it measures.
+const VALUE_NAMES: &[&str] = &["value", "val", "grid", "gridcode", "rastervalu", "band", "dem", "dtm", "dsm"];
+/// Columns that only tell the points apart.
+const LABEL_NAMES: &[&str] =
+    &["id", "fid", "gid", "oid", "objectid", "pointid", "cat", "index", "unnamed", "name", "row", "col", "column"];
+const MAX_TITLES: usize = 1000;
+const MAX_TITLE_CHARS: usize = 60;
+
 /// Which fields are X, Y and Z.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 struct Columns {
     fields: [usize; 3],
-    are_named: bool,
+    /// Empty if there is no header.
+    titles: Vec<String>,
+    /// Columns with no title before the first of `titles`. They may be a margin, or an index as pandas writes it.
+    untitled: usize,
+    /// The fields that could be Z, if the header does not settle it.
+    rivals: Vec<usize>,
     are_degrees: bool,
 }
 
 impl Columns {
-    const PLAIN: Self = Self { fields: [0, 1, 2], are_named: false, are_degrees: false };
+    const PLAIN: Self =
+        Self { fields: [0, 1, 2], titles: Vec::new(), untitled: 0, rivals: Vec::new(), are_degrees: false };
 
-    /// From a line such as `id,Lat,Lon,Height (m)`. If the height has some other name, it is the first field left.
+    /// From a line such as `id,Lat,Lon,Height (m)`. If the height has some other name, it is the column that is named
+    /// like a cell's value, or follows X and Y, or is the only one left that is no label.
     fn from_header(line: &str) -> Option<Self> {
         let separators = |c: char| ",;|\t".contains(c);
-        let titles: Vec<_> = match line.contains(separators) {
-            true => line.split(separators).skip_while(|title| title.trim().is_empty()).collect(),
-            false => line.split_whitespace().filter(|title| !title.starts_with(['(', '['])).collect(),
+        let mut titles: Vec<_> = match line.contains(separators) {
+            true => line.split(separators).take(MAX_TITLES).collect(),
+            false => line.split_whitespace().filter(|title| !title.starts_with(['(', '['])).take(MAX_TITLES).collect(),
         };
-        let has = |title: &str, names: &[&str]| title.split(|c: char| !c.is_alphabetic()).any(|w| names.contains(&w));
-        let [x, y, z] = COLUMN_NAMES.map(|names| titles.iter().position(|title| has(title, names)));
+        titles.iter_mut().for_each(|title| *title = title.trim_matches([' ', '"', '\'']));
+        let untitled = titles.iter().take_while(|title| title.is_empty()).count();
+        while titles.pop_if(|title| title.is_empty()).is_some() {}
+        let titles = titles.get(untitled..)?;
+
+        let has = |field: usize, names: &[&str]| {
+            titles[field].split(|c: char| !c.is_alphabetic()).any(|w| names.contains(&w))
+        };
+        let [x, y, z] = COLUMN_NAMES.map(|names| (0..titles.len()).find(|&field| has(field, names)));
         let (x, y) = (x?, y?);
-        let z = z.or_else(|| (x.min(y)..titles.len()).find(|field| ![x, y].contains(field)))?;
-        let are_degrees = has(titles[y], &["lat", "latitude"]);
-        (x != y && z != x && z != y).then_some(Self { fields: [x, y, z], are_named: true, are_degrees })
+        let others = (0..titles.len()).filter(|field| ![x, y].contains(field) && !titles[*field].is_empty());
+        let mut rivals: Vec<_> = others.clone().filter(|&field| !has(field, LABEL_NAMES)).collect();
+        let value = rivals.iter().copied().find(|&field| has(field, VALUE_NAMES));
+        let next = rivals.iter().copied().find(|&field| field > x.min(y));
+        if let Some(z) = z.or(value).or(next) {
+            rivals = vec![z];
+        } else if rivals.is_empty() {
+            rivals = others.collect();
+        }
+        let (z, are_degrees) = (*rivals.first()?, has(y, &["lat", "latitude"]));
+        let titles = titles.iter().map(|title| title.chars().take(MAX_TITLE_CHARS).collect()).collect();
+        (x != y && z != x && z != y).then_some(Self { fields: [x, y, z], titles, untitled, rivals, are_degrees })
+    }
+
+    fn are_named(&self) -> bool {
+        !self.titles.is_empty()
+    }
+
+    /// The fields that a line must have.
+    fn needed(&self) -> usize {
+        self.fields.into_iter().max().unwrap_or_default() + 1
+    }
+
+    fn titles_of(&self, fields: &[usize]) -> String {
+        let titles = fields.iter().filter_map(|&field| self.titles.get(field));
+        titles.map(|title| format!("{title:?}")).collect::<Vec<_>>().join(", ")
+    }
+
+    /// Settles, by the first point, what the header left open.
+    fn fitted(mut self, first: &Lines) -> Outcome<Self> {
+        let present = first.len() + usize::from(first.ends_open());
+        self.untitled = self.untitled.saturating_sub(first.margin());
+        if present < self.untitled + self.needed() {
+            self.untitled = 0;
+        }
+        let [x, y, z] = self.fields;
+        if self.titles.len() > present + first.margin() && self.needed() > present && z < x.min(y) {
+            // A title that happens to end in "x y".
+            return Ok(Self::PLAIN);
+        }
+        ensure!(
+            self.rivals.len() < 2,
+            "its header does not say which of the columns {} is the height; name that one z",
+            self.titles_of(&self.rivals)
+        );
+        Ok(self)
+    }
+
+    /// Which columns were taken, for a message.
+    fn choice(&self) -> String {
+        let [x, y, z] = self.fields.map(|field| self.untitled + field + 1);
+        format!("by its header, x, y and z are columns {x}, {y} and {z} ({})", self.titles_of(&self.fields))
     }
 }
 
@@ -63,13 +134,12 @@ fn is_mostly_numbers(line: &str) -> bool {
 
 fn read_points(path: &Path, mut take: impl FnMut(DVec3) -> Outcome<()>) -> Outcome<Reading> {
     let (mut lines, mut columns) = (Lines::new(path)?, Columns::PLAIN);
-    let is_point = |lines: &Lines, columns: Columns| columns.fields[..2].iter().all(|&field| lines.is_number(field));
     loop {
         ensure!(
             lines.advance()? && lines.number <= MAX_TITLE_LINES,
             "it has neither an ESRI header (ncols, nrows, cellsize) nor lines of x y z in plain numbers, with no thousands mark"
         );
-        if !columns.are_named {
+        if !columns.are_named() {
             // NumPy and GMT write the header as a comment.
             let header = Columns::from_header(&String::from_utf8_lossy(&lines.comment).to_lowercase());
             columns = header.filter(|header| header.fields.iter().all(|&field| field < 3)).unwrap_or(columns);
@@ -82,16 +152,30 @@ fn read_points(path: &Path, mut take: impl FnMut(DVec3) -> Outcome<()>) -> Outco
         columns = Columns::from_header(&lines.lower_case()).unwrap_or(columns);
     }
 
-    let (fields, needed) = (lines.len(), columns.fields.into_iter().max().unwrap_or_default() + 1);
+    let columns = columns.fitted(&lines)?;
+    let (fields, needed) = (lines.len(), columns.untitled + columns.needed());
+    let taken = columns.fields.map(|field| columns.untitled + field);
+    let is_point = |lines: &Lines| taken[..2].iter().all(|&field| lines.is_number(field));
     let mut footer = None;
     loop {
-        if (0..lines.len()).any(|field| lines.is_number(field)) && (is_point(&lines, columns) || lines.is_number(0)) {
+        if (0..lines.len()).any(|field| lines.is_number(field)) && (is_point(&lines) || lines.is_number(0)) {
             if let Some(footer) = footer {
                 return Err(footer);
             }
-            ensure!(lines.len() >= needed || lines.ends_open(), "line {}: x, y and z are not all there", lines.number);
-            ensure!(lines.len() <= fields.max(needed) || fields > 3, "line {}: more than x, y and z", lines.number);
-            let [x, y, z] = columns.fields.map(|field| lines.value(field));
+            // An empty height in the first column looks like a margin, and so is no field.
+            let lacks_first = taken[2] == 0 && lines.margin() > 0 && lines.len() + 1 == columns.titles.len();
+            ensure!(
+                lines.len() >= needed || lines.ends_open() || lacks_first,
+                "line {}: x, y and z are not all there",
+                lines.number
+            );
+            ensure!(
+                lines.len() <= fields.max(needed) || fields.max(columns.titles.len()) > 3,
+                "line {}: more than x, y and z",
+                lines.number
+            );
+            let [x, y, z] = taken
+                .map(|field| field.checked_sub(lacks_first.into()).map_or(Ok(f64::NAN), |field| lines.value(field)));
             let point = DVec3::new(x?, y?, z?);
             ensure!(point.xy().is_finite(), "line {}: x and y must be finite numbers", lines.number);
             lines.check_marks()?;
@@ -145,12 +229,13 @@ pub(super) fn open(path: &Path) -> Outcome<Raster> {
         let down = axis(ys)?;
         // Scattered points with rounded coordinates lie on a grid too: a very fine and very empty one.
         // So may the first two columns of a plain table of heights.
-        let most_cells = points * if columns.are_named || fields <= 3 { 100 } else { 2 };
+        let most_cells = points * if columns.are_named() || fields <= 3 { 100 } else { 2 };
         ensure!(across.2.saturating_mul(down.2) <= most_cells, "{NOT_A_GRID}");
         Ok((across, down))
     });
     let ((west, dx, width), (south, dy, height)) = match grid {
-        Err(_) if fields > 3 && !columns.are_named => {
+        Err(Fault::Cause(cause)) if columns.are_named() => return Err(fault!("{}, and {cause}", columns.choice())),
+        Err(_) if fields > 3 && !columns.are_named() => {
             return Err(fault!("it has {fields} columns; name x, y and z in a header, or add an ESRI header"));
         }
         grid => grid?,
@@ -170,12 +255,11 @@ pub(super) fn open(path: &Path) -> Outcome<Raster> {
 
     let notes = &mut raster.notes;
     notes.assumptions.extend(reading.has_decimal_commas.then(|| DECIMAL_COMMA_NOTE.into()));
-    if fields > 3 && !columns.are_named {
+    if fields > 3 && !columns.are_named() {
         notes.assumptions.push(format!("x, y and z are the first of its {fields} columns; a header can name others"));
     }
-    if columns.fields != Columns::PLAIN.fields {
-        let [x, y, z] = columns.fields.map(|field| field + 1);
-        notes.assumptions.push(format!("by its header, x, y and z are columns {x}, {y} and {z}"));
+    if columns.fields != Columns::PLAIN.fields || columns.untitled > 0 || columns.titles.len() > 3 {
+        notes.assumptions.push(columns.choice());
     }
     if points < cells {
         notes.assumptions.push(format!("the {} points missing from its grid are nodata", cells - points));

@@ -20,6 +20,11 @@ const FINEST_STEP: f64 = 1.0 / 32_768.0;
 const WIDTH_PER_RELIEF: f64 = 8.0;
 /// Where it gives neither scale nor spacing, the map is about this wide.
 const DEFAULT_WIDTH_METRES: f64 = 8192.0;
+/// No ground is higher, in metres.
+const HIGHEST_GROUND: f64 = 9000.0;
+/// Floats within this of zero may be fractions of a height range, with some overshoot.
+const FRACTION_REACH: f64 = 2.0;
+const METRES_NOTE: &str = "its samples are metres; --height-scale S changes that";
 
 pub(super) struct Heights {
     /// From steps to metres, or to samples if `relative`.
@@ -106,6 +111,18 @@ impl Heights {
         }
         let scales: Vec<_> = stated.iter().map(|scale| scale.unwrap_or(Linear::IDENTITY)).collect();
         let mut relative = stated[0].is_none().then_some(kind);
+        // GIS programs write whole metres into such an image, where a terrain tool would use the type's whole range.
+        let is_placed = parts.iter().all(|part| part.raster.place.is_some());
+        if relative == Some(SampleKind::Unsigned(16))
+            && is_placed
+            && survey(parts, &scales, options)?[1] <= HIGHEST_GROUND
+        {
+            notes.assumptions.push(format!(
+                "its samples are metres, as it is georeferenced and none is over {HIGHEST_GROUND}; \
+                 --height-range LO,HI or --height-scale S changes that"
+            ));
+            relative = None;
+        }
 
         let is_integer = |part: &Part| !matches!(part.raster.kind, SampleKind::Float(_));
         let share_a_step = parts.iter().all(is_integer) && scales.iter().all(|&scale| scale == scales[0]);
@@ -120,8 +137,8 @@ impl Heights {
         } else {
             let [low, high] = survey(parts, &scales, options)?;
             let reach = low.abs().max(high.abs());
-            if relative.is_some() && matches!(kind, SampleKind::Float(_)) && reach > 2.0 {
-                notes.assumptions.push("its samples are metres; --height-scale S changes that".into());
+            if relative.is_some() && matches!(kind, SampleKind::Float(_)) && reach > FRACTION_REACH {
+                notes.assumptions.push(METRES_NOTE.into());
                 relative = None;
             }
             let fitting = power_of_two_below((reach / f64::from(1 << 24)).clamp(1e-9, 1e30));
@@ -141,6 +158,22 @@ impl Heights {
         Ok(Self { from_steps, to_steps: to_steps.collect(), relative })
     }
 
+    /// A warning if `--height-range` was given for floats that are no fractions. `range` is in steps.
+    pub fn misplaced_range(&self, parts: &[Part], range: [i32; 2], options: &ReadOptions) -> Option<String> {
+        options.height_range?;
+        let float = parts.iter().position(|part| matches!(part.raster.kind, SampleKind::Float(_)))?;
+        let Linear { scale, offset } = self.to_steps[float];
+        let [a, b] = range.map(|steps| (f64::from(steps) - offset) / scale);
+        (a.abs().max(b.abs()) > FRACTION_REACH).then(|| {
+            format!(
+                "--height-range gives the heights at samples of 0 and 1, but these run from {:.1} to {:.1}; \
+                 leave it out if they are metres, or use --height-scale S",
+                a.min(b),
+                a.max(b)
+            )
+        })
+    }
+
     /// The layout, now that the range of steps is known. Whatever is still unknown is chosen to look like terrain.
     pub fn layout(&self, mosaic: &Mosaic, range: [i32; 2], options: &ReadOptions, notes: &mut Notes) -> Layout {
         let quads = (mosaic.size - 1).as_dvec2();
@@ -158,9 +191,10 @@ impl Heights {
             let top = kind.full_range()[1];
             let used = (relief / top).max(1.0 / 16.0);
             let high = round_number((quads * spacing).max_element() / WIDTH_PER_RELIEF / used);
-            notes
-                .assumptions
-                .push(format!("samples of 0 to {top} are heights of 0 to {high} m; --height-range LO,HI changes that"));
+            notes.assumptions.push(format!(
+                "samples of 0 to {top} are heights of 0 to {high} m; --height-range LO,HI changes that, \
+                 or --height-scale 1 if the samples are metres"
+            ));
             from_steps = from_steps.times(high / top);
         }
         let Linear { scale, offset } = from_steps.times(options.exaggerate.unwrap_or(1.0));

@@ -1,5 +1,6 @@
 //! From the files that a user names to one grid of height steps, with a note of all that had to be assumed.
 
+mod border;
 mod heights;
 mod mosaic;
 mod named_tiles;
@@ -141,6 +142,10 @@ impl Import {
         })?;
         let layout = heights.layout(&self.mosaic, range, &self.options, &mut self.notes);
         layout.validate().in_file(&self.name)?;
+        self.notes.warnings.extend(heights.misplaced_range(&self.parts, range, &self.options));
+        if self.options.nodata.is_none() && self.parts.iter().all(|part| part.raster.nodata != Some(0.0)) {
+            self.notes.warnings.extend(border::of_zeros(&grid, &layout, heights.to_steps[0].of(0.0).round() as i32)?);
+        }
         let description = Description {
             layout,
             source: self.source(),
