@@ -30,14 +30,15 @@ fn presets(criterion: &mut Criterion, demo: &Arc<Demo>) -> Result<()> {
     Ok(())
 }
 
-/// The demo in the north-west corner of a world of ten times its area, whose edge runs on over the rest.
-struct Enlarged(Arc<Demo>);
+/// The demo in the north-west corner of a world of so many of its roots a side, whose edge runs on over the rest.
+/// No world has the demo's cap on splitting roots, so that all sizes select the same tiles round the camera.
+struct Resized(Arc<Demo>, [u32; 2]);
 
-impl TileMaker for Enlarged {
+impl TileMaker for Resized {
     fn layout(&self) -> Layout {
         let mut layout = self.0.layout();
-        // √10 times the side, to a whole root.
-        (layout.width, layout.height, layout.root_split_radius) = (26 * 4096 + 1, 25 * 4096 + 1, None);
+        [layout.width, layout.height] = self.1.map(|roots| roots * 4096 + 1);
+        layout.root_split_radius = None;
         layout
     }
 
@@ -63,12 +64,11 @@ impl TileMaker for Enlarged {
 
 /// Selection and culling from the same places with the same view distance, in the demo and in the larger world.
 fn world_size(criterion: &mut Criterion, demo: &Arc<Demo>) -> Result<()> {
-    let mut worlds = [
-        ("demo", Terrain::new(Threaded::new(demo.clone()))?),
-        ("ten times", Terrain::new(Threaded::new(Enlarged(demo.clone())))?),
-    ];
+    let world = |roots| Terrain::new(Threaded::new(Resized(demo.clone(), roots)));
+    let mut worlds = [("demo", world([8, 8])?), ("ten times", world([26, 25])?)];
+    let mut presets = Terrain::new(Threaded::new(demo.clone()))?;
     for preset in PRESETS {
-        let mut camera = worlds[0].1.viewpoint(preset)?;
+        let mut camera = presets.viewpoint(preset)?;
         camera.far = Some(6000.0);
         for (name, terrain) in &mut worlds {
             let (mut selection, mut culler) = (Selection::default(), Culler::default());

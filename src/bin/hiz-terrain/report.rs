@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use cpu_time::ThreadTime;
 use hiz_terrain::{Camera, Offscreen, Settings, Terrain, View};
 use serde::Serialize;
 
@@ -23,7 +24,7 @@ pub struct Frame {
     pub texels_per_cm: f64,
     pub select_cpu_ms: f64,
     pub cull_cpu_ms: f64,
-    pub submit_ms: f64,
+    pub render_cpu_ms: f64,
     pub frame_ms: f64,
     /// In the order of the frame.
     #[serde(serialize_with = "as_map")]
@@ -47,9 +48,9 @@ pub fn draw(
     size: [u32; 2],
     settings: &Settings,
 ) -> hiz_terrain::Result<Frame> {
-    let start = Instant::now();
+    let (start, thread) = (Instant::now(), ThreadTime::now());
     offscreen.submit(view, terrain, camera, size, settings)?;
-    let submitted = start.elapsed();
+    let own_work = thread.elapsed();
     offscreen.wait()?;
     let finished = start.elapsed();
 
@@ -66,7 +67,7 @@ pub fn draw(
         clusters_drawn: stats.clusters_drawn,
         select_cpu_ms: milliseconds(stats.select_time),
         cull_cpu_ms: milliseconds(stats.cull_time),
-        submit_ms: milliseconds(submitted),
+        render_cpu_ms: milliseconds(own_work),
         frame_ms: milliseconds(finished),
         passes_ms: stats.passes.iter().map(|(pass, time)| (pass.clone(), milliseconds(*time))).collect(),
         ..Frame::default()

@@ -108,7 +108,7 @@ impl Bench<'_> {
                 visible = Some(offscreen.count_visible(terrain, camera, *size, settings)?);
             }
             frame.clusters_visible = visible;
-            frame.submit_ms += streaming_ms;
+            frame.render_cpu_ms += streaming_ms;
             frames.push(frame);
         }
         Ok(())
@@ -144,7 +144,7 @@ impl Bench<'_> {
         let start = Instant::now();
         let frames = args.draw.frames.unwrap_or(if held.is_empty() { u32::MAX } else { 100 });
         for frame in 0..frames as usize {
-            let (seconds, updating) = (start.elapsed().as_secs_f64() * pace, Instant::now());
+            let (seconds, updating) = (start.elapsed().as_secs_f64() * pace, cpu_time::ThreadTime::now());
             self.world.terrain.update()?;
             self.record(&at(frame, seconds), &[], milliseconds(updating.elapsed()))?;
             if held.is_empty() && seconds >= route.seconds() {

@@ -47,7 +47,7 @@ type Measure = fn(&Frame) -> Option<f64>;
 
 const MEASURES: [(&str, Measure); 9] = [
     ("frame_ms", |frame| Some(frame.frame_ms)),
-    ("submit_ms", |frame| Some(frame.submit_ms)),
+    ("render_cpu_ms", |frame| Some(frame.render_cpu_ms)),
     ("select_cpu_ms", |frame| Some(frame.select_cpu_ms)),
     ("cull_cpu_ms", |frame| Some(frame.cull_cpu_ms)),
     ("tiles_in_frustum", |frame| Some(frame.tiles_in_frustum.into())),
@@ -105,8 +105,8 @@ impl Results<'_> {
             ("frame ms, median", 2, "frame_ms", |spread| spread.p50),
             ("frame ms, 90th percentile", 2, "frame_ms", |spread| spread.p90),
             ("frame ms, 99th percentile", 2, "frame_ms", |spread| spread.p99),
-            ("render thread ms, median", 3, "submit_ms", |spread| spread.p50),
-            ("render thread ms, 99th", 3, "submit_ms", |spread| spread.p99),
+            ("render thread ms, median", 3, "render_cpu_ms", |spread| spread.p50),
+            ("render thread ms, 99th", 3, "render_cpu_ms", |spread| spread.p99),
             ("select CPU ms, median", 3, "select_cpu_ms", |spread| spread.p50),
             ("cull CPU ms, median", 3, "cull_cpu_ms", |spread| spread.p50),
             ("tiles in frustum, mean", 0, "tiles_in_frustum", |spread| spread.mean),

@@ -11,8 +11,18 @@ pub struct Quality {
 }
 
 /// Each rung costs about 70% of the one before.
-const LADDER: [(f64, f64); 9] =
-    [(1.0, 1.0), (1.4, 1.0), (2.0, 1.0), (2.3, 0.85), (2.6, 0.72), (2.9, 0.6), (3.2, 0.5), (3.6, 0.42), (4.0, 0.35)];
+const LADDER: [(f64, f64); 10] = [
+    (1.0, 1.0),
+    (1.4, 1.0),
+    (2.0, 1.0),
+    (2.3, 0.85),
+    (2.6, 0.72),
+    (2.9, 0.6),
+    (3.2, 0.5),
+    (3.6, 0.42),
+    (4.5, 0.35),
+    (7.0, 0.3),
+];
 /// A verdict takes this many seconds and frames. It goes by the median, so a hitch changes nothing.
 const WINDOW: (f64, usize) = (0.4, 5);
 const FIRST_PATIENCE: f64 = 3.0;
