@@ -66,7 +66,7 @@ impl Painter {
             }
             if let Some(notice) = notice {
                 panel(ui, "notice", Align2::CENTER_BOTTOM, |ui| {
-                    ui.set_max_width(points.x - 40.0);
+                    ui.set_max_width((points.x - 40.0).max(100.0));
                     ui.label(RichText::new(notice).color(Color32::WHITE).size(15.0));
                 });
             }
