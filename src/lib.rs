@@ -28,6 +28,7 @@
 //!
 //! Units are metres and degrees. X is east, Y up and Z south.
 
+mod caves;
 mod cull;
 mod error;
 mod geometry;
@@ -35,6 +36,10 @@ mod render;
 mod sources;
 mod terrain;
 
+pub use caves::block::Block;
+pub use caves::sites::{CaveInfo, Caves};
+pub use caves::vox::{VoxModel, VoxPlacement};
+pub use cull::caves::{CaveCulling, ChunkCounts};
 pub use cull::census::Census;
 pub use cull::culler::Culler;
 pub use error::{Error, Result};

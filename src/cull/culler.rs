@@ -3,6 +3,7 @@
 use fearless_simd::{Level, dispatch, prelude::*};
 use glam::UVec2;
 
+use super::caves::{CaveCuller, CaveCulling, ChunkCounts};
 use super::depth_buffer::DepthBuffer;
 use super::horizon::Horizon;
 use super::lanes::{Boxes, GROUP_QUADS, GroupRef, GroupsInView};
@@ -11,7 +12,7 @@ use crate::geometry::frustum::Frustum;
 use crate::terrain::clusters::GROUPS;
 use crate::terrain::constants::TILE_GROUPS;
 use crate::terrain::selection::Selection;
-use crate::terrain::snapshot::{ClusterId, SelectedTile, Sight, Snapshot, outwards};
+use crate::terrain::snapshot::{ClusterId, SelectedTile, Snapshot, outwards};
 
 /// How far the CPU takes culling.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -38,6 +39,8 @@ pub struct Culler {
     pub(crate) list: Vec<ClusterId>,
     pub(crate) buffer: DepthBuffer,
     horizon: Horizon,
+    pub(crate) caves: CaveCuller,
+    pub(crate) cave_stages: CaveCulling,
     /// Uses the rasteriser even where the sweep would do.
     pub(crate) fills_buffer: bool,
     /// Makes occluders too tall on purpose, to show that a check of the picture can fail.
@@ -56,9 +59,20 @@ impl Culler {
         self.list.len()
     }
 
+    /// Chooses the stages that cull the chunks of [`Caves`](crate::Caves).
+    pub fn set_cave_culling(&mut self, stages: CaveCulling) {
+        self.cave_stages = stages;
+    }
+
+    /// The chunks that the last cull left.
+    pub fn chunks(&self) -> ChunkCounts {
+        self.caves.counts
+    }
+
     pub(crate) fn run(&mut self, snapshot: &Snapshot, stages: Stages) {
         self.list.clear();
         if stages == Stages::None {
+            self.caves.list_all(snapshot);
             for selected in &snapshot.tiles {
                 for index in 0..TILE_GROUPS * TILE_GROUPS {
                     let group = GroupRef { selected, at: UVec2::new(index % TILE_GROUPS, index / TILE_GROUPS) };
@@ -68,9 +82,12 @@ impl Culler {
             return;
         }
         let sight = &snapshot.sight;
+        let cave_stages = if stages == Stages::All { self.cave_stages } else { CaveCulling::FRUSTUM };
+        // The sweep leaves no buffer to test chunks against.
+        let needs_buffer = self.fills_buffer || (cave_stages.occlusion && CaveCuller::has_outdoors_in_view(snapshot));
         let method = match stages {
-            Stages::All if Horizon::suits(sight) && !self.fills_buffer => Occlusion::Sweep,
-            Stages::All if sight.outside => Occlusion::Boxes,
+            Stages::All if Horizon::suits(sight) && !needs_buffer => Occlusion::Sweep,
+            Stages::All if sight.in_air => Occlusion::Boxes,
             _ => Occlusion::Off,
         };
         if method == Occlusion::Sweep {
@@ -78,13 +95,32 @@ impl Culler {
         } else if stages == Stages::All {
             self.buffer.reset(DepthBuffer::DEFAULT_SIZE, &sight.projection);
         }
+        self.caves.sabotage(self.sabotaged);
+        // Whichever surrounds the eye goes first, and hides the other.
+        let is_underground = CaveCuller::holding_eye(snapshot).is_some();
+        if is_underground {
+            self.cull_caves(snapshot, cave_stages, method);
+            if self.caves.is_shut_in {
+                return;
+            }
+        }
         dispatch!(Level::new(), simd => for selected in &snapshot.tiles {
-            self.cull_tile(simd, sight, selected, method);
+            self.cull_tile(simd, snapshot, selected, method);
         });
+        if !is_underground {
+            self.cull_caves(snapshot, cave_stages, method);
+        } else if method == Occlusion::Boxes && cave_stages.occlusion {
+            dispatch!(Level::new(), simd => self.caves.retest(simd, snapshot, &self.buffer));
+        }
+    }
+
+    fn cull_caves(&mut self, snapshot: &Snapshot, stages: CaveCulling, method: Occlusion) {
+        self.caves.run(snapshot, stages, (method == Occlusion::Boxes).then_some(&mut self.buffer));
     }
 
     #[inline(always)]
-    fn cull_tile<S: Simd>(&mut self, simd: S, sight: &Sight, selected: &SelectedTile, method: Occlusion) {
+    fn cull_tile<S: Simd>(&mut self, simd: S, snapshot: &Snapshot, selected: &SelectedTile, method: Occlusion) {
+        let sight = &snapshot.sight;
         let aabb = sight.tile_aabb(&selected.tile);
         let Some(crossed) = sight.frustum.crossed(&aabb, Frustum::ALL) else { return };
         if method == Occlusion::Boxes && self.buffer.hides(simd, &aabb) {
@@ -122,7 +158,7 @@ impl Culler {
                         if self.sabotaged {
                             boxes.min[1] = boxes.max[1] + (boxes.max[0] - boxes.min[0]) * 4.0;
                         }
-                        occluders::draw_group(simd, &mut self.buffer, sight, group, &boxes, lanes);
+                        occluders::draw_group(simd, &mut self.buffer, snapshot, group, &boxes, lanes);
                     }
                     lanes &= !back_facing;
                 }

@@ -1,5 +1,6 @@
 //! Visibility on the CPU: from a selection to a list of clusters.
 
+pub(crate) mod caves;
 pub(crate) mod census;
 pub(crate) mod culler;
 pub(crate) mod depth_buffer;

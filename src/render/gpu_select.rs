@@ -109,7 +109,7 @@ impl GpuSelect {
         let (cache, layout) = (&terrain.cache, terrain.layout());
         if self.written_for.replace((query.rule, cache.changes)) != Some((query.rule, cache.changes)) {
             for (slot, node) in cache.iter() {
-                let zone = query.rule.zone(&node.tile);
+                let zone = query.rule.zone(node);
                 let family = if let Children::Resident(family) = node.children { family } else { [None; 4] };
                 self.staged[slot.index()] = Node {
                     zone_min: zone.min,

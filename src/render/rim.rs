@@ -35,7 +35,8 @@ impl RimBatch {
         self.vertices.clear();
         for (slot, tile) in tiles {
             let rim = &tile.rim;
-            let parts = rim.walls.iter().zip(walls).filter_map(|(wall, shows)| shows.then_some(wall)).chain([&rim.cut]);
+            let parts = rim.walls.iter().zip(walls).filter_map(|(wall, shows)| shows.then_some(&**wall));
+            let parts = parts.chain([&*rim.cut]).chain(rim.lids(sight.open));
             if (!floor && parts.clone().all(|part| part.is_empty()))
                 || (cull && !sight.frustum.touches(&sight.column_aabb(tile)))
             {

@@ -37,6 +37,8 @@ pub(crate) struct Node {
     pub children: Children,
     /// The last round in which a view wanted its children.
     pub wanted_in: u64,
+    /// The block volumes that need it to split.
+    pub pinned_by: u64,
 }
 
 #[derive(Debug)]
@@ -105,7 +107,8 @@ impl Cache {
 
     fn insert(&mut self, tile: Tile) -> Option<Slot> {
         let slot = self.free.pop()?;
-        let node = Node { key: tile.key(), tile: Arc::new(tile), children: Children::Absent, wanted_in: 0 };
+        let node =
+            Node { key: tile.key(), tile: Arc::new(tile), children: Children::Absent, wanted_in: 0, pinned_by: 0 };
         self.nodes[slot.index()] = Some(node);
         self.changes += 1;
         Some(slot)

@@ -1,7 +1,8 @@
 //! How far the eye is from the solid as it is drawn. That sets the near plane, and says whether occluders are valid.
 //!
 //! A branch-and-bound search through tiles, groups, clusters and the prisms under triangles. It gives a lower bound
-//! that is within a small factor of the truth, and zero inside the solid.
+//! that is within a small factor of the truth, and zero inside the solid. It takes caves and their openings for solid:
+//! `hollow.rs` adds the room that they give.
 
 use glam::{IVec3, UVec2, Vec3};
 

@@ -52,6 +52,12 @@ pub(crate) struct Clusters {
     pub occupied: u64,
 }
 
+/// The number of the cluster at a position in its tile: the inverse of [`cluster_position`].
+pub(crate) fn cluster_number(position: UVec2) -> usize {
+    let (group, lane) = (position / GROUP_CLUSTERS, position % GROUP_CLUSTERS);
+    ((group.y * TILE_GROUPS + group.x) * CLUSTERS_PER_GROUP + lane.y * GROUP_CLUSTERS + lane.x) as usize
+}
+
 /// The position in its tile, in clusters, of the cluster numbered `group` × 16 + `lane`.
 pub(crate) fn cluster_position(index: u32) -> UVec2 {
     let (group, lane) = (index / CLUSTERS_PER_GROUP, index % CLUSTERS_PER_GROUP);

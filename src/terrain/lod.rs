@@ -4,9 +4,9 @@
 
 use glam::{DVec3, IVec2, IVec3};
 
+use super::cache::Node;
 use super::constants::TILE_QUADS;
 use super::layout::Layout;
-use super::tile::Tile;
 use crate::error::{Result, require};
 use crate::geometry::projection::Viewport;
 
@@ -60,7 +60,7 @@ impl SplitZone {
     }
 }
 
-/// A rule, made ready for one terrain and one viewport. It does not depend on where the eye is or looks.
+/// A rule, made ready for one terrain and one viewport. It depends on the eye only through the volumes near it.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct LodRule {
     lod: Lod,
@@ -72,10 +72,12 @@ pub(crate) struct LodRule {
     orthographic: bool,
     /// Nothing farther away than this many metres can be seen.
     reach: f64,
+    /// The block volumes that the eye is near. The tiles that they pin split under either rule.
+    pub near_hollows: u64,
 }
 
 impl LodRule {
-    pub fn new(lod: Lod, layout: &Layout, viewport: &Viewport, far: Option<f64>) -> Self {
+    pub fn new(lod: Lod, layout: &Layout, viewport: &Viewport, far: Option<f64>, near_hollows: u64) -> Self {
         let [x, z] = layout.spacing.map(|spacing| spacing * f64::from(TILE_QUADS));
         let metres_per_unit = x.max(z) / LEAF_UNITS;
         Self {
@@ -84,6 +86,7 @@ impl LodRule {
             top_level: layout.levels() - 1,
             metres_per_unit,
             leaf_units: (glam::dvec2(x, z) / metres_per_unit).round().as_ivec2(),
+            near_hollows,
             focal: viewport.focal,
             orthographic: viewport.orthographic,
             reach: far.filter(|_| !viewport.orthographic).map_or(f64::INFINITY, |far| far * viewport.corner_stretch()),
@@ -97,8 +100,12 @@ impl LodRule {
         units.round().clamp(DVec3::splat(-MAX_UNITS), DVec3::splat(MAX_UNITS)).as_ivec3()
     }
 
-    pub fn zone(&self, tile: &Tile) -> SplitZone {
-        let key = tile.key();
+    pub fn zone(&self, node: &Node) -> SplitZone {
+        let (key, tile) = (node.key, &node.tile);
+        if node.pinned_by & self.near_hollows != 0 {
+            let everywhere = IVec3::splat(MAX_UNITS as i32);
+            return SplitZone { min: -everywhere, max: everywhere, radius: 1 };
+        }
         let (metres, heights) = match self.lod {
             Lod::Distance => {
                 let side = LEAF_UNITS * self.metres_per_unit * f64::from(1 << key.level);

@@ -4,6 +4,8 @@ pub(crate) mod cache;
 mod clearance;
 pub(crate) mod clusters;
 pub(crate) mod constants;
+pub(crate) mod hollow;
+pub(crate) mod job;
 pub(crate) mod layout;
 pub(crate) mod lod;
 mod lod_map;

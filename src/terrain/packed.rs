@@ -1,12 +1,12 @@
 //! Compact storage for a tile's heights: the minimum, plus the narrowest offsets that hold the rest exactly.
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct PackedHeights {
     min: i32,
     offsets: Offsets,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 enum Offsets {
     Flat,
     U8(Box<[u8]>),

@@ -1,6 +1,8 @@
 //! The triangles that close the solid: walls at the map's edge and round holes, the floor, and the ground of
 //! clusters that a hole cuts. They name tile vertices, so they are stitched with the rest and leave no crack.
 
+use std::sync::Arc;
+
 use glam::UVec2;
 
 use super::cache::Slot;
@@ -8,8 +10,11 @@ use super::constants::{CLUSTER_QUADS, TILE_QUADS};
 use super::layout::{Layout, TileKey};
 use super::stitch::{QUAD_TRIANGLES, Side};
 
+/// Some of a tile's quads: one bit per quad, one word per row.
+pub(crate) type QuadMask = Arc<[u128; TILE_QUADS as usize]>;
+
 /// Which of a tile's quads are ground.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Ground {
     /// Quads that the map holds at their full size.
     full: UVec2,
@@ -17,6 +22,8 @@ pub(crate) struct Ground {
     used: UVec2,
     /// One bit per quad, one word per row.
     holes: Option<Box<[u128]>>,
+    /// The quads that each block volume takes out while it is open. They get no walls, and still count as ground.
+    pub openings: Vec<(usize, QuadMask)>,
 }
 
 impl Ground {
@@ -31,6 +38,7 @@ impl Ground {
             full: samples >> key.level,
             used: on_map.map(|quads| quads.next_multiple_of(CLUSTER_QUADS)),
             holes: is_hole.map(|is_hole| (0..TILE_QUADS).map(|j| row(is_hole, j)).collect()),
+            openings: Vec::new(),
         }
     }
 
@@ -38,15 +46,13 @@ impl Ground {
         quad.cmplt(self.used).all() && self.holes.as_ref().is_none_or(|rows| rows[quad.y as usize] >> quad.x & 1 == 0)
     }
 
-    /// Whether a cluster is on the map and has no hole.
+    /// Whether a cluster is on the map and has no hole or opening.
     pub fn is_whole(&self, cluster: UVec2) -> bool {
         let first = cluster * CLUSTER_QUADS;
         let intact = |row: &u128| row >> first.x & ((1 << CLUSTER_QUADS) - 1) == 0;
+        let mut masks = self.holes.as_deref().into_iter().chain(self.openings.iter().map(|(_, rows)| &rows[..]));
         first.cmplt(self.used).all()
-            && self
-                .holes
-                .as_ref()
-                .is_none_or(|rows| rows[first.y as usize..][..CLUSTER_QUADS as usize].iter().all(intact))
+            && masks.all(|rows| rows[first.y as usize..][..CLUSTER_QUADS as usize].iter().all(intact))
     }
 
     /// Whether the map ends inside a cluster.
@@ -95,21 +101,26 @@ pub(crate) struct Rim {
     pub ground: Ground,
     /// For a tile without holes, the wall on each [`Side`] that is the map's edge. Each lies in one plane.
     pub walls: [Box<[RimVertex]>; 4],
-    /// For a tile with holes, all its walls and the ground of its cut clusters.
+    /// The ground of clusters that a hole or an opening cuts; and for a tile with holes, all its walls.
     pub cut: Box<[RimVertex]>,
+    /// The ground of each of [`Ground::openings`].
+    lids: Vec<Vec<RimVertex>>,
 }
 
 impl Rim {
     pub fn new(layout: &Layout, key: TileKey, ground: Ground) -> Self {
         let mut cut = Vec::new();
         let mut walls: [Box<[RimVertex]>; 4] = Default::default();
+        let mut lids = vec![Vec::new(); ground.openings.len()];
+        if ground.holes.is_some() || !lids.is_empty() {
+            for quad in ground.quads().filter(|&quad| !ground.is_whole(quad / CLUSTER_QUADS)) {
+                let opening = ground.openings.iter().position(|(_, rows)| rows[quad.y as usize] >> quad.x & 1 == 1);
+                let part = opening.map_or(&mut cut, |opening| &mut lids[opening]);
+                part.extend(QUAD_TRIANGLES.map(|corner| RimVertex::new(quad + corner, false, RimVertex::FACE_GROUND)));
+            }
+        }
         if ground.holes.is_some() {
             for quad in ground.quads() {
-                if !ground.is_whole(quad / CLUSTER_QUADS) {
-                    cut.extend(
-                        QUAD_TRIANGLES.map(|corner| RimVertex::new(quad + corner, false, RimVertex::FACE_GROUND)),
-                    );
-                }
                 let open = Side::ALL.into_iter().filter(|side| !ground.has(quad.wrapping_add_signed(side.step())));
                 cut.extend(open.flat_map(|side| wall(quad, side)));
             }
@@ -118,7 +129,13 @@ impl Rim {
                 walls[side as usize] = ground.along(side).flat_map(|quad| wall(quad, side)).collect();
             }
         }
-        Self { ground, walls, cut: cut.into() }
+        Self { ground, walls, cut: cut.into(), lids }
+    }
+
+    /// The ground that closes the openings of the volumes that are not `open`.
+    pub fn lids(&self, open: u64) -> impl Iterator<Item = &[RimVertex]> + Clone {
+        let lids = self.ground.openings.iter().zip(&self.lids);
+        lids.filter(move |((number, _), _)| open >> number & 1 == 0).map(|(_, lid)| &lid[..])
     }
 
     /// The tile's underside. It is seldom seen, so it is made on demand.

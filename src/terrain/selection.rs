@@ -5,6 +5,7 @@ use glam::{DVec2, DVec3, IVec3, UVec2};
 use super::cache::Slot;
 use super::clearance::clearance;
 use super::constants::TILE_QUADS;
+use super::hollow::Hollows;
 use super::lod::{Lod, LodRule};
 use super::lod_map::LodMap;
 use super::snapshot::{SelectedTile, Sight, Snapshot, outwards};
@@ -41,24 +42,27 @@ impl Query {
         let [width, height] = size;
         require!(size.iter().all(|side| (1..=1 << 16).contains(side)), "cannot draw a picture of {width}×{height}");
         let viewport = Viewport::new(camera, size.into());
-        let rule = LodRule::new(lod, terrain.layout(), &viewport, camera.far);
         let eye_in_grid = terrain.layout().grid_from_world(camera.position.into());
+        let near_hollows = terrain.hollows.near(terrain.layout(), eye_in_grid);
+        let rule = LodRule::new(lod, terrain.layout(), &viewport, camera.far, near_hollows);
         Ok(Self { rule, eye: rule.quantise(eye_in_grid), eye_in_grid, viewport, far: camera.far })
     }
 
     /// Places the camera, with its near plane as far out as the drawn ground allows: on OpenGL, reversed Z gains no
     /// precision.
-    fn sight(&self, splitter: &Splitter) -> Sight {
+    fn sight(&self, splitter: &Splitter, hollows: &Hollows) -> Sight {
         let layout = splitter.layout;
         let mut sight = Sight {
             eye: GridEye::new(self.eye_in_grid, layout.scale()),
             eye_in_grid: self.eye_in_grid,
             last_sample: layout.last_sample(),
             floor: layout.floor(),
+            open: hollows.open(self.rule.near_hollows, splitter),
             ..Sight::default()
         };
-        let room = f64::from(clearance(splitter, &sight));
-        let (near, far);
+        let to_ground = clearance(splitter, &sight);
+        let room = f64::from(hollows.room(&sight, to_ground));
+        let (near, far, is_above_ground);
         if self.viewport.orthographic {
             let last = layout.last_sample().as_ivec2();
             let solid =
@@ -66,17 +70,23 @@ impl Query {
             let forward = self.viewport.forward.as_vec3();
             let half = self.viewport.half_extent();
             let droop = half.dot(DVec2::new(self.viewport.right.y, self.viewport.up.y).abs());
-            sight.outside =
-                room > half.length() * 1.01 || f64::from(-solid.max.y) > droop * 1.01 || solid.support(-forward) < 0.0;
-            (near, far) =
-                (0.0, (f64::from(solid.support(forward)) * 1.01).max(1.0).min(self.far.unwrap_or(f64::INFINITY)));
+            is_above_ground = f64::from(to_ground) > half.length() * 1.01
+                || f64::from(-solid.max.y) > droop * 1.01
+                || solid.support(-forward) < 0.0;
+            sight.in_air = is_above_ground || room > half.length() * 1.01;
+            let boxes = hollows.among(sight.open).map(|(_, hollow)| hollow.outline().bounds);
+            let depth = boxes.map(|[min, max]| sight.eye.aabb(min, max).support(forward));
+            let depth = depth.fold(solid.support(forward), f32::max);
+            (near, far) = (0.0, (f64::from(depth) * 1.01).max(1.0).min(self.far.unwrap_or(f64::INFINITY)));
         } else {
-            sight.outside = room > MIN_CLEARANCE && room.is_finite();
+            sight.in_air = room > MIN_CLEARANCE && room.is_finite();
+            is_above_ground = f64::from(to_ground) > MIN_CLEARANCE;
             far = self.far.unwrap_or(f64::INFINITY);
-            near = if sight.outside { 0.9 * room / self.viewport.corner_stretch() } else { NEAR_INSIDE }.min(far / 2.0);
+            near = if sight.in_air { 0.9 * room / self.viewport.corner_stretch() } else { NEAR_INSIDE }.min(far / 2.0);
         }
         sight.projection = Projection::new(self.viewport, near, far);
         sight.frustum = Frustum::new(&sight.projection);
+        sight.outside = sight.in_air && is_above_ground && !hollows.gapes(&sight);
         sight
     }
 
@@ -115,7 +125,8 @@ impl Selection {
     /// Places the camera as [`Selection::run`] would, and selects nothing.
     pub(crate) fn place(&mut self, terrain: &Terrain, query: &Query) {
         let splitter = Splitter::new(&terrain.cache, terrain.layout(), &query.rule, query.eye, &mut self.verdicts);
-        self.snapshot.sight = query.sight(&splitter);
+        self.snapshot.sight = query.sight(&splitter, &terrain.hollows);
+        self.snapshot.hollows.clone_from(&terrain.hollows);
         self.snapshot.tiles.clear();
     }
 
@@ -131,8 +142,9 @@ impl Selection {
         self.parents.clear();
         let layout = *terrain.layout();
         let splitter = Splitter::new(&terrain.cache, &layout, &query.rule, query.eye, &mut self.verdicts);
-        let Snapshot { sight, tiles } = &mut self.snapshot;
-        *sight = query.sight(&splitter);
+        let Snapshot { sight, tiles, hollows } = &mut self.snapshot;
+        *sight = query.sight(&splitter, &terrain.hollows);
+        hollows.clone_from(&terrain.hollows);
         tiles.clear();
 
         let origin = sight.ray_origin();

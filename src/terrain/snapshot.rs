@@ -7,6 +7,7 @@ use glam::{DVec2, DVec3, IVec3, UVec2, Vec3, Vec3Swizzles};
 
 use super::cache::Slot;
 use super::constants::{CLUSTERS_PER_TILE, TILE_QUADS};
+use super::hollow::Hollows;
 use super::stitch::Gaps;
 use super::tile::Tile;
 use crate::geometry::aabb::Aabb;
@@ -45,7 +46,12 @@ pub(crate) struct Sight {
     pub last_sample: UVec2,
     /// The underside of the solid, in height steps.
     pub floor: i32,
-    /// The eye and the near rectangle are outside the solid, so whatever is inside it may occlude.
+    /// The block volumes that are drawn, with their holes open: see [`Hollows`].
+    pub open: u64,
+    /// The eye and the near rectangle are in air, above the ground or in a cave, so whatever is solid may occlude.
+    pub in_air: bool,
+    /// They are above the ground, and no sight line can get under it. So it may occlude as if it had no caves and were
+    /// solid down to the floor.
     pub outside: bool,
 }
 
@@ -86,6 +92,7 @@ pub(crate) struct Snapshot {
     pub sight: Sight,
     /// They cover the map, front to back.
     pub tiles: Vec<SelectedTile>,
+    pub hollows: Hollows,
 }
 
 impl Snapshot {
@@ -93,6 +100,7 @@ impl Snapshot {
     pub fn copy_from(&mut self, other: &Self) {
         self.sight = other.sight;
         self.tiles.clone_from(&other.tiles);
+        self.hollows.clone_from(&other.hollows);
     }
 }
 

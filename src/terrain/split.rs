@@ -53,8 +53,7 @@ impl<'a> Splitter<'a> {
     pub fn verdict(&self, slot: Slot, node: &Node) -> Verdict {
         let known = &self.verdicts[slot.index()];
         known.get().unwrap_or_else(|| {
-            let splits =
-                node.key.level > 0 && self.rule.zone(&node.tile).contains(self.eye) && self.gap_allows(node.key);
+            let splits = node.key.level > 0 && self.rule.zone(node).contains(self.eye) && self.gap_allows(node.key);
             let verdict = match node.children {
                 _ if !splits => Verdict::Keep,
                 Children::Resident(family) => Verdict::Split(family),

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use super::cache::{Cache, Children, Family, Slot};
 use super::constants::{MAX_ROOTS, MAX_SLOTS};
+use super::hollow::Hollows;
 use super::layout::{Layout, TileKey};
 use super::source::TileSource;
 use super::tile::Tile;
@@ -31,6 +32,7 @@ pub struct Terrain {
     /// Differs between any two terrains.
     pub(crate) id: u64,
     pub(crate) cache: Cache,
+    pub(crate) hollows: Hollows,
     /// Roots that have arrived, until all have.
     arrived_roots: Vec<Tile>,
     failed_root: Option<Error>,
@@ -68,6 +70,7 @@ impl Terrain {
             layout,
             id: IDS.fetch_add(1, Ordering::Relaxed),
             cache: Cache::new(tiles.min(in_tree)),
+            hollows: Hollows::default(),
             arrived_roots: Vec::new(),
             failed_root: None,
             loading: Vec::with_capacity(MAX_LOADING),
@@ -108,6 +111,7 @@ impl Terrain {
     /// It fails only if a root cannot be loaded. Any other failure is logged, and the parent tile stands in.
     pub fn update(&mut self) -> Result<()> {
         self.receive()?;
+        let changes = self.cache.changes;
         for _ in 0..MAX_ADOPTED {
             let Some(done) = self.loading.iter().position(|family| family.unanswered == 0) else { break };
             let Loading { parent, key, tiles, failed, .. } = self.loading.remove(done);
@@ -117,6 +121,9 @@ impl Terrain {
                 Some(_) => self.cache.adopt(parent, tiles, self.round),
                 None => {}
             }
+        }
+        if self.cache.changes != changes && self.hollows.0.is_some() {
+            self.fit_hollows();
         }
         self.request_wishes();
         self.round += 1;
@@ -191,6 +198,7 @@ impl Terrain {
         if self.cache.roots.is_empty() && self.arrived_roots.len() == (across * down) as usize {
             self.arrived_roots.sort_by_key(|tile| (tile.key().z, tile.key().x));
             self.cache.set_roots(std::mem::take(&mut self.arrived_roots).into_iter());
+            self.fit_hollows();
         }
     }
 

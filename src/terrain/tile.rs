@@ -8,9 +8,11 @@ use super::clusters::Clusters;
 use super::constants::{TILE_QUADS, TILE_SAMPLES};
 use super::layout::{Layout, TileKey};
 use super::packed::PackedHeights;
-use super::rim::{Ground, Rim};
+use super::rim::{Ground, QuadMask, Rim};
 use super::stitch::Gaps;
 use crate::error::{Result, require};
+
+static REVISIONS: AtomicU64 = AtomicU64::new(1);
 
 /// What a tile's descendants add to it, in height steps.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -72,8 +74,6 @@ impl Tile {
         mut detail: TileDetail,
         is_hole: Option<&dyn Fn(u32, u32) -> bool>,
     ) -> Result<Self> {
-        static REVISIONS: AtomicU64 = AtomicU64::new(1);
-
         layout.validate()?;
         require!(layout.contains(key), "{key:?} is not in the quadtree");
         require!(heights.len() == Self::SIDE.pow(2), "a tile has {0}×{0} heights, not {1}", Self::SIDE, heights.len());
@@ -93,6 +93,21 @@ impl Tile {
             clusters,
             rim: Rim::new(layout, key, ground),
         })
+    }
+
+    /// A new revision with other openings: see [`Ground::openings`].
+    pub(crate) fn with_openings(&self, layout: &Layout, openings: Vec<(usize, QuadMask)>) -> Self {
+        let mut heights = vec![0; Self::SIDE.pow(2)];
+        self.unpack(&mut heights);
+        let mut ground = self.rim.ground.clone();
+        ground.openings = openings;
+        Self {
+            revision: REVISIONS.fetch_add(1, Ordering::Relaxed),
+            heights: self.heights.clone(),
+            clusters: Clusters::new(&heights, &ground),
+            rim: Rim::new(layout, self.key, ground),
+            ..*self
+        }
     }
 
     /// Where it is in the quadtree.

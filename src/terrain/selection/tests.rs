@@ -214,7 +214,7 @@ fn the_near_plane_is_short_of_the_nearest_drawn_vertex_and_occluders_are_off_und
     let mut terrain = Terrain::new(Rough::new(1100, 200, 5)).unwrap();
     for (lift, x) in [(0.3, 100.0), (3.0, 256.0), (40.0, 1099.0), (900.0, 500.0), (-0.05, 300.0)] {
         let ground = terrain.wait_for_ground(x, 77.0).unwrap().unwrap();
-        let Snapshot { sight, tiles } =
+        let Snapshot { sight, tiles, .. } =
             settled(&mut terrain, &Camera::new([x, ground + lift, 77.0], 0.0, 0.0), Lod::Distance).snapshot;
         assert_eq!(sight.outside, lift > 0.0);
         let vertices = tiles.iter().flat_map(|it| {

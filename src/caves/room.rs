@@ -1,0 +1,57 @@
+//! The heightfield's questions about a volume: how much room the eye has, and how far down the ground is solid.
+
+use glam::{DVec3, IVec2, IVec3, UVec2, Vec3Swizzles};
+
+use super::blocks::Cell;
+use super::chunk::CEILING_SIDE;
+use super::lattice::{CHUNK, Span, at_level, plan};
+use super::volume::Volume;
+use crate::terrain::hollow::{Hollow, Outline, Room};
+use crate::terrain::snapshot::Sight;
+
+/// How many blocks round the eye are looked at one by one.
+const RADIUS: i32 = 3;
+
+impl Hollow for Volume {
+    fn outline(&self) -> &Outline {
+        &self.outline
+    }
+
+    fn room(&self, sight: &Sight) -> Room {
+        let eye = self.lattice().eye(sight);
+        let to_chunks = self.built().map(|chunk| eye.aabb(chunk.origin, chunk.origin + CHUNK).distance());
+        let to_chunks = to_chunks.fold(f32::INFINITY, f32::min);
+        if Span::new(self.span().first * CHUNK - RADIUS, self.span().end() * CHUNK + RADIUS).index(eye.whole).is_none()
+        {
+            return Room { dug: 0.0, to_built: to_chunks };
+        }
+        let limit = (RADIUS as f32 - 0.5) * eye.scale.min_element();
+        let mut room = Room { dug: limit, to_built: limit };
+        for at in Span::new(eye.whole - RADIUS, eye.whole + RADIUS).cells() {
+            let cell = self.cell(at);
+            if !matches!(cell, Cell::Cave | Cell::Shaft) {
+                let distance = eye.aabb(at, at + 1).distance();
+                room.dug = room.dug.min(distance);
+                room.to_built = if cell == Cell::Built { room.to_built.min(distance) } else { room.to_built };
+            }
+        }
+        Room { to_built: room.to_built.max(to_chunks), ..room }
+    }
+
+    fn roof(&self, first: UVec2, last: UVec2) -> Option<i32> {
+        let [min, max] = self.outline.bounds.map(IVec3::xz);
+        if first.as_ivec2().cmpge(max).any() || last.as_ivec2().cmple(min).any() {
+            return None;
+        }
+        let (ground, lattice) = (&self.blocks.ground, self.lattice());
+        let [first, last] = [first, last].map(|sample| {
+            let blocks = lattice.blocks_from_grid(DVec3::new(sample.x.into(), 0.0, sample.y.into())).xz();
+            (blocks - ground.first.as_dvec2()) / f64::from(CEILING_SIDE)
+        });
+        let size = (ground.end - ground.first) / CEILING_SIDE;
+        let squares = plan(first.floor().as_ivec2().max(IVec2::ZERO), last.ceil().as_ivec2().min(size));
+        let level =
+            squares.map(|at| self.ceilings[(at.y * size.x + at.x) as usize]).max().filter(|&level| level > i32::MIN)?;
+        Some(lattice.grid_from_blocks(at_level(IVec2::ZERO, level)).y.ceil() as i32)
+    }
+}

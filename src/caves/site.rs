@@ -1,0 +1,173 @@
+//! A site: the recipe for one block volume, and the job that follows it.
+
+use std::sync::Arc;
+
+use glam::{IVec2, IVec3, Vec3Swizzles};
+
+use super::block::Block;
+use super::blocks::Blocks;
+use super::ground::{Ground, MAX_LEVEL};
+use super::lattice::{CHUNK, Span, at_level, chunk_of, plan};
+use super::volume::Volume;
+use super::vox::Stamp;
+use super::{demo, tunnels};
+use crate::error::{Result, require};
+use crate::terrain::job::Job;
+use crate::terrain::source::TileMaker;
+
+/// Chunks in one volume, at most.
+const MAX_CHUNKS: usize = 1 << 22;
+/// Blocks to spare round what a site holds, so that an edit nearby needs no new survey.
+pub(super) const MARGIN: i32 = 24;
+/// From how many metres a maze is drawn, and anything else. A maze pins many tiles, and little of it shows.
+const MAZE_REACH: f64 = 600.0;
+const REACH: f64 = 3000.0;
+/// A site is built once the eye is this many metres short of its reach.
+const HEAD_START: f64 = 300.0;
+
+#[derive(Debug, Clone)]
+pub(super) enum Shape {
+    Demo,
+    Tunnels([IVec2; 2], u32),
+    Model(Stamp),
+    Fill(Span, Block),
+}
+
+#[derive(Debug, Clone)]
+pub(super) struct Part {
+    pub shape: Shape,
+    /// The columns that its site must have: whole chunks, up to but not including the second corner.
+    pub area: [IVec2; 2],
+}
+
+impl Part {
+    /// The lowest and highest level that it sets.
+    fn levels(&self, ground: &Ground) -> Result<[i32; 2]> {
+        Ok(match &self.shape {
+            Shape::Demo | Shape::Tunnels(..) => {
+                let columns =
+                    plan(self.area[0], self.area[1]).map(|at| ground.column(at)).filter(|column| column.is_diggable());
+                let lowest = columns.map(|column| column.base).min().unwrap_or_default();
+                [(lowest - tunnels::DEEPEST).max(ground.deepest) + MARGIN, lowest]
+            }
+            Shape::Model(stamp) => stamp.span(ground).map(|span| [span.first.y, span.end().y])?,
+            Shape::Fill(span, _) => [span.first.y, span.end().y],
+        })
+    }
+
+    fn apply(&self, blocks: &mut Blocks) -> Result<()> {
+        match &self.shape {
+            Shape::Demo => demo::dig(blocks),
+            &Shape::Tunnels(area, seed) => tunnels::dig(blocks, area, seed),
+            Shape::Model(stamp) => stamp.apply(blocks)?,
+            &Shape::Fill(span, block) => fill(blocks, span, block, |blocks, at| _ = blocks.set(at, block))?,
+        }
+        Ok(())
+    }
+}
+
+/// Calls `set` for each cell of a box, or refuses the box.
+pub(super) fn fill(
+    blocks: &mut Blocks,
+    span: Span,
+    block: Block,
+    mut set: impl FnMut(&mut Blocks, IVec3),
+) -> Result<()> {
+    let bottom = plan(span.first.xz(), span.end().xz()).map(|at| at_level(at, span.first.y));
+    if let Some(at) = bottom.filter(|_| block == Block::AIR).find(|&at| !blocks.can_dig(at)) {
+        let (layout, lattice) = (&blocks.ground.layout, &blocks.ground.lattice);
+        let metres = |at: IVec3| lattice.grid_from_blocks(at) * layout.scale() + glam::DVec3::Y * layout.height_offset;
+        let (point, floor) = (metres(at), metres(at.with_y(blocks.ground.deepest)).y);
+        require!(point.y >= floor, "cannot dig down to {:.0} m: the terrain's solid ends at {floor:.0} m", point.y);
+        require!(false, "cannot dig at X {:.0}, Z {:.0}: it is too near the map's edge or a hole", point.x, point.z);
+    }
+    span.cells().for_each(|at| set(blocks, at));
+    Ok(())
+}
+
+pub(super) fn union(areas: impl Iterator<Item = [IVec2; 2]>) -> [IVec2; 2] {
+    areas.fold([IVec2::MAX, IVec2::MIN], |[min, max], [first, end]| [min.min(first), max.max(end)])
+}
+
+fn reach(parts: &[Part]) -> f64 {
+    if parts.iter().any(|part| matches!(part.shape, Shape::Demo | Shape::Tunnels(..))) { MAZE_REACH } else { REACH }
+}
+
+fn build(maker: &dyn TileMaker, parts: &[Part]) -> Result<Volume> {
+    let [first, end] = union(parts.iter().map(|part| part.area));
+    let ground = Ground::survey(maker, first, end)?;
+    // Any plot may come to be opened, so the volume holds the whole crust.
+    let crust = ground.columns().iter().filter(|column| column.is_diggable()).map(|column| [column.base, column.top]);
+    let levels = parts.iter().map(|part| part.levels(&ground)).collect::<Result<Vec<_>>>()?;
+    let [low, high] =
+        crust.chain(levels).fold([MAX_LEVEL, -MAX_LEVEL], |[low, high], [from, to]| [low.min(from), high.max(to)]);
+    let chunks = Span::new(chunk_of(at_level(first, low - MARGIN)), chunk_of(at_level(end, high + MARGIN + CHUNK)));
+    let count = chunks.count();
+    require!(count <= MAX_CHUNKS, "a block volume may span {MAX_CHUNKS} chunks, and this would span {count}");
+    let mut blocks = Blocks::new(ground, chunks);
+    parts.iter().try_for_each(|part| part.apply(&mut blocks))?;
+    Volume::new(blocks, reach(parts))
+}
+
+/// The boxes of `parts`, if they are all edits that the volume has room for.
+fn edits(volume: &Volume, parts: &[Part]) -> Option<Vec<(Span, Block)>> {
+    let fits = |span: Span| volume.blocks.holds(span.first) && volume.blocks.holds(span.end() - 1);
+    let ground = &volume.blocks.ground;
+    let edit = |part: &Part| match part.shape {
+        Shape::Fill(span, block) if fits(span) && part.area == [ground.first, ground.end] => Some((span, block)),
+        _ => None,
+    };
+    parts.iter().map(edit).collect()
+}
+
+#[derive(Debug)]
+pub(super) struct Site {
+    pub parts: Vec<Part>,
+    /// The union of their areas.
+    pub area: [IVec2; 2],
+    pub volume: Option<Arc<Volume>>,
+    /// How many of the parts the volume has.
+    applied: usize,
+    /// With how many it will have.
+    job: Option<(usize, Job<Result<Volume>>)>,
+}
+
+impl Site {
+    /// Until it is built, the first volume among the sites stands in.
+    pub fn merge(sites: Vec<Self>, last: Part) -> Self {
+        let volume = sites.iter().find_map(|site| site.volume.clone());
+        let parts: Vec<Part> = sites.into_iter().flat_map(|site| site.parts).chain([last]).collect();
+        Self { area: union(parts.iter().map(|part| part.area)), parts, volume, applied: 0, job: None }
+    }
+
+    pub fn is_building(&self) -> bool {
+        self.job.is_some()
+    }
+
+    /// Takes in a finished volume, and starts on the next if there is more to do and the eye is so many metres away.
+    /// Returns whether the volume changed. The parts of a job that failed are dropped.
+    pub fn update(&mut self, maker: &Arc<dyn TileMaker>, distance: f64) -> Result<bool> {
+        let finished = self.job.as_ref().and_then(|(parts, job)| Some((*parts, job.poll()?)));
+        let has_changed = finished.is_some();
+        if let Some((parts, volume)) = finished {
+            self.job = None;
+            let volume = volume.inspect_err(|_| {
+                self.parts.drain(self.applied..parts);
+                self.area = union(self.parts.iter().map(|part| part.area));
+            })?;
+            (self.volume, self.applied) = (Some(Arc::new(volume)), parts);
+        }
+        if self.job.is_none() && self.applied < self.parts.len() && distance < reach(&self.parts) + HEAD_START {
+            let last = self.volume.clone().filter(|_| self.applied > 0);
+            let job = match last.and_then(|last| Some((edits(&last, &self.parts[self.applied..])?, last))) {
+                Some((edits, last)) => Job::start(move || last.edited(&edits)),
+                None => {
+                    let (maker, parts) = (maker.clone(), self.parts.clone());
+                    Job::start(move || build(&*maker, &parts))
+                }
+            };
+            self.job = Some((self.parts.len(), job));
+        }
+        Ok(has_changed)
+    }
+}

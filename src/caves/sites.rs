@@ -1,0 +1,245 @@
+//! A terrain's block volumes: what the host asks for, grouped into sites that are built when the eye comes near.
+
+use std::sync::Arc;
+
+use glam::{DVec2, DVec3, IVec2, IVec3, Vec3Swizzles};
+
+use super::block::Block;
+use super::demo;
+use super::ground::MAX_LEVEL;
+use super::lattice::{CHUNK, Lattice, Span, at_level, chunk_of};
+use super::site::{MARGIN, Part, Shape, Site, union};
+use super::volume::Volume;
+use super::vox::{Stamp, VoxModel, VoxPlacement};
+use crate::error::{Result, require};
+use crate::geometry::camera::Camera;
+use crate::terrain::hollow::{Hollow, MAX_HOLLOWS};
+use crate::terrain::job::pause;
+use crate::terrain::layout::Layout;
+use crate::terrain::source::TileMaker;
+use crate::terrain::stream::Terrain;
+
+/// Blocks along the side of a site in plan, at most.
+const MAX_SIDE: i32 = 2560;
+/// Blocks in one call to [`Caves::fill`], at most.
+const MAX_FILL: usize = 1 << 26;
+
+/// Blocks of about 1 m under and on a terrain: caves, mines and buildings.
+///
+/// Whatever overlaps in plan becomes one volume, which is built on the job queue when the eye comes near. Positions are
+/// in the maker's own metres; the blocks stretch with [`Terrain::set_exaggeration`].
+pub struct Caves {
+    maker: Arc<dyn TileMaker>,
+    layout: Layout,
+    lattice: Lattice,
+    sites: Vec<Site>,
+    /// The terrain that has the latest volumes.
+    given_to: Option<u64>,
+}
+
+/// What the volumes that are built hold.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct CaveInfo {
+    /// Chunks of 16³ blocks with ground or blocks in them. One of untouched rock stores no blocks.
+    pub chunks_loaded: usize,
+    /// Chunks that have faces.
+    pub chunks_with_faces: usize,
+    /// Chunks that were built for the latest revision of each volume.
+    pub chunks_rebuilt: usize,
+    /// Faces of blocks, before merging.
+    pub faces: usize,
+    /// Triangles, after merging.
+    pub triangles: usize,
+    /// Bytes of packed blocks.
+    pub block_bytes: usize,
+}
+
+impl Caves {
+    /// No blocks yet. `maker` must give the tiles of the terrain that they will be drawn with.
+    pub fn new(maker: Arc<dyn TileMaker>) -> Self {
+        let layout = maker.layout();
+        Self { lattice: Lattice::new(&layout), layout, maker, sites: Vec::new(), given_to: None }
+    }
+
+    /// Adds the cave system that is made for the demo world.
+    pub fn add_demo(&mut self) -> Result<()> {
+        let is_demo = self.layout.spacing == [0.5; 2] && self.layout.extent() == [16_384.0; 2];
+        require!(is_demo, "the demo's caves need the demo's terrain");
+        self.add(Shape::Demo, demo::AREA, 0)
+    }
+
+    /// In a tunnel of the demo's caves.
+    pub fn demo_viewpoint() -> Camera {
+        demo::viewpoint()
+    }
+
+    /// A flight through the demo's caves, with a camera every 4 m: in at a mouth, and out along the ravine.
+    pub fn demo_flight() -> Vec<Camera> {
+        demo::flight(4.0)
+    }
+
+    /// Digs a maze of tunnels and halls, 40 to 200 blocks deep, between two corners given as X and Z.
+    pub fn add_tunnels(&mut self, min: [f64; 2], max: [f64; 2], seed: u32) -> Result<()> {
+        let [first, end] = [self.block_at([min[0], 0.0, min[1]])?, self.block_at([max[0], 0.0, max[1]])?];
+        let area = [first.min(end).xz(), first.max(end).xz()].map(|corner| corner.floor().as_ivec2());
+        self.add(Shape::Tunnels(area, seed), area, 0)
+    }
+
+    /// Places a model, one block to a voxel.
+    pub fn add_model(&mut self, model: &VoxModel, placement: VoxPlacement) -> Result<()> {
+        let [x, z] = placement.at;
+        let [east, south] = self.layout.extent();
+        let is_on_map = (0.0..=east).contains(&x) && (0.0..=south).contains(&z);
+        require!(is_on_map, "a model at X {x}, Z {z} is off the map, which is {east:.0} by {south:.0} m");
+        let lift = self.block_at([x, placement.lift, z])?.y - self.block_at([x, 0.0, z])?.y;
+        let stamp = Stamp::new(model, placement, self.block_at([x, 0.0, z])?.xz().as_ivec2(), lift.round() as i32);
+        let area = stamp.area();
+        self.add(Shape::Model(stamp), area, MARGIN)
+    }
+
+    /// Sets the block that holds a point. Only the chunks that it touches or lights are built again.
+    pub fn set_block(&mut self, point: [f64; 3], block: Block) -> Result<()> {
+        self.fill(point, point, block)
+    }
+
+    /// Sets every block from the one that holds `from` to the one that holds `to`.
+    pub fn fill(&mut self, from: [f64; 3], to: [f64; 3], block: Block) -> Result<()> {
+        let [from, to] = [self.block_at(from)?, self.block_at(to)?].map(|corner| corner.floor().as_ivec3());
+        let span = Span::new(from.min(to), from.max(to) + 1);
+        let count = span.size.as_dvec3().element_product();
+        require!(count <= MAX_FILL as f64, "{count} blocks at once is past the limit of {MAX_FILL}");
+        let (shape, [first, end]) = (Shape::Fill(span, block), [span.first.xz(), span.end().xz()]);
+        // The plots round it must be the site's too.
+        let apron = 2 * self.lattice.blocks;
+        let holds =
+            |site: &&mut Site| (first - apron).cmpge(site.area[0]).all() && (end + apron).cmple(site.area[1]).all();
+        match self.sites.iter_mut().find(holds) {
+            Some(site) => site.parts.push(Part { shape, area: site.area }),
+            None => self.add(shape, [first, end], MARGIN)?,
+        }
+        Ok(())
+    }
+
+    fn block_at(&self, point: [f64; 3]) -> Result<DVec3> {
+        self.layout.validate()?;
+        let at = self.lattice.blocks_from_grid(self.layout.grid_from_world(point.into()));
+        let most = f64::from(MAX_LEVEL / 2);
+        require!(at.abs().cmplt(DVec3::splat(most)).all(), "{point:?} is not within {most} blocks of the origin");
+        // A point on a block's face belongs to the block above, however the division rounds.
+        Ok(at + 1e-5)
+    }
+
+    fn add(&mut self, shape: Shape, [first, end]: [IVec2; 2], margin: i32) -> Result<()> {
+        // Under samples too far apart for a site to hold whole plots, blocks can be built but not dug.
+        let margin =
+            if margin > 0 { margin + (2 * self.lattice.blocks).min(IVec2::splat(MAX_SIDE / 8)) } else { IVec2::ZERO };
+        let own =
+            [first - margin, end + margin + (CHUNK - 1)].map(|corner| corner.div_euclid(IVec2::splat(CHUNK)) * CHUNK);
+        let touches =
+            |site: &Site, [first, end]: [IVec2; 2]| site.area[0].cmplt(end).all() && first.cmplt(site.area[1]).all();
+        let mut area = own;
+        for _ in 0..self.sites.len() {
+            area = union(self.sites.iter().filter(|site| touches(site, area)).map(|site| site.area).chain([area]));
+        }
+        let [width, depth] = (area[1] - area[0]).to_array();
+        require!(width.min(depth) > 0, "a block volume needs two corners that differ in X and in Z");
+        require!(
+            width.max(depth) <= MAX_SIDE,
+            "a block volume may be {MAX_SIDE} blocks wide, and with those that it touches this is {width} by {depth}"
+        );
+        let apart = self.sites.iter().filter(|site| !touches(site, area)).count();
+        require!(apart < MAX_HOLLOWS, "a terrain may have {MAX_HOLLOWS} block volumes that lie apart");
+        let merged: Vec<Site> = self.sites.extract_if(.., |site| touches(site, area)).collect();
+        self.sites.push(Site::merge(merged, Part { shape, area: own }));
+        self.given_to = None;
+        Ok(())
+    }
+
+    /// Starts building what the eye has come near, and hands the terrain what has been built. Call it once a frame,
+    /// before preparing any view, or once for each eye. It never blocks.
+    ///
+    /// It fails once for what could not be built, which is then dropped.
+    pub fn update(&mut self, terrain: &mut Terrain, eye: [f64; 3]) -> Result<()> {
+        let shape = |layout: &Layout| (layout.width, layout.height, layout.spacing, layout.height_range);
+        require!(shape(terrain.layout()) == shape(&self.layout), "the caves were made for another terrain");
+        let (eye, mut outcome) = (DVec3::from(eye).xz(), Ok(()));
+        for site in &mut self.sites {
+            let metres = |corner: IVec2| {
+                self.lattice.grid_from_blocks(at_level(corner, 0)).xz() * DVec2::from(self.layout.spacing)
+            };
+            let distance = (metres(site.area[0]) - eye).max(eye - metres(site.area[1])).max(DVec2::ZERO).length();
+            match site.update(&self.maker, distance) {
+                Ok(false) => {}
+                Ok(true) => self.given_to = None,
+                Err(error) => (outcome, self.given_to) = (outcome.and(Err(error)), None),
+            }
+        }
+        self.sites.retain(|site| !site.parts.is_empty());
+        if self.given_to.replace(terrain.id) != Some(terrain.id) {
+            terrain.set_hollows(self.volumes().map(|volume| volume.clone() as Arc<dyn Hollow>).collect());
+        }
+        outcome
+    }
+
+    /// Takes the blocks out of the terrain and closes its holes, until the next [`Caves::update`].
+    pub fn withdraw(&mut self, terrain: &mut Terrain) {
+        self.given_to = None;
+        if terrain.hollows.0.is_some() {
+            terrain.set_hollows(Vec::new());
+        }
+    }
+
+    /// Whether a volume or an edit is on its way.
+    pub fn is_building(&self) -> bool {
+        self.sites.iter().any(Site::is_building)
+    }
+
+    /// Blocks until all that is near the eye is built. For tools, not for frames. Call it before [`Terrain::wait_for`].
+    pub fn wait_for(&mut self, terrain: &mut Terrain, eye: [f64; 3]) -> Result<()> {
+        loop {
+            self.update(terrain, eye)?;
+            if !self.is_building() {
+                return Ok(());
+            }
+            pause();
+        }
+    }
+
+    /// Builds the connectivity and boxes of the chunk at a point and drops them, so that a benchmark can time that.
+    #[doc(hidden)]
+    pub fn rebuild_chunk(&self, point: [f64; 3], with_mesh: bool) -> Result<()> {
+        let chunk = chunk_of(self.block_at(point)?.floor().as_ivec3());
+        self.volumes().for_each(|volume| volume.rehearse(chunk, with_mesh));
+        Ok(())
+    }
+
+    pub(crate) fn volumes(&self) -> impl Iterator<Item = &Arc<Volume>> {
+        self.sites.iter().filter_map(|site| site.volume.as_ref())
+    }
+
+    /// Counts what has been built. It is for reports.
+    pub fn info(&self) -> CaveInfo {
+        let mut info = CaveInfo::default();
+        for volume in self.volumes() {
+            let blocks = &volume.blocks;
+            let has_ground = |chunk: IVec3| blocks.ground.column(chunk.xz() * CHUNK + CHUNK / 2).top > chunk.y * CHUNK;
+            let chunks = volume.span().cells().zip(&blocks.packed);
+            info.chunks_loaded += chunks.filter(|(chunk, packed)| packed.is_some() || has_ground(*chunk)).count();
+            for chunk in volume.chunks.iter().flatten() {
+                info.chunks_with_faces += usize::from(chunk.faces > 0);
+                info.faces += chunk.faces as usize;
+            }
+            info.chunks_rebuilt += volume.rebuilt;
+            info.triangles += volume.triangles;
+            info.block_bytes += blocks.packed.iter().flatten().map(|packed| packed.bytes()).sum::<usize>();
+        }
+        info
+    }
+}
+
+impl std::fmt::Debug for Caves {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Caves").field("sites", &self.sites.len()).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,96 @@
+use glam::IVec3;
+
+use super::read::parse;
+use super::*;
+use crate::caves::tests::World;
+use crate::caves::volume::Cell;
+
+fn words(values: &[i32]) -> Vec<u8> {
+    values.iter().flat_map(|value| value.to_le_bytes()).collect()
+}
+
+fn chunk(name: &str, content: &[u8]) -> Vec<u8> {
+    [name.as_bytes(), &words(&[content.len() as i32, 0]), content].concat()
+}
+
+fn dict(pairs: &[(&str, &str)]) -> Vec<u8> {
+    let text = |text: &str| [words(&[text.len() as i32]), text.into()].concat();
+    [words(&[pairs.len() as i32]), pairs.iter().flat_map(|(key, value)| [text(key), text(value)].concat()).collect()]
+        .concat()
+}
+
+fn model(size: [i32; 3], voxels: &[[u8; 4]]) -> Vec<u8> {
+    [chunk("SIZE", &words(&size)), chunk("XYZI", &[words(&[voxels.len() as i32]), voxels.concat()].concat())].concat()
+}
+
+fn transform(id: i32, child: i32, layer: i32, frame: &[(&str, &str)]) -> Vec<u8> {
+    chunk("nTRN", &[words(&[id, 0, child, -1, layer, 1]), dict(frame)].concat())
+}
+
+fn file(chunks: &[Vec<u8>]) -> Vec<u8> {
+    let chunks = chunks.concat();
+    [b"VOX ", &words(&[150])[..], b"MAIN", &words(&[0, chunks.len() as i32]), &chunks].concat()
+}
+
+/// A bar along X with a red end, three times: plain, turned a quarter and moved, and on a hidden layer.
+fn scene(rotation: &str, last_child: i32) -> Vec<u8> {
+    let palette: Vec<u8> = [[255, 0, 0, 255], [0, 0, 255, 255]].concat().into_iter().chain([0; 1016]).collect();
+    file(&[
+        model([3, 1, 1], &[[0, 0, 0, 2], [1, 0, 0, 2], [2, 0, 0, 1]]),
+        transform(0, 1, -1, &[]),
+        chunk("nGRP", &words(&[1, 0, 3, 2, 4, 5])),
+        transform(2, 3, 0, &[]),
+        chunk("nSHP", &words(&[3, 0, 1, 0, 0])),
+        transform(4, last_child, 0, &[("_r", rotation), ("_t", "10 0 2")]),
+        transform(5, 3, 1, &[("_t", "0 0 50")]),
+        chunk("LAYR", &words(&[0, 0, -1])),
+        chunk("LAYR", &[words(&[1]), dict(&[("_hidden", "1")]), words(&[-1])].concat()),
+        chunk("RGBA", &palette),
+    ])
+}
+
+#[test]
+fn a_scene_keeps_its_palette_and_transforms_and_hides_its_hidden_layers() {
+    // The rows of the rotation are −Y, X and Z: it turns east to north.
+    let voxels = parse(&scene("17", 3)).unwrap();
+    let red =
+        voxels.cells.iter().filter(|(_, colour)| voxels.palette[usize::from(*colour)] == Block::painted([255, 0, 0]));
+    assert_eq!(red.map(|(at, _)| *at).collect::<Vec<_>>(), [[2, 0, 1], [10, 2, 0]]);
+    assert_eq!((voxels.cells.len(), voxels.size, voxels.objects.len()), (6, IVec3::new(11, 3, 3), 2));
+}
+
+#[test]
+fn damage_gives_a_cause_and_never_a_panic() {
+    let cause = |bytes: &[u8]| parse(bytes).unwrap_err();
+    assert!(cause(b"\x89PNG").contains("not a MagicaVoxel file"));
+    assert!(cause(&scene("3", 3)).contains("rotation") && cause(&scene("0", 3)).contains("rotation"));
+    assert!(cause(&scene("4", 1)).contains("loops") && cause(&scene("4", 99)).contains("lacks"));
+    assert!(cause(&file(&[model([1; 3], &[])])).contains("shows 0"));
+    let sound = scene("17", 3);
+    for length in 4..sound.len() {
+        assert!(cause(&sound[..length]).contains("cut off"));
+    }
+    let refused =
+        (0..sound.len() - 1024).flat_map(|at| [0, 1, 0x7f, 0xff].map(|byte| (at, byte))).filter(|&(at, byte)| {
+            let mut bytes = sound.clone();
+            bytes[at] = byte;
+            parse(&bytes).is_err()
+        });
+    assert!(refused.count() > 500);
+}
+
+#[test]
+fn a_model_stands_on_the_ground_or_is_dug_into_it() {
+    let posts = [[0, 0, 0, 1], [0, 0, 5, 1], [5, 3, 0, 1]];
+    let model = VoxModel(Arc::new(parse(&file(&[model([6, 4, 6], &posts)])).unwrap()));
+    let mut world = World::hills(600, [0.5; 2], 0.0);
+    world.caves.add_model(&model, VoxPlacement::new(100.0, 100.0)).unwrap();
+    let sunk = VoxPlacement { lift: -20.0, quarter_turns: 1, digs: true, ..VoxPlacement::new(110.0, 100.0) };
+    world.caves.add_model(&model, sunk).unwrap();
+    assert!(world.caves.add_model(&model, VoxPlacement::new(-5.0, 0.0)).is_err());
+    let volume = world.volume();
+    let cells = [[97, 4, 101], [102, -1, 98], [98, 2, 100], [110, -18, 100]].map(|at| volume.cell(at.into()));
+    assert_eq!(cells, [Cell::Built, Cell::Built, Cell::Crust, Cell::Cave]);
+    // A quarter turn takes the south-west corner to the north-west.
+    assert!(volume.blocks.get(IVec3::new(108, -16, 97)).is_built() && volume.seal.is_empty());
+}

@@ -1,0 +1,68 @@
+//! Draws the chunks' chains of occluder boxes into the software depth buffer.
+
+use fearless_simd::prelude::*;
+use glam::IVec3;
+
+use crate::caves::boxes::BOX_LEVELS;
+use crate::caves::chunk::Chunk;
+use crate::caves::lattice::{CHUNK, FACES, chunk_of};
+use crate::caves::volume::Volume;
+use crate::cull::depth_buffer::DepthBuffer;
+use crate::geometry::grid_eye::GridEye;
+use crate::terrain::snapshot::Sight;
+
+/// Single blocks count within this many blocks of the eye, and each larger size twice as far as the last.
+const SINGLE_REACH: f32 = 20.0;
+
+#[derive(Debug, Default)]
+pub(super) struct Occluder {
+    /// For each chunk, whether its boxes have had their turn; and those for which that is so.
+    is_drawn: Vec<bool>,
+    drawn: Vec<usize>,
+    /// Blocks by which boxes are too large.
+    pub excess: i32,
+}
+
+impl Occluder {
+    pub fn start(&mut self, volume: &Volume) {
+        self.drawn.drain(..).for_each(|index| self.is_drawn[index] = false);
+        self.is_drawn.resize(self.is_drawn.len().max(volume.chunks.len()), false);
+    }
+
+    /// Draws the boxes of a chunk and of its neighbours, whose blocks may be its walls. Returns how many.
+    #[inline(always)]
+    pub fn draw_around<S: Simd>(
+        &mut self,
+        simd: S,
+        buffer: &mut DepthBuffer,
+        volume: &Volume,
+        sight: &Sight,
+        eye: &GridEye,
+        middle: &Chunk,
+    ) -> u32 {
+        let mut count = 0;
+        for step in [IVec3::ZERO].into_iter().chain(FACES) {
+            let Some(index) = volume.span().index(chunk_of(middle.origin) + step) else { continue };
+            let Some(chunk) = volume.chunk(index as u32).filter(|_| !self.is_drawn[index]) else { continue };
+            self.is_drawn[index] = true;
+            self.drawn.push(index);
+            let whole = eye.aabb(chunk.origin - 1, chunk.origin + CHUNK + 1);
+            let Some(crossed) = sight.frustum.crossed(&whole, crate::geometry::frustum::Frustum::ALL) else { continue };
+            for level in (0..BOX_LEVELS).rev() {
+                let reach = SINGLE_REACH * (1 << level) as f32 * eye.scale.x;
+                if whole.distance() >= reach {
+                    break;
+                }
+                for [min, max] in chunk.chain.level(level) {
+                    let aabb = eye
+                        .aabb(chunk.origin + min.as_ivec3() - self.excess, chunk.origin + max.as_ivec3() + self.excess);
+                    if aabb.distance() < reach && sight.frustum.crossed(&aabb, crossed).is_some() {
+                        buffer.fill(simd, &aabb);
+                        count += 1;
+                    }
+                }
+            }
+        }
+        count
+    }
+}

@@ -1,0 +1,141 @@
+//! What the heightfield knows of the block volumes under and on it: their holes, and which tiles they need.
+//!
+//! A view has each volume either *open* or *closed*, as a whole. It is open if the eye is near and every tile that the
+//! volume pins has split. Then its blocks are drawn and its holes are not. Otherwise lids close the holes and no block
+//! is drawn, so the solid is closed either way.
+
+use std::any::Any;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use glam::{DVec3, IVec3, UVec2};
+
+use super::cache::Slot;
+use super::layout::{Layout, TileKey};
+use super::rim::QuadMask;
+use super::snapshot::Sight;
+use super::split::Splitter;
+use super::stream::Terrain;
+
+/// A terrain has at most this many volumes: a set of them is the bits of a `u64`.
+pub(crate) const MAX_HOLLOWS: usize = u64::BITS as usize;
+
+/// How a volume meets the heightfield. Boxes are on the grid of (column, height step, row).
+#[derive(Debug, Clone, Default, PartialEq)]
+pub(crate) struct Outline {
+    pub bounds: [IVec3; 2],
+    /// It is closed to an eye that is farther than this many metres from `bounds`.
+    pub reach: f64,
+    /// Tiles that must split, in order: a coarser ground would cut into its air or miss its holes.
+    pub pins: Vec<TileKey>,
+    /// The quads that it takes out of leaves.
+    pub holes: BTreeMap<TileKey, QuadMask>,
+    /// Boxes round the ground that is taken out. A sight line gets under the ground only through one of them.
+    pub mouths: Vec<[IVec3; 2]>,
+}
+
+/// Lower bounds on distances from the eye, in metres.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Room {
+    /// To anything solid, if the eye is in air that the volume has dug out. Otherwise zero.
+    pub dug: f32,
+    /// To the blocks that are built on the ground.
+    pub to_built: f32,
+}
+
+/// A block volume, at one revision.
+pub(crate) trait Hollow: Any + Send + Sync + std::fmt::Debug {
+    fn outline(&self) -> &Outline;
+    fn room(&self, sight: &Sight) -> Room;
+    /// Above this height in steps, the ground between two samples has no cave in it. `None` if it has none at all.
+    fn roof(&self, first: UVec2, last: UVec2) -> Option<i32>;
+}
+
+/// A terrain's volumes. Each one's place in the list is its bit in a set.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Hollows(pub Option<Arc<[Arc<dyn Hollow>]>>);
+
+impl Hollows {
+    pub const ALL: u64 = u64::MAX;
+
+    /// Those of a set, each with its number.
+    pub fn among(&self, set: u64) -> impl Iterator<Item = (usize, &dyn Hollow)> + Clone {
+        let all = self.0.as_deref().unwrap_or_default().iter().map(|hollow| &**hollow);
+        all.enumerate().filter(move |(number, _)| set >> number & 1 == 1)
+    }
+
+    fn matching(&self, set: u64, holds: impl Fn(&Outline) -> bool) -> u64 {
+        self.among(set).map(|(number, hollow)| u64::from(holds(hollow.outline())) << number).sum()
+    }
+
+    /// Those that an eye is near enough to open.
+    pub fn near(&self, layout: &Layout, eye_in_grid: DVec3) -> u64 {
+        self.matching(Self::ALL, |outline| {
+            let [min, max] = outline.bounds.map(|corner| corner.as_dvec3());
+            ((eye_in_grid.clamp(min, max) - eye_in_grid) * layout.scale()).length() < outline.reach
+        })
+    }
+
+    /// Those of `near` whose pinned tiles have all split.
+    pub(super) fn open(&self, near: u64, splitter: &Splitter) -> u64 {
+        let splits = |key: &TileKey| splitter.level_at(key.child(0)) < key.level;
+        self.matching(near, |outline| !splitter.cache.roots.is_empty() && outline.pins.iter().all(splits))
+    }
+
+    /// The eye's distance to the solid, given that to the ground as it would be with every volume closed.
+    pub(super) fn room(&self, sight: &Sight, to_ground: f32) -> f32 {
+        let rooms = self.among(sight.open).map(|(_, hollow)| hollow.room(sight));
+        let (dug, above) =
+            rooms.fold((0.0, to_ground), |(dug, above), room| (room.dug.max(dug), room.to_built.min(above)));
+        above.max(dug)
+    }
+
+    /// Whether a hole of an open volume touches the frustum.
+    pub(super) fn gapes(&self, sight: &Sight) -> bool {
+        let in_view = |&[min, max]: &[IVec3; 2]| sight.frustum.touches(&sight.eye.aabb(min, max));
+        self.matching(sight.open, |outline| outline.mouths.iter().any(in_view)) != 0
+    }
+
+    /// [`Hollow::roof`] over the volumes in `open`.
+    #[inline]
+    pub fn roof(&self, open: u64, first: UVec2, last: UVec2) -> Option<i32> {
+        self.among(open).filter_map(|(_, hollow)| hollow.roof(first, last)).max()
+    }
+}
+
+impl Terrain {
+    /// Replaces the volumes, of which there are at most [`MAX_HOLLOWS`].
+    pub(crate) fn set_hollows(&mut self, hollows: Vec<Arc<dyn Hollow>>) {
+        self.hollows = Hollows((!hollows.is_empty()).then(|| hollows.into()));
+        self.cache.changes += 1;
+        self.fit_hollows();
+    }
+
+    /// Gives every resident tile its pins and holes.
+    pub(super) fn fit_hollows(&mut self) {
+        let layout = *self.layout();
+        for slot in (0..self.cache.capacity() as u32).map(Slot) {
+            let Some(node) = self.cache.get_mut(slot) else { continue };
+            node.pinned_by =
+                self.hollows.matching(Hollows::ALL, |outline| outline.pins.binary_search(&node.key).is_ok());
+            let holes = self
+                .hollows
+                .among(Hollows::ALL)
+                .filter_map(|(number, hollow)| hollow.outline().holes.get(&node.key).map(|quads| (number, quads)));
+            if !holes.clone().eq(node.tile.rim.ground.openings.iter().map(|(number, quads)| (*number, quads))) {
+                let openings = holes.map(|(number, quads)| (number, quads.clone())).collect();
+                node.tile = Arc::new(node.tile.with_openings(&layout, openings));
+            }
+        }
+    }
+
+    /// Whether a cave's opening, as far as the caves are loaded, takes the ground at X, Z away. Nothing should stand
+    /// there. [`Terrain::ground_height`] still answers with the ground that closes it from afar.
+    pub fn is_opening(&self, x: f64, z: f64) -> bool {
+        let quad = (glam::dvec2(x, z) / glam::DVec2::from(self.layout().spacing)).as_uvec2();
+        let (leaf, at) = (quad / super::constants::TILE_QUADS, quad % super::constants::TILE_QUADS);
+        let has = |quads: &QuadMask| quads[at.y as usize] >> at.x & 1 == 1;
+        let key = TileKey::new(0, leaf.x, leaf.y);
+        x.min(z) >= 0.0 && self.hollows.matching(Hollows::ALL, |outline| outline.holes.get(&key).is_some_and(has)) != 0
+    }
+}
