@@ -12,7 +12,7 @@ pub(crate) mod chunk;
 mod demo;
 mod ground;
 pub(crate) mod lattice;
-mod light;
+pub(crate) mod light;
 pub(crate) mod links;
 pub(crate) mod mesh;
 mod outline;

@@ -182,14 +182,6 @@ impl Caves {
         outcome
     }
 
-    /// Takes the blocks out of the terrain and closes its holes, until the next [`Caves::update`].
-    pub fn withdraw(&mut self, terrain: &mut Terrain) {
-        self.given_to = None;
-        if terrain.hollows.0.is_some() {
-            terrain.set_hollows(Vec::new());
-        }
-    }
-
     /// Whether a volume or an edit is on its way.
     pub fn is_building(&self) -> bool {
         self.sites.iter().any(Site::is_building)

@@ -48,6 +48,12 @@ impl Query {
         Ok(Self { rule, eye: rule.quantise(eye_in_grid), eye_in_grid, viewport, far: camera.far })
     }
 
+    /// The same with every block volume closed, unless they are shown.
+    pub fn showing_caves(mut self, shows: bool) -> Self {
+        self.rule.near_hollows *= u64::from(shows);
+        self
+    }
+
     /// Places the camera, with its near plane as far out as the drawn ground allows: on OpenGL, reversed Z gains no
     /// precision.
     fn sight(&self, splitter: &Splitter, hollows: &Hollows) -> Sight {

@@ -8,6 +8,7 @@ mod tests;
 use fearless_simd::{Level, dispatch, prelude::*};
 
 use self::occlude::Occluder;
+pub(crate) use self::occlude::reach_of_boxes;
 use self::search::{Search, Seen};
 use super::depth_buffer::DepthBuffer;
 use crate::caves::chunk::Chunk;

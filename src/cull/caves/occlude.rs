@@ -8,11 +8,17 @@ use crate::caves::chunk::Chunk;
 use crate::caves::lattice::{CHUNK, FACES, chunk_of};
 use crate::caves::volume::Volume;
 use crate::cull::depth_buffer::DepthBuffer;
+use crate::geometry::frustum::Frustum;
 use crate::geometry::grid_eye::GridEye;
 use crate::terrain::snapshot::Sight;
 
 /// Single blocks count within this many blocks of the eye, and each larger size twice as far as the last.
 const SINGLE_REACH: f32 = 20.0;
+
+/// Within how many metres of the eye the boxes of a level count.
+pub(crate) fn reach_of_boxes(level: usize, eye: &GridEye) -> f32 {
+    SINGLE_REACH * (1 << level) as f32 * eye.scale.x
+}
 
 #[derive(Debug, Default)]
 pub(super) struct Occluder {
@@ -47,9 +53,9 @@ impl Occluder {
             self.is_drawn[index] = true;
             self.drawn.push(index);
             let whole = eye.aabb(chunk.origin - 1, chunk.origin + CHUNK + 1);
-            let Some(crossed) = sight.frustum.crossed(&whole, crate::geometry::frustum::Frustum::ALL) else { continue };
+            let Some(crossed) = sight.frustum.crossed(&whole, Frustum::ALL) else { continue };
             for level in (0..BOX_LEVELS).rev() {
-                let reach = SINGLE_REACH * (1 << level) as f32 * eye.scale.x;
+                let reach = reach_of_boxes(level, eye);
                 if whole.distance() >= reach {
                     break;
                 }
