@@ -4,139 +4,141 @@
 //! sides follow those families, and the octaves are summed. Each block shifts the finer octaves on it by its own
 //! amount and scales them, so that detail ends at a fracture, and some faces are clean and others shattered.
 
-use glam::{Vec2, Vec3, ivec2, vec2, vec3};
+use glam::{IVec2, Vec2, Vec3, Vec4, ivec2, vec2, vec3, vec4};
 
 use super::canvas::{Canvas, Finish};
-use super::field::{Field, TEXELS, floor, index, ramp, texel};
+use super::field::{Field, floor, nearest, ramp};
 use super::random::Random;
 use super::strand::crack;
 use super::{CM, Maps};
 
-/// How a rock breaks.
-struct Jointing {
+/// A kind of rock, and how it breaks and weathers.
+struct Geology {
+    albedo: Vec3,
     /// For each family of joints, the angle of its normal and the distance between joints, in block sizes.
     families: [(f32, f32); 3],
     /// The slope that faces tend to have.
     dip: Vec2,
-    /// Each octave's block size in centimetres, and the strength of its relief.
-    octaves: [(f32, f32); 4],
+    /// The strength of the relief of the largest blocks, and of all the others.
+    relief: [f32; 2],
+    /// How opaque its lichen is, 0..1.
+    lichen: f32,
+    /// Only a wall shows beds, and stains that run.
+    is_wall: bool,
+}
+
+pub(crate) fn rock() -> Maps {
+    let (albedo, families) = (vec3(0.218, 0.21, 0.197), [(0.9, 0.8), (2.3, 1.15), (0.1, 1.1)]);
+    let geology =
+        Geology { albedo, families, dip: vec2(0.05, 0.07), relief: [0.75, 0.52], lichen: 0.7, is_wall: false };
+    weathered(&mut Random(6), &geology).finish(Finish { brightness: 0.208, rounding: 0.0, shade: 0.9, gloom: 0.15 })
+}
+
+pub(crate) fn cliff() -> Maps {
+    let (albedo, families) = (vec3(0.208, 0.195, 0.177), [(1.72, 0.7), (0.15, 1.05), (0.8, 0.95)]);
+    let geology = Geology { albedo, families, dip: vec2(0.0, 0.1), relief: [0.95, 0.6], lichen: 0.3, is_wall: true };
+    weathered(&mut Random(7), &geology).finish(Finish { brightness: 0.193, rounding: 0.0, shade: 0.8, gloom: 0.15 })
 }
 
 /// One octave: the height of a heap of blocks, and a random number in 0..1 for the block that is on top.
-fn heap(random: &mut Random, jointing: &Jointing, size: f32) -> (Field, Field) {
-    let (mut height, mut owner) = (Field(vec![-0.3 * size; TEXELS]), Field(vec![0.5; TEXELS]));
-    for centre in random.scatter(size * 0.62) {
-        let (radius, id) = (size * random.range(0.35, 0.85), random.unit());
-        let (tilt, top) = (jointing.dip + random.offset(0.36), size * random.range(0.0, 0.16));
+fn heap(random: &mut Random, geology: &Geology, size: f32, relief: f32) -> [Field; 2] {
+    let bottom = -0.16 * size;
+    let (mut height, mut owner) = (Field::from_fn(|_| bottom * relief), Field::from_fn(|_| 0.5));
+    for centre in random.scatter(size * 0.6) {
+        let (radius, id) = (size * random.range(0.35, 0.85), Vec4::splat(random.unit()));
+        let (tilt, top) = (geology.dip + random.offset(0.45), size * random.range(0.0, 0.16));
         // Each plane is its slope and its height at the centre: six sides and three faces.
         let mut planes = [Vec3::ZERO; 9];
         for (side, plane) in planes[..6].iter_mut().enumerate() {
-            let (angle, spacing) = jointing.families[side / 2];
+            let (angle, spacing) = geology.families[side / 2];
             let outward = Vec2::from_angle(angle + random.signed(0.25)) * if side % 2 == 0 { 1.0 } else { -1.0 };
-            let steepness = 0.6 + 5.0 * random.unit().powi(2);
+            let steepness = 0.6 + 4.0 * random.unit().powi(2);
             let distance = radius * spacing * random.range(0.45, 1.0);
-            *plane = (tilt - outward * steepness).extend(top + (distance - size * 0.1 / steepness) * steepness);
+            *plane = (tilt - outward * steepness).extend(top + distance * steepness - size * 0.1);
         }
-        for plane in &mut planes[6..] {
-            *plane = (tilt + random.offset(0.3)).extend(top + radius * random.range(0.0, 0.06));
-        }
-        for y in floor(centre.y - 3.0 * size)..floor(centre.y + 3.0 * size) {
-            // Along a row each plane is a line, and the block is where all of them are above the floor.
+        planes[6..].fill_with(|| (tilt + random.offset(0.4)).extend(top + radius * random.range(0.0, 0.06)));
+        for y in floor(centre.y - 2.0 * size)..floor(centre.y + 2.0 * size) {
+            // Along a row each plane is a line, and the block is where all of them are above the bottom.
             let lines = planes.map(|plane| vec2(plane.x, plane.y * (y as f32 - centre.y) + plane.z));
-            let (mut left, mut right) = (-3.0 * size, 3.0 * size);
+            let (mut left, mut right) = (-2.0 * size, 2.0 * size);
             for line in lines {
-                let crossing = (-0.2 * size - line.y) / line.x;
+                let crossing = (bottom - line.y) / line.x;
                 (left, right) = if line.x > 0.0 { (left.max(crossing), right) } else { (left, right.min(crossing)) };
             }
             if left > right {
                 continue;
             }
-            for x in floor(centre.x + left)..floor(centre.x + right) + 1 {
-                let (i, away) = (index(ivec2(x, y)), x as f32 - centre.x);
-                let level =
-                    lines.iter().map(|line| line.x * away + line.y).fold(f32::MAX, |a, b| if b < a { b } else { a });
-                if level > height[i] {
-                    (height[i], owner[i]) = (level, id);
-                }
+            for x in (floor(centre.x + left) & !3..floor(centre.x + right) + 1).step_by(4) {
+                let away = x as f32 - centre.x + vec4(0.0, 1.0, 2.0, 3.0);
+                let level = lines.iter().fold(Vec4::MAX, |level, line| level.min(away * line.x + line.y)) * relief;
+                let (height, owner) = (height.four(ivec2(x, y)), owner.four(ivec2(x, y)));
+                *owner = Vec4::select(level.cmpgt((*height).into()), id, (*owner).into()).into();
+                *height = level.max((*height).into()).into();
             }
         }
     }
-    (height, owner)
+    [height, owner]
 }
 
-/// Broken rock: its height, and a tone about 0 that changes from block to block.
-fn fractured(random: &mut Random, jointing: &Jointing, wobble: &Field) -> (Field, Field) {
-    let (mut height, mut tone) = (Field(vec![0.0; TEXELS]), Field(vec![0.0; TEXELS]));
-    for (size_cm, strength) in jointing.octaves.into_iter().rev() {
-        let (blocks, owner) = heap(random, jointing, size_cm * CM);
-        let finer = |i: usize| texel(i) + (vec2(7919.0, 4637.0) * owner[i]).as_ivec2();
-        height = Field::from_fn(|i| blocks[i] * strength + height[finer(i)] * (0.3 + 1.1 * owner[i]));
-        tone = Field::from_fn(|i| ((owner[i] * 997.0) as i32 % 32) as f32 / 16.0 - 1.0 + tone[finer(i)] * 0.85);
-    }
-    let bent = |i: usize| texel(i).as_vec2() + vec2(wobble[i], wobble.other(i, 1)) * 3.0;
-    (Field::from_fn(|i| height.between(bent(i))), Field::from_fn(|i| tone.at(bent(i) + 0.5)))
+/// Lays finer rock over a heap. Rock is a height, and a tone about 0 that changes from block to block.
+fn overlaid([blocks, owner]: &[Field; 2], [height, tone]: [Field; 2]) -> [Field; 2] {
+    let finer = |i: IVec2| i + nearest(vec2(7919.0, 4637.0) * owner[i]);
+    let own_tone = |i: IVec2| (floor(owner[i] * 997.0) & 31) as f32 / 16.0 - 1.0;
+    [
+        Field::from_fn(|i| blocks[i] + height[finer(i)] * (0.35 + 0.95 * owner[i])),
+        Field::from_fn(|i| own_tone(i) + tone[finer(i)] * 0.9),
+    ]
 }
 
 /// Broken rock after the weather has opened its joints, worn its edges and mottled it.
-fn weathered(random: &mut Random, jointing: &Jointing, albedo: Vec3, mottle: &Field, grain: &Field) -> Canvas {
-    let wobble = Field::noise(random, 64, 2, 0.58);
-    let (blocks, tone) = fractured(random, jointing, &wobble);
-    let mut cracks = Field(vec![0.0; TEXELS]);
-    for at in random.scatter(13.0 * CM) {
-        let (size, (angle, _)) = (random.unit().powi(3), random.pick(&jointing.families));
-        let reach = Vec2::from_angle(angle + random.signed(0.2)).perp() * (6.0 + 40.0 * size) * CM;
-        crack(&mut cracks, random, at - reach * 0.5, reach, 0.45 + 1.2 * size);
+fn weathered(random: &mut Random, geology: &Geology) -> Canvas {
+    let (mottle, grain) = (Field::noise(random, 32, 2, 0.85), Field::noise(random, 2, 1, 1.6));
+    let wobble = Field::noise(random, 64, 2, 0.62);
+    // The small octaves are shrunken copies of the middle one. The shifts hide that they repeat.
+    let middle = heap(random, geology, 17.0 * CM, geology.relief[1]);
+    let shrunk = |[height, tone]: &[Field; 2]| [height.shrunk(0.42), tone.shrunk(1.0)];
+    let small = overlaid(&middle, shrunk(&overlaid(&middle, [middle[0].shrunk(0.42), mottle.shrunk(0.6)])));
+    let [blocks, tone] = overlaid(&heap(random, geology, 38.0 * CM, geology.relief[0]), small);
+    // A step from one texel to the next would show as a staircase, so only such steps are blurred.
+    let blocks = blocks.map_bulges(1, |i, bulge| blocks[i] - 0.65 * (bulge - bulge.clamp(-0.2, 0.2)));
+    let bend = |i: IVec2| wobble.pair(i) * 2.2;
+    let (blocks, tone) = (blocks.warped(bend), Field::from_fn(|i| tone[i + nearest(bend(i))]));
+
+    let mut cracks = Field::zero();
+    for at in random.scatter(19.0 * CM) {
+        let (size, (angle, _)) = (random.unit().powi(3), random.pick(&geology.families));
+        let reach = Vec2::from_angle(angle + random.signed(0.2)).perp() * (8.0 + 40.0 * size) * CM;
+        crack(&mut cracks, random, at - reach * 0.5, reach, 0.4 + 1.1 * size);
     }
-    let height = Field::from_fn(|i| blocks[i] + mottle[i] * 0.5 + grain[i] * 0.16 - cracks[i] * 2.0);
-    Canvas::new(height, 0.82, |i, _| {
-        let edge = (blocks.bulge(i, 2) * 0.2 + blocks.bulge(i, 7) * 0.045).clamp(-0.45, 0.25);
-        let rust = ramp(0.2, 2.4, wobble.other(i, 2) * 0.7 + mottle.other(i, 2) * 0.5 - tone[i] * 0.5);
-        let light = 1.0 + 0.1 * tone[i] + 0.08 * mottle.other(i, 1) + 0.075 * grain.other(i, 1);
-        albedo * Vec3::ONE.lerp(vec3(1.12, 0.96, 0.76), rust) * light * (1.0 + edge) * (1.0 - 0.5 * cracks[i])
+    // Beds are a noise that varies only down the face, and each block has slipped by its own amount.
+    let beds = if geology.is_wall {
+        let strata = Field::from_fn(|i| mottle[ivec2(0, i.y)]);
+        strata.warped(|i| vec2(0.0, blocks[i] * 0.4 + wobble.other(i, 3) * 3.0))
+    } else {
+        Field::zero()
+    };
+    let bed = |i: IVec2| beds[i] * ramp(-1.2, 1.0, wobble.other(i, 4));
+    let height = Field::from_fn(|i| blocks[i] + mottle[i] * 0.42 + bed(i) * 1.3 - cracks[i] * 1.8);
+    // Edges are chipped and pale, and dirt gathers in the corners.
+    let hollows = height.map_bulges(7, |_, bulge| bulge);
+    let edges = height.map_bulges(2, |i, bulge| (bulge * 0.2 + hollows[i] * 0.045).clamp(-0.5, 0.22));
+    // Dark films grow where water lingers: on a wall, below where it seeps out.
+    let seep = |i: IVec2| ramp(0.0, -5.0, hollows[i]) * 0.5 + ramp(0.9, 2.0, mottle.other(i, 5) + 0.3 * wobble[i]);
+    let stains = if geology.is_wall {
+        Field::from_fn(seep).swept(|above, own| above * 0.99 + own).standardised()
+    } else {
+        Field::from_fn(|i| wobble.other(i, 5) * 0.7 + tone[i] * 0.4)
+    };
+    Canvas::new(&height, |i| {
+        let rust = ramp(0.0, 3.0, wobble.other(i, 2) * 0.6 + mottle.other(i, 2) * 0.6 - tone[i] * 0.5);
+        let wet = ramp(-0.8, 2.6, stains[i] + 0.3 * mottle[i]);
+        let light =
+            (1.0 + 0.13 * tone[i] + 0.07 * bed(i) + 0.09 * mottle.other(i, 1) + 0.1 * grain[i]) * (1.0 + edges[i]);
+        let tint = Vec3::ONE.lerp(vec3(1.08, 0.96, 0.8), rust).lerp(vec3(0.48, 0.49, 0.52), wet);
+        let bare = geology.albedo * tint * light * (1.0 - 0.45 * cracks[i]);
+        let colony = |k: i32| mottle.other(i, k) * 0.9 + wobble.other(i, k + 3) * 0.3 + grain.other(i, k) * 0.25;
+        let [pale, dark] = [colony(3), colony(4)].map(|colony| geology.lichen * ramp(1.55, 1.75, colony));
+        let albedo = bare.lerp(vec3(0.32, 0.33, 0.275), pale).lerp(vec3(0.095, 0.095, 0.085), dark);
+        (albedo, 0.82 + 0.1 * (pale + dark) - 0.12 * wet, grain.pair(i) * 0.08)
     })
-}
-
-/// Crusts of lichen, pale and dark, in small colonies.
-fn lichen(canvas: &mut Canvas, mottle: &Field, grain: &Field, amount: f32) {
-    for (i, paint) in canvas.paint.iter_mut().enumerate() {
-        for (variant, albedo) in [(3, vec3(0.33, 0.34, 0.28)), (4, vec3(0.095, 0.095, 0.085))] {
-            let cover = amount * ramp(1.75, 2.05, mottle.other(i, variant) + 0.55 * grain.other(i, variant));
-            paint.albedo = paint.albedo.lerp(albedo, cover);
-            paint.roughness += 0.15 * cover;
-        }
-    }
-}
-
-pub(crate) fn rock() -> Maps {
-    let random = &mut Random(6);
-    let jointing = Jointing {
-        families: [(0.9, 0.75), (2.3, 1.3), (0.1, 1.2)],
-        dip: vec2(0.05, 0.07),
-        octaves: [(48.0, 0.7), (21.0, 0.55), (9.0, 0.45), (3.6, 0.35)],
-    };
-    let (mottle, grain) = (Field::noise(random, 32, 2, 0.8), Field::noise(random, 4, 1, 1.1));
-    let mut canvas = weathered(random, &jointing, vec3(0.217, 0.21, 0.199), &mottle, &grain);
-    lichen(&mut canvas, &mottle, &grain, 0.65);
-    canvas.finish(Finish { brightness: 0.208, rounding: 0.0, shade: 0.9 })
-}
-
-pub(crate) fn cliff() -> Maps {
-    let random = &mut Random(7);
-    let jointing = Jointing {
-        families: [(1.65, 0.6), (0.08, 1.2), (0.7, 1.3)],
-        dip: vec2(0.0, 0.1),
-        octaves: [(50.0, 0.9), (22.0, 0.7), (9.5, 0.55), (4.0, 0.4)],
-    };
-    let (mottle, grain) = (Field::noise(random, 32, 2, 0.8), Field::noise(random, 4, 1, 1.1));
-    let mut canvas = weathered(random, &jointing, vec3(0.208, 0.195, 0.178), &mottle, &grain);
-    lichen(&mut canvas, &mottle, &grain, 0.3);
-    // Water leaves the rock under overhangs, and runs down.
-    let seep = |i: usize| ramp(-0.8, -2.5, canvas.paint[i].slope.y) * ramp(-0.3, 1.2, mottle[i]);
-    let stains = Field::from_fn(|i| seep(i) + 0.07 * mottle.other(i, 5) + 0.1 * grain[i]).smeared(70.0);
-    for (i, paint) in canvas.paint.iter_mut().enumerate() {
-        let wet = ramp(-1.5, 2.8, stains[i]);
-        paint.albedo *= vec3(1.14, 1.12, 1.08).lerp(vec3(0.55, 0.56, 0.59), wet);
-        paint.roughness -= 0.12 * wet;
-    }
-    canvas.finish(Finish { brightness: 0.193, rounding: 0.0, shade: 0.9 })
 }

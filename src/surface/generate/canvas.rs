@@ -1,22 +1,28 @@
 //! A tile being painted: things hide one another by height, and each keeps the slope of its own surface, since a
 //! blade two texels wide has no slope that differences of height could find.
 
-use glam::{IVec2, Vec2, Vec3, ivec2, vec2};
+use std::f32::consts::FRAC_PI_3;
 
-use super::field::{Field, TEXELS, floor, index, texel};
+use glam::{IVec2, Vec2, Vec3, Vec4, ivec2, vec2};
+
+use super::field::{Field, fill, floor, nearest, sample};
 use super::{Maps, SIDE};
 
-#[derive(Clone, Copy)]
+/// Texels from one row to the next. With a power of two, a column would fall in a single set of the cache.
+const PITCH: usize = SIDE + 2;
+
+#[derive(Clone, Copy, Default)]
 pub(super) struct Paint {
-    pub albedo: Vec3,
-    pub roughness: f32,
-    /// Rise per texel, towards +column and +row.
-    pub slope: Vec2,
+    /// Albedo, and roughness in w.
+    pub color: Vec4,
+    /// Rise per texel towards +column and +row, and height in z.
+    pub form: Vec4,
 }
 
-pub(super) struct Canvas {
-    pub height: Field,
-    pub paint: Vec<Paint>,
+impl Paint {
+    pub fn new(albedo: Vec3, roughness: f32, slope: Vec2, height: f32) -> Self {
+        Self { color: albedo.extend(roughness), form: slope.extend(height).extend(0.0) }
+    }
 }
 
 /// How a painted tile becomes maps.
@@ -27,93 +33,132 @@ pub(super) struct Finish {
     pub rounding: f32,
     /// Scales heights for occlusion: less for things that let light through.
     pub shade: f32,
+    /// How much of its albedo a wholly occluded texel loses, for the shadows that no normal map casts.
+    pub gloom: f32,
+}
+
+pub(super) struct Canvas(Vec<Paint>);
+
+fn slot(i: IVec2) -> usize {
+    i.y as usize % SIDE * PITCH + i.x as usize % SIDE
 }
 
 impl Canvas {
-    /// Bare ground, with an albedo for each texel's index.
-    pub fn new(height: Field, roughness: f32, mut albedo: impl FnMut(usize, &Field) -> Vec3) -> Self {
-        let paint = (0..TEXELS).map(|i| Paint { albedo: albedo(i, &height), roughness, slope: height.slope(i) });
-        Self { paint: paint.collect(), height }
+    /// Bare ground. `surface` gives a texel's albedo, its roughness, and a slope to add to that of the heights.
+    pub fn new(height: &Field, surface: impl Fn(IVec2) -> (Vec3, f32, Vec2)) -> Self {
+        let mut texels = Vec::with_capacity(SIDE * PITCH);
+        // Channel by channel, so that `surface` is vectorised.
+        let mut channels = [[0.0; SIDE]; 6];
+        for y in 0..SIDE as i32 {
+            for x in 0..SIDE {
+                let (albedo, roughness, slope) = surface(ivec2(x as i32, y));
+                let values = [albedo.x, albedo.y, albedo.z, roughness, slope.x, slope.y];
+                channels.iter_mut().zip(values).for_each(|(channel, value)| channel[x] = value);
+            }
+            let ([r, g, b, roughness, slope_x, slope_y], [rise_x, rise_y]) = (&channels, &height.slopes(y));
+            texels.extend((0..SIDE).map(|x| {
+                let slope = vec2(slope_x[x], slope_y[x]) + vec2(rise_x[x], rise_y[x]);
+                Paint::new(Vec3::new(r[x], g[x], b[x]), roughness[x], slope, height[ivec2(x as i32, y)])
+            }));
+            texels.extend([Paint::default(); PITCH - SIDE]);
+        }
+        Self(texels)
     }
 
-    /// Paints the share `cover` of a texel, unless something higher is there.
-    #[inline]
-    pub fn put(&mut self, i: usize, height: f32, cover: f32, paint: impl FnOnce() -> Paint) {
-        if cover > 0.0 && height > self.height[i] {
-            let (old, new, cover) = (&mut self.paint[i], paint(), cover.min(1.0));
-            old.albedo = old.albedo.lerp(new.albedo, cover);
-            old.roughness += (new.roughness - old.roughness) * cover;
-            old.slope = old.slope.lerp(new.slope, cover);
-            self.height[i] += (height - self.height[i]) * cover;
-        }
+    /// The point on top of what has been painted.
+    pub fn top(&self, point: Vec2) -> Vec3 {
+        point.extend(self.0[slot(nearest(point))].form.z)
+    }
+
+    /// Paints the share `cover` of a texel, unless something higher is there. A branch would be mispredicted.
+    #[inline(always)]
+    pub fn put(&mut self, i: IVec2, cover: f32, paint: Paint) {
+        let old = &mut self.0[slot(i)];
+        let lead = Vec4::splat((paint.form.z - old.form.z) * 4.0);
+        let cover = Vec4::splat(cover).min(lead).clamp(Vec4::ZERO, Vec4::ONE);
+        old.color += (paint.color - old.color) * cover;
+        old.form += (paint.form - old.form) * cover;
     }
 
     pub fn finish(self, finish: Finish) -> Maps {
-        let sample = self.paint.iter().step_by(61);
-        let count = 3.0 * sample.len() as f32;
-        let gain = finish.brightness * count / sample.map(|paint| paint.albedo.element_sum()).sum::<f32>();
-        let rank = ranking(&self.height);
-        let byte = |value: f32| (value * 255.0 + 0.5) as u8;
-        let mut maps = Maps { color: Vec::with_capacity(TEXELS), relief: Vec::with_capacity(TEXELS) };
-        for (y, row) in self.paint.chunks_exact(SIDE).enumerate() {
-            maps.color.extend(row.iter().zip(self.height.row(y as i32)).map(|(paint, &height)| {
-                let [r, g, b] = (paint.albedo * gain).to_array().map(|linear| byte(linear.sqrt()));
-                [r, g, b, rank(height)]
-            }));
-            let open = openness(&self.height, y as i32, finish.shade);
-            maps.relief.extend(row.iter().zip(open).enumerate().map(|(x, (paint, open))| {
-                let step = self.height.slope(y * SIDE + x).clamp(Vec2::splat(-2.0), Vec2::splat(2.0));
-                let slope = paint.slope + step * finish.rounding;
+        let height = Field::from_fn(|i| self.0[slot(i)].form.z);
+        let open = openness(&height, finish.shade);
+        let light = |i: IVec2| 1.0 - finish.gloom * (1.0 - open[i]);
+        let total: f32 = sample().map(|i| self.0[slot(i)].color.truncate().element_sum() * light(i)).sum();
+        let (gain, rank) = (finish.brightness * 3.0 * sample().len() as f32 / total, ranking(&height));
+        let mut maps = Maps { color: Vec::with_capacity(SIDE * SIDE), relief: Vec::with_capacity(SIDE * SIDE) };
+        let (mut channels, mut words) = ([[0.0; SIDE]; 6], [0; SIDE]);
+        for y in 0..SIDE as i32 {
+            let texel = |x: usize| ivec2(x as i32, y);
+            for (x, Paint { color, form }) in self.0[slot(texel(0))..][..SIDE].iter().enumerate() {
+                let values = [color.x, color.y, color.z, color.w, form.x, form.y];
+                channels.iter_mut().zip(values).for_each(|(channel, value)| channel[x] = value);
+            }
+            let ([r, g, b, roughness, slope_x, slope_y], [rise_x, rise_y]) = (&channels, &height.slopes(y));
+            fill(&mut words, |x| {
+                let encode = |albedo: f32| byte((albedo * gain * light(texel(x))).sqrt());
+                encode(r[x]) | encode(g[x]) << 8 | encode(b[x]) << 16
+            });
+            maps.color.extend((0..SIDE).map(|x| (words[x] | rank(height[texel(x)]) << 24).to_le_bytes()));
+            fill(&mut words, |x| {
+                let step = vec2(rise_x[x], rise_y[x]).clamp(Vec2::splat(-2.0), Vec2::splat(2.0));
+                let slope = vec2(slope_x[x], slope_y[x]) + step * finish.rounding;
                 let normal = 0.5 - slope * (0.5 / (1.0 + slope.length_squared()).sqrt());
-                [byte(normal.x), byte(normal.y), byte(paint.roughness), byte(open)]
-            }));
+                byte(normal.x) | byte(normal.y) << 8 | byte(roughness[x]) << 16 | byte(open[texel(x)]) << 24
+            });
+            maps.relief.extend(words.iter().map(|word| word.to_le_bytes()));
         }
         maps
     }
 }
 
-/// Visits the texels within `radius` of `centre`, with the index and the offset of each.
-#[inline]
-pub(super) fn disc(centre: Vec2, radius: f32, mut visit: impl FnMut(usize, Vec2)) {
-    for y in floor(centre.y - radius) + 1..=floor(centre.y + radius) {
+/// The nearest of 0..=255 to a share, and 0 for NaN.
+fn byte(share: f32) -> u32 {
+    let share = if share > 0.0 { share } else { 0.0 };
+    floor(if share < 1.0 { share } else { 1.0 } * 255.0 + 0.5) as u32
+}
+
+/// Visits the texels within `radius` of `centre`, with the offset of each.
+#[inline(always)]
+pub(super) fn disc(centre: Vec2, radius: f32, mut visit: impl FnMut(IVec2, Vec2)) {
+    for y in floor(centre.y - radius) + 1..floor(centre.y + radius) + 1 {
         let down = y as f32 - centre.y;
-        let half = (radius * radius - down * down).max(0.0).sqrt();
+        let half = (radius * radius - down * down).abs().sqrt();
         for x in floor(centre.x - half) + 1..floor(centre.x + half) + 1 {
-            visit(index(ivec2(x, y)), vec2(x as f32 - centre.x, down));
+            visit(ivec2(x, y), vec2(x as f32 - centre.x, down));
         }
     }
 }
 
 /// Maps a height to the share of the tile that is lower, so that all materials compete evenly when blended by height.
-fn ranking(height: &Field) -> impl Fn(f32) -> u8 {
+fn ranking(height: &Field) -> impl Fn(f32) -> u32 {
     const BINS: usize = 4096;
-    let mut sample: Vec<f32> = height.0.iter().copied().step_by(61).collect();
-    sample.sort_unstable_by(f32::total_cmp);
-    let (low, bin) = (sample[0], (sample[sample.len() - 1] - sample[0]) / BINS as f32);
-    let share_below = |level: f32| sample.partition_point(|&height| height < level) * 255 / sample.len();
-    let ranks: [u8; BINS] = std::array::from_fn(|k| share_below(low + (k as f32 + 0.5) * bin) as u8);
-    move |height| ranks[(((height - low) / bin) as u32 as usize).min(BINS - 1)]
+    let mut sorted: Vec<f32> = sample().map(|i| height[i]).collect();
+    sorted.sort_unstable_by(f32::total_cmp);
+    let (low, per_bin) = (sorted[0], BINS as f32 / (sorted[sorted.len() - 1] - sorted[0]));
+    let share_below = |level: f32| sorted.partition_point(|&height| height < level) * 255 / sorted.len();
+    let ranks: [u8; BINS] = std::array::from_fn(|bin| share_below(low + (bin as f32 + 0.5) / per_bin) as u8);
+    move |height| ranks[floor((height - low) * per_bin).clamp(0, BINS as i32 - 1) as usize].into()
 }
 
-/// The share of the sky's light that reaches each texel of a row, from the horizon in eight directions.
-fn openness(height: &Field, y: i32, shade: f32) -> [f32; SIDE] {
-    let mut open = [0.0; SIDE];
-    for direction in 0..8 {
-        let mut horizon = [0.0_f32; SIDE];
-        for distance in [1.5, 4.0, 9.0, 19.0, 40.0] {
-            // Each ring is turned a little, or a tall thing would cast a star.
-            let turn = direction as f32 * std::f32::consts::FRAC_PI_4 + (distance - 1.5) * 0.11;
-            let step: IVec2 = (Vec2::from_angle(turn) * distance * 0.95).round().as_ivec2();
-            let scale = shade / step.as_vec2().length();
-            let (wrapped, ahead) = height.row(y + step.y).split_at(texel(index(step)).x as usize);
-            for (start, others) in [(0, ahead), (ahead.len(), wrapped)] {
-                for ((horizon, own), other) in horizon[start..].iter_mut().zip(&height.row(y)[start..]).zip(others) {
-                    let rise = (other - own) * scale;
-                    *horizon = if rise > *horizon { rise } else { *horizon };
-                }
+/// The share of the sky's light that reaches each texel, from the horizon in six directions.
+fn openness(height: &Field, shade: f32) -> Field {
+    // Each ring is turned a little, or a tall thing would cast a star.
+    let directions = [0.0, 1.0, 2.0, 3.0, 4.0, 5.0].map(|direction: f32| {
+        [(1.4, 0.0), (4.5, 0.5), (12.0, 0.2), (30.0, 0.7)]
+            .map(|(distance, turn)| nearest(Vec2::from_angle(direction * FRAC_PI_3 + turn) * distance))
+    });
+    let mut others = [[0.0; SIDE]; 4];
+    Field::from_rows(|y, open| {
+        for steps in directions {
+            others.iter_mut().zip(steps).for_each(|(other, step)| height.read_row(ivec2(0, y) + step, other));
+            let scales = steps.map(|step| shade / step.as_vec2().length());
+            for (x, open) in open.iter_mut().enumerate() {
+                let own = height[ivec2(x as i32, y)];
+                let rises = others.iter().zip(scales).map(|(other, scale)| (other[x] - own) * scale);
+                let horizon = rises.fold(0.0, |highest, rise| if rise > highest { rise } else { highest });
+                *open += 1.0 / 6.0 / (1.0 + horizon * horizon);
             }
         }
-        open.iter_mut().zip(&horizon).for_each(|(open, rise)| *open += 0.125 / (1.0 + rise * rise));
-    }
-    open
+    })
 }

@@ -11,50 +11,54 @@ use super::stone::crumb;
 use super::strand::{Leaf, Strand};
 use super::{CM, Maps};
 
-const LUSH: Vec3 = vec3(0.052, 0.125, 0.028);
-const YOUNG: Vec3 = vec3(0.105, 0.175, 0.034);
-const GLAUCOUS: Vec3 = vec3(0.062, 0.13, 0.052);
-const STRAW: Vec3 = vec3(0.27, 0.23, 0.11);
+const LUSH: Vec3 = vec3(0.056, 0.125, 0.03);
+const YOUNG: Vec3 = vec3(0.095, 0.168, 0.036);
+const GLAUCOUS: Vec3 = vec3(0.072, 0.135, 0.046);
+const STRAW: Vec3 = vec3(0.26, 0.24, 0.12);
 
 pub(crate) fn grass() -> Maps {
     let random = &mut Random(1);
-    let (grain, vigour) = (Field::noise(random, 8, 1, 0.9), Field::noise(random, 64, 16, 0.7));
+    let (grain, vigour) = (Field::noise(random, 8, 1, 0.9), Field::noise(random, 64, 16, 0.95));
     let swirl = Field::noise(random, 64, 32, 0.6);
     let soil = Field::from_fn(|i| vigour[i] * 2.0 + grain[i] * 0.4);
-    let mut canvas = Canvas::new(soil, 0.9, |i, _| {
-        vec3(0.05, 0.042, 0.022).lerp(LUSH * 0.45, ramp(-1.5, 0.3, vigour[i])) * (1.0 + 0.2 * grain[i])
+    let mut canvas = Canvas::new(&soil, |i| {
+        (
+            vec3(0.04, 0.038, 0.02).lerp(LUSH * 0.35, ramp(-1.8, 0.0, vigour[i])) * (1.0 + 0.28 * grain[i]),
+            0.9,
+            Vec2::ZERO,
+        )
     });
     let ground = |at: Vec2| at.extend(vigour.at(at) * 2.0 + 1.0);
     let lean = |at: Vec2| vec2(swirl.at(at), swirl.at(at + 400.0));
 
     for at in random.scatter(1.5 * CM) {
-        if random.chance(0.25 + 0.75 * ramp(0.3, -1.0, vigour.at(at))) {
+        if random.chance(0.1 + 0.9 * ramp(0.3, -1.0, vigour.at(at))) {
             let reach = (random.direction() + lean(at) * 0.4) * random.range(2.0, 6.0) * CM;
-            let (rise, albedo) = (random.range(0.3, 1.6) * CM, random.vary(STRAW * 0.65, 0.55));
+            let (rise, albedo) = (random.range(0.3, 1.6) * CM, random.vary(STRAW * 0.62, 0.55));
             blade(&mut canvas, random, ground(at), reach.extend(rise), 1.0, albedo);
         }
     }
-    for at in random.scatter(0.9 * CM) {
+    for at in random.scatter(1.1 * CM) {
         let growth = ramp(-1.8, 0.6, vigour.at(at));
-        if random.chance(0.3 + 0.7 * growth) {
-            let length = random.range(1.5, 3.0 + 1.5 * growth) * CM;
+        if random.chance(0.45 + 0.55 * growth) {
+            let length = random.range(1.8, 3.5 + 2.0 * growth) * CM;
             let reach = (random.direction() * 0.8 + lean(at) * 0.3).extend(random.range(0.4, 0.9)) * length;
             let albedo = random.vary(YOUNG.lerp(LUSH, ramp(-1.5, 1.5, swirl.at(at + 700.0))), 0.35);
-            blade(&mut canvas, random, ground(at), reach, 1.4, albedo * 0.9);
+            blade(&mut canvas, random, ground(at), reach, 1.5, albedo * (0.85 + 0.15 * swirl.at(at + 550.0)));
         }
     }
     for at in random.scatter(1.7 * CM) {
         if random.chance(0.8 * ramp(0.7, 1.5, swirl.at(at + 200.0)) + 0.01) {
-            let (centre, albedo) = (ground(at) + Vec3::Z * random.range(2.0, 4.5) * CM, vec3(0.055, 0.135, 0.045));
+            let (centre, albedo) = (ground(at) + Vec3::Z * random.range(2.0, 4.5) * CM, vec3(0.058, 0.128, 0.036));
             let (length, albedo) = (random.range(0.7, 1.25) * CM, random.vary(albedo, 0.3));
             whorl(&mut canvas, random, &grain, centre, (3, length, 0.85), albedo);
         }
     }
     for at in random.scatter(36.0 * CM) {
         let (length, albedo) = (random.range(3.0, 5.5) * CM, random.vary(LUSH.midpoint(YOUNG), 0.2));
-        whorl(&mut canvas, random, &grain, ground(at) + Vec3::Z * 3.0 * CM, (7, length, 0.28), albedo);
+        whorl(&mut canvas, random, &grain, ground(at) + Vec3::Z * 2.2 * CM, (6, length, 0.36), albedo);
     }
-    for at in random.scatter(6.5 * CM) {
+    for at in random.scatter(7.0 * CM) {
         if random.chance(ramp(-1.2, 1.0, vigour.at(at))) {
             tuft(&mut canvas, random, ground(at), lean(at));
         }
@@ -63,41 +67,43 @@ pub(crate) fn grass() -> Maps {
         let petal = random.pick(&[vec3(0.62, 0.62, 0.55), vec3(0.6, 0.45, 0.03), vec3(0.6, 0.45, 0.03)]);
         for _ in 0..random.pick(&[0, 1, 1, 2, 4]) {
             let at = at + random.offset(6.0 * CM);
-            let (centre, length) = (at.extend(canvas.height.at(at).max(3.0 * CM) + CM), random.range(0.35, 0.6) * CM);
+            let (centre, length) = (at.extend(canvas.top(at).z.max(3.0 * CM) + CM), random.range(0.35, 0.6) * CM);
             whorl(&mut canvas, random, &grain, centre, (5, length, 0.7), petal);
             crumb(&mut canvas, centre + Vec3::Z, 0.7, vec3(0.5, 0.36, 0.03));
         }
     }
-    canvas.finish(Finish { brightness: 0.078, rounding: 0.06, shade: 0.3 })
+    canvas.finish(Finish { brightness: 0.078, rounding: 0.06, shade: 0.33, gloom: 0.5 })
 }
 
-/// Blades of one kind that fan out from one root and lean one way.
+/// Blades of one kind that spread from a patch of roots and mostly lean one way.
 fn tuft(canvas: &mut Canvas, random: &mut Random, root: Vec3, lean: Vec2) {
     let size = 4.5 + 7.5 * random.unit().powi(2);
     let (green, width) = random.pick(&[(LUSH, 2.2), (LUSH, 1.7), (YOUNG, 1.9), (YOUNG, 1.2), (GLAUCOUS, 1.2)]);
-    let (green, dryness) = (random.vary(green * 1.15, 0.2), 0.03 + 0.4 * random.unit().powi(5));
-    let lean = lean * 0.22 + random.offset(0.25);
-    for _ in 0..(size * size * 1.9 / width) as usize {
+    let (green, dryness) = (random.vary(green * 1.25, 0.3), 0.06 + 0.35 * random.unit().powi(5));
+    let lean = lean * 0.25 + random.offset(0.4);
+    for _ in 0..(size * size * 1.6 / width) as usize {
         let (outward, length) = (random.offset(1.0), random.range(0.55, 1.15) * size * CM);
         let rise = 1.0 - 0.55 * outward.length();
-        let reach = (outward * 0.85 + lean + random.offset(0.25)).extend(rise) * length;
+        let reach = (outward * 0.55 + lean + random.offset(0.55)).extend(rise) * length;
         let albedo = if random.chance(dryness) { STRAW } else { green };
-        let (root, albedo) = (root + (outward * size * 1.1).extend(0.0), random.vary(albedo, 0.28));
+        let (root, albedo) = (root + (outward * size * 2.6).extend(0.0), random.vary(albedo, 0.4));
         blade(canvas, random, root, reach, width, albedo);
     }
 }
 
 /// A blade that rises from `root`, arches over, and ends `reach` away.
 fn blade(canvas: &mut Canvas, random: &mut Random, root: Vec3, reach: Vec3, width: f32, albedo: Vec3) {
-    let bend = (reach.truncate() * 0.45 + reach.truncate().perp() * random.signed(0.25)).extend(reach.z * 1.1);
+    let bend = (reach.truncate() * 0.45 + reach.truncate().perp() * random.signed(0.32)).extend(reach.z * 1.1);
     let tip = (albedo * 1.2).lerp(STRAW, random.unit().powi(4) * 0.5);
     Strand {
         curve: [root, root + bend, root + reach],
-        widths: &[0.8, 1.0, 0.95, 0.7, 0.15],
+        widths: if reach.length() > 6.0 * CM { &[0.8, 1.0, 0.95, 0.7, 0.15] } else { &[0.9, 1.0, 0.25] },
         thickness: width * random.range(0.75, 1.2),
         albedo: [albedo * 0.72, tip],
         roughness: random.range(0.55, 0.7),
-        roll: random.signed(0.6),
+        // Leaning blades shade like a dome, which is how a tuft shows from afar.
+        tilt: reach.truncate().normalize_or_zero().perp() * random.signed(0.75)
+            - reach.truncate() * (0.4 / reach.length()),
         camber: -0.4,
     }
     .draw(canvas);
@@ -108,9 +114,9 @@ fn whorl(canvas: &mut Canvas, random: &mut Random, grain: &Field, stalk: Vec3, f
     let (count, length, breadth) = form;
     let (first, tilt) = (random.direction(), random.offset(0.4));
     for leaf in 0..count {
-        let turn = Vec2::from_angle((f32::from(leaf) + random.signed(0.2)) * TAU / f32::from(count));
-        let (axis, tilt) = (first.rotate(turn) * length * random.range(0.8, 1.1), tilt + random.offset(0.3));
-        Leaf { stalk, axis, breadth, tilt, fold: 0.25, albedo: random.vary(albedo, 0.1), decay: 0.0 }
+        let turn = Vec2::from_angle((f32::from(leaf) + random.signed(0.3)) * TAU / f32::from(count));
+        let (axis, tilt) = (first.rotate(turn) * length * random.range(0.65, 1.15), tilt + random.offset(0.3));
+        Leaf { stalk, axis, breadth, tilt, fold: 0.25, albedo: random.vary(albedo, 0.2), decay: 0.0 }
             .draw(canvas, grain);
     }
 }

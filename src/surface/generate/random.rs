@@ -10,12 +10,25 @@ use super::SIDE;
 pub(super) struct Random(pub u64);
 
 impl Random {
-    /// Uniform in 0..1.
-    pub fn unit(&mut self) -> f32 {
+    fn bits(&mut self) -> u64 {
         self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let bits = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
         let bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-        (bits >> 40) as i32 as f32 / (1 << 24) as f32
+        bits ^ (bits >> 31)
+    }
+
+    /// Uniform in 0..1.
+    pub fn unit(&mut self) -> f32 {
+        (self.bits() >> 40) as i32 as f32 / (1 << 24) as f32
+    }
+
+    /// Moves each of a multiple of eight values by up to `reach`.
+    pub fn jitter(&mut self, values: &mut [f32], reach: f32) {
+        for eight in values.as_chunks_mut::<8>().0 {
+            for (value, byte) in eight.iter_mut().zip(self.bits().to_le_bytes()) {
+                *value += (f32::from(byte) - 127.5) * (reach / 127.5);
+            }
+        }
     }
 
     pub fn range(&mut self, low: f32, high: f32) -> f32 {

@@ -52,33 +52,31 @@ impl Stone {
             faces[2].set(top, tilt + random.offset(0.55), radius * random.range(0.33, 0.48));
         }
         let around = [Vec2::ZERO, axis, -axis, axis.perp() / slimness, -axis.perp() / slimness];
-        let under = around.map(|way| canvas.height.at(self.centre + way * radius * 0.55));
+        let under = around.map(|way| canvas.top(self.centre + way * radius * 0.55).z);
         let rest = under.iter().sum::<f32>() * 0.1 + under.into_iter().fold(f32::MIN, f32::max) * 0.5;
-        let (variant, mottle) = ((random.unit() * 16.0) as usize, random.range(0.06, 0.17));
+        let (variant, mottle) = ((random.unit() * 16.0) as i32, random.range(0.09, 0.2));
         // Faces within this height of the lowest share in the slope, which rounds the edges between them.
         let softness = 0.6 + self.wear * radius * 0.5;
         let raggedness = (radius * 0.05).min(0.6);
-        disc(self.centre, radius * 1.25 + 0.5, |i, offset| {
+        disc(self.centre, radius * 1.15 + 0.5, |i, offset| {
             let inside = outline[0].at(offset).min(outline[1].at(offset)).min_element();
-            if inside < -1.0 {
+            let cover = inside + 0.5 + grain[i] * raggedness;
+            if cover <= 0.0 {
                 return;
             }
-            let offset = offset + vec2(grain[i], grain.other(i, 1)) * raggedness;
-            let heights = faces.map(|planes| planes.at(offset));
+            let heights = faces.map(|planes| planes.at(offset + grain.pair(i) * raggedness * 1.4));
             let height = heights[0].min(heights[1]).min(heights[2]).min_element();
-            let cover = inside.min(radius * 1.25 - offset.length()) + 0.5 + grain[i] * raggedness;
-            canvas.put(i, rest + self.lift * radius + height, cover, || {
-                let mut sum = Vec3::ZERO;
-                for (planes, heights) in faces.iter().zip(heights) {
-                    let share = (height + softness - heights).max(Vec4::ZERO);
-                    sum += Vec3::new(share.dot(planes.0[0]), share.dot(planes.0[1]), share.element_sum());
-                }
-                // Edges, where faces share, are chipped and paler.
-                let edge = (sum.z / softness - 1.0).min(1.0) * (1.0 - self.wear);
-                let speck = grain.other(i, variant);
-                let slope = sum.truncate() / sum.z + grain.slope(i) * 0.2;
-                Paint { albedo: self.albedo * (1.0 + mottle * speck + 0.2 * edge), roughness: 0.8, slope }
-            });
+            let mut sums = [Vec4::ZERO; 3];
+            for (planes, heights) in faces.iter().zip(heights) {
+                let share = (height + softness - heights).max(Vec4::ZERO);
+                sums = [sums[0] + share * planes.0[0], sums[1] + share * planes.0[1], sums[2] + share];
+            }
+            let sum = Vec3::from(sums.map(Vec4::element_sum));
+            // Edges, where faces share, are chipped and paler.
+            let edge = (sum.z / softness - 1.0).min(1.0) * (1.0 - self.wear);
+            let albedo = self.albedo * (1.0 + mottle * grain.other(i, variant) + 0.2 * edge);
+            let slope = sum.truncate() / sum.z + grain.pair(i) * 0.14;
+            canvas.put(i, cover, Paint::new(albedo, 0.8, slope, rest + self.lift * radius + height));
         });
     }
 }
@@ -88,10 +86,6 @@ pub(super) fn crumb(canvas: &mut Canvas, centre: Vec3, radius: f32, albedo: Vec3
     disc(centre.truncate(), radius + 0.5, |i, offset| {
         let away = offset.length();
         let height = centre.z + radius - away * away * 0.6 / radius;
-        canvas.put(i, height, radius + 0.5 - away, || Paint {
-            albedo,
-            roughness: 0.9,
-            slope: offset * (-0.8 / radius),
-        });
+        canvas.put(i, radius + 0.5 - away, Paint::new(albedo, 0.9, offset * (-0.8 / radius), height));
     });
 }

@@ -1,29 +1,36 @@
 //! Long things and flat things that grow or have fallen: blades, needles, twigs and leaves; and cracks.
 
-use glam::{Vec2, Vec2Swizzles, Vec3, ivec2};
+use glam::{IVec2, Vec2, Vec2Swizzles, Vec3, ivec2};
 
 use super::canvas::{Canvas, Paint, disc};
-use super::field::{Field, floor, index, ramp};
+use super::field::{Field, floor, ramp};
 use super::random::Random;
 
-/// Visits the texels under a line whose width runs from `widths[0]` to `widths[1]`, with each one's index, place along
+/// Visits the texels under a line whose width runs from `widths[0]` to `widths[1]`, with each one's place along
 /// (0..1), place across (-1..1, towards the line's `perp`) and cover.
-#[inline]
-fn line(from: Vec2, to: Vec2, widths: [f32; 2], mut visit: impl FnMut(usize, f32, f32, f32)) {
+#[inline(always)]
+fn line(from: Vec2, to: Vec2, widths: [f32; 2], mut visit: impl FnMut(IVec2, f32, f32, f32)) {
     let is_steep = (to.y - from.y).abs() > (to.x - from.x).abs();
     let (from, to) = if is_steep { (from.yx(), to.yx()) } else { (from, to) };
     let (span, per_column) = (to - from, 1.0 / (to.x - from.x));
     let stretch = 0.5 * span.length() * per_column.abs();
     let side = if is_steep { -span.x.signum() } else { span.x.signum() };
+    // Every column takes as many rows as the widest needs, so that the inner loop's end is predicted.
+    let rows = floor(2.0 * widths[0].max(widths[1]) * stretch) + 2;
     for x in floor(from.x.min(to.x)) + 1..floor(from.x.max(to.x)) + 1 {
-        let along = ((x as f32 - from.x) * per_column).clamp(0.0, 1.0);
+        let along = (x as f32 - from.x) * per_column;
         let middle = from.y + span.y * along;
         let half = (widths[0] + (widths[1] - widths[0]) * along) * stretch;
-        let per_row = side / (half + 0.5);
-        for y in floor(middle - half + 0.5)..floor(middle + half + 0.5) + 1 {
+        let (first, per_row, most) = (floor(middle - half + 0.5), side / (half + 0.5), 2.0 * half);
+        for y in first..first + rows {
             let away = y as f32 - middle;
-            let cover = (half + 0.5 - away.abs()).min(2.0 * half);
-            visit(index(if is_steep { ivec2(y, x) } else { ivec2(x, y) }), along, away * per_row, cover);
+            let cover = half + 0.5 - away.abs();
+            visit(
+                if is_steep { ivec2(y, x) } else { ivec2(x, y) },
+                along,
+                away * per_row,
+                if cover < most { cover } else { most },
+            );
         }
     }
 }
@@ -37,8 +44,9 @@ pub(super) struct Strand {
     /// At the root and at the tip.
     pub albedo: [Vec3; 2],
     pub roughness: f32,
-    /// The slope across it, and how much more or less that is at its edges.
-    pub roll: f32,
+    /// A slope added to all of it, as of the cushion that it is part of.
+    pub tilt: Vec2,
+    /// How steeply it falls away at its edges.
     pub camber: f32,
 }
 
@@ -46,7 +54,15 @@ impl Strand {
     /// A round stalk of even width and colour, lying from `from` to `to`.
     pub fn rod(from: Vec3, to: Vec3, thickness: f32, albedo: Vec3) -> Self {
         let curve = [from, from.midpoint(to), to];
-        Self { curve, widths: &[1.0; 2], thickness, albedo: [albedo; 2], roughness: 0.75, roll: 0.0, camber: 1.3 }
+        Self {
+            curve,
+            widths: &[1.0; 2],
+            thickness,
+            albedo: [albedo; 2],
+            roughness: 0.75,
+            tilt: Vec2::ZERO,
+            camber: 1.3,
+        }
     }
 
     pub fn draw(&self, canvas: &mut Canvas) {
@@ -58,14 +74,15 @@ impl Strand {
             let to = root.lerp(bend, t).lerp(bend.lerp(tip, t), t);
             let (forward, length) = (to - from).truncate().normalize_and_length();
             // Seen from above, a blade's steep parts would light like walls, though in life they pass light on.
-            let climb = forward * ((to.z - from.z) / (length + 0.1) * 0.5).clamp(-0.6, 0.6);
+            let climb = forward * ((to.z - from.z) / (length + 0.1) * 0.3).clamp(-0.35, 0.35);
             let widths = [widths[0] * self.thickness, widths[1] * self.thickness];
+            let start =
+                Paint::new(self.albedo[0].lerp(self.albedo[1], t - step), self.roughness, climb + self.tilt, from.z);
+            let change = Paint::new((self.albedo[1] - self.albedo[0]) * step, 0.0, Vec2::ZERO, to.z - from.z);
+            let camber = (forward.perp() * self.camber).extend(0.0).extend(0.0);
             line(from.truncate(), to.truncate(), widths, |i, along, across, cover| {
-                canvas.put(i, from.z + (to.z - from.z) * along, cover, || Paint {
-                    albedo: self.albedo[0].lerp(self.albedo[1], t + (along - 1.0) * step),
-                    roughness: self.roughness,
-                    slope: climb + forward.perp() * (self.roll - self.camber * across),
-                });
+                let form = start.form + change.form * along - camber * across;
+                canvas.put(i, cover, Paint { color: start.color + change.color * along, form });
             });
             from = to;
         }
@@ -94,17 +111,17 @@ impl Leaf {
             let (along, across) = (offset.dot(forward) * 2.0 / length, offset.dot(forward.perp()));
             let oval = (1.0 - along * along).max(0.0);
             let outline = oval.sqrt() * (1.0 - self.decay) + oval * (1.0 - 0.35 * along) * self.decay;
-            let wear = grain.other(i, length.to_bits() as usize % 16) * self.decay;
+            let wear = grain.other(i, (length.to_bits() % 16) as i32) * self.decay;
             let cover = outline * (self.breadth * length * 0.5 + 0.5 + wear) - across.abs();
-            let height = self.stalk.z + self.tilt.dot(offset) + self.fold * across.abs();
-            canvas.put(i, height, cover, || {
-                let ribs = (along * length * 0.5 - across.abs() + 99.0) * 0.22;
+            if cover > 0.0 {
+                let height = self.stalk.z + self.tilt.dot(offset) + self.fold * across.abs();
+                let ribs = (along * length * 0.5 - across.abs()) * 0.22;
                 let rib = ((ribs - floor(ribs) as f32) - 0.5).abs() - 0.25;
-                let tone = 1.0 + 0.2 * wear - 0.5 * rib * self.decay + 0.3 * ramp(1.0, 0.2, across.abs());
-                let crumple = forward * rib + grain.slope(i) * 0.4;
+                let tone = 1.0 + 0.24 * wear - 0.35 * rib * self.decay + 0.3 * ramp(1.0, 0.2, across.abs());
+                let crumple = forward * rib * 0.6 + grain.pair(i) * 0.22;
                 let slope = self.tilt + forward.perp() * self.fold * across.clamp(-1.0, 1.0) + crumple * self.decay;
-                Paint { albedo: self.albedo * tone, roughness: 0.6 + 0.15 * self.decay, slope }
-            });
+                canvas.put(i, cover, Paint::new(self.albedo * tone, 0.6 + 0.15 * self.decay, slope, height));
+            }
         });
     }
 }
@@ -116,7 +133,7 @@ pub(super) fn crack(cracks: &mut Field, random: &mut Random, mut from: Vec2, rea
     let (mut veer, mut from_width) = (0.0, 0.0);
     for joint in 1..=joints {
         if random.chance(0.2) {
-            veer = random.signed(0.5);
+            veer = random.signed(0.35);
         }
         let to = from + Vec2::from_angle(veer + random.signed(0.45)).rotate(reach) / joints as f32;
         let to_width = opening(joint) * random.range(0.4, 1.3);
