@@ -29,14 +29,13 @@ struct Geology {
 
 pub(crate) fn rock() -> Maps {
     let (albedo, families) = (vec3(0.218, 0.21, 0.197), [(0.9, 0.8), (2.3, 1.15), (0.1, 1.1)]);
-    let geology =
-        Geology { albedo, families, dip: vec2(0.05, 0.07), relief: [0.75, 0.52], lichen: 0.7, is_wall: false };
+    let geology = Geology { albedo, families, dip: vec2(0.05, 0.07), relief: [0.8, 0.47], lichen: 0.7, is_wall: false };
     weathered(&mut Random(6), &geology).finish(Finish { brightness: 0.208, rounding: 0.0, shade: 0.9, gloom: 0.15 })
 }
 
 pub(crate) fn cliff() -> Maps {
     let (albedo, families) = (vec3(0.208, 0.195, 0.177), [(1.72, 0.7), (0.15, 1.05), (0.8, 0.95)]);
-    let geology = Geology { albedo, families, dip: vec2(0.0, 0.1), relief: [0.95, 0.6], lichen: 0.3, is_wall: true };
+    let geology = Geology { albedo, families, dip: vec2(0.0, 0.1), relief: [0.95, 0.5], lichen: 0.3, is_wall: true };
     weathered(&mut Random(7), &geology).finish(Finish { brightness: 0.193, rounding: 0.0, shade: 0.8, gloom: 0.15 })
 }
 
@@ -117,15 +116,17 @@ fn weathered(random: &mut Random, geology: &Geology) -> Canvas {
     } else {
         Field::zero()
     };
-    let bed = |i: IVec2| beds[i] * ramp(-1.2, 1.0, wobble.other(i, 4));
-    let height = Field::from_fn(|i| blocks[i] + mottle[i] * 0.42 + bed(i) * 1.3 - cracks[i] * 1.8);
+    let bed = |i: IVec2| beds[i] * ramp(-0.6, 1.2, wobble.other(i, 4));
+    let height = Field::from_fn(|i| blocks[i] + mottle[i] * 0.42 + bed(i) * 0.9 - cracks[i] * 1.8);
     // Edges are chipped and pale, and dirt gathers in the corners.
     let hollows = height.map_bulges(7, |_, bulge| bulge);
     let edges = height.map_bulges(2, |i, bulge| (bulge * 0.2 + hollows[i] * 0.045).clamp(-0.5, 0.22));
     // Dark films grow where water lingers: on a wall, below where it seeps out.
-    let seep = |i: IVec2| ramp(0.0, -5.0, hollows[i]) * 0.5 + ramp(0.9, 2.0, mottle.other(i, 5) + 0.3 * wobble[i]);
+    let seep =
+        |i: IVec2| ramp(0.0, -5.0, hollows[i]) * 0.35 + ramp(0.6, 2.0, wobble.other(i, 5) * 0.9 + 0.25 * mottle[i]);
     let stains = if geology.is_wall {
-        Field::from_fn(seep).swept(|above, own| above * 0.99 + own).standardised()
+        let straight = Field::from_fn(seep).swept(|above, own| above * 0.99 + own).standardised();
+        Field::from_fn(|i| straight[i + ivec2(floor(blocks[i] * 0.35 + wobble[i] * 2.0), 0)])
     } else {
         Field::from_fn(|i| wobble.other(i, 5) * 0.7 + tone[i] * 0.4)
     };
@@ -133,7 +134,7 @@ fn weathered(random: &mut Random, geology: &Geology) -> Canvas {
         let rust = ramp(0.0, 3.0, wobble.other(i, 2) * 0.6 + mottle.other(i, 2) * 0.6 - tone[i] * 0.5);
         let wet = ramp(-0.8, 2.6, stains[i] + 0.3 * mottle[i]);
         let light =
-            (1.0 + 0.13 * tone[i] + 0.07 * bed(i) + 0.09 * mottle.other(i, 1) + 0.1 * grain[i]) * (1.0 + edges[i]);
+            (1.0 + 0.13 * tone[i] + 0.04 * bed(i) + 0.09 * mottle.other(i, 1) + 0.1 * grain[i]) * (1.0 + edges[i]);
         let tint = Vec3::ONE.lerp(vec3(1.08, 0.96, 0.8), rust).lerp(vec3(0.48, 0.49, 0.52), wet);
         let bare = geology.albedo * tint * light * (1.0 - 0.45 * cracks[i]);
         let colony = |k: i32| mottle.other(i, k) * 0.9 + wobble.other(i, k + 3) * 0.3 + grain.other(i, k) * 0.25;

@@ -50,7 +50,7 @@ pub(crate) fn sand() -> Maps {
 
 /// A crust that the wind has etched, with a tail of drift behind every bump and soft powder in the hollows.
 pub(crate) fn snow() -> Maps {
-    let random = &mut Random(8);
+    let random = &mut Random(18);
     let (grain, swell) = (Field::noise(random, 2, 1, 1.6), Field::noise(random, 64, 32, 0.3));
     let (bumps, pits) = (Field::noise(random, 64, 8, 0.5), Field::noise(random, 16, 2, 0.7));
     let crust = Field::from_fn(|i| ramp(-1.4, 0.8, swell.other(i, 1) + 0.3 * bumps.other(i, 1)));

@@ -11,7 +11,7 @@ use super::{CM, Maps};
 
 const HUMUS: Vec3 = vec3(0.026, 0.02, 0.014);
 const DEEP_MOSS: Vec3 = vec3(0.032, 0.047, 0.018);
-const BRIGHT_MOSS: Vec3 = vec3(0.096, 0.122, 0.034);
+const BRIGHT_MOSS: Vec3 = vec3(0.1, 0.132, 0.038);
 const NEEDLES: [Vec3; 4] =
     [vec3(0.105, 0.07, 0.036), vec3(0.15, 0.116, 0.062), vec3(0.055, 0.044, 0.029), vec3(0.085, 0.075, 0.052)];
 const LEAVES: [Vec3; 4] =
@@ -59,7 +59,7 @@ pub(crate) fn forest_floor() -> Maps {
         }
     }
     for at in random.scatter(3.4 * CM) {
-        if random.chance(0.03 + 0.8 * ramp(-0.2, 1.2, damp.at(at + 250.0)) * (1.0 - moss(damp.at(at)))) {
+        if random.chance(0.03 + 0.65 * ramp(-0.2, 1.2, damp.at(at + 250.0)) * (1.0 - moss(damp.at(at)))) {
             let (axis, albedo) = (random.direction() * random.range(3.0, 7.5) * CM, random.pick(&LEAVES));
             let stalk = (at - axis * 0.5).extend(ground.at(at) + random.range(2.5, 7.5));
             let (breadth, tilt, fold) = (random.range(0.45, 0.7), random.offset(0.3), random.range(-0.2, 0.5));

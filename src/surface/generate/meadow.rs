@@ -11,7 +11,7 @@ use super::stone::crumb;
 use super::strand::{Leaf, Strand};
 use super::{CM, Maps};
 
-const LUSH: Vec3 = vec3(0.056, 0.125, 0.03);
+const LUSH: Vec3 = vec3(0.054, 0.125, 0.028);
 const YOUNG: Vec3 = vec3(0.095, 0.168, 0.036);
 const GLAUCOUS: Vec3 = vec3(0.072, 0.135, 0.046);
 const STRAW: Vec3 = vec3(0.26, 0.24, 0.12);
@@ -23,7 +23,7 @@ pub(crate) fn grass() -> Maps {
     let soil = Field::from_fn(|i| vigour[i] * 2.0 + grain[i] * 0.4);
     let mut canvas = Canvas::new(&soil, |i| {
         (
-            vec3(0.04, 0.038, 0.02).lerp(LUSH * 0.35, ramp(-1.8, 0.0, vigour[i])) * (1.0 + 0.28 * grain[i]),
+            vec3(0.045, 0.045, 0.022).lerp(LUSH * 0.35, ramp(-1.8, 0.0, vigour[i])) * (1.0 + 0.28 * grain[i]),
             0.9,
             Vec2::ZERO,
         )
@@ -32,9 +32,9 @@ pub(crate) fn grass() -> Maps {
     let lean = |at: Vec2| vec2(swirl.at(at), swirl.at(at + 400.0));
 
     for at in random.scatter(1.5 * CM) {
-        if random.chance(0.1 + 0.9 * ramp(0.3, -1.0, vigour.at(at))) {
+        if random.chance(0.1 + 0.9 * ramp(0.4, -0.8, vigour.at(at))) {
             let reach = (random.direction() + lean(at) * 0.4) * random.range(2.0, 6.0) * CM;
-            let (rise, albedo) = (random.range(0.3, 1.6) * CM, random.vary(STRAW * 0.62, 0.55));
+            let (rise, albedo) = (random.range(0.3, 1.6) * CM, random.vary(STRAW * 0.72, 0.55));
             blade(&mut canvas, random, ground(at), reach.extend(rise), 1.0, albedo);
         }
     }
@@ -54,11 +54,11 @@ pub(crate) fn grass() -> Maps {
             whorl(&mut canvas, random, &grain, centre, (3, length, 0.85), albedo);
         }
     }
-    for at in random.scatter(36.0 * CM) {
+    for at in random.scatter(45.0 * CM) {
         let (length, albedo) = (random.range(3.0, 5.5) * CM, random.vary(LUSH.midpoint(YOUNG), 0.2));
         whorl(&mut canvas, random, &grain, ground(at) + Vec3::Z * 2.2 * CM, (6, length, 0.36), albedo);
     }
-    for at in random.scatter(7.0 * CM) {
+    for at in random.scatter(7.8 * CM) {
         if random.chance(ramp(-1.2, 1.0, vigour.at(at))) {
             tuft(&mut canvas, random, ground(at), lean(at));
         }
@@ -77,9 +77,9 @@ pub(crate) fn grass() -> Maps {
 
 /// Blades of one kind that spread from a patch of roots and mostly lean one way.
 fn tuft(canvas: &mut Canvas, random: &mut Random, root: Vec3, lean: Vec2) {
-    let size = 4.5 + 7.5 * random.unit().powi(2);
+    let size = 4.5 + 8.5 * random.unit().powi(2);
     let (green, width) = random.pick(&[(LUSH, 2.2), (LUSH, 1.7), (YOUNG, 1.9), (YOUNG, 1.2), (GLAUCOUS, 1.2)]);
-    let (green, dryness) = (random.vary(green * 1.25, 0.3), 0.06 + 0.35 * random.unit().powi(5));
+    let (green, dryness) = (random.vary(green * 1.4, 0.3), 0.06 + 0.35 * random.unit().powi(5));
     let lean = lean * 0.25 + random.offset(0.4);
     for _ in 0..(size * size * 1.6 / width) as usize {
         let (outward, length) = (random.offset(1.0), random.range(0.55, 1.15) * size * CM);
@@ -102,8 +102,8 @@ fn blade(canvas: &mut Canvas, random: &mut Random, root: Vec3, reach: Vec3, widt
         albedo: [albedo * 0.72, tip],
         roughness: random.range(0.55, 0.7),
         // Leaning blades shade like a dome, which is how a tuft shows from afar.
-        tilt: reach.truncate().normalize_or_zero().perp() * random.signed(0.75)
-            - reach.truncate() * (0.4 / reach.length()),
+        tilt: reach.truncate().normalize_or_zero().perp() * random.signed(0.9)
+            - reach.truncate() * (0.65 / reach.length()),
         camber: -0.4,
     }
     .draw(canvas);
