@@ -1,50 +1,54 @@
-// What every draw knows about the frame, and the light and air that they share.
+// What every draw knows about the frame.
 
 struct Frame {
     eye: Eye,
-    // The ray through clip position (x, y) is ray_forward + x × ray_right + y × ray_up.
-    ray_right: vec3f,
+    // From the picture's centre to its edges, in metres: at a depth of one metre, or at any if orthographic.
+    right: vec3f,
     // 1 if the target holds sRGB values that it does not encode itself.
     encode_srgb: u32,
-    ray_up: vec3f,
-    // Metres over which the haze takes 63% of the light.
-    haze_distance: f32,
-    ray_forward: vec3f,
-    // Metres; far below the ground if there is no water.
-    water_level: f32,
-    // The eye in world metres, for colours only.
-    position: vec3f,
-    overlay: u32,
-    // The lowest and highest ground, in metres.
-    height_range: vec2f,
+    up: vec3f,
+    // The longer side of the map, in metres.
+    map_size: f32,
+    forward: vec3f,
+    // Of an orthographic view, in metres.
+    far: f32,
+    size: vec2f,
     // Metres: the width of a pixel at a depth of one metre, and at any depth. One of them is zero.
     pixel_width: vec2f,
+    overlay: u32,
 }
 
 @group(0) @binding(0) var<uniform> frame: Frame;
 
-const TO_SUN = vec3f(-0.7507, 0.454, 0.48);
-const SUNLIGHT = vec3f(3.5, 3.05, 2.45);
-const SKYLIGHT = vec3f(0.4, 0.54, 0.82);
+// Where the light of the flat and debug styles comes from.
+const TO_LAMP = vec3f(-0.7507, 0.454, 0.48);
 
-fn sky(ray: vec3f) -> vec3f {
-    let low = 1.0 - max(ray.y, 0.0);
-    let low_squared = low * low;
-    let blue = mix(vec3f(0.07, 0.19, 0.58), vec3f(0.19, 0.38, 0.8), low_squared);
-    let towards_sun = max(dot(ray, TO_SUN), 0.0);
-    let glow = towards_sun * towards_sun * towards_sun;
-    return mix(blue, vec3f(0.58, 0.72, 0.95), low_squared * low_squared * low_squared * low_squared) + vec3f(0.3, 0.3, 0.16) * glow * glow;
+// The points that a pixel sees are origin + depth × along, in metres from the eye.
+struct Ray {
+    origin: vec3f,
+    along: vec3f,
 }
 
-// Linear light to what the target holds.
-fn display(light: vec3f) -> vec4f {
-    // A shoulder for snow and sky, and a little toe for contrast.
-    let soft = 1.0 - exp(-1.45 * light);
-    let exposed = soft * (0.62 + soft * (1.0 - 0.62 * soft));
-    return vec4f(select(exposed, pow(exposed, vec3f(1.0 / 2.2)), frame.encode_srgb != 0u), 1.0);
+fn ray_through(pixel: vec2f) -> Ray {
+    let clip = pixel / frame.size * 2.0 - 1.0;
+    let aside = clip.x * frame.right - clip.y * frame.up;
+    let orthographic = f32(frame.eye.orthographic);
+    return Ray(aside * orthographic, frame.forward + aside * (1.0 - orthographic));
 }
 
-// One triangle over the whole picture.
-fn screen_corner(index: u32) -> vec2f {
-    return vec2f(f32(index & 1u), f32(index >> 1u)) * 4.0 - 1.0;
+// Metres, at a depth.
+fn pixel_width(depth: f32) -> f32 {
+    return frame.pixel_width.x * depth + frame.pixel_width.y;
+}
+
+// Linear values of 0 to 1, to what the target holds.
+fn display(linear: vec3f) -> vec4f {
+    let encoded = min(12.92 * linear, max(1.055 * pow(linear, vec3f(1.0 / 2.4)) - 0.055, vec3f(0.04045)));
+    return vec4f(select(linear, encoded, frame.encode_srgb != 0u), 1.0);
+}
+
+// A colour wheel, for the debug views.
+fn hue(turns: f32) -> vec3f {
+    let wave = 0.5 + 0.5 * cos(6.2832 * (turns - vec3f(0.0, 0.333, 0.667)));
+    return 0.06 + 0.9 * wave * wave;
 }

@@ -10,11 +10,6 @@ fn probe_compute() {
     textureStore(written, vec2u(0u), vec4u(PROBE_VALUE));
 }
 
-@vertex
-fn probe_vertex(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
-    return vec4f(vec2f(f32(index & 1u), f32(index >> 1u)) * 4.0 - 1.0, 0.0, 1.0);
-}
-
 @fragment
 fn probe_fragment() -> @location(0) u32 {
     return textureLoad(read, vec2u(0u), 0).x;

@@ -1,19 +1,26 @@
-// The sky, drawn last and only where nothing else was.
+// The sky, drawn only where nothing else was: clear air, the sun's disc, and a thin layer of cloud.
 
-struct SkyPoint {
-    @builtin(position) clip: vec4f,
-    @location(0) ray: vec3f,
-}
+const CLOUD_METRES = 5000.0;
 
-@vertex
-fn sky_vertex(@builtin(vertex_index) index: u32) -> SkyPoint {
-    let corner = screen_corner(index);
-    return SkyPoint(vec4f(corner, 0.0, 1.0), frame.ray_forward + corner.x * frame.ray_right + corner.y * frame.ray_up);
+// Light and opacity.
+fn clouds(sight: vec3f) -> vec4f {
+    // The layer curves with the earth, so it ends at the horizon at a finite distance.
+    let distance = CLOUD_METRES * 2.0 / (sight.y + sqrt(sight.y * sight.y + 0.006));
+    let metres = (sight.xz * distance + on_map(place_of(vec3f(0.0))) + light.seconds * vec2f(6.0, 2.0)) / 16.0;
+    let width = pixel_width(distance) * distance / CLOUD_METRES / 24.0;
+    let banks = octaves(Place(vec2i(0), metres * vec2f(0.6, 1.0)), 0u, 2u, width).values;
+    let wisps = octaves(Place(vec2i(0), metres * vec2f(0.6, 1.0) + 45.0 * banks.yz), 2u, 5u, width).values;
+    let thickness = max(banks.x + 0.55 * wisps.x + 2.0 * light.clouds - 0.9, 0.0) * saturate(8.0 * light.clouds);
+    let towards = max(dot(sight, light.to_sun), 0.0);
+    let lit = light.sunlight * (0.3 + 0.9 * pow(towards, 8.0)) * exp(-0.7 * thickness) + 1.1 * light.sky_above;
+    return vec4f(lit, (1.0 - exp(-2.4 * thickness * thickness)) * exp(-distance / 70000.0) * saturate(30.0 * sight.y));
 }
 
 @fragment
-fn sky_fragment(point: SkyPoint) -> @location(0) vec4f {
-    let ray = normalize(point.ray);
-    let disc = smoothstep(0.9998, 0.99995, dot(ray, TO_SUN));
-    return display(sky(ray) * (1.0 + 0.45 * min(ray.y, 0.0)) + 6.0 * disc);
+fn fragment(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
+    let sight = normalize(ray_through(pixel.xy).along);
+    let disc = smoothstep(0.013, 0.008, distance(sight, light.to_sun)) * saturate(400.0 * sight.y);
+    let cloud = clouds(sight);
+    let clear = sky(sight) * (1.0 + 0.4 * min(sight.y, 0.0)) + 30.0 * disc * light.sunlight;
+    return develop(mix(clear, cloud.rgb, cloud.a), pixel.xy);
 }

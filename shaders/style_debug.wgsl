@@ -7,11 +7,6 @@ struct Point {
     @location(1) in_tile: vec2f,
 }
 
-fn hue(turns: f32) -> vec3f {
-    let wave = 0.5 + 0.5 * cos(6.2832 * (turns - vec3f(0.0, 0.333, 0.667)));
-    return 0.06 + 0.9 * wave * wave;
-}
-
 fn shade(vertex: Vertex) -> Point {
     var colour = hue(f32(vertex.tile.level) * 0.16);
     if frame.overlay == OVERLAY_CLUSTERS {
@@ -21,7 +16,7 @@ fn shade(vertex: Vertex) -> Point {
     } else if frame.overlay == OVERLAY_WIREFRAME {
         colour = mix(colour, vec3f(0.8), 0.7);
     }
-    let light = 0.3 + 1.2 * max(dot(shape(vertex).xyz, TO_SUN), 0.0);
+    let light = 0.2 + 0.8 * max(dot(shape(vertex).xyz, TO_LAMP), 0.0);
     return Point(vertex.clip, colour * light, vec2f(vertex.named));
 }
 

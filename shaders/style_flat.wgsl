@@ -7,7 +7,7 @@ struct Point {
 
 fn shade(vertex: Vertex) -> Point {
     let normal = shape(vertex).xyz;
-    let light = 0.09 + 0.05 * normal.y + 0.8 * max(dot(normal, TO_SUN), 0.0);
+    let light = 0.09 + 0.05 * normal.y + 0.8 * max(dot(normal, TO_LAMP), 0.0);
     return Point(vertex.clip, select(light, sqrt(light), frame.encode_srgb != 0u));
 }
 

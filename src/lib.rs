@@ -1,21 +1,21 @@
 //! A GPU-driven terrain renderer on wgpu whose culling never changes the picture.
 //!
-//! A [`Terrain`] streams tiles from a [`TileSource`], such as the [`Demo`] or a [`Heightmap`]. A [`Renderer`] draws it
-//! with the host's device, into the host's encoder and targets. Each camera keeps its state in a [`View`].
+//! A [`Terrain`] streams tiles from a [`TileSource`], such as the [`Demo`] or a [`Heightmap`]. A [`Landscape`] adds
+//! its [`Look`], and a [`Renderer`] draws that with the host's device, into the host's encoder and targets. Each camera keeps its state in a [`View`].
 //!
 //! ```no_run
-//! use hiz_terrain::{Camera, Heightmap, ReadOptions, Renderer, Settings, Target, Terrain, Threaded, View, wgpu};
+//! use hiz_terrain::{Camera, Heightmap, Landscape, ReadOptions, Renderer, Settings, Target, Terrain, Threaded, View, wgpu};
 //!
 //! # fn host(adapter: &wgpu::Adapter, device: &wgpu::Device, queue: &wgpu::Queue) -> hiz_terrain::Result<()> {
 //! # let (color, depth): (wgpu::TextureView, wgpu::TextureView) = unimplemented!();
 //! let map = Heightmap::open(&["canyon.tif"], &ReadOptions::default())?;
-//! let mut terrain = Terrain::new(Threaded::new(map))?;
+//! let mut landscape = Landscape::new(Terrain::new(Threaded::new(map))?);
 //! let mut renderer = Renderer::new(adapter, device, queue, wgpu::TextureFormat::Bgra8UnormSrgb);
 //! let mut view = View::default();
 //! loop {
 //!     let camera = Camera::new([9000.0, 2500.0, 9000.0], 120.0, -15.0);
-//!     terrain.update()?;
-//!     renderer.prepare(&mut view, &mut terrain, &camera, [1920, 1080], &Settings::default())?;
+//!     landscape.update()?;
+//!     renderer.prepare(&mut view, &mut landscape, &camera, [1920, 1080], &Settings::default())?;
 //!     // The CPU path culls on its own thread while the host does its other work here.
 //!     let mut encoder = device.create_command_encoder(&Default::default());
 //!     renderer.draw(&mut view, &mut encoder, Target::new(&color, &depth))?;
@@ -31,23 +31,30 @@
 mod cull;
 mod error;
 mod geometry;
+mod landscape;
 mod render;
 mod sources;
+mod surface;
 mod terrain;
 
 pub use cull::census::Census;
 pub use cull::culler::Culler;
 pub use error::{Error, Result};
 pub use geometry::camera::{Camera, Lens};
+pub use landscape::Landscape;
 pub use render::frame::Target;
 pub use render::offscreen::Offscreen;
 pub use render::renderer::Renderer;
-pub use render::settings::{Cull, DebugView, FrameStats, Select, Settings, Shading};
+pub use render::settings::{Cull, DebugView, FrameStats, Layers, Select, Settings, Shading};
 pub use render::view::View;
 pub use sources::demo::Demo;
 pub use sources::heightmap::{Heightmap, HeightmapInfo};
 pub use sources::options::{Encoding, RawLayout, ReadOptions};
 pub use sources::scene::Scene;
+pub use surface::look::{Look, MaterialLook};
+pub use surface::material::Material;
+pub use surface::rules::{AltitudeUnit, Band, Rule};
+pub use surface::sun::Sun;
 pub use terrain::layout::{Layout, TileKey};
 pub use terrain::lod::Lod;
 pub use terrain::selection::Selection;

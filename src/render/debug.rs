@@ -21,7 +21,7 @@ pub(super) const OVERLAY_PYRAMID: u32 = 4;
 /// The shaders' number for a view.
 pub(super) fn overlay(view: Option<DebugView>) -> u32 {
     match view {
-        None | Some(DebugView::Lod) => 0,
+        None | Some(DebugView::Lod | DebugView::Pages) => 0,
         Some(DebugView::Clusters) => OVERLAY_CLUSTERS,
         Some(DebugView::Wireframe) => OVERLAY_WIREFRAME,
         Some(DebugView::CpuBuffer) => OVERLAY_CPU_BUFFER,
@@ -73,7 +73,7 @@ impl DepthImage {
     pub fn draw(&self, gpu: &Gpu, pass: &mut wgpu::RenderPass, pipelines: &mut Pipelines) {
         let Some(image) = &self.0 else { return };
         pipelines.set(pass, Draw::DepthView);
-        pass.set_bind_group(1, &gpu.bind(&pipelines.image_layout, &[(0, Bound::Texture(image))]), &[]);
+        pass.set_bind_group(1, &gpu.bind(&pipelines.layouts.image, &[(0, Bound::Texture(image))]), &[]);
         pass.draw(0..3, 0..1);
     }
 }

@@ -5,11 +5,13 @@ use std::time::Instant;
 use wgpu::LoadOp;
 
 use super::cluster_list::{self, BATCH_INDICES};
-use super::gpu::{DEPTH_FORMAT, color_attachment, size_of_view};
+use super::gpu::{DEPTH_FORMAT, color_attachment, depth_pass, size_of_view};
 use super::pipelines::Draw;
 use super::renderer::Renderer;
-use super::settings::{Cull, DebugView, Select, Shading};
+use super::settings::{Cull, DebugView, Layers, Select};
 use super::shaders::Style;
+use super::surface::passes::{Lit, Recording};
+use super::timing::Timing;
 use super::view::{Bindings, Resources, View};
 use crate::error::{Error, Result, require};
 
@@ -30,7 +32,7 @@ impl<'a> Target<'a> {
     }
 }
 
-/// The background of [`Shading::Flat`].
+/// The background of a frame that is not lit.
 const PLAIN_SKY: wgpu::Color = wgpu::Color { r: 0.4, g: 0.6, b: 0.8, a: 1.0 };
 
 /// Where a draw's length comes from.
@@ -49,8 +51,6 @@ struct Pass<'a> {
     lists: &'a [List],
     /// It clears the targets and draws the rim.
     is_first: bool,
-    /// It draws what comes after the terrain.
-    is_last: bool,
 }
 
 /// What all the passes of a frame share.
@@ -59,26 +59,26 @@ struct Recorder<'a> {
     encoder: &'a mut wgpu::CommandEncoder,
     target: Target<'a>,
     style: Style,
-    with_boxes: bool,
+    layers: Layers,
 }
 
 impl Recorder<'_> {
+    fn recording<'a>(&'a mut self, timing: &'a Timing, bindings: &'a Bindings) -> Recording<'a> {
+        Recording { encoder: self.encoder, pipelines: &mut self.renderer.pipelines, timing, frame: &bindings.with_list[0] }
+    }
+
     fn terrain_pass(&mut self, resources: &Resources, pass: Pass) {
-        let background = if self.style == Style::Id { wgpu::Color::TRANSPARENT } else { PLAIN_SKY };
+        let ground = resources.surface.as_ref().filter(|_| self.style == Style::Ground).map(|surface| &surface.ground);
+        let background = if matches!(self.style, Style::Id | Style::Ground) { wgpu::Color::TRANSPARENT } else { PLAIN_SKY };
         let (color, depth) =
             if pass.is_first { (LoadOp::Clear(background), LoadOp::Clear(0.0)) } else { (LoadOp::Load, LoadOp::Load) };
-        let descriptor = wgpu::RenderPassDescriptor {
-            label: Some(pass.label),
-            color_attachments: &[color_attachment(self.target.color, color)],
-            depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
-                view: self.target.depth,
-                depth_ops: Some(wgpu::Operations { load: depth, store: wgpu::StoreOp::Store }),
-                stencil_ops: None,
-            }),
-            ..Default::default()
-        };
+        let color_attachments = &[color_attachment(ground.unwrap_or(self.target.color), color)];
+        let descriptor = depth_pass(pass.label, color_attachments, self.target.depth, depth);
         let Renderer { pipelines, cluster_indices, .. } = self.renderer;
         resources.timing.render_pass(self.encoder, descriptor, |recording| {
+            if !self.layers.terrain {
+                return;
+            }
             pipelines.set(recording, Draw::Clusters(self.style));
             recording.set_index_buffer(cluster_indices.slice(..), wgpu::IndexFormat::Uint16);
             for &list in pass.lists {
@@ -94,12 +94,26 @@ impl Recorder<'_> {
                 pipelines.set(recording, Draw::Rim(self.style));
                 resources.rim.draw(recording);
             }
-            if pass.is_last && matches!(self.style, Style::Full | Style::Debug) {
-                pipelines.set(recording, Draw::Sky);
-                recording.draw(0..3, 0..1);
+        });
+    }
+
+    /// All that comes after the terrain's depth: light on the ground, sky and water, and the red boxes.
+    fn finishing_pass(&mut self, resources: &Resources, bindings: &Bindings, lit: Option<&Lit>, with_boxes: bool) {
+        if lit.is_none() && !with_boxes {
+            return;
+        }
+        let load = if lit.is_some() { LoadOp::Clear(PLAIN_SKY) } else { LoadOp::Load };
+        let color_attachments = &[color_attachment(self.target.color, load)];
+        let descriptor = depth_pass("shade", color_attachments, self.target.depth, LoadOp::Load);
+        let pipelines = &mut self.renderer.pipelines;
+        resources.timing.render_pass(self.encoder, descriptor, |pass| {
+            pass.set_bind_group(0, &bindings.with_list[0], &[]);
+            if let Some(lit) = lit {
+                lit.draw_ground(pass, pipelines);
+                lit.draw_sky_and_water(pass, pipelines);
             }
-            if pass.is_last && self.with_boxes {
-                resources.culled_boxes.draw(recording, pipelines);
+            if with_boxes {
+                resources.culled_boxes.draw(pass, pipelines);
             }
         });
     }
@@ -110,11 +124,8 @@ impl Recorder<'_> {
             [["cull 1", "draw 1", "pyramid 1"], ["cull 2", "draw 2", "pyramid 2"]].into_iter().enumerate()
         {
             timing.compute_pass(self.encoder, cull, |pass| gpu_cull.cull(pass, phase));
-            let (is_first, is_last) = (phase == 0, phase == 1 && !self.with_boxes);
-            self.terrain_pass(
-                resources,
-                Pass { label, bindings: &resources.culling, lists: &[List::Phase(phase)], is_first, is_last },
-            );
+            let lists = &[List::Phase(phase)];
+            self.terrain_pass(resources, Pass { label, bindings: &resources.culling, lists, is_first: phase == 0 });
             timing.compute_pass(self.encoder, pyramid, |pass| gpu_cull.build_pyramid(pass, phase));
         }
     }
@@ -134,18 +145,13 @@ impl Renderer {
         self.draw_styled(view, encoder, target, None)
     }
 
-    pub(super) fn draw_styled(
-        &mut self,
-        view: &mut View,
-        encoder: &mut wgpu::CommandEncoder,
-        target: Target,
-        style: Option<Style>,
-    ) -> Result<()> {
-        let (Some(plan), Some(resources)) = (view.plan.as_mut().filter(|plan| !plan.is_drawn), &mut view.resources)
+    /// Whether a view can be drawn into a target.
+    fn check(&self, view: &View, target: Target) -> Result<()> {
+        let (Some(plan), Some(resources)) = (view.plan.filter(|plan| !plan.is_drawn), &view.resources)
         else {
             return Err(Error::Invalid("a view must be prepared before each draw".into()));
         };
-        let (settings, size, depth) = (plan.settings, plan.sight.projection.viewport.size, target.depth.texture());
+        let (size, depth) = (plan.sight.projection.viewport.size, target.depth.texture());
         require!(resources.gpu.device == self.gpu.device, "the view was prepared by another renderer");
         require!(
             [target.color, target.depth].map(size_of_view) == [size; 2],
@@ -155,14 +161,41 @@ impl Renderer {
             depth.format() == DEPTH_FORMAT && depth.usage().contains(Self::DEPTH_USAGE),
             "the depth target must have Renderer::DEPTH_FORMAT and Renderer::DEPTH_USAGE"
         );
+        Ok(())
+    }
+
+    /// Bakes the pages that wait, and binds what a prepared view needs to be lit.
+    pub(super) fn bake(&mut self, view: &mut View, encoder: &mut wgpu::CommandEncoder) -> Option<Lit> {
+        let plan = view.plan.filter(|plan| !plan.is_drawn)?;
+        let resources = view.resources.as_mut().filter(|resources| resources.gpu.device == self.gpu.device)?;
+        let bindings = if plan.settings.cull_from.is_some() { &resources.watching } else { &resources.culling };
+        let (pipelines, frame) = (&mut self.pipelines, &bindings.with_list[0]);
+        let to = Recording { encoder, pipelines, timing: &resources.timing, frame };
+        let lit = self.surface.as_mut()?.begin(to, resources.surface.as_mut()?, plan.shade?)?;
+        view.stats.pages_baked = lit.pages_baked;
+        Some(lit)
+    }
+
+    pub(super) fn draw_styled(
+        &mut self,
+        view: &mut View,
+        encoder: &mut wgpu::CommandEncoder,
+        target: Target,
+        style: Option<Style>,
+    ) -> Result<()> {
+        self.check(view, target)?;
+        let lit = self.bake(view, encoder);
+        let (Some(plan), Some(resources)) = (&mut view.plan, &mut view.resources) else { return Ok(()) };
+        let settings = plan.settings;
         plan.is_drawn = true;
-        let style = style.unwrap_or(match (settings.debug, settings.shading) {
-            (Some(DebugView::Lod | DebugView::Clusters | DebugView::Wireframe), _) => Style::Debug,
-            (None, Shading::Full) => Style::Full,
+        let (gpu, is_frozen) = (self.gpu.clone(), settings.cull_from.is_some());
+        let bindings = if is_frozen { &resources.watching } else { &resources.culling };
+        let style = style.unwrap_or(match settings.debug {
+            _ if lit.is_some() => Style::Ground,
+            Some(DebugView::Lod | DebugView::Clusters | DebugView::Wireframe) => Style::Debug,
             _ => Style::Flat,
         });
-        let (gpu, is_frozen) = (self.gpu.clone(), settings.cull_from.is_some());
-        let mut recorder = Recorder { renderer: self, encoder, target, style, with_boxes: is_frozen };
+        let mut recorder = Recorder { renderer: self, encoder, target, style, layers: settings.layers };
 
         let (lists, drawn): (&[List], _) =
             if let Some(gpu_cull) = resources.gpu_cull.as_mut().filter(|_| settings.cull == Cull::Gpu) {
@@ -196,8 +229,13 @@ impl Renderer {
             resources.culled_boxes.upload(&gpu, &view.selection.snapshot, drawn, &plan.sight);
         }
         if is_frozen || settings.cull != Cull::Gpu {
-            let bindings = if is_frozen { &resources.watching } else { &resources.culling };
-            recorder.terrain_pass(resources, Pass { label: "draw", bindings, lists, is_first: true, is_last: true });
+            recorder.terrain_pass(resources, Pass { label: "draw", bindings, lists, is_first: true });
+        }
+        if !view.is_scout {
+            recorder.finishing_pass(resources, bindings, lit.as_ref(), is_frozen);
+        }
+        if let (Some(lit), Some(own)) = (&lit, &mut resources.surface) {
+            lit.record_feedback(recorder.recording(&resources.timing, bindings), own);
         }
         if matches!(settings.debug, Some(DebugView::Pyramid(_) | DebugView::CpuBuffer)) {
             recorder.show_depth_image(resources);

@@ -14,6 +14,7 @@ pub(super) struct Gpu {
 pub(super) enum Bound<'a> {
     Buffer(&'a wgpu::Buffer),
     Texture(&'a wgpu::TextureView),
+    Sampler(&'a wgpu::Sampler),
 }
 
 /// A compute pipeline, with the layout that its shader implies.
@@ -49,6 +50,22 @@ pub(super) fn size_of_view(view: &wgpu::TextureView) -> UVec2 {
     UVec2::new(view.texture().width(), view.texture().height())
 }
 
+/// What a texture takes, with all its layers and mips.
+pub(super) fn bytes_of(view: &wgpu::TextureView) -> u64 {
+    let texture = view.texture();
+    let mips = (0..texture.mip_level_count()).map(|mip| texture.size().mip_level_size(mip, texture.dimension()));
+    mips.map(|size| texture.format().theoretical_memory_footprint(size)).sum()
+}
+
+pub(super) const UNIFORM: wgpu::BindingType =
+    wgpu::BindingType::Buffer { ty: wgpu::BufferBindingType::Uniform, has_dynamic_offset: false, min_binding_size: None };
+pub(super) const SAMPLER: wgpu::BindingType = wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
+
+pub(super) fn texture_binding(sample_type: wgpu::TextureSampleType, has_layers: bool) -> wgpu::BindingType {
+    let view_dimension = if has_layers { wgpu::TextureViewDimension::D2Array } else { wgpu::TextureViewDimension::D2 };
+    wgpu::BindingType::Texture { sample_type, view_dimension, multisampled: false }
+}
+
 pub(super) fn color_attachment(
     view: &wgpu::TextureView,
     load: wgpu::LoadOp<wgpu::Color>,
@@ -57,23 +74,36 @@ pub(super) fn color_attachment(
     Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops })
 }
 
+/// A pass that has a depth target, and keeps it.
+pub(super) fn depth_pass<'a>(
+    label: &'a str,
+    color_attachments: &'a [Option<wgpu::RenderPassColorAttachment<'a>>],
+    view: &'a wgpu::TextureView,
+    load: wgpu::LoadOp<f32>,
+) -> wgpu::RenderPassDescriptor<'a> {
+    let depth_ops = Some(wgpu::Operations { load, store: wgpu::StoreOp::Store });
+    let depth_stencil_attachment = Some(wgpu::RenderPassDepthStencilAttachment { view, depth_ops, stencil_ops: None });
+    wgpu::RenderPassDescriptor { label: Some(label), color_attachments, depth_stencil_attachment, ..Default::default() }
+}
+
 /// What differs between the render pipelines.
 pub(super) struct Program<'a> {
     pub module: &'a wgpu::ShaderModule,
     pub layout: Option<&'a wgpu::PipelineLayout>,
     /// Vertex, then fragment.
     pub entries: [&'a str; 2],
-    pub vertices: Option<wgpu::VertexBufferLayout<'a>>,
+    pub vertices: Vec<wgpu::VertexBufferLayout<'a>>,
     pub primitive: wgpu::PrimitiveState,
     /// The test, and whether to write.
     pub depth: Option<(wgpu::CompareFunction, bool)>,
-    pub format: TextureFormat,
+    pub targets: Vec<Option<wgpu::ColorTargetState>>,
 }
 
 impl<'a> Program<'a> {
     /// Triangles with no vertex buffer, no depth and the layout that the shader implies.
     pub fn new(module: &'a wgpu::ShaderModule, entries: [&'a str; 2], format: TextureFormat) -> Self {
-        Self { module, layout: None, entries, vertices: None, primitive: Default::default(), depth: None, format }
+        let targets = vec![Some(format.into())];
+        Self { module, layout: None, entries, vertices: Vec::new(), primitive: Default::default(), depth: None, targets }
     }
 }
 
@@ -138,11 +168,47 @@ impl Gpu {
         self.queue.write_texture(target, bytemuck::cast_slice(texels), layout, extent(size));
     }
 
+    /// Writes a rectangle of texels that are four half floats each.
+    pub fn write_halves(&self, view: &wgpu::TextureView, at: UVec2, size: UVec2, halves: &[half::f16]) {
+        let texels: &[[u16; 4]] = half::slice::HalfFloatSliceExt::reinterpret_cast(halves).as_chunks().0;
+        self.write_texels(view, at, size, size.x as usize, texels);
+    }
+
+    /// A trilinear sampler.
+    pub fn sampler(&self, mode: wgpu::AddressMode) -> wgpu::Sampler {
+        self.device.create_sampler(&wgpu::SamplerDescriptor {
+            address_mode_u: mode,
+            address_mode_v: mode,
+            mag_filter: wgpu::FilterMode::Linear,
+            min_filter: wgpu::FilterMode::Linear,
+            mipmap_filter: wgpu::MipmapFilterMode::Linear,
+            ..Default::default()
+        })
+    }
+
+    /// A layout whose bindings are numbered from 0.
+    pub fn layout(&self, types: impl IntoIterator<Item = (wgpu::ShaderStages, wgpu::BindingType)>) -> wgpu::BindGroupLayout {
+        let entry = |(binding, (visibility, ty))| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None };
+        let entries: Vec<_> = (0..).zip(types).map(entry).collect();
+        self.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
+    }
+
+    pub fn pipeline_layout(&self, groups: &[&wgpu::BindGroupLayout]) -> wgpu::PipelineLayout {
+        let bind_group_layouts = &groups.iter().copied().map(Some).collect::<Vec<_>>();
+        self.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor { bind_group_layouts, ..Default::default() })
+    }
+
+    /// Binds a layout of [`Gpu::layout`].
+    pub fn bind_in_order<const N: usize>(&self, layout: &wgpu::BindGroupLayout, bindings: [Bound; N]) -> wgpu::BindGroup {
+        self.bind(layout, &std::array::from_fn::<_, N, _>(|number| (number as u32, bindings[number])))
+    }
+
     pub fn bind(&self, layout: &wgpu::BindGroupLayout, bindings: &[(u32, Bound)]) -> wgpu::BindGroup {
         let entries = bindings.iter().map(|&(binding, bound)| {
             let resource = match bound {
                 Bound::Buffer(buffer) => buffer.as_entire_binding(),
                 Bound::Texture(view) => wgpu::BindingResource::TextureView(view),
+                Bound::Sampler(sampler) => wgpu::BindingResource::Sampler(sampler),
             };
             wgpu::BindGroupEntry { binding, resource }
         });
@@ -179,7 +245,7 @@ impl Gpu {
                 module,
                 entry_point: Some(vertex),
                 compilation_options: Default::default(),
-                buffers: program.vertices.map(Some).as_slice(),
+                buffers: &program.vertices.into_iter().map(Some).collect::<Vec<_>>(),
             },
             primitive: program.primitive,
             depth_stencil: program.depth.map(|(compare, write)| wgpu::DepthStencilState {
@@ -194,7 +260,7 @@ impl Gpu {
                 module,
                 entry_point: Some(fragment),
                 compilation_options: Default::default(),
-                targets: &[Some(program.format.into())],
+                targets: &program.targets,
             }),
             multiview_mask: None,
             cache: None,

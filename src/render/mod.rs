@@ -15,6 +15,7 @@ pub(crate) mod renderer;
 mod rim;
 pub(crate) mod settings;
 mod shaders;
+mod surface;
 mod tier;
 mod tile_table;
 mod timing;

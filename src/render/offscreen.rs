@@ -7,19 +7,22 @@ use wgpu::{TextureFormat, TextureUsages};
 
 use super::atlas::Atlas;
 use super::frame::Target;
-use super::gpu::{Bound, color_attachment, size_of_view};
+use super::gpu::{Bound, Gpu, color_attachment, size_of_view};
 use super::pipelines::Draw;
 use super::readback::{read_texture, wait};
 use super::renderer::Renderer;
-use super::settings::{Cull, Select, Settings};
+use super::settings::{Cull, Select, Settings, Shading};
 use super::shaders::Style;
 use super::view::View;
 use crate::error::{Error, Result};
 use crate::geometry::camera::Camera;
 use crate::geometry::projection::Projection;
-use crate::terrain::stream::Terrain;
+use crate::landscape::Landscape;
+use crate::terrain::job::pause;
 
 const COLOR_FORMAT: TextureFormat = TextureFormat::Rgba8Unorm;
+/// Pages that are baked between two looks at what is still missing.
+const PAGES_PER_ROUND: u32 = 128;
 const READABLE: TextureUsages = TextureUsages::RENDER_ATTACHMENT.union(TextureUsages::COPY_SRC);
 
 /// The last frame.
@@ -29,6 +32,16 @@ struct Picture {
     projection: Projection,
 }
 
+impl Picture {
+    fn new(gpu: &Gpu, size: UVec2) -> Self {
+        Self {
+            color: gpu.texture("colour", size, COLOR_FORMAT, READABLE),
+            depth: gpu.texture("depth", size, Renderer::DEPTH_FORMAT, Renderer::DEPTH_USAGE),
+            projection: Projection::default(),
+        }
+    }
+}
+
 /// Draws frames with no window, and reads them back.
 pub struct Offscreen {
     pub(super) renderer: Renderer,
@@ -36,6 +49,7 @@ pub struct Offscreen {
     fault: Arc<OnceLock<String>>,
     picture: Option<Picture>,
     id_view: View,
+    scout: View,
 }
 
 impl Offscreen {
@@ -78,7 +92,7 @@ impl Offscreen {
     /// Uses the host's device, whose error handlers stay as they are.
     pub fn on_device(adapter: &wgpu::Adapter, device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
         let renderer = Renderer::new(adapter, device, queue, COLOR_FORMAT);
-        Self { renderer, fault: Arc::default(), picture: None, id_view: View::default() }
+        Self { renderer, fault: Arc::default(), picture: None, id_view: View::default(), scout: View::scout() }
     }
 
     /// The renderer that it draws with.
@@ -86,23 +100,60 @@ impl Offscreen {
         &self.renderer
     }
 
-    /// Copies newly resident tiles to the GPU now, so that the time of the next frame leaves that out.
-    pub fn upload(&mut self, terrain: &Terrain) -> Result<()> {
-        Atlas::for_terrain(&mut self.renderer.atlas, &self.renderer.gpu, terrain)?;
+    /// Blocks until all that this frame needs is on the GPU: tiles, materials, shadows and pages. It leaves every
+    /// view as it was.
+    pub fn wait_for(&mut self, landscape: &mut Landscape, camera: &Camera, size: [u32; 2], settings: &Settings) -> Result<()> {
+        if settings.shade().is_some() {
+            // The materials are painted meanwhile.
+            self.renderer.start_shading(landscape);
+        }
+        landscape.terrain.wait_for(settings.cull_from.as_ref().unwrap_or(camera), size, settings.lod)?;
+        if settings.shade().is_some() {
+            let (cull, select) = (Cull::Cpu, Select::Cpu);
+            let scouting = Settings { cull, select, pages_per_frame: PAGES_PER_ROUND, time_passes: false, ..*settings };
+            self.wait_for_shading(landscape, camera, size, scouting)?;
+        }
+        Atlas::for_terrain(&mut self.renderer.atlas, &self.renderer.gpu, &landscape.terrain)?;
         self.renderer.gpu.queue.submit([]);
         self.wait()
+    }
+
+    /// Draws the ground once, for its feedback, and then only bakes.
+    fn wait_for_shading(&mut self, landscape: &mut Landscape, camera: &Camera, size: [u32; 2], settings: Settings) -> Result<()> {
+        let gpu = self.renderer.gpu.clone();
+        self.scout.forget_pages();
+        let mut has_looked = false;
+        loop {
+            self.renderer.prepare(&mut self.scout, landscape, camera, size, &settings)?;
+            let was_settled = has_looked && self.scout.stats.is_settled;
+            let mut encoder = gpu.device.create_command_encoder(&Default::default());
+            if has_looked {
+                self.renderer.bake(&mut self.scout, &mut encoder);
+            } else if self.scout.plan.is_some_and(|plan| plan.shade.is_some()) {
+                let Picture { color, depth, .. } = Picture::new(&gpu, size.into());
+                self.renderer.draw(&mut self.scout, &mut encoder, Target::new(&color, &depth))?;
+                has_looked = true;
+            }
+            gpu.queue.submit([encoder.finish()]);
+            self.wait()?;
+            if was_settled {
+                return Ok(());
+            }
+            pause();
+            landscape.update()?;
+        }
     }
 
     /// Draws one frame from the tiles that are resident, and waits until the GPU has finished it.
     pub fn draw(
         &mut self,
         view: &mut View,
-        terrain: &mut Terrain,
+        landscape: &mut Landscape,
         camera: &Camera,
         size: [u32; 2],
         settings: &Settings,
     ) -> Result<()> {
-        self.submit(view, terrain, camera, size, settings)?;
+        self.submit(view, landscape, camera, size, settings)?;
         self.wait()
     }
 
@@ -110,19 +161,15 @@ impl Offscreen {
     pub fn submit(
         &mut self,
         view: &mut View,
-        terrain: &mut Terrain,
+        landscape: &mut Landscape,
         camera: &Camera,
         size: [u32; 2],
         settings: &Settings,
     ) -> Result<()> {
-        self.renderer.prepare(view, terrain, camera, size, settings)?;
+        self.renderer.prepare(view, landscape, camera, size, settings)?;
         let (gpu, size) = (self.renderer.gpu.clone(), UVec2::from(size));
         self.picture.take_if(|picture| size_of_view(&picture.color) != size);
-        let picture = self.picture.get_or_insert_with(|| Picture {
-            color: gpu.texture("colour", size, COLOR_FORMAT, READABLE),
-            depth: gpu.texture("depth", size, Renderer::DEPTH_FORMAT, Renderer::DEPTH_USAGE),
-            projection: Projection::default(),
-        });
+        let picture = self.picture.get_or_insert_with(|| Picture::new(&gpu, size));
         picture.projection = view.plan.map(|plan| plan.sight.projection).unwrap_or_default();
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
         self.renderer.draw(view, &mut encoder, Target::new(&picture.color, &picture.depth))?;
@@ -152,7 +199,7 @@ impl Offscreen {
         let mut pass =
             encoder.begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments, ..Default::default() });
         self.renderer.pipelines.set(&mut pass, Draw::CopyDepth);
-        pass.set_bind_group(0, &gpu.bind(&self.renderer.pipelines.image_layout, &[(0, Bound::Texture(&depth))]), &[]);
+        pass.set_bind_group(0, &gpu.bind(&self.renderer.pipelines.layouts.image, &[(0, Bound::Texture(&depth))]), &[]);
         pass.draw(0..3, 0..1);
         drop(pass);
         Ok(self.checked(read_texture(&gpu, encoder, bits.texture()))?.into_iter().map(f32::from_bits).collect())
@@ -167,13 +214,13 @@ impl Offscreen {
     /// Counts the clusters that own a pixel, in an image of cluster numbers drawn with no culling.
     pub fn count_visible(
         &mut self,
-        terrain: &mut Terrain,
+        landscape: &mut Landscape,
         camera: &Camera,
         size: [u32; 2],
         settings: &Settings,
     ) -> Result<u32> {
-        let settings = Settings { cull: Cull::None, select: Select::Cpu, lod: settings.lod, ..Settings::default() };
-        self.renderer.prepare(&mut self.id_view, terrain, camera, size, &settings)?;
+        let settings = Settings { cull: Cull::None, select: Select::Cpu, lod: settings.lod, shading: Shading::Flat, ..Settings::default() };
+        self.renderer.prepare(&mut self.id_view, landscape, camera, size, &settings)?;
         let gpu = self.renderer.gpu.clone();
         let ids = gpu.texture("cluster ids", size.into(), TextureFormat::R32Uint, READABLE);
         let depth = gpu.texture("depth", size.into(), Renderer::DEPTH_FORMAT, Renderer::DEPTH_USAGE);

@@ -2,61 +2,93 @@
 
 use std::collections::HashMap;
 
-use wgpu::{CompareFunction, ShaderStages, TextureFormat, TextureSampleType, vertex_attr_array};
+use wgpu::{
+    BindGroupLayout, BindingType, CompareFunction, PrimitiveTopology, ShaderStages, TextureFormat, TextureSampleType,
+    VertexAttribute, VertexStepMode, vertex_attr_array,
+};
 
-use super::gpu::{Gpu, Program};
-use super::shaders::{Module, Style};
-use crate::geometry::aabb::Aabb;
+use super::gpu::{Gpu, Program, SAMPLER, UNIFORM, texture_binding};
+use super::shaders::{Module, Shade, Style};
+use super::surface::feedback::FEEDBACK_FORMAT;
+use super::surface::page_cache::PAGE_FORMAT;
+use super::surface::view::GROUND_FORMAT;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Draw {
     Clusters(Style),
     Rim(Style),
+    Bake,
+    Shade(Shade),
+    Feedback,
     Sky,
+    Water,
+    PageCache,
     Boxes,
     DepthView,
     CopyDepth,
+}
+
+impl Draw {
+    pub fn reads_pages(self) -> bool {
+        matches!(self, Self::Shade(Shade::Full | Shade::Pages) | Self::Feedback | Self::PageCache)
+    }
+}
+
+/// Each is named for the shader that declares its bindings.
+#[derive(Debug)]
+pub(super) struct Layouts {
+    /// The frame's uniform, the atlas, the tile table and a cluster list.
+    pub frame: BindGroupLayout,
+    pub light: BindGroupLayout,
+    pub look: BindGroupLayout,
+    pub ground: BindGroupLayout,
+    pub pages: BindGroupLayout,
+    /// One unfilterable float texture.
+    pub image: BindGroupLayout,
+}
+
+impl Layouts {
+    fn new(gpu: &Gpu) -> Self {
+        let [signed, unsigned, exact, filtered] = [
+            TextureSampleType::Sint,
+            TextureSampleType::Uint,
+            TextureSampleType::Float { filterable: false },
+            TextureSampleType::Float { filterable: true },
+        ]
+        .map(|samples| texture_binding(samples, false));
+        let layers = texture_binding(TextureSampleType::Float { filterable: true }, true);
+        let (both, vertex) = (ShaderStages::VERTEX_FRAGMENT, ShaderStages::VERTEX);
+        // WebGL2 allows a stage 16 textures, so each is shown only to the stages that read it.
+        let shown_to = |stages, types: &[BindingType]| gpu.layout(types.iter().map(|&ty| (stages, ty)));
+        let fragment = |types: &[BindingType]| shown_to(ShaderStages::FRAGMENT, types);
+        Self {
+            frame: gpu.layout([(both, UNIFORM), (vertex, signed), (vertex, unsigned), (vertex, unsigned)]),
+            light: shown_to(both, &[UNIFORM, SAMPLER, filtered, filtered, filtered]),
+            look: fragment(&[UNIFORM, SAMPLER, layers, layers, unsigned, filtered, layers, filtered]),
+            ground: fragment(&[unsigned]),
+            pages: fragment(&[unsigned, UNIFORM, unsigned, filtered, filtered]),
+            image: fragment(&[exact]),
+        }
+    }
 }
 
 #[derive(Debug)]
 pub(super) struct Pipelines {
     gpu: Gpu,
     pub format: TextureFormat,
-    /// The frame's uniform, the atlas, the tile table and a cluster list.
-    pub frame_layout: wgpu::BindGroupLayout,
-    /// One unfilterable float texture.
-    pub image_layout: wgpu::BindGroupLayout,
+    pub layouts: Layouts,
     compiled: HashMap<Draw, wgpu::RenderPipeline>,
+}
+
+/// A vertex buffer of these attributes and nothing else.
+pub(super) fn packed(step_mode: VertexStepMode, attributes: &[VertexAttribute]) -> wgpu::VertexBufferLayout<'_> {
+    let array_stride = attributes.iter().map(|attribute| attribute.format.size()).sum();
+    wgpu::VertexBufferLayout { array_stride, step_mode, attributes }
 }
 
 impl Pipelines {
     pub fn new(gpu: &Gpu, format: TextureFormat) -> Self {
-        let texture = |sample_type| wgpu::BindingType::Texture {
-            sample_type,
-            view_dimension: wgpu::TextureViewDimension::D2,
-            multisampled: false,
-        };
-        let uniform = wgpu::BindingType::Buffer {
-            ty: wgpu::BufferBindingType::Uniform,
-            has_dynamic_offset: false,
-            min_binding_size: None,
-        };
-        let layout = |types: &[wgpu::BindingType]| {
-            let visibility = ShaderStages::VERTEX_FRAGMENT;
-            let entries: Vec<_> = (0..)
-                .zip(types)
-                .map(|(binding, &ty)| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None })
-                .collect();
-            gpu.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
-        };
-        let [signed, unsigned] = [TextureSampleType::Sint, TextureSampleType::Uint].map(texture);
-        Self {
-            gpu: gpu.clone(),
-            format,
-            frame_layout: layout(&[uniform, signed, unsigned, unsigned]),
-            image_layout: layout(&[texture(TextureSampleType::Float { filterable: false })]),
-            compiled: HashMap::new(),
-        }
+        Self { gpu: gpu.clone(), format, layouts: Layouts::new(gpu), compiled: HashMap::new() }
     }
 
     pub fn set(&mut self, pass: &mut wgpu::RenderPass, draw: Draw) {
@@ -70,49 +102,63 @@ impl Pipelines {
         let (module, entries) = match draw {
             Draw::Clusters(style) => (Module::Terrain(style), ["clusters", "fragment"]),
             Draw::Rim(style) => (Module::Terrain(style), ["rim", "fragment"]),
-            Draw::Sky => (Module::Sky, ["sky_vertex", "sky_fragment"]),
+            Draw::Bake => (Module::Bake, ["page_vertex", "page_fragment"]),
+            Draw::Shade(shade) => (Module::Shade(shade), ["screen", "fragment"]),
+            Draw::Feedback => (Module::Feedback, ["screen", "fragment"]),
+            Draw::Sky => (Module::Sky, ["screen", "fragment"]),
+            Draw::Water => (Module::Water, ["water_vertex", "fragment"]),
+            Draw::PageCache => (Module::Shade(Shade::Pages), ["screen", "cache_fragment"]),
             Draw::Boxes => (Module::Boxes, ["box_vertex", "box_fragment"]),
-            Draw::DepthView => (Module::DepthView, ["screen_vertex", "depth_fragment"]),
-            Draw::CopyDepth => (Module::CopyDepth, ["copy_vertex", "copy_fragment"]),
+            Draw::DepthView => (Module::DepthView, ["screen", "depth_fragment"]),
+            Draw::CopyDepth => (Module::CopyDepth, ["screen", "copy_fragment"]),
         };
-        let bind_group_layouts: &[_] = match draw {
-            Draw::DepthView => &[Some(&self.frame_layout), Some(&self.image_layout)],
-            Draw::CopyDepth => &[Some(&self.image_layout)],
-            _ => &[Some(&self.frame_layout)],
+        let Layouts { frame, light, look, ground, pages, image } = &self.layouts;
+        let groups: &[_] = match draw {
+            Draw::Clusters(_) | Draw::Rim(_) | Draw::Boxes => &[frame],
+            Draw::Bake => &[frame, light, look],
+            Draw::DepthView => &[frame, image],
+            Draw::CopyDepth => &[image],
+            _ => &[frame, light, look, if draw.reads_pages() { pages } else { ground }],
         };
-        let layout = self
-            .gpu
-            .device
-            .create_pipeline_layout(&wgpu::PipelineLayoutDescriptor { bind_group_layouts, ..Default::default() });
-        let holds_bits = matches!(module, Module::Terrain(Style::Id) | Module::CopyDepth);
-        let module = module.compile(&self.gpu);
-        let mut program = Program::new(&module, entries, if holds_bits { TextureFormat::R32Uint } else { self.format });
-        program.layout = Some(&layout);
+        let format = match module {
+            Module::Terrain(Style::Id) | Module::CopyDepth => TextureFormat::R32Uint,
+            Module::Terrain(Style::Ground) => GROUND_FORMAT,
+            Module::Bake => PAGE_FORMAT,
+            Module::Feedback => FEEDBACK_FORMAT,
+            _ => self.format,
+        };
+        let (module, layout) = (module.compile(&self.gpu), self.gpu.pipeline_layout(groups));
+        let mut program = Program { layout: Some(&layout), ..Program::new(&module, entries, format) };
 
-        let (packed, corners) = (vertex_attr_array![0 => Uint32], vertex_attr_array![0 => Float32x3, 1 => Float32x3]);
+        let rim = vertex_attr_array![0 => Uint32];
+        let corners = vertex_attr_array![0 => Float32x3, 1 => Float32x3];
+        let bake = vertex_attr_array![0 => Sint32x2, 1 => Float32x3, 2 => Float32x3];
         match draw {
             Draw::Clusters(_) | Draw::Rim(_) => {
                 program.primitive.cull_mode = Some(wgpu::Face::Back);
                 program.depth = Some((CompareFunction::Greater, true));
-                let vertices = wgpu::VertexBufferLayout {
-                    array_stride: 4,
-                    step_mode: wgpu::VertexStepMode::Vertex,
-                    attributes: &packed,
-                };
-                program.vertices = matches!(draw, Draw::Rim(_)).then_some(vertices);
+                program.vertices.extend(matches!(draw, Draw::Rim(_)).then(|| packed(VertexStepMode::Vertex, &rim)));
+            }
+            Draw::Bake => {
+                program.primitive.topology = PrimitiveTopology::TriangleStrip;
+                program.vertices.push(packed(VertexStepMode::Instance, &bake));
+                program.targets.push(Some(format.into()));
             }
             Draw::Boxes => {
-                program.primitive.topology = wgpu::PrimitiveTopology::LineList;
+                program.primitive.topology = PrimitiveTopology::LineList;
                 program.depth = Some((CompareFunction::Greater, false));
-                let array_stride = size_of::<Aabb>() as u64;
-                program.vertices = Some(wgpu::VertexBufferLayout {
-                    array_stride,
-                    step_mode: wgpu::VertexStepMode::Instance,
-                    attributes: &corners,
-                });
+                program.vertices.push(packed(VertexStepMode::Instance, &corners));
             }
+            // These lie at the far plane, so the test tells where something was drawn from where nothing was.
+            Draw::Shade(_) => program.depth = Some((CompareFunction::Less, false)),
             Draw::Sky => program.depth = Some((CompareFunction::GreaterEqual, false)),
-            Draw::DepthView | Draw::CopyDepth => {}
+            Draw::PageCache => program.depth = Some((CompareFunction::Always, false)),
+            Draw::Water => {
+                program.depth = Some((CompareFunction::Greater, true));
+                let blend = Some(wgpu::BlendState::ALPHA_BLENDING);
+                program.targets = vec![Some(wgpu::ColorTargetState { blend, ..format.into() })];
+            }
+            Draw::Feedback | Draw::DepthView | Draw::CopyDepth => {}
         }
         self.gpu.pipeline(program)
     }

@@ -10,21 +10,22 @@ use super::gpu_cull::{CullKernels, CullTargets, GpuCull};
 use super::gpu_select::{GpuSelect, SelectKernels};
 use super::pipelines::Pipelines;
 use super::settings::{Cull, DebugView, Select, Settings};
+use super::surface::{Request, Surface};
 use super::tier::{Tier, limits_for};
 use super::uniforms::Frame;
 use super::view::{Plan, Resources, View};
 use crate::cull::culler::Stages;
 use crate::error::{Error, Result, require};
 use crate::geometry::camera::Camera;
+use crate::landscape::Landscape;
 use crate::terrain::selection::Query;
-use crate::terrain::stream::Terrain;
 
 /// Pixels along a picture's side, at most. The depth pyramid then fits one binding.
 const MAX_SIDE: u32 = 16_384;
 
-/// Draws one terrain, for any number of views, with the host's device.
+/// Draws one landscape, for any number of views, with the host's device.
 ///
-/// It holds nothing that cannot be made again from the terrain: after a lost device, make a new one and carry on.
+/// It holds nothing that cannot be made again from the landscape: after a lost device, make a new one and carry on.
 pub struct Renderer {
     pub(super) gpu: Gpu,
     pub(super) tier: Tier,
@@ -34,6 +35,8 @@ pub struct Renderer {
     cull_kernels: Option<CullKernels>,
     select_kernels: Option<SelectKernels>,
     pub(super) atlas: Option<Atlas>,
+    /// From the first frame that is lit.
+    pub(super) surface: Option<Surface>,
 }
 
 impl Renderer {
@@ -66,6 +69,7 @@ impl Renderer {
             cull_kernels: None,
             select_kernels: None,
             atlas: None,
+            surface: None,
             gpu,
         }
     }
@@ -75,7 +79,7 @@ impl Renderer {
         &self.adapter_name
     }
 
-    /// The largest [`Terrain::with_capacity`] that this device can draw.
+    /// The largest [`Terrain::with_capacity`](crate::Terrain::with_capacity) that this device can draw.
     pub fn max_tiles(&self) -> u32 {
         Atlas::max_slots(&self.gpu)
     }
@@ -102,6 +106,7 @@ impl Renderer {
     fn settle(&self, settings: &Settings, size: [u32; 2]) -> Result<Settings> {
         let ([width, height], most) = (size, self.max_side());
         require!(width.max(height) <= most, "{width}×{height} is past this adapter's limit of {most} pixels a side");
+        settings.validate()?;
         let cull = self.resolve(settings.cull)?;
         require!(settings.select == Select::Cpu || cull == Cull::Gpu, "`--select gpu` needs `--cull gpu`");
         let debug = settings.debug.filter(|view| match view {
@@ -112,20 +117,26 @@ impl Renderer {
         Ok(Settings { cull, debug, ..*settings })
     }
 
+    /// Starts on the materials before the first frame asks for them.
+    pub(super) fn start_shading(&mut self, landscape: &Landscape) {
+        self.surface.get_or_insert_with(|| Surface::new(&self.gpu)).start(landscape);
+    }
+
     /// Begins a frame of `size` pixels: selects tiles, starts the CPU cull on its thread, and uploads.
     ///
     /// Do the rest of the frame's CPU work next, then call [`Renderer::draw`]. Submit each frame's encoder before the
-    /// terrain is updated or the same view is prepared again.
+    /// landscape is updated or the same view is prepared again.
     pub fn prepare(
         &mut self,
         view: &mut View,
-        terrain: &mut Terrain,
+        landscape: &mut Landscape,
         camera: &Camera,
         size: [u32; 2],
         settings: &Settings,
     ) -> Result<()> {
         view.stats();
         view.plan = None;
+        let terrain = &mut landscape.terrain;
         let mut settings = self.settle(settings, size)?;
         let query = Query::new(terrain, settings.cull_from.as_ref().unwrap_or(camera), size, settings.lod)?;
         let watcher = settings.cull_from.map(|_| Query::new(terrain, camera, size, settings.lod)).transpose()?;
@@ -220,10 +231,17 @@ impl Renderer {
             sight = view.observer.snapshot.sight;
             gpu.write(&resources.watching.uniform, &frame(&view.observer.snapshot.sight));
         }
-        view.plan = Some(Plan { settings, query, sight, is_drawn: false });
+
+        let stats = &mut view.stats;
+        (stats.pages_missing, stats.pages_baked, stats.is_settled) = (0, 0, true);
+        let shade = settings.shade().filter(|_| {
+            let request = Request { sight: &sight, settings: &settings, is_scout: view.is_scout };
+            self.surface.get_or_insert_with(|| Surface::new(gpu)).prepare(landscape, &mut resources.surface, request, stats)
+        });
+        view.plan = Some(Plan { settings, query, sight, shade, is_drawn: false });
         if watcher.is_some() {
             // The red boxes are made from the selection.
-            view.selection(terrain);
+            view.selection(&landscape.terrain);
         }
         Ok(())
     }

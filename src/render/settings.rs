@@ -2,7 +2,10 @@
 
 use std::time::Duration;
 
+use super::shaders::Shade;
+use crate::error::{Result, require};
 use crate::geometry::camera::Camera;
+use crate::surface::sun::Sun;
 use crate::terrain::lod::Lod;
 
 /// Where and how far to cull. Every mode gives the same picture.
@@ -37,9 +40,11 @@ pub enum Select {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Shading {
-    /// By slope and height, with sun, haze and sky.
+    /// Materials from the virtual texture, under sun and sky.
     #[default]
     Full,
+    /// The same picture with the materials blended for every pixel: slower, and the reference for [`Shading::Full`].
+    Direct,
     /// One lit colour on a plain background.
     Flat,
 }
@@ -58,10 +63,28 @@ pub enum DebugView {
     Pyramid(u32),
     /// The software depth buffer. It shows under [`Cull::Cpu`] only, and implies [`Settings::occluder_boxes`].
     CpuBuffer,
+    /// The virtual texture: a colour for each mip, the edges of pages and sectors, and the cache in a corner.
+    Pages,
+}
+
+/// What is drawn. By default, all of it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub struct Layers {
+    /// The ground.
+    pub terrain: bool,
+    /// Water, if the landscape has a level for it. [`Shading::Flat`] has none.
+    pub water: bool,
+}
+
+impl Default for Layers {
+    fn default() -> Self {
+        Self { terrain: true, water: true }
+    }
 }
 
 /// How to draw a frame. Any of it may change from one frame to the next.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct Settings {
     /// Where and how far to cull.
@@ -74,6 +97,18 @@ pub struct Settings {
     pub lod: Lod,
     /// How the ground is coloured.
     pub shading: Shading,
+    /// What is drawn.
+    pub layers: Layers,
+    /// Where the sun stands. A renderer keeps the shadows of one sun, so give all its views the same.
+    pub sun: Sun,
+    /// How much dust is in the air: 1 on a clear day in the mountains, and 0 to 100.
+    pub haze: f64,
+    /// How much of the sky has cloud, from 0 to 1.
+    pub clouds: f64,
+    /// The clock that moves ripples and clouds.
+    pub seconds: f64,
+    /// How many pages of the virtual texture a frame may bake. With fewer, the ground takes longer to sharpen.
+    pub pages_per_frame: u32,
     /// Replaces the shading.
     pub debug: Option<DebugView>,
     /// Freezes culling: selects and culls for this camera, shows the result to the frame's own, and outlines the
@@ -83,6 +118,47 @@ pub struct Settings {
     pub time_passes: bool,
     /// Breaks the depth pyramid and the CPU's occluders on purpose, to prove that a check of the picture can fail.
     pub sabotage: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            cull: Cull::Auto,
+            occluder_boxes: false,
+            select: Select::Cpu,
+            lod: Lod::default(),
+            shading: Shading::Full,
+            layers: Layers::default(),
+            sun: Sun::default(),
+            haze: 1.0,
+            clouds: 0.3,
+            seconds: 0.0,
+            pages_per_frame: 24,
+            debug: None,
+            cull_from: None,
+            time_passes: false,
+            sabotage: false,
+        }
+    }
+}
+
+impl Settings {
+    /// How the ground is lit; `None` if it is not.
+    pub(super) fn shade(&self) -> Option<Shade> {
+        match (self.debug, self.shading) {
+            (Some(DebugView::Pages), _) => Some(Shade::Pages),
+            (None, Shading::Full) => Some(Shade::Full),
+            (None, Shading::Direct) => Some(Shade::Direct),
+            _ => None,
+        }
+    }
+
+    pub(super) fn validate(&self) -> Result<()> {
+        require!((0.0..=100.0).contains(&self.haze), "the haze is 0 to 100, not {}", self.haze);
+        require!((0.0..=1.0).contains(&self.clouds), "the clouds cover 0 to 1 of the sky, not {}", self.clouds);
+        require!(self.seconds.is_finite(), "the clock must be finite");
+        self.sun.validate()
+    }
 }
 
 /// What a frame drew and what it cost.
@@ -102,6 +178,18 @@ pub struct FrameStats {
     pub select_time: Duration,
     /// CPU time spent on culling, summed over threads.
     pub cull_time: Duration,
+    /// Pages of the virtual texture that the picture wants, as of the latest feedback.
+    pub pages_in_view: u32,
+    /// Those that are still to come.
+    pub pages_missing: u32,
+    /// Pages that this frame baked.
+    pub pages_baked: u32,
+    /// The median density of the pages that the ground's pixels read, in the latest feedback; 0 without pages.
+    pub texels_per_cm: f64,
+    /// What the virtual texture and the materials take on the GPU.
+    pub texture_bytes: u64,
+    /// Shading has all that it is known to need: materials, shadows and pages.
+    pub is_settled: bool,
     /// GPU time by pass, in order. Empty if not asked for, or if timestamps are missing or all zero.
     pub passes: Vec<(String, Duration)>,
 }

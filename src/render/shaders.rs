@@ -2,8 +2,13 @@
 
 use super::atlas::NO_SLOPES;
 use super::gpu::Gpu;
+use super::surface::{images, light};
 use super::{cluster_list, debug, depth_pyramid, gpu_cull, gpu_select, tier, tile_table};
 use crate::geometry::projection::{DEPTH_SHARE, DEPTH_STEP, SNAP_PIXELS};
+use crate::surface::atmosphere::{SKY_HEIGHT, SKY_WIDTH};
+use crate::surface::material::{MATERIALS, Material};
+use crate::surface::rules::Rule;
+use crate::surface::{noise, pages, sectors};
 use crate::terrain::constants::*;
 use crate::terrain::lod::RADIUS_BITS;
 use crate::terrain::rim::RimVertex;
@@ -12,16 +17,30 @@ use crate::terrain::snapshot::ClusterId;
 /// What the terrain's fragments hold.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Style {
-    Full,
+    /// Where the ground is, for a [`Shade`] to light.
+    Ground,
     Flat,
     Debug,
     Id,
 }
 
+/// Where lit ground takes its surface from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Shade {
+    Full,
+    Direct,
+    /// The virtual texture's debug view.
+    Pages,
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Module {
     Terrain(Style),
+    Bake,
+    Shade(Shade),
+    Feedback,
     Sky,
+    Water,
     Boxes,
     DepthView,
     CopyDepth,
@@ -78,9 +97,26 @@ fn constants() -> String {
         debug::OVERLAY_CPU_BUFFER,
         debug::OVERLAY_PYRAMID,
         tier::PROBE_VALUE,
+        MATERIALS,
+        images::MATERIAL_SIDE,
+        light::MAX_CASCADES,
+        noise::BROAD_OCTAVES,
+        noise::MEDIUM_OCTAVES,
+        pages::PAGE_TEXELS,
+        pages::PAGE_BORDER,
+        pages::MAX_TAPS,
+        pages::SECTOR_MIP,
+        sectors::NEAR_SECTORS,
     ];
-    let whole = whole.into_iter().chain([("NO_CLUSTER", ClusterId::NONE.0)]);
-    let real = named![SNAP_PIXELS, DEPTH_STEP, DEPTH_SHARE];
+    let whole = whole.into_iter().chain([
+        ("NO_CLUSTER", ClusterId::NONE.0),
+        ("MAX_RULES", Rule::MAX as u32),
+        ("SKY_WIDTH", SKY_WIDTH as u32),
+        ("SKY_HEIGHT", SKY_HEIGHT as u32),
+        ("GRASS", Material::Grass as u32),
+        ("CLIFF", Material::Cliff as u32),
+    ]);
+    let real = named![SNAP_PIXELS, DEPTH_STEP, DEPTH_SHARE, noise::BLOCK_METRES, noise::OCTAVE_GAIN, pages::FINEST_TEXEL];
     let lines = whole.map(|(name, value)| format!("const {name} = {value}u;\n"));
     let lines = lines.chain([format!("const NO_SLOPES = {NO_SLOPES}i;\n")]);
     lines.chain(real.map(|(name, value)| format!("const {name} = {value:e}f;\n"))).collect()
@@ -88,22 +124,31 @@ fn constants() -> String {
 
 impl Module {
     pub fn source(self) -> String {
-        let own = match self {
-            Self::Terrain(Style::Full) => wgsl!("style_full"),
-            Self::Terrain(Style::Flat) => wgsl!("style_flat"),
-            Self::Terrain(Style::Debug) => wgsl!("style_debug"),
-            Self::Terrain(Style::Id) => wgsl!("style_id"),
-            Self::Sky => wgsl!("grid", "frame", "sky"),
-            Self::Boxes => wgsl!("grid", "frame", "boxes"),
-            Self::DepthView => wgsl!("grid", "frame", "depth_view"),
-            Self::CopyDepth => wgsl!("copy_depth"),
-            Self::Probe => wgsl!("probe"),
-            Self::Pyramid => wgsl!("pyramid"),
-            Self::Cull => wgsl!("grid", "occlusion", "cull"),
-            Self::Select => wgsl!("select"),
+        let (terrain, screen) = (wgsl!("grid", "frame", "terrain", "entry"), wgsl!("screen"));
+        let (frame, lit) = (wgsl!("grid", "frame"), wgsl!("grid", "frame", "noise", "light"));
+        let (materials, blend) = (wgsl!("look", "material"), wgsl!("rules", "blend"));
+        let (shade, pages) = (wgsl!("screen", "ground", "cliff", "shade"), wgsl!("pages"));
+        let parts: &[&str] = match self {
+            Self::Terrain(Style::Ground) => &[terrain, wgsl!("style_ground")],
+            Self::Terrain(Style::Flat) => &[terrain, wgsl!("style_flat")],
+            Self::Terrain(Style::Debug) => &[terrain, wgsl!("style_debug")],
+            Self::Terrain(Style::Id) => &[terrain, wgsl!("style_id")],
+            Self::Bake => &[lit, materials, blend, wgsl!("bake")],
+            Self::Shade(Shade::Full) => &[lit, materials, shade, pages, wgsl!("shade_full")],
+            Self::Shade(Shade::Direct) => &[lit, materials, shade, blend, wgsl!("shade_direct")],
+            Self::Shade(Shade::Pages) => &[lit, materials, shade, pages, wgsl!("shade_pages")],
+            Self::Feedback => &[lit, screen, pages, wgsl!("ground", "feedback")],
+            Self::Sky => &[lit, screen, wgsl!("sky")],
+            Self::Water => &[lit, screen, wgsl!("ground", "water")],
+            Self::Boxes => &[frame, wgsl!("boxes")],
+            Self::DepthView => &[frame, screen, wgsl!("depth_view")],
+            Self::CopyDepth => &[screen, wgsl!("copy_depth")],
+            Self::Probe => &[screen, wgsl!("probe")],
+            Self::Pyramid => &[wgsl!("pyramid")],
+            Self::Cull => &[wgsl!("grid", "occlusion", "cull")],
+            Self::Select => &[wgsl!("select")],
         };
-        let shared = if matches!(self, Self::Terrain(_)) { wgsl!("grid", "frame", "terrain", "entry") } else { "" };
-        constants() + shared + own
+        constants() + &parts.concat()
     }
 
     pub fn compile(self, gpu: &Gpu) -> wgpu::ShaderModule {

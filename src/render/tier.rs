@@ -75,7 +75,7 @@ fn draw_one_pixel(gpu: &Gpu, instances: u32) -> Result<Vec<u32>> {
     let target = texture(TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC);
     let bindings = [(0, Bound::Buffer(&arguments)), (1, Bound::Texture(&written))];
     let compute = gpu.bind_kernel(&gpu.kernel(&module, "probe_compute"), &bindings, &[0, 1]);
-    let draw = gpu.pipeline(Program::new(&module, ["probe_vertex", "probe_fragment"], TextureFormat::R32Uint));
+    let draw = gpu.pipeline(Program::new(&module, ["screen", "probe_fragment"], TextureFormat::R32Uint));
 
     let mut encoder = gpu.device.create_command_encoder(&Default::default());
     compute.dispatch(&mut encoder.begin_compute_pass(&Default::default()), UVec2::ONE);

@@ -18,7 +18,7 @@ macro_rules! shared {
         $(#[$doc])*
         #[derive(Debug, Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
         #[repr(C)]
-        pub(super) struct $name { $(pub $field: $type,)+ }
+        pub(in crate::render) struct $name { $(pub $field: $type,)+ }
 
         #[cfg(test)]
         impl $crate::render::uniforms::Shared for $name {
@@ -64,38 +64,35 @@ shared! {
     /// See `shaders/frame.wgsl`.
     struct Frame {
         eye: Eye,
-        ray_right: Vec3,
+        right: Vec3,
         encode_srgb: u32,
-        ray_up: Vec3,
-        haze_distance: f32,
-        ray_forward: Vec3,
-        water_level: f32,
-        position: Vec3,
-        overlay: u32,
-        height_range: Vec2,
+        up: Vec3,
+        map_size: f32,
+        forward: Vec3,
+        far: f32,
+        size: Vec2,
         pixel_width: Vec2,
+        overlay: u32,
+        _pad: [u32; 3],
     }
 }
 
 impl Frame {
     pub fn new(sight: &Sight, layout: &Layout, encode_srgb: bool, overlay: u32) -> Self {
         let viewport = &sight.projection.viewport;
-        let (spread, pixel) =
-            if viewport.orthographic { (glam::DVec2::ZERO, Vec2::Y) } else { (viewport.half_extent(), Vec2::X) };
         let [width, length] = layout.extent();
         Self {
             eye: Eye::new(sight),
-            ray_right: (viewport.right * spread.x).as_vec3(),
+            right: (viewport.right * viewport.half_extent().x).as_vec3(),
             encode_srgb: encode_srgb.into(),
-            ray_up: (viewport.up * spread.y).as_vec3(),
-            // A clear day, and clearer still over a map so large that it would otherwise vanish.
-            haze_distance: (2.5 * width.max(length)).max(45_000.0) as f32,
-            ray_forward: viewport.forward.as_vec3(),
-            water_level: layout.water_level.unwrap_or(-1e12) as f32,
-            position: (sight.eye_in_grid * layout.scale() + glam::DVec3::Y * layout.height_offset).as_vec3(),
+            up: (viewport.up * viewport.half_extent().y).as_vec3(),
+            map_size: width.max(length) as f32,
+            forward: viewport.forward.as_vec3(),
+            far: if viewport.orthographic { sight.projection.far as f32 } else { 0.0 },
+            size: viewport.size.as_vec2(),
+            pixel_width: if viewport.orthographic { Vec2::Y } else { Vec2::X } / viewport.focal as f32,
             overlay,
-            height_range: layout.height_range.map(|steps| layout.metres(steps) as f32).into(),
-            pixel_width: pixel / viewport.focal as f32,
+            _pad: [0; 3],
         }
     }
 }

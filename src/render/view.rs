@@ -11,6 +11,8 @@ use super::gpu_select::GpuSelect;
 use super::pipelines::Pipelines;
 use super::rim::RimBatch;
 use super::settings::{Cull, FrameStats, Select, Settings};
+use super::shaders::Shade;
+use super::surface::view::SurfaceView;
 use super::tile_table::TileTable;
 use super::timing::Timing;
 use super::uniforms::Frame;
@@ -32,6 +34,8 @@ pub struct View {
     /// The frame that was last prepared.
     pub(super) plan: Option<Plan>,
     pub(super) stats: FrameStats,
+    /// It is never seen, and only looks for the pages that another view will want.
+    pub(super) is_scout: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -41,6 +45,8 @@ pub(super) struct Plan {
     pub query: Query,
     /// The camera that the picture is seen through.
     pub sight: Sight,
+    /// `None` if the ground is not lit, or cannot be yet.
+    pub shade: Option<Shade>,
     pub is_drawn: bool,
 }
 
@@ -63,6 +69,7 @@ pub(super) struct Resources {
     pub rim: RimBatch,
     pub gpu_cull: Option<GpuCull>,
     pub gpu_select: Option<GpuSelect>,
+    pub surface: Option<SurfaceView>,
     pub depth_image: DepthImage,
     pub culled_boxes: CulledBoxes,
     pub timing: Timing,
@@ -85,7 +92,7 @@ impl Resources {
             let uniform = gpu.uniform::<Frame>("frame");
             let with_list = lists.each_ref().map(|list| {
                 let [heights, table, list] = [&atlas.heights, &tile_table.texture, list].map(Bound::Texture);
-                gpu.bind(&pipelines.frame_layout, &[(0, Bound::Buffer(&uniform)), (1, heights), (2, table), (3, list)])
+                gpu.bind(&pipelines.layouts.frame, &[(0, Bound::Buffer(&uniform)), (1, heights), (2, table), (3, list)])
             });
             Bindings { uniform, with_list }
         });
@@ -99,6 +106,7 @@ impl Resources {
             rim: RimBatch::default(),
             gpu_cull: None,
             gpu_select: None,
+            surface: None,
             depth_image: DepthImage::default(),
             culled_boxes: CulledBoxes::default(),
             timing: Timing::default(),
@@ -107,10 +115,26 @@ impl Resources {
 }
 
 impl View {
+    pub(super) fn scout() -> Self {
+        Self { is_scout: true, ..Self::default() }
+    }
+
+    /// Forgets which pages it wanted.
+    pub(super) fn forget_pages(&mut self) {
+        self.stats();
+        self.resources.iter_mut().flat_map(|resources| &mut resources.surface).for_each(|own| own.wanted.clear());
+    }
+
     /// What the last frame drew and cost. Call it after that frame's encoder is submitted; it never blocks.
     pub fn stats(&mut self) -> &FrameStats {
         if let Some(resources) = &mut self.resources {
             resources.timing.collect(&resources.gpu, &mut self.stats.passes);
+            if let Some(surface) = &mut resources.surface {
+                surface.collect(&mut self.stats);
+            }
+            if self.plan.is_some_and(|plan| plan.shade.is_none_or(|shade| shade == Shade::Direct)) {
+                (self.stats.texels_per_cm, self.stats.pages_in_view) = (0.0, 0);
+            }
             if let Some(gpu_cull) = resources.gpu_cull.as_mut().filter(|_| self.stats.cull == Cull::Gpu) {
                 let [early, late] = gpu_cull.counts();
                 (self.stats.clusters_drawn, self.stats.clusters_drawn_late) = (early + late, late);

@@ -1,10 +1,10 @@
 //! Streaming: views wish for the children of tiles, and the terrain fetches the most needed within its cache.
 
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Duration;
 
 use super::cache::{Cache, Children, Family, Slot};
 use super::constants::{MAX_ROOTS, MAX_SLOTS};
+use super::job::pause;
 use super::layout::{Layout, TileKey};
 use super::source::TileSource;
 use super::tile::Tile;
@@ -38,7 +38,9 @@ pub struct Terrain {
     /// Tiles whose children a view lacks, with an urgency that is greatest first.
     wishes: Vec<(f32, Slot)>,
     /// Counts updates. What a view has wanted since the last one is safe from eviction.
-    round: u64,
+    pub(crate) round: u64,
+    /// The last update had to turn a wish down for want of room.
+    pub(super) is_full: bool,
 }
 
 impl Terrain {
@@ -73,6 +75,7 @@ impl Terrain {
             loading: Vec::with_capacity(MAX_LOADING),
             wishes: Vec::new(),
             round: 1,
+            is_full: false,
         })
     }
 
@@ -139,7 +142,7 @@ impl Terrain {
                 && self.is_loading()
                 && self.loading.iter().all(|family| family.unanswered > 0)
             {
-                std::thread::sleep(Duration::from_micros(200));
+                pause();
                 self.receive()?;
             }
         }
@@ -195,6 +198,7 @@ impl Terrain {
     }
 
     fn request_wishes(&mut self) {
+        self.is_full = false;
         if self.wishes.is_empty() {
             return;
         }
@@ -210,7 +214,10 @@ impl Terrain {
             }
             let children = (0..4).map(|quadrant| key.child(quadrant)).filter(|&child| self.layout.contains(child));
             let unanswered = children.clone().count();
-            let Some(left) = room.checked_sub(unanswered) else { break };
+            let Some(left) = room.checked_sub(unanswered) else {
+                self.is_full = true;
+                break;
+            };
             room = left;
             node.children = Children::Loading;
             children.for_each(|child| self.source.request(child));

@@ -23,7 +23,7 @@ fn the_cpu_path_draws_4k_and_a_picture_past_the_texture_limit_is_refused() {
 fn a_camera_that_is_not_a_number_is_an_error_and_an_absurd_one_is_not() {
     let mut rig = Rig::new(terrain([129, 129], 2.0, hills), Lod::default());
     let camera = Camera::new([f64::NAN, 0.0, 0.0], 0.0, 0.0);
-    assert!(rig.offscreen.draw(&mut View::default(), &mut rig.terrain, &camera, SIZE, &Default::default()).is_err());
+    assert!(rig.offscreen.draw(&mut View::default(), &mut rig.landscape, &camera, SIZE, &Default::default()).is_err());
     for position in [[1e10, 1e10, -1e10], [0.0, -1e10, 0.0], [-1e10, 50.0, 100.0]] {
         rig.check(&Camera::new(position, 0.0, 0.0).looking_at([100.0; 3]), [64, 36]);
     }
@@ -83,7 +83,7 @@ fn each_debug_view_and_frozen_culling_show_something_of_their_own() {
     rig.check(&camera, SIZE);
     for mode in &mut rig.modes {
         let mut picture = |camera, settings| {
-            (0..3).for_each(|_| rig.offscreen.draw(&mut mode.view, &mut rig.terrain, camera, SIZE, &settings).unwrap());
+            (0..3).for_each(|_| rig.offscreen.draw(&mut mode.view, &mut rig.landscape, camera, SIZE, &settings).unwrap());
             rig.offscreen.color().unwrap()
         };
         let mut settings = mode.settings;

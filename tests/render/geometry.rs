@@ -26,7 +26,7 @@ impl TileMaker for Formula {
 
 fn levels(rig: &mut Rig) -> Vec<u32> {
     let mut levels: Vec<u32> =
-        rig.reference.view.selection(&rig.terrain).tiles().map(|tile| tile.key().level).collect();
+        rig.reference.view.selection(&rig.landscape.terrain).tiles().map(|tile| tile.key().level).collect();
     levels.sort_unstable();
     levels.dedup();
     levels

@@ -50,7 +50,7 @@ fn teleports_turns_zooms_and_resizes_draw_newly_visible_clusters_in_the_same_fra
     rig.check(&with_lens(start, Lens::Perspective(15.0)), SIZE);
     rig.check(&with_lens(start, Lens::Perspective(140.0)), SIZE);
     for mode in &mut rig.modes {
-        assert!(rig.offscreen.draw(&mut mode.view, &mut rig.terrain, &start, [0, 0], &mode.settings).is_err());
+        assert!(rig.offscreen.draw(&mut mode.view, &mut rig.landscape, &start, [0, 0], &mode.settings).is_err());
     }
     rig.check(&start, [97, 201]);
 }
@@ -63,7 +63,7 @@ fn a_view_may_change_mode_on_every_frame() {
     rig.modes.truncate(1);
     for (frame, &settings) in all.iter().cycle().take(9).enumerate() {
         let camera = Camera::new([60.0 * frame as f64 + 50.0, 85.0, 300.0], 40.0 * frame as f64, -5.0);
-        rig.terrain.wait_for(&camera, SIZE, settings.lod).unwrap();
+        rig.landscape.terrain.wait_for(&camera, SIZE, settings.lod).unwrap();
         rig.modes[0].settings = settings;
         assert_eq!(rig.differences(&camera, SIZE), [0], "frame {frame}");
     }
@@ -72,13 +72,13 @@ fn a_view_may_change_mode_on_every_frame() {
 #[test]
 fn frames_are_lossless_while_tiles_swap_in_a_small_cache() {
     let mut rig = Rig::new(Terrain::with_capacity(Threaded::new(Demo::new().unwrap()), 100).unwrap(), Lod::Distance);
-    rig.terrain.wait_for_ground(0.0, 0.0).unwrap();
+    rig.landscape.terrain.wait_for_ground(0.0, 0.0).unwrap();
     let mut selections = Vec::new();
     for frame in 0..6 {
         let camera = Camera::new([8700.0 - 900.0 * f64::from(frame), 700.0, 9000.0], 340.0, -20.0);
-        rig.terrain.update().unwrap();
+        rig.landscape.terrain.update().unwrap();
         assert!(rig.differences(&camera, [160, 90]).iter().all(|&pixels| pixels == 0), "frame {frame}");
-        selections.push(rig.reference.view.selection(&rig.terrain).tiles().map(|tile| tile.key()).collect::<Vec<_>>());
+        selections.push(rig.reference.view.selection(&rig.landscape.terrain).tiles().map(|tile| tile.key()).collect::<Vec<_>>());
     }
     selections.iter_mut().for_each(|keys| keys.sort());
     selections.dedup();
@@ -184,7 +184,7 @@ fn bounds_follow_exaggeration_at_run_time() {
     let (mut rig, camera) = (hill_rig(), Camera::new([20.0, 320.0, 300.0], 90.0, 0.0));
     let mut ground = Vec::new();
     for factor in [1.0, 3.0, 0.25] {
-        rig.terrain.set_exaggeration(factor).unwrap();
+        rig.landscape.terrain.set_exaggeration(factor).unwrap();
         ground.push(ground_pixels(&rig.check(&camera, SIZE)));
     }
     assert!(ground[1] > 2 * ground[0] && ground[0] > ground[2], "{ground:?}");
@@ -238,9 +238,9 @@ fn the_demos_presets_stay_within_their_budgets() {
     const FULL_HD: [u32; 2] = [1920, 1080];
     let mut rig = Rig::new(Terrain::new(Threaded::new(Demo::new().unwrap())).unwrap(), Lod::Distance);
     for kind in [Viewpoint::Valley, Viewpoint::Slope, Viewpoint::Summit, Viewpoint::Aerial] {
-        let camera = rig.terrain.viewpoint(kind).unwrap();
+        let camera = rig.landscape.terrain.viewpoint(kind).unwrap();
         rig.check(&camera, FULL_HD);
-        let census = rig.reference.view.selection(&rig.terrain).census();
+        let census = rig.reference.view.selection(&rig.landscape.terrain).census();
         assert!(census.tiles_in_frustum <= 200 && census.tile_bytes_in_frustum <= 10_000_000, "{kind:?}: {census:?}");
         let visible = rig.visible(&camera, FULL_HD);
         for drawn in rig.drawn() {

@@ -34,9 +34,9 @@ proptest! {
         };
         let map = Heightmap::from_metres(width, height, [east, east * stretch], &(0..width * height).map(sample).collect::<Vec<_>>());
         let mut rig = Rig::new(Terrain::new(Threaded::new(map.unwrap())).unwrap(), lod);
-        let [across, down] = rig.terrain.layout().extent();
+        let [across, down] = rig.landscape.terrain.layout().extent();
         for (x, z, lift, yaw, pitch, lens) in views {
-            let ground = rig.terrain.wait_for_ground(x * across, z * down).unwrap().unwrap_or(0.0);
+            let ground = rig.landscape.terrain.wait_for_ground(x * across, z * down).unwrap().unwrap_or(0.0);
             let mut camera = Camera::new([x * across, ground + east * 10f64.powf(lift), z * down], yaw, 90.0 * pitch.powi(3));
             camera.roll = 180.0 * (lens * 7.0).fract().powi(4);
             camera.lens = if lens < 0.1 { Lens::Orthographic(east * 2000.0 * lens + 1.0) } else { Lens::Perspective(150.0 * lens * lens) };

@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-use hiz_terrain::{Camera, Cull, Heightmap, Lens, Lod, Offscreen, Select, Settings, Shading, Terrain, Threaded, View};
+use hiz_terrain::{Camera, Cull, Heightmap, Landscape, Lens, Lod, Offscreen, Select, Settings, Shading, Terrain, Threaded, View};
 
 pub const SIZE: [u32; 2] = [320, 180];
 
@@ -48,7 +48,7 @@ pub struct Mode {
 
 pub struct Rig {
     pub offscreen: MutexGuard<'static, Offscreen>,
-    pub terrain: Terrain,
+    pub landscape: Landscape,
     pub reference: Mode,
     /// The modes with occlusion culling that run here.
     pub modes: Vec<Mode>,
@@ -65,13 +65,13 @@ impl Rig {
         let all = [flat(Cull::Cpu, lod), boxes, flat(Cull::Gpu, lod), gpu_select];
         let modes =
             all.into_iter().filter(|settings| offscreen.renderer().resolve(settings.cull).is_ok()).map(mode).collect();
-        Self { offscreen, terrain, reference: mode(flat(Cull::None, lod)), modes }
+        Self { offscreen, landscape: Landscape::new(terrain), reference: mode(flat(Cull::None, lod)), modes }
     }
 
     /// Draws one frame in each mode, and returns how many pixels differ from the reference in each.
     pub fn differences(&mut self, camera: &Camera, size: [u32; 2]) -> Vec<usize> {
         let mut depth = |mode: &mut Mode| {
-            self.offscreen.draw(&mut mode.view, &mut self.terrain, camera, size, &mode.settings).unwrap();
+            self.offscreen.draw(&mut mode.view, &mut self.landscape, camera, size, &mode.settings).unwrap();
             self.offscreen.depth_buffer().unwrap()
         };
         let culled: Vec<_> = self.modes.iter_mut().map(&mut depth).collect();
@@ -86,7 +86,7 @@ impl Rig {
     /// Returns the reference's depths in metres.
     #[track_caller]
     pub fn check(&mut self, camera: &Camera, size: [u32; 2]) -> Vec<f32> {
-        self.terrain.wait_for(camera, size, self.reference.settings.lod).unwrap();
+        self.landscape.terrain.wait_for(camera, size, self.reference.settings.lod).unwrap();
         for frame in 0..2 {
             let differences = self.differences(camera, size);
             assert_eq!(differences, vec![0; differences.len()], "frame {frame} at {size:?} from {camera:?}");
@@ -100,11 +100,11 @@ impl Rig {
     }
 
     pub fn in_frustum(&mut self) -> u32 {
-        self.reference.view.selection(&self.terrain).census().clusters_in_frustum
+        self.reference.view.selection(&self.landscape.terrain).census().clusters_in_frustum
     }
 
     pub fn visible(&mut self, camera: &Camera, size: [u32; 2]) -> u32 {
-        self.offscreen.count_visible(&mut self.terrain, camera, size, &self.reference.settings).unwrap()
+        self.offscreen.count_visible(&mut self.landscape, camera, size, &self.reference.settings).unwrap()
     }
 }
 

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use clap::ValueEnum;
-use hiz_terrain::{Camera, Cull, DebugView, Lens, Lod, Select, Settings, Shading};
+use hiz_terrain::{Camera, Cull, DebugView, Lens, Lod, Select, Settings, Shading, Sun};
 
 use crate::flight::spot::Spot;
 
@@ -66,8 +66,10 @@ enum OccludersArg {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum ShadingArg {
-    /// By slope and height, with sun, haze and sky
+    /// Materials from the virtual texture, under sun and sky
     Full,
+    /// The same materials, blended for every pixel
+    Direct,
     /// One lit colour
     Flat,
 }
@@ -75,6 +77,7 @@ enum ShadingArg {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Layer {
     Terrain,
+    Water,
 }
 
 #[derive(Debug, Clone, clap::Args)]
@@ -115,12 +118,21 @@ pub struct DrawArgs {
     #[arg(long, ignore_case = true, default_value = "sweep")]
     occluders: OccludersArg,
     /// What is drawn
-    #[arg(long, ignore_case = true, value_delimiter = ',', default_value = "terrain")]
+    #[arg(long, ignore_case = true, value_delimiter = ',', default_value = "terrain,water")]
     layers: Vec<Layer>,
     /// How the ground is coloured
     #[arg(long, ignore_case = true, default_value = "full")]
     shading: ShadingArg,
-    /// A debug view: lod, clusters, wireframe, cpu-buffer, or a pyramid level as in pyramid:2
+    /// The time of day: hours, as in 17.5 or 17:30, or dawn, noon or dusk [default: 15:30]
+    #[arg(long, value_name = "HOURS")]
+    pub time: Option<Sun>,
+    /// Dust in the air; 1 is a clear day in the mountains
+    #[arg(long, value_name = "K", default_value_t = Settings::default().haze, value_parser = within(0.0..=100.0))]
+    haze: f64,
+    /// How much of the sky has cloud, from 0 to 1
+    #[arg(long, value_name = "SHARE", default_value_t = Settings::default().clouds, value_parser = within(0.0..=1.0))]
+    clouds: f64,
+    /// A debug view: lod, clusters, wireframe, pages, cpu-buffer, or a pyramid level as in pyramid:2
     #[arg(long, value_name = "VIEW", value_parser = debug_view)]
     debug: Option<DebugView>,
 }
@@ -134,7 +146,14 @@ impl DrawArgs {
         settings.select = if self.select == SelectArg::Gpu { Select::Gpu } else { Select::Cpu };
         settings.cull = if settings.select == Select::Gpu { Cull::Gpu } else { cull };
         settings.lod = if self.lod == LodArg::Distance { Lod::Distance } else { Lod::Error(self.pixel_error) };
-        settings.shading = if self.shading == ShadingArg::Flat { Shading::Flat } else { Shading::Full };
+        settings.shading = match self.shading {
+            ShadingArg::Full => Shading::Full,
+            ShadingArg::Direct => Shading::Direct,
+            ShadingArg::Flat => Shading::Flat,
+        };
+        settings.layers.terrain = self.layers.contains(&Layer::Terrain);
+        settings.layers.water = self.layers.contains(&Layer::Water);
+        (settings.haze, settings.clouds) = (self.haze, self.clouds);
         settings.occluder_boxes = self.occluders == OccludersArg::Boxes;
         settings.debug = self.debug;
         Ok(settings)
@@ -175,10 +194,11 @@ fn size(text: &str) -> Result<[u32; 2], &'static str> {
     size.ok_or("expected a width and a height in pixels, as in 1920x1080")
 }
 
-const DEBUG_VIEWS: [(&str, DebugView); 5] = [
+const DEBUG_VIEWS: [(&str, DebugView); 6] = [
     ("lod", DebugView::Lod),
     ("clusters", DebugView::Clusters),
     ("wireframe", DebugView::Wireframe),
+    ("pages", DebugView::Pages),
     ("cpu-buffer", DebugView::CpuBuffer),
     ("pyramid", DebugView::Pyramid(0)),
 ];
@@ -187,7 +207,7 @@ fn debug_view(text: &str) -> Result<DebugView, &'static str> {
     let text = text.to_lowercase();
     let named = DEBUG_VIEWS.into_iter().find_map(|(name, view)| (name == text).then_some(view));
     let level = || text.strip_prefix("pyramid:")?.parse().ok().filter(|&level| level < 16).map(DebugView::Pyramid);
-    named.or_else(level).ok_or("expected lod, clusters, wireframe, cpu-buffer, or pyramid:0 to pyramid:15")
+    named.or_else(level).ok_or("expected lod, clusters, wireframe, pages, cpu-buffer, or pyramid:0 to pyramid:15")
 }
 
 /// A view as `--debug` spells it.

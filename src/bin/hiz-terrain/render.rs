@@ -89,17 +89,18 @@ pub fn run(args: &RenderArgs) -> crate::Result {
         _ => {}
     }
     world.fit(offscreen.renderer().max_tiles())?;
-    let (terrain, size) = (&mut world.terrain, args.draw.size.unwrap_or([1920, 1080]));
+    // Each frame's pages are waited for, so none bakes any.
+    (settings.sun, settings.pages_per_frame) = (world.sun(&args.draw), 0);
+    let (landscape, size) = (&mut world.landscape, args.draw.size.unwrap_or([1920, 1080]));
     let (mut view, mut frames) = (View::default(), Vec::new());
     let progress = output::progress(cameras.len());
     for (number, camera) in progress.wrap_iter(cameras.iter()).enumerate() {
-        terrain.wait_for(settings.cull_from.as_ref().unwrap_or(camera), size, settings.lod)?;
-        offscreen.upload(terrain)?;
+        offscreen.wait_for(landscape, camera, size, &settings)?;
         if settings.cull_from.is_some() && number == 0 {
             // On the GPU path the red boxes are those of the frame before, which needs a pyramid itself.
-            (0..2).try_for_each(|_| offscreen.draw(&mut view, terrain, camera, size, &settings))?;
+            (0..2).try_for_each(|_| offscreen.draw(&mut view, landscape, camera, size, &settings))?;
         }
-        let mut frame = report::draw(&mut offscreen, &mut view, terrain, camera, size, &settings)?;
+        let mut frame = report::draw(&mut offscreen, &mut view, landscape, camera, size, &settings)?;
         let is_last = number + 1 == cameras.len();
         if let Some(path) = file_for(args.output.as_deref(), number, is_last) {
             output::write_png(&path, size, &offscreen.color()?)?;
@@ -108,7 +109,7 @@ pub fn run(args: &RenderArgs) -> crate::Result {
             output::write_pfm(&path, size, &offscreen.depth()?)?;
         }
         if args.count_visible {
-            frame.clusters_visible = Some(offscreen.count_visible(terrain, camera, size, &settings)?);
+            frame.clusters_visible = Some(offscreen.count_visible(landscape, camera, size, &settings)?);
         }
         frames.push(frame);
     }

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use cpu_time::ThreadTime;
-use hiz_terrain::{Camera, Offscreen, Settings, Terrain, View};
+use hiz_terrain::{Camera, Landscape, Offscreen, Settings, View};
 use serde::Serialize;
 
 use crate::flight::route::Key;
@@ -22,6 +22,9 @@ pub struct Frame {
     pub chunks_in_frustum: u32,
     pub chunks_drawn: u32,
     pub texels_per_cm: f64,
+    pub pages_in_view: u32,
+    pub pages_baked: u32,
+    pub texture_bytes: u64,
     pub select_cpu_ms: f64,
     pub cull_cpu_ms: f64,
     pub render_cpu_ms: f64,
@@ -43,13 +46,13 @@ pub fn milliseconds(time: Duration) -> f64 {
 pub fn draw(
     offscreen: &mut Offscreen,
     view: &mut View,
-    terrain: &mut Terrain,
+    landscape: &mut Landscape,
     camera: &Camera,
     size: [u32; 2],
     settings: &Settings,
 ) -> hiz_terrain::Result<Frame> {
     let (start, thread) = (Instant::now(), ThreadTime::now());
-    offscreen.submit(view, terrain, camera, size, settings)?;
+    offscreen.submit(view, landscape, camera, size, settings)?;
     let own_work = thread.elapsed();
     offscreen.wait()?;
     let finished = start.elapsed();
@@ -57,7 +60,7 @@ pub fn draw(
     // Timestamps start on their way back at the first call.
     view.stats();
     offscreen.wait()?;
-    let census = view.selection(terrain).census();
+    let census = view.selection(&landscape.terrain).census();
     let stats = view.stats();
     Ok(Frame {
         camera: Key::new(0.0, camera).camera,
@@ -65,6 +68,10 @@ pub fn draw(
         tile_bytes_in_frustum: census.tile_bytes_in_frustum,
         clusters_in_frustum: census.clusters_in_frustum,
         clusters_drawn: stats.clusters_drawn,
+        texels_per_cm: stats.texels_per_cm,
+        pages_in_view: stats.pages_in_view,
+        pages_baked: stats.pages_baked,
+        texture_bytes: stats.texture_bytes,
         select_cpu_ms: milliseconds(stats.select_time),
         cull_cpu_ms: milliseconds(stats.cull_time),
         render_cpu_ms: milliseconds(own_work),

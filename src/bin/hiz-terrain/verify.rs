@@ -79,10 +79,10 @@ fn shots(world: &mut World, args: &DrawArgs) -> hiz_terrain::Result<Vec<Shot>> {
         add("odd size", slope, size);
     }
 
-    let layout = *world.terrain.layout();
+    let layout = *world.landscape.terrain.layout();
     let ([east, south], [lowest, highest]) = (layout.extent(), layout.height_range.map(|steps| layout.metres(steps)));
     let (middle, [x, _, z]) = ([east / 2.0, lowest, south / 2.0], slope.position);
-    let ground = world.terrain.wait_for_ground(x, z)?.unwrap_or(lowest);
+    let ground = world.landscape.terrain.wait_for_ground(x, z)?.unwrap_or(lowest);
     let at = |position| changed(slope, &|camera| camera.position = position);
     add("5 cm above the ground", at([x, ground + 0.05, z]), size);
     add("under the ground", at([x, (ground + lowest) / 2.0, z]), size);
@@ -96,9 +96,8 @@ fn shots(world: &mut World, args: &DrawArgs) -> hiz_terrain::Result<Vec<Shot>> {
     Ok(shots)
 }
 
-fn candidates(args: &VerifyArgs, offscreen: &Offscreen) -> crate::Result<Vec<Candidate>> {
+fn candidates(args: &VerifyArgs, offscreen: &Offscreen, mut base: Settings) -> crate::Result<Vec<Candidate>> {
     let renderer = offscreen.renderer();
-    let mut base = args.draw.settings(Cull::Auto)?;
     base.sabotage = args.sabotage;
     let mut modes = args.cull.iter().map(|&cull| renderer.resolve(cull.into())).collect::<Result<Vec<_>, _>>()?;
     if modes.is_empty() {
@@ -140,10 +139,13 @@ fn candidates(args: &VerifyArgs, offscreen: &Offscreen) -> crate::Result<Vec<Can
 }
 
 pub fn run(args: &VerifyArgs) -> crate::Result {
-    let reference = in_mode(args.draw.settings(Cull::Auto)?, Cull::None);
+    let mut base = args.draw.settings(Cull::Auto)?;
     let mut world = World::open(&args.input)?;
+    // All modes read the same pages, so none may bake more.
+    (base.sun, base.pages_per_frame) = (world.sun(&args.draw), 0);
+    let reference = in_mode(base, Cull::None);
     let mut offscreen = Offscreen::new()?;
-    let mut candidates = candidates(args, &offscreen)?;
+    let mut candidates = candidates(args, &offscreen, base)?;
     world.fit(offscreen.renderer().max_tiles())?;
     let shots = shots(&mut world, &args.draw)?;
     let mut out = std::io::stdout();
@@ -152,9 +154,9 @@ pub fn run(args: &VerifyArgs) -> crate::Result {
     let (mut reference_view, mut all_clusters) = (View::default(), 0);
     let progress = output::progress(shots.len());
     for (number, Shot { what, camera, size }) in progress.wrap_iter(shots.iter()).enumerate() {
-        world.terrain.wait_for(camera, *size, reference.lod)?;
+        offscreen.wait_for(&mut world.landscape, camera, *size, &reference)?;
         let mut picture = |view: &mut View, settings: &Settings| -> hiz_terrain::Result<_> {
-            offscreen.draw(view, &mut world.terrain, camera, *size, settings)?;
+            offscreen.draw(view, &mut world.landscape, camera, *size, settings)?;
             Ok((offscreen.depth_buffer()?, offscreen.color()?, u64::from(view.stats().clusters_drawn)))
         };
         let (true_depth, true_colour, clusters) = picture(&mut reference_view, &reference)?;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use hiz_terrain::{Camera, Terrain, Threaded, TileMaker, Viewpoint};
+use hiz_terrain::{Camera, Landscape, Sun, Terrain, Threaded, TileMaker, Viewpoint};
 
 use crate::args::DrawArgs;
 use crate::flight::route::Route;
@@ -15,12 +15,13 @@ use crate::input::InputArgs;
 const DEMO_ROUTE: &str = include_str!("../../../data/demo_route.json");
 
 pub struct World {
-    pub terrain: Terrain,
+    pub landscape: Landscape,
     pub name: String,
     /// What was assumed or warned about when it was read.
     pub caveats: Vec<String>,
     /// A scene file's start camera.
     pub start: Option<Spot>,
+    time: Option<Sun>,
     maker: Arc<dyn TileMaker>,
     is_demo: bool,
     viewpoints: HashMap<Viewpoint, Camera>,
@@ -31,7 +32,8 @@ impl World {
         let opened = input.open()?;
         let start = opened.camera.as_deref().map(str::parse).transpose();
         Ok(Self {
-            terrain: Terrain::new(Threaded::new(opened.maker.clone()))?,
+            landscape: Landscape::new(Terrain::new(Threaded::new(opened.maker.clone()))?),
+            time: None,
             start: start.map_err(|cause| hiz_terrain::Error::file(&opened.name, format!("camera: {cause}")))?,
             caveats: opened
                 .heightmap
@@ -46,9 +48,14 @@ impl World {
         })
     }
 
+    /// The sun of the flags, or else of the scene file.
+    pub fn sun(&self, args: &DrawArgs) -> Sun {
+        args.time.or(self.time).unwrap_or_default()
+    }
+
     /// Starts again with an empty cache of at most so many tiles.
     pub fn restart(&mut self, max_tiles: u32) -> hiz_terrain::Result<()> {
-        self.terrain =
+        self.landscape.terrain =
             Terrain::with_capacity(Threaded::new(self.maker.clone()), max_tiles.min(Terrain::DEFAULT_CAPACITY))?;
         Ok(())
     }
@@ -63,7 +70,7 @@ impl World {
             Spot::Preset { kind, turn } => {
                 let mut camera = match self.viewpoints.get(&kind) {
                     Some(&camera) => camera,
-                    None => self.terrain.viewpoint(kind)?,
+                    None => self.landscape.terrain.viewpoint(kind)?,
                 };
                 self.viewpoints.insert(kind, camera);
                 camera.yaw = (camera.yaw + turn).rem_euclid(360.0);
@@ -71,8 +78,8 @@ impl World {
             }
             Spot::At { x, y: Height::Absolute(y), z, yaw, pitch } => Ok(Camera::new([x, y, z], yaw, pitch)),
             Spot::At { x, y: Height::AboveGround(lift), z, yaw, pitch } => {
-                let [east, south] = self.terrain.layout().extent();
-                let ground = self.terrain.wait_for_ground(x, z)?.ok_or_else(|| {
+                let [east, south] = self.landscape.terrain.layout().extent();
+                let ground = self.landscape.terrain.wait_for_ground(x, z)?.ok_or_else(|| {
                     hiz_terrain::Error::Invalid(format!(
                         "there is no ground at X {x}, Z {z} (the map is {east:.0} by {south:.0} m): give --camera a Y without +"
                     ))
@@ -100,6 +107,6 @@ impl World {
     pub fn plan_tour(&mut self) -> hiz_terrain::Result<Route> {
         let [valley, slope, summit, aerial] =
             Spot::PRESETS.map(|(_, kind)| self.camera_at(Spot::Preset { kind, turn: 0.0 }));
-        Ok(tour::plan(&self.terrain, [valley?, slope?, summit?, aerial?]))
+        Ok(tour::plan(&self.landscape.terrain, [valley?, slope?, summit?, aerial?]))
     }
 }

@@ -2,14 +2,21 @@ use naga::back::{glsl, hlsl, msl, spv};
 use naga::valid::{Capabilities, ValidationFlags, Validator};
 
 use super::*;
+use crate::render::surface::{look, view};
 use crate::render::uniforms::{self, Shared};
 
-const CPU_PATH: [Module; 8] = [
-    Module::Terrain(Style::Full),
+const CPU_PATH: [Module; 14] = [
+    Module::Terrain(Style::Ground),
     Module::Terrain(Style::Flat),
     Module::Terrain(Style::Debug),
     Module::Terrain(Style::Id),
+    Module::Bake,
+    Module::Shade(Shade::Full),
+    Module::Shade(Shade::Direct),
+    Module::Shade(Shade::Pages),
+    Module::Feedback,
     Module::Sky,
+    Module::Water,
     Module::Boxes,
     Module::DepthView,
     Module::CopyDepth,
@@ -74,6 +81,12 @@ fn assert_same_layout<T: Shared>(module: Module) {
 fn host_and_shader_structs_have_the_same_offsets() {
     assert_same_layout::<uniforms::Eye>(Module::Sky);
     assert_same_layout::<uniforms::Frame>(Module::Sky);
+    assert_same_layout::<light::Cascade>(Module::Sky);
+    assert_same_layout::<light::Light>(Module::Sky);
+    assert_same_layout::<look::PackedRule>(Module::Bake);
+    assert_same_layout::<look::PackedMaterial>(Module::Bake);
+    assert_same_layout::<look::Look>(Module::Bake);
+    assert_same_layout::<view::PageMap>(Module::Feedback);
     assert_same_layout::<depth_pyramid::Step>(Module::Pyramid);
     assert_same_layout::<depth_pyramid::PyramidLevels>(Module::Cull);
     assert_same_layout::<gpu_cull::Phase>(Module::Cull);

@@ -92,7 +92,7 @@ struct Bench<'a> {
 impl Bench<'_> {
     /// Draws a camera in every mode, starting with another each time.
     fn record(&mut self, camera: &Camera, lead_in: &[Camera], streaming_ms: f64) -> Result {
-        let Self { offscreen, modes, size, world: World { terrain, .. }, .. } = self;
+        let Self { offscreen, modes, size, world: World { landscape, .. }, .. } = self;
         let first = modes[0].frames.len() % modes.len();
         let mut visible = None;
         for index in (first..modes.len()).chain(0..first) {
@@ -102,10 +102,10 @@ impl Bench<'_> {
             lead_in
                 .iter()
                 .take(needed)
-                .try_for_each(|before| offscreen.draw(view, terrain, before, *size, settings))?;
-            let mut frame = report::draw(offscreen, view, terrain, camera, *size, settings)?;
+                .try_for_each(|before| offscreen.draw(view, landscape, before, *size, settings))?;
+            let mut frame = report::draw(offscreen, view, landscape, camera, *size, settings)?;
             if self.args.count_visible && visible.is_none() {
-                visible = Some(offscreen.count_visible(terrain, camera, *size, settings)?);
+                visible = Some(offscreen.count_visible(landscape, camera, *size, settings)?);
             }
             frame.clusters_visible = visible;
             frame.render_cpu_ms += streaming_ms;
@@ -118,9 +118,7 @@ impl Bench<'_> {
         let steps = steps(self.args, &mut self.world)?;
         let settings = self.modes[0].settings;
         for step in output::progress(steps.len()).wrap_iter(steps.iter()) {
-            self.world.terrain.wait_for(&step.camera, self.size, settings.lod)?;
-            // Otherwise whichever mode has the first turn would pay for it.
-            self.offscreen.upload(&self.world.terrain)?;
+            self.offscreen.wait_for(&mut self.world.landscape, &step.camera, self.size, &settings)?;
             self.record(&step.camera, &step.lead_in, 0.0)?;
         }
         Ok(())
@@ -137,7 +135,7 @@ impl Bench<'_> {
             if held.is_empty() { args.draw.fitted(route.at(seconds)) } else { held[frame % held.len()] }
         };
         // Shaders compile, and the first view loads, before the clock starts.
-        self.world.terrain.wait_for(&at(0, 0.0), self.size, self.modes[0].settings.lod)?;
+        self.offscreen.wait_for(&mut self.world.landscape, &at(0, 0.0), self.size, &self.modes[0].settings)?;
         self.record(&at(0, 0.0), &[], 0.0)?;
         self.modes.iter_mut().for_each(|mode| mode.frames.clear());
 
@@ -145,7 +143,7 @@ impl Bench<'_> {
         let frames = args.draw.frames.unwrap_or(if held.is_empty() { u32::MAX } else { 100 });
         for frame in 0..frames as usize {
             let (seconds, updating) = (start.elapsed().as_secs_f64() * pace, cpu_time::ThreadTime::now());
-            self.world.terrain.update()?;
+            self.world.landscape.update()?;
             self.record(&at(frame, seconds), &[], milliseconds(updating.elapsed()))?;
             if held.is_empty() && seconds >= route.seconds() {
                 break;
@@ -165,6 +163,11 @@ pub fn run(args: &BenchArgs) -> Result {
         return Err(usage("--select gpu needs --cull gpu"));
     }
     let mut world = World::open(&args.input)?;
+    base.sun = world.sun(&args.draw);
+    if !args.live {
+        // Pages are waited for as tiles are. Otherwise whichever mode has the first turn would pay for a few more.
+        base.pages_per_frame = 0;
+    }
     let offscreen = Offscreen::new()?;
     let renderer = offscreen.renderer();
     renderer.resolve(base.cull)?;

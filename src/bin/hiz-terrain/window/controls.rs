@@ -11,12 +11,13 @@ use winit::window::{CursorGrabMode, Window};
 use crate::flight::spot::Spot;
 
 /// What the HUD lists.
-pub const KEYS: [(&str, &str); 14] = [
+pub const KEYS: [(&str, &str); 15] = [
     ("W A S D, Q E", "fly; down, up"),
     ("drag, arrows", "look; M holds the mouse"),
     ("wheel, Shift", "speed"),
     ("1 2 3 4", "valley, slope, summit, aerial"),
     ("T", "tour"),
+    (", .", "time of day"),
     ("C", "cull mode"),
     ("L", "LOD rule"),
     ("V, [ ]", "debug view, pyramid level"),
@@ -59,6 +60,8 @@ pub struct Motion {
     pub look: DVec2,
     /// The arrow keys: right and up, each −1 to 1.
     pub turn: DVec2,
+    /// The time of day goes back or on: −1 to 1.
+    pub time: f64,
     pub wheel_clicks: f64,
     pub hurry: bool,
     /// Any input at all.
@@ -172,6 +175,7 @@ impl Controls {
                 axis(KeyCode::KeyS, KeyCode::KeyW),
             ),
             turn: DVec2::new(axis(KeyCode::ArrowLeft, KeyCode::ArrowRight), axis(KeyCode::ArrowDown, KeyCode::ArrowUp)),
+            time: axis(KeyCode::Comma, KeyCode::Period),
             hurry: is_down(KeyCode::ShiftLeft) || is_down(KeyCode::ShiftRight),
             ..self.motion
         };

@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use hiz_terrain::{Camera, Cull, DebugView, Lod, Offscreen, Select, Settings, Target, View};
+use hiz_terrain::{Camera, Cull, DebugView, Lod, Offscreen, Select, Settings, Sun, Target, View};
 use winit::window::Window;
 
 use super::controls::{Command, Motion};
@@ -22,6 +22,8 @@ use crate::output::{tell, write_png};
 use crate::world::World;
 
 const NOTICE_TIME: Duration = Duration::from_secs(8);
+/// While a key moves the sun.
+const HOURS_PER_SECOND: f64 = 1.5;
 const SECONDS_BETWEEN_KEYS: f64 = 0.1;
 
 /// A terrain, and the camera that flies over it.
@@ -35,8 +37,8 @@ impl Trip {
         let mut world = World::open(input)?;
         let (start, route) = (world.cameras(draw)?.first().copied(), world.route(draw)?);
         // The first picture has ground in it.
-        world.terrain.wait_for_ground(0.0, 0.0)?;
-        Ok(Self { pilot: Pilot::new(route, start, &world.terrain), world })
+        world.landscape.terrain.wait_for_ground(0.0, 0.0)?;
+        Ok(Self { pilot: Pilot::new(route, start, &world.landscape.terrain), world })
     }
 }
 
@@ -66,7 +68,7 @@ fn unused_name(stem: &str, extension: &str) -> PathBuf {
 
 impl Viewer {
     pub fn new(trip: Trip, mut settings: Settings, draw: DrawArgs, target_fps: f64) -> Self {
-        settings.time_passes = true;
+        (settings.time_passes, settings.sun) = (true, trip.world.sun(&draw));
         Self {
             select: settings.select,
             view: View::default(),
@@ -108,7 +110,8 @@ impl Viewer {
     /// Flies over another terrain.
     pub fn begin(&mut self, trip: Trip, graphics: &Graphics) -> hiz_terrain::Result<()> {
         self.stop_recording()?;
-        (self.trip, self.settings.cull_from) = (trip, None);
+        (self.settings.sun, self.settings.cull_from) = (trip.world.sun(&self.draw), None);
+        self.trip = trip;
         self.notify(format!("opened {}", self.trip.world.name));
         self.show_caveats();
         self.trip.world.fit(graphics.renderer.max_tiles())
@@ -147,7 +150,8 @@ impl Viewer {
                     None => Some(DebugView::Lod),
                     Some(DebugView::Lod) => Some(DebugView::Clusters),
                     Some(DebugView::Clusters) => Some(DebugView::Wireframe),
-                    Some(DebugView::Wireframe) => depth_view(cull),
+                    Some(DebugView::Wireframe) => Some(DebugView::Pages),
+                    Some(DebugView::Pages) => depth_view(cull),
                     Some(_) => None,
                 };
             }
@@ -177,13 +181,13 @@ impl Viewer {
 
     /// At the window's full size and quality whatever the governor chose, and without the HUD.
     fn screenshot(&mut self, graphics: &Graphics) -> hiz_terrain::Result<()> {
-        let (camera, size, terrain) = (self.camera(), graphics.size(), &mut self.trip.world.terrain);
+        let (camera, size, landscape) = (self.camera(), graphics.size(), &mut self.trip.world.landscape);
         let mut offscreen = Offscreen::on_device(&graphics.adapter, &graphics.device, &graphics.queue);
-        terrain.wait_for(self.settings.cull_from.as_ref().unwrap_or(&camera), size, self.settings.lod)?;
+        offscreen.wait_for(landscape, &camera, size, &self.settings)?;
         let mut view = View::default();
         // The GPU path's red boxes are those of the frame before, which needs a pyramid itself.
         for _ in 0..if self.settings.cull_from.is_some() { 3 } else { 1 } {
-            offscreen.draw(&mut view, terrain, &camera, size, &self.settings)?;
+            offscreen.draw(&mut view, landscape, &camera, size, &self.settings)?;
         }
         let path = unused_name("screenshot", "png");
         write_png(&path, size, &offscreen.color()?)?;
@@ -211,7 +215,12 @@ impl Viewer {
             self.frame_seconds.push_back(seconds);
             self.frame_seconds.drain(..self.frame_seconds.len().saturating_sub(HISTORY));
         }
-        self.trip.pilot.advance(seconds.unwrap_or(0.0).min(0.25), motion, &self.trip.world.terrain);
+        let step = seconds.unwrap_or(0.0).min(0.25);
+        self.settings.seconds += step;
+        if motion.time != 0.0 {
+            self.settings.sun = Sun::at(self.settings.sun.hour() + HOURS_PER_SECOND * motion.time * step);
+        }
+        self.trip.pilot.advance(step, motion, &self.trip.world.landscape.terrain);
         if let Some((start, keys)) = &mut self.recording {
             let time = start.elapsed().as_secs_f64();
             if keys.last().is_none_or(|last| time - last.time >= SECONDS_BETWEEN_KEYS) {
@@ -231,9 +240,10 @@ impl Viewer {
         if let Lod::Error(pixels) = &mut settings.lod {
             *pixels *= quality.error_factor;
         }
+        settings.pages_per_frame = (f64::from(settings.pages_per_frame) * quality.scale.powi(2)).ceil() as u32;
         let size = graphics.size().map(|side| (f64::from(side) * quality.scale).ceil() as u32);
-        self.trip.world.terrain.update()?;
-        graphics.renderer.prepare(&mut self.view, &mut self.trip.world.terrain, &camera, size, &settings)?;
+        self.trip.world.landscape.update()?;
+        graphics.renderer.prepare(&mut self.view, &mut self.trip.world.landscape, &camera, size, &settings)?;
 
         // The CPU cull runs meanwhile.
         let sections = self.shows_hud.then(|| self.figures(graphics, &settings, size));

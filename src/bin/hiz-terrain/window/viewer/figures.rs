@@ -15,7 +15,8 @@ impl Viewer {
         settings: &Settings,
         [width, height]: [u32; 2],
     ) -> Vec<Vec<(String, String)>> {
-        let Trip { world: World { terrain, .. }, pilot } = &self.trip;
+        let Trip { world: World { landscape, .. }, pilot } = &self.trip;
+        let terrain = &landscape.terrain;
         let census = self.view.selection(terrain).census();
         let stats = self.view.stats();
         let recent = self.frame_seconds.iter().rev().take(20);
@@ -40,6 +41,12 @@ impl Viewer {
             ("governor", governed),
             ("camera", format!("{x:.0}, {y:.0}, {z:.0}; {:.0} m/s{states}", pilot.speed)),
         ];
+        if stats.pages_in_view > 0 {
+            let minutes = (60.0 * settings.sun.hour()).round() as u32;
+            general.push(("time", format!("{}:{:02}", minutes / 60, minutes % 60)));
+            let (pages, missing, density) = (stats.pages_in_view, stats.pages_missing, stats.texels_per_cm);
+            general.push(("pages", format!("{pages}, {missing} to come; {density:.2} texels/cm")));
+        }
         general.extend(settings.debug.map(|view| ("debug view", debug_name(view))));
 
         let culls = u32::from(stats.cull != Cull::None);

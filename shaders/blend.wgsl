@@ -1,0 +1,102 @@
+// The ground's surface at a place. Pages are baked from it, and `--shading direct` calls it for every pixel.
+
+const CANOPY = vec3f(0.021, 0.042, 0.017);
+// Degrees between which a pattern from above gives way to one from the side.
+const STEEP = vec2f(46.0, 56.0);
+
+// The crowns of a forest, seen from afar: how high the canopy is from 0 to 1, a number for the tree, and how it leans.
+fn crowns_at(place: Place) -> vec4f {
+    let at = place.metres * (192.0 / BLOCK_METRES) - 0.5;
+    var best = vec4f(0.0);
+    for (var nth = 0u; nth < 4u; nth++) {
+        let corner = floor(at) + vec2f(vec2i(vec2u(nth & 1u, nth >> 1u)));
+        let random = random4(bitcast<vec2u>(place.block * 192 + vec2i(corner)), 31u);
+        let away = at - corner - 0.3 * random.xy;
+        let height = (0.8 + 0.2 * random.z) * (1.0 - 1.45 * length(away));
+        best = select(best, vec4f(height, random.w, normalize(away + 1e-6)), height > best.x);
+    }
+    return best;
+}
+
+// Factors on the albedo that no image is large enough to hold: dry and lush meadow, beds and stains in the rock.
+fn weathering(green: f32, stone: f32, soil: f32, altitude: f32, curvature: f32, noise: Noise, width: f32) -> vec3f {
+    let dry = 0.5 * noise.broad.y + 0.25 * noise.medium.y + 0.15 * noise.fine.y - 0.7 * curvature;
+    let meadow = vec3f(0.5, 0.16, 0.12) * dry + vec3f(0.12, 0.14, 0.06) * (noise.broad.z + 0.5 * noise.medium.z + 0.3 * noise.fine.z);
+    let bed = Place(vec2i(0), vec2f(altitude + 45.0 * noise.broad.w + 4.0 * noise.medium.x, 0.0));
+    let beds = octave(bed, 3u, width).values + 0.7 * octave(bed, 5u, 2.0 * width).values;
+    let rust = 0.6 * noise.broad.z + 0.3 * noise.medium.z + 0.6 * beds.y;
+    let rock = vec3f(0.14, 0.0, -0.16) * rust + 0.2 * (beds.x + 0.7 * noise.broad.x + 0.6 * noise.medium.y);
+    return exp2(green * meadow + stone * rock + soil * 0.13 * (noise.broad.x + noise.medium.x));
+}
+
+fn blend(place: Place, footprint: Footprint) -> Surface {
+    let width = footprint.width;
+    let shape = shape_at(place, width);
+    let noise = noise_at(place, width);
+    let broad = surveyed(place);
+    let level = inverseSqrt(1.0 + dot(shape.xy, shape.xy));
+    let slope = degrees(atan(length(shape.xy)));
+    let curvature = broad.y + 0.6 * shape.z;
+    var left = weights_at(place, width, vec3f(slope, shape.w, curvature), shape.y * level, noise);
+    let steepness = smoothstep(STEEP.x, STEEP.y, slope + 3.0 * noise.fine.x);
+
+    // The strongest materials in turn. Where they meet, the higher texel wins.
+    var shown = Weights(vec4f(0.0), vec4f(0.0));
+    var albedo = vec3f(0.0);
+    var relief = vec4f(0.0);
+    for (var nth = 0u; nth < 4u; nth++) {
+        let pairs = max(left.first, left.second);
+        let most = max(max(pairs.x, pairs.y), max(pairs.z, pairs.w));
+        let numbers = max(vec4f(0.0, 1.0, 2.0, 3.0) * vec4f(left.first == vec4f(most)), vec4f(4.0, 5.0, 6.0, 7.0) * vec4f(left.second == vec4f(most)));
+        let material = u32(max(max(numbers.x, numbers.y), max(numbers.z, numbers.w)));
+        let grain = grain_at(material, place, footprint, 1.0 - steepness);
+        let weight = (most - 0.04) * (most - 0.04) * exp2(9.0 * grain.height);
+        let own = only(material);
+        albedo += weight * look.materials[material].albedo * grain.tone;
+        relief += weight * vec4f(grain.lean, grain.roughness, grain.occlusion);
+        shown = Weights(shown.first + weight * own.first, shown.second + weight * own.second);
+        left = Weights(left.first * (1.0 - own.first), left.second * (1.0 - own.second));
+        if all(max(left.first, left.second) <= vec4f(0.04)) {
+            break;
+        }
+    }
+    let total = dot(shown.first + shown.second, vec4f(1.0));
+    shown = Weights(shown.first / total, shown.second / total);
+    relief /= total;
+    albedo /= total;
+    let plain = albedo;
+
+    let stone = dot(shown.second.xyz, vec3f(1.0));
+    let snow = shown.second.w;
+    albedo *= weathering(shown.first.x + shown.first.y, stone, shown.first.z + shown.first.w, shape.w, curvature, noise, width);
+    // Ground is rougher than its samples can say.
+    let unsampled = saturate(max(look.spacing.x, look.spacing.y) / 20.0);
+    let rugged = (0.25 + saturate(slope / 30.0)) * (0.05 + 0.09 * stone - 0.03 * snow) * (1.0 - steepness);
+    var lean = relief.xy - rugged * (noise.knolls * (0.3 + unsampled) + 0.7 * noise.lumps);
+    var occlusion = relief.w * broad.x * (1.0 - 0.6 * saturate(shape.z));
+
+    let wooded = shown.first.y * look.canopy * smoothstep(0.02, 0.25, width);
+    let crowns = crowns_at(place);
+    let resolved = smoothstep(0.15, 0.6, width) * saturate(1.4 - 0.3 * width);
+    let stand = noise.medium.w + 0.7 * noise.broad.w + 1.2 * resolved * crowns.y;
+    let leaves = CANOPY * exp2(vec3f(0.42, 0.3, 0.12) * stand + 0.25 * noise.medium.z) * mix(1.0, 0.45 + 2.0 * crowns.x, resolved);
+    albedo = mix(albedo, leaves, wooded);
+    lean += wooded * (0.9 * resolved * crowns.zw - 0.12 * noise.knolls);
+    let roughness = mix(relief.z, 1.0, wooded);
+
+    // An orthophoto gives the colour. Where it is magnified, the materials give it their grain.
+    let at = on_map(place) * look.to_drape.xy + look.to_drape.zw;
+    let drape_level = overlay_level(at, look.to_drape, textureDimensions(drape), width);
+    let photo = textureSampleLevel(drape, clamped, at, drape_level.x);
+    let color = photo.rgb / max(photo.a, 1e-3);
+    var mean = vec3f(0.0);
+    for (var material = 0u; material < MATERIALS; material++) {
+        let own = only(material);
+        mean += look.materials[material].albedo * (dot(own.first, shown.first) + dot(own.second, shown.second));
+    }
+    let grain = dot(plain, vec3f(1.0)) / max(dot(mean, vec3f(1.0)), 1e-4);
+    albedo = mix(albedo, color * color * grain, photo.a * drape_level.y * look.drape_opacity);
+
+    let normal = normalize(vec3f(-shape.x, 1.0, -shape.y) * level + vec3f(lean.x, dot(lean, shape.xy) * level * level, lean.y));
+    return Surface(saturate(albedo), roughness, normalize(vec3f(normal.x, max(normal.y, 0.02), normal.z)), occlusion, steepness);
+}

@@ -1,0 +1,10 @@
+// The surface is blended for every pixel: the reference for the virtual texture.
+
+fn surface_at(place: Place, footprint: Footprint) -> Surface {
+    return blend(place, footprint);
+}
+
+@fragment
+fn fragment(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
+    return develop(shade_ground(pixel.xy), pixel.xy);
+}

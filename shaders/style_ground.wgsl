@@ -1,0 +1,23 @@
+// Where the ground is, and nothing of how it looks: `ground.wgsl` reads it back, so each pixel is shaded once.
+
+struct Point {
+    @builtin(position) @invariant clip: vec4f,
+    // −1 on walls and the floor.
+    @location(0) @interpolate(flat, either) sign: f32,
+}
+
+fn shade(vertex: Vertex) -> Point {
+    return Point(vertex.clip, select(-1.0, 1.0, vertex.face == FACE_GROUND));
+}
+
+// The signed depth in metres, and how many pixel widths it grows by to the next pixel across and down. OpenGL's depth
+// buffer is too coarse to place distant ground.
+@fragment
+fn fragment(point: Point) -> @location(0) vec2u {
+    let orthographic = frame.eye.orthographic != 0u;
+    let nearness = select(point.clip.w, point.clip.z, orthographic);
+    let depth = max(select(1.0 / nearness, frame.far * (1.0 - nearness), orthographic), 1e-9);
+    let rise = vec2f(dpdx(nearness), dpdy(nearness)) * (-select(depth * depth, frame.far, orthographic) / pixel_width(depth));
+    let packed = vec2u(vec2i(clamp(rise, vec2f(-127.0), vec2f(127.0)) * 256.0 + 32768.5));
+    return vec2u(bitcast<u32>(depth * point.sign), packed.x | (packed.y << 16u));
+}

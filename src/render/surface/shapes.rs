@@ -1,0 +1,110 @@
+//! The slope, curvature and altitude of tiles, in a texture that can be filtered. See `shape_at`.
+//!
+//! Shading reads the level that suits a pixel's footprint, which is mostly finer than the level that is drawn.
+
+use glam::{DVec2, IVec2, UVec2, Vec2};
+use half::f16;
+use half::slice::HalfFloatSliceExt;
+use wgpu::{TextureFormat, TextureUsages};
+
+use super::table::Table;
+use crate::render::gpu::Gpu;
+use crate::surface::placement::Placement;
+use crate::surface::slots::Slots;
+use crate::terrain::constants::TILE_QUADS;
+use crate::terrain::layout::{Layout, TileKey};
+use crate::terrain::tile::Tile;
+
+const SIDE: u32 = TILE_QUADS + 1;
+/// The steepest rise per metre that is told from a wall.
+const STEEPEST: f32 = 100.0;
+
+/// Where a level starts in the table.
+pub(super) fn level_start(layout: &Layout, level: u32) -> u32 {
+    (0..level).map(|finer| layout.tiles_at(finer).iter().product::<u32>()).sum()
+}
+
+fn shape_of(placement: &Placement, tile: &Tile) -> Vec<f16> {
+    let (layout, key) = (&placement.layout, tile.key());
+    let mut steps = vec![0; Tile::SIDE.pow(2)];
+    tile.unpack(&mut steps);
+    // Past the map's edge every vertex is the last one, so step back to the first of them.
+    let on_map = (layout.last_sample() - key.first_sample()).map(|samples| samples.div_ceil(1 << key.level));
+    let lines: [_; SIDE as usize] = std::array::from_fn(|index| {
+        let vertex = on_map.min(UVec2::splat(index as u32)).as_ivec2();
+        let [before, after] = [vertex - 1, vertex + 1].map(|at: IVec2| UVec2::from(layout.sample_of(key, at.x, at.y)));
+        (vertex.as_usizevec2() + 1, (layout.height_step / ((after - before).as_dvec2() * DVec2::from(layout.spacing))).as_vec2())
+    });
+    let unit = f64::from(placement.altitude_unit());
+    let base = tile.clusters.range[0];
+    let [altitude, per_step] = [layout.metres(base) - placement.datum, layout.height_step].map(|it| (it / unit) as f32);
+    let mut values = Vec::with_capacity(4 * lines.len().pow(2));
+    for (row, down) in &lines {
+        for (column, across) in &lines {
+            let at = row.y * Tile::SIDE + column.x;
+            let pair = |x: usize, z: usize| IVec2::new(steps[x] - steps[at], steps[z] - steps[at]).as_vec2();
+            let (before, after) = (pair(at - 1, at - Tile::SIDE), pair(at + 1, at + Tile::SIDE));
+            let per_metre = Vec2::new(across.x, down.y);
+            let slope = ((after - before) * per_metre).clamp(Vec2::splat(-STEEPEST), Vec2::splat(STEEPEST));
+            let hollow = ((after + before).dot(per_metre) / slope.extend(1.0).length()).clamp(-1.0, 1.0);
+            values.extend([slope.x, slope.y, hollow, altitude + (steps[at] - base) as f32 * per_step]);
+        }
+    }
+    let mut halves = vec![f16::ZERO; values.len()];
+    halves.convert_from_f32_slice(&values);
+    halves
+}
+
+pub(super) struct Shapes {
+    pub atlas: wgpu::TextureView,
+    pub table: Table,
+    pub columns: u32,
+    /// With the revision of each tile.
+    slots: Slots<TileKey, u64>,
+    /// The slots' count of changes when the table was last filled.
+    listed: u64,
+}
+
+impl Shapes {
+    /// Slots along a side: enough for the roots and one frame's pages, or for a whole picture without pages.
+    pub fn columns_for(gpu: &Gpu, has_pages: bool) -> u32 {
+        (gpu.device.limits().max_texture_dimension_2d / SIDE).min(if has_pages { 13 } else { 26 })
+    }
+
+    pub fn new(gpu: &Gpu, layout: &Layout, columns: u32) -> Self {
+        let usage = TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST;
+        Self {
+            atlas: gpu.texture("shapes", UVec2::splat(columns * SIDE), TextureFormat::Rgba16Float, usage),
+            table: Table::new(gpu, "shape table", level_start(layout, layout.levels())),
+            columns,
+            slots: Slots::new(columns * columns),
+            listed: 0,
+        }
+    }
+
+    pub fn clear(&mut self) {
+        self.slots.retain(|_, _| false);
+    }
+
+    /// Whether a tile's shape is here. It then stays for this round.
+    pub fn keep(&mut self, tile: &Tile, round: u64) -> bool {
+        self.slots.touch(tile.key(), round) == Some(&tile.revision())
+    }
+
+    /// Like [`Shapes::keep`], but uploads the shape if there is room.
+    pub fn admit(&mut self, gpu: &Gpu, placement: &Placement, tile: &Tile, round: u64) -> bool {
+        self.keep(tile, round)
+            || self.slots.insert(tile.key(), tile.revision(), round).is_some_and(|(slot, _)| {
+                let corner = UVec2::new(slot % self.columns, slot / self.columns) * SIDE;
+                gpu.write_halves(&self.atlas, corner, UVec2::splat(SIDE), &shape_of(placement, tile));
+                true
+            })
+    }
+
+    pub fn flush(&mut self, gpu: &Gpu, layout: &Layout) {
+        if std::mem::replace(&mut self.listed, self.slots.changes) != self.slots.changes {
+            let index = |key: TileKey| level_start(layout, key.level) + key.z * layout.tiles_at(key.level)[0] + key.x;
+            self.table.fill(gpu, self.slots.iter().map(|(slot, key, _)| (index(key), slot + 1)));
+        }
+    }
+}

@@ -1,0 +1,17 @@
+//! What the ground looks like, as far as that needs no GPU: materials, the rules that place them, sun, sky and shadow.
+
+pub(crate) mod atmosphere;
+pub(crate) mod generate;
+pub(crate) mod look;
+pub(crate) mod material;
+pub(crate) mod noise;
+pub(crate) mod placement;
+pub(crate) mod rules;
+pub(crate) mod shadow;
+pub(crate) mod sun;
+pub(crate) mod survey;
+pub(crate) mod mips;
+pub(crate) mod pages;
+pub(crate) mod sectors;
+pub(crate) mod slots;
+pub(crate) mod images;

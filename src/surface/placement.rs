@@ -1,0 +1,152 @@
+//! A look, fitted to one terrain: which materials lie where. `weights` is the twin of `shaders/rules.wgsl`.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use glam::{DVec2, Vec2, Vec3, Vec4};
+
+use super::images::Overlay;
+use super::look::Look;
+use super::material::{MATERIALS, Material};
+use super::noise::Place;
+use super::rules::{AltitudeUnit, Band, Rule, natural};
+use super::survey::Survey;
+use crate::terrain::layout::Layout;
+use crate::terrain::patch::bilinear;
+
+/// Beyond every slope, curvature and altitude, and still finite after any arithmetic of a rule.
+const UNBOUNDED: f64 = 1e12;
+
+/// A rule as it is evaluated. The three components are slope, metres above the datum, and curvature.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct FittedRule {
+    pub material: Material,
+    pub low: Vec3,
+    pub high: Vec3,
+    pub blend: Vec3,
+    pub north_drop: f32,
+    /// How much the broad, medium and fine noises count for in its patches.
+    pub patch: Vec3,
+    /// It covers where their sum is under this.
+    pub threshold: f32,
+}
+
+impl FittedRule {
+    fn new(rule: &Rule, layout: &Layout, datum: f64) -> Self {
+        let [lowest, highest] = layout.height_range.map(|steps| layout.metres(steps));
+        let (zero, unit) = match rule.altitude_unit {
+            AltitudeUnit::Metres => (-datum, 1.0),
+            AltitudeUnit::Relief => (lowest - datum, (highest - lowest).max(1e-3)),
+        };
+        // A band that reaches the end of its scale has no edge there.
+        let opened = |band: Band, [least, most]: [f64; 2]| Band {
+            low: if band.low <= least { -UNBOUNDED } else { band.low },
+            high: if band.high >= most { UNBOUNDED } else { band.high },
+            ..band
+        };
+        let altitude = rule.altitude;
+        let altitude = Band::new(zero + altitude.low * unit, zero + altitude.high * unit, altitude.blend * unit);
+        let bands = [
+            opened(rule.slope, [0.0, 90.0]),
+            opened(altitude, [lowest - datum, highest - datum]),
+            opened(rule.curvature, [-1.0, 1.0]),
+        ];
+        let each = |field: fn(Band) -> f64| Vec3::from(bands.map(|it| field(it).clamp(-UNBOUNDED, UNBOUNDED) as f32));
+        // 0 for fine patches, 1 for medium and 2 for broad. The finer noises always fray the edge a little.
+        let size = (rule.patch_size / 3.0).log10().clamp(0.0, 2.0) as f32;
+        let patch = Vec3::new(size - 2.0, size - 1.0, size).map(|above| (1.0 + above.min(0.0)).max(0.0) / (1.0 + 3.0 * above.max(0.0)));
+        Self {
+            material: rule.material,
+            low: each(|band| band.low),
+            high: each(|band| band.high),
+            blend: each(|band| band.blend.max(1e-3)),
+            north_drop: (rule.north_drop * unit) as f32,
+            patch: patch.normalize(),
+            // The noise is close to normal, and the logit close to that distribution's quantile.
+            threshold: (0.33 * (rule.cover / (1.0 - rule.cover)).ln()).clamp(-9.0, 9.0) as f32,
+        }
+    }
+
+    /// `noise` is one channel of the broad, medium and fine noises.
+    fn coverage(&self, ground: Vec3, northness: f32, noise: Vec3) -> f32 {
+        let rough = 0.6 * noise.y + 0.4 * noise.z;
+        let jitter = Vec3::new(rough, 0.8 * noise.x + 0.5 * rough, -rough);
+        let ground = ground + jitter * self.blend + Vec3::Y * self.north_drop * northness;
+        let inside = ((ground - self.low).min(self.high - ground) / self.blend + 0.5).clamp(Vec3::ZERO, Vec3::ONE);
+        inside.element_product() * (0.5 + 4.0 * (self.threshold - self.patch.dot(noise))).clamp(0.0, 1.0)
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Placement {
+    /// Differs between any two placements.
+    pub revision: u64,
+    pub look: Look,
+    pub layout: Layout,
+    pub survey: Arc<Survey>,
+    pub rules: Vec<FittedRule>,
+    pub water_level: Option<f64>,
+    /// The altitude from which shaders measure, so that their half floats are most exact at the shore.
+    pub datum: f64,
+}
+
+impl Placement {
+    pub fn new(look: Look, layout: Layout, survey: Arc<Survey>) -> Self {
+        static REVISIONS: AtomicU64 = AtomicU64::new(1);
+
+        let water_level = look.water_level.or(layout.water_level);
+        let [lowest, highest] = layout.height_range.map(|steps| layout.metres(steps));
+        let datum = water_level.unwrap_or(lowest).clamp(lowest, highest);
+        let rules = look.rules.clone().unwrap_or_else(|| natural(survey.zones, water_level));
+        let rules = rules.iter().map(|rule| FittedRule::new(rule, &layout, datum)).collect();
+        Self { revision: REVISIONS.fetch_add(1, Ordering::Relaxed), look, layout, survey, rules, water_level, datum }
+    }
+
+    /// The unit of the altitudes that shaders hold as half floats: a power of two, in which none overflows.
+    pub fn altitude_unit(&self) -> f32 {
+        let [lowest, highest] = self.layout.height_range.map(|steps| self.layout.metres(steps));
+        ((highest - lowest).max(1e-3) / 4096.0).log2().ceil().exp2() as f32
+    }
+
+    /// Where an image lies: the west and north edge, and the east and south one.
+    pub fn bounds_of(&self, overlay: &Overlay) -> [DVec2; 2] {
+        // Each sample is the middle of a pixel, if there are as many of both.
+        let half = DVec2::from(self.layout.spacing) / 2.0;
+        let whole_map = [-half, DVec2::from(self.layout.extent()) + half];
+        overlay.bounds.map_or(whole_map, |[west, north, east, south]| [DVec2::new(west, north), DVec2::new(east, south)])
+    }
+
+    /// The share of each material at X, Z, on ground of that altitude which rises by `gradient` per metre east and
+    /// south. It leaves out what is finer than a few metres, and the blend by the materials' own heights.
+    pub fn weights(&self, x: f64, z: f64, altitude: f32, gradient: Vec2) -> [f32; MATERIALS as usize] {
+        let point = DVec2::new(x, z);
+        let [broad, medium] = Place::new(point).noise();
+        let slope = gradient.length().atan().to_degrees();
+        let ground = Vec3::new(slope, altitude - self.datum as f32, self.survey.curvature(point.as_vec2()));
+        let northness = gradient.y / gradient.extend(1.0).length();
+        let mut weights = Material::ALL.map(|material| f32::from(material == Material::Grass));
+        for (index, rule) in self.rules.iter().enumerate() {
+            let sign = if index & 4 == 0 { 1.0 } else { -1.0 };
+            let coverage = rule.coverage(ground, northness, sign * Vec3::new(broad[index % 4], medium[index % 4], 0.0));
+            weights = weights.map(|weight| weight * (1.0 - coverage));
+            weights[rule.material as usize] += coverage;
+        }
+        if let Some(splat) = &self.look.splat {
+            let painted = splat.layers.each_ref().map(|layer| self.sample(layer, point).to_array());
+            let total: f32 = painted.as_flattened().iter().sum();
+            for (weight, painted) in weights.iter_mut().zip(painted.as_flattened()) {
+                *weight = *weight * (1.0 - total).max(0.0) + painted / total.max(1.0);
+            }
+        }
+        weights
+    }
+
+    fn sample(&self, overlay: &Overlay, point: DVec2) -> Vec4 {
+        let [first, last] = self.bounds_of(overlay);
+        if point.cmplt(first).any() || point.cmpgt(last).any() {
+            return Vec4::ZERO;
+        }
+        let at = ((point - first) / (last - first) * overlay.size.as_dvec2() - 0.5).as_vec2();
+        bilinear(overlay.size, at, |index| Vec4::from(overlay.texels[index].map(f32::from))) / 255.0
+    }
+}

@@ -1,0 +1,150 @@
+//! Where each material lies. Rules paint in order, each over those before it, on a ground of grass.
+
+use super::material::Material;
+use crate::error::{Result, require};
+
+/// A range with soft, ragged edges.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Band {
+    /// Where it begins; may be −∞.
+    pub low: f64,
+    /// Where it ends; may be ∞.
+    pub high: f64,
+    /// The width of each edge. Noise moves the edge about as far.
+    pub blend: f64,
+}
+
+impl Band {
+    /// Every value.
+    pub const ANY: Self = Self { low: f64::NEG_INFINITY, high: f64::INFINITY, blend: 0.0 };
+
+    /// From `low` to `high`, with edges `blend` wide.
+    pub fn new(low: f64, high: f64, blend: f64) -> Self {
+        Self { low, high, blend }
+    }
+
+    fn above(low: f64, blend: f64) -> Self {
+        Self { low, blend, ..Self::ANY }
+    }
+
+    fn below(high: f64, blend: f64) -> Self {
+        Self { high, blend, ..Self::ANY }
+    }
+}
+
+/// What the numbers of a rule's altitude mean.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum AltitudeUnit {
+    /// Metres, as Y is.
+    #[default]
+    Metres,
+    /// 0 at the terrain's lowest ground and 1 at its highest.
+    Relief,
+}
+
+/// Paints a material where slope, altitude and curvature are all within their bands.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Rule {
+    /// What it paints.
+    pub material: Material,
+    /// Degrees, 0 to 90.
+    pub slope: Band,
+    /// In `altitude_unit`.
+    pub altitude: Band,
+    /// Metres, or shares of the relief.
+    pub altitude_unit: AltitudeUnit,
+    /// How much lower the altitude band lies on a steep north face, and higher on a south face, in `altitude_unit`.
+    pub north_drop: f64,
+    /// From −1 on a sharp ridge to 1 in a deep hollow.
+    pub curvature: Band,
+    /// The share of that ground that it covers, in patches: 0 to 1.
+    pub cover: f64,
+    /// About how many metres a patch is across. Sizes under 3 and over 300 act as those.
+    pub patch_size: f64,
+}
+
+impl Rule {
+    /// Rules in a look, at most.
+    pub const MAX: usize = 32;
+
+    /// A rule that paints everywhere, until its bands are narrowed.
+    pub fn new(material: Material) -> Self {
+        Self {
+            material,
+            slope: Band::ANY,
+            altitude: Band::ANY,
+            altitude_unit: AltitudeUnit::Metres,
+            north_drop: 0.0,
+            curvature: Band::ANY,
+            cover: 1.0,
+            patch_size: 30.0,
+        }
+    }
+
+    pub(crate) fn validate(&self) -> Result<()> {
+        for (name, Band { low, high, blend }) in
+            [("slope", self.slope), ("altitude", self.altitude), ("curvature", self.curvature)]
+        {
+            require!(low <= high, "a rule's {name} goes from low to high, not from {low} to {high}");
+            require!((0.0..=1e9).contains(&blend), "the blend of a rule's {name} must be 0 or more, not {blend}");
+        }
+        require!(self.north_drop.abs() <= 1e9, "a rule's north drop must be finite");
+        require!((0.0..=1.0).contains(&self.cover), "a rule's cover is 0 to 1, not {}", self.cover);
+        require!(self.patch_size > 0.0, "a rule's patch size must be positive, not {}", self.patch_size);
+        Ok(())
+    }
+}
+
+/// The altitudes that the natural rules hang on, in metres.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Zones {
+    pub tree_line: f64,
+    pub snow_line: f64,
+    /// How gradually one zone gives way to the next.
+    pub blend: f64,
+}
+
+/// Meadows in the valleys, forest on their sides, then scree, rock and snow.
+pub(crate) fn natural(Zones { tree_line, snow_line, blend }: Zones, water_level: Option<f64>) -> Vec<Rule> {
+    use Material::*;
+    let patchy = |material, cover, patch_size| Rule { cover, patch_size, ..Rule::new(material) };
+    let wooded = Band::new(water_level.map_or(f64::NEG_INFINITY, |level| level + 1.0 + blend), tree_line, blend);
+    let alpine = Band::above(tree_line + blend / 2.0, blend);
+    let high = Band::above((tree_line + snow_line) / 2.0, 1.5 * blend);
+    let mut rules = vec![
+        Rule { slope: Band::above(14.0, 14.0), ..patchy(Dirt, 0.1, 4.0) },
+        Rule { altitude: Band::below(tree_line, blend), ..patchy(ForestFloor, 0.16, 200.0) },
+        Rule { slope: Band::above(11.0, 7.0), altitude: wooded, ..patchy(ForestFloor, 0.86, 200.0) },
+        Rule { altitude: alpine, ..patchy(Rock, 0.14, 8.0) },
+        Rule { slope: Band::above(22.0, 8.0), altitude: alpine, curvature: Band::above(0.15, 0.2), ..Rule::new(Gravel) },
+        Rule { altitude: high, north_drop: blend, ..Rule::new(Gravel) },
+        Rule { altitude: high, curvature: Band::below(-0.05, 0.2), ..Rule::new(Rock) },
+        Rule { slope: Band::above(40.0, 7.0), altitude: alpine, ..Rule::new(Rock) },
+        Rule { slope: Band::above(52.0, 6.0), ..Rule::new(Cliff) },
+        Rule {
+            slope: Band::below(47.0, 8.0),
+            altitude: Band::above(snow_line, blend),
+            north_drop: 1.5 * blend,
+            ..Rule::new(Snow)
+        },
+        Rule {
+            slope: Band::below(54.0, 6.0),
+            altitude: Band::above(snow_line - blend, blend),
+            north_drop: 2.0 * blend,
+            curvature: Band::above(0.15, 0.15),
+            ..Rule::new(Snow)
+        },
+    ];
+    rules.extend(water_level.into_iter().flat_map(|level| {
+        let shore = |material, top: f64| Rule {
+            slope: Band::below(35.0, 10.0),
+            altitude: Band::below(level + top, 0.4),
+            ..Rule::new(material)
+        };
+        [shore(Sand, 0.45), Rule { cover: 0.45, patch_size: 60.0, ..shore(Gravel, 0.55) }]
+    }));
+    rules
+}

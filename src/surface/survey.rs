@@ -1,0 +1,102 @@
+//! What the roots say about the whole terrain: how much sky each place sees, how hollow it is, and where its zones lie.
+
+use glam::{IVec2, UVec2, Vec2};
+use rayon::prelude::*;
+
+use super::rules::Zones;
+use crate::terrain::layout::Layout;
+use crate::terrain::patch::{Patch, bilinear};
+
+/// Half of the directions in which the horizon is sought, and the distances, in steps of each.
+const DIRECTIONS: [[i32; 2]; 4] = [[1, 0], [0, 1], [1, 1], [1, -1]];
+const REACHES: [i32; 8] = [1, 2, 4, 7, 12, 20, 36, 64];
+/// The distances over which curvature is measured, in vertices, and what each counts for.
+const BENDS: [(i32, f32); 3] = [(1, 1.3), (3, 1.0), (8, 0.5)];
+/// Lower country than this has no tree line and no snow, however rugged it is.
+const ALPINE_RELIEF_METRES: f32 = 900.0;
+
+#[derive(Debug)]
+pub(crate) struct Survey {
+    pub size: UVec2,
+    /// Metres between texels.
+    pub spacing: Vec2,
+    /// The share of the sky that is open, and the curvature from −1 to 1.
+    pub texels: Vec<[u8; 2]>,
+    pub zones: Zones,
+}
+
+/// A row of the patch, moved by an offset and clamped to the edge.
+fn shifted(patch: &Patch, row: u32, by: IVec2, into: &mut [f32]) {
+    let from = patch.row(row.saturating_add_signed(by.y).min(patch.size.y - 1));
+    let (width, shift) = (from.len(), (by.x.unsigned_abs() as usize).min(from.len()));
+    if by.x >= 0 {
+        into[..width - shift].copy_from_slice(&from[shift..]);
+        into[width - shift..].fill(from[width - 1]);
+    } else {
+        into[shift..].copy_from_slice(&from[..width - shift]);
+        into[..shift].fill(from[0]);
+    }
+}
+
+fn survey_row(patch: &Patch, row: u32, texels: &mut [[u8; 2]]) {
+    let own = patch.row(row);
+    let [mut other, mut horizon, mut open, mut bend] = [(); 4].map(|()| vec![0.0; own.len()]);
+    let share = 0.5 / DIRECTIONS.len() as f32;
+    for direction in DIRECTIONS.into_iter().map(IVec2::from).flat_map(|direction| [direction, -direction]) {
+        let mut slopes = |reach: i32, into: &mut [f32], merge: fn(f32, f32) -> f32, weight: f32| {
+            shifted(patch, row, direction * reach, &mut other);
+            let per_metre = weight / ((direction * reach).as_vec2() * patch.spacing).length();
+            into.iter_mut().zip(other.iter().zip(own)).for_each(|(it, (a, b))| *it = merge(*it, (a - b) * per_metre));
+        };
+        horizon.fill(0.0);
+        REACHES.into_iter().for_each(|reach| slopes(reach, &mut horizon, f32::max, 1.0));
+        BENDS.into_iter().for_each(|(reach, weight)| slopes(reach, &mut bend, |sum, more| sum + more, weight * share));
+        open.iter_mut().zip(&horizon).for_each(|(open, tan)| *open += share * (1.0 - tan / (1.0 + tan * tan).sqrt()));
+    }
+    for (texel, (open, bend)) in texels.iter_mut().zip(open.into_iter().zip(bend)) {
+        let curvature = bend / (0.45 + bend.abs());
+        *texel = [(255.0 * open).round() as u8, (127.5 * curvature + 128.0) as u8];
+    }
+}
+
+/// Trees cover the lower three quarters or so of a mountain range, and snow its top few hundredths. A plateau's top is
+/// not a summit, so it gets neither line.
+fn zones(patch: &Patch, lowest: f64) -> Zones {
+    let inner = |count: u32| (0..count - 1).step_by(count.div_ceil(200) as usize);
+    let mut ground: Vec<(f32, f32)> = inner(patch.size.y)
+        .flat_map(|row| inner(patch.size.x).map(move |column| (row, column as usize)))
+        .map(|(row, column)| {
+            let here = patch.row(row)[column];
+            let rise = Vec2::new(patch.row(row)[column + 1], patch.row(row + 1)[column]) - here;
+            (here, (rise / patch.spacing).length())
+        })
+        .collect();
+    ground.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    let at = |share: f32| ground[((ground.len() - 1) as f32 * share) as usize].0;
+    let tops = &ground[ground.len() * 19 / 20..];
+    let is_peaked = tops.iter().filter(|(_, slope)| *slope > 0.25).count() * 3 > tops.len();
+    let (base, relief) = (at(0.0), at(1.0) - at(0.0));
+    let [tree_line, snow_line] = if is_peaked && relief > ALPINE_RELIEF_METRES {
+        // The higher the range, the more of it is above each line.
+        let snow = (0.74 * relief).min(1150.0 + 0.3 * relief);
+        [(base + 0.58 * snow).max(at(0.3)), (base + snow).max(at(0.7))]
+    } else {
+        [1.0, 2.0].map(|zones| at(1.0) + zones * ALPINE_RELIEF_METRES)
+    }
+    .map(|metres| lowest + f64::from(metres));
+    Zones { tree_line, snow_line, blend: f64::from(0.055 * relief).clamp(1.0, 160.0) }
+}
+
+impl Survey {
+    pub fn new(layout: &Layout, roots: &Patch) -> Self {
+        let mut texels = vec![[0; 2]; roots.metres.len()];
+        let rows = texels.par_chunks_mut(roots.size.x as usize).enumerate();
+        rows.for_each(|(row, texels)| survey_row(roots, row as u32, texels));
+        let zones = zones(roots, layout.metres(layout.height_range[0]));
+        Self { size: roots.size, spacing: roots.spacing, texels, zones }
+    }
+
+    pub fn curvature(&self, metres: Vec2) -> f32 {
+        bilinear(self.size, metres / self.spacing, |index| f32::from(self.texels[index][1])) / 127.5 - 1.0
+    }
+}

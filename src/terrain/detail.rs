@@ -1,0 +1,47 @@
+//! Tiles by name, for what needs a level of its own whatever is drawn: shading, shadows and plants.
+
+use std::sync::Arc;
+
+use super::cache::Children;
+use super::layout::TileKey;
+use super::stream::Terrain;
+use super::tile::Tile;
+
+/// After most tiles that are missing from a picture's shape.
+const URGENCY: f32 = 0.25;
+
+/// The finest resident tile over the one that was asked for.
+#[derive(Debug, Clone)]
+pub(crate) struct Found {
+    pub tile: Arc<Tile>,
+    /// It is an ancestor, and a finer tile is expected. Otherwise it is the tile itself, or the best there will be
+    /// while the cache is full or the source fails.
+    pub is_pending: bool,
+}
+
+impl Terrain {
+    /// Keeps a tile and its ancestors resident until the next update, or asks for them. `None` off the map, and before
+    /// the roots have arrived.
+    pub(crate) fn want_tile(&mut self, key: TileKey) -> Option<Found> {
+        let layout = self.layout();
+        let top = layout.levels() - 1;
+        let at = |level: u32| glam::UVec2::new(key.x, key.z) >> (level - key.level);
+        let root = layout.contains(key).then(|| at(top))?;
+        let mut slot = *self.cache.roots.get((root.y * layout.tiles_at(top)[0] + root.x) as usize)?;
+        for level in (key.level..top).rev() {
+            self.want_children(slot, |_| URGENCY);
+            let (node, quadrant) = (self.cache.get(slot)?, at(level) & 1);
+            let is_pending = match node.children {
+                Children::Resident(family) => {
+                    slot = family[(quadrant.x + 2 * quadrant.y) as usize]?;
+                    continue;
+                }
+                Children::Absent => !self.is_full,
+                Children::Loading => true,
+                Children::Failed => false,
+            };
+            return Some(Found { tile: node.tile.clone(), is_pending });
+        }
+        Some(Found { tile: self.cache.get(slot)?.tile.clone(), is_pending: false })
+    }
+}
