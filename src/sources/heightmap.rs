@@ -11,6 +11,7 @@ use rayon::prelude::*;
 
 use super::cache;
 use super::fault::{InFile, Outcome, ensure, fault};
+use super::footprint::Footprint;
 use super::formats::{self, Linear, Raster};
 use super::hzt::{Description, Reader, Record, Writer};
 use super::import::{Import, files_of};
@@ -147,7 +148,8 @@ impl Heightmap {
     pub fn bake_tiles(maker: &dyn TileMaker, output: impl AsRef<Path>, progress: impl Fn(f64) + Sync) -> Result<()> {
         let (layout, source) = (maker.layout(), "generated tiles".into());
         layout.validate()?;
-        let description = Description { layout, source, nodata_cells: 0, assumptions: vec![], warnings: vec![] };
+        let description =
+            Description { layout, footprint: None, source, nodata_cells: 0, assumptions: vec![], warnings: vec![] };
         copy_tiles(&description, |key| Ok(Record::from_tile(&maker.make(key)?)), output.as_ref(), &progress)
     }
 
@@ -167,8 +169,12 @@ impl Heightmap {
         Ok(record.voids.is_none_or(|voids| voids[index] == 0).then(|| self.layout.metres(record.heights[index])))
     }
 
+    pub(crate) fn footprint(&self) -> Option<Footprint> {
+        self.reader.description.footprint
+    }
+
     fn new(name: &Path, reader: Reader) -> Self {
-        let Description { layout, source, nodata_cells, assumptions, warnings } = reader.description.clone();
+        let Description { layout, source, nodata_cells, assumptions, warnings, .. } = reader.description.clone();
         let info = HeightmapInfo { source, nodata_cells, assumptions, warnings, cache_file: None };
         Self { name: name.into(), reader, layout, info }
     }

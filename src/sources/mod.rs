@@ -6,8 +6,9 @@
 mod cache;
 mod codec;
 pub(crate) mod demo;
-mod fault;
-mod formats;
+pub(crate) mod fault;
+pub(crate) mod footprint;
+pub(crate) mod formats;
 pub(crate) mod heightmap;
 mod hzt;
 mod import;
@@ -15,5 +16,4 @@ pub(crate) mod options;
 mod progress;
 mod pyramid;
 mod rect;
-pub(crate) mod scene;
 mod vectorised;

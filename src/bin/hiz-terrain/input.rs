@@ -6,12 +6,24 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hiz_terrain::{
-    Demo, Encoding, Error, Heightmap, Layout, RawLayout, ReadOptions, Result, Scene, Tile, TileKey, TileMaker,
+    Demo, Encoding, Error, Heightmap, Layout, Look, RawLayout, ReadOptions, Result, Scene, Sun, Tile, TileKey,
+    TileMaker,
 };
 use indicatif::{ProgressBar, ProgressStyle};
 
+use crate::look::LookArgs;
+
+/// A terrain and its look, for the commands that draw.
 #[derive(clap::Args, Clone, Debug, Default)]
 pub struct InputArgs {
+    #[command(flatten)]
+    pub read: ReadArgs,
+    #[command(flatten)]
+    look: LookArgs,
+}
+
+#[derive(clap::Args, Clone, Debug, Default)]
+pub struct ReadArgs {
     /// A heightmap, several tiles of one, a folder of tiles, a .hzt file or a scene .toml [default: the demo]
     #[arg(value_name = "INPUT")]
     pub inputs: Vec<PathBuf>,
@@ -88,39 +100,69 @@ pub struct Opened {
     pub camera: Option<String>,
     /// The same terrain as `maker`, unless that is the demo.
     pub heightmap: Option<Arc<Heightmap>>,
+    pub look: Look,
+    /// The sun at a scene's time of day.
+    pub time: Option<Sun>,
 }
 
 impl InputArgs {
     /// Files that were dropped on the window, to be read with no flags.
     pub fn dropped(paths: Vec<PathBuf>) -> Self {
-        Self { inputs: paths, ..Self::default() }
+        Self { read: ReadArgs { inputs: paths, ..ReadArgs::default() }, ..Self::default() }
     }
 
-    /// Opens the terrain, and tells on stderr what was assumed.
+    /// Opens the terrain and the images of its look, and tells on stderr what was assumed.
     pub fn open(&self) -> Result<Opened> {
-        let opened = self.open_quietly()?;
+        let scene = self.scene()?;
+        // A mistyped name should not wait for a large terrain to be read.
+        if let Some(path) = scene.look.files().find(|path| !path.exists()) {
+            return Err(Error::file(path, "no such file or folder"));
+        }
+        let mut opened = self.read.open_terrain(&scene)?;
         opened.heightmap.iter().for_each(|map| tell_assumptions(map));
+        opened.look = match &opened.heightmap {
+            Some(map) => scene.look.open(&**map)?,
+            None => scene.look.open(opened.maker.layout())?,
+        };
+        opened.look.warnings().for_each(|text| tell("warning", text));
         Ok(opened)
     }
 
-    /// Opens the terrain, and leaves the assumptions to the caller. Warnings still go to stderr.
+    /// Every file and folder that is read, so that no output replaces one.
+    pub fn files(&self) -> Result<Vec<PathBuf>> {
+        let Scene { inputs, look, .. } = self.scene()?;
+        Ok(inputs.into_iter().chain(look.files().map(Path::to_owned)).collect())
+    }
+
+    fn scene(&self) -> Result<Scene> {
+        let mut scene = self.read.scene()?;
+        self.look.lay_over(&mut scene.look)?;
+        Ok(scene)
+    }
+}
+
+impl ReadArgs {
+    /// Opens the terrain without its look, and leaves the assumptions to the caller. Warnings still go to stderr.
     pub fn open_quietly(&self) -> Result<Opened> {
-        let Scene { inputs, options, camera, .. } = self.scene()?;
+        self.open_terrain(&self.scene()?)
+    }
+
+    fn open_terrain(&self, Scene { inputs, options, camera, time, .. }: &Scene) -> Result<Opened> {
+        let (camera, time, look) = (camera.clone(), *time, Look::default());
         let name = match &self.inputs[..] {
             [] => "demo".into(),
             [only] => file_name(only),
             [first, more @ ..] => format!("{} and {} more", file_name(first), more.len()),
         };
         if inputs.is_empty() {
-            return Ok(Opened { maker: demo(&options)?, name, camera, heightmap: None });
+            return Ok(Opened { maker: demo(options)?, name, camera, heightmap: None, look, time });
         }
-        let map =
-            Arc::new(with_progress("reading", |report| Heightmap::open_with_progress(&inputs, &options, report))?);
+        let map = Arc::new(with_progress("reading", |report| Heightmap::open_with_progress(inputs, options, report))?);
         tell_warnings(&map);
         if let Some(path) = &map.info().cache_file {
             tell("note", &format!("too large for memory, so opened through {}", path.display()));
         }
-        Ok(Opened { maker: map.clone(), name, camera, heightmap: Some(map) })
+        Ok(Opened { maker: map.clone(), name, camera, heightmap: Some(map), look, time })
     }
 
     /// What to open: a scene file with these flags laid over its own, or the inputs as they are.

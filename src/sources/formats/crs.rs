@@ -106,7 +106,7 @@ impl Crs {
     }
 
     /// Metres of ground per unit of X and of Y, at a given Y.
-    fn metres_per_unit(self, y: f64) -> DVec2 {
+    pub fn metres_per_unit(self, y: f64) -> DVec2 {
         match self {
             Self::Plane { unit } => DVec2::splat(unit),
             Self::Degrees(ellipsoid) => ellipsoid.metres_per_radian(y.to_radians()) * 1_f64.to_radians(),
@@ -155,6 +155,12 @@ impl Georeference {
 
     pub fn last(&self, size: UVec2) -> DVec2 {
         self.first + self.step * (size - 1).as_dvec2()
+    }
+
+    /// The centre of the sample that lies farthest north and west.
+    pub fn north_west(&self, size: UVec2) -> DVec2 {
+        let last = self.last(size);
+        dvec2(self.first.x.min(last.x), self.first.y.max(last.y))
     }
 
     /// Metres between samples at the centre of a grid.

@@ -1,6 +1,8 @@
 //! What a TIFF's samples mean: the tags and keys of GeoTIFF 1.1, and GDAL's tags for nodata, scale and unit.
 
-use glam::{DVec2, dvec2};
+use std::path::Path;
+
+use glam::{DVec2, UVec2, dvec2};
 use tiff::tags::Tag;
 
 use super::crs::{self, Crs, Ellipsoid, Georeference};
@@ -61,6 +63,14 @@ struct Keys {
 }
 
 impl Keys {
+    fn read(decoder: &mut Decoder) -> Outcome<Self> {
+        Ok(Self {
+            directory: decoder.find_tag_unsigned_vec(Tag::GeoKeyDirectoryTag)?.unwrap_or_default(),
+            doubles: doubles(decoder, Tag::GeoDoubleParamsTag)?,
+            text: text(decoder, Tag::GeoAsciiParamsTag).unwrap_or_default(),
+        })
+    }
+
     fn find(&self, id: u16, tag: u16) -> Option<[u16; 2]> {
         let entry = self.directory.as_chunks::<4>().0.iter().skip(1).find(|entry| entry[..2] == [id, tag])?;
         Some([entry[2], entry[3]])
@@ -148,36 +158,39 @@ fn affine(scale: &[f64], ties: &[f64], matrix: &[f64]) -> Option<[DVec2; 3]> {
     }
 }
 
-fn place(keys: &Keys, [corner, across, down]: [DVec2; 3], raster: &Raster, notes: &mut Notes) -> Outcome<Georeference> {
+/// The place that the tags give, if they do.
+pub(super) fn place(
+    decoder: &mut Decoder,
+    path: &Path,
+    size: UVec2,
+    notes: &mut Notes,
+) -> Outcome<Option<Georeference>> {
+    let keys = Keys::read(decoder)?;
+    let (scale, ties) = (doubles(decoder, Tag::ModelPixelScaleTag)?, doubles(decoder, Tag::ModelTiepointTag)?);
+    let Some([corner, across, down]) = affine(&scale, &ties, &doubles(decoder, Tag::ModelTransformationTag)?) else {
+        return Ok(None);
+    };
     let is_point = keys.code(RASTER_TYPE) == Some(PIXEL_IS_POINT);
     let first = if is_point { corner } else { corner + (across + down) / 2.0 };
     let mut place = Georeference::from_axes(first, across, down, notes);
     place.code = keys.code(PROJECTED_CRS);
     place.crs = match keys.crs()? {
         Some(crs) => crs,
-        None => sidecar::crs(&raster.path, &place, raster.size, notes)?,
+        None => sidecar::crs(path, &place, size, notes)?,
     };
-    Ok(place)
+    Ok(Some(place))
 }
 
 /// Gives a raster its place and the meaning of its samples, if the file has them.
 pub(super) fn describe(decoder: &mut Decoder, raster: &mut Raster) -> Outcome<()> {
-    let keys = Keys {
-        directory: decoder.find_tag_unsigned_vec(Tag::GeoKeyDirectoryTag)?.unwrap_or_default(),
-        doubles: doubles(decoder, Tag::GeoDoubleParamsTag)?,
-        text: text(decoder, Tag::GeoAsciiParamsTag).unwrap_or_default(),
-    };
-    let (scale, ties) = (doubles(decoder, Tag::ModelPixelScaleTag)?, doubles(decoder, Tag::ModelTiepointTag)?);
-    let mut notes = Notes::default();
-    raster.place = match affine(&scale, &ties, &doubles(decoder, Tag::ModelTransformationTag)?) {
-        Some(affine) => {
-            raster.format = "GeoTIFF";
-            Some(place(&keys, affine, raster, &mut notes)?)
-        }
-        None => sidecar::world_file(&raster.path, raster.size, &mut notes)?,
-    };
-    raster.notes = notes;
+    raster.place = place(decoder, &raster.path, raster.size, &mut raster.notes)?;
+    match raster.place {
+        Some(_) => raster.format = "GeoTIFF",
+        None => raster.place = sidecar::world_file(&raster.path, raster.size, &mut raster.notes)?,
+    }
 
+    let keys = Keys::read(decoder)?;
+    let (scale, ties) = (doubles(decoder, Tag::ModelPixelScaleTag)?, doubles(decoder, Tag::ModelTiepointTag)?);
     let (mut linear, unit_name) = band_metadata(decoder)?;
     let mut unit = keys.vertical_unit()?;
     // As GDAL has it, the third axis of the tags counts only in a file with a vertical system.

@@ -6,6 +6,7 @@ mod epsg;
 mod exr;
 mod geotiff;
 mod hgt;
+mod photo;
 mod png;
 mod raw;
 mod samples;
@@ -24,6 +25,7 @@ use glam::UVec2;
 use rayon::prelude::*;
 
 pub(crate) use self::crs::{Crs, Georeference};
+pub(crate) use self::photo::{image_nodata, image_place};
 pub(crate) use self::samples::NOT_PACKED;
 pub(crate) use self::sidecar::{sidecars, small_text};
 use super::fault::{Outcome, ensure, fault};

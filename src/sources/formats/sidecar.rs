@@ -10,7 +10,7 @@ use super::{Notes, Raster, checked_size, epsg, text};
 use crate::sources::fault::{InFile, Outcome, ensure, fault};
 
 const PROJECTION: [&str; 1] = ["prj"];
-const WORLD: [&str; 3] = ["tfw", "pgw", "wld"];
+const WORLD: [&str; 8] = ["tfw", "pgw", "jgw", "wld", "tifw", "pngw", "jpgw", "jpw"];
 const JSON: [&str; 1] = ["json"];
 const MAX_BYTES: u64 = 1 << 20;
 

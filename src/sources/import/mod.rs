@@ -148,6 +148,7 @@ impl Import {
         }
         let description = Description {
             layout,
+            footprint: self.mosaic.footprint,
             source: self.source(),
             nodata_cells: grid.voids(),
             assumptions: distinct(self.notes.assumptions),

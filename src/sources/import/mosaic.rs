@@ -7,6 +7,7 @@ use glam::{DVec2, UVec2, dvec2};
 use super::{Part, named_tiles};
 use crate::error::Error;
 use crate::sources::fault::{Fault, Outcome};
+use crate::sources::footprint::Footprint;
 use crate::sources::formats::{Crs, Georeference, Notes, checked_size};
 
 /// How far from the common grid a sample may lie without a word, in samples.
@@ -18,13 +19,15 @@ pub(super) struct Mosaic {
     pub corners: Vec<UVec2>,
     /// In metres, if the parts say.
     pub spacing: Option<DVec2>,
+    pub footprint: Option<Footprint>,
 }
 
 impl Mosaic {
     pub fn new(parts: &[Part], notes: &mut Notes) -> Outcome<Self> {
         if let [Part { raster, .. }] = parts {
             let spacing = raster.place.map(|place| place.spacing(raster.size));
-            return Ok(Self { size: raster.size, corners: vec![UVec2::ZERO], spacing });
+            let footprint = raster.place.and_then(|place| Footprint::new(place.north_west(raster.size), &place));
+            return Ok(Self { size: raster.size, corners: vec![UVec2::ZERO], spacing, footprint });
         }
         let places: Option<Vec<_>> = parts.iter().map(|part| part.raster.place).collect();
         // Terrain tools that export GeoTIFF or ESRI grids give every tile the same place.
@@ -35,7 +38,8 @@ impl Mosaic {
             }
             places => {
                 let (size, corners) = named_tiles::place(parts, notes)?;
-                Ok(Self { size, corners, spacing: places.map(|places| places[0].spacing(parts[0].raster.size)) })
+                let spacing = places.map(|places| places[0].spacing(parts[0].raster.size));
+                Ok(Self { size, corners, spacing, footprint: None })
             }
         }
     }
@@ -62,8 +66,7 @@ fn georeferenced(parts: &[Part], places: &[Georeference], notes: &mut Notes) -> 
         if !((place.step.abs() / cell - 1.0) * raster.size.as_dvec2()).abs_diff_eq(DVec2::ZERO, TOLERANCE) {
             return Err(misfit("its cells are not the size of those of"));
         }
-        let last = place.last(raster.size);
-        north_wests.push(dvec2(place.first.x.min(last.x), place.first.y.max(last.y)));
+        north_wests.push(place.north_west(raster.size));
     }
 
     let west_of = |corners: &[DVec2]| corners.iter().map(|corner| corner.x).fold(f64::INFINITY, f64::min);
@@ -93,5 +96,6 @@ fn georeferenced(parts: &[Part], places: &[Georeference], notes: &mut Notes) -> 
         }
     }
     let spacing = Georeference::new(origin, step, model.crs).spacing(size);
-    Ok(Mosaic { size, corners: exact.iter().map(|corner| corner.round().as_uvec2()).collect(), spacing: Some(spacing) })
+    let corners = exact.iter().map(|corner| corner.round().as_uvec2()).collect();
+    Ok(Mosaic { size, corners, spacing: Some(spacing), footprint: Footprint::new(origin, &model) })
 }

@@ -1,0 +1,101 @@
+//! Scene files: the inputs, the reading flags, the start camera and the look, saved as TOML.
+//!
+//! Each part has a file here, a field in [`SceneFile`] and one in [`Scene`]. A part that is a flag too is read as
+//! [`Settings`], so that both spellings go through one piece of code.
+
+mod look;
+mod read;
+mod rule;
+mod settings;
+mod text;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use toml::{Spanned, Value};
+
+pub use self::look::LookOptions;
+use self::read::ReadTable;
+use self::settings::{Entry, Settings};
+use self::text::{OneOrMore, SceneText};
+use crate::error::Result;
+use crate::sources::fault::{InFile, Outcome, ensure};
+use crate::sources::formats::small_text;
+use crate::sources::options::ReadOptions;
+use crate::surface::sun::Sun;
+
+const VERSION: i64 = 1;
+
+/// The content of a scene file.
+///
+/// ```toml
+/// version = 1
+/// inputs = ["tiles/alps.png"]
+/// camera = "summit"
+/// time = "17:30"
+/// drape = "photo.jpg"
+///
+/// [read]
+/// spacing = 30
+/// height-range = [454, 4810]
+/// ```
+#[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Scene {
+    /// Files and folders for [`crate::Heightmap::open`], joined to the scene's own folder. None means the demo.
+    pub inputs: Vec<PathBuf>,
+    /// How to read them.
+    pub options: ReadOptions,
+    /// Where to start: `X,Y,Z,YAW,PITCH` or the name of a preset.
+    pub camera: Option<String>,
+    /// The sun at the scene's time of day.
+    pub time: Option<Sun>,
+    /// Materials, rules, splat maps, drape and water. Their images are not read until it is opened.
+    pub look: LookOptions,
+}
+
+/// Read on its own first, so that a newer file is refused for its version and not for a key that it added.
+#[derive(Deserialize)]
+struct Versioned {
+    version: Option<i64>,
+}
+
+#[derive(Deserialize, Default)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+struct SceneFile {
+    version: Option<i64>,
+    inputs: OneOrMore<PathBuf>,
+    camera: Option<String>,
+    read: ReadTable,
+    time: Option<Spanned<Value>>,
+    water_level: Option<Spanned<Value>>,
+    materials: BTreeMap<Spanned<String>, Spanned<Entry>>,
+    rules: Option<Vec<Spanned<Entry>>>,
+    splats: Vec<Spanned<Entry>>,
+    drape: Option<Spanned<Entry>>,
+}
+
+impl Scene {
+    /// Reads a scene file. An unknown key or a bad value is an error that gives its line.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let folder = path.parent().unwrap_or(path);
+        small_text(path).and_then(|text| Self::parse(SceneText { text: &text, folder })).in_file(path)
+    }
+
+    fn parse(scene: SceneText) -> Outcome<Self> {
+        if let Some(version) = scene.parse::<Versioned>()?.version {
+            ensure!(version == VERSION, "it has version {version}, and this program reads version {VERSION}");
+        }
+        let file: SceneFile = scene.parse()?;
+        ensure!(file.version.is_some(), "a scene begins with `version = {VERSION}`");
+        Ok(Self {
+            time: file.time.as_ref().map(|time| Settings::one(time, scene, str::parse)).transpose()?,
+            look: LookOptions::from_scene(&file, scene)?,
+            inputs: file.inputs.into_vec().iter().map(|input| scene.folder.join(input)).collect(),
+            options: file.read.options(scene)?,
+            camera: file.camera,
+        })
+    }
+}

@@ -1,0 +1,79 @@
+//! What a user may change of the ground's appearance.
+
+use super::images::{Drape, MaterialImages, Splat};
+use super::rules::Rule;
+use crate::error::{Result, require};
+
+/// The appearance of a terrain. The default is the built-in materials, placed by rules that fit the terrain.
+///
+/// ```
+/// use hiz_terrain::{Look, Material};
+///
+/// let mut look = Look::default();
+/// look.materials[Material::Grass as usize].tint = [1.3, 1.0, 0.6];
+/// look.rules = Some(vec!["cliff,slope=45..".parse()?, "snow,altitude=80%..,slope=..40".parse()?]);
+/// # Ok::<(), hiz_terrain::Error>(())
+/// ```
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Look {
+    /// In the order of [`Material::ALL`](crate::Material::ALL).
+    pub materials: [MaterialLook; 8],
+    /// They paint in order on a ground of grass. `None` means natural rules, fitted to the terrain.
+    pub rules: Option<Vec<Rule>>,
+    /// Painted weights, which go before the rules.
+    pub splat: Option<Splat>,
+    /// A colour image over the materials.
+    pub drape: Option<Drape>,
+    /// In metres, as Y is. It overrides the layout's.
+    pub water_level: Option<f64>,
+}
+
+/// The appearance of one material.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct MaterialLook {
+    /// They replace the built-in ones.
+    pub images: Option<MaterialImages>,
+    /// The metres that the images cover: 0.01 to 10,000, and 2 by default.
+    pub size: f64,
+    /// Multiplies the linear red, green and blue of the albedo: 0 to 16, and 1 by default.
+    pub tint: [f32; 3],
+}
+
+impl Default for MaterialLook {
+    fn default() -> Self {
+        Self { images: None, size: 2.0, tint: [1.0; 3] }
+    }
+}
+
+impl MaterialLook {
+    pub(crate) fn validate(&self) -> Result<()> {
+        require!((0.01..=1e4).contains(&self.size), "a material's size is 0.01 to 10000 m, not {}", self.size);
+        let fits = self.tint.iter().all(|factor| (0.0..=16.0).contains(factor));
+        require!(fits, "a tint is factors of 0 to 16, where 1 changes nothing, not {:?}", self.tint);
+        Ok(())
+    }
+}
+
+impl Look {
+    /// What may look wrong in its splat maps and its drape, each with the file's name and the cure.
+    pub fn warnings(&self) -> impl Iterator<Item = &str> {
+        let of_splat = self.splat.iter().flat_map(|splat| &splat.warnings);
+        of_splat.chain(self.drape.iter().flat_map(|drape| &drape.warnings)).map(String::as_str)
+    }
+
+    pub(crate) fn validate(&self) -> Result<()> {
+        self.materials.iter().try_for_each(MaterialLook::validate)?;
+        let rules = self.rules.as_deref().unwrap_or_default();
+        require!(rules.len() <= Rule::MAX, "{} rules is past the limit of {}", rules.len(), Rule::MAX);
+        rules.iter().try_for_each(Rule::validate)?;
+        self.drape.iter().try_for_each(|drape| Drape::check_opacity(drape.opacity))?;
+        self.water_level.into_iter().try_for_each(check_water_level)
+    }
+}
+
+pub(crate) fn check_water_level(metres: f64) -> Result<()> {
+    require!(metres.abs() <= 1e9, "the water level must be within ±1e9 m, and is {metres}");
+    Ok(())
+}
