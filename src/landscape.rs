@@ -64,7 +64,8 @@ impl Landscape {
             && let Some(roots) = window.want(&mut self.terrain)
         {
             self.surveyed = Some((id, layout));
-            self.surveying = Some(Job::start(move || (layout, Survey::new(&layout, &Patch::new(&layout, window, &roots)))));
+            self.surveying =
+                Some(Job::start(move || (layout, Survey::new(&layout, &Patch::new(&layout, window, &roots)))));
         }
         self.placement.clone()
     }

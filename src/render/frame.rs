@@ -64,12 +64,18 @@ struct Recorder<'a> {
 
 impl Recorder<'_> {
     fn recording<'a>(&'a mut self, timing: &'a Timing, bindings: &'a Bindings) -> Recording<'a> {
-        Recording { encoder: self.encoder, pipelines: &mut self.renderer.pipelines, timing, frame: &bindings.with_list[0] }
+        Recording {
+            encoder: self.encoder,
+            pipelines: &mut self.renderer.pipelines,
+            timing,
+            frame: &bindings.with_list[0],
+        }
     }
 
     fn terrain_pass(&mut self, resources: &Resources, pass: Pass) {
         let ground = resources.surface.as_ref().filter(|_| self.style == Style::Ground).map(|surface| &surface.ground);
-        let background = if matches!(self.style, Style::Id | Style::Ground) { wgpu::Color::TRANSPARENT } else { PLAIN_SKY };
+        let background =
+            if matches!(self.style, Style::Id | Style::Ground) { wgpu::Color::TRANSPARENT } else { PLAIN_SKY };
         let (color, depth) =
             if pass.is_first { (LoadOp::Clear(background), LoadOp::Clear(0.0)) } else { (LoadOp::Load, LoadOp::Load) };
         let color_attachments = &[color_attachment(ground.unwrap_or(self.target.color), color)];
@@ -147,8 +153,7 @@ impl Renderer {
 
     /// Whether a view can be drawn into a target.
     fn check(&self, view: &View, target: Target) -> Result<()> {
-        let (Some(plan), Some(resources)) = (view.plan.filter(|plan| !plan.is_drawn), &view.resources)
-        else {
+        let (Some(plan), Some(resources)) = (view.plan.filter(|plan| !plan.is_drawn), &view.resources) else {
             return Err(Error::Invalid("a view must be prepared before each draw".into()));
         };
         let (size, depth) = (plan.sight.projection.viewport.size, target.depth.texture());

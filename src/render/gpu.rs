@@ -57,8 +57,11 @@ pub(super) fn bytes_of(view: &wgpu::TextureView) -> u64 {
     mips.map(|size| texture.format().theoretical_memory_footprint(size)).sum()
 }
 
-pub(super) const UNIFORM: wgpu::BindingType =
-    wgpu::BindingType::Buffer { ty: wgpu::BufferBindingType::Uniform, has_dynamic_offset: false, min_binding_size: None };
+pub(super) const UNIFORM: wgpu::BindingType = wgpu::BindingType::Buffer {
+    ty: wgpu::BufferBindingType::Uniform,
+    has_dynamic_offset: false,
+    min_binding_size: None,
+};
 pub(super) const SAMPLER: wgpu::BindingType = wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
 
 pub(super) fn texture_binding(sample_type: wgpu::TextureSampleType, has_layers: bool) -> wgpu::BindingType {
@@ -103,7 +106,15 @@ impl<'a> Program<'a> {
     /// Triangles with no vertex buffer, no depth and the layout that the shader implies.
     pub fn new(module: &'a wgpu::ShaderModule, entries: [&'a str; 2], format: TextureFormat) -> Self {
         let targets = vec![Some(format.into())];
-        Self { module, layout: None, entries, vertices: Vec::new(), primitive: Default::default(), depth: None, targets }
+        Self {
+            module,
+            layout: None,
+            entries,
+            vertices: Vec::new(),
+            primitive: Default::default(),
+            depth: None,
+            targets,
+        }
     }
 }
 
@@ -187,7 +198,10 @@ impl Gpu {
     }
 
     /// A layout whose bindings are numbered from 0.
-    pub fn layout(&self, types: impl IntoIterator<Item = (wgpu::ShaderStages, wgpu::BindingType)>) -> wgpu::BindGroupLayout {
+    pub fn layout(
+        &self,
+        types: impl IntoIterator<Item = (wgpu::ShaderStages, wgpu::BindingType)>,
+    ) -> wgpu::BindGroupLayout {
         let entry = |(binding, (visibility, ty))| wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None };
         let entries: Vec<_> = (0..).zip(types).map(entry).collect();
         self.device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &entries })
@@ -199,7 +213,11 @@ impl Gpu {
     }
 
     /// Binds a layout of [`Gpu::layout`].
-    pub fn bind_in_order<const N: usize>(&self, layout: &wgpu::BindGroupLayout, bindings: [Bound; N]) -> wgpu::BindGroup {
+    pub fn bind_in_order<const N: usize>(
+        &self,
+        layout: &wgpu::BindGroupLayout,
+        bindings: [Bound; N],
+    ) -> wgpu::BindGroup {
         self.bind(layout, &std::array::from_fn::<_, N, _>(|number| (number as u32, bindings[number])))
     }
 

@@ -102,7 +102,13 @@ impl Offscreen {
 
     /// Blocks until all that this frame needs is on the GPU: tiles, materials, shadows and pages. It leaves every
     /// view as it was.
-    pub fn wait_for(&mut self, landscape: &mut Landscape, camera: &Camera, size: [u32; 2], settings: &Settings) -> Result<()> {
+    pub fn wait_for(
+        &mut self,
+        landscape: &mut Landscape,
+        camera: &Camera,
+        size: [u32; 2],
+        settings: &Settings,
+    ) -> Result<()> {
         if settings.shade().is_some() {
             // The materials are painted meanwhile.
             self.renderer.start_shading(landscape);
@@ -119,7 +125,13 @@ impl Offscreen {
     }
 
     /// Draws the ground once, for its feedback, and then only bakes.
-    fn wait_for_shading(&mut self, landscape: &mut Landscape, camera: &Camera, size: [u32; 2], settings: Settings) -> Result<()> {
+    fn wait_for_shading(
+        &mut self,
+        landscape: &mut Landscape,
+        camera: &Camera,
+        size: [u32; 2],
+        settings: Settings,
+    ) -> Result<()> {
         let gpu = self.renderer.gpu.clone();
         self.scout.forget_pages();
         let mut has_looked = false;
@@ -219,7 +231,13 @@ impl Offscreen {
         size: [u32; 2],
         settings: &Settings,
     ) -> Result<u32> {
-        let settings = Settings { cull: Cull::None, select: Select::Cpu, lod: settings.lod, shading: Shading::Flat, ..Settings::default() };
+        let settings = Settings {
+            cull: Cull::None,
+            select: Select::Cpu,
+            lod: settings.lod,
+            shading: Shading::Flat,
+            ..Settings::default()
+        };
         self.renderer.prepare(&mut self.id_view, landscape, camera, size, &settings)?;
         let gpu = self.renderer.gpu.clone();
         let ids = gpu.texture("cluster ids", size.into(), TextureFormat::R32Uint, READABLE);

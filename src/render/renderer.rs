@@ -236,7 +236,12 @@ impl Renderer {
         (stats.pages_missing, stats.pages_baked, stats.is_settled) = (0, 0, true);
         let shade = settings.shade().filter(|_| {
             let request = Request { sight: &sight, settings: &settings, is_scout: view.is_scout };
-            self.surface.get_or_insert_with(|| Surface::new(gpu)).prepare(landscape, &mut resources.surface, request, stats)
+            self.surface.get_or_insert_with(|| Surface::new(gpu)).prepare(
+                landscape,
+                &mut resources.surface,
+                request,
+                stats,
+            )
         });
         view.plan = Some(Plan { settings, query, sight, shade, is_drawn: false });
         if watcher.is_some() {

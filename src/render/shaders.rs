@@ -116,7 +116,8 @@ fn constants() -> String {
         ("GRASS", Material::Grass as u32),
         ("CLIFF", Material::Cliff as u32),
     ]);
-    let real = named![SNAP_PIXELS, DEPTH_STEP, DEPTH_SHARE, noise::BLOCK_METRES, noise::OCTAVE_GAIN, pages::FINEST_TEXEL];
+    let real =
+        named![SNAP_PIXELS, DEPTH_STEP, DEPTH_SHARE, noise::BLOCK_METRES, noise::OCTAVE_GAIN, pages::FINEST_TEXEL];
     let lines = whole.map(|(name, value)| format!("const {name} = {value}u;\n"));
     let lines = lines.chain([format!("const NO_SLOPES = {NO_SLOPES}i;\n")]);
     lines.chain(real.map(|(name, value)| format!("const {name} = {value:e}f;\n"))).collect()

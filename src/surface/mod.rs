@@ -2,16 +2,16 @@
 
 pub(crate) mod atmosphere;
 pub(crate) mod generate;
+pub(crate) mod images;
 pub(crate) mod look;
 pub(crate) mod material;
+pub(crate) mod mips;
 pub(crate) mod noise;
+pub(crate) mod pages;
 pub(crate) mod placement;
 pub(crate) mod rules;
+pub(crate) mod sectors;
 pub(crate) mod shadow;
+pub(crate) mod slots;
 pub(crate) mod sun;
 pub(crate) mod survey;
-pub(crate) mod mips;
-pub(crate) mod pages;
-pub(crate) mod sectors;
-pub(crate) mod slots;
-pub(crate) mod images;

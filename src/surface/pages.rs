@@ -67,7 +67,8 @@ pub(crate) struct PageGrid {
 impl PageGrid {
     pub fn new(layout: &Layout) -> Self {
         let page_metres = f64::from(FINEST_TEXEL) * f64::from(PAGE_TEXELS);
-        let pages = (DVec2::from(layout.extent()) / page_metres).ceil().as_uvec2().clamp(UVec2::ONE, UVec2::splat(1 << 30));
+        let pages =
+            (DVec2::from(layout.extent()) / page_metres).ceil().as_uvec2().clamp(UVec2::ONE, UVec2::splat(1 << 30));
         let top_mip = pages.max_element().next_power_of_two().ilog2().max(SECTOR_MIP);
         let spacing = layout.spacing[0].min(layout.spacing[1]);
         Self {

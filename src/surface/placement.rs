@@ -54,7 +54,8 @@ impl FittedRule {
         let each = |field: fn(Band) -> f64| Vec3::from(bands.map(|it| field(it).clamp(-UNBOUNDED, UNBOUNDED) as f32));
         // 0 for fine patches, 1 for medium and 2 for broad. The finer noises always fray the edge a little.
         let size = (rule.patch_size / 3.0).log10().clamp(0.0, 2.0) as f32;
-        let patch = Vec3::new(size - 2.0, size - 1.0, size).map(|above| (1.0 + above.min(0.0)).max(0.0) / (1.0 + 3.0 * above.max(0.0)));
+        let patch = Vec3::new(size - 2.0, size - 1.0, size)
+            .map(|above| (1.0 + above.min(0.0)).max(0.0) / (1.0 + 3.0 * above.max(0.0)));
         Self {
             material: rule.material,
             low: each(|band| band.low),
@@ -113,7 +114,9 @@ impl Placement {
         // Each sample is the middle of a pixel, if there are as many of both.
         let half = DVec2::from(self.layout.spacing) / 2.0;
         let whole_map = [-half, DVec2::from(self.layout.extent()) + half];
-        overlay.bounds.map_or(whole_map, |[west, north, east, south]| [DVec2::new(west, north), DVec2::new(east, south)])
+        overlay
+            .bounds
+            .map_or(whole_map, |[west, north, east, south]| [DVec2::new(west, north), DVec2::new(east, south)])
     }
 
     /// The share of each material at X, Z, on ground of that altitude which rises by `gradient` per metre east and

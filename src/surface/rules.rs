@@ -119,7 +119,12 @@ pub(crate) fn natural(Zones { tree_line, snow_line, blend }: Zones, water_level:
         Rule { altitude: Band::below(tree_line, blend), ..patchy(ForestFloor, 0.16, 200.0) },
         Rule { slope: Band::above(11.0, 7.0), altitude: wooded, ..patchy(ForestFloor, 0.86, 200.0) },
         Rule { altitude: alpine, ..patchy(Rock, 0.14, 8.0) },
-        Rule { slope: Band::above(22.0, 8.0), altitude: alpine, curvature: Band::above(0.15, 0.2), ..Rule::new(Gravel) },
+        Rule {
+            slope: Band::above(22.0, 8.0),
+            altitude: alpine,
+            curvature: Band::above(0.15, 0.2),
+            ..Rule::new(Gravel)
+        },
         Rule { altitude: high, north_drop: blend, ..Rule::new(Gravel) },
         Rule { altitude: high, curvature: Band::below(-0.05, 0.2), ..Rule::new(Rock) },
         Rule { slope: Band::above(40.0, 7.0), altitude: alpine, ..Rule::new(Rock) },

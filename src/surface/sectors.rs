@@ -96,7 +96,8 @@ impl Sectors {
     pub fn entries_of(&self, page: Page) -> impl Iterator<Item = u32> {
         let in_world = (page.mip >= self.grid.world_mip).then(|| TABLE + entry_in_image(page, self.grid.top_mip));
         let sector = (page.mip <= SECTOR_MIP).then(|| page.ancestor(SECTOR_MIP).at.as_ivec2());
-        let image = sector.and_then(|sector| self.images[self.index_of(sector)?]).filter(|it| it.finest_mip <= page.mip);
+        let image =
+            sector.and_then(|sector| self.images[self.index_of(sector)?]).filter(|it| it.finest_mip <= page.mip);
         in_world.into_iter().chain(image.map(|image| image.start + entry_in_image(page, SECTOR_MIP)))
     }
 
@@ -125,7 +126,8 @@ mod tests {
     fn an_image_follows_its_distance_anywhere_in_any_world() {
         for (spacing, eye) in [(0.5, DVec2::splat(8192.0)), (0.5, DVec2::splat(16_383.0)), (90.0, DVec2::splat(2e6))] {
             let sectors = Sectors::new(&grid(spacing), eye, |metres| metres / 935.0, &[]);
-            let finest = |west: f64| (0..).find(|&mip| sectors.entries_of(page_at(eye - DVec2::X * west, mip)).count() > 0);
+            let finest =
+                |west: f64| (0..).find(|&mip| sectors.entries_of(page_at(eye - DVec2::X * west, mip)).count() > 0);
             let [near, middle, far] = [0.0, 150.0, 5000.0].map(finest);
             assert_eq!([near, middle, far], [Some(0), Some(6), Some(grid(spacing).world_mip)]);
         }

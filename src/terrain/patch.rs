@@ -109,7 +109,8 @@ impl Tile {
         for (index, steps) in steps.iter_mut().enumerate() {
             let vertex = Vec2::new((index % side) as f32, (index / side) as f32) - 1.0;
             let height = |at: usize| (self.height((at % side) as i32 - 1, (at / side) as i32 - 1) - base) as f32;
-            *steps = base + bilinear(UVec2::splat(side as u32), (corner + vertex) / (1 << up) as f32 + 1.0, height) as i32;
+            *steps =
+                base + bilinear(UVec2::splat(side as u32), (corner + vertex) / (1 << up) as f32 + 1.0, height) as i32;
         }
     }
 }

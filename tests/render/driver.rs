@@ -1,6 +1,8 @@
 //! Limits, misuse, a lost device, and selection on the GPU.
 
-use hiz_terrain::{Camera, Cull, DebugView, Demo, Lod, Offscreen, Renderer, Select, Terrain, Threaded, View, wgpu};
+use hiz_terrain::{
+    Camera, Cull, DebugView, Demo, Landscape, Lod, Offscreen, Renderer, Select, Terrain, Threaded, View, wgpu,
+};
 
 use crate::rig::{Rig, SIZE, flat, ground_pixels, hills, offscreen, terrain};
 
@@ -10,12 +12,13 @@ fn over_the_hills() -> Camera {
 
 #[test]
 fn the_cpu_path_draws_4k_and_a_picture_past_the_texture_limit_is_refused() {
-    let (mut offscreen, mut terrain, mut view) = (offscreen(), terrain([129, 129], 2.0, hills), View::default());
+    let (mut offscreen, mut landscape, mut view) =
+        (offscreen(), Landscape::new(terrain([129, 129], 2.0, hills)), View::default());
     let settings = flat(Cull::Cpu, Lod::default());
-    terrain.wait_for(&over_the_hills(), SIZE, settings.lod).unwrap();
-    let error = offscreen.draw(&mut view, &mut terrain, &over_the_hills(), [60_000, 16], &settings).unwrap_err();
+    landscape.terrain.wait_for(&over_the_hills(), SIZE, settings.lod).unwrap();
+    let error = offscreen.draw(&mut view, &mut landscape, &over_the_hills(), [60_000, 16], &settings).unwrap_err();
     assert!(error.to_string().contains("limit"), "{error}");
-    offscreen.draw(&mut view, &mut terrain, &over_the_hills(), [3840, 2160], &settings).unwrap();
+    offscreen.draw(&mut view, &mut landscape, &over_the_hills(), [3840, 2160], &settings).unwrap();
     assert!(ground_pixels(&offscreen.depth().unwrap()) > 2_000_000);
 }
 
@@ -34,15 +37,15 @@ fn after_a_lost_device_a_new_renderer_draws_the_same_picture_from_the_same_terra
     // One at a time: OpenGL's contexts share a display.
     let _turn = offscreen();
     let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
-    let (mut terrain, mut view, settings) =
-        (terrain([257, 257], 2.0, hills), View::default(), flat(Cull::Auto, Lod::default()));
-    terrain.wait_for(&over_the_hills(), SIZE, settings.lod).unwrap();
+    let (mut landscape, mut view, settings) =
+        (Landscape::new(terrain([257, 257], 2.0, hills)), View::default(), flat(Cull::Auto, Lod::default()));
+    landscape.terrain.wait_for(&over_the_hills(), SIZE, settings.lod).unwrap();
     let [before, after] = [(); 2].map(|()| {
         let adapter = pollster::block_on(instance.request_adapter(&Default::default())).unwrap();
         let (device, queue) =
             pollster::block_on(adapter.request_device(&Renderer::device_descriptor(&adapter))).unwrap();
         let mut offscreen = Offscreen::on_device(&adapter, &device, &queue);
-        offscreen.draw(&mut view, &mut terrain, &over_the_hills(), SIZE, &settings).unwrap();
+        offscreen.draw(&mut view, &mut landscape, &over_the_hills(), SIZE, &settings).unwrap();
         let depths = offscreen.depth().unwrap();
         device.destroy();
         depths
@@ -54,7 +57,7 @@ fn after_a_lost_device_a_new_renderer_draws_the_same_picture_from_the_same_terra
 fn selection_on_the_gpu_streams_in_the_tiles_that_the_cpu_would_or_is_refused_without_compute() {
     let mut offscreen = offscreen();
     let demo = || Terrain::new(Threaded::new(Demo::new().unwrap())).unwrap();
-    let (mut by_cpu, mut by_gpu, mut view) = (demo(), demo(), View::default());
+    let (mut by_cpu, mut by_gpu, mut view) = (demo(), Landscape::new(demo()), View::default());
     let (camera, mut settings) = (Camera::new([9000.0, 1500.0, 6000.0], 0.0, 90.0), flat(Cull::Gpu, Lod::Distance));
     settings.select = Select::Gpu;
     if let Err(reason) = offscreen.renderer().resolve(Cull::Gpu) {
@@ -68,11 +71,11 @@ fn selection_on_the_gpu_streams_in_the_tiles_that_the_cpu_would_or_is_refused_wi
     let mut idle_frames = 0;
     while idle_frames < 4 {
         by_gpu.update().unwrap();
-        idle_frames = if by_gpu.is_loading() { 0 } else { idle_frames + 1 };
+        idle_frames = if by_gpu.terrain.is_loading() { 0 } else { idle_frames + 1 };
         offscreen.draw(&mut view, &mut by_gpu, &camera, [16, 9], &settings).unwrap();
     }
     assert!(by_cpu.resident_tiles() > 300);
-    assert_eq!(by_gpu.resident_tiles(), by_cpu.resident_tiles());
+    assert_eq!(by_gpu.terrain.resident_tiles(), by_cpu.resident_tiles());
 }
 
 #[test]
@@ -83,7 +86,8 @@ fn each_debug_view_and_frozen_culling_show_something_of_their_own() {
     rig.check(&camera, SIZE);
     for mode in &mut rig.modes {
         let mut picture = |camera, settings| {
-            (0..3).for_each(|_| rig.offscreen.draw(&mut mode.view, &mut rig.landscape, camera, SIZE, &settings).unwrap());
+            (0..3)
+                .for_each(|_| rig.offscreen.draw(&mut mode.view, &mut rig.landscape, camera, SIZE, &settings).unwrap());
             rig.offscreen.color().unwrap()
         };
         let mut settings = mode.settings;

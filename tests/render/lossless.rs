@@ -78,7 +78,9 @@ fn frames_are_lossless_while_tiles_swap_in_a_small_cache() {
         let camera = Camera::new([8700.0 - 900.0 * f64::from(frame), 700.0, 9000.0], 340.0, -20.0);
         rig.landscape.terrain.update().unwrap();
         assert!(rig.differences(&camera, [160, 90]).iter().all(|&pixels| pixels == 0), "frame {frame}");
-        selections.push(rig.reference.view.selection(&rig.landscape.terrain).tiles().map(|tile| tile.key()).collect::<Vec<_>>());
+        selections.push(
+            rig.reference.view.selection(&rig.landscape.terrain).tiles().map(|tile| tile.key()).collect::<Vec<_>>(),
+        );
     }
     selections.iter_mut().for_each(|keys| keys.sort());
     selections.dedup();

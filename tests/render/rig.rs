@@ -2,7 +2,9 @@
 
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-use hiz_terrain::{Camera, Cull, Heightmap, Landscape, Lens, Lod, Offscreen, Select, Settings, Shading, Terrain, Threaded, View};
+use hiz_terrain::{
+    Camera, Cull, Heightmap, Landscape, Lens, Lod, Offscreen, Select, Settings, Shading, Terrain, Threaded, View,
+};
 
 pub const SIZE: [u32; 2] = [320, 180];
 

@@ -8,7 +8,7 @@ use hiz_terrain::{Heightmap, ReadOptions, Scene, TileMaker};
 use indicatif::DecimalBytes;
 
 use crate::info::print;
-use crate::input::{self, InputArgs};
+use crate::input::{self, ReadArgs};
 
 #[derive(clap::Args)]
 pub struct BakeArgs {
@@ -16,7 +16,7 @@ pub struct BakeArgs {
     #[arg(short, long, value_name = "OUT.hzt")]
     output: PathBuf,
     #[command(flatten)]
-    input: InputArgs,
+    input: ReadArgs,
 }
 
 pub fn run(args: &BakeArgs) -> Result<(), Box<dyn Error>> {

@@ -7,7 +7,7 @@ use std::io::{self, Write as _};
 use hiz_terrain::{HeightmapInfo, Tile, TileKey};
 use serde::Serialize;
 
-use crate::input::{InputArgs, Opened, is_baked};
+use crate::input::{Opened, ReadArgs, is_baked};
 
 #[derive(clap::Args)]
 pub struct InfoArgs {
@@ -18,7 +18,7 @@ pub struct InfoArgs {
     #[arg(long, value_name = "COL,ROW", value_parser = probe)]
     probe: Vec<[u32; 2]>,
     #[command(flatten)]
-    input: InputArgs,
+    input: ReadArgs,
 }
 
 fn probe(text: &str) -> Result<[u32; 2], &'static str> {

@@ -6,6 +6,7 @@ mod bench;
 mod flight;
 mod info;
 mod input;
+mod look;
 mod output;
 mod render;
 mod report;

@@ -72,7 +72,7 @@ pub fn run(args: &RenderArgs) -> crate::Result {
         args.cull_from.map(|spot| world.camera_at(spot)).transpose()?.map(|camera| args.draw.fitted(camera));
 
     // Only a picture can have the name of an input: itself, or a tile in its folder.
-    let inputs: Vec<_> = args.input.scene()?.inputs.iter().filter_map(|input| input.canonicalize().ok()).collect();
+    let inputs: Vec<_> = args.input.files()?.iter().filter_map(|input| input.canonicalize().ok()).collect();
     let pictures =
         (0..cameras.len()).filter_map(|frame| file_for(args.output.as_deref(), frame, true)?.canonicalize().ok());
     if let Some(path) =

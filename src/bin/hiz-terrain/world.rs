@@ -31,9 +31,11 @@ impl World {
     pub fn open(input: &InputArgs) -> hiz_terrain::Result<Self> {
         let opened = input.open()?;
         let start = opened.camera.as_deref().map(str::parse).transpose();
+        let mut landscape = Landscape::new(Terrain::new(Threaded::new(opened.maker.clone()))?);
+        landscape.set_look(opened.look)?;
         Ok(Self {
-            landscape: Landscape::new(Terrain::new(Threaded::new(opened.maker.clone()))?),
-            time: None,
+            landscape,
+            time: opened.time,
             start: start.map_err(|cause| hiz_terrain::Error::file(&opened.name, format!("camera: {cause}")))?,
             caveats: opened
                 .heightmap
@@ -43,7 +45,7 @@ impl World {
                 .collect(),
             name: opened.name,
             maker: opened.maker,
-            is_demo: input.inputs.is_empty(),
+            is_demo: input.read.inputs.is_empty(),
             viewpoints: HashMap::new(),
         })
     }

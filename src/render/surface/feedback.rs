@@ -27,7 +27,8 @@ impl Feedback {
         let size = picture.map(|pixels| pixels.div_ceil(stride));
         let usage = TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC;
         let buffer = gpu.buffer("feedback", (Self::row_bytes(size) * size.y) as usize, BufferUsages::COPY_SRC);
-        let (target, readback) = (gpu.texture("feedback", size, FEEDBACK_FORMAT, usage), Readback::new(gpu, buffer.size()));
+        let (target, readback) =
+            (gpu.texture("feedback", size, FEEDBACK_FORMAT, usage), Readback::new(gpu, buffer.size()));
         Self { target, buffer, readback, stride, frames: 0 }
     }
 

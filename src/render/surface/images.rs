@@ -153,7 +153,9 @@ impl Images {
             self.splat = overlay_texture(gpu, "splat", 2, splat.map_or(&[], |layers| &**layers), &mips);
         }
         let drape = look.drape.as_ref().map(|drape| &drape.image);
-        if let Some(mips) = self.drape_mips.poll(drape, |own| overlay_mips(own.as_deref().map_or(&[], std::slice::from_ref))) {
+        if let Some(mips) =
+            self.drape_mips.poll(drape, |own| overlay_mips(own.as_deref().map_or(&[], std::slice::from_ref)))
+        {
             self.drape = overlay_texture(gpu, "drape", 1, drape.map_or(&[], |it| std::slice::from_ref(&**it)), &mips);
         }
         self.materials.iter().all(|derived| derived.job.is_none())

@@ -76,7 +76,8 @@ fn survey_texture(gpu: &Gpu, placement: &Placement) -> wgpu::TextureView {
 
 impl Surface {
     pub fn new(gpu: &Gpu) -> Self {
-        let [clamped, repeating] = [wgpu::AddressMode::ClampToEdge, wgpu::AddressMode::Repeat].map(|mode| gpu.sampler(mode));
+        let [clamped, repeating] =
+            [wgpu::AddressMode::ClampToEdge, wgpu::AddressMode::Repeat].map(|mode| gpu.sampler(mode));
         let look = gpu.uniform::<Look>("look");
         Self { gpu: gpu.clone(), images: Images::new(gpu), look, clamped, repeating, sky: None, ground: None }
     }
@@ -92,7 +93,8 @@ impl Surface {
         self.ground.take_if(|ground| ground.terrain != terrain);
         let Some(placement) = placement.filter(|_| has_images) else { return false };
         let (grid, columns) = (PageGrid::new(&placement.layout), Shapes::columns_for(gpu, has_pages));
-        let is_current = |ground: &Ground| ground.placement.revision == placement.revision && ground.shapes.columns >= columns;
+        let is_current =
+            |ground: &Ground| ground.placement.revision == placement.revision && ground.shapes.columns >= columns;
         if !self.ground.as_ref().is_some_and(is_current) {
             let survey = survey_texture(gpu, &placement);
             let old = self.ground.take().map(|old| (Some(old.shapes), old.shadows, old.pages));
@@ -126,7 +128,8 @@ impl Surface {
 
         let view = SurfaceView::fit(view, gpu, viewport.size, grid, is_scout);
         let texel_pixels = (viewport.size.as_dvec2().element_product() / SHARP_PIXELS).sqrt().max(1.0);
-        let light = Sky::update(&mut self.sky, gpu, settings).light(placement, settings, position, cascades, texel_pixels);
+        let light =
+            Sky::update(&mut self.sky, gpu, settings).light(placement, settings, position, cascades, texel_pixels);
         gpu.write(&view.light, &[light]);
         view.has_water = settings.layers.water && placement.water_level.is_some();
 
@@ -143,7 +146,8 @@ impl Surface {
                 view.wanted = pages.slots.in_use(terrain.round).collect();
             }
             let sectors = view.sectors.insert(Sectors::new(grid, eye.at, texel_at, &view.wanted));
-            let wanted: Vec<_> = view.wanted.iter().copied().filter(|&page| sectors.entries_of(page).count() > 0).collect();
+            let wanted: Vec<_> =
+                view.wanted.iter().copied().filter(|&page| sectors.entries_of(page).count() > 0).collect();
             let from = Ingredients { gpu, terrain, placement, grid, shapes };
             stats.pages_missing = pages.schedule(from, &wanted, settings.pages_per_frame);
             stats.texture_bytes += pages.bytes() + bytes_of(&view.indirection.texture);

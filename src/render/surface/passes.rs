@@ -43,19 +43,30 @@ impl Surface {
         let cache = ground.pages.as_mut().filter(|_| shade != Shade::Direct);
         cache.iter().for_each(|cache| view.list_pages(gpu, cache));
         let [sky, shadows, survey] = [&sky.table, &ground.shadows.texture, &ground.survey].map(Texture);
-        let [colors, reliefs, table, shapes, splat, drape] =
-            [&images.colors, &images.reliefs, &ground.shapes.table.texture, &ground.shapes.atlas, &images.splat, &images.drape]
-                .map(Texture);
+        let [colors, reliefs, table, shapes, splat, drape] = [
+            &images.colors,
+            &images.reliefs,
+            &ground.shapes.table.texture,
+            &ground.shapes.atlas,
+            &images.splat,
+            &images.drape,
+        ]
+        .map(Texture);
         let mut lit = Lit {
-            light: gpu.bind_in_order(&layouts.light, [Buffer(&view.light), Sampler(&self.clamped), sky, shadows, survey]),
+            light: gpu
+                .bind_in_order(&layouts.light, [Buffer(&view.light), Sampler(&self.clamped), sky, shadows, survey]),
             look: gpu.bind_in_order(
                 &layouts.look,
                 [Buffer(&self.look), Sampler(&self.repeating), colors, reliefs, table, shapes, splat, drape],
             ),
             ground: gpu.bind_in_order(&layouts.ground, [Texture(&view.ground)]),
             pages: cache.as_ref().map(|cache| {
-                let [indirection, colors, reliefs] = [&view.indirection.texture, &cache.colors, &cache.reliefs].map(Texture);
-                gpu.bind_in_order(&layouts.pages, [Texture(&view.ground), Buffer(&view.page_map), indirection, colors, reliefs])
+                let [indirection, colors, reliefs] =
+                    [&view.indirection.texture, &cache.colors, &cache.reliefs].map(Texture);
+                gpu.bind_in_order(
+                    &layouts.pages,
+                    [Texture(&view.ground), Buffer(&view.page_map), indirection, colors, reliefs],
+                )
             }),
             shade,
             has_water: view.has_water,
@@ -72,12 +83,16 @@ impl Lit {
         let bakes = cache.take_pending();
         if !bakes.is_empty() {
             let (contents, usage) = (bytemuck::cast_slice(&bakes), wgpu::BufferUsages::VERTEX);
-            let buffer = gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage });
+            let buffer =
+                gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage });
             let color_attachments = &[&cache.colors, &cache.reliefs].map(|view| color_attachment(view, LoadOp::Load));
-            let descriptor = wgpu::RenderPassDescriptor { label: Some("bake"), color_attachments, ..Default::default() };
+            let descriptor =
+                wgpu::RenderPassDescriptor { label: Some("bake"), color_attachments, ..Default::default() };
             to.timing.render_pass(to.encoder, descriptor, |pass| {
                 to.pipelines.set(pass, Draw::Bake);
-                (0..).zip([to.frame, &self.light, &self.look]).for_each(|(at, group)| pass.set_bind_group(at, group, &[]));
+                (0..)
+                    .zip([to.frame, &self.light, &self.look])
+                    .for_each(|(at, group)| pass.set_bind_group(at, group, &[]));
                 pass.set_vertex_buffer(0, buffer.slice(..));
                 pass.draw(0..4, 0..bakes.len() as u32);
             });
@@ -113,7 +128,8 @@ impl Lit {
     pub fn record_feedback(&self, to: Recording, view: &mut SurfaceView) {
         if self.pages.is_some() {
             let color_attachments = &[color_attachment(&view.feedback.target, LoadOp::Clear(wgpu::Color::TRANSPARENT))];
-            let descriptor = wgpu::RenderPassDescriptor { label: Some("feedback"), color_attachments, ..Default::default() };
+            let descriptor =
+                wgpu::RenderPassDescriptor { label: Some("feedback"), color_attachments, ..Default::default() };
             to.timing.render_pass(to.encoder, descriptor, |pass| {
                 pass.set_bind_group(0, to.frame, &[]);
                 self.cover(pass, to.pipelines, Draw::Feedback);

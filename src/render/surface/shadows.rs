@@ -50,7 +50,11 @@ fn texels(shadows: &Shadows, placement: &Placement) -> Vec<f16> {
     let lowest = (placement.layout.metres(placement.layout.height_range[0]) - placement.datum) as f32;
     let values: Vec<_> = shadows
         .depths()
-        .map(|it| (it.xy() / unit).extend((lowest + it.z) / altitude_unit).clamp(Vec3::splat(-MOST_UNITS), Vec3::splat(MOST_UNITS)))
+        .map(|it| {
+            (it.xy() / unit)
+                .extend((lowest + it.z) / altitude_unit)
+                .clamp(Vec3::splat(-MOST_UNITS), Vec3::splat(MOST_UNITS))
+        })
         .flat_map(|it| it.extend(0.0).to_array())
         .collect();
     let mut halves = vec![f16::ZERO; values.len()];
@@ -111,7 +115,14 @@ impl ShadowAtlas {
     }
 
     /// Takes in finished maps, and starts on those that the eye lacks. Returns whether it has them all.
-    pub fn update(&mut self, gpu: &Gpu, terrain: &mut Terrain, placement: &Arc<Placement>, eye: Eye, to_sun: Vec3) -> bool {
+    pub fn update(
+        &mut self,
+        gpu: &Gpu,
+        terrain: &mut Terrain,
+        placement: &Arc<Placement>,
+        eye: Eye,
+        to_sun: Vec3,
+    ) -> bool {
         let (layout, round) = (&placement.layout, terrain.round);
         if let Some((conditions, maps)) = Job::take_finished(&mut self.job) {
             self.adopt(gpu, layout, conditions, maps, round);
@@ -192,7 +203,8 @@ impl ShadowAtlas {
         };
         let whole = cascade(self.whole.as_ref()?, UVec2::ZERO, 1e20);
         let mut cascades = [whole; MAX_CASCADES as usize];
-        let fine = Self::levels(layout, eye.clearance).into_iter().rev().filter_map(|level| self.best(layout, level, eye.at));
+        let fine =
+            Self::levels(layout, eye.clearance).into_iter().rev().filter_map(|level| self.best(layout, level, eye.at));
         for (own, (slot, window, map)) in cascades.iter_mut().zip(fine) {
             *own = cascade(map, self.corner(slot), REACH_TILES * tile_metres(layout, window.level).min_element());
         }

@@ -33,7 +33,10 @@ fn shape_of(placement: &Placement, tile: &Tile) -> Vec<f16> {
     let lines: [_; SIDE as usize] = std::array::from_fn(|index| {
         let vertex = on_map.min(UVec2::splat(index as u32)).as_ivec2();
         let [before, after] = [vertex - 1, vertex + 1].map(|at: IVec2| UVec2::from(layout.sample_of(key, at.x, at.y)));
-        (vertex.as_usizevec2() + 1, (layout.height_step / ((after - before).as_dvec2() * DVec2::from(layout.spacing))).as_vec2())
+        (
+            vertex.as_usizevec2() + 1,
+            (layout.height_step / ((after - before).as_dvec2() * DVec2::from(layout.spacing))).as_vec2(),
+        )
     });
     let unit = f64::from(placement.altitude_unit());
     let base = tile.clusters.range[0];

@@ -26,7 +26,8 @@ impl Table {
     pub fn fill(&mut self, gpu: &Gpu, entries: impl Iterator<Item = (u32, u32)>) {
         let mut filled: Vec<_> = entries.collect();
         filled.sort_unstable();
-        let gone = self.filled.iter().filter(|entry| filled.binary_search(entry).is_err()).map(|&(index, _)| (index, 0));
+        let gone =
+            self.filled.iter().filter(|entry| filled.binary_search(entry).is_err()).map(|&(index, _)| (index, 0));
         let mut rows = Vec::new();
         for (index, value) in gone.chain(filled.iter().copied()) {
             if std::mem::replace(&mut self.values[index as usize], value) != value {

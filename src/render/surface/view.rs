@@ -47,7 +47,13 @@ pub(in crate::render) struct SurfaceView {
 
 impl SurfaceView {
     /// The view in `kept` if it suits, else a new one that still wants the same pages.
-    pub(super) fn fit<'a>(kept: &'a mut Option<Self>, gpu: &Gpu, size: UVec2, grid: &PageGrid, is_scout: bool) -> &'a mut Self {
+    pub(super) fn fit<'a>(
+        kept: &'a mut Option<Self>,
+        gpu: &Gpu,
+        size: UVec2,
+        grid: &PageGrid,
+        is_scout: bool,
+    ) -> &'a mut Self {
         let old = kept.take().filter(|old| old.grid == *grid);
         let wanted = match old {
             Some(old) if size_of_view(&old.ground) == size => return kept.insert(old),
@@ -80,7 +86,8 @@ impl SurfaceView {
     pub(super) fn list_pages(&mut self, gpu: &Gpu, cache: &PageCache) {
         let Some(sectors) = &self.sectors else { return };
         if self.listed.as_ref().is_none_or(|(listed, changes)| listed != sectors || *changes != cache.slots.changes) {
-            let pages = cache.slots.iter().flat_map(|(slot, page, _)| sectors.entries_of(page).map(move |at| (at, slot + 1)));
+            let pages =
+                cache.slots.iter().flat_map(|(slot, page, _)| sectors.entries_of(page).map(move |at| (at, slot + 1)));
             self.indirection.fill(gpu, sectors.table().chain(pages));
             self.listed = Some((sectors.clone(), cache.slots.changes));
         }

@@ -62,7 +62,7 @@ struct App {
 
 pub fn run(args: WindowArgs) -> Result {
     let is_subcommand = |word: &&PathBuf| word.to_str().is_some_and(crate::Command::has_subcommand) && !word.exists();
-    if let Some(word) = args.input.inputs.iter().find(is_subcommand) {
+    if let Some(word) = args.input.read.inputs.iter().find(is_subcommand) {
         return Err(usage(&format!("put the subcommand first, as in `hiz-terrain {} INPUT`", word.display())));
     }
     let settings = args.draw.settings(args.cull.into())?;
