@@ -4,6 +4,7 @@ use glam::{DVec3, IVec2, IVec3, UVec2, Vec3Swizzles};
 
 use super::blocks::Cell;
 use super::chunk::CEILING_SIDE;
+use super::ground::MAX_LEVEL;
 use super::lattice::{CHUNK, Span, at_level, plan};
 use super::volume::Volume;
 use crate::terrain::hollow::{Hollow, Outline, Room};
@@ -36,6 +37,12 @@ impl Hollow for Volume {
             }
         }
         Room { to_built: room.to_built.max(to_chunks), ..room }
+    }
+
+    fn is_dug(&self, point: DVec3) -> bool {
+        let limit = DVec3::splat(MAX_LEVEL.into());
+        let at = self.lattice().blocks_from_grid(point).floor().clamp(-limit, limit).as_ivec3();
+        matches!(self.cell(at), Cell::Cave | Cell::Shaft)
     }
 
     fn roof(&self, first: UVec2, last: UVec2) -> Option<i32> {

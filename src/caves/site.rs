@@ -128,6 +128,7 @@ pub(super) struct Site {
     pub volume: Option<Arc<Volume>>,
     /// How many of the parts the volume has.
     applied: usize,
+    is_wanted: bool,
     /// With how many it will have.
     job: Option<(usize, Job<Result<Volume>>)>,
 }
@@ -137,16 +138,21 @@ impl Site {
     pub fn merge(sites: Vec<Self>, last: Part) -> Self {
         let volume = sites.iter().find_map(|site| site.volume.clone());
         let parts: Vec<Part> = sites.into_iter().flat_map(|site| site.parts).chain([last]).collect();
-        Self { area: union(parts.iter().map(|part| part.area)), parts, volume, applied: 0, job: None }
+        Self { area: union(parts.iter().map(|part| part.area)), parts, volume, applied: 0, is_wanted: false, job: None }
+    }
+
+    /// Notes an eye that is so many metres away.
+    pub fn want(&mut self, distance: f64) {
+        self.is_wanted = self.is_wanted || distance < reach(&self.parts) + HEAD_START;
     }
 
     pub fn is_building(&self) -> bool {
         self.job.is_some()
     }
 
-    /// Takes in a finished volume, and starts on the next if there is more to do and the eye is so many metres away.
+    /// Takes in a finished volume, and starts on the next if there is more to do and an eye has been near.
     /// Returns whether the volume changed. The parts of a job that failed are dropped.
-    pub fn update(&mut self, maker: &Arc<dyn TileMaker>, distance: f64) -> Result<bool> {
+    pub fn update(&mut self, maker: &Arc<dyn TileMaker>) -> Result<bool> {
         let finished = self.job.as_ref().and_then(|(parts, job)| Some((*parts, job.poll()?)));
         let has_changed = finished.is_some();
         if let Some((parts, volume)) = finished {
@@ -157,7 +163,7 @@ impl Site {
             })?;
             (self.volume, self.applied) = (Some(Arc::new(volume)), parts);
         }
-        if self.job.is_none() && self.applied < self.parts.len() && distance < reach(&self.parts) + HEAD_START {
+        if self.job.is_none() && self.applied < self.parts.len() && self.is_wanted {
             let last = self.volume.clone().filter(|_| self.applied > 0);
             let job = match last.and_then(|last| Some((edits(&last, &self.parts[self.applied..])?, last))) {
                 Some((edits, last)) => Job::start(move || last.edited(&edits)),

@@ -157,19 +157,29 @@ impl Caves {
     }
 
     /// Starts building what the eye has come near, and hands the terrain what has been built. Call it once a frame,
-    /// before preparing any view, or once for each eye. It never blocks.
+    /// before preparing any view; a [`Landscape`](crate::Landscape) does that for the caves that it has. It never blocks.
     ///
     /// It fails once for what could not be built, which is then dropped.
     pub fn update(&mut self, terrain: &mut Terrain, eye: [f64; 3]) -> Result<()> {
+        self.want(eye);
+        self.advance(terrain)
+    }
+
+    /// Marks the sites that an eye is near, for [`Caves::advance`] to build.
+    pub(crate) fn want(&mut self, eye: [f64; 3]) {
+        let (eye, spacing) = (DVec3::from(eye).xz(), DVec2::from(self.layout.spacing));
+        for site in &mut self.sites {
+            let [min, max] = site.area.map(|corner| self.lattice.grid_from_blocks(at_level(corner, 0)).xz() * spacing);
+            site.want((min - eye).max(eye - max).max(DVec2::ZERO).length());
+        }
+    }
+
+    pub(crate) fn advance(&mut self, terrain: &mut Terrain) -> Result<()> {
         let shape = |layout: &Layout| (layout.width, layout.height, layout.spacing, layout.height_range);
         require!(shape(terrain.layout()) == shape(&self.layout), "the caves were made for another terrain");
-        let (eye, mut outcome) = (DVec3::from(eye).xz(), Ok(()));
+        let mut outcome = Ok(());
         for site in &mut self.sites {
-            let metres = |corner: IVec2| {
-                self.lattice.grid_from_blocks(at_level(corner, 0)).xz() * DVec2::from(self.layout.spacing)
-            };
-            let distance = (metres(site.area[0]) - eye).max(eye - metres(site.area[1])).max(DVec2::ZERO).length();
-            match site.update(&self.maker, distance) {
+            match site.update(&self.maker) {
                 Ok(false) => {}
                 Ok(true) => self.given_to = None,
                 Err(error) => (outcome, self.given_to) = (outcome.and(Err(error)), None),

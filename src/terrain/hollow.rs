@@ -47,6 +47,8 @@ pub(crate) struct Room {
 pub(crate) trait Hollow: Any + Send + Sync + std::fmt::Debug {
     fn outline(&self) -> &Outline;
     fn room(&self, sight: &Sight) -> Room;
+    /// Whether a point of the grid is in air that it has dug out, or over one of its holes.
+    fn is_dug(&self, point: DVec3) -> bool;
     /// Above this height in steps, the ground between two samples has no cave in it. `None` if it has none at all.
     fn roof(&self, first: UVec2, last: UVec2) -> Option<i32>;
 }
@@ -127,6 +129,13 @@ impl Terrain {
                 node.tile = Arc::new(node.tile.with_openings(&layout, openings));
             }
         }
+    }
+
+    /// Whether a point is in the air of a cave or over its opening, as far as the caves are loaded. The ground does not
+    /// stop a camera there.
+    pub fn is_in_cave(&self, point: [f64; 3]) -> bool {
+        let point = self.layout().grid_from_world(point.into());
+        self.hollows.among(Hollows::ALL).any(|(_, hollow)| hollow.is_dug(point))
     }
 
     /// Whether a cave's opening, as far as the caves are loaded, takes the ground at X, Z away. Nothing should stand
