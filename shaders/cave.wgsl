@@ -64,5 +64,5 @@ fn corner_share(point: Point) -> f32 {
 fn lamp(position: vec3f, normal: vec3f) -> f32 {
     let distance = length(position);
     let facing = 0.25 + 0.75 * max(-dot(normal, position) / distance, 0.0);
-    return facing / (1.0 + distance * (0.1 + 0.004 * distance)) * f32(1u - frame.eye.orthographic);
+    return facing / (1.0 + distance * (0.1 + 0.0012 * distance)) * f32(1u - frame.eye.orthographic);
 }

@@ -21,7 +21,7 @@ fn lit_fragment(point: Point) -> @location(0) vec4f {
     let material = select(select(ROCK, GRAVEL, face.y > 0.0), CLIFF, is_wall);
     let width = pixel_width(dot(position, frame.forward)) * inverseSqrt(max(abs(dot(sight, face)), 0.05));
     let paint = paint_of(point.look);
-    let grain = grain_at(material, on_face, Footprint(max(width, FINEST_TEXEL), vec2f(0.0)), 1.0 - paint.a);
+    let grain = grain_at(material, on_face, Footprint(max(width, FINEST_TEXEL), vec2f(0.0)), 0.75 * (1.0 - paint.a));
     let lean = select(vec3f(grain.lean.x, 0.0, grain.lean.y), vec3f(along.x * grain.lean.x, -grain.lean.y, along.y * grain.lean.x), is_wall);
     let normal = normalize(face + lean);
 
@@ -35,7 +35,7 @@ fn lit_fragment(point: Point) -> @location(0) vec4f {
     let open = corner_share(point) * grain.occlusion;
     let daylight = point.shade.y * point.shade.y;
     let sunlit = sun_share(position, 2.0 * paint.a) * smoothstep(0.86, 1.0, point.shade.y) * max(dot(normal, light.to_sun), 0.0);
-    let from_sky = mix(1.6 * light.sky_above, ambient(normal, 1.0), daylight) * daylight;
+    let from_sky = mix(light.sky_above * (2.2 + normal.y), ambient(normal, 1.0), daylight * daylight) * daylight * 1.3;
     let lit = light.sunlight * sunlit * mix(open, 1.0, 0.65) + (from_sky + GLOOM + LAMP_LIGHT * lamp(position, normal) * (1.0 - daylight)) * open;
     // Air glows only where it is lit, and a long sight line has mostly been outdoors.
     let air = air_before(position, sight);

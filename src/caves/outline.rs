@@ -15,6 +15,9 @@ use crate::terrain::hollow::Outline;
 use crate::terrain::layout::{Layout, TileKey};
 use crate::terrain::stitch::Side;
 
+/// Blocks under the ground at which a chunk may begin and still have a say in what stands there.
+const SHALLOW: i32 = 4 * CHUNK;
+
 pub(super) fn outline<'a>(blocks: &Blocks, chunks: impl Iterator<Item = &'a Chunk>, reach: f64) -> Outline {
     let lattice = &blocks.ground.lattice;
     let mut holes: BTreeMap<TileKey, [u128; TILE_QUADS as usize]> = BTreeMap::new();
@@ -30,7 +33,10 @@ pub(super) fn outline<'a>(blocks: &Blocks, chunks: impl Iterator<Item = &'a Chun
         let [min, max] = mouths.entry(chunk_of(crust.first).xz().into()).or_insert([crust.first, crust.end()]);
         (*min, *max) = (min.min(crust.first), max.max(crust.end()));
     }
+    let mut surface_revision = 0;
     for chunk in chunks {
+        let ground = blocks.ground.column(chunk.origin.xz() + CHUNK / 2).base;
+        surface_revision += chunk.revision * u64::from(chunk.is_outdoors || chunk.origin.y + SHALLOW > ground);
         if let Some(level) = chunk.needs_cover_to {
             let cover = covers.entry(chunk.origin.xz().into()).or_insert(level);
             *cover = level.max(*cover);
@@ -49,6 +55,7 @@ pub(super) fn outline<'a>(blocks: &Blocks, chunks: impl Iterator<Item = &'a Chun
     Outline {
         bounds: lattice.grid_box(blocks.chunks.first * CHUNK, blocks.chunks.end() * CHUNK),
         reach,
+        surface_revision,
         pins: pins.into_iter().collect(),
         holes: holes.into_iter().map(|(key, rows)| (key, Arc::new(rows))).collect(),
         mouths: mouths.into_values().map(|[min, max]| lattice.grid_box(min, max)).collect(),

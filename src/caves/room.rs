@@ -1,6 +1,6 @@
 //! The heightfield's questions about a volume: how much room the eye has, and how far down the ground is solid.
 
-use glam::{DVec3, IVec2, IVec3, UVec2, Vec3Swizzles};
+use glam::{DVec2, DVec3, IVec2, IVec3, UVec2, Vec3Swizzles};
 
 use super::blocks::Cell;
 use super::chunk::CEILING_SIDE;
@@ -12,6 +12,8 @@ use crate::terrain::snapshot::Sight;
 
 /// How many blocks round the eye are looked at one by one.
 const RADIUS: i32 = 3;
+/// Nothing grows under a roof that is fewer blocks high than this.
+const HEADROOM: i32 = 24;
 
 impl Hollow for Volume {
     fn outline(&self) -> &Outline {
@@ -43,6 +45,18 @@ impl Hollow for Volume {
         let limit = DVec3::splat(MAX_LEVEL.into());
         let at = self.lattice().blocks_from_grid(point).floor().clamp(-limit, limit).as_ivec3();
         matches!(self.cell(at), Cell::Cave | Cell::Shaft)
+    }
+
+    fn crowds(&self, foot: DVec3, radius: DVec2) -> bool {
+        let [min, max] = self.outline.bounds.map(|corner| corner.xz().as_dvec2());
+        if foot.xz().cmplt(min).any() || foot.xz().cmpgt(max).any() {
+            return false;
+        }
+        let roof = self.roof((foot.xz() - radius).as_uvec2(), (foot.xz() + radius).as_uvec2() + 1);
+        let at = self.lattice().blocks_from_grid(foot).floor().as_ivec3();
+        let is_built = |y: i32| self.blocks.get(at.with_y(y)).is_built();
+        roof.is_some_and(|roof| f64::from(roof) >= foot.y)
+            || (self.built().next().is_some() && (at.y..at.y.saturating_add(HEADROOM)).any(is_built))
     }
 
     fn roof(&self, first: UVec2, last: UVec2) -> Option<i32> {

@@ -64,8 +64,9 @@ impl Caves {
 
     /// Adds the cave system that is made for the demo world.
     pub fn add_demo(&mut self) -> Result<()> {
-        let is_demo = self.layout.spacing == [0.5; 2] && self.layout.extent() == [16_384.0; 2];
-        require!(is_demo, "the demo's caves need the demo's terrain");
+        let Layout { spacing, height_step, .. } = self.layout;
+        let is_demo = spacing == [0.5; 2] && self.layout.extent() == [16_384.0; 2] && (height_step - 0.01).abs() < 1e-9;
+        require!(is_demo, "the demo's caves need the demo's terrain, with no exaggeration");
         self.add(Shape::Demo, demo::AREA, 0)
     }
 

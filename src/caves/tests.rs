@@ -208,7 +208,7 @@ fn a_hole_pins_its_tiles_under_both_rules_and_is_closed_from_afar() {
         assert_eq!(selection.tiles().filter(|tile| !tile.rim.cut.is_empty()).count(), 4 * usize::from(is_open));
         assert_eq!(selection.snapshot.sight.outside, !is_open);
     }
-    assert!(world.terrain.is_opening(125.0, 125.0) && !world.terrain.is_opening(119.0, 125.0));
+    assert!(world.terrain.is_in_cave([125.0, -30.0, 125.0]) && !world.terrain.is_in_cave([119.0, -30.0, 125.0]));
 }
 
 #[test]
@@ -288,6 +288,23 @@ fn the_near_plane_follows_the_walls_and_rock_turns_occluders_off() {
 }
 
 #[test]
+fn nothing_may_stand_over_a_hole_on_a_thin_roof_or_in_a_building() {
+    let mut world = World::hills(600, [0.5; 2], 0.0);
+    world.fill([100, -41, 100], [103, 5, 103], Block::AIR);
+    world.fill([100, -5, 100], [140, -3, 103], Block::AIR);
+    world.volume();
+    let before = world.terrain.hollows.clone();
+    world.fill([110, 6, 110], [120, 6, 120], Block::ROCK);
+    world.volume();
+    let hollows = &world.terrain.hollows;
+    let crowds =
+        |x: f64, y: f64, z: f64| hollows.crowd(DVec3::new(2.0 * x, 100.0 * y, 2.0 * z), glam::DVec2::splat(2.0));
+    assert!(crowds(102.0, -0.1, 102.0) && crowds(130.0, -2.5, 102.0) && crowds(115.0, -0.1, 115.0));
+    assert!(!crowds(130.0, -0.1, 102.0) && !crowds(90.0, -9.0, 102.0) && !crowds(125.0, -0.1, 115.0));
+    assert!(hollows.changed_since(&before).count() > 0 && hollows.changed_since(hollows).count() == 0);
+}
+
+#[test]
 fn what_cannot_be_dug_is_refused_and_the_rest_stays() {
     let mut world = World::hills(600, [0.5; 2], 0.0);
     world.fill([20, -20, 20], [22, -18, 22], Block::AIR);
@@ -321,7 +338,7 @@ fn the_demo_is_built_only_when_near_and_its_flight_stays_in_the_air() {
             cell => matches!(cell, Cell::Cave | Cell::Shaft),
         };
         assert!(Span::new(at - 1, at + 2).cells().all(is_air), "{camera:?}");
-        places.push((camera.position[1] < ground, world.terrain.is_opening(camera.position[0], camera.position[2])));
+        places.push((camera.position[1] < ground, volume.blocks.is_open(glam::ivec2(at.x, at.z))));
     }
     assert!(!places[0].0 && !places[places.len() - 1].0);
     assert!(

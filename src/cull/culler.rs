@@ -8,6 +8,7 @@ use super::depth_buffer::DepthBuffer;
 use super::horizon::Horizon;
 use super::lanes::{Boxes, GROUP_QUADS, GroupRef, GroupsInView};
 use super::occluders;
+use crate::geometry::aabb::Aabb;
 use crate::geometry::frustum::Frustum;
 use crate::terrain::clusters::GROUPS;
 use crate::terrain::constants::TILE_GROUPS;
@@ -38,6 +39,8 @@ enum Occlusion {
 pub struct Culler {
     pub(crate) list: Vec<ClusterId>,
     pub(crate) buffer: DepthBuffer,
+    /// The last run filled the buffer.
+    has_buffer: bool,
     horizon: Horizon,
     pub(crate) caves: CaveCuller,
     pub(crate) cave_stages: CaveCulling,
@@ -69,8 +72,16 @@ impl Culler {
         self.caves.counts
     }
 
+    /// Whether the last run has shown that a box above the ground is hidden: by the walls of a cave, or by whatever
+    /// is in the buffer.
+    #[inline(always)]
+    pub(crate) fn hides<S: Simd>(&self, simd: S, aabb: &Aabb) -> bool {
+        self.caves.is_shut_in || (self.has_buffer && self.buffer.hides(simd, aabb))
+    }
+
     pub(crate) fn run(&mut self, snapshot: &Snapshot, stages: Stages) {
         self.list.clear();
+        self.has_buffer = false;
         if stages == Stages::None {
             self.caves.list_all(snapshot);
             for selected in &snapshot.tiles {
@@ -95,6 +106,7 @@ impl Culler {
         } else if stages == Stages::All {
             self.buffer.reset(DepthBuffer::DEFAULT_SIZE, &sight.projection);
         }
+        self.has_buffer = method == Occlusion::Boxes;
         self.caves.sabotage(self.sabotaged);
         // Whichever surrounds the eye goes first, and hides the other.
         let is_underground = CaveCuller::holding_eye(snapshot).is_some();

@@ -8,7 +8,7 @@ use std::any::Any;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use glam::{DVec3, IVec3, UVec2};
+use glam::{DVec2, DVec3, IVec3, UVec2, Vec3Swizzles};
 
 use super::cache::Slot;
 use super::layout::{Layout, TileKey};
@@ -32,6 +32,8 @@ pub(crate) struct Outline {
     pub holes: BTreeMap<TileKey, QuadMask>,
     /// Boxes round the ground that is taken out. A sight line gets under the ground only through one of them.
     pub mouths: Vec<[IVec3; 2]>,
+    /// Changes whenever an answer of [`Hollow::crowds`] may have.
+    pub surface_revision: u64,
 }
 
 /// Lower bounds on distances from the eye, in metres.
@@ -51,6 +53,9 @@ pub(crate) trait Hollow: Any + Send + Sync + std::fmt::Debug {
     fn is_dug(&self, point: DVec3) -> bool;
     /// Above this height in steps, the ground between two samples has no cave in it. `None` if it has none at all.
     fn roof(&self, first: UVec2, last: UVec2) -> Option<i32>;
+    /// Whether something that stands at a point of the grid, and is so many samples wide on each side, would reach
+    /// into a cave, hang over a hole or stand in a building. The point is its lowest.
+    fn crowds(&self, foot: DVec3, radius: DVec2) -> bool;
 }
 
 /// A terrain's volumes. Each one's place in the list is its bit in a set.
@@ -98,6 +103,22 @@ impl Hollows {
         self.matching(sight.open, |outline| outline.mouths.iter().any(in_view)) != 0
     }
 
+    /// [`Hollow::crowds`] for any volume, open or closed.
+    #[inline]
+    pub fn crowd(&self, foot: DVec3, radius: DVec2) -> bool {
+        self.among(Self::ALL).any(|(_, hollow)| hollow.crowds(foot, radius))
+    }
+
+    /// The first and last sample of the volumes whose surface is not as it was in `before`.
+    pub fn changed_since<'a>(&'a self, before: &'a Self) -> impl Iterator<Item = [UVec2; 2]> {
+        let states = |hollows: &'a Self| {
+            hollows.among(Self::ALL).map(|(_, hollow)| (hollow.outline().bounds, hollow.outline().surface_revision))
+        };
+        let lacking = move |from, other| states(from).filter(move |state| states(other).all(|known| known != *state));
+        let changed = lacking(self, before).chain(lacking(before, self));
+        changed.map(|(bounds, _)| bounds.map(|corner| corner.max(IVec3::ZERO).as_uvec3().xz()))
+    }
+
     /// [`Hollow::roof`] over the volumes in `open`.
     #[inline]
     pub fn roof(&self, open: u64, first: UVec2, last: UVec2) -> Option<i32> {
@@ -136,15 +157,5 @@ impl Terrain {
     pub fn is_in_cave(&self, point: [f64; 3]) -> bool {
         let point = self.layout().grid_from_world(point.into());
         self.hollows.among(Hollows::ALL).any(|(_, hollow)| hollow.is_dug(point))
-    }
-
-    /// Whether a cave's opening, as far as the caves are loaded, takes the ground at X, Z away. Nothing should stand
-    /// there. [`Terrain::ground_height`] still answers with the ground that closes it from afar.
-    pub fn is_opening(&self, x: f64, z: f64) -> bool {
-        let quad = (glam::dvec2(x, z) / glam::DVec2::from(self.layout().spacing)).as_uvec2();
-        let (leaf, at) = (quad / super::constants::TILE_QUADS, quad % super::constants::TILE_QUADS);
-        let has = |quads: &QuadMask| quads[at.y as usize] >> at.x & 1 == 1;
-        let key = TileKey::new(0, leaf.x, leaf.y);
-        x.min(z) >= 0.0 && self.hollows.matching(Hollows::ALL, |outline| outline.holes.get(&key).is_some_and(has)) != 0
     }
 }

@@ -68,7 +68,7 @@ impl Query {
         };
         let to_ground = clearance(splitter, &sight);
         let room = f64::from(hollows.room(&sight, to_ground));
-        let (near, far, is_above_ground);
+        let (near, far);
         if self.viewport.orthographic {
             let last = layout.last_sample().as_ivec2();
             let solid =
@@ -76,23 +76,23 @@ impl Query {
             let forward = self.viewport.forward.as_vec3();
             let half = self.viewport.half_extent();
             let droop = half.dot(DVec2::new(self.viewport.right.y, self.viewport.up.y).abs());
-            is_above_ground = f64::from(to_ground) > half.length() * 1.01
+            sight.is_above_ground = f64::from(to_ground) > half.length() * 1.01
                 || f64::from(-solid.max.y) > droop * 1.01
                 || solid.support(-forward) < 0.0;
-            sight.in_air = is_above_ground || room > half.length() * 1.01;
+            sight.in_air = sight.is_above_ground || room > half.length() * 1.01;
             let boxes = hollows.among(sight.open).map(|(_, hollow)| hollow.outline().bounds);
             let depth = boxes.map(|[min, max]| sight.eye.aabb(min, max).support(forward));
             let depth = depth.fold(solid.support(forward), f32::max);
             (near, far) = (0.0, (f64::from(depth) * 1.01).max(1.0).min(self.far.unwrap_or(f64::INFINITY)));
         } else {
             sight.in_air = room > MIN_CLEARANCE && room.is_finite();
-            is_above_ground = f64::from(to_ground) > MIN_CLEARANCE;
+            sight.is_above_ground = f64::from(to_ground) > MIN_CLEARANCE;
             far = self.far.unwrap_or(f64::INFINITY);
             near = if sight.in_air { 0.9 * room / self.viewport.corner_stretch() } else { NEAR_INSIDE }.min(far / 2.0);
         }
         sight.projection = Projection::new(self.viewport, near, far);
         sight.frustum = Frustum::new(&sight.projection);
-        sight.outside = sight.in_air && is_above_ground && !hollows.gapes(&sight);
+        sight.outside = sight.in_air && sight.is_above_ground && !hollows.gapes(&sight);
         sight
     }
 

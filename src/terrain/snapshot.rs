@@ -50,6 +50,8 @@ pub(crate) struct Sight {
     pub open: u64,
     /// The eye and the near rectangle are in air, above the ground or in a cave, so whatever is solid may occlude.
     pub in_air: bool,
+    /// They are above the heightfield, as it is with its holes closed.
+    pub is_above_ground: bool,
     /// They are above the ground, and no sight line can get under it. So it may occlude as if it had no caves and were
     /// solid down to the floor.
     pub outside: bool,

@@ -80,7 +80,8 @@ fn cave_walls_hide_the_terrain_and_other_caves_and_sabotage_shows() {
     let mut rig = hill(0.5);
     let camera = Camera::new([300.0, 11.5, 301.5], 20.0, 15.0);
     rig.check(&camera, SIZE);
-    let (clusters, chunks) = (rig.in_frustum(), rig.reference.view.selection(&rig.landscape.terrain).chunks_in_frustum());
+    let (clusters, chunks) =
+        (rig.in_frustum(), rig.reference.view.selection(&rig.landscape.terrain).chunks_in_frustum());
     for mode in &mut rig.modes {
         let stats = mode.view.stats();
         assert!(20 * stats.clusters_drawn < clusters && (1..chunks / 4).contains(&stats.chunks.drawn), "{stats:?}");
@@ -119,14 +120,20 @@ fn without_the_layer_the_hill_is_whole_and_no_style_changes_the_depth() {
 fn a_scene_places_models_and_names_the_line_of_a_mistake() {
     let folder = tempfile::tempdir().unwrap();
     let open = |model: &str| {
-        std::fs::write(folder.path().join("scene.toml"), format!("version = 1\n[[blocks]]\nfile = 'mine.vox'\n{model}")).unwrap();
+        std::fs::write(
+            folder.path().join("scene.toml"),
+            format!("version = 1\n[[blocks]]\nfile = 'mine.vox'\n{model}"),
+        )
+        .unwrap();
         Scene::open(folder.path().join("scene.toml"))
     };
     let model = open("at = [120, 80.5]\nlift = -6\nyaw = -90\nplace = 'in'").unwrap().blocks.remove(0);
     let place = model.placement;
     assert_eq!((place.at, place.lift, place.quarter_turns, place.digs), ([120.0, 80.5], -6.0, -1, true));
     assert_eq!(model.path, folder.path().join("mine.vox"));
-    for (text, cause) in [("at = [1, 2, 3]", "line 4: at"), ("at = [1, 2]\nyaw = 45", "line 5: yaw"), ("", "needs `at`")] {
+    for (text, cause) in
+        [("at = [1, 2, 3]", "line 4: at"), ("at = [1, 2]\nyaw = 45", "line 5: yaw"), ("", "needs `at`")]
+    {
         let error = open(text).unwrap_err().to_string();
         assert!(error.contains(cause), "{error}");
     }

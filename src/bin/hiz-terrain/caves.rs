@@ -28,7 +28,8 @@ pub struct CaveArgs {
 impl CaveArgs {
     pub fn stages(&self) -> CaveCulling {
         let mut stages = CaveCulling::default();
-        [stages.search, stages.occlusion] = [Stage::Search, Stage::Occlusion].map(|stage| self.cave_cull.contains(&stage));
+        [stages.search, stages.occlusion] =
+            [Stage::Search, Stage::Occlusion].map(|stage| self.cave_cull.contains(&stage));
         stages.step_budget = self.cave_budget;
         stages
     }
@@ -86,8 +87,18 @@ pub fn shots() -> Vec<(&'static str, Camera, Option<Edit>)> {
         ("out of a mouth", back(flight[38]), None),
         ("along the ravine", flight[ravine], None),
         ("along the ravine", back(flight[ravine + 1]), None),
-        ("above the ravine", changed(flight[ravine], |camera| (camera.position[1], camera.pitch) = (camera.position[1] + 90.0, -45.0)), None),
-        ("orthographic ravine", changed(flight[ravine], |camera| (camera.position[1], camera.pitch, camera.lens) = (700.0, -80.0, Lens::Orthographic(150.0))), None),
+        (
+            "above the ravine",
+            changed(flight[ravine], |camera| (camera.position[1], camera.pitch) = (camera.position[1] + 90.0, -45.0)),
+            None,
+        ),
+        (
+            "orthographic ravine",
+            changed(flight[ravine], |camera| {
+                (camera.position[1], camera.pitch, camera.lens) = (700.0, -80.0, Lens::Orthographic(150.0))
+            }),
+            None,
+        ),
         ("inside rock", changed(tunnel, |camera| camera.position[1] -= 12.0), None),
         ("in a tunnel", tunnel, None),
         ("after digging", changed(tunnel, |camera| camera.pitch += 25.0), Some(window)),

@@ -14,7 +14,9 @@ use super::blocks::Blocks;
 use super::ground::{Ground, MAX_LEVEL};
 use super::lattice::{Span, at_level, plan};
 use super::site::fill;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, require};
+
+const MAX_DUG: usize = 1 << 28;
 
 /// The voxels of a `.vox` file, with its palette, as its scene shows them in the first frame.
 ///
@@ -27,8 +29,6 @@ struct Voxels {
     /// Each from the corner of the box round them all, with its place in the palette.
     cells: Vec<([u16; 3], u8)>,
     size: IVec3,
-    /// The box round each object's voxels.
-    objects: Vec<Span>,
     palette: Vec<Block>,
 }
 
@@ -60,8 +60,7 @@ pub struct VoxPlacement {
     pub lift: f64,
     /// Quarter turns, clockwise from above.
     pub quarter_turns: i32,
-    /// Digs the ground out of the box round each of its objects, so that their rooms are air. Otherwise it is added to
-    /// the ground.
+    /// Digs the ground out of the box round it, so that its rooms are air. Otherwise it is added to the ground.
     pub digs: bool,
 }
 
@@ -113,10 +112,9 @@ impl Stamp {
     }
 
     pub fn apply(&self, blocks: &mut Blocks) -> Result<()> {
-        let first = self.span(&blocks.ground)?.first;
-        for object in self.voxels.objects.iter().filter(|_| self.placement.digs) {
-            let [from, to] = [object.first, object.end() - 1].map(|cell| first + self.turn(cell));
-            let span = Span::new(from.min(to), from.max(to) + 1);
+        let span @ Span { first, .. } = self.span(&blocks.ground)?;
+        if self.placement.digs {
+            require!(span.count() <= MAX_DUG, "a model that is dug in may have a box of {MAX_DUG} blocks at most");
             fill(blocks, span, Block::AIR, |blocks, at| _ = blocks.set(at, Block::AIR))?;
         }
         for &(cell, colour) in &self.voxels.cells {

@@ -10,7 +10,6 @@ use glam::{I64Vec3, IVec3};
 
 use super::Voxels;
 use crate::caves::block::Block;
-use crate::caves::lattice::Span;
 
 const MAX_BYTES: u64 = 256 << 20;
 const MAX_VOXELS: usize = 1 << 25;
@@ -18,8 +17,6 @@ const MAX_SIDE: i64 = 2048;
 /// Nodes that a walk of the scene graph may pass, and how deep it may go.
 const MAX_NODES: usize = 1 << 18;
 const MAX_DEPTH: usize = 256;
-/// The boxes round all objects may hold this many cells, as each may be dug out.
-const MAX_ROOM: usize = 1 << 30;
 
 type Outcome<T> = Result<T, String>;
 
@@ -168,13 +165,10 @@ pub(super) fn parse(bytes: &[u8]) -> Outcome<Voxels> {
         let cell = (transform.turn(centre) >> 1_i32) + transform.shift;
         I64Vec3::new(cell.x, cell.z, -cell.y)
     };
-    let around = |[min, max]: [I64Vec3; 2], at: I64Vec3| [min.min(at), max.max(at)];
-    let empty = [I64Vec3::MAX, I64Vec3::MIN];
-    let boxes = instances
+    let cells = instances
         .iter()
-        .map(|(model, transform)| model.voxels.iter().map(|voxel| place(model, transform, voxel)).fold(empty, around));
-    let boxes: Vec<_> = boxes.collect();
-    let [min, max] = boxes.iter().flatten().copied().fold(empty, around);
+        .flat_map(|(model, transform)| model.voxels.iter().map(move |voxel| (place(model, transform, voxel), voxel.i)));
+    let [min, max] = cells.clone().fold([I64Vec3::MAX, I64Vec3::MIN], |[min, max], (at, _)| [min.min(at), max.max(at)]);
     let size = max - min + 1;
     if size.max_element() > MAX_SIDE {
         return Err(format!(
@@ -182,19 +176,9 @@ pub(super) fn parse(bytes: &[u8]) -> Outcome<Voxels> {
             size.x, size.z, size.y
         ));
     }
-    let objects: Vec<_> =
-        boxes.iter().map(|[from, to]| Span::new((from - min).as_ivec3(), (to - min + 1).as_ivec3())).collect();
-    if objects.iter().fold(0, |room, object| object.count().saturating_add(room)) > MAX_ROOM {
-        return Err(format!("the boxes round a model's objects may hold {MAX_ROOM} cells in all"));
-    }
-    let mut cells = Vec::with_capacity(count);
-    for (model, transform) in &instances {
-        cells.extend(
-            model.voxels.iter().map(|voxel| ((place(model, transform, voxel) - min).as_u16vec3().into(), voxel.i)),
-        );
-    }
+    let cells = cells.map(|(at, colour)| ((at - min).as_u16vec3().into(), colour)).collect();
     let palette = (0..256).map(|index| {
         file.palette.get(index).map_or(Block::ROCK, |colour| Block::painted([colour.r, colour.g, colour.b]))
     });
-    Ok(Voxels { cells, size: size.as_ivec3(), objects, palette: palette.collect() })
+    Ok(Voxels { cells, size: size.as_ivec3(), palette: palette.collect() })
 }

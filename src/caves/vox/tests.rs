@@ -56,7 +56,7 @@ fn a_scene_keeps_its_palette_and_transforms_and_hides_its_hidden_layers() {
     let red =
         voxels.cells.iter().filter(|(_, colour)| voxels.palette[usize::from(*colour)] == Block::painted([255, 0, 0]));
     assert_eq!(red.map(|(at, _)| *at).collect::<Vec<_>>(), [[2, 0, 1], [10, 2, 0]]);
-    assert_eq!((voxels.cells.len(), voxels.size, voxels.objects.len()), (6, IVec3::new(11, 3, 3), 2));
+    assert_eq!((voxels.cells.len(), voxels.size), (6, IVec3::new(11, 3, 3)));
 }
 
 #[test]

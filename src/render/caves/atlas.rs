@@ -34,10 +34,15 @@ pub(super) struct TriangleAtlas {
 
 impl TriangleAtlas {
     /// Makes sure that it has all these chunks, and returns the texture that they are in.
-    pub fn hold<'a>(&mut self, gpu: &Gpu, chunks: impl Iterator<Item = &'a Chunk> + Clone) -> Result<wgpu::TextureView> {
+    pub fn hold<'a>(
+        &mut self,
+        gpu: &Gpu,
+        chunks: impl Iterator<Item = &'a Chunk> + Clone,
+    ) -> Result<wgpu::TextureView> {
         let texels = |chunk: &Chunk| u64::from(batches(chunk) * BATCH_TRIANGLES);
         let missing: u64 = chunks.clone().filter(|chunk| !self.places.contains_key(&chunk.revision)).map(texels).sum();
-        let has_room = |view: &wgpu::TextureView| u64::from(self.used) + missing <= size_of_view(view).element_product().into();
+        let has_room =
+            |view: &wgpu::TextureView| u64::from(self.used) + missing <= size_of_view(view).element_product().into();
         let texture = match self.texture.clone().filter(has_room) {
             Some(texture) => texture,
             None => self.start_anew(gpu, chunks.clone().map(texels).sum())?,
@@ -55,7 +60,8 @@ impl TriangleAtlas {
         // The end of a row, whole rows, and the start of a row.
         let mut left = &self.staged[..];
         while !left.is_empty() {
-            let (at, count) = (UVec2::new(self.used % TRIANGLES_ACROSS, self.used / TRIANGLES_ACROSS), left.len() as u32);
+            let (at, count) =
+                (UVec2::new(self.used % TRIANGLES_ACROSS, self.used / TRIANGLES_ACROSS), left.len() as u32);
             let width = count.min(TRIANGLES_ACROSS - at.x);
             let size = UVec2::new(width, if width == TRIANGLES_ACROSS { count / width } else { 1 });
             let (now, later) = left.split_at(size.element_product() as usize);
@@ -71,7 +77,9 @@ impl TriangleAtlas {
         let (rows, most) = (texels.div_ceil(TRIANGLES_ACROSS.into()), gpu.device.limits().max_texture_dimension_2d);
         if rows > most.into() {
             let most = most * TRIANGLES_ACROSS;
-            return Err(Error::Unsupported(format!("this device can draw {most} triangles of blocks at once, not {texels}")));
+            return Err(Error::Unsupported(format!(
+                "this device can draw {most} triangles of blocks at once, not {texels}"
+            )));
         }
         let size = UVec2::new(TRIANGLES_ACROSS, (2 * rows as u32).max(LEAST_ROWS).min(most));
         let usage = TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST;

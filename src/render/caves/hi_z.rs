@@ -1,7 +1,7 @@
 //! The GPU path for chunks: Hi-Z in the terrain's two phases, and indirect draws. See `shaders/cave_cull.wgsl`.
 
 use bytemuck::Zeroable;
-use glam::{DVec3, IVec3, IVec4, UVec2};
+use glam::{IVec3, IVec4, UVec2};
 use wgpu::BufferUsages;
 
 use super::atlas::{BATCH_TRIANGLES, TriangleAtlas, batches};
@@ -19,10 +19,9 @@ const CHUNK_CERTAIN: u32 = 1;
 pub(in crate::render) const CHUNK_POSTPONED: u32 = 2;
 pub(in crate::render) const CHUNK_DRAWN: u32 = 3;
 
-/// After a jump of this many metres the last pyramid is no guide. Phase one then draws the chunks within `NEAREST`
-/// metres, whose walls hide most of the rest.
-const JUMP: f64 = 16.0;
-const NEAREST: f32 = 16.0;
+/// After a jump the last pyramid is no guide. Phase one then draws the chunks within this many metres, whose walls hide
+/// most of the rest.
+const NEAREST: f32 = 32.0;
 /// Words of a `ChunkDraw`. The last counts its chunks.
 const DRAW_WORDS: usize = 5;
 
@@ -46,14 +45,13 @@ pub(super) struct HiZ {
     draws: [wgpu::Buffer; 2],
     report: wgpu::Buffer,
     readback: Readback,
-    /// Of the last frame, in metres.
-    eye: Option<DVec3>,
 }
 
 /// A buffer of at least so many bytes.
 fn reserve<'a>(gpu: &Gpu, buffer: &'a mut Option<wgpu::Buffer>, bytes: usize, usage: BufferUsages) -> &'a wgpu::Buffer {
     buffer.take_if(|buffer| buffer.size() < bytes as u64);
-    buffer.get_or_insert_with(|| gpu.buffer("chunks", bytes.next_power_of_two().max(4096), BufferUsages::STORAGE | usage))
+    buffer
+        .get_or_insert_with(|| gpu.buffer("chunks", bytes.next_power_of_two().max(4096), BufferUsages::STORAGE | usage))
 }
 
 impl HiZ {
@@ -66,7 +64,6 @@ impl HiZ {
             draws: [(); 2].map(|()| gpu.buffer("chunk draw", 4 * DRAW_WORDS, usage)),
             report: gpu.buffer("chunks drawn", 8, BufferUsages::COPY_SRC),
             readback: Readback::new(gpu, 8),
-            eye: None,
         }
     }
 
@@ -76,10 +73,8 @@ impl HiZ {
         atlas: &TriangleAtlas,
         (sight, lattice): (&Sight, &Lattice),
         chunks: impl Iterator<Item = &'a Chunk>,
-        tests: bool,
+        (tests, has_jumped): (bool, bool),
     ) {
-        let eye = sight.eye_in_grid * sight.eye.scale.as_dvec3();
-        let has_jumped = self.eye.replace(eye).is_none_or(|last| last.distance(eye) > JUMP);
         self.staged.clear();
         self.staged.extend(chunks.map(|chunk| {
             let [low, high] = lattice.grid_box(chunk.bounds[0], chunk.bounds[1]);
@@ -103,11 +98,13 @@ impl HiZ {
     }
 
     pub fn cull(&self, gpu: &Gpu, kernel: &Kernel, pass: &mut wgpu::ComputePass, terrain: &GpuCull, phase: usize) {
-        let (Some(candidates), Some(list), Some(pyramid)) = (&self.candidates, &self.lists[phase], terrain.pyramid()) else {
+        let (Some(candidates), Some(list), Some(pyramid)) = (&self.candidates, &self.lists[phase], terrain.pyramid())
+        else {
             return;
         };
         let used = [0, 3, 4, 5, 6, 7];
-        let buffers = [terrain.phase_uniform(phase), &pyramid.shape, &pyramid.values, candidates, &self.draws[phase], list];
+        let buffers =
+            [terrain.phase_uniform(phase), &pyramid.shape, &pyramid.values, candidates, &self.draws[phase], list];
         let bindings: [_; 6] = std::array::from_fn(|nth| (used[nth], Bound::Buffer(buffers[nth])));
         let groups = (self.staged.len() as u32).div_ceil(CULL_GROUP);
         gpu.bind_kernel(kernel, &bindings, &used).dispatch(pass, UVec2::new(groups, 1));

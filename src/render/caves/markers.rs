@@ -46,7 +46,9 @@ pub(super) fn markers(snapshot: &Snapshot, observer: &Sight, settings: &Settings
                 aabb.distance() < reach_of_boxes(level, &eye) && sight.frustum.touches(&aabb)
             };
             let chunks = chunks.filter(|chunk| counts([chunk.origin - 1, chunk.origin + CHUNK + 1]));
-            let boxes = chunks.flat_map(|chunk| chunk.chain.level(level).iter().map(|small| small.map(|at| chunk.origin + at.as_ivec3())));
+            let boxes = chunks.flat_map(|chunk| {
+                chunk.chain.level(level).iter().map(|small| small.map(|at| chunk.origin + at.as_ivec3()))
+            });
             // Each swells by its own amount, so that boxes which overlap do not flicker.
             let solids = boxes.filter(|&corners| counts(corners)).map(|[min, max]| {
                 let luck = (min * IVec3::new(7, 13, 29) % 61).element_sum().rem_euclid(61) as f32 / 61.0;

@@ -8,7 +8,7 @@ mod pipelines;
 
 use std::sync::Arc;
 
-use glam::{IVec3, IVec4, Vec3};
+use glam::{DVec3, IVec3, IVec4, Vec3};
 
 use self::atlas::{BATCH_TRIANGLES, TriangleAtlas, batches};
 use self::hi_z::HiZ;
@@ -27,6 +27,9 @@ use crate::cull::caves::{CaveCuller, ChunkCounts, ChunkRef};
 use crate::error::Result;
 use crate::terrain::snapshot::{Sight, Snapshot};
 
+/// An eye that has moved more metres than this in one frame has jumped.
+const JUMP: f64 = 16.0;
+
 shared! {
     /// See `shaders/cave.wgsl`.
     struct BlockEye {
@@ -41,7 +44,9 @@ shared! {
 
 fn chunks_of<'a>(snapshot: &'a Snapshot, list: &'a [ChunkRef]) -> impl Iterator<Item = &'a Chunk> + Clone {
     Volume::open_in(snapshot).flat_map(move |(number, volume)| {
-        list.iter().filter(move |listed| listed.volume as usize == number).filter_map(|listed| volume.chunk(listed.index))
+        list.iter()
+            .filter(move |listed| listed.volume as usize == number)
+            .filter_map(|listed| volume.chunk(listed.index))
     })
 }
 
@@ -79,6 +84,9 @@ pub(super) struct CaveView {
     culler: CaveCuller,
     hi_z: Option<HiZ>,
     uses_hi_z: bool,
+    /// In metres, and whether this frame's is far from it.
+    last_eye: Option<DVec3>,
+    has_jumped: bool,
     /// The CPU path's list of batches.
     batches: Vec<IVec4>,
     list: Option<wgpu::Buffer>,
@@ -97,6 +105,8 @@ impl CaveView {
             culler: CaveCuller::default(),
             hi_z: None,
             uses_hi_z: false,
+            last_eye: None,
+            has_jumped: false,
             batches: Vec::new(),
             list: None,
             seals: Vec::new(),
@@ -106,22 +116,42 @@ impl CaveView {
         }
     }
 
-    /// The GPU path's search. Returns whether it left any chunk for the pyramid to test.
-    pub fn search(&mut self, snapshot: &Snapshot, settings: &Settings) -> bool {
+    /// The GPU path's search. Call it before `terrain` is prepared.
+    pub fn search(&mut self, snapshot: &Snapshot, settings: &Settings, terrain: &mut GpuCull) {
         self.culler.run(snapshot, settings.cave_stages(), None);
-        !self.culler.list.is_empty()
+        let eye = snapshot.sight.eye_in_grid * snapshot.sight.eye.scale.as_dvec3();
+        self.has_jumped = self.last_eye.replace(eye).is_none_or(|last| last.distance(eye) > JUMP);
+        terrain.has_chunks = !self.culler.list.is_empty();
+        if self.has_jumped && terrain.has_chunks && !snapshot.sight.is_above_ground {
+            // Phase one would draw the land that the last camera saw, before any wall could hide it.
+            terrain.forget_pyramid(&self.gpu);
+        }
     }
 
     /// Begins a frame that is seen through `observer`. Under [`Cull::Gpu`], call [`CaveView::search`] before it;
     /// otherwise [`CaveView::take_list`] after it.
-    pub fn prepare(&mut self, shared: &mut CaveShared, snapshot: &Snapshot, observer: &Sight, settings: &Settings) -> Result<()> {
+    pub fn prepare(
+        &mut self,
+        shared: &mut CaveShared,
+        snapshot: &Snapshot,
+        observer: &Sight,
+        settings: &Settings,
+    ) -> Result<()> {
         (self.bindings, self.uses_hi_z, self.marked) = (None, false, None);
         self.batches.clear();
         let (gpu, volumes) = (&self.gpu, Volume::open_in(snapshot).map(|(_, volume)| volume));
         // All volumes of a terrain have the same lattice.
         let Some(lattice) = volumes.clone().next().map(Volume::lattice) else { return Ok(()) };
         for (buffer, eye) in self.eyes.iter().zip([&snapshot.sight, observer].map(|sight| lattice.eye(sight))) {
-            gpu.write(buffer, &[BlockEye { whole: eye.whole, fraction: eye.fraction, scale: eye.scale, ..bytemuck::Zeroable::zeroed() }]);
+            gpu.write(
+                buffer,
+                &[BlockEye {
+                    whole: eye.whole,
+                    fraction: eye.fraction,
+                    scale: eye.scale,
+                    ..bytemuck::Zeroable::zeroed()
+                }],
+            );
         }
         if !volumes.clone().map(|volume| volume.seal.as_ptr()).eq(self.seals.iter().map(|seal| seal.as_ptr())) {
             self.seals = volumes.map(|volume| volume.seal.clone()).collect();
@@ -138,15 +168,26 @@ impl CaveView {
             if self.uses_hi_z {
                 shared.kernel.get_or_insert_with(|| gpu.kernel(&Module::CaveCull.compile(gpu), "cull_chunks"));
                 let hi_z = self.hi_z.get_or_insert_with(|| HiZ::new(gpu));
-                hi_z.prepare(gpu, &shared.atlas, (&snapshot.sight, lattice), chunks, settings.cave_culling.occlusion);
+                hi_z.prepare(
+                    gpu,
+                    &shared.atlas,
+                    (&snapshot.sight, lattice),
+                    chunks,
+                    (settings.cave_culling.occlusion, self.has_jumped),
+                );
             }
         }
         Ok(())
     }
 
-    fn bind<'a>(&self, shared: &mut CaveShared, chunks: impl Iterator<Item = &'a Chunk> + Clone) -> Result<[wgpu::BindGroup; 2]> {
+    fn bind<'a>(
+        &self,
+        shared: &mut CaveShared,
+        chunks: impl Iterator<Item = &'a Chunk> + Clone,
+    ) -> Result<[wgpu::BindGroup; 2]> {
         let triangles = shared.atlas.hold(&self.gpu, chunks)?;
-        let bind = |eye| self.gpu.bind_in_order(&shared.pipelines.layout, [Bound::Buffer(eye), Bound::Texture(&triangles)]);
+        let bind =
+            |eye| self.gpu.bind_in_order(&shared.pipelines.layout, [Bound::Buffer(eye), Bound::Texture(&triangles)]);
         Ok(self.eyes.each_ref().map(bind))
     }
 
@@ -157,7 +198,8 @@ impl CaveView {
             self.bindings = Some(self.bind(shared, chunks.clone())?);
             for chunk in chunks {
                 let first = shared.atlas.entry(chunk);
-                self.batches.extend((0..batches(chunk)).map(|batch| first + IVec4::W * (batch * BATCH_TRIANGLES) as i32));
+                self.batches
+                    .extend((0..batches(chunk)).map(|batch| first + IVec4::W * (batch * BATCH_TRIANGLES) as i32));
             }
             self.gpu.write_vertices(&mut self.list, &self.batches);
         }

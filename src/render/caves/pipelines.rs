@@ -41,7 +41,13 @@ impl CavePipelines {
     }
 }
 
-fn compile(gpu: &Gpu, common: &Pipelines, own: &wgpu::BindGroupLayout, shape: Shape, finish: Finish) -> wgpu::RenderPipeline {
+fn compile(
+    gpu: &Gpu,
+    common: &Pipelines,
+    own: &wgpu::BindGroupLayout,
+    shape: Shape,
+    finish: Finish,
+) -> wgpu::RenderPipeline {
     let is_marker = matches!(shape, Shape::Outlines | Shape::Solids);
     let (fragment, format) = match finish {
         _ if is_marker => ("marker_fragment", common.format),
@@ -60,15 +66,19 @@ fn compile(gpu: &Gpu, common: &Pipelines, own: &wgpu::BindGroupLayout, shape: Sh
     let [light, look] = [&common.layouts.light, &common.layouts.look].map(|layout| finish.is_none().then_some(layout));
     let groups = [Some(&common.layouts.frame), light, look, Some(own)];
     let bind_group_layouts = &groups[..if is_marker { 1 } else { 4 }];
-    let layout = gpu.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor { bind_group_layouts, ..Default::default() });
+    let layout =
+        gpu.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor { bind_group_layouts, ..Default::default() });
 
     let mut program = Program { layout: Some(&layout), ..Program::new(&module, [vertex, fragment], format) };
-    let (block, marker) = (vertex_attr_array![0 => Sint32x4], vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32]);
+    let (block, marker) =
+        (vertex_attr_array![0 => Sint32x4], vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32]);
     program.vertices.push(packed(step, if is_marker { &marker } else { &block }));
     program.primitive.cull_mode = (!is_marker).then_some(wgpu::Face::Back);
-    program.depth = Some(if finish.is_some() { (CompareFunction::Greater, true) } else { (CompareFunction::GreaterEqual, false) });
+    program.depth =
+        Some(if finish.is_some() { (CompareFunction::Greater, true) } else { (CompareFunction::GreaterEqual, false) });
     if shape == Shape::Outlines {
-        (program.primitive.topology, program.depth) = (wgpu::PrimitiveTopology::LineList, Some((CompareFunction::Always, false)));
+        (program.primitive.topology, program.depth) =
+            (wgpu::PrimitiveTopology::LineList, Some((CompareFunction::Always, false)));
     }
     gpu.pipeline(program)
 }
