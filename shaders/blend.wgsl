@@ -6,13 +6,14 @@ const STEEP = vec2f(46.0, 56.0);
 
 // The crowns of a forest, seen from afar: how high the canopy is from 0 to 1, a number for the tree, and how it leans.
 fn crowns_at(place: Place) -> vec4f {
-    let at = place.metres * (192.0 / BLOCK_METRES) - 0.5;
+    let at = rotate(vec2f(160.0, 60.0), place.metres) / BLOCK_METRES - 0.5;
+    let first = vec2i(160 * place.block.x - 60 * place.block.y, 60 * place.block.x + 160 * place.block.y);
     var best = vec4f(0.0);
     for (var nth = 0u; nth < 4u; nth++) {
         let corner = floor(at) + vec2f(vec2i(vec2u(nth & 1u, nth >> 1u)));
-        let random = random4(bitcast<vec2u>(place.block * 192 + vec2i(corner)), 31u);
-        let away = at - corner - 0.3 * random.xy;
-        let height = (0.8 + 0.2 * random.z) * (1.0 - 1.45 * length(away));
+        let random = random4(bitcast<vec2u>(first + vec2i(corner)), 31u);
+        let away = at - corner - 0.42 * random.xy;
+        let height = (0.7 + 0.3 * random.z) * (1.0 - 1.5 * length(away));
         best = select(best, vec4f(height, random.w, normalize(away + 1e-6)), height > best.x);
     }
     return best;
@@ -20,12 +21,13 @@ fn crowns_at(place: Place) -> vec4f {
 
 // Factors on the albedo that no image is large enough to hold: dry and lush meadow, beds and stains in the rock.
 fn weathering(green: f32, stone: f32, soil: f32, altitude: f32, curvature: f32, noise: Noise, width: f32) -> vec3f {
-    let dry = 0.5 * noise.broad.y + 0.25 * noise.medium.y + 0.15 * noise.fine.y - 0.7 * curvature;
-    let meadow = vec3f(0.5, 0.16, 0.12) * dry + vec3f(0.12, 0.14, 0.06) * (noise.broad.z + 0.5 * noise.medium.z + 0.3 * noise.fine.z);
-    let bed = Place(vec2i(0), vec2f(altitude + 45.0 * noise.broad.w + 4.0 * noise.medium.x, 0.0));
-    let beds = octave(bed, 3u, width).values + 0.7 * octave(bed, 5u, 2.0 * width).values;
-    let rust = 0.6 * noise.broad.z + 0.3 * noise.medium.z + 0.6 * beds.y;
-    let rock = vec3f(0.14, 0.0, -0.16) * rust + 0.2 * (beds.x + 0.7 * noise.broad.x + 0.6 * noise.medium.y);
+    let dry = 0.25 + 0.55 * noise.broad.y + 0.3 * noise.medium.y + 0.2 * noise.fine.y - 0.7 * curvature;
+    let growth = 0.2 * noise.broad.z + 0.06 * noise.medium.z + 0.05 * noise.fine.z;
+    let meadow = vec3f(0.5, 0.06, 0.3) * dry + vec3f(0.9, 1.0, 0.7) * (growth - 0.12);
+    let bed = Place(vec2i(0), vec2f(altitude + 45.0 * noise.broad.w + 6.0 * noise.medium.x, 0.0));
+    let beds = octave(bed, 3u, width).values + 0.8 * octave(bed, 5u, 2.0 * width).values;
+    let rust = 0.6 * noise.broad.z + 0.4 * noise.medium.z + 0.6 * beds.y;
+    let rock = vec3f(0.12, 0.0, -0.15) * rust + 0.24 * (beds.x + 0.8 * noise.broad.x + 0.8 * noise.medium.y) - 0.5 * curvature - 0.45;
     return exp2(green * meadow + stone * rock + soil * 0.13 * (noise.broad.x + noise.medium.x));
 }
 
@@ -68,20 +70,22 @@ fn blend(place: Place, footprint: Footprint) -> Surface {
 
     let stone = dot(shown.second.xyz, vec3f(1.0));
     let snow = shown.second.w;
+    // Old snow is not white, and its shape shows only below the film's shoulder.
+    albedo *= 1.0 - 0.36 * snow;
     albedo *= weathering(shown.first.x + shown.first.y, stone, shown.first.z + shown.first.w, shape.w, curvature, noise, width);
     // Ground is rougher than its samples can say.
     let unsampled = saturate(max(look.spacing.x, look.spacing.y) / 20.0);
-    let rugged = (0.25 + saturate(slope / 30.0)) * (0.05 + 0.09 * stone - 0.03 * snow) * (1.0 - steepness);
+    let rugged = (0.25 + saturate(slope / 30.0)) * (0.05 + 0.09 * stone - 0.015 * snow) * (1.0 - steepness);
     var lean = relief.xy - rugged * (noise.knolls * (0.3 + unsampled) + 0.7 * noise.lumps);
     var occlusion = relief.w * broad.x * (1.0 - 0.6 * saturate(shape.z));
 
     let wooded = shown.first.y * look.canopy * smoothstep(0.02, 0.25, width);
     let crowns = crowns_at(place);
-    let resolved = smoothstep(0.15, 0.6, width) * saturate(1.4 - 0.3 * width);
+    let resolved = smoothstep(0.3, 1.2, width) * saturate(1.3 - 0.25 * width);
     let stand = noise.medium.w + 0.7 * noise.broad.w + 1.2 * resolved * crowns.y;
-    let leaves = CANOPY * exp2(vec3f(0.42, 0.3, 0.12) * stand + 0.25 * noise.medium.z) * mix(1.0, 0.45 + 2.0 * crowns.x, resolved);
+    let leaves = CANOPY * exp2(vec3f(0.42, 0.3, 0.12) * stand + 0.25 * noise.medium.z) * mix(1.0, 0.6 + 1.6 * crowns.x, resolved);
     albedo = mix(albedo, leaves, wooded);
-    lean += wooded * (0.9 * resolved * crowns.zw - 0.12 * noise.knolls);
+    lean += wooded * (0.6 * resolved * crowns.zw - 0.12 * noise.knolls);
     let roughness = mix(relief.z, 1.0, wooded);
 
     // An orthophoto gives the colour. Where it is magnified, the materials give it their grain.

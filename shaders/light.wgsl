@@ -125,7 +125,8 @@ fn ambient(normal: vec3f, openness: f32) -> vec3f {
     let sideways = mix(light.sky_away, light.sky_towards, 0.5 + 0.5 * facing);
     let from_sky = mix(sideways, light.sky_above, max(normal.y, 0.0)) * (1.0 + min(normal.y, 0.0));
     let from_land = LAND_ALBEDO * (light.sunlight * (0.1 + 0.7 * max(light.to_sun.y, 0.0)) + light.sky_above);
-    return from_sky * openness + from_land * (1.0 - openness * (0.5 + 0.5 * normal.y));
+    // More than the clear sky gives, and most at twilight: an eye adapts to a valley in shadow, and a picture cannot.
+    return mix(3.3, 1.4, saturate(2.8 * light.to_sun.y)) * from_sky * openness + from_land * (1.0 - openness * (0.5 + 0.5 * normal.y));
 }
 
 // The sun's highlight on a dielectric, as a factor on its light.
@@ -155,15 +156,16 @@ fn air_before(position: vec3f, sight: vec3f) -> Air {
     let distance = dot(position, sight) * select(1.0, 0.1, frame.eye.orthographic != 0u);
     let density = mean_density(max(light.altitude + vec2f(0.0, position.y), vec2f(0.0)), vec2f(8000.0, 1200.0));
     let clear = exp(-distance * (light.rayleigh * density.x + light.mie * density.y));
-    // Looking down, the glow round the sun is not in the line of sight.
-    let glow = mix(sky(vec3f(sight.x, 0.0, sight.z)), 2.0 * light.sky_away + 0.1 * light.sunlight, saturate(-sight.y));
+    // Air near the ground lies partly in the terrain's shadow, and looking down it has no glow round the sun.
+    let low = 1.3 * light.sky_away + 0.07 * light.sunlight;
+    let glow = mix(sky(vec3f(sight.x, 0.0, sight.z)), low, max(saturate(-sight.y), 0.75 * clear.g));
     return Air(clear, glow * (1.0 - clear));
 }
 
 // Light to what the target holds: a film's curve, whose shoulder lets bright colours go to white.
 fn develop(radiance: vec3f, pixel: vec2f) -> vec4f {
     let mixed = max(mix(radiance, vec3f(dot(radiance, vec3f(0.3, 0.5, 0.2))), 0.05), vec3f(0.0));
-    let curved = saturate(mixed * (mixed + 0.09) / (mixed * (0.96 * mixed + 0.56) + 0.115));
+    let curved = saturate(mixed * (mixed + 0.19) / (mixed * (0.93 * mixed + 0.68) + 0.24));
     // Half a step of dither keeps bands out of the sky.
     let dither = fract(dot(pixel, vec2f(0.7548777, 0.5698403))) - 0.5;
     return display(saturate(curved + dither * sqrt(curved) / 128.0));

@@ -4,7 +4,7 @@
 // corners the higher texel wins, so stones and blades stay whole. The image then lies over itself, magnified, which
 // gives the middle distance the detail that the finest layer has lost by then.
 
-const MAGNIFICATIONS = vec3f(1.0, 11.0, 110.0);
+const MAGNIFICATIONS = vec3f(1.0, 13.0, 210.0);
 
 struct Grain {
     // Albedo, over the material's mean.
@@ -73,13 +73,15 @@ fn grain_at(material: u32, place: Place, footprint: Footprint, detail: f32) -> G
     while any(strengths > vec3f(0.0)) {
         let is_next = vec3f(vec3(strengths.x > 0.0, strengths.x == 0.0 && strengths.y > 0.0, strengths.x + strengths.y == 0.0));
         let size = dot(sizes, is_next);
-        // A magnified layer would be a blur from close by.
-        let strength = dot(strengths, is_next) * mix(saturate(0.35 + 600.0 * footprint.width / size), 1.0, is_next.x);
+        // One layer leads at each distance: a magnified one would be a blur from close by.
+        let strength = dot(strengths, is_next) * mix(saturate(0.3 + 900.0 * footprint.width / size), 1.0, is_next.x);
         strengths *= 1.0 - is_next;
         let layer = layer_at(material, place, footprint, size);
-        grain.tone *= mix(vec3f(1.0), layer.tone, strength);
+        // Filtering flattens a layer, so the magnified ones, which stand for crags, get some of their relief back.
+        let relief = strength * mix(clamp(0.45 * log2(footprint.width / size * f32(MATERIAL_SIDE)) + 1.0, 1.0, 2.1), 1.0, is_next.x);
+        grain.tone *= max(mix(vec3f(1.0), layer.tone, relief), vec3f(0.2));
         grain.height += layer.height * strength;
-        grain.lean += layer.lean * strength;
+        grain.lean += layer.lean * relief;
         grain.roughness += (layer.roughness - own.roughness) * strength * is_next.x;
         grain.occlusion *= mix(1.0, layer.occlusion, strength);
     }

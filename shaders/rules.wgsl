@@ -19,6 +19,8 @@ fn overlay_level(at: vec2f, to_image: vec4f, size: vec2u, width: f32) -> vec2f {
 // `ground` is the slope in degrees, metres above the datum, and curvature.
 fn weights_at(place: Place, width: f32, ground: vec3f, northness: f32, noise: Noise) -> Weights {
     var weights = only(GRASS);
+    // From afar, an edge that finer noise would have frayed is soft.
+    let crispness = 1.0 + 3.0 / (1.0 + width / 8.0);
     for (var index = 0u; index < look.rule_count; index++) {
         let rule = look.rules[index];
         let channel = only(index & 3u).first * select(1.0, -1.0, (index & 4u) != 0u);
@@ -26,7 +28,7 @@ fn weights_at(place: Place, width: f32, ground: vec3f, northness: f32, noise: No
         let rough = 0.6 * own.y + 0.4 * own.z;
         let moved = ground + vec3f(rough, 0.8 * own.x + 0.5 * rough, -rough) * rule.blend + vec3f(0.0, rule.north_drop * northness, 0.0);
         let inside = saturate(min(moved - rule.low, rule.high - moved) / rule.blend + 0.5);
-        let coverage = inside.x * inside.y * inside.z * saturate(0.5 + 4.0 * (rule.threshold - dot(rule.patches, own)));
+        let coverage = inside.x * inside.y * inside.z * saturate(0.5 + crispness * (rule.threshold - dot(rule.patches, own)));
         let paint = only(rule.material);
         weights = Weights(mix(weights.first, paint.first, coverage), mix(weights.second, paint.second, coverage));
     }

@@ -12,7 +12,7 @@ fn clouds(sight: vec3f) -> vec4f {
     let wisps = octaves(Place(vec2i(0), metres * vec2f(0.6, 1.0) + 45.0 * banks.yz), 2u, 5u, width).values;
     let thickness = max(banks.x + 0.55 * wisps.x + 2.0 * light.clouds - 0.9, 0.0) * saturate(8.0 * light.clouds);
     let towards = max(dot(sight, light.to_sun), 0.0);
-    let lit = light.sunlight * (0.3 + 0.9 * pow(towards, 8.0)) * exp(-0.7 * thickness) + 1.1 * light.sky_above;
+    let lit = light.sunlight * (0.62 + 1.2 * pow(towards, 8.0)) * exp(-0.9 * thickness) + 1.1 * light.sky_above;
     return vec4f(lit, (1.0 - exp(-2.4 * thickness * thickness)) * exp(-distance / 70000.0) * saturate(30.0 * sight.y));
 }
 
@@ -21,6 +21,6 @@ fn fragment(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
     let sight = normalize(ray_through(pixel.xy).along);
     let disc = smoothstep(0.013, 0.008, distance(sight, light.to_sun)) * saturate(400.0 * sight.y);
     let cloud = clouds(sight);
-    let clear = sky(sight) * (1.0 + 0.4 * min(sight.y, 0.0)) + 30.0 * disc * light.sunlight;
+    let clear = sky(sight) * mix(vec3f(1.0), vec3f(0.3, 0.42, 0.58), saturate(-1.4 * sight.y)) + 30.0 * disc * light.sunlight;
     return develop(mix(clear, cloud.rgb, cloud.a), pixel.xy);
 }

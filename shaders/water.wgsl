@@ -28,13 +28,17 @@ fn ripples(position: vec3f, width: f32) -> vec4f {
     return vec4f(normalize(vec3f(lean.x, 1.0, lean.y)), 0.09 + (0.08 + 0.12 * breeze) * saturate(width));
 }
 
+fn is_over_map(position: vec3f) -> bool {
+    return all(abs(on_map(place_of(position)) * light.to_survey.xy - 0.5) < vec2f(0.5));
+}
+
 // The land that a reflected ray meets: its light, and how surely it is met.
 fn mirrored_land(position: vec3f, ray: vec3f) -> vec4f {
     var nearest = vec3f(-1.0, 0.0, 0.0);
     var distance = 2.5 * light.cascades[MAX_CASCADES - 1u].unit;
     for (var step = 0u; step < 14u && nearest.x < 0.0; step++) {
         let texel = cascade_texel(MAX_CASCADES - 1u, position + ray * distance);
-        let below = -texel.z / distance;
+        let below = select(-1.0, -texel.z / distance, is_over_map(position + ray * distance));
         nearest = select(nearest, vec3f(below, distance, 1.0 - smoothstep(0.0, 1.0, texel.x / texel.y)), below > nearest.x);
         distance *= 1.5;
     }
@@ -59,7 +63,7 @@ fn fragment(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
     let mirrored = reflect(sight, waves.xyz);
     let reflected = normalize(vec3f(mirrored.x, abs(mirrored.y) + 0.4 * waves.w * waves.w, mirrored.z));
     let land = mirrored_land(position, reflected);
-    let sunlit = light.sunlight * sun_share(position, through) * max(light.to_sun.y, 0.0);
+    let sunlit = light.sunlight * select(1.0, sun_share(position, through), is_over_map(position)) * max(light.to_sun.y, 0.0);
     let reflection = fresnel * mix(sky(reflected), land.rgb, land.a) + sunlit * min(highlight(waves.xyz, sight, waves.w), 40.0);
 
     let murk = 1.0 - exp(-0.3 * through);

@@ -37,6 +37,7 @@ struct MaterialOptions {
     files: Option<MaterialFiles>,
     size: Option<f64>,
     tint: Option<[f32; 3]>,
+    is_tiled: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -141,7 +142,8 @@ impl LookOptions {
 impl MaterialOptions {
     fn without_images(&self) -> MaterialLook {
         let usual = MaterialLook::default();
-        MaterialLook { size: self.size.unwrap_or(usual.size), tint: self.tint.unwrap_or(usual.tint), ..usual }
+        let (size, tint) = (self.size.unwrap_or(usual.size), self.tint.unwrap_or(usual.tint));
+        MaterialLook { size, tint, is_tiled: self.is_tiled, ..usual }
     }
 
     fn change(&mut self, mut settings: Settings) -> Result<()> {
@@ -155,6 +157,9 @@ impl MaterialOptions {
         let checked = |options: Self| options.without_images().validate().map(|()| options);
         let size =
             settings.take("size", |text| Ok(checked(Self { size: Some(metres(text)?), ..Self::default() })?.size))?;
+        let is_tiled = settings.take("tiled", |text| {
+            text.to_lowercase().parse().map_err(|_| Error::Invalid(format!("expected true or false, not {text:?}")))
+        })?;
         let tint =
             settings.take("tint", |text| Ok(checked(Self { tint: Some(tint(text)?), ..Self::default() })?.tint))?;
         settings.finish(|| {
@@ -169,6 +174,7 @@ impl MaterialOptions {
                 let (roughness, height) = (roughness.or(old.roughness), height.or(old.height));
                 MaterialFiles { normal, directx, roughness, height, occlusion: occlusion.or(old.occlusion), ..old }
             });
+            self.is_tiled = is_tiled.unwrap_or(self.is_tiled);
             (self.size, self.tint) = (size.unwrap_or(self.size), tint.unwrap_or(self.tint));
             Ok(())
         })

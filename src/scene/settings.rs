@@ -65,6 +65,7 @@ fn spelled(value: &Value) -> Result<String> {
         Value::String(text) => text.clone(),
         Value::Integer(number) => number.to_string(),
         Value::Float(number) => number.to_string(),
+        Value::Boolean(truth) => truth.to_string(),
         // TOML reads 17:30:00 without quotes as a time.
         Value::Datetime(Datetime { date: None, time: Some(time), .. }) => format!("{}:{:02}", time.hour, time.minute),
         Value::Array(values) => values.iter().map(spelled).collect::<Result<Vec<_>>>()?.join(","),

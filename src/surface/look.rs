@@ -39,11 +39,13 @@ pub struct MaterialLook {
     pub size: f64,
     /// Multiplies the linear red, green and blue of the albedo: 0 to 16, and 1 by default.
     pub tint: [f32; 3],
+    /// Repeats the images in a plain grid, as paving needs. By default they are shuffled, so that no repeat shows.
+    pub is_tiled: bool,
 }
 
 impl Default for MaterialLook {
     fn default() -> Self {
-        Self { images: None, size: 2.0, tint: [1.0; 3] }
+        Self { images: None, size: 2.0, tint: [1.0; 3], is_tiled: false }
     }
 }
 

@@ -55,7 +55,7 @@ impl FittedRule {
         // 0 for fine patches, 1 for medium and 2 for broad. The finer noises always fray the edge a little.
         let size = (rule.patch_size / 3.0).log10().clamp(0.0, 2.0) as f32;
         let patch = Vec3::new(size - 2.0, size - 1.0, size)
-            .map(|above| (1.0 + above.min(0.0)).max(0.0) / (1.0 + 3.0 * above.max(0.0)));
+            .map(|above| (1.0 + above.min(0.0)).max(0.0) / (1.0 + 4.0 * above.max(0.0)));
         Self {
             material: rule.material,
             low: each(|band| band.low),

@@ -111,13 +111,13 @@ pub(crate) struct Zones {
 pub(crate) fn natural(Zones { tree_line, snow_line, blend }: Zones, water_level: Option<f64>) -> Vec<Rule> {
     use Material::*;
     let patchy = |material, cover, patch_size| Rule { cover, patch_size, ..Rule::new(material) };
-    let wooded = Band::new(water_level.map_or(f64::NEG_INFINITY, |level| level + 1.0 + blend), tree_line, blend);
+    let wooded = Band::new(water_level.map_or(f64::NEG_INFINITY, |level| level + 2.0 + blend / 2.0), tree_line, blend);
     let alpine = Band::above(tree_line + blend / 2.0, blend);
     let high = Band::above((tree_line + snow_line) / 2.0, 1.5 * blend);
     let mut rules = vec![
-        Rule { slope: Band::above(14.0, 14.0), ..patchy(Dirt, 0.1, 4.0) },
-        Rule { altitude: Band::below(tree_line, blend), ..patchy(ForestFloor, 0.16, 200.0) },
-        Rule { slope: Band::above(11.0, 7.0), altitude: wooded, ..patchy(ForestFloor, 0.86, 200.0) },
+        Rule { slope: Band::above(14.0, 14.0), ..patchy(Dirt, 0.05, 4.0) },
+        Rule { slope: Band::above(2.5, 3.0), altitude: wooded, ..patchy(ForestFloor, 0.2, 300.0) },
+        Rule { slope: Band::above(11.0, 7.0), altitude: wooded, ..patchy(ForestFloor, 0.93, 300.0) },
         Rule { altitude: alpine, ..patchy(Rock, 0.14, 8.0) },
         Rule {
             slope: Band::above(22.0, 8.0),
@@ -130,7 +130,7 @@ pub(crate) fn natural(Zones { tree_line, snow_line, blend }: Zones, water_level:
         Rule { slope: Band::above(40.0, 7.0), altitude: alpine, ..Rule::new(Rock) },
         Rule { slope: Band::above(52.0, 6.0), ..Rule::new(Cliff) },
         Rule {
-            slope: Band::below(47.0, 8.0),
+            slope: Band::below(49.0, 8.0),
             altitude: Band::above(snow_line, blend),
             north_drop: 1.5 * blend,
             ..Rule::new(Snow)

@@ -9,7 +9,7 @@ use crate::error::{Error, Result, require};
 /// The day that [`Sun::at`] follows: late summer at 45° north.
 const LATITUDE_DEGREES: f64 = 45.0;
 const DECLINATION_DEGREES: f64 = 10.0;
-const NAMED_HOURS: [(&str, f64); 3] = [("dawn", 5.9), ("noon", 12.0), ("dusk", 18.1)];
+const NAMED_HOURS: [(&str, f64); 3] = [("dawn", 5.7), ("noon", 12.0), ("dusk", 18.3)];
 
 /// The direction of the sun.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -92,10 +92,10 @@ mod tests {
 
     #[test]
     fn the_sun_rises_in_the_east_and_stands_in_the_south_at_noon() {
-        let [dawn, noon, dusk] = ["Dawn", "12:00", " 18.1"].map(|text| text.parse::<Sun>().unwrap());
-        assert!(dawn.direction().x > 0.9 && dusk.direction().x < -0.9 && (5.0..8.0).contains(&dawn.elevation));
+        let [dawn, noon, dusk] = ["Dawn", "12:00", " 18.3"].map(|text| text.parse::<Sun>().unwrap());
+        assert!(dawn.direction().x > 0.9 && dusk.direction().x < -0.9 && (3.0..5.0).contains(&dawn.elevation));
         assert!((noon.azimuth - 180.0).abs() < 1e-9 && (noon.elevation - 55.0).abs() < 1e-9);
-        assert!((dusk.hour() - 18.1).abs() < 1e-9 && (Sun::at(2.0).hour() - 2.0).abs() < 1e-9);
+        assert!((dusk.hour() - 18.3).abs() < 1e-9 && (Sun::at(2.0).hour() - 2.0).abs() < 1e-9);
     }
 
     #[test]

@@ -2,7 +2,11 @@
 
 mod driver;
 mod geometry;
+mod light;
+mod lit;
+mod looks;
 mod lossless;
+mod pages;
 mod random;
 mod ray_cast;
 mod rig;

@@ -7,7 +7,7 @@ const HEADING: &str = "Your own look";
 #[derive(clap::Args, Clone, Debug, Default)]
 pub struct LookArgs {
     /// Images for grass, forest-floor, dirt, sand, gravel, rock, cliff or snow, as in rock=albedo.jpg,normal=n.png,size=3;
-    /// the keys are normal, normal-gl, normal-dx, roughness, height, occlusion, size and tint
+    /// the keys are normal, normal-gl, normal-dx, roughness, height, occlusion, size, tint and tiled
     #[arg(long, value_name = "NAME=ALBEDO[,KEY=VALUE...]", value_parser = material, help_heading = HEADING)]
     material: Vec<String>,
     /// Paint a material over grass and earlier rules, as in snow,altitude=80%..,slope=..40; the keys are slope, altitude,

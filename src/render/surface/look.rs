@@ -86,7 +86,8 @@ impl Look {
         let materials = Material::ALL.map(|material| {
             let (own, mean) = (&look.materials[material as usize], images.means[material as usize]);
             // A user's image may be of anything, such as paving, so only stone is magnified.
-            let is_magnified = own.images.is_none() || matches!(material, Material::Rock | Material::Cliff);
+            let is_magnified =
+                !own.is_tiled && (own.images.is_none() || matches!(material, Material::Rock | Material::Cliff));
             PackedMaterial {
                 mean: mean.truncate(),
                 roughness: mean.w,
@@ -94,8 +95,8 @@ impl Look {
                 size: own.size as f32,
                 layers: if is_magnified { layers(material) } else { Vec3::X },
                 // Ripples and beds have a direction.
-                turns: (!matches!(material, Material::Sand | Material::Cliff | Material::Snow)).into(),
-                shuffles: 1.0,
+                turns: (!own.is_tiled && !matches!(material, Material::Sand | Material::Cliff | Material::Snow)).into(),
+                shuffles: (!own.is_tiled).into(),
                 _pad: [0; 3],
             }
         });

@@ -9,6 +9,8 @@ pub(super) mod passes;
 mod shadows;
 mod shapes;
 mod table;
+#[cfg(test)]
+mod tests;
 pub(super) mod view;
 
 use std::sync::Arc;
