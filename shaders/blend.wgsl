@@ -27,8 +27,8 @@ fn weathering(green: f32, stone: f32, soil: f32, altitude: f32, curvature: f32, 
     let bed = Place(vec2i(0), vec2f(altitude + 45.0 * noise.broad.w + 6.0 * noise.medium.x, 0.0));
     let beds = octave(bed, 3u, width).values + 0.8 * octave(bed, 5u, 2.0 * width).values;
     let rust = 0.6 * noise.broad.z + 0.4 * noise.medium.z + 0.6 * beds.y;
-    let rock = vec3f(0.12, 0.0, -0.15) * rust + 0.24 * (beds.x + 0.8 * noise.broad.x + 0.8 * noise.medium.y) - 0.5 * curvature - 0.45;
-    return exp2(green * meadow + stone * rock + soil * 0.13 * (noise.broad.x + noise.medium.x));
+    let rock = vec3f(0.12, 0.0, -0.15) * rust + 0.24 * (beds.x + 0.8 * noise.broad.x + 0.5 * noise.medium.y) - 0.5 * curvature - 0.45;
+    return exp2(green * meadow + stone * rock + soil * (0.13 * noise.broad.x + 0.03 * noise.medium.x) + (0.13 * soil + 0.1 * green + 0.3 * stone + 0.05) * noise.specks.z);
 }
 
 fn blend(place: Place, footprint: Footprint) -> Surface {
@@ -51,7 +51,7 @@ fn blend(place: Place, footprint: Footprint) -> Surface {
         let most = max(max(pairs.x, pairs.y), max(pairs.z, pairs.w));
         let numbers = max(vec4f(0.0, 1.0, 2.0, 3.0) * vec4f(left.first == vec4f(most)), vec4f(4.0, 5.0, 6.0, 7.0) * vec4f(left.second == vec4f(most)));
         let material = u32(max(max(numbers.x, numbers.y), max(numbers.z, numbers.w)));
-        let grain = grain_at(material, place, footprint, 1.0 - steepness);
+        let grain = grain_at(material, place, footprint, 1.0 - steepness, saturate(0.1 + slope / 30.0));
         let weight = (most - 0.04) * (most - 0.04) * exp2(9.0 * grain.height);
         let own = only(material);
         albedo += weight * look.materials[material].albedo * grain.tone;
@@ -75,11 +75,11 @@ fn blend(place: Place, footprint: Footprint) -> Surface {
     albedo *= weathering(shown.first.x + shown.first.y, stone, shown.first.z + shown.first.w, shape.w, curvature, noise, width);
     // Ground is rougher than its samples can say.
     let unsampled = saturate(max(look.spacing.x, look.spacing.y) / 20.0);
-    let rugged = (0.25 + saturate(slope / 30.0)) * (0.05 + 0.09 * stone - 0.015 * snow) * (1.0 - steepness);
+    let rugged = (0.15 + saturate(slope / 30.0)) * (0.05 + 0.09 * stone - 0.015 * snow) * (1.0 - steepness);
     var lean = relief.xy - rugged * (noise.knolls * (0.3 + unsampled) + 0.7 * noise.lumps);
     var occlusion = relief.w * broad.x * (1.0 - 0.6 * saturate(shape.z));
 
-    let wooded = shown.first.y * look.canopy * smoothstep(0.02, 0.25, width);
+    let wooded = shown.first.y * look.canopy * smoothstep(0.06, 0.3, width);
     let crowns = crowns_at(place);
     let resolved = smoothstep(0.3, 1.2, width) * saturate(1.3 - 0.25 * width);
     let stand = noise.medium.w + 0.7 * noise.broad.w + 1.2 * resolved * crowns.y;

@@ -17,7 +17,7 @@ fn with_cliff(plain: Surface, position: vec3f, width: f32) -> Surface {
         let along = select(vec2f(1.0, 0.0), vec2f(0.0, 1.0), is_first);
         shares *= along;
         let on_face = Place(vec2i(select(place.block.x, place.block.y, is_first), 0), vec2f(dot(place.metres, along), below));
-        let grain = grain_at(CLIFF, on_face, Footprint(width, vec2f(0.0)), plain.steepness);
+        let grain = grain_at(CLIFF, on_face, Footprint(width, vec2f(0.0)), plain.steepness, 1.0);
         tone += share * (grain.tone - 1.0);
         lean += share * vec3f(along.x * grain.lean.x, -grain.lean.y, along.y * grain.lean.x);
         occlusion += share * (grain.occlusion - 1.0);

@@ -67,6 +67,8 @@ struct Surface {
 const PI = 3.14159265;
 // What the land round a surface throws back at it.
 const LAND_ALBEDO = vec3f(0.13, 0.145, 0.09);
+// Per metre.
+const WATER_ABSORPTION = vec3f(0.42, 0.13, 0.11);
 
 fn place_of(position: vec3f) -> Place {
     return Place(light.block, light.metres + position.xz);
@@ -151,7 +153,13 @@ fn mean_density(altitudes: vec2f, height: vec2f) -> vec2f {
     return exp(-min(altitudes.x, altitudes.y) / height) * (1.0 - exp(-span)) / span;
 }
 
-// Aerial perspective. A long enough path ends in the colour of the horizon, so land and sky meet with no edge.
+// The light that comes out of deep water.
+fn deep_water(sunlight: vec3f) -> vec3f {
+    return vec3f(0.004, 0.026, 0.036) * (sunlight * max(light.to_sun.y, 0.0) + 2.0 * light.sky_above);
+}
+
+// Aerial perspective, or the murk round an eye under water. A long enough path ends in the colour of the horizon, so
+// land and sky meet with no edge.
 fn air_before(position: vec3f, sight: vec3f) -> Air {
     let distance = dot(position, sight) * select(1.0, 0.1, frame.eye.orthographic != 0u);
     let density = mean_density(max(light.altitude + vec2f(0.0, position.y), vec2f(0.0)), vec2f(8000.0, 1200.0));
@@ -159,7 +167,9 @@ fn air_before(position: vec3f, sight: vec3f) -> Air {
     // Air near the ground lies partly in the terrain's shadow, and looking down it has no glow round the sun.
     let low = 1.3 * light.sky_away + 0.07 * light.sunlight;
     let glow = mix(sky(vec3f(sight.x, 0.0, sight.z)), low, max(saturate(-sight.y), 0.75 * clear.g));
-    return Air(clear, glow * (1.0 - clear));
+    let is_diving = light.water_level > 0.0;
+    let through = select(clear, exp(-distance * (0.02 + 0.3 * WATER_ABSORPTION)), is_diving);
+    return Air(through, select(glow, deep_water(light.sunlight), is_diving) * (1.0 - through));
 }
 
 // Light to what the target holds: a film's curve, whose shoulder lets bright colours go to white.

@@ -4,7 +4,7 @@
 // corners the higher texel wins, so stones and blades stay whole. The image then lies over itself, magnified, which
 // gives the middle distance the detail that the finest layer has lost by then.
 
-const MAGNIFICATIONS = vec3f(1.0, 13.0, 210.0);
+const MAGNIFICATIONS = vec3f(1.0, 10.0, 170.0);
 
 struct Grain {
     // Albedo, over the material's mean.
@@ -63,27 +63,31 @@ fn layer_at(material: u32, place: Place, footprint: Footprint, size: f32) -> Gra
     return Grain(color.rgb * color.rgb / own.mean, color.a - 0.5, relief.xy, relief.z, relief.w);
 }
 
-// `detail` fades it to the material's mean.
-fn grain_at(material: u32, place: Place, footprint: Footprint, detail: f32) -> Grain {
+// `detail` fades it to the material's mean, and `crags` fades its largest layer alone.
+fn grain_at(material: u32, place: Place, footprint: Footprint, detail: f32, crags: f32) -> Grain {
     let own = look.materials[material];
+    let sizes = own.size * MAGNIFICATIONS;
+    // The layer with about a texel to the footprint leads. A coarser one would be a blur. A finer one would show its
+    // features again and again, so it gives way if there is another, and is gone once a footprint is a fifth of it.
+    let mips = log2(footprint.width / sizes * f32(MATERIAL_SIDE));
+    let successors = vec3f(own.layers.y, own.layers.z * crags, 0.0);
+    var strengths = own.layers * vec3f(1.0, 1.0, crags) * detail * saturate(2.0 - 10.0 * footprint.width / sizes);
+    strengths *= mix(saturate(1.1 + 0.2 * mips), vec3f(1.0), vec3f(1.0, 0.0, 0.0)) * 0.8 + 0.2;
+    strengths *= 1.0 - 0.65 * successors * saturate(0.4 * mips - 0.2);
+    // Filtering flattens the largest layer, which stands for a mountain's crags, so it gets some of its relief back.
+    strengths.z *= clamp(1.0 + 0.35 * mips.z, 1.0, 2.0);
+
     var grain = Grain(vec3f(1.0), 0.0, vec2f(0.0), own.roughness, 1.0);
-    var sizes = own.size * MAGNIFICATIONS;
-    // A layer is gone once a footprint covers a fifth of its image.
-    var strengths = own.layers * saturate(2.0 - 10.0 * footprint.width / sizes) * detail;
     while any(strengths > vec3f(0.0)) {
         let is_next = vec3f(vec3(strengths.x > 0.0, strengths.x == 0.0 && strengths.y > 0.0, strengths.x + strengths.y == 0.0));
-        let size = dot(sizes, is_next);
-        // One layer leads at each distance: a magnified one would be a blur from close by.
-        let strength = dot(strengths, is_next) * mix(saturate(0.3 + 900.0 * footprint.width / size), 1.0, is_next.x);
+        let strength = dot(strengths, is_next);
         strengths *= 1.0 - is_next;
-        let layer = layer_at(material, place, footprint, size);
-        // Filtering flattens a layer, so the magnified ones, which stand for crags, get some of their relief back.
-        let relief = strength * mix(clamp(0.45 * log2(footprint.width / size * f32(MATERIAL_SIDE)) + 1.0, 1.0, 2.1), 1.0, is_next.x);
-        grain.tone *= max(mix(vec3f(1.0), layer.tone, relief), vec3f(0.2));
+        let layer = layer_at(material, place, footprint, dot(sizes, is_next));
+        grain.tone *= max(mix(vec3f(1.0), layer.tone, strength), vec3f(0.2));
         grain.height += layer.height * strength;
-        grain.lean += layer.lean * relief;
+        grain.lean += layer.lean * strength;
         grain.roughness += (layer.roughness - own.roughness) * strength * is_next.x;
-        grain.occlusion *= mix(1.0, layer.occlusion, strength);
+        grain.occlusion *= mix(1.0, layer.occlusion, min(strength, 1.0));
     }
     return grain;
 }

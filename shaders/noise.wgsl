@@ -65,6 +65,8 @@ struct Noise {
     broad: vec4f,
     medium: vec4f,
     fine: vec4f,
+    // The part of the fine noise that is under a metre.
+    specks: vec4f,
     // The gradients of rough ground in the two finer sizes.
     knolls: vec2f,
     lumps: vec2f,
@@ -84,6 +86,7 @@ fn octaves(place: Place, first: u32, count: u32, width: f32) -> Octave {
 fn noise_at(place: Place, width: f32) -> Noise {
     let broad = octaves(place, 0u, BROAD_OCTAVES, width);
     let medium = octaves(place, BROAD_OCTAVES, MEDIUM_OCTAVES, width);
-    let fine = octaves(place, BROAD_OCTAVES + MEDIUM_OCTAVES, 4u, width);
-    return Noise(broad.values, medium.values, fine.values, medium.gradient, fine.gradient);
+    let fine = octaves(place, BROAD_OCTAVES + MEDIUM_OCTAVES, 2u, width);
+    let specks = octaves(place, BROAD_OCTAVES + MEDIUM_OCTAVES + 2u, 2u, width);
+    return Noise(broad.values, medium.values, fine.values + 0.4 * specks.values, specks.values, medium.gradient, fine.gradient + 1.3 * specks.gradient);
 }

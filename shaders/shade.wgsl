@@ -1,7 +1,5 @@
 // Lights the ground, one pixel at a time. A variant supplies `surface_at`.
 
-// Per metre.
-const WATER_ABSORPTION = vec3f(0.42, 0.13, 0.11);
 const WALL_ALBEDO = vec3f(0.17, 0.14, 0.11);
 
 fn shade_ground(pixel: vec2f) -> vec3f {

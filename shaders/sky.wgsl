@@ -19,8 +19,11 @@ fn clouds(sight: vec3f) -> vec4f {
 @fragment
 fn fragment(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
     let sight = normalize(ray_through(pixel.xy).along);
-    let disc = smoothstep(0.013, 0.008, distance(sight, light.to_sun)) * saturate(400.0 * sight.y);
+    let aside = distance(sight, light.to_sun);
+    let disc = (1.0 - smoothstep(0.008, 0.013, aside)) * saturate(400.0 * sight.y);
     let cloud = clouds(sight);
     let clear = sky(sight) * mix(vec3f(1.0), vec3f(0.3, 0.42, 0.58), saturate(-1.4 * sight.y)) + 30.0 * disc * light.sunlight;
-    return develop(mix(clear, cloud.rgb, cloud.a), pixel.xy);
+    // A lens spreads a little of the sun round it.
+    let glare = light.sunlight * 0.002 / (aside * aside + 0.0004) * exp(-8.0 * aside);
+    return develop(select(mix(clear, cloud.rgb, cloud.a) + glare, deep_water(light.sunlight), light.water_level > 0.0), pixel.xy);
 }

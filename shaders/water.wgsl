@@ -1,8 +1,5 @@
 // Water: a plane at one level, out to the horizon, blended over the ground that `shade.wgsl` has already tinted.
 
-// What deep water throws back of the light that falls on it.
-const WATER_ALBEDO = vec3f(0.004, 0.024, 0.034);
-
 // A plane's depth value is linear across the picture, so one triangle covers it, and clipping ends it at the horizon.
 @vertex
 fn water_vertex(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
@@ -34,17 +31,23 @@ fn is_over_map(position: vec3f) -> bool {
 
 // The land that a reflected ray meets: its light, and how surely it is met.
 fn mirrored_land(position: vec3f, ray: vec3f) -> vec4f {
-    var nearest = vec3f(-1.0, 0.0, 0.0);
-    var distance = 2.5 * light.cascades[MAX_CASCADES - 1u].unit;
-    for (var step = 0u; step < 14u && nearest.x < 0.0; step++) {
-        let texel = cascade_texel(MAX_CASCADES - 1u, position + ray * distance);
-        let below = select(-1.0, -texel.z / distance, is_over_map(position + ray * distance));
-        nearest = select(nearest, vec3f(below, distance, 1.0 - smoothstep(0.0, 1.0, texel.x / texel.y)), below > nearest.x);
-        distance *= 1.5;
+    // The distance and the height above the ground, at the last two steps; and the least angle by which it has cleared.
+    var before = vec2f(0.0);
+    var at = vec2f(1.7 * light.cascades[MAX_CASCADES - 1u].unit, 1e-3);
+    var gap = 1.0;
+    for (var step = 0u; step < 14u && at.y > 0.0; step++) {
+        before = at;
+        let point = position + ray * at.x * 1.5;
+        at = vec2f(at.x * 1.5, select(at.x, cascade_texel(MAX_CASCADES - 1u, point).z, is_over_map(point)));
+        gap = min(gap, at.y / at.x);
     }
-    let land = vec3f(0.04, 0.06, 0.03) * (light.sunlight * 0.45 * nearest.z + light.sky_above);
-    let air = air_before(position + ray * nearest.y, normalize(position + ray * nearest.y));
-    return vec4f(land * air.clear + 0.5 * air.glow, smoothstep(-0.03, 0.0, nearest.x));
+    let hit = position + ray * mix(at.x, before.x, saturate(at.y / min(at.y - before.y, -1e-6)));
+    let texel = cascade_texel(MAX_CASCADES - 1u, hit);
+    let sunlit = (1.0 - smoothstep(-4.0, 1.0, texel.x / texel.y)) * 0.7;
+    let bare = smoothstep(300.0, 900.0, hit.y - light.water_level);
+    let albedo = mix(vec3f(0.028, 0.048, 0.02), vec3f(0.1), bare) * (0.2 + surveyed(place_of(hit)).x);
+    let air = air_before(hit, normalize(hit));
+    return vec4f(albedo * (light.sunlight * sunlit + light.sky_above) * air.clear + 0.6 * air.glow, 1.0 - smoothstep(-0.005, 0.025, gap));
 }
 
 @fragment
@@ -63,12 +66,16 @@ fn fragment(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
     let mirrored = reflect(sight, waves.xyz);
     let reflected = normalize(vec3f(mirrored.x, abs(mirrored.y) + 0.4 * waves.w * waves.w, mirrored.z));
     let land = mirrored_land(position, reflected);
-    let sunlit = light.sunlight * select(1.0, sun_share(position, through), is_over_map(position)) * max(light.to_sun.y, 0.0);
-    let reflection = fresnel * mix(sky(reflected), land.rgb, land.a) + sunlit * min(highlight(waves.xyz, sight, waves.w), 40.0);
-
+    let sunlit = light.sunlight * select(1.0, sun_share(position, through), is_over_map(position));
+    let glint = sunlit * max(light.to_sun.y, 0.0) * min(highlight(waves.xyz, sight, waves.w), 40.0);
     let murk = 1.0 - exp(-0.3 * through);
-    let opacity = 1.0 - (1.0 - fresnel) * (1.0 - murk);
-    let radiance = (reflection + (1.0 - fresnel) * murk * WATER_ALBEDO * (sunlit + light.sky_above)) / opacity;
+    var opacity = 1.0 - (1.0 - fresnel) * (1.0 - murk);
+    var radiance = (fresnel * mix(sky(reflected), land.rgb, land.a) + glint + (1.0 - fresnel) * murk * deep_water(sunlit)) / opacity;
+    if light.water_level > 0.0 {
+        // From below, the sky shows through a window overhead, and outside it the surface mirrors the deep.
+        radiance = mix(deep_water(sunlit), 0.6 * sky(reflected), smoothstep(0.55, 0.8, facing));
+        opacity = 1.0;
+    }
     let air = air_before(position, sight);
     // The shore is soft: the surface fades in over its first few centimetres.
     return vec4f(develop(radiance * air.clear + air.glow, pixel.xy).rgb, opacity * smoothstep(0.0, 0.06, through));

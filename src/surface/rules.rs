@@ -115,7 +115,7 @@ pub(crate) fn natural(Zones { tree_line, snow_line, blend }: Zones, water_level:
     let alpine = Band::above(tree_line + blend / 2.0, blend);
     let high = Band::above((tree_line + snow_line) / 2.0, 1.5 * blend);
     let mut rules = vec![
-        Rule { slope: Band::above(14.0, 14.0), ..patchy(Dirt, 0.05, 4.0) },
+        Rule { slope: Band::new(12.0, 38.0, 10.0), ..patchy(Dirt, 0.05, 4.0) },
         Rule { slope: Band::above(2.5, 3.0), altitude: wooded, ..patchy(ForestFloor, 0.2, 300.0) },
         Rule { slope: Band::above(11.0, 7.0), altitude: wooded, ..patchy(ForestFloor, 0.93, 300.0) },
         Rule { altitude: alpine, ..patchy(Rock, 0.14, 8.0) },

@@ -14,7 +14,7 @@ fn brightness(colour: [f64; 3]) -> f64 {
 #[test]
 fn a_low_sun_behind_a_peak_behind_the_camera_casts_the_same_shadow_in_every_mode() {
     // 400 m high and 3 km to the west, so outside every fine map of shadows.
-    let peak = |x: f64, z: f64| (400.0 - 2.0 * (x - 150.0).hypot(z - 400.0)).max(0.0);
+    let peak = |column: f64, row: f64| (400.0 - 4.0 * (column - 75.0).hypot(row - 200.0)).max(0.0);
     let mut stage = Stage::new(terrain([2049, 513], 2.0, peak), all_of(Material::Sand));
     let [shaded, beside] = [400.0, 900.0].map(|z| Camera::new([3150.0, 3.0, z], 90.0, -40.0));
     stage.settings.sun = Sun::new(270.0, 5.0);
