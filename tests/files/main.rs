@@ -5,6 +5,7 @@ mod commands;
 mod damage;
 mod geotiff;
 mod images;
+mod looks;
 mod raw;
 mod scenes;
 mod support;

@@ -1,6 +1,6 @@
 //! Scene files.
 
-use hiz_terrain::{Encoding, Heightmap, Scene, TileMaker};
+use hiz_terrain::{Encoding, Heightmap, LookOptions, Material, Scene, Sun, TileMaker};
 
 use crate::support::*;
 
@@ -46,4 +46,63 @@ fn a_mistake_is_refused_with_its_line() {
     assert_refused(read("verison = 1"), &["line 1", "verison"]);
     assert_refused(read("inputs = []"), &["version = 1"]);
     assert_refused(read("version = 2\nplants = true"), &["version 2"]);
+}
+
+#[test]
+fn the_stored_sample_of_a_look_still_opens() {
+    let scene = Scene::open(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples/look_v1.toml")).unwrap();
+    let look = scene.look.open(&Grid::hills(9, 9).in_memory(100.0)).unwrap();
+    assert_eq!((scene.time, look.water_level), (Some(Sun::at(17.5)), Some(412.5)));
+    let (grass, sand) = (&look.materials[Material::Grass as usize], &look.materials[Material::Sand as usize]);
+    assert_eq!(
+        (grass.tint, grass.size, grass.images.is_some(), sand.images.is_some()),
+        ([1.3, 1.0, 0.6], 3.0, false, true)
+    );
+    assert_eq!(look.rules.unwrap()[1], "snow,altitude=80%..~5%,north-drop=10%,slope=..40".parse().unwrap());
+    assert!(look.splat.is_some() && look.drape.unwrap().opacity == 0.25);
+}
+
+#[test]
+fn tables_and_strings_say_the_same_as_flags() {
+    let folder = Folder::new();
+    let name = |file: &str| folder.path().join(file).display().to_string();
+    let mut flags = LookOptions::default();
+    flags.set_material(&format!("forest-floor={},normal-dx={},tint=2", name("a, b.jpg"), name("n.png"))).unwrap();
+    flags.set_drape(&format!("{},bounds=-5,0,10,20.5,opacity=50%", name("d.png"))).unwrap();
+    flags.rules = Some(vec!["rock,slope=30..45".parse().unwrap()]);
+    flags.splats = vec![format!("-,sand={}", name("s.png")).parse().unwrap()];
+    for text in [
+        "[materials.forest_floor]\nalbedo = 'a, b.jpg'\nnormal-dx = 'n.png'\ntint = [2, 2, 2.0]\n\
+         [drape]\nbounds = [-5, 0, 10, 20.5]\nfile = 'd.png'\nopacity = 0.5\n\
+         [[rules]]\nmaterial = 'Rock'\nslope = '30° .. 45°'\n[[splats]]\nfile = 's.png'\nmaterials = ['-', 'sand']",
+        "materials.forest-floor = 'a, b.jpg, normal-dx = n.png, tint = 2'\nrules = ['rock,slope=30..45']\n\
+         drape = 'd.png,opacity=0.5,bounds=-5,0,10,20.5'\nsplats = ['-,sand=s.png']",
+    ] {
+        assert_eq!(Scene::open(folder.write("a.toml", format!("version = 1\n{text}"))).unwrap().look, flags);
+    }
+}
+
+#[test]
+fn a_time_is_hours_a_clock_or_a_name() {
+    for time in ["12", "12.0", "'12:00'", "12:00:00", "12:00", "'Noon'"] {
+        assert_eq!(read(&format!("version = 1\ntime = {time}")).unwrap().time, Some(Sun::at(12.0)), "{time}");
+    }
+}
+
+#[test]
+fn a_mistake_in_the_look_is_refused_with_its_line() {
+    let refused = |text: &str, words: &[&str]| assert_refused(read(&format!("version = 1\n{text}")), words);
+    refused("time = 25", &["line 2", "time of day"]);
+    refused("water-level = nan", &["line 2", "not a number"]);
+    refused("\n[materials.lava]\nsize = 1", &["line 3", "lava", "forest-floor"]);
+    refused("[materials.rock]\nalbedo = 'a.png'\nnromal = 'n.png'", &["line 4", "nromal", "normal-dx"]);
+    refused("[materials.rock]\n\nsize = 0", &["line 4", "size"]);
+    refused("[materials.rock]\nheight = 'h.png'", &["line 2", "albedo"]);
+    refused("[[rules]]\nmaterial = 'rock'\nslope = [30, 45]", &["line 4", "LOW..HIGH"]);
+    refused("rules = [\n'rock',\n'snow,cover=2']", &["line 4", "cover"]);
+    refused(&format!("rules = [\n{}]", "'rock',\n".repeat(33)), &["line 35", "limit of 32"]);
+    refused("[[splats]]\nfile = 'a.png'", &["line 2", "material"]);
+    refused("[drape]\nfile = 'a.png'\nbounds = [0, 9, 9, 0]", &["line 4", "south exceeds north"]);
+    refused("[drape]\nfile = 'a.png'\ntime = 9", &["line 4", "time"]);
+    refused("drape = \"C:\\Users\\me\\a.png\"", &["line 2", "single quotes"]);
 }

@@ -8,6 +8,7 @@ mod resample;
 mod splat;
 #[cfg(test)]
 mod tests;
+mod tiff;
 
 use std::fmt;
 

@@ -1,11 +1,11 @@
 //! A decoded image of any depth and number of channels, read row by row as numbers from 0 to 1.
 
-use std::io::{BufReader, Cursor, Read};
+use std::io::{BufRead, BufReader, Cursor, Read};
 use std::path::Path;
 use std::sync::LazyLock;
 
 use glam::{UVec2, Vec3, Vec4, uvec2};
-use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, Limits, RgbaImage};
+use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader, RgbaImage};
 use rayon::prelude::*;
 
 use crate::error::{Result, require};
@@ -14,8 +14,8 @@ use crate::sources::formats::open_file;
 
 const MAX_SIDE: u32 = 16_384;
 /// As much as the largest image takes with four channels of 16 bits.
-const MAX_BYTES: u64 = 2 << 30;
-const CONVERT: &str = "`gdal_translate -of PNG -co WORLDFILE=YES IN out.png` or an image editor converts it";
+pub(super) const MAX_BYTES: u64 = 2 << 30;
+pub(super) const CONVERT: &str = "`gdal_translate -of PNG -co WORLDFILE=YES IN out.png` or an image editor converts it";
 
 pub(super) struct Picture(DynamicImage);
 
@@ -25,6 +25,13 @@ pub(super) fn checked_size([width, height]: [u32; 2], count: usize) -> Result<UV
     require!(width.max(height) <= MAX_SIDE, "{width}×{height} pixels is past the limit of {MAX_SIDE} a side");
     require!(count == width as usize * height as usize, "{count} pixels are not {width}×{height}");
     Ok(uvec2(width, height))
+}
+
+/// Checks what a file promises, before any of it is decoded.
+pub(super) fn check_header(size: [u32; 2], pixel_bytes: usize) -> Result<()> {
+    let pixels = checked_size(size, (size[0] as usize).saturating_mul(size[1] as usize))?.element_product();
+    require!(u64::from(pixels) * pixel_bytes as u64 <= MAX_BYTES, "it is past the limit of 2 GiB; save it with 8 bits");
+    Ok(())
 }
 
 impl From<ImageError> for Fault {
@@ -54,29 +61,25 @@ fn jpeg_is_whole(mut bytes: &[u8]) -> bool {
 
 impl Picture {
     pub fn open(path: &Path) -> Outcome<Self> {
-        ensure!(path.metadata()?.len() > 0, "the file is empty");
-        let reader = ImageReader::new(BufReader::new(open_file(path)?)).with_guessed_format()?;
-        match reader.format() {
-            Some(ImageFormat::Jpeg) => {
+        let mut file = BufReader::new(open_file(path)?);
+        match file.fill_buf()? {
+            [] => Err(fault!("the file is empty")),
+            [0x89, b'P', b'N', b'G', ..] => {
+                Self::decode(ImageReader::with_format(file, ImageFormat::Png).into_decoder()?)
+            }
+            [0xff, 0xd8, 0xff, ..] => {
                 let mut bytes = Vec::new();
-                reader.into_inner().take(MAX_BYTES).read_to_end(&mut bytes)?;
+                file.take(MAX_BYTES).read_to_end(&mut bytes)?;
                 ensure!(jpeg_is_whole(&bytes), "{}", Fault::CUT_OFF);
                 Self::decode(ImageReader::with_format(Cursor::new(bytes), ImageFormat::Jpeg).into_decoder()?)
             }
-            Some(ImageFormat::Png | ImageFormat::Tiff) => {
-                let (mut reader, mut limits) = (reader, Limits::default());
-                limits.max_alloc = Some(2 * MAX_BYTES);
-                reader.limits(limits);
-                Self::decode(reader.into_decoder()?)
-            }
+            [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => super::tiff::decode(file).map(Self),
             _ => Err(fault!("it is not a PNG, JPEG or TIFF image; {CONVERT}")),
         }
     }
 
     fn decode(mut decoder: impl ImageDecoder) -> Outcome<Self> {
-        let (width, height) = decoder.dimensions();
-        checked_size([width, height], (width as usize).saturating_mul(height as usize))?;
-        ensure!(decoder.total_bytes() <= MAX_BYTES, "its pixels are past the limit of 2 GiB; save it with 8 bits");
+        check_header(decoder.dimensions().into(), decoder.color_type().bytes_per_pixel().into())?;
         let orientation = decoder.orientation()?;
         let mut image = DynamicImage::from_decoder(decoder)?;
         image.apply_orientation(orientation);

@@ -108,7 +108,7 @@ impl MapFrame {
         let fits = |shape| (aspect(size.as_dvec2()) / aspect(shape) - 1.0).abs() < 0.01;
         (!fits(extent) && !fits(self.samples().as_dvec2())).then(|| {
             let (pixels, metres) = (format!("{}×{}", size.x, size.y), format!("{:.0} by {:.0}", extent.x, extent.y));
-            format!("its {pixels} pixels are stretched out of shape over a map of {metres} m; {BY_HAND} in silence")
+            format!("its {pixels} pixels are stretched out of shape over a map of {metres} m; {BY_HAND}")
         })
     }
 

@@ -1,1 +1,182 @@
+//! The texels that images become. What is refused, and why, is in `tests/files/looks.rs`.
 
+use std::f32::consts::TAU;
+use std::path::PathBuf;
+
+use image::{DynamicImage, ImageBuffer, Luma, LumaA, Rgb, Rgba};
+use tempfile::TempDir;
+
+use super::*;
+use crate::surface::generate::SIDE;
+use crate::surface::material::Material::{self, *};
+use crate::terrain::layout::Layout;
+
+struct Folder(TempDir);
+
+impl Folder {
+    fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    fn save<P: image::Pixel>(&self, name: &str, [width, height]: [u32; 2], pixel: impl Fn(u32, u32) -> P) -> PathBuf
+    where
+        DynamicImage: From<ImageBuffer<P, Vec<P::Subpixel>>>,
+    {
+        let path = self.0.path().join(name);
+        DynamicImage::from(ImageBuffer::from_fn(width, height, pixel)).save(&path).unwrap();
+        path
+    }
+}
+
+/// 1,000 m square.
+fn map() -> Layout {
+    Layout::new(101, 101, [10.0; 2], 1.0, [0, 1])
+}
+
+/// The materials that have any weight at a texel.
+fn weights(splat: &Splat, x: u32, y: u32) -> Vec<(Material, u8)> {
+    let all = splat.layers.iter().flat_map(|layer| layer.texels[(y * layer.size.x + x) as usize]);
+    Material::ALL.into_iter().zip(all).filter(|&(_, weight)| weight > 0).collect()
+}
+
+#[test]
+fn shrinking_an_albedo_averages_in_linear_light() {
+    let stripes: Vec<_> = (0..2048 * 2048).map(|at| [255 * (at % 2) as u8, 128, 0, 0]).collect();
+    let maps = MaterialImages::from_pixels([2048; 2], &stripes).unwrap().maps;
+    // The roots of a half, and of sRGB's 128.
+    assert!(maps.color.len() == SIDE * SIDE && maps.color.iter().all(|texel| *texel == [180, 118, 0, 128]));
+    assert!(maps.relief.iter().all(|texel| *texel == [128, 128, 217, 255]), "an even image is flat and open");
+}
+
+#[test]
+fn an_oblong_albedo_is_repeated_and_wraps_without_a_seam() {
+    let ramp: Vec<_> = (0..8).map(|at| [255 * (at / 4); 4]).collect();
+    let color = &MaterialImages::from_pixels([4, 2], &ramp).unwrap().maps.color;
+    let red = |row: usize| color[row * SIDE][0];
+    assert!(red(128) < 20 && red(384) > 250 && (0..512).all(|row| red(row) == red(row + 512)));
+    assert!(red(0).abs_diff(red(SIDE - 1)) <= 2);
+}
+
+#[test]
+fn normals_of_both_conventions_lean_as_those_derived_from_the_height_do() {
+    let folder = Folder::new();
+    let phase = |x: u32, y: u32| (x + y) as f32 / 64.0 * TAU;
+    let normal = |name, green: f32| {
+        let lean = |x, y, sign: f32| byte(0.5 - 0.2 * sign * phase(x, y).cos());
+        Some(folder.save(name, [64; 2], |x, y| Rgb([lean(x, y, 1.0), lean(x, y, green), 240])))
+    };
+    let mut files = MaterialFiles::new(folder.save("albedo.jpg", [8; 2], |_, _| Rgb([90_u8; 3])));
+    files.height = Some(folder.save("h.tif", [64; 2], |x, y| Luma([(9000.0 + 5000.0 * phase(x, y).sin()) as u16])));
+    for (normal, directx) in [
+        (None, None),
+        (normal("mudx_NormalGL.png", -1.0), None),
+        (normal("Rock030_2K_NormalDX.png", 1.0), None),
+        (normal("rock_nor_dx_4k.png", 1.0), None),
+        (normal("plain.png", 1.0), Some(true)),
+        (normal("dx.png", -1.0), Some(false)),
+    ] {
+        let maps =
+            MaterialImages::open(&MaterialFiles { normal: normal.clone(), directx, ..files.clone() }).unwrap().maps;
+        // Here the ground rises towards +column and +row, so its normal leans back along both.
+        assert!(maps.relief[8 * SIDE + 8][..2].iter().all(|&part| part < 105), "{normal:?}");
+        assert!(maps.color[8 * SIDE + 264][3] > 245 && maps.color[8 * SIDE + 776][3] < 10, "heights fill their range");
+    }
+}
+
+#[test]
+fn a_packed_image_gives_occlusion_and_roughness() {
+    let folder = Folder::new();
+    let packed = folder.save("arm.png", [3, 3], |_, _| Rgb([200_u8, 70, 0]));
+    let files = MaterialFiles {
+        roughness: Some(packed.clone()),
+        occlusion: Some(packed.clone()),
+        ..MaterialFiles::new(packed)
+    };
+    assert_eq!(MaterialImages::open(&files).unwrap().maps.relief[5][2..], [70, 200]);
+}
+
+#[test]
+fn masks_and_colour_maps_of_any_size_and_depth_add_up() {
+    let folder = Folder::new();
+    let colours =
+        folder.save("a.png", [4, 4], |_, y| if y < 2 { Rgba([255_u8, 0, 0, 255]) } else { Rgba([0, 99, 60, 255]) });
+    let mask = folder.save("b.png", [16, 16], |x, _| Luma([if x < 8 { 0 } else { u16::MAX }]));
+    let files = [SplatFile::new(colours, [Some(Dirt), None, Some(Rock)]), SplatFile::new(mask, [Some(Snow)])];
+    let splat = Splat::open(&files, map()).unwrap();
+    assert_eq!((splat.layers[1].size, splat.layers[1].bounds, splat.warnings.len()), (UVec2::splat(16), None, 0));
+    assert_eq!(weights(&splat, 0, 0), [(Dirt, 255)]);
+    assert_eq!(weights(&splat, 0, 15), [(Rock, 60)]);
+    assert_eq!(weights(&splat, 15, 15), [(Rock, 49), (Snow, 206)]);
+}
+
+#[test]
+fn alpha_is_a_weight_when_it_is_named_and_hides_a_mask_otherwise() {
+    let folder = Folder::new();
+    let open = |path, materials: &[_]| weights(&Splat::open(&[SplatFile::new(path, materials)], map()).unwrap(), 0, 0);
+    let four = folder.save("a.png", [2, 2], |_, _| Rgba([155_u8, 0, 0, 100]));
+    assert_eq!(open(four, &[Some(Sand), None, None, Some(Cliff)]), [(Sand, 155), (Cliff, 100)]);
+    assert_eq!(open(folder.save("b.png", [2, 2], |_, _| LumaA([255_u8, 51])), &[Some(Snow)]), [(Snow, 51)]);
+}
+
+#[test]
+fn a_splat_map_paints_only_within_its_bounds() {
+    let white = Folder::new();
+    let path = white.save("a.png", [2, 2], |_, _| Luma([255_u8]));
+    let at = |material, bounds| SplatFile {
+        placement: Placement::Bounds(bounds),
+        ..SplatFile::new(&path, [Some(material)])
+    };
+    let files = [at(Sand, [100.0, 0.0, 300.0, 200.0]), at(Snow, [500.0, 200.0, 700.0, 400.0])];
+    let splat = Splat::open(&files, map()).unwrap();
+    assert_eq!((splat.layers[0].size, splat.layers[0].bounds), (UVec2::new(6, 4), Some([100.0, 0.0, 700.0, 400.0])));
+    let found = [(1, 1), (2, 1), (4, 1), (4, 2)].map(|(x, y)| weights(&splat, x, y));
+    assert_eq!(found, [vec![(Sand, 255)], vec![], vec![], vec![(Snow, 255)]]);
+}
+
+#[test]
+fn weights_from_memory_sum_to_full_at_most() {
+    let splat = Splat::from_weights([1, 2], &[[0, 7, 0, 0, 0, 0, 0, 9], [255; 8]], None).unwrap();
+    assert_eq!(weights(&splat, 0, 0), [(ForestFloor, 7), (Snow, 9)]);
+    assert_eq!(weights(&splat, 0, 1).iter().map(|&(_, weight)| u32::from(weight)).sum::<u32>(), 255);
+    assert!(Splat::from_weights([2, 2], &[[0; 8]; 3], None).is_err());
+}
+
+#[test]
+fn a_drape_is_premultiplied() {
+    let drape = Drape::from_pixels([3, 1], &[[255, 128, 0, 255], [255, 128, 0, 51], [255, 255, 255, 0]], None).unwrap();
+    assert_eq!(drape.image.texels, [[255, 118, 0, 255], [51, 24, 0, 51], [0; 4]]);
+}
+
+#[test]
+fn an_image_with_a_pixel_for_each_sample_is_centred_on_the_samples() {
+    let folder = Folder::new();
+    let bounds = |side| {
+        let path = folder.save("a.png", [side; 2], |_, _| Luma([9_u8]));
+        Drape::open(path, Placement::Auto, map()).unwrap().image.bounds
+    };
+    assert_eq!([bounds(101), bounds(100)], [Some([-5.0, -5.0, 1005.0, 1005.0]), None]);
+}
+
+#[test]
+fn a_world_file_places_an_image_and_turns_it_north_up() {
+    let folder = Folder::new();
+    let dem = folder.save("dem.png", [11, 11], |x, _| Luma([x as u16]));
+    std::fs::write(dem.with_extension("pgw"), "10 0 0 -10 500000 4000000").unwrap();
+    let terrain = crate::Heightmap::open(&[dem], &crate::ReadOptions::default()).unwrap();
+    let photo = folder.save("photo.png", [4, 2], |_, y| Luma([255 * y as u8]));
+    for (world, north) in [("5 0 0 -5 500022.5 3999967.5", 0), ("5 0 0 5 500022.5 3999962.5", 255)] {
+        std::fs::write(photo.with_extension("pgw"), world).unwrap();
+        let image = Drape::open(&photo, Placement::Auto, &terrain).unwrap().image;
+        assert_eq!((image.bounds, image.texels[0][0]), (Some([20.0, 30.0, 40.0, 40.0]), north));
+    }
+}
+
+#[test]
+fn a_tiff_gives_the_same_pixels_as_a_png() {
+    let folder = Folder::new();
+    let texels = |name| {
+        let path = folder.save(name, [70, 9], |x, y| Rgba([900 * x as u16, 7000 * y as u16, 555, 60_000]));
+        Drape::open(path, Placement::Map, map()).unwrap().image.texels.clone()
+    };
+    assert_eq!(texels("a.tif"), texels("a.png"));
+}

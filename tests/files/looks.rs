@@ -1,0 +1,176 @@
+//! Users' own look: how it is typed, where its images go, and what is refused.
+
+use std::io::Cursor;
+
+use hiz_terrain::{AltitudeUnit, Band, Heightmap, Look, LookOptions, Material, Result, Rule, SplatFile};
+use image::{ImageFormat, Rgb, RgbImage};
+
+use crate::support::*;
+use crate::tiff_writer::{LZW, Sample, Tiff, Value};
+
+fn picture([width, height]: [u32; 2], format: ImageFormat) -> Vec<u8> {
+    let mut bytes = Cursor::new(Vec::new());
+    let pixel = |x: u32, y: u32| Rgb([(x * y) as u8, (5 * x) as u8, 30]);
+    RgbImage::from_fn(width, height, pixel).write_to(&mut bytes, format).unwrap();
+    bytes.into_inner()
+}
+
+/// 40×30 pixels in three bands of 8 bits.
+fn photo(tiff: Tiff) -> Vec<u8> {
+    let band = Grid::new(40, 30, |x, y| f64::from(x + y));
+    Tiff { sample: Sample::Unsigned(8), ..tiff }.tag(262, Value::Shorts(vec![2])).write_images(&[&[&band; 3]])
+}
+
+/// 400 by 300 m, on a UTM grid.
+fn terrain() -> Heightmap {
+    open("dem.tif", Tiff::utm().write(&Grid::hills(41, 31)), &no_flags())
+}
+
+fn drape(name: &str, bytes: impl AsRef<[u8]>, keys: &str, map: &Heightmap) -> Result<Look> {
+    let (folder, mut options) = (Folder::new(), LookOptions::default());
+    options.set_drape(&format!("{}{keys}", folder.write(name, bytes).display()))?;
+    options.open(map)
+}
+
+fn splat(materials: &str, bytes: impl AsRef<[u8]>) -> Result<Look> {
+    let (folder, mut options) = (Folder::new(), LookOptions::default());
+    options.splats.push(format!("{materials}={}", folder.write("splat.png", bytes).display()).parse()?);
+    options.open(&terrain())
+}
+
+/// The texels are the renderer's own, but the debug form tells where they lie.
+#[track_caller]
+fn assert_lies_at(look: Result<Look>, bounds: [f64; 4]) {
+    let look = look.unwrap();
+    assert!(format!("{look:?}").contains(&format!("{bounds:?}")) && look.warnings().count() == 0, "{look:?}");
+}
+
+#[track_caller]
+fn assert_warns(look: Result<Look>, words: &str) {
+    let look = look.unwrap();
+    assert!(look.warnings().any(|warning| warning.contains(words)), "{look:?} lacks {words:?}");
+}
+
+#[test]
+fn a_geotiff_finds_its_place_on_a_file_on_tiles_and_on_their_bake() {
+    let (folder, hills) = (Folder::new(), Grid::hills(41, 31));
+    let east = Tiff::utm().placed([500_200.0, 5_000_000.0], [10.0; 2]).write(&hills.crop([20, 0], [21, 31]));
+    let tiles = [folder.write("e.tif", east), folder.write("w.tif", Tiff::utm().write(&hills.crop([0, 0], [20, 31])))];
+    let baked = folder.path().join("all.hzt");
+    Heightmap::bake(&tiles, &no_flags(), &baked, |_| ()).unwrap();
+    let photo = photo(Tiff::utm().placed([500_105.0, 4_999_945.0], [2.0; 2]));
+    for map in
+        [terrain(), Heightmap::open(&tiles, &no_flags()).unwrap(), Heightmap::open(&[&baked], &no_flags()).unwrap()]
+    {
+        assert_lies_at(drape("a.tif", &photo, "", &map), [100.0, 50.0, 180.0, 110.0]);
+    }
+    let halved = Heightmap::open(&[baked], &options(|it| it.spacing = Some([5.0; 2]))).unwrap();
+    assert_lies_at(drape("a.tif", &photo, "", &halved), [50.0, 25.0, 90.0, 55.0]);
+}
+
+#[test]
+fn a_georeferenced_image_that_has_no_place_is_refused_unless_it_is_given_one() {
+    let map = terrain();
+    let other_zone = photo(Tiff::utm().keys(&[(1024, 1), (3072, 32611)]));
+    assert_refused(drape("a.tif", &other_zone, "", &map), &["a.tif", "gdalwarp -t_srs EPSG:32610", "bounds="]);
+    assert_lies_at(drape("a.tif", &other_zone, ",bounds=1,2,3,4", &map), [1.0, 2.0, 3.0, 4.0]);
+    let degrees = photo(Tiff::plain().placed([-123.0, 45.0], [1e-4; 2]).keys(&[(1024, 2), (2048, 4326)]));
+    assert_refused(drape("a.tif", degrees, "", &map), &["coordinate system"]);
+    let far = photo(Tiff::utm().placed([600_000.0, 5_000_000.0], [1.0; 2]));
+    assert_refused(drape("a.tif", &far, "", &map), &["off the map"]);
+    assert_warns(drape("a.tif", &far, "", &Grid::hills(41, 31).in_memory(1.0)), "the terrain is not");
+}
+
+#[test]
+fn stretching_is_told_unless_it_was_asked_for() {
+    let (map, square) = (terrain(), picture([32, 32], ImageFormat::Png));
+    assert_warns(drape("a.png", &square, "", &map), "32×32 pixels are stretched");
+    assert_eq!(drape("a.png", &square, ",bounds=map", &map).unwrap().warnings().count(), 0);
+    assert_eq!(drape("jpeg.png", picture([80, 60], ImageFormat::Jpeg), "", &map).unwrap().warnings().count(), 0);
+}
+
+#[test]
+fn tiffs_open_as_gis_and_terrain_tools_write_them() {
+    let map = terrain();
+    let tiled = Tiff { tile: Some(16), compression: LZW, bigtiff: true, ..Tiff::utm() };
+    assert_lies_at(drape("a.tif", photo(tiled), "", &map), [-5.0, -5.0, 395.0, 295.0]);
+    let floats = |most: f64| Tiff::plain().write(&Grid::new(40, 30, |x, _| most * f64::from(x % 2)));
+    assert_eq!(splat("snow", floats(1.0)).unwrap().warnings().count(), 0);
+    assert_refused(splat("snow", floats(255.0)), &["up to 255", "-scale"]);
+}
+
+#[test]
+fn a_file_that_is_no_whole_image_is_refused_by_name() {
+    let map = terrain();
+    for format in [ImageFormat::Png, ImageFormat::Jpeg, ImageFormat::Tiff] {
+        let whole = picture([200, 150], format);
+        assert_refused(drape("a.img", &whole[..whole.len() * 2 / 3], "", &map), &["a.img", "cut off"]);
+    }
+    assert_refused(drape("a.png", "", "", &map), &["a.png", "empty"]);
+    assert_refused(drape("a.png", "<html>Not found</html>", "", &map), &["not a PNG, JPEG or TIFF"]);
+    for format in [ImageFormat::Png, ImageFormat::Jpeg, ImageFormat::Tiff] {
+        assert_refused(drape("a", picture([16_385, 1], format), "", &map), &["limit of 16384"]);
+    }
+}
+
+#[test]
+fn a_splat_map_must_have_the_channels_that_are_named() {
+    let colour = picture([40, 30], ImageFormat::Png);
+    let grey = |value: u8| Grid::hills(40, 30).png(png::ColorType::Grayscale, png::BitDepth::Eight, |_| [value]);
+    assert_refused(splat("snow", &colour), &["splat.png", "snow,-,-"]);
+    assert_refused(splat("grass,dirt,rock,snow", &colour), &["no alpha"]);
+    assert_refused(splat("grass,dirt", grey(200)), &["grey"]);
+    assert_warns(splat("snow", grey(1)), "largest weight is 1, and full is 255");
+    for text in ["map.png", "-,-=a.png", "grass,dirt,rock,snow,sand=a.png", "snow="] {
+        assert!(text.parse::<SplatFile>().is_err(), "{text}");
+    }
+}
+
+#[test]
+fn an_image_that_is_no_normal_map_is_not_taken_for_one() {
+    let (folder, mut options) = (Folder::new(), LookOptions::default());
+    let bump =
+        folder.write("bump.png", Grid::hills(8, 8).png(png::ColorType::Grayscale, png::BitDepth::Eight, |_| [128]));
+    options.set_material(&format!("rock={0},normal={0}", bump.display())).unwrap();
+    assert_refused(options.open(&terrain()), &["bump.png", "not a normal map"]);
+}
+
+#[test]
+fn a_setting_keeps_the_images_and_a_new_albedo_drops_them() {
+    let mut options = LookOptions::default();
+    let mut files_after = |text| {
+        options.set_material(text).unwrap();
+        options.files().map(|path| path.display().to_string()).collect::<Vec<_>>()
+    };
+    assert_eq!(files_after("rock=a.png,height=h.png"), ["h.png", "a.png"]);
+    assert_eq!(files_after("rock,size=4,normal=n.png"), ["n.png", "h.png", "a.png"]);
+    assert_eq!(files_after("rock=b.png"), ["b.png"]);
+    assert_refused(options.set_material("rock,tint=255,200,180"), &["tint", "0 to 16"]);
+    assert_refused(options.set_material("rock,size=1,5"), &["size", "not a number"]);
+    assert_refused(options.set_drape("opacity=0.5"), &["needs a file"]);
+}
+
+#[test]
+fn a_rule_reads_as_it_is_typed() {
+    let rule: Rule =
+        "Forest floor, slope=0..30, altitude=-20m..1500m~80, curvature=-.5..0.1, cover=60%".parse().unwrap();
+    let mut expected = Rule::new(Material::ForestFloor);
+    (expected.slope, expected.altitude) = (Band::new(f64::NEG_INFINITY, 30.0, 6.0), Band::new(-20.0, 1500.0, 80.0));
+    (expected.curvature, expected.cover) = (Band::new(-0.5, 0.1, 0.2), 0.6);
+    assert_eq!(rule, expected);
+    let rule: Rule = "snow,altitude=75%..,north-drop=5%".parse().unwrap();
+    assert_eq!((rule.altitude.low, rule.altitude_unit, rule.north_drop), (0.75, AltitudeUnit::Relief, 0.05));
+    for (text, word) in [
+        ("snow,altitude=60..80%", "every number"),
+        ("snow,altitude=80%..,north-drop=100", "same unit"),
+        ("snow,altitude=2,000..", "not a number"),
+        ("snow,slope=30-45", "LOW..HIGH"),
+        ("snow,slope=45..30", "low to high"),
+        ("snow,slope=..120", "0 to 90"),
+        ("snow,slope=1..,slope=2..", "twice"),
+        ("snow,height=5..", "altitude"),
+        ("slope=5..", "needs a material"),
+    ] {
+        assert_refused(text.parse::<Rule>(), &[word]);
+    }
+}
