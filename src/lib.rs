@@ -52,7 +52,7 @@ pub use scene::{LookOptions, Scene};
 pub use sources::demo::Demo;
 pub use sources::heightmap::{Heightmap, HeightmapInfo};
 pub use sources::options::{Encoding, RawLayout, ReadOptions};
-pub use surface::images::{Drape, MapFrame, MaterialFiles, MaterialImages, Placement, Splat, SplatFile};
+pub use surface::images::{Drape, ImageBounds, MapFrame, MaterialFiles, MaterialImages, Splat, SplatFile};
 pub use surface::look::{Look, MaterialLook};
 pub use surface::material::Material;
 pub use surface::rules::{AltitudeUnit, Band, Rule};

@@ -136,10 +136,17 @@ impl Renderer {
     ) -> Result<()> {
         view.stats();
         view.plan = None;
+        let water_level = landscape.look().water_level.or(landscape.terrain.layout().water_level);
         let terrain = &mut landscape.terrain;
         let mut settings = self.settle(settings, size)?;
-        let query = Query::new(terrain, settings.cull_from.as_ref().unwrap_or(camera), size, settings.lod)?;
-        let watcher = settings.cull_from.map(|_| Query::new(terrain, camera, size, settings.lod)).transpose()?;
+        let water_level = water_level.filter(|_| settings.layers.water && settings.shade().is_some());
+        let query_of = |camera: &Camera| {
+            let mut query = Query::new(terrain, camera, size, settings.lod)?;
+            query.to_water = water_level.map_or(f64::INFINITY, |level| (level - camera.position[1]).abs());
+            Ok::<_, Error>(query)
+        };
+        let query = query_of(settings.cull_from.as_ref().unwrap_or(camera))?;
+        let watcher = settings.cull_from.map(|_| query_of(camera)).transpose()?;
 
         let start = Instant::now();
         match settings.select {

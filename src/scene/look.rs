@@ -9,7 +9,7 @@ use super::text::SceneText;
 use crate::error::{Error, Result, require};
 use crate::sources::fault::Outcome;
 use crate::surface::images::{
-    Drape, MapFrame, MaterialFiles, MaterialImages, Placement, Splat, SplatFile, check_bounds,
+    Drape, ImageBounds, MapFrame, MaterialFiles, MaterialImages, Splat, SplatFile, check_bounds,
 };
 use crate::surface::look::{Look, MaterialLook, check_water_level};
 use crate::surface::material::Material;
@@ -43,7 +43,7 @@ struct MaterialOptions {
 #[derive(Debug, Clone, PartialEq)]
 struct DrapeOptions {
     path: PathBuf,
-    placement: Placement,
+    placement: ImageBounds,
     opacity: f32,
 }
 
@@ -130,7 +130,7 @@ impl LookOptions {
             Drape::check_opacity(opacity).map(|()| opacity)
         })?;
         settings.finish(|| {
-            let new = path.map(|path| DrapeOptions { path, placement: Placement::Auto, opacity: 1.0 });
+            let new = path.map(|path| DrapeOptions { path, placement: ImageBounds::Auto, opacity: 1.0 });
             let old = new.or(self.drape.clone()).ok_or_else(|| Error::Invalid("a drape needs a file".into()))?;
             let (placement, opacity) = (placement.unwrap_or(old.placement), opacity.unwrap_or(old.opacity));
             self.drape = Some(DrapeOptions { placement, opacity, ..old });
@@ -193,14 +193,14 @@ fn splat(mut settings: Settings) -> Result<SplatFile> {
     })
 }
 
-fn placement(text: &str) -> Result<Placement> {
+fn placement(text: &str) -> Result<ImageBounds> {
     if text.eq_ignore_ascii_case("map") {
-        return Ok(Placement::Map);
+        return Ok(ImageBounds::Map);
     }
     let bounds = numbers(text).ok().and_then(|numbers| numbers.try_into().ok());
     let bounds =
         bounds.ok_or_else(|| Error::Invalid(format!("expected WEST,NORTH,EAST,SOUTH or map, not {text:?}")))?;
-    check_bounds(bounds).map(|()| Placement::Bounds(bounds))
+    check_bounds(bounds).map(|()| ImageBounds::Bounds(bounds))
 }
 
 fn tint(text: &str) -> Result<[f32; 3]> {

@@ -32,6 +32,8 @@ pub(crate) struct Query {
     eye_in_grid: DVec3,
     viewport: Viewport,
     far: Option<f64>,
+    /// Metres up or down to the water that is drawn, which the near plane must not cut.
+    pub to_water: f64,
 }
 
 impl Query {
@@ -43,7 +45,14 @@ impl Query {
         let viewport = Viewport::new(camera, size.into());
         let rule = LodRule::new(lod, terrain.layout(), &viewport, camera.far);
         let eye_in_grid = terrain.layout().grid_from_world(camera.position.into());
-        Ok(Self { rule, eye: rule.quantise(eye_in_grid), eye_in_grid, viewport, far: camera.far })
+        Ok(Self {
+            rule,
+            eye: rule.quantise(eye_in_grid),
+            eye_in_grid,
+            viewport,
+            far: camera.far,
+            to_water: f64::INFINITY,
+        })
     }
 
     /// Places the camera, with its near plane as far out as the drawn ground allows: on OpenGL, reversed Z gains no
@@ -75,6 +84,7 @@ impl Query {
             far = self.far.unwrap_or(f64::INFINITY);
             near = if sight.outside { 0.9 * room / self.viewport.corner_stretch() } else { NEAR_INSIDE }.min(far / 2.0);
         }
+        let near = near.min(0.9 * self.to_water.max(MIN_CLEARANCE) / self.viewport.corner_stretch());
         sight.projection = Projection::new(self.viewport, near, far);
         sight.frustum = Frustum::new(&sight.projection);
         sight

@@ -77,6 +77,10 @@ fn water_has_a_level_a_soft_shore_and_more_colour_where_it_is_deeper() {
     assert!(brightness(low.mean([40, 56], [28, 29])) > brightness(low.mean([40, 56], [52, 54])) + 30.0);
     assert_eq!(ground_pixels(&stage.offscreen.depth().unwrap()), (SIZE[0] * SIZE[1] / 2) as usize);
 
+    // It is nearer than the ground, and the near plane must not cut it.
+    stage.picture(&Camera::new([10.0, 13.0, 128.0], 0.0, -90.0), SIZE);
+    assert!(stage.offscreen.depth().unwrap().iter().all(|depth| (depth - 0.2).abs() < 0.001));
+
     stage.settings.layers.water = false;
     assert!((stage.picture(&camera, size).mean([10, 11], [0, 32])[0] - beach[0]).abs() < 15.0);
 }

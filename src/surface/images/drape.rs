@@ -7,7 +7,7 @@ use glam::{Vec3, Vec4};
 use rayon::prelude::*;
 
 use super::picture::Picture;
-use super::place::{MapFrame, Placement, check_bounds};
+use super::place::{ImageBounds, MapFrame, check_bounds};
 use super::{Overlay, byte};
 use crate::error::{Result, require};
 use crate::sources::fault::InFile;
@@ -25,7 +25,7 @@ pub struct Drape {
 
 impl Drape {
     /// Reads a PNG, JPEG or TIFF in sRGB, of up to 16,384 pixels a side. A GeoTIFF's nodata is transparent.
-    pub fn open(path: impl AsRef<Path>, placement: Placement, map: impl Into<MapFrame>) -> Result<Self> {
+    pub fn open(path: impl AsRef<Path>, placement: ImageBounds, map: impl Into<MapFrame>) -> Result<Self> {
         let (path, mut warnings) = (path.as_ref(), Vec::new());
         let mut picture = Picture::open(path).in_file(path)?;
         let bounds = map.into().place(path, &mut picture, placement, &mut warnings).in_file(path)?;
@@ -36,7 +36,7 @@ impl Drape {
         Ok(Self { warnings, ..Self::new(&picture, formats::image_nodata(path).in_file(path)?, bounds) })
     }
 
-    /// From sRGB pixels with straight alpha, north row first. `bounds` are as in [`Placement::Bounds`], and `None`
+    /// From sRGB pixels with straight alpha, north row first. `bounds` are as in [`ImageBounds::Bounds`], and `None`
     /// means the whole map.
     pub fn from_pixels(size: [u32; 2], pixels: &[[u8; 4]], bounds: Option<[f64; 4]>) -> Result<Self> {
         bounds.into_iter().try_for_each(check_bounds)?;

@@ -17,7 +17,7 @@ use glam::UVec2;
 pub use self::drape::Drape;
 pub use self::material::{MaterialFiles, MaterialImages};
 pub(crate) use self::place::check_bounds;
-pub use self::place::{MapFrame, Placement};
+pub use self::place::{ImageBounds, MapFrame};
 pub use self::splat::{Splat, SplatFile};
 
 /// An image that lies on the map.

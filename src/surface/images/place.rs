@@ -18,7 +18,7 @@ const BY_HAND: &str = "bounds=WEST,NORTH,EAST,SOUTH places it, and bounds=map st
 /// Where an image lies on the map.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 #[non_exhaustive]
-pub enum Placement {
+pub enum ImageBounds {
     /// By its GeoTIFF tags or its world file. Without them it covers the map, with a warning if its shape differs.
     #[default]
     Auto,
@@ -67,14 +67,14 @@ impl MapFrame {
         &self,
         path: &Path,
         picture: &mut Picture,
-        placement: Placement,
+        placement: ImageBounds,
         warnings: &mut Vec<String>,
     ) -> Outcome<Option<[f64; 4]>> {
         let mut warn = |text: String| warnings.push(format!("{}: {text}", path.display()));
         let bounds = match placement {
-            Placement::Map => return Ok(self.covering(picture.size())),
-            Placement::Bounds(bounds) => bounds,
-            Placement::Auto => match self.by_georeference(path, picture, &mut warn)? {
+            ImageBounds::Map => return Ok(self.covering(picture.size())),
+            ImageBounds::Bounds(bounds) => bounds,
+            ImageBounds::Auto => match self.by_georeference(path, picture, &mut warn)? {
                 Some(bounds) => bounds,
                 None => {
                     self.misfit(picture.size()).into_iter().for_each(warn);

@@ -7,7 +7,7 @@ use glam::{DVec2, UVec2, Vec4, dvec2};
 use rayon::prelude::*;
 
 use super::picture::{self, Picture};
-use super::place::{MapFrame, Placement, check_bounds};
+use super::place::{ImageBounds, MapFrame, check_bounds};
 use super::resample::{Edge, Resampler};
 use super::{Overlay, byte};
 use crate::error::{Result, require};
@@ -28,7 +28,7 @@ pub struct SplatFile {
     /// One material for a grey mask, or those of red, green, blue and alpha in turn. `None` skips a channel.
     pub materials: Vec<Option<Material>>,
     /// Where it lies.
-    pub placement: Placement,
+    pub placement: ImageBounds,
 }
 
 /// The weight of each material over the map. Where they sum to less than 1, the rules fill the rest. Clones share them.
@@ -49,7 +49,7 @@ struct Source<'a> {
 impl SplatFile {
     /// A map that is placed automatically.
     pub fn new(path: impl Into<PathBuf>, materials: impl Into<Vec<Option<Material>>>) -> Self {
-        Self { path: path.into(), materials: materials.into(), placement: Placement::Auto }
+        Self { path: path.into(), materials: materials.into(), placement: ImageBounds::Auto }
     }
 
     pub(crate) fn validate(&self) -> Result<()> {
@@ -133,7 +133,7 @@ impl Splat {
     }
 
     /// From weights in the order of [`Material::ALL`], where 255 is full, north row first. `bounds` are as in
-    /// [`Placement::Bounds`], and `None` means the whole map.
+    /// [`ImageBounds::Bounds`], and `None` means the whole map.
     pub fn from_weights(size: [u32; 2], weights: &[[u8; 8]], bounds: Option<[f64; 4]>) -> Result<Self> {
         bounds.into_iter().try_for_each(check_bounds)?;
         let layers = layers(picture::checked_size(size, weights.len())?, bounds, |y, row| {

@@ -123,7 +123,7 @@ fn a_splat_map_paints_only_within_its_bounds() {
     let white = Folder::new();
     let path = white.save("a.png", [2, 2], |_, _| Luma([255_u8]));
     let at = |material, bounds| SplatFile {
-        placement: Placement::Bounds(bounds),
+        placement: ImageBounds::Bounds(bounds),
         ..SplatFile::new(&path, [Some(material)])
     };
     let files = [at(Sand, [100.0, 0.0, 300.0, 200.0]), at(Snow, [500.0, 200.0, 700.0, 400.0])];
@@ -152,7 +152,7 @@ fn an_image_with_a_pixel_for_each_sample_is_centred_on_the_samples() {
     let folder = Folder::new();
     let bounds = |side| {
         let path = folder.save("a.png", [side; 2], |_, _| Luma([9_u8]));
-        Drape::open(path, Placement::Auto, map()).unwrap().image.bounds
+        Drape::open(path, ImageBounds::Auto, map()).unwrap().image.bounds
     };
     assert_eq!([bounds(101), bounds(100)], [Some([-5.0, -5.0, 1005.0, 1005.0]), None]);
 }
@@ -166,7 +166,7 @@ fn a_world_file_places_an_image_and_turns_it_north_up() {
     let photo = folder.save("photo.png", [4, 2], |_, y| Luma([255 * y as u8]));
     for (world, north) in [("5 0 0 -5 500022.5 3999967.5", 0), ("5 0 0 5 500022.5 3999962.5", 255)] {
         std::fs::write(photo.with_extension("pgw"), world).unwrap();
-        let image = Drape::open(&photo, Placement::Auto, &terrain).unwrap().image;
+        let image = Drape::open(&photo, ImageBounds::Auto, &terrain).unwrap().image;
         assert_eq!((image.bounds, image.texels[0][0]), (Some([20.0, 30.0, 40.0, 40.0]), north));
     }
 }
@@ -176,7 +176,7 @@ fn a_tiff_gives_the_same_pixels_as_a_png() {
     let folder = Folder::new();
     let texels = |name| {
         let path = folder.save(name, [70, 9], |x, y| Rgba([900 * x as u16, 7000 * y as u16, 555, 60_000]));
-        Drape::open(path, Placement::Map, map()).unwrap().image.texels.clone()
+        Drape::open(path, ImageBounds::Map, map()).unwrap().image.texels.clone()
     };
     assert_eq!(texels("a.tif"), texels("a.png"));
 }
