@@ -33,6 +33,8 @@ pub(crate) struct Query {
     eye_in_grid: DVec3,
     viewport: Viewport,
     far: Option<f64>,
+    /// Metres up or down to the water that is drawn, which the near plane must not cut.
+    pub to_water: f64,
 }
 
 impl Query {
@@ -45,7 +47,14 @@ impl Query {
         let eye_in_grid = terrain.layout().grid_from_world(camera.position.into());
         let near_hollows = terrain.hollows.near(terrain.layout(), eye_in_grid);
         let rule = LodRule::new(lod, terrain.layout(), &viewport, camera.far, near_hollows);
-        Ok(Self { rule, eye: rule.quantise(eye_in_grid), eye_in_grid, viewport, far: camera.far })
+        Ok(Self {
+            rule,
+            eye: rule.quantise(eye_in_grid),
+            eye_in_grid,
+            viewport,
+            far: camera.far,
+            to_water: f64::INFINITY,
+        })
     }
 
     /// The same with every block volume closed, unless they are shown.
@@ -90,6 +99,7 @@ impl Query {
             far = self.far.unwrap_or(f64::INFINITY);
             near = if sight.in_air { 0.9 * room / self.viewport.corner_stretch() } else { NEAR_INSIDE }.min(far / 2.0);
         }
+        let near = near.min(0.9 * self.to_water.max(MIN_CLEARANCE) / self.viewport.corner_stretch());
         sight.projection = Projection::new(self.viewport, near, far);
         sight.frustum = Frustum::new(&sight.projection);
         sight.outside = sight.in_air && sight.is_above_ground && !hollows.gapes(&sight);
