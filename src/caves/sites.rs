@@ -132,6 +132,9 @@ impl Caves {
     }
 
     fn add(&mut self, shape: Shape, [first, end]: [IVec2; 2], margin: i32) -> Result<()> {
+        let last = self.lattice.blocks_from_grid(at_level(self.layout.last_sample().as_ivec2(), 0).as_dvec3()).xz();
+        let is_on_map = end.cmpge(IVec2::ZERO).all() && first.as_dvec2().cmple(last).all();
+        require!(is_on_map, "blocks must lie over the map, at least in part");
         // Under samples too far apart for a site to hold whole plots, blocks can be built but not dug.
         let margin =
             if margin > 0 { margin + (2 * self.lattice.blocks).min(IVec2::splat(MAX_SIDE / 8)) } else { IVec2::ZERO };

@@ -316,6 +316,7 @@ fn what_cannot_be_dug_is_refused_and_the_rest_stays() {
         assert_eq!(world.volume().chunks.iter().flatten().map(|chunk| chunk.faces).sum::<u32>(), 54);
     }
     assert!(world.caves.fill([0.0; 3], [3000.0, 0.0, 0.0], Block::ROCK).is_err());
+    assert!(world.caves.set_block([1e7, 0.0, 0.0], Block::ROCK).is_err());
     assert!(world.caves.fill([0.0; 3], [2000.0; 3], Block::ROCK).is_err());
     assert!(world.caves.set_block([f64::NAN; 3], Block::ROCK).is_err() && world.caves.add_demo().is_err());
 }
