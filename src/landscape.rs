@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use crate::caves::sites::Caves;
 use crate::error::Result;
 use crate::surface::look::Look;
 use crate::surface::placement::Placement;
@@ -15,6 +16,8 @@ use crate::terrain::stream::Terrain;
 pub struct Landscape {
     /// The ground's shape.
     pub terrain: Terrain,
+    /// Block volumes under and on it. Each is built once a view has come near.
+    pub caves: Option<Caves>,
     look: Look,
     placement: Option<Arc<Placement>>,
     surveying: Option<Job<(Layout, Survey)>>,
@@ -25,7 +28,7 @@ pub struct Landscape {
 impl Landscape {
     /// A terrain with the natural look.
     pub fn new(terrain: Terrain) -> Self {
-        Self { terrain, look: Look::default(), placement: None, surveying: None, surveyed: None }
+        Self { terrain, caves: None, look: Look::default(), placement: None, surveying: None, surveyed: None }
     }
 
     /// Its materials, and where they lie.
@@ -44,8 +47,9 @@ impl Landscape {
     }
 
     /// Takes in what has arrived, and asks for what views have missed. Call it once a frame, before preparing any
-    /// view. It never blocks, and fails as [`Terrain::update`] does.
+    /// view. It never blocks, and fails as [`Terrain::update`] and [`Caves::update`] do.
     pub fn update(&mut self) -> Result<()> {
+        self.caves.iter_mut().try_for_each(|caves| caves.advance(&mut self.terrain))?;
         self.terrain.update()
     }
 

@@ -53,7 +53,7 @@ pub use render::offscreen::Offscreen;
 pub use render::renderer::Renderer;
 pub use render::settings::{Cull, DebugView, FrameStats, Layers, Select, Settings, Shading};
 pub use render::view::View;
-pub use scene::{LookOptions, Scene};
+pub use scene::{VoxFile, LookOptions, Scene};
 pub use sources::demo::Demo;
 pub use sources::heightmap::{Heightmap, HeightmapInfo};
 pub use sources::options::{Encoding, RawLayout, ReadOptions};

@@ -21,7 +21,7 @@ pub(super) const OVERLAY_PYRAMID: u32 = 4;
 /// The shaders' number for a view.
 pub(super) fn overlay(view: Option<DebugView>) -> u32 {
     match view {
-        None | Some(DebugView::Lod | DebugView::Pages) => 0,
+        None | Some(DebugView::Lod | DebugView::Pages | DebugView::CaveSearch | DebugView::CaveBoxes(_)) => 0,
         Some(DebugView::Clusters) => OVERLAY_CLUSTERS,
         Some(DebugView::Wireframe) => OVERLAY_WIREFRAME,
         Some(DebugView::CpuBuffer) => OVERLAY_CPU_BUFFER,

@@ -4,6 +4,7 @@ use std::time::Instant;
 
 use wgpu::LoadOp;
 
+use super::caves::CavePass;
 use super::cluster_list::{self, BATCH_INDICES};
 use super::gpu::{DEPTH_FORMAT, color_attachment, depth_pass, size_of_view};
 use super::pipelines::Draw;
@@ -44,6 +45,12 @@ enum List {
     Phase(usize),
 }
 
+impl List {
+    fn number(self) -> usize {
+        if let Self::Phase(phase) = self { phase } else { 0 }
+    }
+}
+
 /// One render pass over the terrain.
 struct Pass<'a> {
     label: &'a str,
@@ -80,16 +87,20 @@ impl Recorder<'_> {
             if pass.is_first { (LoadOp::Clear(background), LoadOp::Clear(0.0)) } else { (LoadOp::Load, LoadOp::Load) };
         let color_attachments = &[color_attachment(ground.unwrap_or(self.target.color), color)];
         let descriptor = depth_pass(pass.label, color_attachments, self.target.depth, depth);
-        let Renderer { pipelines, cluster_indices, .. } = self.renderer;
+        let Renderer { pipelines, cluster_indices, caves, .. } = self.renderer;
+        let is_watching = std::ptr::eq(pass.bindings, &resources.watching);
         resources.timing.render_pass(self.encoder, descriptor, |recording| {
+            // Near walls hide most, so they go first.
+            recording.set_bind_group(0, &pass.bindings.with_list[0], &[]);
+            let mut to = CavePass { pass: recording, shared: caves, common: pipelines, is_watching };
+            pass.lists.iter().for_each(|list| resources.caves.draw(&mut to, self.style, list.number()));
             if !self.layers.terrain {
                 return;
             }
             pipelines.set(recording, Draw::Clusters(self.style));
             recording.set_index_buffer(cluster_indices.slice(..), wgpu::IndexFormat::Uint16);
             for &list in pass.lists {
-                let number = if let List::Phase(phase) = list { phase } else { 0 };
-                recording.set_bind_group(0, &pass.bindings.with_list[number], &[]);
+                recording.set_bind_group(0, &pass.bindings.with_list[list.number()], &[]);
                 match (list, &resources.gpu_cull) {
                     (List::Uploaded(batches), _) => recording.draw_indexed(0..BATCH_INDICES, 0, 0..batches),
                     (List::Phase(phase), Some(gpu_cull)) => gpu_cull.draw(recording, phase),
@@ -105,19 +116,22 @@ impl Recorder<'_> {
 
     /// All that comes after the terrain's depth: light on the ground, sky and water, and the red boxes.
     fn finishing_pass(&mut self, resources: &Resources, bindings: &Bindings, lit: Option<&Lit>, with_boxes: bool) {
-        if lit.is_none() && !with_boxes {
+        if lit.is_none() && !with_boxes && !resources.caves.has_markers() {
             return;
         }
         let load = if lit.is_some() { LoadOp::Clear(PLAIN_SKY) } else { LoadOp::Load };
         let color_attachments = &[color_attachment(self.target.color, load)];
         let descriptor = depth_pass("shade", color_attachments, self.target.depth, LoadOp::Load);
-        let pipelines = &mut self.renderer.pipelines;
+        let Renderer { pipelines, caves, .. } = self.renderer;
+        let is_watching = std::ptr::eq(bindings, &resources.watching);
         resources.timing.render_pass(self.encoder, descriptor, |pass| {
             pass.set_bind_group(0, &bindings.with_list[0], &[]);
             if let Some(lit) = lit {
                 lit.draw_ground(pass, pipelines);
+                resources.caves.draw_lit(&mut CavePass { pass, shared: caves, common: pipelines, is_watching }, lit);
                 lit.draw_sky_and_water(pass, pipelines);
             }
+            resources.caves.draw_markers(&mut CavePass { pass, shared: caves, common: pipelines, is_watching });
             if with_boxes {
                 resources.culled_boxes.draw(pass, pipelines);
             }
@@ -129,7 +143,10 @@ impl Recorder<'_> {
         for (phase, [cull, label, pyramid]) in
             [["cull 1", "draw 1", "pyramid 1"], ["cull 2", "draw 2", "pyramid 2"]].into_iter().enumerate()
         {
-            timing.compute_pass(self.encoder, cull, |pass| gpu_cull.cull(pass, phase));
+            timing.compute_pass(self.encoder, cull, |pass| {
+ gpu_cull.cull(pass, phase);
+ resources.caves.cull(&self.renderer.caves, pass, gpu_cull, phase);
+});
             let lists = &[List::Phase(phase)];
             self.terrain_pass(resources, Pass { label, bindings: &resources.culling, lists, is_first: phase == 0 });
             timing.compute_pass(self.encoder, pyramid, |pass| gpu_cull.build_pyramid(pass, phase));
@@ -211,6 +228,7 @@ impl Renderer {
                     gpu_select.record(recorder.encoder, &resources.timing);
                 }
                 recorder.two_phases(resources);
+                resources.caves.request_report(recorder.encoder);
                 if let Some(gpu_cull) = &mut resources.gpu_cull {
                     gpu_cull.request_report(recorder.encoder);
                     if let (Some(DebugView::Pyramid(level)), Some(pyramid)) = (settings.debug, gpu_cull.pyramid()) {
@@ -223,6 +241,8 @@ impl Renderer {
                 let job = view.worker.finish();
                 (view.stats.clusters_drawn, view.stats.clusters_drawn_late) = (job.culler.list.len() as u32, 0);
                 view.stats.cull_time = job.elapsed;
+                view.stats.chunks = job.culler.chunks();
+                resources.caves.take_list(&mut recorder.renderer.caves, &view.selection.snapshot, &job.culler.caves)?;
                 if settings.debug == Some(DebugView::CpuBuffer) {
                     resources.depth_image.upload(&gpu, &job.culler.buffer);
                 }

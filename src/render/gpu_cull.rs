@@ -107,6 +107,8 @@ pub(super) struct GpuCull {
     slots: Vec<u32>,
     /// This frame notes which clusters it draws.
     marks: bool,
+    /// Chunks wait for this frame's pyramid, so it must be built.
+    pub has_chunks: bool,
 }
 
 impl GpuCull {
@@ -129,6 +131,7 @@ impl GpuCull {
             sized: None,
             slots: Vec::new(),
             marks: false,
+            has_chunks: false,
         }
     }
 
@@ -167,7 +170,7 @@ impl GpuCull {
                 forward: sight.projection.viewport.forward.as_vec3(),
                 back_face_margin: sight.projection.back_face_margin(),
                 number,
-                few_rejects: if is_fresh { size.element_product() / PIXELS_PER_CLUSTER } else { 0 },
+                few_rejects: if is_fresh && !self.has_chunks { size.element_product() / PIXELS_PER_CLUSTER } else { 0 },
                 marks: if self.marks { u32::MAX } else { 0 },
                 _pad: 0,
             };
@@ -202,6 +205,16 @@ impl GpuCull {
             ]
         });
         Sized { pyramid, kernels, forced_for: None }
+    }
+
+    /// Makes phase one leave every cluster to phase two.
+    pub fn forget_pyramid(&self, gpu: &Gpu) {
+        gpu.write(&self.queues, &[Eye::zeroed()]);
+    }
+
+    /// A phase's [`Phase`].
+    pub fn phase_uniform(&self, phase: usize) -> &wgpu::Buffer {
+        &self.phases[phase].uniform
     }
 
     pub fn pyramid(&self) -> Option<&DepthPyramid> {

@@ -1,6 +1,7 @@
 //! All that touches wgpu.
 
 mod atlas;
+mod caves;
 mod cluster_list;
 mod debug;
 mod depth_pyramid;

@@ -113,6 +113,9 @@ impl Offscreen {
             // The materials are painted meanwhile.
             self.renderer.start_shading(landscape);
         }
+        if let Some(caves) = landscape.caves.as_mut().filter(|_| settings.layers.caves) {
+            caves.wait_for(&mut landscape.terrain, settings.cull_from.unwrap_or(*camera).position)?;
+        }
         landscape.terrain.wait_for(settings.cull_from.as_ref().unwrap_or(camera), size, settings.lod)?;
         if settings.shade().is_some() {
             let (cull, select) = (Cull::Cpu, Select::Cpu);
@@ -235,6 +238,7 @@ impl Offscreen {
             cull: Cull::None,
             select: Select::Cpu,
             lod: settings.lod,
+            layers: settings.layers,
             shading: Shading::Flat,
             ..Settings::default()
         };

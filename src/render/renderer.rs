@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use super::atlas::Atlas;
+use super::caves::CaveShared;
 use super::cluster_list;
 use super::debug::overlay;
 use super::gpu::{DEPTH_FORMAT, Gpu};
@@ -35,6 +36,7 @@ pub struct Renderer {
     cull_kernels: Option<CullKernels>,
     select_kernels: Option<SelectKernels>,
     pub(super) atlas: Option<Atlas>,
+    pub(super) caves: CaveShared,
     /// From the first frame that is lit.
     pub(super) surface: Option<Surface>,
 }
@@ -69,6 +71,7 @@ impl Renderer {
             cull_kernels: None,
             select_kernels: None,
             atlas: None,
+            caves: CaveShared::new(&gpu),
             surface: None,
             gpu,
         }
@@ -141,12 +144,15 @@ impl Renderer {
         let mut settings = self.settle(settings, size)?;
         let water_level = water_level.filter(|_| settings.layers.water && settings.shade().is_some());
         let query_of = |camera: &Camera| {
-            let mut query = Query::new(terrain, camera, size, settings.lod)?;
+            let mut query = Query::new(terrain, camera, size, settings.lod)?.showing_caves(settings.layers.caves);
             query.to_water = water_level.map_or(f64::INFINITY, |level| (level - camera.position[1]).abs());
             Ok::<_, Error>(query)
         };
         let query = query_of(settings.cull_from.as_ref().unwrap_or(camera))?;
         let watcher = settings.cull_from.map(|_| query_of(camera)).transpose()?;
+        if let Some(caves) = landscape.caves.as_mut().filter(|_| settings.layers.caves) {
+            caves.want(settings.cull_from.unwrap_or(*camera).position);
+        }
 
         let start = Instant::now();
         match settings.select {
@@ -164,6 +170,7 @@ impl Renderer {
         if let Some(stages) = stages {
             view.worker.start(&view.selection.snapshot, stages, |culler| {
                 culler.sabotaged = settings.sabotage;
+                culler.cave_stages = settings.cave_stages();
                 culler.fills_buffer = settings.occluder_boxes || settings.debug == Some(DebugView::CpuBuffer);
             });
         }
@@ -188,6 +195,7 @@ impl Renderer {
                 lists: resources.lists.each_ref(),
             };
             let start = Instant::now();
+            resources.caves.search(snapshot, &settings, gpu_cull);
             gpu_cull.prepare(gpu, kernels, &targets, &snapshot.sight, &settings);
             view.stats.cull_time = start.elapsed();
             if let (Some(DebugView::Pyramid(level)), Some(pyramid)) = (&mut settings.debug, gpu_cull.pyramid()) {
@@ -238,6 +246,8 @@ impl Renderer {
             sight = view.observer.snapshot.sight;
             gpu.write(&resources.watching.uniform, &frame(&view.observer.snapshot.sight));
         }
+
+        resources.caves.prepare(&mut self.caves, &view.selection.snapshot, &sight, &settings)?;
 
         let stats = &mut view.stats;
         (stats.pages_missing, stats.pages_baked, stats.is_settled) = (0, 0, true);

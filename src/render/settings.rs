@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::shaders::Shade;
+use crate::cull::caves::{CaveCulling, ChunkCounts};
 use crate::error::{Result, require};
 use crate::geometry::camera::Camera;
 use crate::surface::sun::Sun;
@@ -65,6 +66,10 @@ pub enum DebugView {
     CpuBuffer,
     /// The virtual texture: a colour for each mip, the edges of pages and sectors, and the cache in a corner.
     Pages,
+    /// The outlines of the chunks that the search through caves keeps, in a colour for each distance.
+    CaveSearch,
+    /// The caves' occluder boxes of one level, where they count: 0 for single blocks, up to 4 for 16 blocks.
+    CaveBoxes(u32),
 }
 
 /// What is drawn. By default, all of it.
@@ -75,11 +80,13 @@ pub struct Layers {
     pub terrain: bool,
     /// Water, if the landscape has a level for it. [`Shading::Flat`] has none.
     pub water: bool,
+    /// The landscape's block volumes. Without them, their holes are closed.
+    pub caves: bool,
 }
 
 impl Default for Layers {
     fn default() -> Self {
-        Self { terrain: true, water: true }
+        Self { terrain: true, water: true, caves: true }
     }
 }
 
@@ -91,6 +98,8 @@ pub struct Settings {
     pub cull: Cull,
     /// Makes [`Cull::Cpu`] rasterise occluder boxes even where its faster horizon sweep is valid.
     pub occluder_boxes: bool,
+    /// The stages that cull chunks under [`Cull::Gpu`] and [`Cull::Cpu`].
+    pub cave_culling: CaveCulling,
     /// Where tiles are selected.
     pub select: Select,
     /// When tiles split.
@@ -125,6 +134,7 @@ impl Default for Settings {
         Self {
             cull: Cull::Auto,
             occluder_boxes: false,
+            cave_culling: CaveCulling::default(),
             select: Select::Cpu,
             lod: Lod::default(),
             shading: Shading::Full,
@@ -153,6 +163,11 @@ impl Settings {
         }
     }
 
+    /// What the CPU may do to chunks. Both stages count on the terrain to cover the caves.
+    pub(super) fn cave_stages(&self) -> CaveCulling {
+        if self.layers.terrain { self.cave_culling } else { CaveCulling::FRUSTUM }
+    }
+
     pub(super) fn validate(&self) -> Result<()> {
         require!((0.0..=100.0).contains(&self.haze), "the haze is 0 to 100, not {}", self.haze);
         require!((0.0..=1.0).contains(&self.clouds), "the clouds cover 0 to 1 of the sky, not {}", self.clouds);
@@ -174,6 +189,8 @@ pub struct FrameStats {
     pub clusters_drawn: u32,
     /// Those that the GPU path's second phase drew.
     pub clusters_drawn_late: u32,
+    /// Chunks of blocks that each stage left.
+    pub chunks: ChunkCounts,
     /// CPU time spent on selecting tiles.
     pub select_time: Duration,
     /// CPU time spent on culling, summed over threads.

@@ -1,9 +1,13 @@
 //! Puts each shader module together from the files in `shaders/` and the host's constants.
 
 use super::atlas::NO_SLOPES;
+use super::caves::{atlas, hi_z};
 use super::gpu::Gpu;
 use super::surface::{images, light};
 use super::{cluster_list, debug, depth_pyramid, gpu_cull, gpu_select, tier, tile_table};
+use crate::caves::block::Block;
+use crate::caves::light::FULL_LIGHT;
+use crate::caves::mesh::FACE_SHIFT;
 use crate::geometry::projection::{DEPTH_SHARE, DEPTH_STEP, SNAP_PIXELS};
 use crate::surface::atmosphere::{SKY_HEIGHT, SKY_WIDTH};
 use crate::surface::material::{MATERIALS, Material};
@@ -41,6 +45,9 @@ pub(super) enum Module {
     Feedback,
     Sky,
     Water,
+    CavePlain,
+    CaveLit,
+    CaveCull,
     Boxes,
     DepthView,
     CopyDepth,
@@ -97,6 +104,13 @@ fn constants() -> String {
         debug::OVERLAY_CPU_BUFFER,
         debug::OVERLAY_PYRAMID,
         tier::PROBE_VALUE,
+        Block::PAINTED,
+        FACE_SHIFT,
+        atlas::TRIANGLES_ACROSS,
+        atlas::BATCH_TRIANGLES,
+        hi_z::CHUNK_UNDECIDED,
+        hi_z::CHUNK_POSTPONED,
+        hi_z::CHUNK_DRAWN,
         MATERIALS,
         images::MATERIAL_SIDE,
         light::MAX_CASCADES,
@@ -115,6 +129,9 @@ fn constants() -> String {
         ("SKY_HEIGHT", SKY_HEIGHT as u32),
         ("GRASS", Material::Grass as u32),
         ("CLIFF", Material::Cliff as u32),
+        ("ROCK", Material::Rock as u32),
+        ("GRAVEL", Material::Gravel as u32),
+        ("FULL_LIGHT", FULL_LIGHT.into()),
     ]);
     let real =
         named![SNAP_PIXELS, DEPTH_STEP, DEPTH_SHARE, noise::BLOCK_METRES, noise::OCTAVE_GAIN, pages::FINEST_TEXEL];
@@ -141,6 +158,9 @@ impl Module {
             Self::Feedback => &[lit, screen, pages, wgsl!("ground", "feedback")],
             Self::Sky => &[lit, screen, wgsl!("sky")],
             Self::Water => &[lit, screen, wgsl!("ground", "water")],
+            Self::CavePlain => &[frame, wgsl!("cave", "cave_plain")],
+            Self::CaveLit => &[lit, materials, wgsl!("cave", "cave_lit")],
+            Self::CaveCull => &[wgsl!("grid", "occlusion", "cave_cull")],
             Self::Boxes => &[frame, wgsl!("boxes")],
             Self::DepthView => &[frame, screen, wgsl!("depth_view")],
             Self::CopyDepth => &[screen, wgsl!("copy_depth")],

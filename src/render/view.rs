@@ -3,6 +3,7 @@
 use wgpu::TextureUsages;
 
 use super::atlas::Atlas;
+use super::caves::CaveView;
 use super::cluster_list;
 use super::debug::{CulledBoxes, DepthImage};
 use super::gpu::{Bound, Gpu};
@@ -67,6 +68,7 @@ pub(super) struct Resources {
     pub culling: Bindings,
     pub watching: Bindings,
     pub rim: RimBatch,
+    pub caves: CaveView,
     pub gpu_cull: Option<GpuCull>,
     pub gpu_select: Option<GpuSelect>,
     pub surface: Option<SurfaceView>,
@@ -104,6 +106,7 @@ impl Resources {
             culling,
             watching,
             rim: RimBatch::default(),
+            caves: CaveView::new(gpu),
             gpu_cull: None,
             gpu_select: None,
             surface: None,
@@ -136,6 +139,7 @@ impl View {
                 (self.stats.texels_per_cm, self.stats.pages_in_view) = (0.0, 0);
             }
             if let Some(gpu_cull) = resources.gpu_cull.as_mut().filter(|_| self.stats.cull == Cull::Gpu) {
+                self.stats.chunks = resources.caves.counts();
                 let [early, late] = gpu_cull.counts();
                 (self.stats.clusters_drawn, self.stats.clusters_drawn_late) = (early + late, late);
             }

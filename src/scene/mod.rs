@@ -3,6 +3,7 @@
 //! Each part has a file here, a field in [`SceneFile`] and one in [`Scene`]. A part that is a flag too is read as
 //! [`Settings`], so that both spellings go through one piece of code.
 
+mod blocks;
 mod look;
 mod read;
 mod rule;
@@ -15,6 +16,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use toml::{Spanned, Value};
 
+pub use self::blocks::VoxFile;
 pub use self::look::LookOptions;
 use self::read::ReadTable;
 use self::settings::{Entry, Settings};
@@ -53,6 +55,8 @@ pub struct Scene {
     pub time: Option<Sun>,
     /// Materials, rules, splat maps, drape and water. Their images are not read until it is opened.
     pub look: LookOptions,
+    /// MagicaVoxel models.
+    pub blocks: Vec<VoxFile>,
 }
 
 /// Read on its own first, so that a newer file is refused for its version and not for a key that it added.
@@ -73,6 +77,7 @@ struct SceneFile {
     materials: BTreeMap<Spanned<String>, Spanned<Entry>>,
     rules: Option<Vec<Spanned<Entry>>>,
     splats: Vec<Spanned<Entry>>,
+    blocks: Vec<Spanned<Entry>>,
     drape: Option<Spanned<Entry>>,
 }
 
@@ -93,6 +98,7 @@ impl Scene {
         Ok(Self {
             time: file.time.as_ref().map(|time| Settings::one(time, scene, str::parse)).transpose()?,
             look: LookOptions::from_scene(&file, scene)?,
+            blocks: file.blocks.iter().map(|entry| VoxFile::from_scene(entry, scene)).collect::<Outcome<_>>()?,
             inputs: file.inputs.into_vec().iter().map(|input| scene.folder.join(input)).collect(),
             options: file.read.options(scene)?,
             camera: file.camera,

@@ -1,5 +1,6 @@
 //! Draws real frames through the public API, on the adapter that `WGPU_BACKEND` names. Without one, they fail.
 
+mod caves;
 mod driver;
 mod geometry;
 mod light;

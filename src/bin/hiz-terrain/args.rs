@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use clap::ValueEnum;
 use hiz_terrain::{Camera, Cull, DebugView, Lens, Lod, Select, Settings, Shading, Sun};
 
+use crate::caves::CaveArgs;
 use crate::flight::spot::Spot;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -78,12 +79,13 @@ enum ShadingArg {
 enum Layer {
     Terrain,
     Water,
+    Caves,
 }
 
 #[derive(Debug, Clone, clap::Args)]
 #[command(next_help_heading = "Drawing")]
 pub struct DrawArgs {
-    /// X,Y,Z,YAW,PITCH, where a Y written +2 is 2 m above the ground; or valley, slope, summit or aerial, turned by
+    /// X,Y,Z,YAW,PITCH, where a Y written +2 is 2 m above the ground; or valley, slope, summit, aerial or cave, turned by
     /// so many degrees as in summit+90
     #[arg(long, allow_hyphen_values = true, conflicts_with = "route")]
     pub camera: Vec<Spot>,
@@ -117,8 +119,10 @@ pub struct DrawArgs {
     /// How --cull cpu finds what is hidden
     #[arg(long, ignore_case = true, default_value = "sweep")]
     occluders: OccludersArg,
+    #[command(flatten)]
+    pub caves: CaveArgs,
     /// What is drawn
-    #[arg(long, ignore_case = true, value_delimiter = ',', default_value = "terrain,water")]
+    #[arg(long, ignore_case = true, value_delimiter = ',', default_value = "terrain,water,caves")]
     layers: Vec<Layer>,
     /// How the ground is coloured
     #[arg(long, ignore_case = true, default_value = "full")]
@@ -132,7 +136,8 @@ pub struct DrawArgs {
     /// How much of the sky has cloud, from 0 to 1
     #[arg(long, value_name = "SHARE", default_value_t = Settings::default().clouds, value_parser = within(0.0..=1.0))]
     clouds: f64,
-    /// A debug view: lod, clusters, wireframe, pages, cpu-buffer, or a pyramid level as in pyramid:2
+    /// A debug view: lod, clusters, wireframe, pages, cpu-buffer, cave-search, or a level as in pyramid:2 or
+    /// cave-boxes:0
     #[arg(long, value_name = "VIEW", value_parser = debug_view)]
     debug: Option<DebugView>,
 }
@@ -155,8 +160,13 @@ impl DrawArgs {
         settings.layers.water = self.layers.contains(&Layer::Water);
         (settings.haze, settings.clouds) = (self.haze, self.clouds);
         settings.occluder_boxes = self.occluders == OccludersArg::Boxes;
+        (settings.layers.caves, settings.cave_culling) = (self.has_caves(), self.caves.stages());
         settings.debug = self.debug;
         Ok(settings)
+    }
+
+    pub fn has_caves(&self) -> bool {
+        self.layers.contains(&Layer::Caves)
     }
 
     /// A camera with the lens and view distance of the flags.
@@ -194,25 +204,29 @@ fn size(text: &str) -> Result<[u32; 2], &'static str> {
     size.ok_or("expected a width and a height in pixels, as in 1920x1080")
 }
 
-const DEBUG_VIEWS: [(&str, DebugView); 6] = [
+const DEBUG_VIEWS: [(&str, DebugView); 8] = [
     ("lod", DebugView::Lod),
     ("clusters", DebugView::Clusters),
     ("wireframe", DebugView::Wireframe),
     ("pages", DebugView::Pages),
     ("cpu-buffer", DebugView::CpuBuffer),
     ("pyramid", DebugView::Pyramid(0)),
+    ("cave-search", DebugView::CaveSearch),
+    ("cave-boxes", DebugView::CaveBoxes(0)),
 ];
 
 fn debug_view(text: &str) -> Result<DebugView, &'static str> {
     let text = text.to_lowercase();
     let named = DEBUG_VIEWS.into_iter().find_map(|(name, view)| (name == text).then_some(view));
     let level = || text.strip_prefix("pyramid:")?.parse().ok().filter(|&level| level < 16).map(DebugView::Pyramid);
-    named.or_else(level).ok_or("expected lod, clusters, wireframe, pages, cpu-buffer, or pyramid:0 to pyramid:15")
+    let boxes = || text.strip_prefix("cave-boxes:")?.parse().ok().filter(|&level| level < 5).map(DebugView::CaveBoxes);
+    named.or_else(level).or_else(boxes).ok_or("expected lod, clusters, wireframe, pages, cpu-buffer, cave-search, pyramid:0 to 15, or cave-boxes:0 to 4")
 }
 
 /// A view as `--debug` spells it.
 pub fn debug_name(view: DebugView) -> String {
     match view {
+        DebugView::CaveBoxes(level) => format!("cave-boxes:{level}"),
         DebugView::Pyramid(level) => format!("pyramid:{level}"),
         _ => DEBUG_VIEWS.into_iter().filter_map(|(name, known)| (known == view).then_some(name)).collect(),
     }

@@ -101,6 +101,8 @@ pub struct Opened {
     /// The same terrain as `maker`, unless that is the demo.
     pub heightmap: Option<Arc<Heightmap>>,
     pub look: Look,
+    /// A scene's block models.
+    pub blocks: Vec<hiz_terrain::VoxFile>,
     /// The sun at a scene's time of day.
     pub time: Option<Sun>,
 }
@@ -147,7 +149,8 @@ impl ReadArgs {
         self.open_terrain(&self.scene()?)
     }
 
-    fn open_terrain(&self, Scene { inputs, options, camera, time, .. }: &Scene) -> Result<Opened> {
+    fn open_terrain(&self, Scene { inputs, options, camera, time, blocks, .. }: &Scene) -> Result<Opened> {
+        let blocks = blocks.clone();
         let (camera, time, look) = (camera.clone(), *time, Look::default());
         let name = match &self.inputs[..] {
             [] => "demo".into(),
@@ -155,14 +158,14 @@ impl ReadArgs {
             [first, more @ ..] => format!("{} and {} more", file_name(first), more.len()),
         };
         if inputs.is_empty() {
-            return Ok(Opened { maker: demo(options)?, name, camera, heightmap: None, look, time });
+            return Ok(Opened { maker: demo(options)?, name, camera, heightmap: None, look, blocks, time });
         }
         let map = Arc::new(with_progress("reading", |report| Heightmap::open_with_progress(inputs, options, report))?);
         tell_warnings(&map);
         if let Some(path) = &map.info().cache_file {
             tell("note", &format!("too large for memory, so opened through {}", path.display()));
         }
-        Ok(Opened { maker: map.clone(), name, camera, heightmap: Some(map), look, time })
+        Ok(Opened { maker: map.clone(), name, camera, heightmap: Some(map), look, blocks, time })
     }
 
     /// What to open: a scene file with these flags laid over its own, or the inputs as they are.

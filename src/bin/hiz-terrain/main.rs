@@ -3,6 +3,7 @@
 mod args;
 mod bake;
 mod bench;
+mod caves;
 mod flight;
 mod info;
 mod input;

@@ -20,6 +20,7 @@ pub struct Frame {
     pub plants_in_frustum: u32,
     pub plants_drawn: u32,
     pub chunks_in_frustum: u32,
+    pub chunks_after_search: u32,
     pub chunks_drawn: u32,
     pub texels_per_cm: f64,
     pub pages_in_view: u32,
@@ -61,6 +62,7 @@ pub fn draw(
     view.stats();
     offscreen.wait()?;
     let census = view.selection(&landscape.terrain).census();
+    let chunks_in_frustum = view.selection(&landscape.terrain).chunks_in_frustum();
     let stats = view.stats();
     Ok(Frame {
         camera: Key::new(0.0, camera).camera,
@@ -68,6 +70,9 @@ pub fn draw(
         tile_bytes_in_frustum: census.tile_bytes_in_frustum,
         clusters_in_frustum: census.clusters_in_frustum,
         clusters_drawn: stats.clusters_drawn,
+        chunks_in_frustum,
+        chunks_after_search: stats.chunks.after_search,
+        chunks_drawn: stats.chunks.drawn,
         texels_per_cm: stats.texels_per_cm,
         pages_in_view: stats.pages_in_view,
         pages_baked: stats.pages_baked,

@@ -8,7 +8,7 @@ use crate::args::{CullArg, DrawArgs, in_mode, mode_name, usage};
 use crate::flight::route::Key;
 use crate::flight::spot::Spot;
 use crate::input::InputArgs;
-use crate::output;
+use crate::{caves, output};
 use crate::world::World;
 
 #[derive(Debug, clap::Args)]
@@ -29,6 +29,8 @@ struct Shot {
     what: &'static str,
     camera: Camera,
     size: [u32; 2],
+    /// To be made before it.
+    edit: Option<caves::Edit>,
 }
 
 /// One view that draws every shot, so that each frame inherits the last one's state.
@@ -45,7 +47,7 @@ struct Candidate {
 fn shots(world: &mut World, args: &DrawArgs) -> hiz_terrain::Result<Vec<Shot>> {
     let size = args.size.unwrap_or([640, 360]);
     let mut shots = Vec::new();
-    let mut add = |what, camera, size| shots.push(Shot { what, camera, size });
+    let mut add = |what, camera, size| shots.push(Shot { what, camera, size, edit: None });
     if !args.camera.is_empty() {
         // Twice each: once after a jump, and once with the pyramid of the same view.
         world
@@ -93,6 +95,14 @@ fn shots(world: &mut World, args: &DrawArgs) -> hiz_terrain::Result<Vec<Shot>> {
         size,
     );
     add("orthographic", changed(aerial, &|camera| camera.lens = Lens::Orthographic(south / 2.0)), size);
+    for [x, z] in world.models.clone().into_iter().take(4) {
+        let ground = world.landscape.terrain.wait_for_ground(x, z)?.unwrap_or(lowest);
+        add("above a model", at([x - 40.0, ground + 60.0, z + 50.0]).looking_at([x, ground, z]), size);
+        add("in a model", at([x, ground + 2.0, z]), size);
+    }
+    if world.has_demo_caves && args.has_caves() {
+        shots.extend(caves::shots().into_iter().map(|(what, camera, edit)| Shot { what, camera, size, edit }));
+    }
     Ok(shots)
 }
 
@@ -153,7 +163,10 @@ pub fn run(args: &VerifyArgs) -> crate::Result {
 
     let (mut reference_view, mut all_clusters) = (View::default(), 0);
     let progress = output::progress(shots.len());
-    for (number, Shot { what, camera, size }) in progress.wrap_iter(shots.iter()).enumerate() {
+    for (number, Shot { what, camera, size, edit }) in progress.wrap_iter(shots.iter()).enumerate() {
+        if let (&Some((from, to, block)), Some(caves)) = (edit, &mut world.landscape.caves) {
+            caves.fill(from, to, block)?;
+        }
         offscreen.wait_for(&mut world.landscape, camera, *size, &reference)?;
         let mut picture = |view: &mut View, settings: &Settings| -> hiz_terrain::Result<_> {
             offscreen.draw(view, &mut world.landscape, camera, *size, settings)?;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use hiz_terrain::{Camera, Landscape, Sun, Terrain, Threaded, TileMaker, Viewpoint};
+use hiz_terrain::{Camera, Caves, Landscape, Sun, Terrain, Threaded, TileMaker, Viewpoint};
 
 use crate::args::DrawArgs;
 use crate::flight::route::Route;
@@ -21,6 +21,9 @@ pub struct World {
     pub caveats: Vec<String>,
     /// A scene file's start camera.
     pub start: Option<Spot>,
+    pub has_demo_caves: bool,
+    /// X and Z of each block model.
+    pub models: Vec<[f64; 2]>,
     time: Option<Sun>,
     maker: Arc<dyn TileMaker>,
     is_demo: bool,
@@ -33,8 +36,14 @@ impl World {
         let start = opened.camera.as_deref().map(str::parse).transpose();
         let mut landscape = Landscape::new(Terrain::new(Threaded::new(opened.maker.clone()))?);
         landscape.set_look(opened.look)?;
+        let caves = landscape.caves.insert(Caves::new(opened.maker.clone()));
+        // They do not fit an exaggerated demo.
+        let has_demo_caves = opened.heightmap.is_none() && caves.add_demo().is_ok();
+        opened.blocks.iter().try_for_each(|model| model.add_to(caves))?;
         Ok(Self {
             landscape,
+            has_demo_caves,
+            models: opened.blocks.iter().map(|model| model.placement.at).collect(),
             time: opened.time,
             start: start.map_err(|cause| hiz_terrain::Error::file(&opened.name, format!("camera: {cause}")))?,
             caveats: opened
@@ -78,6 +87,12 @@ impl World {
                 camera.yaw = (camera.yaw + turn).rem_euclid(360.0);
                 Ok(camera)
             }
+            Spot::Cave { turn } if self.has_demo_caves => {
+                let mut camera = Caves::demo_viewpoint();
+                camera.yaw = (camera.yaw + turn).rem_euclid(360.0);
+                Ok(camera)
+            }
+            Spot::Cave { .. } => Err(hiz_terrain::Error::Invalid("the preset `cave` needs the demo, with no exaggeration".into())),
             Spot::At { x, y: Height::Absolute(y), z, yaw, pitch } => Ok(Camera::new([x, y, z], yaw, pitch)),
             Spot::At { x, y: Height::AboveGround(lift), z, yaw, pitch } => {
                 let [east, south] = self.landscape.terrain.layout().extent();

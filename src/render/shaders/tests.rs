@@ -5,7 +5,9 @@ use super::*;
 use crate::render::surface::{look, view};
 use crate::render::uniforms::{self, Shared};
 
-const CPU_PATH: [Module; 14] = [
+const CPU_PATH: [Module; 16] = [
+    Module::CavePlain,
+    Module::CaveLit,
     Module::Terrain(Style::Ground),
     Module::Terrain(Style::Flat),
     Module::Terrain(Style::Debug),
@@ -21,7 +23,7 @@ const CPU_PATH: [Module; 14] = [
     Module::DepthView,
     Module::CopyDepth,
 ];
-const GPU_PATH: [Module; 4] = [Module::Probe, Module::Pyramid, Module::Cull, Module::Select];
+const GPU_PATH: [Module; 5] = [Module::CaveCull, Module::Probe, Module::Pyramid, Module::Cull, Module::Select];
 
 fn parse(module: Module) -> (naga::Module, naga::valid::ModuleInfo) {
     let source = module.source();
@@ -89,6 +91,8 @@ fn host_and_shader_structs_have_the_same_offsets() {
     assert_same_layout::<view::PageMap>(Module::Feedback);
     assert_same_layout::<depth_pyramid::Step>(Module::Pyramid);
     assert_same_layout::<depth_pyramid::PyramidLevels>(Module::Cull);
+    assert_same_layout::<crate::render::caves::BlockEye>(Module::CavePlain);
+    assert_same_layout::<hi_z::Candidate>(Module::CaveCull);
     assert_same_layout::<gpu_cull::Phase>(Module::Cull);
     assert_same_layout::<gpu_cull::Arguments>(Module::Cull);
     assert_same_layout::<gpu_select::Query>(Module::Select);

@@ -45,6 +45,15 @@ impl Route {
         Self(keys)
     }
 
+    /// The same with another way, which takes `seconds`, in place of the stretch between two times. The times of its
+    /// keys count from the first of those.
+    pub fn with_detour(&self, [from, to]: [f64; 2], seconds: f64, keys: impl Iterator<Item = Key>) -> Self {
+        let later = |by: f64| move |key: Key| Key { time: key.time + by, ..key };
+        let before = self.0[1..].iter().copied().filter(|key| key.time <= from);
+        let after = self.0.iter().copied().filter(|key| key.time >= to).map(later(from + seconds - to));
+        Self::new(self.0[0], before.chain(keys.map(later(from))).chain(after))
+    }
+
     pub fn read(path: &Path) -> hiz_terrain::Result<Self> {
         let read = || {
             let file = std::fs::File::open(path).map_err(|error| error.to_string())?;

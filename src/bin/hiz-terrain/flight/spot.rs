@@ -14,6 +14,7 @@ pub enum Height {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Spot {
     Preset { kind: Viewpoint, turn: f64 },
+    Cave { turn: f64 },
     At { x: f64, y: Height, z: f64, yaw: f64, pitch: f64 },
 }
 
@@ -38,15 +39,16 @@ impl FromStr for Spot {
                 .filter(|value: &f64| value.abs() <= 1e9)
                 .ok_or(format!("'{}' is not a number within ±1e9", part.trim()))
         };
-        for (name, kind) in Self::PRESETS {
+        for (name, kind) in Self::PRESETS.map(|(name, kind)| (name, Some(kind))).into_iter().chain([("cave", None)]) {
+            let turned = |turn| kind.map_or(Self::Cave { turn }, |kind| Self::Preset { kind, turn });
             match text.strip_prefix(name) {
-                Some("") => return Ok(Self::Preset { kind, turn: 0.0 }),
-                Some(turn) if turn.starts_with(['+', '-']) => return Ok(Self::Preset { kind, turn: number(turn)? }),
+                Some("") => return Ok(turned(0.0)),
+                Some(turn) if turn.starts_with(['+', '-']) => return Ok(turned(number(turn)?)),
                 _ => {}
             }
         }
         let [x, y, z, yaw, pitch] = text.split(',').collect::<Vec<_>>()[..] else {
-            return Err("expected X,Y,Z,YAW,PITCH, or valley, slope, summit or aerial".into());
+            return Err("expected X,Y,Z,YAW,PITCH, or valley, slope, summit, aerial or cave".into());
         };
         let height = if y.trim().starts_with('+') { Height::AboveGround } else { Height::Absolute };
         Ok(Self::At { x: number(x)?, y: height(number(y)?), z: number(z)?, yaw: number(yaw)?, pitch: number(pitch)? })

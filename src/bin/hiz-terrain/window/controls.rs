@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 
 use glam::{DVec2, DVec3};
-use hiz_terrain::Viewpoint;
 use winit::event::{MouseScrollDelta, WindowEvent};
 use winit::keyboard::{KeyCode, PhysicalKey};
 use winit::window::{CursorGrabMode, Window};
@@ -11,16 +10,17 @@ use winit::window::{CursorGrabMode, Window};
 use crate::flight::spot::Spot;
 
 /// What the HUD lists.
-pub const KEYS: [(&str, &str); 15] = [
+pub const KEYS: [(&str, &str); 16] = [
     ("W A S D, Q E", "fly; down, up"),
     ("drag, arrows", "look; M holds the mouse"),
     ("wheel, Shift", "speed"),
-    ("1 2 3 4", "valley, slope, summit, aerial"),
+    ("1 to 5", "valley, slope, summit, aerial, cave"),
     ("T", "tour"),
     (", .", "time of day"),
     ("C", "cull mode"),
+    ("N, O", "caves: search, occlusion"),
     ("L", "LOD rule"),
-    ("V, [ ]", "debug view, pyramid level"),
+    ("V, [ ]", "debug view, its level"),
     ("F", "freeze culling"),
     ("G", "fly through the ground"),
     ("P", "screenshot"),
@@ -39,7 +39,9 @@ pub enum Command {
     NextLodRule,
     NextDebugView,
     PyramidLevel(i32),
-    Jump(Viewpoint),
+    Jump(Spot),
+    NextCaveSearch,
+    CaveOcclusion,
     Tour,
     Freeze,
     Ghost,
@@ -161,7 +163,10 @@ impl Controls {
             KeyCode::KeyH => Command::Hud,
             KeyCode::F9 => Command::LoseDevice,
             KeyCode::Escape => Command::Quit,
-            _ => Command::Jump(Spot::PRESETS[digits.iter().position(|&digit| digit == key)?].1),
+            KeyCode::KeyN => Command::NextCaveSearch,
+            KeyCode::KeyO => Command::CaveOcclusion,
+            KeyCode::Digit5 => Command::Jump(Spot::Cave { turn: 0.0 }),
+            _ => Command::Jump(Spot::Preset { kind: Spot::PRESETS[digits.iter().position(|&digit| digit == key)?].1, turn: 0.0 }),
         })
     }
 

@@ -8,6 +8,8 @@ use crate::flight::route::Route;
 
 /// Metres that the eye keeps above the ground.
 const EYE_HEIGHT: f64 = 1.0;
+/// The share of its speed that it keeps in a cave.
+const CAVE_SPEED: f64 = 0.1;
 const TURN_DEGREES_PER_SECOND: f64 = 70.0;
 /// Seconds in which the velocity gets 63% of the way to what the keys ask for.
 const EASING: f64 = 0.12;
@@ -68,8 +70,16 @@ impl Pilot {
             self.velocity = DVec3::ZERO;
             return;
         }
-        let mut position = DVec3::from(self.camera.position) + self.velocity * seconds;
-        if let Some(ground) = terrain.ground_height(position.x, position.z).filter(|_| !self.is_ghost) {
+        let start = DVec3::from(self.camera.position);
+        let mut position = start + self.velocity * seconds;
+        let depth = |at: DVec3| terrain.ground_height(at.x, at.z).map_or(0.0, |ground| ground - at.y);
+        if terrain.is_in_cave(start.into()) && depth(start) > 0.0 && !self.is_ghost {
+            // It slides along the walls, one axis at a time.
+            position = DVec3::AXES.into_iter().fold(start, |at, axis| {
+                let next = at + (axis * self.velocity * seconds * CAVE_SPEED).clamp_length_max(1.0);
+                if terrain.is_in_cave(next.into()) || depth(next) < 0.0 { next } else { at }
+            });
+        } else if let Some(ground) = terrain.ground_height(position.x, position.z).filter(|_| !self.is_ghost && !terrain.is_in_cave(position.into())) {
             position.y = position.y.max(ground + EYE_HEIGHT);
         }
         self.camera.position = position.clamp(DVec3::splat(-1e9), DVec3::splat(1e9)).into();

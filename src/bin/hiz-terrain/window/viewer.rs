@@ -16,7 +16,6 @@ use super::hud::{HISTORY, Readout};
 use super::pilot::Pilot;
 use crate::args::{DrawArgs, MODES, in_mode, mode_name};
 use crate::flight::route::{Key, Route};
-use crate::flight::spot::Spot;
 use crate::input::InputArgs;
 use crate::output::{tell, write_png};
 use crate::world::World;
@@ -36,6 +35,8 @@ impl Trip {
     pub fn open(input: &InputArgs, draw: &DrawArgs) -> hiz_terrain::Result<Self> {
         let mut world = World::open(input)?;
         let (start, route) = (world.cameras(draw)?.first().copied(), world.route(draw)?);
+        let passes_caves = world.has_demo_caves && draw.route.is_none() && draw.has_caves();
+        let route = if passes_caves { crate::caves::with_caves(&route) } else { route };
         // The first picture has ground in it.
         world.landscape.terrain.wait_for_ground(0.0, 0.0)?;
         Ok(Self { pilot: Pilot::new(route, start, &world.landscape.terrain), world })
@@ -128,6 +129,7 @@ impl Viewer {
 
     pub fn obey(&mut self, command: Command, graphics: &mut Graphics) -> hiz_terrain::Result<()> {
         let cull = graphics.renderer.resolve(self.settings.cull)?;
+        let has_chunks = self.view.stats().chunks.after_search > 0;
         let (camera, settings, pilot) = (self.camera(), &mut self.settings, &mut self.trip.pilot);
         match command {
             Command::NextCullMode => {
@@ -151,9 +153,16 @@ impl Viewer {
                     Some(DebugView::Lod) => Some(DebugView::Clusters),
                     Some(DebugView::Clusters) => Some(DebugView::Wireframe),
                     Some(DebugView::Wireframe) => Some(DebugView::Pages),
-                    Some(DebugView::Pages) => depth_view(cull),
+                    Some(DebugView::Pages) if has_chunks => Some(DebugView::CaveSearch),
+                    Some(DebugView::CaveSearch) => Some(DebugView::CaveBoxes(0)),
+                    Some(DebugView::Pages | DebugView::CaveBoxes(_)) => depth_view(cull),
                     Some(_) => None,
                 };
+            }
+            Command::NextCaveSearch => self.draw.caves.next_search(&mut settings.cave_culling),
+            Command::CaveOcclusion => settings.cave_culling.occlusion ^= true,
+            Command::PyramidLevel(step) if let Some(DebugView::CaveBoxes(level)) = &mut settings.debug => {
+                *level = level.saturating_add_signed(step).min(4);
             }
             Command::PyramidLevel(step) => {
                 let top = graphics.size().into_iter().max().unwrap_or(1).next_power_of_two().ilog2().saturating_sub(3);
@@ -165,7 +174,10 @@ impl Viewer {
                 settings.debug =
                     if cull == Cull::Gpu { Some(DebugView::Pyramid(level.min(top))) } else { depth_view(cull) };
             }
-            Command::Jump(kind) => pilot.jump(self.trip.world.camera_at(Spot::Preset { kind, turn: 0.0 })?),
+            Command::Jump(spot) => match self.trip.world.camera_at(spot) {
+                Ok(camera) => pilot.jump(camera),
+                Err(reason) => self.notify(reason.to_string()),
+            },
             Command::Tour => pilot.is_touring = !pilot.is_touring,
             Command::Freeze => settings.cull_from = settings.cull_from.xor(Some(camera)),
             Command::Ghost => pilot.is_ghost = !pilot.is_ghost,

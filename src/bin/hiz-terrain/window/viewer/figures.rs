@@ -18,6 +18,7 @@ impl Viewer {
         let Trip { world: World { landscape, .. }, pilot } = &self.trip;
         let terrain = &landscape.terrain;
         let census = self.view.selection(terrain).census();
+        let chunks = self.view.selection(terrain).chunks_in_frustum();
         let stats = self.view.stats();
         let recent = self.frame_seconds.iter().rev().take(20);
         let seconds = recent.clone().sum::<f64>() / recent.len().max(1) as f64;
@@ -58,7 +59,7 @@ impl Viewer {
         } else {
             String::new()
         };
-        let counts = vec![
+        let mut counts = vec![
             (
                 "tiles",
                 format!(
@@ -74,6 +75,7 @@ impl Viewer {
             ("− occluded", occluded.to_string()),
             ("drawn", format!("{}{late}", stats.clusters_drawn)),
         ];
+        counts.extend((chunks > 0).then(|| ("chunks left", crate::caves::chunks_left(chunks, stats, settings))));
         let time = |time| format!("{:.2} ms", milliseconds(time));
         let mut times =
             vec![("CPU select".into(), time(stats.select_time)), ("CPU cull".into(), time(stats.cull_time))];
