@@ -1,0 +1,125 @@
+//! The models that are scattered over the terrain: generated, or read from glTF, and the impostors baked from them.
+//!
+//! What a renderer must know:
+//!
+//! - Draw both sides, test alpha at 0.5, and **do not flip the normal on back faces**. Foliage normals point out of
+//!   the crown, whichever way the card faces, and those of grass point up.
+//! - Linear albedo is `(texel.rgb * color.rgb)²`. Pictures are `Rgba8Unorm`, never sRGB, and are sampled with
+//!   trilinear filtering and `Repeat` on both axes. Their levels already keep coverage: do not scale alpha again.
+//! - Ambient occlusion is linear. It stands in for the crown's shadow on itself too, so let it dim the sun as well as
+//!   the sky. Use one lighting function for meshes and impostors, and normalise the normal in both.
+//! - A vertex may move by `sway * normal[3] / 127` metres. The bounding cylinder does not include that.
+//! - [`Impostor::frame`] gives the geometry of an impostor's views.
+
+mod bark;
+mod broadleaf;
+mod canvas;
+mod conifer;
+mod grass;
+mod import;
+mod impostor;
+mod occlusion;
+mod picture;
+mod random;
+mod raster;
+mod rock;
+mod shape;
+mod spray;
+#[cfg(test)]
+mod tests;
+mod tree;
+
+use bytemuck::{Pod, Zeroable};
+pub(crate) use impostor::Impostor;
+pub(crate) use picture::Picture;
+
+/// A vertex as the GPU reads it.
+#[repr(C)]
+#[derive(Debug, Clone, Copy, PartialEq, Pod, Zeroable)]
+pub(crate) struct Vertex {
+    /// Metres, Y up, from where the model meets the ground. Trunks and rocks reach below 0, to stand on slopes.
+    pub position: [f32; 3],
+    /// The normal as snorm, then the sway weight from 0 to 127.
+    pub normal: [i8; 4],
+    /// May repeat.
+    pub uv: [f32; 2],
+    /// A factor on the texture, encoded like it, then ambient occlusion with 255 for open.
+    pub color: [u8; 4],
+}
+
+/// A triangle list.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Mesh {
+    pub vertices: Vec<Vertex>,
+    pub indices: Vec<u32>,
+}
+
+/// One kind of plant or rock.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Model {
+    /// One or two levels of detail, finest first.
+    pub meshes: Vec<Mesh>,
+    pub picture: Picture,
+    /// With `low` and `high`, the upright cylinder that holds every vertex of every mesh, in metres.
+    pub radius: f32,
+    pub low: f32,
+    pub high: f32,
+    /// Metres that a vertex of full weight may move in the wind.
+    pub sway: f32,
+    /// How much light comes through foliage, from 0 to 1.
+    pub translucency: f32,
+}
+
+/// The models that need no file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Species {
+    Spruce,
+    Pine,
+    Larch,
+    Broadleaf,
+    Bush,
+    Boulder,
+    Stone,
+    Grass,
+    Flowers,
+}
+
+impl Species {
+    pub const ALL: [Self; 9] = [
+        Self::Spruce,
+        Self::Pine,
+        Self::Larch,
+        Self::Broadleaf,
+        Self::Bush,
+        Self::Boulder,
+        Self::Stone,
+        Self::Grass,
+        Self::Flowers,
+    ];
+}
+
+impl Model {
+    /// Grows a model, the same one every time.
+    pub fn generate(species: Species) -> Self {
+        match species {
+            Species::Spruce => conifer::spruce(),
+            Species::Pine => broadleaf::pine(),
+            Species::Larch => conifer::larch(),
+            Species::Broadleaf => broadleaf::beech(),
+            Species::Bush => broadleaf::bush(),
+            Species::Boulder => rock::boulder(),
+            Species::Stone => rock::stone(),
+            Species::Grass => grass::clump(false),
+            Species::Flowers => grass::clump(true),
+        }
+    }
+
+    fn new(shapes: &[shape::Shape], picture: Picture, sway: f32, translucency: f32) -> Self {
+        let meshes: Vec<_> = shapes.iter().map(shape::Shape::pack).collect();
+        let (mut radius, mut low, mut high) = (0.0f32, f32::MAX, f32::MIN);
+        for [x, y, z] in meshes.iter().flat_map(|mesh| &mesh.vertices).map(|vertex| vertex.position) {
+            (radius, low, high) = (radius.max(x.hypot(z)), low.min(y), high.max(y));
+        }
+        Self { meshes, picture, radius, low, high, sway, translucency }
+    }
+}

@@ -1,0 +1,114 @@
+//! A small orthographic rasteriser with an alpha test.
+//!
+//! It first finds the nearest triangle and its texel at each sample, and shades only what is left.
+
+use glam::{Affine3A, Vec2, Vec3, Vec4};
+
+use super::picture::floats;
+use super::{Mesh, Picture};
+
+/// What a sample sees.
+pub(super) struct Surface {
+    /// Linear albedo, then ambient occlusion.
+    pub color: Vec4,
+    /// Of unit length.
+    pub normal: Vec3,
+}
+
+#[derive(Clone, Copy)]
+struct Sample {
+    depth: f32,
+    triangle: u32,
+    texel: [u8; 4],
+}
+
+/// A value that varies linearly over the image.
+#[derive(Clone, Copy, Default)]
+struct Slope {
+    origin: Vec4,
+    per_x: Vec4,
+    per_y: Vec4,
+}
+
+impl Slope {
+    fn new([a, b, c]: [Vec2; 3], values: [Vec4; 3]) -> Self {
+        let (ab, ac) = (b - a, c - a);
+        let [to_b, to_c] = [1, 2].map(|corner| (values[corner] - values[0]) / ab.perp_dot(ac));
+        let (per_x, per_y) = (to_b * ac.y - to_c * ab.y, to_c * ab.x - to_b * ac.x);
+        Self { origin: values[0] + per_x * (0.5 - a.x) + per_y * (0.5 - a.y), per_x, per_y }
+    }
+
+    fn at(&self, x: usize, y: usize) -> Vec4 {
+        self.origin + self.per_x * x as i32 as f32 + self.per_y * y as i32 as f32
+    }
+}
+
+pub(super) struct Raster {
+    size: [usize; 2],
+    samples: Vec<Sample>,
+    /// The colour and the normal of each triangle that is seen.
+    shading: Vec<[Slope; 2]>,
+}
+
+impl Raster {
+    /// Draws a mesh. Image space is in samples from the top left, and a greater Z is nearer.
+    pub fn new(mesh: &Mesh, picture: &Picture, image_from_model: Affine3A, size: [usize; 2]) -> Self {
+        let nothing = Sample { depth: f32::MIN, triangle: u32::MAX, texel: [0; 4] };
+        let mut raster = Self { size, samples: vec![nothing; size[0] * size[1]], shading: Vec::new() };
+        let placed: Vec<_> =
+            mesh.vertices.iter().map(|v| image_from_model.transform_point3(v.position.into())).collect();
+        for triangle in mesh.indices.as_chunks::<3>().0 {
+            let corners = triangle.map(|i| placed[i as usize].truncate());
+            let vertices = triangle.map(|i| &mesh.vertices[i as usize]);
+            let uv_and_depth =
+                [0, 1, 2].map(|i| Vec2::from(vertices[i].uv).extend(placed[triangle[i] as usize].z).extend(0.0));
+            if raster.fill(corners, Slope::new(corners, uv_and_depth), picture) {
+                let colors = vertices.map(|vertex| floats(vertex.color) / 255.0);
+                let normals = vertices.map(|vertex| Vec4::from(vertex.normal.map(f32::from)));
+                raster.shading.push([Slope::new(corners, colors), Slope::new(corners, normals)]);
+            }
+        }
+        raster
+    }
+
+    /// Says whether any sample was taken.
+    fn fill(&mut self, mut corners: [Vec2; 3], uv_and_depth: Slope, picture: &Picture) -> bool {
+        if !uv_and_depth.origin.is_finite() {
+            return false;
+        }
+        let [along_x, along_y] =
+            [uv_and_depth.per_x, uv_and_depth.per_y].map(|step| Vec2::new(step.x, step.y).length());
+        let level = (((along_x * along_y).sqrt() * picture.side as f32).log2() as usize).min(picture.levels.len() - 1);
+        let (texels, side) = (&picture.levels[level], picture.side as usize >> level);
+        corners.sort_by(|a, b| a.y.total_cmp(&b.y));
+        let [top, middle, bottom] = corners;
+        let (triangle, mut taken) = (self.shading.len() as u32, false);
+        for y in (top.y + 0.5) as usize..((bottom.y + 0.5) as usize).min(self.size[1]) {
+            let centre = y as f32 + 0.5;
+            let cross = |from: Vec2, to: Vec2| from.x + (to.x - from.x) * (centre - from.y) / (to.y - from.y);
+            let (a, b) =
+                (cross(top, bottom), if centre <= middle.y { cross(top, middle) } else { cross(middle, bottom) });
+            let [left, right] = [a.min(b), a.max(b)].map(|x| ((x + 0.5) as usize).min(self.size[0]));
+            let mut at = uv_and_depth.at(left, y);
+            for sample in &mut self.samples[y * self.size[0]..][left..right] {
+                if at.z > sample.depth {
+                    let [u, v] = [at.x, at.y].map(|value| (value * side as f32) as i32 as usize & (side - 1));
+                    let texel = texels[v * side + u];
+                    if texel[3] >= 128 {
+                        (*sample, taken) = (Sample { depth: at.z, triangle, texel }, true);
+                    }
+                }
+                at += uv_and_depth.per_x;
+            }
+        }
+        taken
+    }
+
+    pub fn surface(&self, x: usize, y: usize) -> Option<Surface> {
+        let sample = self.samples[y * self.size[0] + x];
+        let [color, normal] = self.shading.get(sample.triangle as usize)?;
+        let tint = color.at(x, y);
+        let root = floats(sample.texel) * (1.0 / 255.0) * tint;
+        Some(Surface { color: (root * root).with_w(tint.w), normal: normal.at(x, y).truncate().normalize_or(Vec3::Y) })
+    }
+}
