@@ -23,12 +23,12 @@ impl Bark {
     pub fn paint(&self) -> Canvas {
         Canvas::filled(SIZE, |at| {
             let (grain, blotch) = (noise(at, [32, 64], 2, 1), noise(at, [4, 16], 3, 2));
-            let warp = Vec2::new(blotch * 0.06 + grain * 0.012, grain * 0.006);
+            let warp = Vec2::new(blotch * 0.05 + grain * 0.03, grain * 0.012);
             let (crack, plate) = plates(at + warp, self.plates, 3);
             let relief = 1.0 - self.cracks * (1.0 - ramp(0.0, 0.3, crack + 0.12 * blotch));
             let color = self.colors[0].lerp(self.colors[1], (0.2 + 0.6 * plate + 0.6 * blotch).clamp(0.0, 1.0));
             let lichen = 0.6 * ramp(0.25, 0.45, noise(at, [4, 8], 2, 4) + 0.3 * grain);
-            color.lerp(Vec3::new(0.17, 0.19, 0.14), lichen) * relief * (1.0 + 0.5 * grain)
+            color.lerp(Vec3::new(0.17, 0.19, 0.14), lichen) * relief * (1.0 + 0.7 * grain)
         })
     }
 }

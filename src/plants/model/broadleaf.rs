@@ -3,6 +3,8 @@
 //! Clumps are spread over a ragged ellipsoid. Working outwards, each gets a limb from the wood that reaches it most
 //! easily, so the limbs fork as real ones do. Boughs arch over each clump like the ribs of an umbrella.
 
+use std::f32::consts::TAU;
+
 use glam::{Quat, Vec3};
 
 use super::Model;
@@ -29,49 +31,61 @@ struct Habit {
 }
 
 pub(super) fn beech() -> Model {
-    let trunk = Trunk { height: 14.0, radius: 0.33, bend: 0.3, tints: [Vec3::ONE; 2] };
-    let radii = Vec3::new(3.9, 5.4, 3.6);
+    let trunk = Trunk { height: 13.0, radius: 0.31, bend: 0.3, tints: [Vec3::ONE; 2] };
+    let radii = Vec3::new(3.8, 4.9, 3.6);
     let habit =
-        Habit { trunk, fork_m: 2.6, middle_m: 9.2, radii, clumps: 26, boughs: 9, bough_m: 2.8, plump: 0.8, rise: 0.8 };
+        Habit { trunk, fork_m: 2.6, middle_m: 8.6, radii, clumps: 27, boughs: 9, bough_m: 2.8, plump: 0.8, rise: 0.8 };
     let bark =
-        Bark { plates: [16, 8], cracks: 0.3, colors: [Vec3::new(0.13, 0.12, 0.1), Vec3::new(0.22, 0.21, 0.185)] };
+        Bark { plates: [16, 8], cracks: 0.3, colors: [Vec3::new(0.085, 0.078, 0.06), Vec3::new(0.165, 0.155, 0.13)] };
     let colors = [Vec3::new(0.062, 0.125, 0.026), Vec3::new(0.1, 0.17, 0.032)];
-    habit.grow(5).finish(&bark, &Spray { growth: Growth::Leaves(21.0), spacing: 22.0, colors }, 0.3, 0.5)
+    habit.grow(5).finish(&bark, &Spray { growth: Growth::Leaves(19.0), spacing: 17.0, colors }, 0.3, 0.5)
 }
 
 pub(super) fn pine() -> Model {
     let trunk = Trunk {
-        height: 17.5,
+        height: 16.8,
         radius: 0.28,
         bend: 0.4,
         tints: [Vec3::new(0.45, 0.6, 0.75), Vec3::new(1.0, 0.85, 0.65)],
     };
-    let radii = Vec3::new(2.9, 5.0, 2.7);
-    let habit =
-        Habit { trunk, fork_m: 6.5, middle_m: 12.6, radii, clumps: 25, boughs: 9, bough_m: 1.9, plump: 0.5, rise: 0.3 };
-    let bark = Bark { plates: [8, 8], cracks: 0.75, colors: [Vec3::new(0.3, 0.15, 0.08), Vec3::new(0.35, 0.23, 0.15)] };
-    let colors = [Vec3::new(0.036, 0.072, 0.036), Vec3::new(0.062, 0.108, 0.046)];
-    habit.grow(8).finish(&bark, &Spray { growth: Growth::Brushes, spacing: 21.0, colors }, 0.25, 0.2)
+    let radii = Vec3::new(2.8, 5.2, 2.6);
+    let habit = Habit {
+        trunk,
+        fork_m: 5.5,
+        middle_m: 11.6,
+        radii,
+        clumps: 28,
+        boughs: 9,
+        bough_m: 2.15,
+        plump: 0.5,
+        rise: 0.3,
+    };
+    let bark =
+        Bark { plates: [8, 8], cracks: 0.75, colors: [Vec3::new(0.21, 0.11, 0.06), Vec3::new(0.26, 0.175, 0.115)] };
+    let colors = [Vec3::new(0.034, 0.066, 0.028), Vec3::new(0.058, 0.098, 0.035)];
+    habit.grow(8).finish(&bark, &Spray { growth: Growth::Brushes, spacing: 18.0, colors }, 0.25, 0.2)
 }
 
 pub(super) fn bush() -> Model {
     let mut tree = Tree::new(3);
     for shoot in 0..36 {
-        let out = spiral(shoot, 64) + tree.random.direction() * 0.2;
-        let middle = Vec3::Y * 0.28 + out * Vec3::new(0.55, 0.66, 0.5) * tree.random.range(0.55, 1.1);
-        let spine = (out + Vec3::Y * 0.25 + tree.random.direction() * 0.7).normalize() * tree.random.range(0.7, 0.95);
+        let out = spiral(shoot, 70) + tree.random.direction() * 0.2;
+        let middle = Vec3::Y * 0.18
+            + out * Vec3::new(0.56, 0.76, 0.52) * if shoot % 4 == 3 { 0.45 } else { tree.random.range(0.75, 1.05) };
+        let spine =
+            (out * 0.7 + Vec3::Y * 0.2 + tree.random.direction() * 0.7).normalize() * tree.random.range(0.7, 0.95);
         let wing = spine.cross(out + Vec3::Y + tree.random.direction()).normalize() * spine.length() * 0.45;
         let tint = tree.tint();
         tree.bough(Card { foot: middle - spine * 0.6, spine, wing, fold: 0.35, tint }, 0.6);
     }
     for stem in 0..4 {
         let root = Ring { centre: Vec3::Y * -0.25, radius: 0.03, tint: Vec3::ONE };
-        tree.limb(0, &[root, Ring { centre: heading(stem as f32 * GOLDEN_ANGLE, 1.0) * 0.8, radius: 0.0, ..root }], 3);
+        tree.limb(0, &[root, Ring { centre: heading(stem as f32 * GOLDEN_ANGLE, 1.0) * 0.6, radius: 0.0, ..root }], 3);
     }
     let bark =
         Bark { plates: [16, 8], cracks: 0.3, colors: [Vec3::new(0.08, 0.06, 0.04), Vec3::new(0.14, 0.11, 0.08)] };
     let colors = [Vec3::new(0.052, 0.105, 0.028), Vec3::new(0.095, 0.155, 0.036)];
-    tree.finish(&bark, &Spray { growth: Growth::Leaves(27.0), spacing: 27.0, colors }, 0.05, 0.4)
+    tree.finish(&bark, &Spray { growth: Growth::Leaves(26.0), spacing: 23.0, colors }, 0.05, 0.4)
 }
 
 impl Habit {
@@ -93,7 +107,7 @@ impl Habit {
     fn place(&self, clump: usize, tree: &mut Tree) -> Vec3 {
         // The underside stays open, and the crown narrows upwards like an egg.
         let out = spiral(clump, self.clumps + 2) + tree.random.direction() * 0.14;
-        let girth = tree.random.range(0.6, 1.15) * (1.0 - 0.22 * out.y);
+        let girth = tree.random.range(0.68, 1.12) * (1.0 - 0.22 * out.y);
         let y = self.middle_m + out.y * self.radii.y;
         self.trunk.ring(y.min(self.trunk.height)).centre.with_y(y) + out.with_y(0.0) * self.radii * girth
     }
@@ -105,15 +119,16 @@ impl Habit {
         };
         let Some(&root) = wood.iter().min_by(|a, b| effort(a).total_cmp(&effort(b))) else { return };
         let length = root.centre.distance(to);
-        let radius = (0.035 + 0.019 * length).min(root.radius * 0.8);
+        let radius = (0.03 + 0.014 * length).min(root.radius * 0.8);
         let bend = (tree.random.direction() * 0.07 - Vec3::Y * 0.08) * length;
+        let kink = tree.random.direction() * 0.055 * length;
         let ring = |t: f32| Ring {
-            centre: root.centre.lerp(to, t) + bend * 4.0 * t * (1.0 - t),
+            centre: root.centre.lerp(to, t) + bend * 4.0 * t * (1.0 - t) + kink * (t * TAU).sin(),
             radius: radius * (1.0 - t).powf(0.55),
             ..root
         };
-        tree.limb(0, &[0.0, 0.3, 0.62, 1.0].map(ring), if radius > 0.11 { 5 } else { 3 });
-        if length > 3.0 {
+        tree.limb(0, &[0.0, 0.3, 0.62, 1.0].map(ring), if radius > 0.105 { 5 } else { 3 });
+        if length > 3.6 {
             tree.limb(1, &[0.0, 0.5, 1.0].map(ring), 3);
         } else {
             tree.limb(1, &[0.0, 1.0].map(ring), 3);

@@ -37,7 +37,7 @@ pub(super) fn clump(flowers: bool) -> Model {
         let azimuth = i as f32 * GOLDEN_ANGLE;
         let foot = heading(azimuth, 0.0) * (0.02 + 0.015 * i as f32);
         let facing = azimuth + random.spread(1.0);
-        let up = heading(facing, random.range(1.1, 1.45)) * random.range(0.3, 0.42);
+        let up = heading(facing, random.range(1.0, 1.45)) * random.range(0.3, 0.42);
         card(
             &mut fine,
             foot,
@@ -82,18 +82,23 @@ fn tuft(width: usize, blades: usize, radius: f32, heads: &[Option<[Vec3; 2]>], r
         let root = Vec2::new(middle + random.spread(middle * FOOT * 0.85), ground);
         let room = middle * 0.62 + height * middle * 0.2;
         let tip =
-            Vec2::new((root.x + random.spread(55.0)).clamp(middle - room, middle + room), ground * (1.0 - height));
+            Vec2::new((root.x + random.spread(75.0)).clamp(middle - room, middle + room), ground * (1.0 - height));
         let knee = Vec2::new(root.x, tip.y + (ground - tip.y) * random.range(0.05, 0.5));
         let at = |t: f32| root.lerp(knee, t).lerp(knee.lerp(tip, t), t);
         for t in (0..20).map(|step| step as f32 / 20.0) {
-            canvas.stroke(at(t), at(t + 0.05), 0.45 + radius * (1.0 - t * t * t), color * (0.6 + 0.65 * t));
+            canvas.stroke(
+                at(t),
+                at(t + 0.05),
+                0.45 + radius * (1.0 - t * t * t) * (0.4 + 2.0 * t).min(1.0),
+                color * (0.5 + 0.8 * t),
+            );
         }
         tip
     };
     for i in 0..blades {
-        let dry = if random.chance(0.1) { 0.7 } else { random.range(0.0, 0.1) };
+        let dry = if random.chance(0.06) { 0.7 } else { random.range(0.0, 0.1) };
         // Those painted first stand behind, in shade.
-        let color = GREEN.lerp(STRAW, dry) * (0.7 + 0.45 * i as f32 / blades as f32);
+        let color = GREEN.lerp(STRAW, dry) * (0.55 + 0.7 * i as f32 / blades as f32);
         let (height, radius) = (random.range(0.4, 0.95), radius * random.range(0.55, 1.0));
         blade(&mut canvas, random, height, radius, color);
     }

@@ -5,7 +5,7 @@ use std::f32::consts::TAU;
 use glam::{Affine3A, Mat3, Vec2, Vec3, Vec4};
 use rayon::prelude::*;
 
-use super::picture::{bytes, encode};
+use super::picture::{bytes, encode, floats};
 use super::raster::Raster;
 use super::{Model, Picture};
 
@@ -49,24 +49,34 @@ impl Impostor {
     /// The empty border on each side of a view, as a share of the atlas's side: 8 texels of 1,024.
     pub const MARGIN: f32 = 1.0 / 128.0;
 
-    /// The geometry of one view, for a vertex shader to mirror.
+    /// The geometry of one view.
     pub fn frame(&self, column: usize, row: usize) -> Frame {
-        let (sin_a, cos_a) = (TAU * column as f32 / Self::AZIMUTHS as f32).sin_cos();
-        let (sin_e, cos_e) = Self::ELEVATIONS_DEG[row].to_radians().sin_cos();
-        let half_height = (self.high - self.low) / 2.0 * cos_e + self.radius * sin_e;
-        let cell = Vec2::new(Self::AZIMUTHS as f32, Self::ELEVATIONS_DEG.len() as f32).recip();
-        Frame {
-            centre: Vec3::Y * (self.low + self.high) / 2.0,
-            right: Vec3::new(cos_a, 0.0, -sin_a) * self.radius,
-            up: Vec3::new(-sin_a * sin_e, cos_e, -cos_a * sin_e) * half_height,
-            to_eye: Vec3::new(sin_a * cos_e, sin_e, cos_a * cos_e),
-            uv_centre: (Vec2::new(column as f32, row as f32) + 0.5) * cell,
-            uv_half: (cell / 2.0 - Self::MARGIN) * Vec2::new(1.0, -1.0),
-        }
+        Frame::new(self.radius, [self.low, self.high], column, row)
+    }
+
+    /// The coarsest mip level to sample, where a view is 4×8 texels. Past it, coverage cannot be kept.
+    pub fn max_level(&self) -> u32 {
+        self.color.side.ilog2() - 5
     }
 }
 
 impl Frame {
+    /// The view of a model's bounding cylinder in one cell of its atlas. A vertex shader mirrors this.
+    pub fn new(radius: f32, [low, high]: [f32; 2], column: usize, row: usize) -> Self {
+        let (sin_a, cos_a) = (TAU * column as f32 / Impostor::AZIMUTHS as f32).sin_cos();
+        let (sin_e, cos_e) = Impostor::ELEVATIONS_DEG[row].to_radians().sin_cos();
+        let half_height = (high - low) / 2.0 * cos_e + radius * sin_e;
+        let cell = Vec2::new(Impostor::AZIMUTHS as f32, Impostor::ELEVATIONS_DEG.len() as f32).recip();
+        Self {
+            centre: Vec3::Y * (low + high) / 2.0,
+            right: Vec3::new(cos_a, 0.0, -sin_a) * radius,
+            up: Vec3::new(-sin_a * sin_e, cos_e, -cos_a * sin_e) * half_height,
+            to_eye: Vec3::new(sin_a * cos_e, sin_e, cos_a * cos_e),
+            uv_centre: (Vec2::new(column as f32, row as f32) + 0.5) * cell,
+            uv_half: (cell / 2.0 - Impostor::MARGIN) * Vec2::new(1.0, -1.0),
+        }
+    }
+
     /// Into the samples of this view's cell, in an atlas of `side` samples.
     pub(super) fn image_from_model(&self, side: usize) -> Affine3A {
         let half = self.uv_half * side as f32;
@@ -102,7 +112,13 @@ impl Model {
             }
         });
         let coverage = color.iter().map(|texel| texel[3]).collect();
-        Impostor { color: Picture::albedo(side, color, cell), normal: Picture::data(side, normal, coverage), ..fitted }
+        let mut normal = Picture::data(side, normal, coverage);
+        // Leaves that face many ways catch less light than one surface that faces their mean way.
+        for texel in normal.levels.iter_mut().flatten() {
+            let agreement = (floats(*texel).truncate() / 127.5 - 1.0).length().min(1.0);
+            texel[3] = (f32::from(texel[3]) * (0.3 + 0.7 * agreement)) as u8;
+        }
+        Impostor { color: Picture::albedo(side, color, cell), normal, ..fitted }
     }
 }
 

@@ -12,7 +12,7 @@ use super::shape::Shape;
 const CELLS: f32 = 28.0;
 const RAYS: usize = 32;
 /// The share of a card of foliage that is leaf.
-const LEAF_COVERAGE: f32 = 0.45;
+const LEAF_COVERAGE: f32 = 0.6;
 
 pub(super) struct Occlusion {
     min: Vec3,
@@ -77,7 +77,8 @@ impl Occlusion {
                 }
             }
             // Leaves pass light on, so the outside of a crown counts as open and the inside is never black.
-            point.open = (0.1 + light / most * if point.leafy { 1.2 } else { 1.0 }).min(1.0);
+            let share = light / most;
+            point.open = (0.1 + share * if point.leafy { 0.95 + 0.6 * share } else { 0.3 + 0.6 * share }).min(1.0);
             if point.leafy {
                 let outwards = (bent / RAYS as f32 * 8.0).clamp_length_max(1.0);
                 let face = point.normal * point.normal.dot(outwards + Vec3::Y * 0.5).signum();

@@ -111,10 +111,11 @@ fn stretch(coverage: &[u8], side: usize, corner: [usize; 2], cell: [usize; 2]) -
     // Where between four texels the filter is sampled, in eighths. Large cells need few samples.
     let taps: &[[u32; 2]] = if cell[0] >= 64 { &[[2, 2]] } else { &[[1, 3], [3, 7], [5, 1], [7, 5]] };
     let (mut histogram, mut total) = ([0i64; 256], 0);
-    for y in corner[1]..corner[1] + cell[1] {
-        let rows = [y, (y + 1).min(corner[1] + cell[1] - 1)].map(|y| &coverage[y * side + corner[0]..][..cell[0]]);
+    for y in 0..cell[1] {
+        // The cell wraps onto itself: a neighbour may be solid bark, which must not count as foliage.
+        let rows = [y, y + 1].map(|y| &coverage[(corner[1] + (y & (cell[1] - 1))) * side + corner[0]..][..cell[0]]);
         for x in 0..cell[0] {
-            let [[a, b], [c, d]] = rows.map(|row| [row[x], row[(x + 1).min(cell[0] - 1)]].map(u32::from));
+            let [[a, b], [c, d]] = rows.map(|row| [row[x], row[(x + 1) & (cell[0] - 1)]].map(u32::from));
             if a | b | c | d != 0 {
                 total += i64::from(a);
                 for [s, t] in taps {

@@ -4,6 +4,7 @@ use std::f32::consts::TAU;
 
 use glam::{IVec2, Vec2, Vec3};
 
+#[inline]
 fn hash(mut bits: u32) -> f32 {
     bits = (bits ^ bits >> 16).wrapping_mul(0x7feb_352d);
     bits = (bits ^ bits >> 15).wrapping_mul(0x846c_a68b);
@@ -46,6 +47,7 @@ pub(super) fn spiral(index: usize, count: usize) -> Vec3 {
 }
 
 /// `cells` are powers of two.
+#[inline]
 fn lattice(cell: IVec2, cells: IVec2, seed: u32) -> f32 {
     let cell = (cell & (cells - 1)).as_uvec2();
     hash(cell.x ^ cell.y << 10 ^ seed << 20)

@@ -15,12 +15,10 @@ pub(super) struct Surface {
     pub normal: Vec3,
 }
 
-#[derive(Clone, Copy)]
-struct Sample {
-    depth: f32,
-    triangle: u32,
-    texel: [u8; 4],
-}
+/// From the top: 20 bits of nearness, 20 of the triangle's number and 24 of its texel. The depth test is then one
+/// `max`, with no branch to mispredict in foliage. An empty sample is 0.
+type Sample = u64;
+const FIELD: u64 = (1 << 20) - 1;
 
 /// A value that varies linearly over the image.
 #[derive(Clone, Copy, Default)]
@@ -46,22 +44,22 @@ impl Slope {
 pub(super) struct Raster {
     size: [usize; 2],
     samples: Vec<Sample>,
-    /// The colour and the normal of each triangle that is seen.
+    /// The colour and the normal of each triangle that covers a sample.
     shading: Vec<[Slope; 2]>,
 }
 
 impl Raster {
     /// Draws a mesh. Image space is in samples from the top left, and a greater Z is nearer.
     pub fn new(mesh: &Mesh, picture: &Picture, image_from_model: Affine3A, size: [usize; 2]) -> Self {
-        let nothing = Sample { depth: f32::MIN, triangle: u32::MAX, texel: [0; 4] };
-        let mut raster = Self { size, samples: vec![nothing; size[0] * size[1]], shading: Vec::new() };
+        let mut raster = Self { size, samples: vec![0; size[0] * size[1]], shading: Vec::new() };
         let placed: Vec<_> =
             mesh.vertices.iter().map(|v| image_from_model.transform_point3(v.position.into())).collect();
+        let (far, near) = placed.iter().fold((f32::MAX, f32::MIN), |(far, near), at| (far.min(at.z), near.max(at.z)));
+        let nearness = |i: u32| FIELD as f32 * (0.25 + 0.5 * (placed[i as usize].z - far) / (near - far).max(1e-6));
         for triangle in mesh.indices.as_chunks::<3>().0 {
             let corners = triangle.map(|i| placed[i as usize].truncate());
             let vertices = triangle.map(|i| &mesh.vertices[i as usize]);
-            let uv_and_depth =
-                [0, 1, 2].map(|i| Vec2::from(vertices[i].uv).extend(placed[triangle[i] as usize].z).extend(0.0));
+            let uv_and_depth = [0, 1, 2].map(|i| Vec2::from(vertices[i].uv).extend(nearness(triangle[i])).extend(0.0));
             if raster.fill(corners, Slope::new(corners, uv_and_depth), picture) {
                 let colors = vertices.map(|vertex| floats(vertex.color) / 255.0);
                 let normals = vertices.map(|vertex| Vec4::from(vertex.normal.map(f32::from)));
@@ -71,7 +69,7 @@ impl Raster {
         raster
     }
 
-    /// Says whether any sample was taken.
+    /// Says whether the triangle covers any sample.
     fn fill(&mut self, mut corners: [Vec2; 3], uv_and_depth: Slope, picture: &Picture) -> bool {
         if !uv_and_depth.origin.is_finite() {
             return false;
@@ -82,33 +80,36 @@ impl Raster {
         let (texels, side) = (&picture.levels[level], picture.side as usize >> level);
         corners.sort_by(|a, b| a.y.total_cmp(&b.y));
         let [top, middle, bottom] = corners;
-        let (triangle, mut taken) = (self.shading.len() as u32, false);
+        let (triangle, mut covers) = ((self.shading.len() as u64) << 24, false);
+        // U and V in texels and the nearness, with 16 bits after the point.
+        let fixed = |at: Vec4| [at.x * side as f32, at.y * side as f32, at.z].map(|value| (value * 65536.0) as i64);
+        let step = fixed(uv_and_depth.per_x);
         for y in (top.y + 0.5) as usize..((bottom.y + 0.5) as usize).min(self.size[1]) {
             let centre = y as f32 + 0.5;
             let cross = |from: Vec2, to: Vec2| from.x + (to.x - from.x) * (centre - from.y) / (to.y - from.y);
             let (a, b) =
                 (cross(top, bottom), if centre <= middle.y { cross(top, middle) } else { cross(middle, bottom) });
             let [left, right] = [a.min(b), a.max(b)].map(|x| ((x + 0.5) as usize).min(self.size[0]));
-            let mut at = uv_and_depth.at(left, y);
+            let mut at = fixed(uv_and_depth.at(left, y));
             for sample in &mut self.samples[y * self.size[0]..][left..right] {
-                if at.z > sample.depth {
-                    let [u, v] = [at.x, at.y].map(|value| (value * side as f32) as i32 as usize & (side - 1));
-                    let texel = texels[v * side + u];
-                    if texel[3] >= 128 {
-                        (*sample, taken) = (Sample { depth: at.z, triangle, texel }, true);
-                    }
-                }
-                at += uv_and_depth.per_x;
+                let [u, v, nearness] = at.map(|value| (value >> 16) as u64);
+                let texel =
+                    u64::from(u32::from_le_bytes(texels[(v as usize & (side - 1)) * side + (u as usize & (side - 1))]));
+                // The top bit of alpha is the alpha test.
+                *sample = (*sample).max((nearness << 44 | triangle | texel & 0xff_ffff) * (texel >> 31));
+                at = [0, 1, 2].map(|i| at[i].wrapping_add(step[i]));
             }
+            covers |= left < right;
         }
-        taken
+        covers
     }
 
+    #[inline]
     pub fn surface(&self, x: usize, y: usize) -> Option<Surface> {
-        let sample = self.samples[y * self.size[0] + x];
-        let [color, normal] = self.shading.get(sample.triangle as usize)?;
+        let sample = Some(self.samples[y * self.size[0] + x]).filter(|&sample| sample != 0)?;
+        let [color, normal] = &self.shading[(sample >> 24 & FIELD) as usize];
         let tint = color.at(x, y);
-        let root = floats(sample.texel) * (1.0 / 255.0) * tint;
+        let root = floats((sample as u32).to_le_bytes()) * (1.0 / 255.0) * tint;
         Some(Surface { color: (root * root).with_w(tint.w), normal: normal.at(x, y).truncate().normalize_or(Vec3::Y) })
     }
 }

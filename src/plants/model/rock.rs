@@ -8,11 +8,11 @@ use super::random::{Random, heading, noise, plates, ramp, spiral};
 use super::shape::{Point, Shape};
 
 pub(super) fn boulder() -> Model {
-    rock(4, Vec3::new(0.98, 0.85, 0.82), [5, 2], 512)
+    rock(4, Vec3::new(0.98, 1.05, 0.84), [5, 2], 512)
 }
 
 pub(super) fn stone() -> Model {
-    rock(9, Vec3::new(0.21, 0.14, 0.16), [2, 1], 128)
+    rock(9, Vec3::new(0.21, 0.16, 0.16), [2, 1], 128)
 }
 
 /// `divisions` are those of an icosahedron's edge, for each level of detail.
@@ -24,7 +24,7 @@ fn rock(seed: u32, radii: Vec3, divisions: [usize; 2], side: usize) -> Model {
     let surface = |direction: Vec3| {
         let split = cuts.iter().fold(direction, |at, &(normal, depth)| at - normal * (at.dot(normal) - depth).max(0.0));
         let rough = noise(direction.xz() * 0.3 + direction.y * 0.2, [8, 8], 2, seed);
-        (split * (1.0 + 0.05 * rough) + Vec3::Y * 0.25) * radii
+        (split * (1.0 + 0.085 * rough) + Vec3::Y * 0.1) * radii
     };
     let [fine, coarse] =
         divisions.map(|divisions| ball(divisions).into_iter().map(|face| face.map(surface)).collect::<Vec<_>>());
@@ -66,7 +66,8 @@ fn shape(faces: &[[Vec3; 3]], radii: Vec3) -> Shape {
             let touching =
                 faces.iter().zip(&areas).filter(|(other, _)| other.iter().any(|c| c.distance_squared(at) < 1e-8));
             let normal = touching.map(|(_, area)| area * ramp(0.7, 0.95, area.normalize().dot(flat))).sum();
-            let uv = [at.zy(), at.xz(), at.xy()][flat.abs().max_position()] / (radii.x * 1.7);
+            let uv = [at.zy(), at.xz(), at.xy()][flat.abs().max_position()] / (radii.x * 1.7)
+                + flat.abs().max_position() as f32 * 0.37;
             let height = at.y / radii.y;
             let tint = Vec3::new(0.55, 0.6, 0.42).lerp(Vec3::ONE, ramp(0.0, 0.45, height));
             Point { tint, open: 0.5 + 0.5 * ramp(-0.1, 0.5, height), ..Point::new(at, normal, uv) }
@@ -83,10 +84,10 @@ fn granite(side: usize) -> Canvas {
         let (crack, plate) = plates(at + Vec2::new(stain * 0.05 + mottle * 0.02, mottle * 0.02), [2, 4], 5);
         let crack = ramp(0.03, 0.0, crack) * ramp(-0.2, 0.3, stain);
         let stone =
-            Vec3::new(0.21, 0.205, 0.195).lerp(Vec3::new(0.25, 0.215, 0.17), 0.5 + stain) * (0.85 + 0.25 * plate);
-        let crust = noise(at, [cells / 64; 2], 2, 6) + 0.6 * mottle + 0.1 * grain;
-        let stone = stone.lerp(Vec3::new(0.33, 0.35, 0.28), 0.8 * ramp(0.42, 0.48, crust));
-        let stone = stone.lerp(Vec3::new(0.09, 0.1, 0.065), 0.7 * ramp(-0.35, -0.65, crust));
-        stone * (1.0 + 0.3 * grain + 0.45 * mottle) * (1.0 - 0.65 * crack)
+            Vec3::new(0.15, 0.15, 0.145).lerp(Vec3::new(0.19, 0.17, 0.135), 0.5 + stain) * (0.85 + 0.25 * plate);
+        let crust = 0.7 * noise(at, [cells / 32; 2], 2, 6) + 0.45 * mottle + 0.35 * stain + 0.15 * grain;
+        let stone = stone.lerp(Vec3::new(0.25, 0.26, 0.2), 0.7 * ramp(0.33, 0.38, crust));
+        let stone = stone.lerp(Vec3::new(0.06, 0.068, 0.045), 0.7 * ramp(-0.25, -0.45, crust));
+        stone * (1.0 + 0.4 * grain + 0.5 * mottle) * (1.0 - 0.65 * crack)
     })
 }

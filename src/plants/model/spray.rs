@@ -78,18 +78,19 @@ impl Spray {
         order: u8,
         random: &mut Random,
     ) {
-        let (light, curl) = (random.range(0.6, 1.25), random.spread(if order == 0 { 0.001 } else { 0.012 }));
+        let (light, curl) = (random.range(0.5, 1.35), random.spread(if order == 0 { 0.0004 } else { 0.007 }));
         let (mut left, mut side) = (length, if random.chance(0.5) { 1.0 } else { -1.0 });
         let mut fork = self.spacing * random.range(0.7, 1.4);
         while left > 0.0 && self.room(at, direction) > 0.0 {
             joints.push(Joint { at, direction, left, light, radius: 0.45 + left / 230.0 });
-            direction = Vec2::from_angle(curl + random.spread(0.035)).rotate(direction);
+            direction = Vec2::from_angle(curl + random.spread(if order == 0 { 0.015 } else { 0.03 })).rotate(direction);
             (at, left, fork) = (at + direction * STEP, left - STEP, fork - STEP);
             if fork < 0.0 && order < 2 && left > 12.0 {
                 (side, fork) = (-side, self.spacing * random.range(0.6, 1.4));
-                let out = Vec2::from_angle(side * random.range(0.55, 0.9)).rotate(direction);
-                let most = if order == 0 { left * 0.72 + 14.0 } else { (left * 0.4 + 10.0).min(self.spacing * 2.6) };
-                let length = most.min(self.room(at, out)) * random.range(0.6, 1.0);
+                let angle = if order == 0 { random.range(0.7, 0.9) } else { random.range(0.4, 0.7) };
+                let out = Vec2::from_angle(side * angle).rotate(direction);
+                let most = if order == 0 { left * 0.8 + 18.0 } else { (left * 0.4 + 10.0).min(self.spacing * 2.2) };
+                let length = most.min(self.room(at, out)) * random.range(0.68, 1.0);
                 self.shoot(joints, at, out, length, order + 1, random);
             }
         }
@@ -102,8 +103,8 @@ impl Spray {
         if out < 0.12 {
             return;
         }
-        let young = ramp(26.0, 0.0, left) * ramp(0.2, 0.8, out);
-        let color = self.colors[0].lerp(self.colors[1], young) * light * (0.7 + 0.4 * out);
+        let young = ramp(32.0, 6.0, left) * ramp(0.2, 0.8, out);
+        let color = self.colors[0].lerp(self.colors[1], young) * light * (0.5 + 0.65 * out);
         let mut needles = |count: usize, angles: [f32; 2], length: f32| {
             for needle in 0..count {
                 let angle = random.range(angles[0], angles[1]) * if needle % 2 == 0 { 1.0 } else { -1.0 };
@@ -113,8 +114,8 @@ impl Spray {
             }
         };
         match self.growth {
-            Growth::Needles => needles(5, [0.3, 1.0], 6.5),
-            Growth::Brushes if left < 30.0 => needles(if left <= STEP { 12 } else { 4 }, [0.1, 1.0], 15.0),
+            Growth::Needles => needles(5, [0.3, 0.9], 8.0),
+            Growth::Brushes if left < 42.0 => needles(if left <= STEP { 12 } else { 4 }, [0.1, 1.0], 15.0),
             Growth::Rosettes if ((left / STEP) as u32).is_multiple_of(3) => needles(11, [0.0, 3.0], 6.0),
             Growth::Leaves(length) if left <= STEP || (left < 120.0 && random.chance(5.0 / length)) => {
                 let out = Vec2::from_angle(random.spread(if left <= STEP { 0.4 } else { 1.3 })).rotate(direction);

@@ -11,8 +11,10 @@ use glam::{Quat, Vec2, Vec3, Vec4};
 
 use super::bark::{self, Bark};
 use super::canvas::Canvas;
+use super::impostor::Frame;
 use super::occlusion::Occlusion;
 use super::random::{Random, ramp};
+use super::raster::Raster;
 use super::shape::{Point, Shape};
 use super::spray::{self, Spray};
 use super::{Model, Picture};
@@ -120,7 +122,7 @@ impl Tree {
         let bough = Card { wing: bough.wing * self.random.spread(1.0).signum(), ..bough };
         // Sprays that overlap in the one card show more of themselves once they are twisted apart.
         let coarse =
-            Card { foot: bough.foot - bough.spine * 0.04, spine: bough.spine * 1.06, wing: bough.wing * 1.15, ..bough };
+            Card { foot: bough.foot - bough.spine * 0.04, spine: bough.spine * 1.05, wing: bough.wing * 1.1, ..bough };
         coarse.add_to(&mut self.shapes[1], [bark::SIZE[0], variant * BOUGH_SIDE], BOUGH_SIDE);
         for (i, [from, to]) in SPRAYS.into_iter().enumerate() {
             let (middle, aside) = (from.midpoint(to), (to - from).perp() / 2.0);
@@ -156,8 +158,27 @@ impl Tree {
                 point.sway += 0.7 * up * up + 1.2 * out * out;
             }
         }
-        Model::new(&self.shapes, picture(bark, spray, &mut self.random), sway_m, translucency)
+        let mut model = Model::new(&self.shapes, picture(bark, spray, &mut self.random), sway_m, translucency);
+        // The corners of the coarse cards stick out into the light.
+        let factor = brightness(&model, 0) / brightness(&model, 1);
+        for vertex in &mut model.meshes[1].vertices {
+            vertex.color[3] = (f32::from(vertex.color[3]) * factor).round() as u8;
+        }
+        model
     }
+}
+
+/// The mean of green albedo times occlusion, over what is seen of one mesh from a few directions.
+fn brightness(model: &Model, level: usize) -> f32 {
+    let (mut sum, mut count) = (0.0, 0.0);
+    for (column, row) in [(0, 0), (2, 1), (5, 0), (7, 2)] {
+        let view = Frame::new(model.radius, [model.low, model.high], column, row).image_from_model(512);
+        let raster = Raster::new(&model.meshes[level], &model.picture, view, [64, 128]);
+        for surface in (0..64 * 128).filter_map(|sample| raster.surface(sample % 64, sample / 64)) {
+            (sum, count) = (sum + surface.color.y * surface.color.w, count + 1.0);
+        }
+    }
+    sum / count
 }
 
 fn picture(bark: &Bark, spray: &Spray, random: &mut Random) -> Picture {
