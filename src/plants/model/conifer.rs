@@ -28,16 +28,16 @@ struct Habit {
 
 pub(super) fn spruce() -> Model {
     let trunk = Trunk { height: 20.0, radius: 0.25, bend: 0.08, tints: [Vec3::ONE; 2] };
-    let habit = Habit { trunk, crown_m: 3.2, reach_m: 4.0, branches: 120, sag: -0.5, ragged: 0.25 };
+    let habit = Habit { trunk, crown_m: 3.2, reach_m: 4.3, branches: 120, sag: -0.5, ragged: 0.3 };
     let bark =
         Bark { plates: [16, 32], cracks: 0.55, colors: [Vec3::new(0.085, 0.058, 0.04), Vec3::new(0.135, 0.11, 0.088)] };
-    let colors = [Vec3::new(0.034, 0.066, 0.026), Vec3::new(0.07, 0.115, 0.032)];
+    let colors = [Vec3::new(0.035, 0.068, 0.027), Vec3::new(0.074, 0.122, 0.034)];
     habit.grow(11).finish(&bark, &Spray { growth: Growth::Needles, spacing: 17.0, colors }, 0.25, 0.15)
 }
 
 pub(super) fn larch() -> Model {
     let trunk = Trunk { height: 22.0, radius: 0.29, bend: 0.22, tints: [Vec3::ONE; 2] };
-    let habit = Habit { trunk, crown_m: 4.4, reach_m: 4.5, branches: 116, sag: -0.25, ragged: 0.42 };
+    let habit = Habit { trunk, crown_m: 4.4, reach_m: 4.7, branches: 116, sag: -0.25, ragged: 0.42 };
     let bark =
         Bark { plates: [8, 8], cracks: 0.8, colors: [Vec3::new(0.11, 0.066, 0.042), Vec3::new(0.165, 0.13, 0.1)] };
     let colors = [Vec3::new(0.078, 0.135, 0.034), Vec3::new(0.12, 0.178, 0.042)];
@@ -81,7 +81,7 @@ impl Habit {
         if down > 0.78 {
             tree.limb(0, &[Ring { radius: 0.04, ..root }, Ring { centre: along(0.55), radius: 0.0, ..root }], 3);
         }
-        let spans: &[[f32; 2]] = if length > 2.6 { &[[0.0, 0.75], [0.4, 1.0]] } else { &[[0.0, 1.0]] };
+        let spans: &[[f32; 2]] = if length > 2.8 { &[[0.0, 0.75], [0.4, 1.0]] } else { &[[0.0, 1.0]] };
         for &[from, to] in spans {
             let spine = along(to) - along(from);
             let wing =

@@ -82,7 +82,7 @@ impl Occlusion {
             if point.leafy {
                 let outwards = (bent / RAYS as f32 * 8.0).clamp_length_max(1.0);
                 let face = point.normal * point.normal.dot(outwards + Vec3::Y * 0.5).signum();
-                point.normal = outwards + face * 0.45 + Vec3::Y * 0.3;
+                point.normal = outwards + face * 0.4 + Vec3::Y * 0.12;
             }
         }
     }

@@ -2,6 +2,8 @@
 //!
 //! It first finds the nearest triangle and its texel at each sample, and shades only what is left.
 
+use std::hint::select_unpredictable;
+
 use glam::{Affine3A, Vec2, Vec3, Vec4};
 
 use super::picture::floats;
@@ -16,7 +18,7 @@ pub(super) struct Surface {
 }
 
 /// From the top: 20 bits of nearness, 20 of the triangle's number and 24 of its texel. The depth test is then one
-/// `max`, with no branch to mispredict in foliage. An empty sample is 0.
+/// comparison, with no branch to mispredict in foliage. An empty sample is 0.
 type Sample = u64;
 const FIELD: u64 = (1 << 20) - 1;
 
@@ -96,7 +98,8 @@ impl Raster {
                 let texel =
                     u64::from(u32::from_le_bytes(texels[(v as usize & (side - 1)) * side + (u as usize & (side - 1))]));
                 // The top bit of alpha is the alpha test.
-                *sample = (*sample).max((nearness << 44 | triangle | texel & 0xff_ffff) * (texel >> 31));
+                let new = (nearness << 44 | triangle | texel & 0xff_ffff) * (texel >> 31);
+                *sample = select_unpredictable(new > *sample, new, *sample);
                 at = [0, 1, 2].map(|i| at[i].wrapping_add(step[i]));
             }
             covers |= left < right;

@@ -156,6 +156,8 @@ impl Tree {
                 let (up, out) =
                     (point.position.y.max(0.0) / max.y, point.position.with_y(0.0).length() / (max.x - min.x));
                 point.sway += 0.7 * up * up + 1.2 * out * out;
+                // Neighbours shade the lower part, which sets each top off against the tree behind it.
+                point.open *= 0.6 + 0.4 * ramp(0.1, 0.75, up);
             }
         }
         let mut model = Model::new(&self.shapes, picture(bark, spray, &mut self.random), sway_m, translucency);
@@ -217,7 +219,7 @@ impl Trunk {
     pub fn ring(&self, y: f32) -> Ring {
         let t = (y / self.height).max(0.0);
         let stray = Vec2::new((t * 5.0).sin() * 0.6 + t * 0.5, (t * 7.0 + 2.0).sin() * t) * self.bend;
-        let radius = self.radius * ((1.0 - t).max(0.0).powf(0.85) + 0.55 * (-y.max(-0.2) * 2.2).exp() * (1.0 - t));
+        let radius = self.radius * ((1.0 - t).max(0.0).powf(0.85) + 0.45 * (-y.max(-0.2) * 2.2).exp() * (1.0 - t));
         Ring {
             centre: Vec3::new(stray.x, y, stray.y),
             radius,
