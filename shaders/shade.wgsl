@@ -18,7 +18,7 @@ fn shade_ground(pixel: vec2f) -> vec3f {
     let wet = smoothstep(-0.18, -0.03, submerged);
     let albedo = surface.albedo * (1.0 - 0.35 * wet) * exp(-WATER_ABSORPTION * 2.0 * max(submerged, 0.0));
 
-    let sunlit = max(sun_share(ground.position, 0.0), f32(ground.is_wall)) * max(dot(surface.normal, light.to_sun), 0.0);
+    let sunlit = max(sun_share(ground.position, 0.0), f32(ground.is_wall)) * past_plants(ground.position) * max(dot(surface.normal, light.to_sun), 0.0);
     let shine = highlight(surface.normal, ground.sight, surface.roughness) * surface.occlusion * step(submerged, 0.0) * saturate(4.0 * (1.0 - surface.roughness));
     // What shuts out the sky shuts out some of the sun too.
     let direct = light.sunlight * sunlit * mix(surface.occlusion, 1.0, 0.65);

@@ -1,21 +1,27 @@
-//! All that a renderer draws: a terrain, and its look.
+//! All that a renderer draws: a terrain, its look and its plants.
 
 use std::sync::Arc;
 
 use crate::error::Result;
+use crate::geometry::camera::Camera;
+use crate::plants::field::Field;
+use crate::plants::kind::PlantKind;
+use crate::terrain::lod::Lod;
+use crate::terrain::selection::Selection;
 use crate::surface::look::Look;
 use crate::surface::placement::Placement;
 use crate::surface::survey::Survey;
-use crate::terrain::job::Job;
+use crate::terrain::job::{Job, pause};
 use crate::terrain::layout::Layout;
 use crate::terrain::patch::{Patch, Window};
 use crate::terrain::stream::Terrain;
 
-/// A terrain and its look. It holds no GPU resource, and any number of views share it.
+/// A terrain, its look and its plants. It holds no GPU resource, and any number of views share it.
 pub struct Landscape {
     /// The ground's shape.
     pub terrain: Terrain,
     look: Look,
+    pub(crate) plants: Field,
     placement: Option<Arc<Placement>>,
     surveying: Option<Job<(Layout, Survey)>>,
     /// The terrain and layout that the latest survey is of.
@@ -25,7 +31,7 @@ pub struct Landscape {
 impl Landscape {
     /// A terrain with the natural look.
     pub fn new(terrain: Terrain) -> Self {
-        Self { terrain, look: Look::default(), placement: None, surveying: None, surveyed: None }
+        Self { terrain, look: Look::default(), plants: Field::default(), placement: None, surveying: None, surveyed: None }
     }
 
     /// Its materials, and where they lie.
@@ -46,7 +52,46 @@ impl Landscape {
     /// Takes in what has arrived, and asks for what views have missed. Call it once a frame, before preparing any
     /// view. It never blocks, and fails as [`Terrain::update`] does.
     pub fn update(&mut self) -> Result<()> {
+        self.update_plants();
         self.terrain.update()
+    }
+
+    /// What grows on it. At first, nothing.
+    pub fn plants(&self) -> &[PlantKind] {
+        self.plants.kinds()
+    }
+
+    /// Changes what grows on it, for instance to [`PlantKind::natural`]. Plants stream in round each view.
+    pub fn set_plants(&mut self, kinds: Vec<PlantKind>) -> Result<()> {
+        self.plants = Field::new(kinds)?;
+        Ok(())
+    }
+
+    /// Blocks until the tiles and the plants that this camera wants are there. For tools, not for frames.
+    pub fn wait_for_plants(&mut self, camera: &Camera, size: [u32; 2], lod: Lod) -> Result<()> {
+        let mut selection = Selection::default();
+        self.terrain.wait_for(camera, size, lod)?;
+        while !self.plants.kinds().is_empty() {
+            selection.select(&mut self.terrain, camera, size, lod)?;
+            let is_complete = self.plants.want_all(&self.terrain, &selection.snapshot.sight);
+            let was_current = self.update_plants();
+            self.terrain.update()?;
+            if is_complete && was_current {
+                break;
+            }
+            (0..10).for_each(|_| pause());
+        }
+        Ok(())
+    }
+
+    /// Returns whether the cells that there were are still those of the look and the terrain.
+    fn update_plants(&mut self) -> bool {
+        if !self.plants.is_wanted() {
+            return true;
+        }
+        let (placement, generation) = (self.placement(), self.plants.generation);
+        self.plants.update(&mut self.terrain, placement);
+        generation == self.plants.generation && !self.is_surveying()
     }
 
     /// Where the materials lie. The first call starts a survey of the roots, and there is none until that is done.

@@ -24,7 +24,8 @@
 //! # }
 //! ```
 //!
-//! [`Offscreen`] brings its own device and reads frames back. [`Selection`] and [`Culler`] need no GPU at all.
+//! [`Offscreen`] brings its own device and reads frames back. [`Selection`], [`Culler`] and [`PlantCuller`]
+//! need no GPU at all.
 //!
 //! Units are metres and degrees. X is east, Y up and Z south.
 
@@ -32,6 +33,7 @@ mod cull;
 mod error;
 mod geometry;
 mod landscape;
+mod plants;
 mod render;
 mod scene;
 mod sources;
@@ -40,15 +42,18 @@ mod terrain;
 
 pub use cull::census::Census;
 pub use cull::culler::Culler;
+pub use cull::plants::{PlantCull, PlantCuller, PlantStats};
 pub use error::{Error, Result};
 pub use geometry::camera::{Camera, Lens};
 pub use landscape::Landscape;
+pub use plants::kind::{DensityMap, Habitat, PlantKind, Spread};
+pub use plants::{PlantModel, PlantPosition};
 pub use render::frame::Target;
 pub use render::offscreen::Offscreen;
 pub use render::renderer::Renderer;
 pub use render::settings::{Cull, DebugView, FrameStats, Layers, Select, Settings, Shading};
 pub use render::view::View;
-pub use scene::{LookOptions, Scene};
+pub use scene::{LookOptions, PlantOptions, Scene};
 pub use sources::demo::Demo;
 pub use sources::heightmap::{Heightmap, HeightmapInfo};
 pub use sources::options::{Encoding, RawLayout, ReadOptions};

@@ -6,6 +6,7 @@ pub(crate) mod depth_buffer;
 mod horizon;
 mod lanes;
 mod occluders;
+pub(crate) mod plants;
 mod silhouette;
 mod wedge;
 pub(crate) mod worker;

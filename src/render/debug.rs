@@ -87,19 +87,24 @@ pub(super) struct CulledBoxes {
 impl CulledBoxes {
     /// Outlines what `snapshot` has in its frustum and did not draw, as `observer` sees it.
     pub fn upload(&mut self, gpu: &Gpu, snapshot: &Snapshot, drawn: Option<Vec<ClusterId>>, observer: &Sight) {
-        let mut boxes = drawn.map_or_else(Vec::new, |mut drawn| {
+        let boxes = drawn.map_or_else(Vec::new, |mut drawn| {
             drawn.sort_unstable();
             culled_boxes(snapshot, &drawn)
         });
-        let shift = (snapshot.sight.eye_in_grid - observer.eye_in_grid).as_vec3() * observer.eye.scale;
+        self.outline(gpu, boxes, &snapshot.sight, observer);
+    }
+
+    /// The boxes are relative to `sight`.
+    pub fn outline(&mut self, gpu: &Gpu, mut boxes: Vec<Aabb>, sight: &Sight, observer: &Sight) {
+        let shift = (sight.eye_in_grid - observer.eye_in_grid).as_vec3() * observer.eye.scale;
         boxes.iter_mut().for_each(|aabb| *aabb = Aabb { min: aabb.min + shift, max: aabb.max + shift });
         gpu.write_vertices(&mut self.buffer, &boxes);
         self.count = boxes.len() as u32;
     }
 
-    pub fn draw(&self, pass: &mut wgpu::RenderPass, pipelines: &mut Pipelines) {
+    pub fn draw(&self, pass: &mut wgpu::RenderPass, pipelines: &mut Pipelines, draw: Draw) {
         let Some(buffer) = &self.buffer else { return };
-        pipelines.set(pass, Draw::Boxes);
+        pipelines.set(pass, draw);
         pass.set_vertex_buffer(0, buffer.slice(..));
         pass.draw(0..24, 0..self.count);
     }

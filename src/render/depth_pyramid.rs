@@ -130,6 +130,13 @@ impl DepthPyramid {
         }
     }
 
+    /// Builds it, with nothing to decide.
+    pub fn build_always(&self, pass: &mut wgpu::ComputePass) {
+        for (step, kernel) in (0..).zip(self.source.iter().map(|(_, kernel)| kernel).chain(&self.later_steps)) {
+            kernel.dispatch(pass, ((self.size - 1) >> (PYRAMID_BASE_SHIFT + 2 * step)) / PYRAMID_GROUP + 1);
+        }
+    }
+
     /// Builds it if the GPU has decided to, with three arguments for each step from `offset`.
     pub fn build(&self, pass: &mut wgpu::ComputePass, arguments: &wgpu::Buffer, offset: usize) {
         for (index, kernel) in self.source.iter().map(|(_, kernel)| kernel).chain(&self.later_steps).enumerate() {

@@ -6,9 +6,10 @@ use wgpu::LoadOp;
 
 use super::cluster_list::{self, BATCH_INDICES};
 use super::gpu::{DEPTH_FORMAT, color_attachment, depth_pass, size_of_view};
-use super::pipelines::Draw;
+use super::pipelines::{Draw, Pipelines};
+use super::plants::Stage;
 use super::renderer::Renderer;
-use super::settings::{Cull, DebugView, Layers, Select};
+use super::settings::{Cull, DebugView, Layers, Select, Settings};
 use super::shaders::Style;
 use super::surface::passes::{Lit, Recording};
 use super::timing::Timing;
@@ -103,25 +104,59 @@ impl Recorder<'_> {
         });
     }
 
-    /// All that comes after the terrain's depth: light on the ground, sky and water, and the red boxes.
-    fn finishing_pass(&mut self, resources: &Resources, bindings: &Bindings, lit: Option<&Lit>, with_boxes: bool) {
-        if lit.is_none() && !with_boxes {
-            return;
-        }
-        let load = if lit.is_some() { LoadOp::Clear(PLAIN_SKY) } else { LoadOp::Load };
+    /// A pass over the picture, after the terrain's.
+    fn later_pass(
+        &mut self,
+        (label, load): (&str, LoadOp<wgpu::Color>),
+        (timing, bindings): (&Timing, &Bindings),
+        record: impl FnOnce(&mut wgpu::RenderPass, &mut Pipelines),
+    ) {
         let color_attachments = &[color_attachment(self.target.color, load)];
-        let descriptor = depth_pass("shade", color_attachments, self.target.depth, LoadOp::Load);
-        let pipelines = &mut self.renderer.pipelines;
-        resources.timing.render_pass(self.encoder, descriptor, |pass| {
+        let descriptor = depth_pass(label, color_attachments, self.target.depth, LoadOp::Load);
+        timing.render_pass(self.encoder, descriptor, |pass| {
             pass.set_bind_group(0, &bindings.with_list[0], &[]);
-            if let Some(lit) = lit {
-                lit.draw_ground(pass, pipelines);
-                lit.draw_sky_and_water(pass, pipelines);
-            }
-            if with_boxes {
-                resources.culled_boxes.draw(pass, pipelines);
-            }
+            record(pass, &mut self.renderer.pipelines);
         });
+    }
+
+    fn stage<'a>(&'a mut self, timing: &'a Timing) -> Stage<'a> {
+        let Renderer { gpu, plants, pipelines, .. } = self.renderer;
+        Stage { gpu, plants, pipelines, encoder: self.encoder, timing, target: self.target }
+    }
+
+    /// All that comes after the terrain's depth: light on the ground, plants, sky and water, and the red boxes.
+    fn finish(&mut self, resources: &mut Resources, lit: Option<&Lit>, settings: &Settings) {
+        let Resources { timing, culling, watching, plants, plant_shadow, culled_boxes, hidden_plots, .. } = resources;
+        let is_frozen = settings.cull_from.is_some();
+        let to = (&*timing, if is_frozen { &*watching } else { &*culling });
+        let last = |pass: &mut wgpu::RenderPass, pipelines: &mut Pipelines| {
+            lit.iter().for_each(|lit| lit.draw_sky_and_water(pass, pipelines));
+            if is_frozen {
+                culled_boxes.draw(pass, pipelines, Draw::Boxes);
+            }
+            if settings.outline_hidden_plants {
+                hidden_plots.draw(pass, pipelines, Draw::HiddenBoxes);
+            }
+        };
+        plants.iter().for_each(|plants| plants.cast_shadows(self.stage(timing), plant_shadow));
+        if let Some(lit) = lit {
+            self.later_pass(("shade", LoadOp::Clear(PLAIN_SKY)), to, |pass, pipelines| {
+                lit.draw_ground(pass, pipelines);
+                if plants.is_none() {
+                    last(pass, pipelines);
+                }
+            });
+        }
+        if let Some(plants) = plants {
+            let groups = (&to.1.with_list[0], lit.map(|lit| &lit.light));
+            if !is_frozen {
+                plants.cull(self.stage(timing), groups);
+            }
+            plants.draw(self.stage(timing), groups);
+        }
+        if if lit.is_some() { plants.is_some() } else { is_frozen || settings.outline_hidden_plants } {
+            self.later_pass(("sky", LoadOp::Load), to, last);
+        }
     }
 
     fn two_phases(&mut self, resources: &Resources) {
@@ -176,7 +211,7 @@ impl Renderer {
         let bindings = if plan.settings.cull_from.is_some() { &resources.watching } else { &resources.culling };
         let (pipelines, frame) = (&mut self.pipelines, &bindings.with_list[0]);
         let to = Recording { encoder, pipelines, timing: &resources.timing, frame };
-        let lit = self.surface.as_mut()?.begin(to, resources.surface.as_mut()?, plan.shade?)?;
+        let lit = self.surface.as_mut()?.begin(to, resources.surface.as_mut()?, &resources.plant_shadow, plan.shade?)?;
         view.stats.pages_baked = lit.pages_baked;
         Some(lit)
     }
@@ -194,7 +229,6 @@ impl Renderer {
         let settings = plan.settings;
         plan.is_drawn = true;
         let (gpu, is_frozen) = (self.gpu.clone(), settings.cull_from.is_some());
-        let bindings = if is_frozen { &resources.watching } else { &resources.culling };
         let style = style.unwrap_or(match settings.debug {
             _ if lit.is_some() => Style::Ground,
             Some(DebugView::Lod | DebugView::Clusters | DebugView::Wireframe) => Style::Debug,
@@ -230,16 +264,23 @@ impl Renderer {
                 (&[List::Uploaded(batches)], is_frozen.then(|| job.culler.list.clone()))
             };
 
+        view.stats.cull_time += view.stats.plants.time();
         if is_frozen {
             resources.culled_boxes.upload(&gpu, &view.selection.snapshot, drawn, &plan.sight);
+            // The depth is that of the frozen camera only until the terrain is drawn again.
+            if let Some(plants) = &mut resources.plants {
+                plants.cull(recorder.stage(&resources.timing), (&resources.culling.with_list[0], None));
+            }
         }
         if is_frozen || settings.cull != Cull::Gpu {
+            let bindings = if is_frozen { &resources.watching } else { &resources.culling };
             recorder.terrain_pass(resources, Pass { label: "draw", bindings, lists, is_first: true });
         }
         if !view.is_scout {
-            recorder.finishing_pass(resources, bindings, lit.as_ref(), is_frozen);
+            recorder.finish(resources, lit.as_ref(), &settings);
         }
         if let (Some(lit), Some(own)) = (&lit, &mut resources.surface) {
+            let bindings = if is_frozen { &resources.watching } else { &resources.culling };
             lit.record_feedback(recorder.recording(&resources.timing, bindings), own);
         }
         if matches!(settings.debug, Some(DebugView::Pyramid(_) | DebugView::CpuBuffer)) {

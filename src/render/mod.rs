@@ -10,6 +10,7 @@ mod gpu_cull;
 mod gpu_select;
 pub(crate) mod offscreen;
 mod pipelines;
+mod plants;
 mod readback;
 pub(crate) mod renderer;
 mod rim;

@@ -11,9 +11,10 @@ use super::gpu::{Bound, Gpu, color_attachment, size_of_view};
 use super::pipelines::Draw;
 use super::readback::{read_texture, wait};
 use super::renderer::Renderer;
-use super::settings::{Cull, Select, Settings, Shading};
+use super::settings::{Cull, Layers, Select, Settings, Shading};
 use super::shaders::Style;
 use super::view::View;
+use crate::cull::plants::PlantCuller;
 use crate::error::{Error, Result};
 use crate::geometry::camera::Camera;
 use crate::geometry::projection::Projection;
@@ -100,7 +101,7 @@ impl Offscreen {
         &self.renderer
     }
 
-    /// Blocks until all that this frame needs is on the GPU: tiles, materials, shadows and pages. It leaves every
+    /// Blocks until all that this frame needs is on the GPU: tiles, plants, materials, shadows and pages. It leaves every
     /// view as it was.
     pub fn wait_for(
         &mut self,
@@ -113,11 +114,16 @@ impl Offscreen {
             // The materials are painted meanwhile.
             self.renderer.start_shading(landscape);
         }
-        landscape.terrain.wait_for(settings.cull_from.as_ref().unwrap_or(camera), size, settings.lod)?;
+        let culling = settings.cull_from.as_ref().unwrap_or(camera);
+        landscape.terrain.wait_for(culling, size, settings.lod)?;
         if settings.shade().is_some() {
             let (cull, select) = (Cull::Cpu, Select::Cpu);
             let scouting = Settings { cull, select, pages_per_frame: PAGES_PER_ROUND, time_passes: false, ..*settings };
             self.wait_for_shading(landscape, camera, size, scouting)?;
+        }
+        if settings.layers.plants && !landscape.plants().is_empty() {
+            landscape.wait_for_plants(culling, size, settings.lod)?;
+            self.renderer.plants.upload(&landscape.plants.shapes);
         }
         Atlas::for_terrain(&mut self.renderer.atlas, &self.renderer.gpu, &landscape.terrain)?;
         self.renderer.gpu.queue.submit([]);
@@ -236,6 +242,7 @@ impl Offscreen {
             select: Select::Cpu,
             lod: settings.lod,
             shading: Shading::Flat,
+            layers: Layers { plants: false, ..Layers::default() },
             ..Settings::default()
         };
         self.renderer.prepare(&mut self.id_view, landscape, camera, size, &settings)?;
@@ -249,6 +256,25 @@ impl Offscreen {
         ids.sort_unstable();
         ids.dedup();
         Ok(ids.iter().filter(|&&id| id != 0).count() as u32)
+    }
+
+    /// Counts the plants whose boxes show past the terrain in any pixel. It draws a frame of the terrain alone.
+    pub fn count_visible_plants(
+        &mut self,
+        landscape: &mut Landscape,
+        camera: &Camera,
+        size: [u32; 2],
+        settings: &Settings,
+    ) -> Result<u32> {
+        let (mut view, mut culler) = (std::mem::take(&mut self.id_view), PlantCuller::default());
+        let layers = Layers { plants: false, ..settings.layers };
+        let bare = Settings { cull: Cull::Cpu, lod: settings.lod, shading: Shading::Flat, layers, ..Settings::default() };
+        let last = self.picture.take();
+        let depths = self.draw(&mut view, landscape, camera, size, &bare).and_then(|()| self.depth());
+        culler.follow(landscape, &view.selection);
+        let count = depths.map(|depths| culler.count_showing(&view.selection.snapshot.sight, &depths));
+        (self.id_view, self.picture) = (view, last);
+        count
     }
 
     fn picture(&self) -> Result<&Picture> {

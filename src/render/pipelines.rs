@@ -8,6 +8,7 @@ use wgpu::{
 };
 
 use super::gpu::{Gpu, Program, SAMPLER, UNIFORM, texture_binding};
+use super::plants::shadow::Shadow;
 use super::shaders::{Module, Shade, Style};
 use super::surface::feedback::FEEDBACK_FORMAT;
 use super::surface::page_cache::PAGE_FORMAT;
@@ -24,6 +25,8 @@ pub(super) enum Draw {
     Water,
     PageCache,
     Boxes,
+    /// The same, through whatever is before them.
+    HiddenBoxes,
     DepthView,
     CopyDepth,
 }
@@ -63,7 +66,7 @@ impl Layouts {
         let fragment = |types: &[BindingType]| shown_to(ShaderStages::FRAGMENT, types);
         Self {
             frame: gpu.layout([(both, UNIFORM), (vertex, signed), (vertex, unsigned), (vertex, unsigned)]),
-            light: shown_to(both, &[UNIFORM, SAMPLER, filtered, filtered, filtered]),
+            light: shown_to(both, &[&[UNIFORM, SAMPLER, filtered, filtered, filtered], &Shadow::binding_types()[..]].concat()),
             look: fragment(&[UNIFORM, SAMPLER, layers, layers, unsigned, filtered, layers, filtered]),
             ground: fragment(&[unsigned]),
             pages: fragment(&[unsigned, UNIFORM, unsigned, filtered, filtered]),
@@ -108,13 +111,13 @@ impl Pipelines {
             Draw::Sky => (Module::Sky, ["screen", "fragment"]),
             Draw::Water => (Module::Water, ["water_vertex", "fragment"]),
             Draw::PageCache => (Module::Shade(Shade::Pages), ["screen", "cache_fragment"]),
-            Draw::Boxes => (Module::Boxes, ["box_vertex", "box_fragment"]),
+            Draw::Boxes | Draw::HiddenBoxes => (Module::Boxes, ["box_vertex", "box_fragment"]),
             Draw::DepthView => (Module::DepthView, ["screen", "depth_fragment"]),
             Draw::CopyDepth => (Module::CopyDepth, ["screen", "copy_fragment"]),
         };
         let Layouts { frame, light, look, ground, pages, image } = &self.layouts;
         let groups: &[_] = match draw {
-            Draw::Clusters(_) | Draw::Rim(_) | Draw::Boxes => &[frame],
+            Draw::Clusters(_) | Draw::Rim(_) | Draw::Boxes | Draw::HiddenBoxes => &[frame],
             Draw::Bake => &[frame, light, look],
             Draw::DepthView => &[frame, image],
             Draw::CopyDepth => &[image],
@@ -144,9 +147,9 @@ impl Pipelines {
                 program.vertices.push(packed(VertexStepMode::Instance, &bake));
                 program.targets.push(Some(format.into()));
             }
-            Draw::Boxes => {
+            Draw::Boxes | Draw::HiddenBoxes => {
                 program.primitive.topology = PrimitiveTopology::LineList;
-                program.depth = Some((CompareFunction::Greater, false));
+                program.depth = Some((if draw == Draw::Boxes { CompareFunction::Greater } else { CompareFunction::Always }, false));
                 program.vertices.push(packed(VertexStepMode::Instance, &corners));
             }
             // These lie at the far plane, so the test tells where something was drawn from where nothing was.

@@ -9,12 +9,14 @@ use super::gpu::{DEPTH_FORMAT, Gpu};
 use super::gpu_cull::{CullKernels, CullTargets, GpuCull};
 use super::gpu_select::{GpuSelect, SelectKernels};
 use super::pipelines::Pipelines;
+use super::plants::{PlantRenderer, PlantView, make_room};
 use super::settings::{Cull, DebugView, Select, Settings};
 use super::surface::{Request, Surface};
 use super::tier::{Tier, limits_for};
 use super::uniforms::Frame;
 use super::view::{Plan, Resources, View};
 use crate::cull::culler::Stages;
+use crate::cull::plants::PlantStats;
 use crate::error::{Error, Result, require};
 use crate::geometry::camera::Camera;
 use crate::landscape::Landscape;
@@ -37,6 +39,7 @@ pub struct Renderer {
     pub(super) atlas: Option<Atlas>,
     /// From the first frame that is lit.
     pub(super) surface: Option<Surface>,
+    pub(super) plants: PlantRenderer,
 }
 
 impl Renderer {
@@ -70,6 +73,7 @@ impl Renderer {
             select_kernels: None,
             atlas: None,
             surface: None,
+            plants: PlantRenderer::new(&gpu),
             gpu,
         }
     }
@@ -136,6 +140,7 @@ impl Renderer {
     ) -> Result<()> {
         view.stats();
         view.plan = None;
+        let has_plants = settings.layers.plants && !view.is_scout && !landscape.plants().is_empty();
         let terrain = &mut landscape.terrain;
         let mut settings = self.settle(settings, size)?;
         let query = Query::new(terrain, settings.cull_from.as_ref().unwrap_or(camera), size, settings.lod)?;
@@ -144,8 +149,19 @@ impl Renderer {
         let start = Instant::now();
         match settings.select {
             Select::Cpu => view.selection.run(terrain, &query),
+            // Plants stand on the selected tiles.
+            Select::Gpu if has_plants => view.selection.choose(terrain, &query),
             Select::Gpu => view.selection.place(terrain, &query),
         }
+        // Shading goes by the distance to the ground, so it gets the camera before plants move its near plane.
+        let mut over_ground = view.selection.snapshot.sight;
+        if has_plants {
+            view.plants.follow(landscape, &view.selection);
+            make_room(&mut view.selection.snapshot.sight, &view.plants.stand, &over_ground);
+        } else {
+            view.plants.stand.clear();
+        }
+        let terrain = &mut landscape.terrain;
         view.stats.select_time = start.elapsed();
         view.stats.cull = settings.cull;
         let stages = match settings.cull {
@@ -228,14 +244,27 @@ impl Renderer {
         let mut sight = snapshot.sight;
         if let Some(watcher) = watcher {
             view.observer.place(terrain, &watcher);
-            sight = view.observer.snapshot.sight;
-            gpu.write(&resources.watching.uniform, &frame(&view.observer.snapshot.sight));
+            (sight, over_ground) = (view.observer.snapshot.sight, view.observer.snapshot.sight);
+            make_room(&mut sight, &view.plants.stand, &snapshot.sight);
+            gpu.write(&resources.watching.uniform, &frame(&sight));
+        }
+
+        view.stats.plants = if has_plants {
+            let (own, held) = (resources.plants.get_or_insert_with(|| PlantView::new(gpu)), (&mut view.plants, &mut resources.plant_shadow));
+            own.prepare((gpu, &mut self.plants), held, [&snapshot.sight, &sight], &settings)?
+        } else {
+            resources.plants = None;
+            resources.plant_shadow.turn_off(gpu);
+            PlantStats::default()
+        };
+        if settings.outline_hidden_plants {
+            resources.hidden_plots.outline(gpu, view.plants.hidden_plots(&snapshot.sight, settings.plant_cull), &snapshot.sight, &sight);
         }
 
         let stats = &mut view.stats;
         (stats.pages_missing, stats.pages_baked, stats.is_settled) = (0, 0, true);
         let shade = settings.shade().filter(|_| {
-            let request = Request { sight: &sight, settings: &settings, is_scout: view.is_scout };
+            let request = Request { sight: &over_ground, settings: &settings, is_scout: view.is_scout };
             self.surface.get_or_insert_with(|| Surface::new(gpu)).prepare(
                 landscape,
                 &mut resources.surface,
@@ -243,6 +272,7 @@ impl Renderer {
                 stats,
             )
         });
+        view.stats.is_settled &= !has_plants || !landscape.plants.is_missed();
         view.plan = Some(Plan { settings, query, sight, shade, is_drawn: false });
         if watcher.is_some() {
             // The red boxes are made from the selection.

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use super::shaders::Shade;
+use crate::cull::plants::{PlantCull, PlantStats};
 use crate::error::{Result, require};
 use crate::geometry::camera::Camera;
 use crate::surface::sun::Sun;
@@ -75,11 +76,13 @@ pub struct Layers {
     pub terrain: bool,
     /// Water, if the landscape has a level for it. [`Shading::Flat`] has none.
     pub water: bool,
+    /// Plants, if the landscape has any.
+    pub plants: bool,
 }
 
 impl Default for Layers {
     fn default() -> Self {
-        Self { terrain: true, water: true }
+        Self { terrain: true, water: true, plants: true }
     }
 }
 
@@ -91,6 +94,10 @@ pub struct Settings {
     pub cull: Cull,
     /// Makes [`Cull::Cpu`] rasterise occluder boxes even where its faster horizon sweep is valid.
     pub occluder_boxes: bool,
+    /// The last stage for plants on the CPU. Under [`Cull::Gpu`], any but the default takes the GPU's place.
+    pub plant_cull: PlantCull,
+    /// Outlines in red the plots of plants that the ground hides whole.
+    pub outline_hidden_plants: bool,
     /// Where tiles are selected.
     pub select: Select,
     /// When tiles split.
@@ -105,7 +112,7 @@ pub struct Settings {
     pub haze: f64,
     /// How much of the sky has cloud, from 0 to 1.
     pub clouds: f64,
-    /// The clock that moves ripples and clouds.
+    /// The clock that moves ripples, clouds and plants.
     pub seconds: f64,
     /// How many pages of the virtual texture a frame may bake. With fewer, the ground takes longer to sharpen.
     pub pages_per_frame: u32,
@@ -125,6 +132,8 @@ impl Default for Settings {
         Self {
             cull: Cull::Auto,
             occluder_boxes: false,
+            plant_cull: PlantCull::default(),
+            outline_hidden_plants: false,
             select: Select::Cpu,
             lod: Lod::default(),
             shading: Shading::Full,
@@ -174,7 +183,9 @@ pub struct FrameStats {
     pub clusters_drawn: u32,
     /// Those that the GPU path's second phase drew.
     pub clusters_drawn_late: u32,
-    /// CPU time spent on selecting tiles.
+    /// What each stage did to the plants. Where the GPU culls them, it counts only from the height pyramid on.
+    pub plants: PlantStats,
+    /// CPU time spent on selecting tiles, and on taking in plants and standing them on those.
     pub select_time: Duration,
     /// CPU time spent on culling, summed over threads.
     pub cull_time: Duration,
@@ -188,7 +199,7 @@ pub struct FrameStats {
     pub texels_per_cm: f64,
     /// What the virtual texture and the materials take on the GPU.
     pub texture_bytes: u64,
-    /// Shading has all that it is known to need: materials, shadows and pages.
+    /// The frame has all that it is known to need: materials, shadows, pages and plants.
     pub is_settled: bool,
     /// GPU time by pass, in order. Empty if not asked for, or if timestamps are missing or all zero.
     pub passes: Vec<(String, Duration)>,

@@ -3,7 +3,10 @@
 use super::atlas::NO_SLOPES;
 use super::gpu::Gpu;
 use super::surface::{images, light};
-use super::{cluster_list, debug, depth_pyramid, gpu_cull, gpu_select, tier, tile_table};
+use super::{cluster_list, debug, depth_pyramid, gpu_cull, gpu_select, plants, tier, tile_table};
+use crate::cull::plants::fan;
+use crate::plants::model::Impostor;
+use crate::plants::{FADE, LEVELS, heights, kind, plot};
 use crate::geometry::projection::{DEPTH_SHARE, DEPTH_STEP, SNAP_PIXELS};
 use crate::surface::atmosphere::{SKY_HEIGHT, SKY_WIDTH};
 use crate::surface::material::{MATERIALS, Material};
@@ -33,8 +36,19 @@ pub(super) enum Shade {
     Pages,
 }
 
+/// What the plants' fragments hold.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum PlantStyle {
+    Lit,
+    Flat,
+    /// Only depth, from the sun.
+    Cast,
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Module {
+    Plants(PlantStyle),
+    PlantCull,
     Terrain(Style),
     Bake,
     Shade(Shade),
@@ -97,6 +111,23 @@ fn constants() -> String {
         debug::OVERLAY_CPU_BUFFER,
         debug::OVERLAY_PYRAMID,
         tier::PROBE_VALUE,
+        LEVELS,
+        kind::MAX_MODELS,
+        plot::PLOT_PLANTS,
+        heights::LEVEL_SEGMENTS,
+        heights::PAGE_SEGMENTS,
+        heights::LEVEL_PAGES,
+        heights::LINE_GAP,
+        heights::LEVEL_LINES,
+        heights::REACH_SEGMENTS,
+        heights::HIGHS_START,
+        heights::LEVEL_WORDS,
+        heights::MAX_HEIGHT_LEVELS,
+        fan::FAN_COLUMNS,
+        fan::LEVEL_ROWS,
+        fan::STEP_ROWS,
+        plants::table::MAX_PLOTS,
+        plants::gpu_cull::MAX_PLANT_DRAWS,
         MATERIALS,
         images::MATERIAL_SIDE,
         light::MAX_CASCADES,
@@ -110,6 +141,7 @@ fn constants() -> String {
     ];
     let whole = whole.into_iter().chain([
         ("NO_CLUSTER", ClusterId::NONE.0),
+        ("IMPOSTOR_AZIMUTHS", Impostor::AZIMUTHS as u32),
         ("MAX_RULES", Rule::MAX as u32),
         ("SKY_WIDTH", SKY_WIDTH as u32),
         ("SKY_HEIGHT", SKY_HEIGHT as u32),
@@ -120,6 +152,9 @@ fn constants() -> String {
         named![SNAP_PIXELS, DEPTH_STEP, DEPTH_SHARE, noise::BLOCK_METRES, noise::OCTAVE_GAIN, pages::FINEST_TEXEL];
     let lines = whole.map(|(name, value)| format!("const {name} = {value}u;\n"));
     let lines = lines.chain([format!("const NO_SLOPES = {NO_SLOPES}i;\n")]);
+    let elevations = Impostor::ELEVATIONS_DEG.map(|degrees| format!("{:e}f", degrees.to_radians())).join(", ");
+    let lines = lines.chain([format!("const IMPOSTOR_ELEVATIONS = vec4f({elevations});\n")]);
+    let real = real.into_iter().chain(named![FADE, plants::WIND_SECONDS]).chain([("IMPOSTOR_MARGIN", Impostor::MARGIN)]);
     lines.chain(real.map(|(name, value)| format!("const {name} = {value:e}f;\n"))).collect()
 }
 
@@ -128,8 +163,13 @@ impl Module {
         let (terrain, screen) = (wgsl!("grid", "frame", "terrain", "entry"), wgsl!("screen"));
         let (frame, lit) = (wgsl!("grid", "frame"), wgsl!("grid", "frame", "noise", "light"));
         let (materials, blend) = (wgsl!("look", "material"), wgsl!("rules", "blend"));
-        let (shade, pages) = (wgsl!("screen", "ground", "cliff", "shade"), wgsl!("pages"));
+        let (shade, pages) = (wgsl!("screen", "ground", "cliff", "plant_shadow", "shade"), wgsl!("pages"));
+        let plants = wgsl!("plant", "plant_draw");
         let parts: &[&str] = match self {
+            Self::Plants(PlantStyle::Lit) => &[lit, plants, wgsl!("plant_shadow", "plant_lit", "plant_entry")],
+            Self::Plants(PlantStyle::Flat) => &[frame, plants, wgsl!("plant_flat", "plant_entry")],
+            Self::Plants(PlantStyle::Cast) => &[frame, plants, wgsl!("plant_cast")],
+            Self::PlantCull => &[wgsl!("grid", "occlusion", "plant", "plant_fan", "plant_cull")],
             Self::Terrain(Style::Ground) => &[terrain, wgsl!("style_ground")],
             Self::Terrain(Style::Flat) => &[terrain, wgsl!("style_flat")],
             Self::Terrain(Style::Debug) => &[terrain, wgsl!("style_debug")],

@@ -9,6 +9,8 @@ use super::gpu::{Bound, Gpu};
 use super::gpu_cull::GpuCull;
 use super::gpu_select::GpuSelect;
 use super::pipelines::Pipelines;
+use super::plants::PlantView;
+use super::plants::shadow::Shadow;
 use super::rim::RimBatch;
 use super::settings::{Cull, FrameStats, Select, Settings};
 use super::shaders::Shade;
@@ -16,6 +18,7 @@ use super::surface::view::SurfaceView;
 use super::tile_table::TileTable;
 use super::timing::Timing;
 use super::uniforms::Frame;
+use crate::cull::plants::{PlantCull, PlantCuller, PlantStats};
 use crate::cull::worker::Worker;
 use crate::terrain::selection::{Query, Selection};
 use crate::terrain::snapshot::Sight;
@@ -30,6 +33,7 @@ pub struct View {
     /// Places the frame's own camera while culling is frozen for another.
     pub(super) observer: Selection,
     pub(super) worker: Worker,
+    pub(super) plants: PlantCuller,
     pub(super) resources: Option<Resources>,
     /// The frame that was last prepared.
     pub(super) plan: Option<Plan>,
@@ -70,6 +74,10 @@ pub(super) struct Resources {
     pub gpu_cull: Option<GpuCull>,
     pub gpu_select: Option<GpuSelect>,
     pub surface: Option<SurfaceView>,
+    /// `None` while the view draws no plants.
+    pub plants: Option<PlantView>,
+    pub plant_shadow: Shadow,
+    pub hidden_plots: CulledBoxes,
     pub depth_image: DepthImage,
     pub culled_boxes: CulledBoxes,
     pub timing: Timing,
@@ -107,6 +115,9 @@ impl Resources {
             gpu_cull: None,
             gpu_select: None,
             surface: None,
+            plants: None,
+            plant_shadow: Shadow::new(gpu),
+            hidden_plots: CulledBoxes::default(),
             depth_image: DepthImage::default(),
             culled_boxes: CulledBoxes::default(),
             timing: Timing::default(),
@@ -135,12 +146,18 @@ impl View {
             if self.plan.is_some_and(|plan| plan.shade.is_none_or(|shade| shade == Shade::Direct)) {
                 (self.stats.texels_per_cm, self.stats.pages_in_view) = (0.0, 0);
             }
+            resources.plants.iter_mut().for_each(|plants| plants.collect(&mut self.stats.plants));
             if let Some(gpu_cull) = resources.gpu_cull.as_mut().filter(|_| self.stats.cull == Cull::Gpu) {
                 let [early, late] = gpu_cull.counts();
                 (self.stats.clusters_drawn, self.stats.clusters_drawn_late) = (early + late, late);
             }
         }
         &self.stats
+    }
+
+    /// How many plants the last frame had in range and in its frustum, counted on the CPU whatever the cull mode.
+    pub fn plant_census(&mut self) -> PlantStats {
+        self.plants.cull(&self.selection, PlantCull::Frustum)
     }
 
     /// The tiles of the frame that was last prepared, for `terrain` as it was then.

@@ -187,7 +187,7 @@ fn splat(mut settings: Settings) -> Result<SplatFile> {
     })
 }
 
-fn placement(text: &str) -> Result<Placement> {
+pub(super) fn placement(text: &str) -> Result<Placement> {
     if text.eq_ignore_ascii_case("map") {
         return Ok(Placement::Map);
     }

@@ -4,6 +4,7 @@
 //! [`Settings`], so that both spellings go through one piece of code.
 
 mod look;
+mod plants;
 mod read;
 mod rule;
 mod settings;
@@ -16,6 +17,7 @@ use serde::Deserialize;
 use toml::{Spanned, Value};
 
 pub use self::look::LookOptions;
+pub use self::plants::PlantOptions;
 use self::read::ReadTable;
 use self::settings::{Entry, Settings};
 use self::text::{OneOrMore, SceneText};
@@ -53,6 +55,8 @@ pub struct Scene {
     pub time: Option<Sun>,
     /// Materials, rules, splat maps, drape and water. Their images are not read until it is opened.
     pub look: LookOptions,
+    /// What grows, if the scene says. Files are not read until each is opened.
+    pub plants: Option<Vec<PlantOptions>>,
 }
 
 /// Read on its own first, so that a newer file is refused for its version and not for a key that it added.
@@ -74,6 +78,7 @@ struct SceneFile {
     rules: Option<Vec<Spanned<Entry>>>,
     splats: Vec<Spanned<Entry>>,
     drape: Option<Spanned<Entry>>,
+    plants: Option<Vec<Spanned<Entry>>>,
 }
 
 impl Scene {
@@ -90,7 +95,9 @@ impl Scene {
         }
         let file: SceneFile = scene.parse()?;
         ensure!(file.version.is_some(), "a scene begins with `version = {VERSION}`");
+        let plant = |entry| Ok(PlantOptions::new(Settings::from_scene(entry, plants::HEAD, scene)?, scene.folder)?);
         Ok(Self {
+            plants: file.plants.as_ref().map(|entries| entries.iter().map(plant).collect::<Outcome<_>>()).transpose()?,
             time: file.time.as_ref().map(|time| Settings::one(time, scene, str::parse)).transpose()?,
             look: LookOptions::from_scene(&file, scene)?,
             inputs: file.inputs.into_vec().iter().map(|input| scene.folder.join(input)).collect(),

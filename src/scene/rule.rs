@@ -45,7 +45,7 @@ fn unit_of(text: &str) -> AltitudeUnit {
     if text.contains('%') { AltitudeUnit::Relief } else { AltitudeUnit::Metres }
 }
 
-fn degrees(text: &str) -> Result<f64> {
+pub(super) fn degrees(text: &str) -> Result<f64> {
     number(text.trim().trim_end_matches('°'))
 }
 
@@ -59,7 +59,7 @@ fn percent(text: &str) -> Result<f64> {
 }
 
 /// `LOW..HIGH~BLEND`, of which any number may be left out.
-fn band(text: &str, usual_blend: f64, value: fn(&str) -> Result<f64>) -> Result<Band> {
+pub(super) fn band(text: &str, usual_blend: f64, value: fn(&str) -> Result<f64>) -> Result<Band> {
     let (range, blend) = text.split_once('~').unwrap_or((text, ""));
     // In `0...5`, the third dot could belong to either number.
     let ends = range.split_once("..").filter(|_| !range.contains("..."));
@@ -73,7 +73,7 @@ fn band(text: &str, usual_blend: f64, value: fn(&str) -> Result<f64>) -> Result<
 }
 
 /// An end at the limit of what there is gets no soft edge, or level ground would be only half within `0..30`.
-fn within(band: Band, least: f64, most: f64) -> Result<Band> {
+pub(super) fn within(band: Band, least: f64, most: f64) -> Result<Band> {
     let fits = |end: f64| end.is_infinite() || (least..=most).contains(&end);
     require!(fits(band.low) && fits(band.high), "its ends must lie within {least} to {most}");
     let low = if band.low == least { f64::NEG_INFINITY } else { band.low };

@@ -64,6 +64,7 @@ fn spelled(value: &Value) -> Result<String> {
     Ok(match value {
         Value::String(text) => text.clone(),
         Value::Integer(number) => number.to_string(),
+        Value::Boolean(truth) => truth.to_string(),
         Value::Float(number) => number.to_string(),
         // TOML reads 17:30:00 without quotes as a time.
         Value::Datetime(Datetime { date: None, time: Some(time), .. }) => format!("{}:{:02}", time.hour, time.minute),

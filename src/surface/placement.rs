@@ -144,7 +144,7 @@ impl Placement {
         weights
     }
 
-    fn sample(&self, overlay: &Overlay, point: DVec2) -> Vec4 {
+    pub fn sample(&self, overlay: &Overlay, point: DVec2) -> Vec4 {
         let [first, last] = self.bounds_of(overlay);
         if point.cmplt(first).any() || point.cmpgt(last).any() {
             return Vec4::ZERO;

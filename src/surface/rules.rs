@@ -24,11 +24,11 @@ impl Band {
         Self { low, high, blend }
     }
 
-    fn above(low: f64, blend: f64) -> Self {
+    pub(crate) fn above(low: f64, blend: f64) -> Self {
         Self { low, blend, ..Self::ANY }
     }
 
-    fn below(high: f64, blend: f64) -> Self {
+    pub(crate) fn below(high: f64, blend: f64) -> Self {
         Self { high, blend, ..Self::ANY }
     }
 }

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use clap::ValueEnum;
-use hiz_terrain::{Camera, Cull, DebugView, Lens, Lod, Select, Settings, Shading, Sun};
+use hiz_terrain::{Camera, Cull, DebugView, Lens, Lod, PlantCull, Select, Settings, Shading, Sun};
 
 use crate::flight::spot::Spot;
 
@@ -65,6 +65,21 @@ enum OccludersArg {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum PlantCullArg {
+    /// Only what is out of range
+    Distance,
+    /// Also what is outside the frustum
+    Frustum,
+    /// Also by 24 heights on the line to each plant; approximate
+    Ray,
+    /// Also what the height pyramid proves hidden
+    Pyramid,
+}
+
+/// In the order of [`PlantCullArg`].
+pub const PLANT_STAGES: [PlantCull; 4] = [PlantCull::Distance, PlantCull::Frustum, PlantCull::Ray, PlantCull::Pyramid];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum ShadingArg {
     /// Materials from the virtual texture, under sun and sky
     Full,
@@ -78,6 +93,7 @@ enum ShadingArg {
 enum Layer {
     Terrain,
     Water,
+    Plants,
 }
 
 #[derive(Debug, Clone, clap::Args)]
@@ -117,8 +133,14 @@ pub struct DrawArgs {
     /// How --cull cpu finds what is hidden
     #[arg(long, ignore_case = true, default_value = "sweep")]
     occluders: OccludersArg,
+    /// The last stage that culls plants on the CPU; any but pyramid takes the place of the GPU's
+    #[arg(long, ignore_case = true, default_value = "pyramid")]
+    plant_cull: PlantCullArg,
+    /// Outline in red the plots of plants that the ground hides
+    #[arg(long)]
+    outline_hidden: bool,
     /// What is drawn
-    #[arg(long, ignore_case = true, value_delimiter = ',', default_value = "terrain,water")]
+    #[arg(long, ignore_case = true, value_delimiter = ',', default_value = "terrain,water,plants")]
     layers: Vec<Layer>,
     /// How the ground is coloured
     #[arg(long, ignore_case = true, default_value = "full")]
@@ -153,6 +175,8 @@ impl DrawArgs {
         };
         settings.layers.terrain = self.layers.contains(&Layer::Terrain);
         settings.layers.water = self.layers.contains(&Layer::Water);
+        settings.layers.plants = self.layers.contains(&Layer::Plants);
+        (settings.plant_cull, settings.outline_hidden_plants) = (PLANT_STAGES[self.plant_cull as usize], self.outline_hidden);
         (settings.haze, settings.clouds) = (self.haze, self.clouds);
         settings.occluder_boxes = self.occluders == OccludersArg::Boxes;
         settings.debug = self.debug;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hiz_terrain::{
-    Demo, Encoding, Error, Heightmap, Layout, Look, RawLayout, ReadOptions, Result, Scene, Sun, Tile, TileKey,
+    Demo, Encoding, Error, Heightmap, Layout, Look, PlantKind, PlantOptions, RawLayout, ReadOptions, Result, Scene, Sun, Tile, TileKey,
     TileMaker,
 };
 use indicatif::{ProgressBar, ProgressStyle};
@@ -20,6 +20,11 @@ pub struct InputArgs {
     pub read: ReadArgs,
     #[command(flatten)]
     look: LookArgs,
+    /// What grows: natural, none, or a kind of your own as in oak.glb,density=0.01,on=forest-floor; the keys are
+    /// density, on, slope, altitude, clumping, thin-from, map, bounds, positions, scale, range, mesh-range, shadow and
+    /// footing [default: natural on the demo, none on a file]
+    #[arg(long, value_name = "MODEL[,KEY=VALUE...]", help_heading = "Your own look")]
+    plants: Vec<PlantOptions>,
 }
 
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -101,6 +106,7 @@ pub struct Opened {
     /// The same terrain as `maker`, unless that is the demo.
     pub heightmap: Option<Arc<Heightmap>>,
     pub look: Look,
+    pub plants: Vec<PlantKind>,
     /// The sun at a scene's time of day.
     pub time: Option<Sun>,
 }
@@ -115,7 +121,7 @@ impl InputArgs {
     pub fn open(&self) -> Result<Opened> {
         let scene = self.scene()?;
         // A mistyped name should not wait for a large terrain to be read.
-        if let Some(path) = scene.look.files().find(|path| !path.exists()) {
+        if let Some(path) = scene_files(&scene).find(|path| !path.exists()) {
             return Err(Error::file(path, "no such file or folder"));
         }
         let mut opened = self.read.open_terrain(&scene)?;
@@ -125,20 +131,35 @@ impl InputArgs {
             None => scene.look.open(opened.maker.layout())?,
         };
         opened.look.warnings().for_each(|text| tell("warning", text));
+        opened.plants = if scene.plants.is_none() && scene.inputs.is_empty() { PlantKind::natural() } else { Vec::new() };
+        for plants in scene.plants.iter().flatten() {
+            opened.plants.extend(match &opened.heightmap {
+                Some(map) => plants.open(&**map)?,
+                None => plants.open(opened.maker.layout())?,
+            });
+        }
         Ok(opened)
     }
 
     /// Every file and folder that is read, so that no output replaces one.
     pub fn files(&self) -> Result<Vec<PathBuf>> {
-        let Scene { inputs, look, .. } = self.scene()?;
-        Ok(inputs.into_iter().chain(look.files().map(Path::to_owned)).collect())
+        let scene = self.scene()?;
+        Ok(scene.inputs.iter().cloned().chain(scene_files(&scene).map(Path::to_owned)).collect())
     }
 
     fn scene(&self) -> Result<Scene> {
         let mut scene = self.read.scene()?;
         self.look.lay_over(&mut scene.look)?;
+        if !self.plants.is_empty() {
+            scene.plants = Some(self.plants.clone());
+        }
         Ok(scene)
     }
+}
+
+/// Those of its look and its plants.
+fn scene_files(scene: &Scene) -> impl Iterator<Item = &Path> {
+    scene.look.files().chain(scene.plants.iter().flatten().flat_map(PlantOptions::files))
 }
 
 impl ReadArgs {
@@ -148,21 +169,21 @@ impl ReadArgs {
     }
 
     fn open_terrain(&self, Scene { inputs, options, camera, time, .. }: &Scene) -> Result<Opened> {
-        let (camera, time, look) = (camera.clone(), *time, Look::default());
+        let (camera, time, look, plants) = (camera.clone(), *time, Look::default(), Vec::new());
         let name = match &self.inputs[..] {
             [] => "demo".into(),
             [only] => file_name(only),
             [first, more @ ..] => format!("{} and {} more", file_name(first), more.len()),
         };
         if inputs.is_empty() {
-            return Ok(Opened { maker: demo(options)?, name, camera, heightmap: None, look, time });
+            return Ok(Opened { maker: demo(options)?, name, camera, heightmap: None, look, plants, time });
         }
         let map = Arc::new(with_progress("reading", |report| Heightmap::open_with_progress(inputs, options, report))?);
         tell_warnings(&map);
         if let Some(path) = &map.info().cache_file {
             tell("note", &format!("too large for memory, so opened through {}", path.display()));
         }
-        Ok(Opened { maker: map.clone(), name, camera, heightmap: Some(map), look, time })
+        Ok(Opened { maker: map.clone(), name, camera, heightmap: Some(map), look, plants, time })
     }
 
     /// What to open: a scene file with these flags laid over its own, or the inputs as they are.

@@ -22,7 +22,7 @@ pub struct RenderArgs {
     /// Print each frame's counts and times as JSON
     #[arg(long)]
     json: bool,
-    /// Also count the clusters that own a pixel
+    /// Also count the clusters that own a pixel, and the plants whose boxes show
     #[arg(long)]
     count_visible: bool,
     /// Where and how far to cull
@@ -110,6 +110,7 @@ pub fn run(args: &RenderArgs) -> crate::Result {
         }
         if args.count_visible {
             frame.clusters_visible = Some(offscreen.count_visible(landscape, camera, size, &settings)?);
+            frame.plants_visible = Some(report::visible_plants(&mut offscreen, landscape, camera, size, &settings)?);
         }
         frames.push(frame);
     }

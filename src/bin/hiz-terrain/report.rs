@@ -17,8 +17,10 @@ pub struct Frame {
     pub clusters_in_frustum: u32,
     pub clusters_drawn: u32,
     pub clusters_visible: Option<u32>,
+    pub plants_in_range: u32,
     pub plants_in_frustum: u32,
     pub plants_drawn: u32,
+    pub plants_visible: Option<u32>,
     pub chunks_in_frustum: u32,
     pub chunks_drawn: u32,
     pub texels_per_cm: f64,
@@ -61,6 +63,7 @@ pub fn draw(
     view.stats();
     offscreen.wait()?;
     let census = view.selection(&landscape.terrain).census();
+    let plants = view.plant_census();
     let stats = view.stats();
     Ok(Frame {
         camera: Key::new(0.0, camera).camera,
@@ -68,6 +71,9 @@ pub fn draw(
         tile_bytes_in_frustum: census.tile_bytes_in_frustum,
         clusters_in_frustum: census.clusters_in_frustum,
         clusters_drawn: stats.clusters_drawn,
+        plants_in_range: plants.in_range,
+        plants_in_frustum: plants.in_frustum,
+        plants_drawn: stats.plants.drawn,
         texels_per_cm: stats.texels_per_cm,
         pages_in_view: stats.pages_in_view,
         pages_baked: stats.pages_baked,
@@ -79,6 +85,17 @@ pub fn draw(
         passes_ms: stats.passes.iter().map(|(pass, time)| (pass.clone(), milliseconds(*time))).collect(),
         ..Frame::default()
     })
+}
+
+pub fn visible_plants(
+    offscreen: &mut Offscreen,
+    landscape: &mut Landscape,
+    camera: &Camera,
+    size: [u32; 2],
+    settings: &Settings,
+) -> hiz_terrain::Result<u32> {
+    let has_plants = settings.layers.plants && !landscape.plants().is_empty();
+    if has_plants { offscreen.count_visible_plants(landscape, camera, size, settings) } else { Ok(0) }
 }
 
 pub fn print_json(value: &impl Serialize) -> crate::Result {

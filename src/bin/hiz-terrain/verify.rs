@@ -40,6 +40,7 @@ struct Candidate {
     depth_pixels: usize,
     colour_pixels: usize,
     clusters: u64,
+    plants: u64,
 }
 
 fn shots(world: &mut World, args: &DrawArgs) -> hiz_terrain::Result<Vec<Shot>> {
@@ -134,6 +135,7 @@ fn candidates(args: &VerifyArgs, offscreen: &Offscreen, mut base: Settings) -> c
         depth_pixels: 0,
         colour_pixels: 0,
         clusters: 0,
+        plants: 0,
     };
     Ok(each.chain(in_turn).map(new).collect())
 }
@@ -151,24 +153,26 @@ pub fn run(args: &VerifyArgs) -> crate::Result {
     let mut out = std::io::stdout();
     writeln!(out, "{} on {}: {} frames in each mode", world.name, offscreen.renderer().adapter_name(), shots.len())?;
 
-    let (mut reference_view, mut all_clusters) = (View::default(), 0);
+    let (mut reference_view, mut all_clusters, mut all_plants) = (View::default(), 0, 0);
     let progress = output::progress(shots.len());
     for (number, Shot { what, camera, size }) in progress.wrap_iter(shots.iter()).enumerate() {
         offscreen.wait_for(&mut world.landscape, camera, *size, &reference)?;
         let mut picture = |view: &mut View, settings: &Settings| -> hiz_terrain::Result<_> {
             offscreen.draw(view, &mut world.landscape, camera, *size, settings)?;
-            Ok((offscreen.depth_buffer()?, offscreen.color()?, u64::from(view.stats().clusters_drawn)))
+            let drawn = [view.stats().clusters_drawn, view.stats().plants.drawn].map(u64::from);
+            Ok((offscreen.depth_buffer()?, offscreen.color()?, drawn))
         };
-        let (true_depth, true_colour, clusters) = picture(&mut reference_view, &reference)?;
-        all_clusters += clusters;
+        let (true_depth, true_colour, [clusters, plants]) = picture(&mut reference_view, &reference)?;
+        (all_clusters, all_plants) = (all_clusters + clusters, all_plants + plants);
         for candidate in &mut candidates {
-            let (depth, colour, clusters) =
+            let (depth, colour, [clusters, plants]) =
                 picture(&mut candidate.view, &candidate.settings[number % candidate.settings.len()])?;
             let (wrong, rest): (Vec<_>, Vec<_>) =
                 (0..depth.len()).partition(|&pixel| depth[pixel].to_bits() != true_depth[pixel].to_bits());
             candidate.depth_pixels += wrong.len();
             candidate.colour_pixels += rest.into_iter().filter(|&pixel| colour[pixel] != true_colour[pixel]).count();
             candidate.clusters += clusters;
+            candidate.plants += plants;
             if let Some(first) = wrong.first() {
                 let ([width, height], place) = (
                     size.map(|side| side as usize),
@@ -181,10 +185,11 @@ pub fn run(args: &VerifyArgs) -> crate::Result {
     }
     drop(progress);
 
-    writeln!(out, "{:<22}{:>18}{:>16}{:>14}", "mode", "differing pixels", "clusters drawn", "colour ties")?;
-    for Candidate { name, depth_pixels, colour_pixels, clusters, .. } in &candidates {
+    writeln!(out, "{:<22}{:>18}{:>16}{:>14}{:>14}", "mode", "differing pixels", "clusters drawn", "plants drawn", "colour ties")?;
+    for Candidate { name, depth_pixels, colour_pixels, clusters, plants, .. } in &candidates {
         let share = 100.0 * *clusters as f64 / all_clusters.max(1) as f64;
-        writeln!(out, "{name:<22}{depth_pixels:>18}{share:>15.1}%{colour_pixels:>14}")?;
+        let plants = if all_plants > 0 { format!("{:.1}%", 100.0 * *plants as f64 / all_plants as f64) } else { "-".into() };
+        writeln!(out, "{name:<22}{depth_pixels:>18}{share:>15.1}%{plants:>14}{colour_pixels:>14}")?;
     }
     let total: usize = candidates.iter().map(|candidate| candidate.depth_pixels).sum();
     writeln!(out, "{total} differing pixels")?;

@@ -33,6 +33,7 @@ impl World {
         let start = opened.camera.as_deref().map(str::parse).transpose();
         let mut landscape = Landscape::new(Terrain::new(Threaded::new(opened.maker.clone()))?);
         landscape.set_look(opened.look)?;
+        landscape.set_plants(opened.plants)?;
         Ok(Self {
             landscape,
             time: opened.time,

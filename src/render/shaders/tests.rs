@@ -5,7 +5,10 @@ use super::*;
 use crate::render::surface::{look, view};
 use crate::render::uniforms::{self, Shared};
 
-const CPU_PATH: [Module; 14] = [
+const CPU_PATH: [Module; 17] = [
+    Module::Plants(PlantStyle::Lit),
+    Module::Plants(PlantStyle::Flat),
+    Module::Plants(PlantStyle::Cast),
     Module::Terrain(Style::Ground),
     Module::Terrain(Style::Flat),
     Module::Terrain(Style::Debug),
@@ -21,7 +24,7 @@ const CPU_PATH: [Module; 14] = [
     Module::DepthView,
     Module::CopyDepth,
 ];
-const GPU_PATH: [Module; 4] = [Module::Probe, Module::Pyramid, Module::Cull, Module::Select];
+const GPU_PATH: [Module; 5] = [Module::PlantCull, Module::Probe, Module::Pyramid, Module::Cull, Module::Select];
 
 fn parse(module: Module) -> (naga::Module, naga::valid::ModuleInfo) {
     let source = module.source();
@@ -91,6 +94,14 @@ fn host_and_shader_structs_have_the_same_offsets() {
     assert_same_layout::<depth_pyramid::PyramidLevels>(Module::Cull);
     assert_same_layout::<gpu_cull::Phase>(Module::Cull);
     assert_same_layout::<gpu_cull::Arguments>(Module::Cull);
+    assert_same_layout::<plants::PlantFrame>(Module::Plants(PlantStyle::Lit));
+    assert_same_layout::<plants::models::PlantDraw>(Module::Plants(PlantStyle::Lit));
+    assert_same_layout::<plants::shadow::PlantShadow>(Module::Plants(PlantStyle::Lit));
+    assert_same_layout::<plants::gpu_cull::PlantPhase>(Module::PlantCull);
+    assert_same_layout::<plants::gpu_cull::PlotEntry>(Module::PlantCull);
+    assert_same_layout::<plants::gpu_cull::ModelEntry>(Module::PlantCull);
+    assert_same_layout::<plants::gpu_cull::PlantArguments>(Module::PlantCull);
+    assert_same_layout::<plants::gpu_cull::FanFrame>(Module::PlantCull);
     assert_same_layout::<gpu_select::Query>(Module::Select);
     assert_same_layout::<gpu_select::Node>(Module::Select);
 }

@@ -9,6 +9,7 @@ use super::view::SurfaceView;
 use crate::render::gpu::Bound::{Buffer, Sampler, Texture};
 use crate::render::gpu::{Gpu, color_attachment};
 use crate::render::pipelines::{Draw, Pipelines};
+use crate::render::plants::shadow::Shadow;
 use crate::render::shaders::Shade;
 use crate::render::timing::Timing;
 
@@ -37,7 +38,7 @@ pub(in crate::render) struct Recording<'a> {
 
 impl Surface {
     /// Binds a view that [`Surface::prepare`] could shade, and bakes the pages that wait.
-    pub fn begin(&mut self, to: Recording, view: &mut SurfaceView, shade: Shade) -> Option<Lit> {
+    pub fn begin(&mut self, to: Recording, view: &mut SurfaceView, plant_shadow: &Shadow, shade: Shade) -> Option<Lit> {
         let (gpu, layouts, images) = (&self.gpu, &to.pipelines.layouts, &self.images);
         let (ground, sky) = (self.ground.as_mut()?, self.sky.as_ref()?);
         let cache = ground.pages.as_mut().filter(|_| shade != Shade::Direct);
@@ -52,9 +53,10 @@ impl Surface {
             &images.drape,
         ]
         .map(Texture);
+        let [own, map, compared] = plant_shadow.bindings();
         let mut lit = Lit {
             light: gpu
-                .bind_in_order(&layouts.light, [Buffer(&view.light), Sampler(&self.clamped), sky, shadows, survey]),
+                .bind_in_order(&layouts.light, [Buffer(&view.light), Sampler(&self.clamped), sky, shadows, survey, own, map, compared]),
             look: gpu.bind_in_order(
                 &layouts.look,
                 [Buffer(&self.look), Sampler(&self.repeating), colors, reliefs, table, shapes, splat, drape],

@@ -11,7 +11,7 @@ mod png;
 mod raw;
 mod samples;
 mod sidecar;
-mod text;
+pub(crate) mod text;
 mod tiff;
 mod tiff_codecs;
 mod xyz;

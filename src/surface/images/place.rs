@@ -57,7 +57,7 @@ pub(crate) fn check_bounds(bounds @ [west, north, east, south]: [f64; 4]) -> Res
 }
 
 impl MapFrame {
-    pub(super) fn whole(&self) -> [f64; 4] {
+    pub(crate) fn whole(&self) -> [f64; 4] {
         let [east, south] = self.layout.extent();
         [0.0, 0.0, east, south]
     }

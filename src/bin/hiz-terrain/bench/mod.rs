@@ -97,17 +97,20 @@ impl Bench<'_> {
         let mut visible = None;
         for index in (first..modes.len()).chain(0..first) {
             let Mode { settings, view, frames } = &mut modes[index];
-            // Only the GPU path keeps anything from the frame before; for the others one frame warms up.
-            let needed = if settings.cull == Cull::Gpu { lead_in.len() } else { usize::from(frames.is_empty()) };
+            // Only the GPU path keeps depth from the frame before. For the others one frame warms up, and takes in a
+            // new place's plants.
+            let has_plants = settings.layers.plants && !landscape.plants().is_empty();
+            let needed = if settings.cull == Cull::Gpu { lead_in.len() } else { usize::from(frames.is_empty() || has_plants) };
             lead_in
                 .iter()
                 .take(needed)
                 .try_for_each(|before| offscreen.draw(view, landscape, before, *size, settings))?;
             let mut frame = report::draw(offscreen, view, landscape, camera, *size, settings)?;
             if self.args.count_visible && visible.is_none() {
-                visible = Some(offscreen.count_visible(landscape, camera, *size, settings)?);
+                let clusters = offscreen.count_visible(landscape, camera, *size, settings)?;
+                visible = Some((clusters, report::visible_plants(offscreen, landscape, camera, *size, settings)?));
             }
-            frame.clusters_visible = visible;
+            (frame.clusters_visible, frame.plants_visible) = visible.unzip();
             frame.render_cpu_ms += streaming_ms;
             frames.push(frame);
         }

@@ -11,7 +11,7 @@ use winit::window::{CursorGrabMode, Window};
 use crate::flight::spot::Spot;
 
 /// What the HUD lists.
-pub const KEYS: [(&str, &str); 15] = [
+pub const KEYS: [(&str, &str); 16] = [
     ("W A S D, Q E", "fly; down, up"),
     ("drag, arrows", "look; M holds the mouse"),
     ("wheel, Shift", "speed"),
@@ -19,6 +19,7 @@ pub const KEYS: [(&str, &str); 15] = [
     ("T", "tour"),
     (", .", "time of day"),
     ("C", "cull mode"),
+    ("B, O", "plant stage, outline hidden"),
     ("L", "LOD rule"),
     ("V, [ ]", "debug view, pyramid level"),
     ("F", "freeze culling"),
@@ -36,6 +37,8 @@ const MAX_RAW_DELTA: f64 = 500.0;
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Command {
     NextCullMode,
+    NextPlantStage,
+    OutlineHidden,
     NextLodRule,
     NextDebugView,
     PyramidLevel(i32),
@@ -149,6 +152,8 @@ impl Controls {
         }
         Some(match key {
             KeyCode::KeyC => Command::NextCullMode,
+            KeyCode::KeyB => Command::NextPlantStage,
+            KeyCode::KeyO => Command::OutlineHidden,
             KeyCode::KeyL => Command::NextLodRule,
             KeyCode::KeyV => Command::NextDebugView,
             KeyCode::BracketLeft => Command::PyramidLevel(-1),

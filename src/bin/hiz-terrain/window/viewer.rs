@@ -14,7 +14,7 @@ use super::governor::Governor;
 use super::graphics::Graphics;
 use super::hud::{HISTORY, Readout};
 use super::pilot::Pilot;
-use crate::args::{DrawArgs, MODES, in_mode, mode_name};
+use crate::args::{PLANT_STAGES, DrawArgs, MODES, in_mode, mode_name};
 use crate::flight::route::{Key, Route};
 use crate::flight::spot::Spot;
 use crate::input::InputArgs;
@@ -166,6 +166,10 @@ impl Viewer {
                     if cull == Cull::Gpu { Some(DebugView::Pyramid(level.min(top))) } else { depth_view(cull) };
             }
             Command::Jump(kind) => pilot.jump(self.trip.world.camera_at(Spot::Preset { kind, turn: 0.0 })?),
+            Command::NextPlantStage => {
+                settings.plant_cull = PLANT_STAGES.into_iter().find(|&stage| stage > settings.plant_cull).unwrap_or(PLANT_STAGES[0]);
+            }
+            Command::OutlineHidden => settings.outline_hidden_plants = !settings.outline_hidden_plants,
             Command::Tour => pilot.is_touring = !pilot.is_touring,
             Command::Freeze => settings.cull_from = settings.cull_from.xor(Some(camera)),
             Command::Ghost => pilot.is_ghost = !pilot.is_ghost,

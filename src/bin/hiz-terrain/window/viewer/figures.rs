@@ -1,12 +1,37 @@
 //! The rows of the HUD: the view's state, what each stage culled, and what each pass cost.
 
-use hiz_terrain::{Cull, Lod, Settings};
+use hiz_terrain::{Cull, Lod, PlantCull, Settings, View};
 
 use super::{Trip, Viewer};
 use crate::args::{debug_name, mode_name};
 use crate::report::milliseconds;
 use crate::window::graphics::Graphics;
 use crate::world::World;
+
+/// What each stage removed, and its CPU time. The GPU's times are among the passes.
+fn plant_rows(view: &mut View, settings: &Settings) -> Vec<(&'static str, String)> {
+    let (own, cull) = (view.stats().plants, view.stats().cull);
+    let is_on_gpu = cull == Cull::Gpu && settings.plant_cull == PlantCull::Pyramid;
+    let early = if is_on_gpu { view.plant_census() } else { own };
+    if early.resident == 0 {
+        return Vec::new();
+    }
+    let row = |before: u32, after: u32, time| {
+        let cost = if is_on_gpu { "GPU".into() } else { format!("{:.2} ms", milliseconds(time)) };
+        format!("{}, {cost}", before.saturating_sub(after))
+    };
+    let last = if settings.plant_cull == PlantCull::Ray { "− ray (approximate)" } else { "− pyramid" };
+    let stage = format!("{:?}", settings.plant_cull).to_lowercase();
+    let mut rows = vec![
+        ("plants", format!("{}, up to {stage}", early.resident)),
+        ("− distance", row(early.resident, early.in_range, own.distance_time)),
+        ("− frustum", row(early.in_range, early.in_frustum, own.frustum_time)),
+        (last, row(early.in_frustum, own.over_horizon, own.horizon_time)),
+    ];
+    rows.extend(is_on_gpu.then(|| ("− Hi-Z", row(own.over_horizon, own.drawn, own.list_time))));
+    rows.push(("drawn", own.drawn.to_string()));
+    rows
+}
 
 impl Viewer {
     pub(super) fn figures(
@@ -18,6 +43,7 @@ impl Viewer {
         let Trip { world: World { landscape, .. }, pilot } = &self.trip;
         let terrain = &landscape.terrain;
         let census = self.view.selection(terrain).census();
+        let plants = plant_rows(&mut self.view, settings);
         let stats = self.view.stats();
         let recent = self.frame_seconds.iter().rev().take(20);
         let seconds = recent.clone().sum::<f64>() / recent.len().max(1) as f64;
@@ -83,6 +109,6 @@ impl Viewer {
         }
         let owned =
             |rows: Vec<(&str, String)>| rows.into_iter().map(|(label, value)| (label.to_owned(), value)).collect();
-        vec![owned(general), owned(counts), times]
+        [owned(general), owned(counts), owned(plants), times].into_iter().filter(|rows: &Vec<_>| !rows.is_empty()).collect()
     }
 }

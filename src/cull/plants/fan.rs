@@ -1,0 +1,172 @@
+//! The sight lines from the eye, walked through the height pyramid. `shaders/plant_fan.wgsl` is its twin.
+//!
+//! Plants in one direction share their line, so each is walked once, and only as far as a plant asks. There are four
+//! wedges of 90° along the grid's axes, each of 224 *columns* of sight lines. A column steps over any stretch whose
+//! greatest height stays under its horizon. Elsewhere it takes the curtains line by line, and raises the horizon to the
+//! least height across its whole width. The horizon is kept for every *row*, so it answers for any distance.
+//!
+//! *Depth* runs along a wedge's axis and *across* along the other, in the pyramid's units. An *elevation* is metres of
+//! height ÷ depth.
+
+use fearless_simd::{f32x16, i32x16, prelude::*};
+use glam::{DVec2, IVec3, Vec2, Vec2Swizzles, Vec3};
+
+use crate::geometry::grid_eye::GridEye;
+use crate::geometry::projection::SNAP_PIXELS;
+use crate::plants::heights::{
+    HIGHS_START, HeightPyramid, LEVEL_LINES, LEVEL_PAGES, LEVEL_SEGMENTS, LEVEL_WORDS, LINE_GAP, MAX_HEIGHT_LEVELS,
+    PAGE_SEGMENTS, REACH_SEGMENTS,
+};
+use crate::plants::plot::LANES;
+use crate::terrain::snapshot::Sight;
+
+/// No column is then wider than a segment.
+pub(crate) const FAN_COLUMNS: u32 = 2 * REACH_SEGMENTS;
+/// Rows that a level adds. Level 0 has twice as many, and before them is a row that hides nothing.
+pub(crate) const LEVEL_ROWS: u32 = REACH_SEGMENTS / LINE_GAP / 2;
+/// Rows in a large step.
+pub(crate) const STEP_ROWS: u32 = LEVEL_ROWS / 4;
+/// Under sabotage the ground is taken to be so many metres higher.
+const EXCESS: f32 = 6.0;
+
+const BUNDLES: usize = FAN_COLUMNS as usize / LANES;
+/// A vector may be read from the last column.
+pub(super) const STRIDE: usize = FAN_COLUMNS as usize + LANES;
+
+/// Where the eye is among one level's lines and segments, as one wedge sees it.
+#[derive(Debug, Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub(crate) struct Footing {
+    /// The last line that is not ahead of the eye, and the eye's segment along it.
+    pub line: i32,
+    pub segment: i32,
+    /// How far the eye is past each, in segments.
+    pub past_line: f32,
+    pub past_segment: f32,
+}
+
+impl Footing {
+    /// Wedge 0 to 3 looks east, west, south or north.
+    pub fn new(heights: &HeightPyramid, wedge: usize, level: usize) -> Self {
+        let eye: DVec2 = if wedge < 2 { heights.eye } else { heights.eye.yx() } / f64::from(1 << level);
+        let lines = eye.x / f64::from(LINE_GAP);
+        let line = if wedge.is_multiple_of(2) { lines.floor() } else { lines.ceil() };
+        let (past_line, past_segment) = ((lines - line).abs() as f32 * LINE_GAP as f32, (eye.y - eye.y.floor()) as f32);
+        Self { line: line as i32, segment: eye.y.floor() as i32, past_line, past_segment }
+    }
+}
+
+/// What a frame's tests allow for.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct Allowance {
+    pub units_per_metre: Vec2,
+    /// How far snapping can move a plant against the ground, as a share of its distance.
+    pub snap: f32,
+    /// Coefficients of 1, distance and distance²: the metres by which a curtain must be nearer to win the depth test.
+    pub slack: Vec3,
+    /// The underside of the solid, in metres above the eye. A line may pass below it.
+    pub floor: f32,
+    pub excess: f32,
+    pub last_row: u32,
+}
+
+impl Allowance {
+    pub fn new(heights: &HeightPyramid, sight: &Sight, sabotaged: bool) -> Self {
+        let (projection, stretch) = (&sight.projection, sight.projection.viewport.corner_stretch() as f32);
+        Self {
+            units_per_metre: heights.units_per_metre.as_vec2(),
+            snap: (3.0 * SNAP_PIXELS / projection.viewport.focal as f32).max(8e-6),
+            slack: projection.depth_slack() * stretch,
+            floor: sight.eye.relative(IVec3::new(0, sight.floor, 0)).y,
+            excess: if sabotaged { EXCESS } else { 0.0 },
+            last_row: (heights.levels.len() as u32 + 1) * LEVEL_ROWS,
+        }
+    }
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Fan {
+    pub allowance: Allowance,
+    eye: GridEye,
+    footings: [[Footing; MAX_HEIGHT_LEVELS as usize]; 4],
+    /// For each wedge, row after row: the steepest elevation that is blocked by then.
+    horizons: [Vec<f32>; 4],
+    /// The last row that each bundle of sixteen columns has reached.
+    walked: [[u32; BUNDLES]; 4],
+}
+
+impl Fan {
+    /// Whether the ground may hide plants from this camera. The lines must meet in an eye above the solid's floor.
+    pub fn suits(sight: &Sight) -> bool {
+        sight.outside && !sight.projection.viewport.orthographic && sight.eye_in_grid.y > f64::from(sight.floor)
+    }
+
+    pub fn reset(&mut self, heights: &HeightPyramid, sight: &Sight, sabotaged: bool) {
+        (self.allowance, self.eye) = (Allowance::new(heights, sight, sabotaged), sight.eye);
+        self.walked = Default::default();
+        for (wedge, (footings, horizon)) in self.footings.iter_mut().zip(&mut self.horizons).enumerate() {
+            (0..heights.levels.len()).for_each(|level| footings[level] = Footing::new(heights, wedge, level));
+            horizon.resize((self.allowance.last_row as usize + 1) * STRIDE, f32::NEG_INFINITY);
+        }
+    }
+
+    /// Walks the columns `first..end` of a wedge as far as a row, and returns the wedge's horizons.
+    #[inline(always)]
+    pub fn walk<S: Simd>(&mut self, simd: S, heights: &HeightPyramid, wedge: usize, [first, end]: [i32; 2], row: i32) -> &[f32] {
+        for bundle in first as usize / LANES..(end as usize).div_ceil(LANES) {
+            while self.walked[wedge][bundle] < row as u32 {
+                self.step(simd, heights, wedge, bundle);
+            }
+        }
+        &self.horizons[wedge]
+    }
+
+    #[inline(always)]
+    fn step<S: Simd>(&mut self, simd: S, heights: &HeightPyramid, wedge: usize, bundle: usize) {
+        let from = self.walked[wedge][bundle];
+        self.walked[wedge][bundle] += STEP_ROWS;
+        let level = (from / LEVEL_ROWS).saturating_sub(1);
+        let (footing, unit) = (self.footings[wedge][level as usize], (1 << level) as f32);
+        let words = &heights.words[(level * LEVEL_WORDS) as usize..][..LEVEL_WORDS as usize];
+        let (axis, forwards) = (wedge as u32 / 2, 1 - 2 * (wedge as i32 % 2));
+        // Lines count from the eye, and depths here are in the level's segments.
+        let lines = [1, STEP_ROWS].map(|ahead| (from + ahead - level * LEVEL_ROWS) as i32);
+        let depth = |line: i32| ((line * LINE_GAP as i32) as f32 - footing.past_line).max(1e-4);
+        let slope = |edge: usize| (bundle * LANES + edge) as f32 / REACH_SEGMENTS as f32 - 1.0;
+        let (above_eye, scale) = (self.allowance.excess / self.eye.scale.y - self.eye.fraction.y, self.eye.scale.y / unit);
+
+        let rows = &mut self.horizons[wedge][from as usize * STRIDE + bundle * LANES..];
+        let mut horizon = f32x16::from_slice(simd, &rows[..LANES]);
+
+        let [near, far] = lines.map(depth);
+        let ends = [(slope(0) * near).min(slope(0) * far), (slope(LANES) * near).max(slope(LANES) * far)];
+        let across = ends.map(|it| (footing.segment + (it + footing.past_segment).floor() as i32) >> PAGE_SEGMENTS.ilog2());
+        let deep = lines.map(|line| (footing.line + forwards * line) >> (PAGE_SEGMENTS / LINE_GAP).ilog2());
+        let mut high = i32::MIN;
+        for across in across[0]..across[1] + 1 {
+            for deep in deep {
+                let [x, z] = if axis == 0 { [deep, across] } else { [across, deep] }.map(|it| it as u32 % LEVEL_PAGES);
+                high = high.max(words[(HIGHS_START + z * LEVEL_PAGES + x) as usize]);
+            }
+        }
+        let high = ((high - self.eye.whole.y) as f32 + above_eye) * scale;
+        let is_clear = horizon.simd_lt((high / near).max(high / far)).all_false();
+
+        let slopes = f32x16::from_fn(simd, slope);
+        for (line, row) in (lines[0]..).zip(rows.chunks_mut(STRIDE).skip(1).take(STEP_ROWS as usize)) {
+            if !is_clear {
+                let (depth, held) = (depth(line), (footing.line + forwards * line) as u32 % LEVEL_LINES);
+                let lows = &words[((axis * LEVEL_LINES + held) * LEVEL_SEGMENTS) as usize..][..LEVEL_SEGMENTS as usize];
+                let low = |segment: i32| lows[(segment as u32 % LEVEL_SEGMENTS) as usize];
+                let segments = slopes.mul_add(depth, footing.past_segment).floor().to_int::<i32x16<S>>() + footing.segment;
+                let segments = segments.to_array();
+                // A column touches the segments under its two edges, and no other.
+                let left = i32x16::from_fn(simd, |lane| low(segments[lane]));
+                let last = low((slope(LANES) * depth + footing.past_segment).floor() as i32 + footing.segment);
+                let least = left.min(left.shift_elements_left::<1>(last));
+                horizon = horizon.max(((least - self.eye.whole.y).to_float::<f32x16<S>>() + above_eye) * (scale / depth));
+            }
+            horizon.store_slice(&mut row[..LANES]);
+        }
+    }
+}

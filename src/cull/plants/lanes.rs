@@ -1,0 +1,100 @@
+//! A plot's blocks, or a block's plants, sixteen at a time.
+
+use fearless_simd::{f32x16, u32x16, prelude::*};
+use glam::Vec3;
+
+use crate::cull::lanes::{Boxes, bits};
+use crate::geometry::aabb::Aabb;
+use crate::geometry::frustum::Frustum;
+use crate::plants::plot::{LANES, Traits};
+use crate::plants::seat::Seated;
+
+/// A vertex shader's rounding moves nothing farther than this many metres, and this share of its distance.
+pub(crate) const ROUNDING: [f32; 2] = [1e-3, 2e-6];
+
+/// How far rounding can move anything in a box.
+#[inline(always)]
+fn rounding(aabb: &Aabb) -> f32 {
+    ROUNDING[0] + ROUNDING[1] * aabb.max.max(-aabb.min).element_sum()
+}
+
+#[inline(always)]
+pub(super) fn grown(aabb: Aabb) -> Aabb {
+    Aabb { min: aabb.min - rounding(&aabb), max: aabb.max + rounding(&aabb) }
+}
+
+/// To its nearest and its farthest point.
+#[inline(always)]
+pub(crate) fn distances(aabb: &Aabb) -> [f32; 2] {
+    [aabb.min.max(-aabb.max).max(Vec3::ZERO).length(), aabb.max.max(-aabb.min).length()]
+}
+
+#[inline(always)]
+fn widen<S: Simd>(simd: S, steps: &[u16; LANES]) -> f32x16<S> {
+    u32x16::from_fn(simd, |lane| steps[lane].into()).cast_signed().to_float()
+}
+
+/// Where a block's plants stand, relative to the eye.
+#[inline(always)]
+pub(super) fn feet<S: Simd>(simd: S, seated: &Seated, block: usize, offset: Vec3) -> [f32x16<S>; 3] {
+    let (plants, step) = (&seated.plot.blocks[block], seated.plot.place_step);
+    [
+        widen(simd, &plants.x).mul_add(step, offset.x),
+        f32x16::load_array_ref(simd, &seated.heights[block]) + offset.y,
+        widen(simd, &plants.z).mul_add(step, offset.z),
+    ]
+}
+
+#[inline(always)]
+pub(super) fn distances_squared<S: Simd>(simd: S, seated: &Seated, block: usize, offset: Vec3) -> f32x16<S> {
+    let [x, y, z] = feet(simd, seated, block, offset);
+    x.mul_add(x, y.mul_add(y, z * z))
+}
+
+/// A plant has shrunk to nothing a little short of its range, so rounding here loses nothing.
+#[inline(always)]
+pub(super) fn in_range<S: Simd>(simd: S, seated: &Seated, block: usize, offset: Vec3) -> u16 {
+    let traits = u32x16::load_array_ref(simd, &seated.plot.blocks[block].traits);
+    let reach = f32x16::from_bits(u32x16::splat(simd, Traits::WHOLE_RANGE) - ((traits << 14) & (63 << 20)));
+    let range = reach * seated.plot.range;
+    distances_squared(simd, seated, block, offset).simd_lt(range * range).to_bitmask() as u16
+}
+
+#[inline(always)]
+pub(super) fn block_boxes<S: Simd>(simd: S, seated: &Seated, offset: Vec3) -> Boxes<S> {
+    let margin = rounding(&seated.aabb(offset));
+    let (low, high) = (offset - margin, offset + margin);
+    let [x, y, z] = &seated.min;
+    let min = [f32x16::load_array_ref(simd, x), f32x16::load_array_ref(simd, y), f32x16::load_array_ref(simd, z)];
+    let [x, y, z] = &seated.max;
+    let max = [f32x16::load_array_ref(simd, x), f32x16::load_array_ref(simd, y), f32x16::load_array_ref(simd, z)];
+    Boxes { min: [min[0] + low.x, min[1] + low.y, min[2] + low.z], max: [max[0] + high.x, max[1] + high.y, max[2] + high.z] }
+}
+
+#[inline(always)]
+pub(super) fn plant_boxes<S: Simd>(simd: S, seated: &Seated, block: usize, offset: Vec3) -> Boxes<S> {
+    let (plot, [x, y, z], margin) = (&seated.plot, feet(simd, seated, block, offset), rounding(&seated.aabb(offset)));
+    let radius = widen(simd, &plot.blocks[block].radius).mul_add(plot.size_step, margin);
+    let high = widen(simd, &plot.blocks[block].high).mul_add(plot.size_step, margin);
+    Boxes { min: [x - radius, y + (plot.low - margin), z - radius], max: [x + radius, y + high, z + radius] }
+}
+
+/// The lanes that are wholly outside one of the frustum's `planes`.
+#[inline(always)]
+pub(super) fn outside<S: Simd>(boxes: &Boxes<S>, frustum: &Frustum, planes: u32) -> u32 {
+    let mut lanes = 0;
+    for plane in bits(planes) {
+        lanes |= boxes.support(frustum.planes[plane]).simd_lt(0.0).to_bitmask();
+    }
+    lanes as u32
+}
+
+/// The lanes that are partly outside one.
+#[inline(always)]
+pub(super) fn crossing<S: Simd>(boxes: &Boxes<S>, frustum: &Frustum, planes: u32) -> u32 {
+    let mut lanes = 0;
+    for plane in bits(planes) {
+        lanes |= boxes.support(-frustum.planes[plane]).simd_gt(0.0).to_bitmask();
+    }
+    lanes as u32
+}

@@ -1,0 +1,56 @@
+//! The plants that are left, as one list for each level of each model. A plant that is dissolving is in two.
+
+use fearless_simd::{u32x16, prelude::*};
+
+use super::Live;
+use super::lanes::{distances, distances_squared};
+use crate::cull::lanes::bits;
+use crate::plants::LEVELS;
+use crate::plants::plot::{LANES, PLOT_PLANTS};
+use crate::plants::stand::Stand;
+
+/// The numbers of plants, by model × [`LEVELS`] + level.
+#[derive(Debug, Default)]
+pub(crate) struct Lists(pub Vec<Vec<u32>>);
+
+#[inline(always)]
+fn emit(list: &mut Vec<u32>, first: u32, lanes: u32) {
+    if lanes == (1 << LANES) - 1 {
+        list.extend_from_slice(&std::array::from_fn::<_, LANES, _>(|lane| first + lane as u32));
+    } else {
+        list.extend(bits(lanes).map(|lane| first + lane as u32));
+    }
+}
+
+impl Lists {
+    #[inline(always)]
+    pub(super) fn fill<S: Simd>(&mut self, simd: S, stand: &Stand, live: &[Live]) {
+        self.0.resize_with(stand.shapes.len() * LEVELS as usize, Vec::new);
+        self.0.iter_mut().for_each(Vec::clear);
+        for live in live {
+            let Some(seated) = &stand.plots[live.slot as usize] else { continue };
+            let ([nearest, farthest], plot) = (distances(&seated.aabb(live.offset)), &seated.plot);
+            for &(model, _) in &plot.models {
+                for level in 0..LEVELS {
+                    let [start, end] = stand.shapes[usize::from(model)].listed(level);
+                    if farthest < start || nearest > end {
+                        continue;
+                    }
+                    let list = &mut self.0[usize::from(model) * LEVELS as usize + level as usize];
+                    for block in bits(live.blocks(simd)) {
+                        let mut lanes = u64::from(live.lanes[block]);
+                        if plot.models.len() > 1 {
+                            let traits = u32x16::load_array_ref(simd, &plot.blocks[block].traits);
+                            lanes &= (traits & 63).simd_eq(u32::from(model)).to_bitmask();
+                        }
+                        if nearest < start || farthest > end {
+                            let squared = distances_squared(simd, seated, block, live.offset);
+                            lanes &= (squared.simd_ge(start * start.abs()) & squared.simd_le(end * end)).to_bitmask();
+                        }
+                        emit(list, live.slot * PLOT_PLANTS + (block * LANES) as u32, lanes as u32);
+                    }
+                }
+            }
+        }
+    }
+}

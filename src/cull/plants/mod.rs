@@ -1,0 +1,249 @@
+//! Which plants to draw: distance, then frustum, then the ground that hides them. Each stage tests a plot before its
+//! blocks and its plants, and clears the bits of those that it removes.
+
+pub(crate) mod census;
+pub(crate) mod fan;
+pub(crate) mod lanes;
+pub(crate) mod lists;
+mod pyramid;
+mod ray;
+#[cfg(test)]
+mod tests;
+
+use std::time::{Duration, Instant};
+
+use fearless_simd::{Level, dispatch, prelude::*};
+use glam::Vec3;
+
+use self::fan::Fan;
+use self::lists::Lists;
+use crate::geometry::aabb::Aabb;
+use crate::geometry::frustum::Frustum;
+use crate::landscape::Landscape;
+use crate::plants::plot::LANES;
+use crate::plants::seat::Seated;
+use crate::plants::stand::Stand;
+use crate::terrain::selection::Selection;
+use crate::terrain::snapshot::Sight;
+
+/// The last stage that culls plants on the CPU. Each but `Ray` gives the same picture.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum PlantCull {
+    /// Drops what is out of range.
+    Distance,
+    /// Also what is outside the frustum.
+    Frustum,
+    /// Also what has ground above the line to its top at any of 24 points. It is approximate: it loses plants that show.
+    Ray,
+    /// Also what the height pyramid proves hidden.
+    #[default]
+    Pyramid,
+}
+
+/// How many plants each stage left, and what it cost. A stage that did not run leaves all.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PlantStats {
+    /// Held round the eye.
+    pub resident: u32,
+    /// Left by the distance stage.
+    pub in_range: u32,
+    /// Left by the frustum stage.
+    pub in_frustum: u32,
+    /// Left by the height pyramid, or by rays.
+    pub over_horizon: u32,
+    /// Left by Hi-Z too, on the GPU path.
+    pub drawn: u32,
+    /// Those that the GPU path's second phase drew.
+    pub drawn_late: u32,
+    /// CPU time of the distance stage.
+    pub distance_time: Duration,
+    /// CPU time of the frustum stage.
+    pub frustum_time: Duration,
+    /// CPU time of the height pyramid, or of rays.
+    pub horizon_time: Duration,
+    /// CPU time of sorting what is left by model and level of detail.
+    pub list_time: Duration,
+}
+
+impl PlantStats {
+    /// CPU time of all stages.
+    pub fn time(&self) -> Duration {
+        self.distance_time + self.frustum_time + self.horizon_time + self.list_time
+    }
+}
+
+/// A plot that still has plants to draw.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Live {
+    pub slot: u32,
+    /// Its origin, relative to the eye.
+    pub offset: Vec3,
+    /// Those plants, by block.
+    pub lanes: [u16; LANES],
+}
+
+impl Live {
+    #[inline(always)]
+    fn count(&self) -> u32 {
+        bytemuck::cast::<_, [u64; 4]>(self.lanes).iter().map(|word| word.count_ones()).sum()
+    }
+
+    /// A bit for each block that has any.
+    #[inline(always)]
+    fn blocks<S: Simd>(&self, simd: S) -> u32 {
+        fearless_simd::u16x16::load_array(simd, self.lanes).simd_ne(0).to_bitmask() as u32
+    }
+
+    /// The indices of its plants.
+    pub fn plants(&self) -> impl Iterator<Item = usize> {
+        let block = |(block, lanes): (usize, u16)| super::lanes::bits(lanes.into()).map(move |lane| block * LANES + lane);
+        self.lanes.into_iter().enumerate().flat_map(block)
+    }
+}
+
+/// The plants round one camera, and their culling on the calling thread, with no GPU. A [`View`](crate::View) has one.
+#[derive(Debug, Default)]
+pub struct PlantCuller {
+    pub(crate) stand: Stand,
+    pub(crate) live: Vec<Live>,
+    pub(crate) lists: Lists,
+    /// The plots that the last stage removed whole.
+    hidden: Vec<u32>,
+    fan: Fan,
+    /// Skips the tests of whole plots and blocks against the frustum.
+    tests_each_plant: bool,
+    /// Raises the ground on purpose, to show that a check of the picture can fail.
+    pub(crate) sabotaged: bool,
+}
+
+impl PlantCuller {
+    /// A culler whose frustum stage tests every plant, as one without cells would. It is there to compare with.
+    pub fn testing_each_plant() -> Self {
+        Self { tests_each_plant: true, ..Self::default() }
+    }
+
+    /// Takes in the plants round a selection's camera, and stands them on its tiles. It never blocks: the landscape
+    /// is told which it lacked.
+    pub fn follow(&mut self, landscape: &mut Landscape, selection: &Selection) {
+        self.live.clear();
+        self.stand.update(&mut landscape.plants, &landscape.terrain, &selection.snapshot);
+    }
+
+    /// Culls for the selection that it last followed, up to a stage, and lists what is left.
+    pub fn cull(&mut self, selection: &Selection, last: PlantCull) -> PlantStats {
+        self.run(&selection.snapshot.sight, last)
+    }
+
+    /// The least and greatest corner of the box of each plant that the last cull left, in metres.
+    pub fn boxes(&self) -> impl Iterator<Item = [[f64; 3]; 2]> {
+        let plots = self.live.iter().filter_map(|live| Some((live, self.stand.plots[live.slot as usize].as_ref()?)));
+        plots.flat_map(|(live, seated)| {
+            let boxes = live.plants().map(|index| seated.plant_aabb(index, Vec3::ZERO));
+            boxes.map(|aabb| [aabb.min, aabb.max].map(|corner| (seated.origin + corner.as_dvec3()).into()))
+        })
+    }
+
+    /// The boxes of the plots in the frustum that a stage finds hidden whole.
+    pub(crate) fn hidden_plots(&mut self, sight: &Sight, last: PlantCull) -> Vec<Aabb> {
+        self.run(sight, last);
+        let plots = self.hidden.iter().filter_map(|&slot| self.stand.plots[slot as usize].as_ref());
+        plots.map(|plot| plot.aabb(plot.offset(self.stand.eye))).collect()
+    }
+
+    pub(crate) fn run(&mut self, sight: &Sight, last: PlantCull) -> PlantStats {
+        let Self { stand, live, lists, hidden, fan, .. } = self;
+        let (mut stats, mut clock) = (PlantStats::default(), Instant::now());
+        let mut lap = || std::mem::replace(&mut clock, Instant::now()).elapsed();
+        let level = Level::new();
+        hidden.clear();
+
+        (stats.resident, stats.in_range) = dispatch!(level, simd => in_range(simd, stand, live));
+        (stats.distance_time, stats.in_frustum) = (lap(), stats.in_range);
+        if last >= PlantCull::Frustum {
+            let each = self.tests_each_plant;
+            stats.in_frustum = dispatch!(level, simd => sift(stand, live, |_| (), #[inline(always)] |seated, live| {
+                in_frustum(simd, &sight.frustum, each, seated, live);
+            }));
+            stats.frustum_time = lap();
+        }
+        stats.over_horizon = match last {
+            PlantCull::Ray if sight.outside => dispatch!(level, _ => {
+                sift(stand, live, |slot| hidden.push(slot), #[inline(always)] |seated, live| {
+                    ray::cull(&stand.ground, sight, seated, live);
+                })
+            }),
+            PlantCull::Pyramid if Fan::suits(sight) => dispatch!(level, simd => {
+                fan.reset(&stand.heights, sight, self.sabotaged);
+                sift(stand, live, |slot| hidden.push(slot), #[inline(always)] |seated, live| {
+                    pyramid::cull(simd, fan, &stand.heights, seated, live);
+                })
+            }),
+            _ => stats.in_frustum,
+        };
+        stats.horizon_time = lap();
+        dispatch!(level, simd => lists.fill(simd, stand, live));
+        PlantStats { drawn: stats.over_horizon, list_time: lap(), ..stats }
+    }
+}
+
+/// Runs a stage on each plot, reports and drops those that it empties, and counts the plants that are left.
+#[inline(always)]
+fn sift(stand: &Stand, live: &mut Vec<Live>, mut gone: impl FnMut(u32), mut stage: impl FnMut(&Seated, &mut Live)) -> u32 {
+    let (mut kept, mut left) = (0, 0);
+    for index in 0..live.len() {
+        let mut plot = live[index];
+        let Some(seated) = &stand.plots[plot.slot as usize] else { continue };
+        stage(seated, &mut plot);
+        match plot.count() {
+            0 => gone(plot.slot),
+            count => (live[kept], kept, left) = (plot, kept + 1, left + count),
+        }
+    }
+    live.truncate(kept);
+    left
+}
+
+/// Returns how many plants there are, and how many are in range.
+#[inline(always)]
+fn in_range<S: Simd>(simd: S, stand: &Stand, live: &mut Vec<Live>) -> (u32, u32) {
+    let (mut resident, mut left) = (0, 0);
+    live.clear();
+    for (slot, seated) in stand.iter() {
+        let mut plot = Live { slot, offset: seated.offset(stand.eye), lanes: seated.present };
+        resident += plot.count();
+        let [nearest, farthest] = lanes::distances(&seated.aabb(plot.offset));
+        if nearest > seated.ranges[1] {
+            continue;
+        }
+        if farthest > seated.ranges[0] {
+            for block in 0..seated.heights.len().min(LANES) {
+                plot.lanes[block] &= lanes::in_range(simd, seated, block, plot.offset);
+            }
+        }
+        left += plot.count();
+        live.push(plot);
+    }
+    (resident, left)
+}
+
+#[inline(always)]
+fn in_frustum<S: Simd>(simd: S, frustum: &Frustum, tests_each_plant: bool, seated: &Seated, live: &mut Live) {
+    let (mut crossed, mut crossing) = (Frustum::ALL, live.blocks(simd));
+    if !tests_each_plant {
+        let Some(planes) = frustum.crossed(&lanes::grown(seated.aabb(live.offset)), Frustum::ALL) else {
+            return live.lanes.fill(0);
+        };
+        if planes == 0 {
+            return;
+        }
+        let blocks = lanes::block_boxes(simd, seated, live.offset);
+        let outside = lanes::outside(&blocks, frustum, planes);
+        super::lanes::bits(outside).for_each(|block| live.lanes[block] = 0);
+        (crossed, crossing) = (planes, crossing & !outside & lanes::crossing(&blocks, frustum, planes));
+    }
+    for block in super::lanes::bits(crossing) {
+        live.lanes[block] &= !lanes::outside(&lanes::plant_boxes(simd, seated, block, live.offset), frustum, crossed) as u16;
+    }
+}

@@ -1,0 +1,31 @@
+//! The approximate stage, kept for comparison: the height of the ground at 24 points on the line to a plant's top.
+//!
+//! It can step over a thin ridge, and it loses a plant whose middle is hidden while its side shows.
+
+use glam::{Vec3, Vec3Swizzles};
+
+use super::Live;
+use crate::plants::ground::DrawnGround;
+use crate::plants::plot::LANES;
+use crate::plants::seat::Seated;
+use crate::terrain::snapshot::Sight;
+
+const POINTS: u32 = 24;
+
+#[inline(always)]
+pub(super) fn cull(ground: &DrawnGround, sight: &Sight, seated: &Seated, live: &mut Live) {
+    let (viewport, per_metre) = (&sight.projection.viewport, sight.eye.scale.recip());
+    for index in { *live }.plants() {
+        let top = seated.foot(index) + live.offset + Vec3::Y * seated.plot.size(index)[1];
+        let forward = viewport.forward.as_vec3();
+        let line = if viewport.orthographic { forward * top.dot(forward) } else { top };
+        let start = sight.eye_in_grid + ((top - line) * per_metre).as_dvec3();
+        let step = (line * per_metre).as_dvec3() / f64::from(POINTS + 1);
+        for point in (1..POINTS + 1).map(|nth| start + step * f64::from(nth)) {
+            if ground.height(point.xz()).is_some_and(|(height, _)| height > point.y) {
+                live.lanes[index / LANES] &= !(1 << (index % LANES));
+                break;
+            }
+        }
+    }
+}

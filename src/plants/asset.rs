@@ -1,0 +1,136 @@
+//! A model as a host names it, and as a kind uses it: with its impostor, its bounds and the distances of its levels.
+
+use std::f32::consts::SQRT_2;
+use std::fmt;
+use std::path::Path;
+use std::str::FromStr;
+use std::sync::{Arc, OnceLock};
+
+use super::kind::PlantKind;
+use super::model::{Impostor, Model, Species};
+use crate::error::{Error, Result};
+
+/// Levels of detail: two meshes, then the impostor.
+pub(crate) const LEVELS: u32 = 3;
+pub(crate) const IMPOSTOR: u32 = LEVELS - 1;
+/// One level dissolves into the next within this share of their distance, either way.
+pub(crate) const FADE: f32 = 0.07;
+/// The share of a kind's mesh range in which the finer of two meshes is drawn.
+const FINE_SHARE: f32 = 0.36;
+/// A mesh of so few triangles costs no more than its impostor would.
+const FEW_TRIANGLES: usize = 16;
+/// Farther than any plant is drawn, in metres.
+const NEVER: f32 = 1e9;
+
+const NAMES: [&str; Species::ALL.len()] =
+    ["spruce", "pine", "larch", "beech", "bush", "boulder", "stone", "grass", "flowers"];
+
+/// Each part is made once, by the first job that needs it.
+#[derive(Default)]
+struct Parts {
+    model: OnceLock<Arc<Model>>,
+    impostor: OnceLock<Arc<Impostor>>,
+}
+
+/// The shape of a plant: one from a glTF file, or one that is built in. Clones share it.
+///
+/// The built-in ones parse from `spruce`, `pine`, `larch`, `beech`, `bush`, `boulder`, `stone`, `grass` and `flowers`.
+#[derive(Clone)]
+pub struct PlantModel {
+    /// What to grow, unless `parts` has its model already.
+    species: Species,
+    parts: Arc<Parts>,
+}
+
+impl PlantModel {
+    /// Reads a `.gltf` or `.glb` file, in metres with Y up and the ground at 0. Its impostor is baked on the job queue.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let model = Arc::new(Model::open(path.as_ref())?).into();
+        Ok(Self { species: Species::Bush, parts: Arc::new(Parts { model, ..Parts::default() }) })
+    }
+
+    pub(crate) fn built_in(species: Species) -> Self {
+        static GROWN: OnceLock<[Arc<Parts>; Species::ALL.len()]> = OnceLock::new();
+        Self { species, parts: GROWN.get_or_init(Default::default)[species as usize].clone() }
+    }
+}
+
+impl FromStr for PlantModel {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        let index = NAMES.iter().position(|known| known.eq_ignore_ascii_case(name.trim()));
+        index.map(|index| Self::built_in(Species::ALL[index])).ok_or_else(|| {
+            Error::Invalid(format!("{name:?} is not a built-in plant; they are {}", NAMES.join(", ")))
+        })
+    }
+}
+
+impl PartialEq for PlantModel {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.parts, &other.parts)
+    }
+}
+
+impl fmt::Debug for PlantModel {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.debug_struct("PlantModel").finish_non_exhaustive()
+    }
+}
+
+/// A model of one kind, ready to scatter and draw. Sizes are in metres, at a scale of one.
+#[derive(Clone)]
+pub(crate) struct Shape {
+    pub model: Arc<Model>,
+    pub impostor: Option<Arc<Impostor>>,
+    /// With `low` and `high`, the box that holds every level at any yaw, in any wind, and the point where it stands.
+    pub radius: f32,
+    pub low: f32,
+    pub high: f32,
+    /// The distance at which each level gives way to the next. One that ends where it starts is never drawn.
+    pub ends: [f32; LEVELS as usize],
+    /// The kind's.
+    pub range: f32,
+    pub casts_shadow: bool,
+}
+
+impl Shape {
+    /// Grows the model and bakes its impostor, unless that has been done. It is work for the job queue.
+    pub fn new(source: &PlantModel, kind: &PlantKind) -> Self {
+        let model = source.parts.model.get_or_init(|| Arc::new(Model::generate(source.species))).clone();
+        let is_costly = model.meshes.last().is_some_and(|mesh| mesh.indices.len() > 3 * FEW_TRIANGLES);
+        let impostor = (is_costly && (kind.range > kind.mesh_range || kind.casts_shadow))
+            .then(|| source.parts.impostor.get_or_init(|| Arc::new(model.bake_impostor())).clone());
+        let coarse = if impostor.is_some() && kind.range > kind.mesh_range { kind.mesh_range as f32 } else { NEVER };
+        let fine = if model.meshes.len() > 1 { FINE_SHARE * kind.mesh_range as f32 } else { coarse };
+        Self {
+            // An impostor turns to the eye, and its corners then reach farthest.
+            radius: model.radius * if impostor.is_some() { SQRT_2 } else { 1.0 } + model.sway,
+            low: model.low.min(0.0),
+            high: model.high.max(0.0),
+            ends: [fine, coarse, NEVER],
+            range: kind.range as f32,
+            casts_shadow: kind.casts_shadow && impostor.is_some(),
+            model,
+            impostor,
+        }
+    }
+
+    /// The distances at which a level takes over and gives way.
+    pub fn span(&self, level: u32) -> [f32; 2] {
+        [level.checked_sub(1).map_or(0.0, |finer| self.ends[finer as usize]), self.ends[level as usize]]
+    }
+
+    /// The distances between which a level is listed. The vertex shader decides what it draws; this is a little wider,
+    /// so that no rounding on a CPU or a GPU can leave out what it would have drawn.
+    pub fn listed(&self, level: u32) -> [f32; 2] {
+        let [start, end] = self.span(level);
+        if start < end { [start * (1.0 - FADE) * 0.999 - 0.01, end * (1.0 + FADE) * 1.001 + 0.01] } else { [NEVER, -1.0] }
+    }
+}
+
+impl fmt::Debug for Shape {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.debug_struct("Shape").field("radius", &self.radius).field("high", &self.high).finish_non_exhaustive()
+    }
+}

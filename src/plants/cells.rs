@@ -1,0 +1,127 @@
+//! The grids on which kinds are scattered.
+//!
+//! A kind that thins out with distance is split into layers, each with half the range of the last and smaller cells.
+//! The dense near layers then exist only round the eye, and no cell holds plants that are far out of range.
+
+use std::collections::HashMap;
+
+use glam::{DVec2, IVec2};
+
+use super::kind::{PlantKind, Spread};
+use crate::terrain::constants::TILE_QUADS;
+use crate::terrain::layout::Layout;
+use crate::terrain::patch::Window;
+use crate::terrain::snapshot::Sight;
+
+/// About so many candidates to a cell.
+const CANDIDATES: f64 = 900.0;
+/// The ground that decides where plants grow has about so many quads along a cell's side.
+const QUADS_PER_CELL: f64 = 32.0;
+/// Scattered plants that do not thin out end between this share of the range and all of it, so that no edge shows.
+const FRINGE: f64 = 0.8;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) struct CellKey {
+    pub layer: usize,
+    pub at: IVec2,
+}
+
+#[derive(Debug)]
+pub(crate) struct Layer {
+    pub kind: usize,
+    /// The number of the kind's first model.
+    pub first_model: u32,
+    /// Its plants' ranges lie between these, in metres.
+    pub ranges: [f64; 2],
+    /// Its share of the kind's density.
+    pub share: f64,
+    /// Of a cell, in metres: a power of two.
+    pub side: f64,
+    /// For a list of positions, the indices of those in each cell.
+    pub listed: Option<HashMap<IVec2, Vec<u32>>>,
+}
+
+/// The cells that an eye needs of a layer. It changes only when the eye has moved half a cell.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Area {
+    /// In cells.
+    centre: DVec2,
+    radius: f64,
+    last: IVec2,
+}
+
+fn power_of_two(metres: f64) -> f64 {
+    metres.log2().round().exp2()
+}
+
+pub(crate) fn layers(kinds: &[PlantKind]) -> Vec<Layer> {
+    let (mut layers, mut first_model) = (Vec::new(), 0);
+    for (index, kind) in kinds.iter().enumerate() {
+        let range = kind.range;
+        let side = power_of_two(range / 8.0);
+        let whole = || Layer { kind: index, first_model, ranges: [range; 2], share: 1.0, side, listed: None };
+        match &kind.spread {
+            Spread::Listed(positions) => {
+                let mut listed = HashMap::<_, Vec<_>>::new();
+                for (number, position) in (0..).zip(positions.iter()) {
+                    listed.entry((DVec2::new(position.x, position.z) / side).floor().as_ivec2()).or_default().push(number);
+                }
+                layers.push(Layer { listed: Some(listed), ..whole() });
+            }
+            Spread::Scattered(habitat) => {
+                let full = habitat.thin_from.unwrap_or(range).min(FRINGE * range);
+                let (mut far, mut taken) = (range, 0.0);
+                while far > full {
+                    let near = if far < 2.4 * full { full } else { far / 2.0 };
+                    let share = (full / near).powi(2) - taken;
+                    let side = power_of_two((CANDIDATES / (share * habitat.density)).sqrt().clamp(far / 40.0, far / 4.0));
+                    layers.push(Layer { ranges: [near, far], share, side, ..whole() });
+                    (far, taken) = (near, taken + share);
+                }
+            }
+        }
+        first_model += kind.models.len() as u32;
+    }
+    layers
+}
+
+impl Layer {
+    /// `None` if the eye is too far from the ground for any of its plants.
+    pub fn area(&self, sight: &Sight, layout: &Layout) -> Option<Area> {
+        let projection = &sight.projection;
+        // The near rectangle's corners are above the ground.
+        let clearance = projection.near * projection.viewport.corner_stretch() * f64::from(sight.outside);
+        let eye = DVec2::new(sight.eye_in_grid.x, sight.eye_in_grid.z) * DVec2::from(layout.spacing);
+        // The centre is up to 0.36 cells from the eye. The rest gives a cell time to arrive.
+        let radius = 1.04 * self.ranges[1] / self.side + 0.5;
+        (clearance < 1.5 * self.ranges[1]).then(|| Area {
+            centre: (2.0 * eye / self.side).round() / 2.0,
+            radius,
+            last: (DVec2::from(layout.extent()) / self.side).min(DVec2::splat(1e9)).as_ivec2(),
+        })
+    }
+
+    /// The tiles that a cell is scattered from. Their level is fixed, so plants do not depend on what is resident.
+    pub fn window(&self, at: IVec2, layout: &Layout) -> Window {
+        let spacing = DVec2::from(layout.spacing);
+        let level = ((self.side / QUADS_PER_CELL / spacing.min_element()).log2().round() as u32).min(layout.levels() - 1);
+        let (tile, last) = (spacing * f64::from(TILE_QUADS << level), glam::UVec2::from(layout.tiles_at(level)) - 1);
+        let first = (at.as_dvec2() * self.side / tile).as_uvec2().min(last);
+        let end = ((at + 1).as_dvec2() * self.side / tile).ceil().as_uvec2().clamp(first + 1, last + 1);
+        Window { level, first, count: end - first }
+    }
+}
+
+impl Area {
+    /// From the centre to a cell, as a share of the radius.
+    pub fn distance(&self, at: IVec2) -> f64 {
+        ((at.as_dvec2() + 0.5 - self.centre).abs() - 0.5).max(DVec2::ZERO).length() / self.radius
+    }
+
+    pub fn cells(self) -> impl Iterator<Item = IVec2> {
+        let first = (self.centre - self.radius).floor().as_ivec2().max(IVec2::ZERO);
+        let last = (self.centre + self.radius).floor().as_ivec2().min(self.last);
+        let square = (first.y..=last.y).flat_map(move |z| (first.x..=last.x).map(move |x| IVec2::new(x, z)));
+        square.filter(move |&at| self.distance(at) < 1.0)
+    }
+}

@@ -1,0 +1,175 @@
+//! Streaming: views wish for cells, the job queue scatters the most needed, and those that no view holds are dropped.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::Shape;
+use super::cells::{CellKey, Layer, layers};
+use super::kind::{PlantKind, validate};
+use super::plot::Plot;
+use super::scatter::{Order, Sower};
+use crate::error::Result;
+use crate::surface::placement::Placement;
+use crate::terrain::job::Job;
+use crate::terrain::snapshot::Sight;
+use crate::terrain::stream::Terrain;
+
+/// Jobs on the queue at once, and cells to a job. Few enough that tiles do not wait long behind them.
+const MAX_JOBS: usize = 12;
+const CELLS_PER_JOB: usize = 24;
+/// A cell that no view holds is kept for so many updates.
+const PATIENCE: u64 = 32;
+
+pub(crate) type Cell = Arc<[Arc<Plot>]>;
+
+#[derive(Debug, Default)]
+struct Plan {
+    kinds: Vec<PlantKind>,
+    layers: Vec<Layer>,
+}
+
+/// The plants of one landscape, which all its views share.
+#[derive(Debug, Default)]
+pub(crate) struct Field {
+    plan: Arc<Plan>,
+    /// One for each model of each kind. They start with the first wish.
+    growing: Vec<(Job<Shape>, Option<Shape>)>,
+    /// Empty until all have grown.
+    pub shapes: Arc<[Shape]>,
+    /// Differs between any two fields and placements; 0 while there is nothing to scatter by.
+    pub generation: u64,
+    placement: Option<Arc<Placement>>,
+    /// With the last round in which a view wished for it.
+    cells: HashMap<CellKey, (Cell, u64)>,
+    /// With the share of its layer's range at which each lies.
+    wishes: Vec<(f32, CellKey)>,
+    ordered: HashSet<CellKey>,
+    jobs: Vec<Job<Vec<(CellKey, Cell)>>>,
+    round: u64,
+}
+
+impl Field {
+    pub fn new(kinds: Vec<PlantKind>) -> Result<Self> {
+        validate(&kinds)?;
+        Ok(Self { plan: Arc::new(Plan { layers: layers(&kinds), kinds }), ..Self::default() })
+    }
+
+    pub fn kinds(&self) -> &[PlantKind] {
+        &self.plan.kinds
+    }
+
+    pub(super) fn layers(&self) -> &[Layer] {
+        &self.plan.layers
+    }
+
+    /// A cell, or a wish for it.
+    pub(super) fn want(&mut self, key: CellKey, distance: f64) -> Option<Cell> {
+        if self.plan.layers[key.layer].listed.as_ref().is_some_and(|cells| !cells.contains_key(&key.at)) {
+            return Some(Cell::default());
+        }
+        let Some((cell, wanted_in)) = self.cells.get_mut(&key) else {
+            self.wishes.push((distance as f32, key));
+            return None;
+        };
+        *wanted_in = self.round;
+        Some(cell.clone())
+    }
+
+    /// Wishes for all that a view would, and returns whether it is all there.
+    pub fn want_all(&mut self, terrain: &Terrain, sight: &Sight) -> bool {
+        let (plan, mut is_complete) = (self.plan.clone(), true);
+        for (layer, area) in plan.layers.iter().map(|layer| layer.area(sight, terrain.layout())).enumerate() {
+            for (at, area) in area.into_iter().flat_map(|area| area.cells().map(move |at| (at, area))) {
+                is_complete &= self.want(CellKey { layer, at }, area.distance(at)).is_some();
+            }
+        }
+        is_complete
+    }
+
+    /// Whether a view has wished since the last update, so that [`Field::update`] needs a placement.
+    pub fn is_wanted(&self) -> bool {
+        !self.wishes.is_empty() || self.generation != 0
+    }
+
+    /// Whether a view has missed a cell since the last update.
+    pub fn is_missed(&self) -> bool {
+        !self.wishes.is_empty()
+    }
+
+    /// Takes in the cells that are done and orders the most needed. Call it before the terrain's own update.
+    pub fn update(&mut self, terrain: &mut Terrain, placement: Option<Arc<Placement>>) {
+        static GENERATIONS: AtomicU64 = AtomicU64::new(1);
+
+        self.round += 1;
+        self.grow();
+        let placement = placement.filter(|_| !self.shapes.is_empty());
+        if placement.as_ref().map(|new| new.revision) != self.placement.as_ref().map(|old| old.revision) {
+            self.generation = placement.as_ref().map_or(0, |_| GENERATIONS.fetch_add(1, Ordering::Relaxed));
+            (self.placement, self.cells, self.ordered, self.jobs) =
+                (placement, HashMap::new(), HashSet::new(), Vec::new());
+        }
+        self.jobs.retain(|job| {
+            let Some(done) = job.poll() else { return true };
+            for (key, cell) in done {
+                self.ordered.remove(&key);
+                self.cells.insert(key, (cell, self.round));
+            }
+            false
+        });
+        if self.round.is_multiple_of(PATIENCE) {
+            self.cells.retain(|_, (cell, wanted_in)| Arc::strong_count(cell) > 1 || *wanted_in + PATIENCE > self.round);
+        }
+        self.order(terrain);
+        self.wishes.clear();
+    }
+
+    fn grow(&mut self) {
+        if !self.shapes.is_empty() || self.wishes.is_empty() {
+            return;
+        }
+        if self.growing.is_empty() {
+            for (kind, models) in self.plan.kinds.iter().map(|kind| kind.models.len()).enumerate() {
+                for (model, plan) in std::iter::repeat_n(self.plan.clone(), models).enumerate() {
+                    let grow = move || Shape::new(&plan.kinds[kind].models[model].0, &plan.kinds[kind]);
+                    self.growing.push((Job::start(grow), None));
+                }
+            }
+        }
+        for (job, shape) in self.growing.iter_mut().filter(|(_, shape)| shape.is_none()) {
+            *shape = job.poll();
+        }
+        if self.growing.iter().all(|(_, shape)| shape.is_some()) {
+            self.shapes = self.growing.drain(..).filter_map(|(_, shape)| shape).collect();
+        }
+    }
+
+    fn order(&mut self, terrain: &mut Terrain) {
+        let Some(placement) = &self.placement else { return };
+        self.wishes.retain(|(_, key)| !self.ordered.contains(key) && !self.cells.contains_key(key));
+        self.wishes.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        // Looking a little ahead keeps the tiles of the next cells on their way.
+        let mut orders = self.wishes.iter().take(2 * MAX_JOBS * CELLS_PER_JOB).filter_map(|&(_, key)| {
+            let layer = &self.plan.layers[key.layer];
+            let window = layer.window(key.at, &placement.layout);
+            Some(Order { key, window, tiles: if layer.listed.is_some() { Vec::new() } else { window.want(terrain)? } })
+        });
+        while self.jobs.len() < MAX_JOBS {
+            let orders: Vec<_> =
+                orders.by_ref().filter(|order| self.ordered.insert(order.key)).take(CELLS_PER_JOB).collect();
+            if orders.is_empty() {
+                break;
+            }
+            let (plan, shapes, placement) = (self.plan.clone(), self.shapes.clone(), placement.clone());
+            self.jobs.push(Job::start(move || {
+                let fill = |order: &Order| {
+                    let layer = &plan.layers[order.key.layer];
+                    let sower = Sower { kind: &plan.kinds[layer.kind], layer, shapes: &shapes, placement: &placement };
+                    (order.key, sower.sow(order).into_iter().map(Arc::new).collect())
+                };
+                orders.iter().map(fill).collect()
+            }));
+        }
+        orders.for_each(drop);
+    }
+}

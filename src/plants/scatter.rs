@@ -1,0 +1,197 @@
+//! Fills one cell: a jittered grid of candidates, each kept with the chance that its ground gives it. Every choice is
+//! a hash of the layer, the cell and the candidate, so a cell is the same whenever and wherever it is made.
+
+use std::sync::Arc;
+
+use glam::{DVec2, IVec2, UVec2, Vec2};
+
+use super::Shape;
+use super::cells::{CellKey, Layer};
+use super::kind::{Habitat, PlantKind, SCALES, Spread};
+use super::plot::{Plot, Seed, Traits};
+use crate::surface::placement::Placement;
+use crate::surface::rules::Band;
+use crate::terrain::constants::TILE_QUADS;
+use crate::terrain::patch::Window;
+use crate::terrain::tile::Tile;
+
+/// Nothing grows on ground that is less than this above the water, in metres.
+const SHORE: f64 = 0.25;
+/// How far a candidate strays within its square. Less than all of it keeps trunks apart.
+const JITTER: f32 = 0.85;
+/// Clumps and stands are so many times as wide as the mean gap between plants.
+const CLUMP_GAPS: f64 = 7.0;
+const STAND_GAPS: f64 = 22.0;
+
+/// A stream of hashes.
+struct Dice(u64);
+
+impl Dice {
+    fn new(salt: u32, at: IVec2, index: u32) -> Self {
+        let mut dice = Self(u64::from(at.x as u32) << 32 | u64::from(at.y as u32));
+        Self(dice.bits() ^ (u64::from(salt) << 32 | u64::from(index)))
+    }
+
+    /// SplitMix64.
+    fn bits(&mut self) -> u64 {
+        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+        mixed ^ mixed >> 31
+    }
+
+    /// From 0 up to 1.
+    fn roll(&mut self) -> f32 {
+        (self.bits() >> 40) as f32 / (1 << 24) as f32
+    }
+}
+
+/// Smooth noise from −1 to 1, with one bump to a unit. It is turned, so that its grid does not show.
+fn noise(salt: u32, point: DVec2) -> f32 {
+    let point = DVec2::new(0.8, 0.6).rotate(point);
+    let (first, share) = (point.floor().as_ivec2(), (point - point.floor()).as_vec2());
+    let share = share * share * (3.0 - 2.0 * share);
+    let corner = |x, z| 2.0 * Dice::new(salt, first.wrapping_add(IVec2::new(x, z)), 0).roll() - 1.0;
+    let row = |z| corner(0, z) * (1.0 - share.x) + corner(1, z) * share.x;
+    row(0) * (1.0 - share.y) + row(1) * share.y
+}
+
+fn inside(band: Band, value: f64) -> f32 {
+    ((value - band.low).min(band.high - value) / band.blend.max(1e-6) + 0.5).clamp(0.0, 1.0) as f32
+}
+
+/// All that filling a cell needs. It owns its share, so it can go to the job queue.
+pub(crate) struct Order {
+    pub key: CellKey,
+    pub window: Window,
+    /// Those of the window. A list of positions needs none.
+    pub tiles: Vec<Arc<Tile>>,
+}
+
+pub(crate) struct Sower<'a> {
+    pub kind: &'a PlantKind,
+    pub layer: &'a Layer,
+    pub shapes: &'a [Shape],
+    pub placement: &'a Placement,
+}
+
+impl Sower<'_> {
+    pub fn sow(&self, order: &Order) -> Vec<Plot> {
+        let (at, side) = (order.key.at, self.layer.side);
+        let corner = at.as_dvec2() * side;
+        let mut seeds: Vec<Seed> = match &self.kind.spread {
+            Spread::Scattered(habitat) => self.scatter(habitat, order, corner),
+            Spread::Listed(positions) => {
+                let numbers = self.layer.listed.iter().filter_map(|cells| cells.get(&at)).flatten();
+                let seed = |&number: &u32| {
+                    let (position, mut dice) = (positions[number as usize], Dice::new(self.salt(0), IVec2::ZERO, number));
+                    let yaw = position.yaw.map_or(dice.roll(), |degrees| (degrees / 360.0).fract() as f32);
+                    let scale = self.scale(dice.roll()) * position.scale.unwrap_or(1.0) as f32;
+                    let traits = Traits::new(self.model(dice.roll()), 1.0, yaw, scale.min(SCALES[1] as f32));
+                    Seed { at: (DVec2::new(position.x, position.z) - corner).as_vec2().abs(), traits }
+                };
+                numbers.map(seed).collect()
+            }
+        };
+        Plot::pack(&mut seeds, corner, side, self.kind.footing as f32, self.shapes)
+    }
+
+    /// The layers of a kind share their noises.
+    fn salt(&self, purpose: u32) -> u32 {
+        (self.layer.kind as u32) << 16 | purpose
+    }
+
+    fn scale(&self, share: f32) -> f32 {
+        let [small, large] = self.kind.scale.map(|scale| scale as f32);
+        small + (large - small) * share
+    }
+
+    /// The model at a share of the way through all the kind's shares.
+    fn model(&self, share: f32) -> u32 {
+        let shares = self.kind.models.iter().map(|(_, share)| share);
+        let mut left = f64::from(share) * shares.clone().sum::<f64>();
+        let passed = shares.take(self.kind.models.len() - 1).take_while(|&share| {
+            left -= share;
+            left >= 0.0
+        });
+        self.layer.first_model + passed.count() as u32
+    }
+
+    fn scatter(&self, habitat: &Habitat, order: &Order, corner: DVec2) -> Vec<Seed> {
+        let Layer { side, share, ranges, .. } = *self.layer;
+        let expected = habitat.density * share * side * side;
+        let count = expected.sqrt().ceil() as u32;
+        let (fullness, gap) = ((expected / f64::from(count * count)) as f32, habitat.density.powf(-0.5));
+        let [near, far] = ranges.map(|metres| (self.kind.range / metres).powi(2) as f32);
+        let zones = self.placement.survey.zones;
+        let lowest = self.placement.datum;
+
+        let candidate = |index: u32| {
+            let mut dice = Dice::new(self.salt(8 + order.key.layer as u32), order.key.at, index);
+            // Each row slides along by its own amount, so that no columns line up.
+            let slide = Dice::new(self.salt(1), order.key.at, index / count).roll();
+            let stray = (Vec2::new(dice.roll(), dice.roll()) - 0.5) * JITTER + Vec2::new(0.5 + slide, 0.5);
+            let at = ((UVec2::new(index % count, index / count).as_vec2() + stray) / count as f32).fract() * side as f32;
+            let point = corner + at.as_dvec2();
+            let (altitude, gradient) = self.ground(order, point)?;
+            let mut chance = fullness
+                * inside(habitat.altitude, altitude)
+                * inside(habitat.slope, gradient.length().atan().to_degrees().into());
+            if habitat.is_forest {
+                chance *= inside(Band::below(zones.tree_line + zones.blend, zones.blend), altitude);
+            }
+            let needed = dice.roll();
+            if chance <= needed || self.placement.water_level.is_some_and(|level| altitude < level + SHORE) {
+                return None;
+            }
+            let clump = noise(self.salt(2), point / (CLUMP_GAPS * gap));
+            chance *= 1.0 - habitat.clumping as f32 * (0.5 - 2.0 * clump).clamp(0.0, 1.0);
+            chance *= habitat.map.as_ref().map_or(1.0, |map| self.placement.sample(&map.0.layers[0], point).x);
+            let suits = self.suits(habitat, point, altitude, gradient);
+            if chance * suits <= needed {
+                return None;
+            }
+
+            // Near enough to normal, with a deviation of one; the logistic function makes that a share.
+            let stand = noise(self.salt(3), point / (STAND_GAPS * gap));
+            let mut mix = 1.6 * stand + 1.7 * (dice.roll() + dice.roll() - 1.0);
+            let mut vigour = 0.65 * dice.roll() + 0.35 * (0.5 + 0.5 * clump);
+            if habitat.is_forest {
+                let height = ((altitude - lowest) / (zones.tree_line - lowest).max(1.0)).clamp(0.0, 1.2) as f32;
+                mix = 0.85 * mix + 2.0 * (height - 0.42);
+                vigour *= (1.0 - 0.75 * height.powi(4)).max(0.1);
+            }
+            let model = self.model(1.0 / (1.0 + (-1.7 * mix).exp()));
+            // The share of plants that reach a distance falls with its square.
+            let reach = (near + (far - near) * dice.roll()).sqrt().recip();
+            Some(Seed { at, traits: Traits::new(model, reach, dice.roll(), self.scale(vigour)) })
+        };
+        (0..count * count).filter_map(candidate).collect()
+    }
+
+    fn suits(&self, habitat: &Habitat, point: DVec2, altitude: f64, gradient: Vec2) -> f32 {
+        let weights = self.placement.weights(point.x, point.y, altitude as f32, gradient);
+        weights.iter().zip(habitat.materials).map(|(weight, share)| weight * share as f32).sum()
+    }
+
+    /// The altitude and the gradient. `None` off the map and in a hole.
+    fn ground(&self, order: &Order, point: DVec2) -> Option<(f64, Vec2)> {
+        let (layout, window) = (&self.placement.layout, order.window);
+        let sample = point / DVec2::from(layout.spacing);
+        if sample.cmpge(layout.last_sample().as_dvec2()).any() {
+            return None;
+        }
+        let which = ((sample.as_uvec2() / TILE_QUADS) >> window.level).saturating_sub(window.first).min(window.count - 1);
+        let tile = order.tiles.get((which.y * window.count.x + which.x) as usize)?;
+        let stride = f64::from(1 << tile.key().level);
+        let within = (sample - tile.key().first_sample().as_dvec2()) / stride;
+        let quad = within.as_uvec2().min(UVec2::splat(TILE_QUADS - 1));
+        let share = within - quad.as_dvec2();
+        let [a, b, c, d] =
+            [(0, 0), (1, 0), (0, 1), (1, 1)].map(|(i, j)| layout.metres(tile.height(quad.x as i32 + i, quad.y as i32 + j)));
+        let twist = a - b - c + d;
+        let rise = DVec2::new(b - a + twist * share.y, c - a + twist * share.x);
+        let altitude = a + rise.x * share.x + (c - a) * share.y;
+        tile.rim.ground.has(quad).then(|| (altitude, (rise / (DVec2::from(layout.spacing) * stride)).as_vec2()))
+    }
+}

@@ -1,0 +1,167 @@
+//! The plants round one view's eye, each plot in a slot of its own. A plant's number is its slot × 256 + its index.
+//!
+//! What is in the stand depends on neither the cull mode nor the direction of view.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use glam::{DVec3, IVec2};
+
+use super::Shape;
+use super::cells::{Area, CellKey};
+use super::field::{Cell, Field};
+use super::ground::DrawnGround;
+use super::heights::HeightPyramid;
+use super::seat::Seated;
+use crate::terrain::layout::Layout;
+use crate::terrain::snapshot::Snapshot;
+use crate::terrain::stream::Terrain;
+
+#[derive(Debug, Default)]
+struct Holding {
+    area: Option<Area>,
+    /// With the slots of their plots.
+    cells: HashMap<IVec2, (Cell, Vec<u32>)>,
+    missing: Vec<IVec2>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Stand {
+    /// The terrain, its layout and the field's generation.
+    source: Option<(u64, Layout, u64)>,
+    /// Counts its updates, and skips one when it starts afresh, so that a copy can tell when `changed` is not enough.
+    pub updates: u64,
+    /// The update in which it last started afresh, and the last that changed any plot.
+    pub began: u64,
+    pub revision: u64,
+    pub shapes: Arc<[Shape]>,
+    pub ground: DrawnGround,
+    pub heights: HeightPyramid,
+    /// In the world.
+    pub eye: DVec3,
+    layers: Vec<Holding>,
+    pub plots: Vec<Option<Seated>>,
+    free: Vec<u32>,
+    /// The slots in use, about front to back.
+    pub order: Vec<u32>,
+    /// The slots that the last update filled or seated anew.
+    pub changed: Vec<u32>,
+}
+
+impl Stand {
+    /// Follows a selection: takes in the cells that have arrived, wishes for the rest, and seats what has moved.
+    pub fn update(&mut self, field: &mut Field, terrain: &Terrain, snapshot: &Snapshot) {
+        let (layout, sight) = (terrain.layout(), &snapshot.sight);
+        let source = Some((terrain.id, *layout, field.generation));
+        if self.source != source || self.layers.len() != field.layers().len() {
+            let range = field.kinds().iter().map(|kind| kind.range).fold(0.0, f64::max);
+            *self = Self {
+                source,
+                updates: self.updates + 1,
+                began: self.updates + 2,
+                shapes: field.shapes.clone(),
+                ground: DrawnGround::new(layout),
+                heights: HeightPyramid::new(layout, range),
+                layers: field.layers().iter().map(|_| Holding::default()).collect(),
+                ..Self::default()
+            };
+        }
+        self.eye = sight.eye_in_grid * layout.scale() + DVec3::Y * layout.height_offset;
+        self.ground.update(snapshot);
+        self.heights.update(&self.ground, sight.eye_in_grid);
+        self.changed.clear();
+        self.updates += 1;
+
+        let mut has_moved = false;
+        for layer in 0..self.layers.len() {
+            has_moved |= self.move_to(layer, field.layers()[layer].area(sight, layout));
+        }
+        self.seat_again(layout);
+        for layer in 0..self.layers.len() {
+            has_moved |= self.take_in(layer, field, layout);
+        }
+        if has_moved || !self.changed.is_empty() || self.began == self.updates {
+            self.revision = self.updates;
+        }
+        if has_moved {
+            self.order.clear();
+            self.order.extend((0..).zip(&self.plots).filter_map(|(slot, plot)| plot.as_ref().map(|_| slot)));
+            let distance = |plot: &Seated| plot.aabb(plot.offset(self.eye)).distance().to_bits();
+            self.order.sort_by_cached_key(|&slot| self.plots[slot as usize].as_ref().map(distance));
+        }
+    }
+
+    /// Lets go of all that it holds.
+    pub fn clear(&mut self) {
+        if self.source.is_some() {
+            *self = Self { updates: self.updates, ..Self::default() };
+        }
+    }
+
+    fn move_to(&mut self, layer: usize, area: Option<Area>) -> bool {
+        let holding = &mut self.layers[layer];
+        if std::mem::replace(&mut holding.area, area) == area {
+            return false;
+        }
+        for (_, (_, slots)) in holding.cells.extract_if(|&at, _| area.is_none_or(|area| area.distance(at) >= 1.0)) {
+            slots.iter().for_each(|&slot| self.plots[slot as usize] = None);
+            self.free.extend(slots);
+        }
+        // The lowest are taken first, which keeps the slots in use together.
+        self.free.sort_unstable_by(|a, b| b.cmp(a));
+        holding.missing.clear();
+        holding.missing.extend(area.into_iter().flat_map(Area::cells).filter(|at| !holding.cells.contains_key(at)));
+        true
+    }
+
+    fn seat_again(&mut self, layout: &Layout) {
+        if self.ground.changed.is_empty() {
+            return;
+        }
+        for (slot, seated) in (0..).zip(&mut self.plots).filter_map(|(slot, plot)| Some((slot, plot.as_mut()?))) {
+            let [first, last] = seated.samples;
+            if self.ground.changed.iter().any(|&[from, to]| (first.cmple(to) & last.cmpge(from)).all()) {
+                *seated = Seated::new(seated.plot.clone(), &self.ground, layout);
+                self.changed.push(slot);
+            }
+        }
+    }
+
+    fn take_in(&mut self, layer: usize, field: &mut Field, layout: &Layout) -> bool {
+        let Holding { area: Some(area), cells, missing } = &mut self.layers[layer] else { return false };
+        let before = missing.len();
+        missing.retain(|&at| {
+            let Some(cell) = field.want(CellKey { layer, at }, area.distance(at)) else { return true };
+            let slots = cell.iter().map(|plot| {
+                let slot = self.free.pop().unwrap_or(self.plots.len() as u32);
+                self.plots.resize_with(self.plots.len().max(slot as usize + 1), || None);
+                self.plots[slot as usize] = Some(Seated::new(plot.clone(), &self.ground, layout));
+                self.changed.push(slot);
+                slot
+            });
+            let slots = slots.collect();
+            cells.insert(at, (cell, slots));
+            false
+        });
+        missing.len() < before
+    }
+
+    /// The plots with their slots, about front to back.
+    #[inline(always)]
+    pub fn iter(&self) -> impl Iterator<Item = (u32, &Seated)> {
+        self.order.iter().filter_map(|&slot| Some((slot, self.plots[slot as usize].as_ref()?)))
+    }
+
+    /// The distance from a point to the nearest plant's box, if that is under `limit`.
+    pub fn clearance(&self, point: DVec3, limit: f32) -> f32 {
+        let mut nearest = limit;
+        for (_, seated) in self.iter() {
+            let offset = seated.offset(point);
+            if seated.aabb(offset).distance() < nearest {
+                let plants = (0..seated.plot.count as usize).filter(|&index| seated.is_present(index));
+                nearest = plants.fold(nearest, |nearest, index| nearest.min(seated.plant_aabb(index, offset).distance()));
+            }
+        }
+        nearest
+    }
+}

@@ -1,0 +1,143 @@
+//! Plants as flags and scene files describe them: `natural`, or `oak.glb,density=0.01,on=forest-floor`.
+
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use super::look::placement;
+use super::rule::{band, degrees, metres, within};
+use super::settings::{Head, Settings, number, numbers, share};
+use crate::error::{Error, Result, require};
+use crate::plants::kind::{DensityMap, Habitat, PlantKind, Spread};
+use crate::plants::{PlantModel, PlantPosition};
+use crate::surface::images::{MapFrame, Placement};
+use crate::surface::material::Material;
+
+pub(super) const HEAD: Head = Head::One("model");
+/// With no range given, a kind reaches as far as puts so many plants in range.
+const USUAL_IN_RANGE: f64 = 5e5;
+
+/// Plants whose models, maps and lists are still files. It parses from the syntax of `--plants`.
+#[derive(Debug, Clone, PartialEq)]
+pub struct PlantOptions(Choice);
+
+#[derive(Debug, Clone, PartialEq)]
+enum Choice {
+    None,
+    Natural,
+    Own(Box<Own>),
+}
+
+#[derive(Debug, Clone, PartialEq)]
+struct Own {
+    /// All but what the files hold.
+    kind: PlantKind,
+    /// For each of the kind's models, the file that it stands in for.
+    models: Vec<Option<PathBuf>>,
+    map: Option<(PathBuf, Placement)>,
+    positions: Option<PathBuf>,
+}
+
+impl FromStr for PlantOptions {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        Self::new(Settings::from_flag(text, HEAD), Path::new(""))
+    }
+}
+
+/// `grass,forest-floor:0.5`
+fn materials(text: &str) -> Result<Vec<(Material, f64)>> {
+    let one = |text: &str| {
+        let (name, amount) = text.split_once(':').unwrap_or((text, "1"));
+        Ok((name.parse()?, share(amount)?))
+    };
+    text.split(',').map(one).collect()
+}
+
+fn habitat(settings: &mut Settings) -> Result<(Option<f64>, Habitat)> {
+    let density = settings.take("density", number)?;
+    let mut habitat = Habitat::new(density.unwrap_or(0.0));
+    if let Some(shares) = settings.take("on", materials)? {
+        habitat = habitat.on(&shares);
+    }
+    habitat.slope = settings.take("slope", |text| within(band(text, 6.0, degrees)?, 0.0, 90.0))?.unwrap_or(habitat.slope);
+    habitat.altitude = settings.take("altitude", |text| band(text, 20.0, metres))?.unwrap_or(habitat.altitude);
+    habitat.clumping = settings.take("clumping", share)?.unwrap_or(habitat.clumping);
+    habitat.thin_from = settings.take("thin-from", metres)?;
+    Ok((density, habitat))
+}
+
+impl PlantOptions {
+    pub(super) fn new(mut settings: Settings, folder: &Path) -> Result<Self> {
+        let names = settings.take("model", |text| Ok(text.to_owned()))?.unwrap_or_default();
+        if let Some((_, choice)) = [("none", Choice::None), ("natural", Choice::Natural)].into_iter().find(|it| it.0.eq_ignore_ascii_case(&names)) {
+            return settings.finish(|| Ok(Self(choice)));
+        }
+        let (density, habitat) = habitat(&mut settings)?;
+        let (map, bounds) = (settings.take_path("map")?, settings.take("bounds", placement)?);
+        let positions = settings.take_path("positions")?;
+        let scale = settings.take("scale", |text| match numbers(&text.replace("..", ",")).as_deref() {
+            Ok(&[only]) => Ok([only; 2]),
+            Ok(&[small, large]) => Ok([small, large]),
+            _ => Err(Error::Invalid(format!("expected one factor or two, as in 0.8..1.2, not {text:?}"))),
+        })?;
+        let (range, mesh_range) = (settings.take("range", metres)?, settings.take("mesh-range", metres)?);
+        let shadow = settings.take("shadow", |text| text.parse().map_err(|_| Error::Invalid("expected true or false".into())))?;
+        let footing = settings.take("footing", share)?;
+        settings.finish(|| {
+            require!(!names.is_empty(), "plants need a model: natural, a built-in one such as spruce, or a glTF file");
+            require!(density.is_some() != positions.is_some(), "give either a density in plants per m², or positions");
+            require!(map.is_some() || bounds.is_none(), "bounds are those of a map");
+            let has_rules = habitat != Habitat::new(0.0) || map.is_some();
+            require!(positions.is_none() || !has_rules, "plants with positions take no rules and no map");
+            let files: Vec<_> = names.split(',').map(str::trim).map(|name| (name, name.contains('.').then(|| folder.join(name)))).collect();
+            let model = |(name, file): &(&str, Option<_>)| Ok((if file.is_some() { "bush" } else { name }.parse()?, 1.0));
+            let models: Vec<(PlantModel, f64)> = files.iter().map(model).collect::<Result<_>>()?;
+            let (first, thin_from) = (models[0].0.clone(), habitat.thin_from);
+            let mut kind = if positions.is_some() { PlantKind::listed(first, []) } else { PlantKind::scattered(first, habitat) };
+            let usual = (USUAL_IN_RANGE / std::f64::consts::PI / density.unwrap_or(0.0)).sqrt().round();
+            kind.range = range.or(thin_from.map(|metres| 5.0 * metres)).unwrap_or(usual.min(kind.range));
+            (kind.models, kind.scale) = (models, scale.unwrap_or(kind.scale));
+            (kind.mesh_range, kind.footing) = (mesh_range.unwrap_or(kind.mesh_range), footing.unwrap_or(kind.footing));
+            kind.casts_shadow = shadow.unwrap_or(kind.casts_shadow);
+            crate::plants::kind::validate(std::slice::from_ref(&kind))?;
+            let (models, map) = (files.into_iter().map(|(_, file)| file).collect(), map.map(|path| (path, bounds.unwrap_or_default())));
+            Ok(Self(Choice::Own(Box::new(Own { kind, models, map, positions }))))
+        })
+    }
+
+    /// Every file that it names.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        let own = if let Choice::Own(own) = &self.0 { Some(own) } else { None };
+        let files = own.into_iter().flat_map(|own| own.models.iter().flatten().chain(own.map.iter().map(|map| &map.0)).chain(&own.positions));
+        files.map(PathBuf::as_path)
+    }
+
+    /// Reads the files, for a map: a [`Heightmap`](crate::Heightmap) or a [`Layout`](crate::Layout).
+    pub fn open(&self, map: impl Into<MapFrame>) -> Result<Vec<PlantKind>> {
+        let (own, map) = match &self.0 {
+            Choice::None => return Ok(Vec::new()),
+            Choice::Natural => return Ok(PlantKind::natural()),
+            Choice::Own(own) => (own, map.into()),
+        };
+        let mut kind = own.kind.clone();
+        for ((model, _), path) in kind.models.iter_mut().zip(&own.models).filter_map(|(model, path)| Some((model, path.as_ref()?))) {
+            *model = PlantModel::open(path)?;
+        }
+        if let Some(path) = &own.positions {
+            let (positions, [west, north, east, south]) = (PlantPosition::read_list(path)?, map.whole());
+            let off = positions.iter().filter(|it| !(west..=east).contains(&it.x) || !(north..=south).contains(&it.z)).count();
+            let cause = format!("off the map, which is {east:.0} by {south:.0} m from its north-west corner");
+            if off == positions.len() {
+                return Err(Error::file(path, format!("all its plants are {cause}")));
+            } else if off > 0 {
+                log::warn!("{}: {off} of its {} plants are {cause}", path.display(), positions.len());
+            }
+            kind.spread = Spread::Listed(positions.into());
+        }
+        if let (Some((path, placement)), Spread::Scattered(habitat)) = (&own.map, &mut kind.spread) {
+            habitat.map = Some(DensityMap::open(path, *placement, map)?);
+        }
+        Ok(vec![kind])
+    }
+}
