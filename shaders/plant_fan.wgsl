@@ -83,8 +83,10 @@ fn walk_fan(@builtin(global_invocation_id) id: vec3u) {
     }
 }
 
-fn row_before(depth: f32) -> u32 {
-    let share = depth / f32(LEVEL_ROWS * LINE_GAP);
+fn row_before(wedge: u32, depth: f32) -> u32 {
+    let level = min(firstLeadingBit(u32(clamp(depth / f32(LEVEL_ROWS * LINE_GAP), 1.0, 1e9))), fan.last_row / LEVEL_ROWS - 2u);
+    let lead = fan.footings[wedge * MAX_HEIGHT_LEVELS + level].past_line * f32(1u << level);
+    let share = (depth + lead) / f32(LEVEL_ROWS * LINE_GAP);
     let rows = select(f32(bitcast<i32>(share) - 0x3f000000) / 8388608.0, share, share < 1.0) * f32(LEVEL_ROWS);
     return u32(clamp(rows - 1e-3, 0.0, f32(fan.last_row)));
 }
@@ -106,7 +108,7 @@ fn is_behind_ground(low: vec3f, high: vec3f) -> bool {
         let edges = (vec2f(min(left.x, left.y), max(right.x, right.y)) + 1.0) * f32(REACH_SEGMENTS) + vec2f(0.0, 1.0);
         let columns = vec2u(clamp(edges, vec2f(0.0), vec2f(f32(FAN_COLUMNS) * f32(depths.y > 0.0))));
         let tops = (high.y + margin) * by_depth;
-        let start = horizon_index(wedge, row_before(depths.x - select(slack.y, slack.x, wedge < 2u)), 0u);
+        let start = horizon_index(wedge, row_before(wedge, depths.x - select(slack.y, slack.x, wedge < 2u)), 0u);
         for (var column = columns.x; column < columns.y && !is_open; column++) {
             is_open = horizons[start + column] <= max(tops.x, tops.y);
         }

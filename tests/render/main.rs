@@ -3,6 +3,7 @@
 mod driver;
 mod geometry;
 mod lossless;
+mod plants;
 mod random;
 mod ray_cast;
 mod rig;

@@ -88,7 +88,7 @@ impl Rig {
     /// Returns the reference's depths in metres.
     #[track_caller]
     pub fn check(&mut self, camera: &Camera, size: [u32; 2]) -> Vec<f32> {
-        self.landscape.terrain.wait_for(camera, size, self.reference.settings.lod).unwrap();
+        self.landscape.wait_for_plants(camera, size, self.reference.settings.lod).unwrap();
         for frame in 0..2 {
             let differences = self.differences(camera, size);
             assert_eq!(differences, vec![0; differences.len()], "frame {frame} at {size:?} from {camera:?}");

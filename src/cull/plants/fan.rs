@@ -110,6 +110,14 @@ impl Fan {
         }
     }
 
+    /// How much nearer than their even spacing a wedge's rows are, at least, from a depth on.
+    #[inline(always)]
+    pub fn lead(&self, wedge: usize, depth: f32) -> f32 {
+        let level = ((depth / (LEVEL_ROWS * LINE_GAP) as f32) as u32).max(1).ilog2();
+        let level = level.min(self.allowance.last_row / LEVEL_ROWS - 2);
+        self.footings[wedge][level as usize].past_line * (1 << level) as f32
+    }
+
     /// Walks the columns `first..end` of a wedge as far as a row, and returns the wedge's horizons.
     #[inline(always)]
     pub fn walk<S: Simd>(&mut self, simd: S, heights: &HeightPyramid, wedge: usize, [first, end]: [i32; 2], row: i32) -> &[f32] {
@@ -130,7 +138,8 @@ impl Fan {
         let words = &heights.words[(level * LEVEL_WORDS) as usize..][..LEVEL_WORDS as usize];
         let (axis, forwards) = (wedge as u32 / 2, 1 - 2 * (wedge as i32 % 2));
         // Lines count from the eye, and depths here are in the level's segments.
-        let lines = [1, STEP_ROWS].map(|ahead| (from + ahead - level * LEVEL_ROWS) as i32);
+        let first = (from + 1 - level * LEVEL_ROWS) as i32;
+        let last = first + STEP_ROWS as i32 - 1;
         let depth = |line: i32| ((line * LINE_GAP as i32) as f32 - footing.past_line).max(1e-4);
         let slope = |edge: usize| (bundle * LANES + edge) as f32 / REACH_SEGMENTS as f32 - 1.0;
         let (above_eye, scale) = (self.allowance.excess / self.eye.scale.y - self.eye.fraction.y, self.eye.scale.y / unit);
@@ -138,22 +147,22 @@ impl Fan {
         let rows = &mut self.horizons[wedge][from as usize * STRIDE + bundle * LANES..];
         let mut horizon = f32x16::from_slice(simd, &rows[..LANES]);
 
-        let [near, far] = lines.map(depth);
-        let ends = [(slope(0) * near).min(slope(0) * far), (slope(LANES) * near).max(slope(LANES) * far)];
-        let across = ends.map(|it| (footing.segment + (it + footing.past_segment).floor() as i32) >> PAGE_SEGMENTS.ilog2());
-        let deep = lines.map(|line| (footing.line + forwards * line) >> (PAGE_SEGMENTS / LINE_GAP).ilog2());
+        let (near, far, sides) = (depth(first), depth(last), [slope(0), slope(LANES)]);
+        let ends = Vec2::new((sides[0] * near).min(sides[0] * far), (sides[1] * near).max(sides[1] * far));
+        let pages = ((ends + footing.past_segment).floor().as_ivec2() + footing.segment) >> PAGE_SEGMENTS.ilog2();
         let mut high = i32::MIN;
-        for across in across[0]..across[1] + 1 {
-            for deep in deep {
-                let [x, z] = if axis == 0 { [deep, across] } else { [across, deep] }.map(|it| it as u32 % LEVEL_PAGES);
+        for across in pages.x..pages.y + 1 {
+            for line in [first, last] {
+                let deep = (footing.line + forwards * line) as u32 % LEVEL_LINES * LINE_GAP / PAGE_SEGMENTS;
+                let (x, z) = if axis == 0 { (deep, across as u32 % LEVEL_PAGES) } else { (across as u32 % LEVEL_PAGES, deep) };
                 high = high.max(words[(HIGHS_START + z * LEVEL_PAGES + x) as usize]);
             }
         }
         let high = ((high - self.eye.whole.y) as f32 + above_eye) * scale;
         let is_clear = horizon.simd_lt((high / near).max(high / far)).all_false();
 
-        let slopes = f32x16::from_fn(simd, slope);
-        for (line, row) in (lines[0]..).zip(rows.chunks_mut(STRIDE).skip(1).take(STEP_ROWS as usize)) {
+        let slopes = f32x16::from_fn(simd, |lane| lane as f32 / REACH_SEGMENTS as f32) + sides[0];
+        for (line, row) in (first..).zip(rows.chunks_mut(STRIDE).skip(1).take(STEP_ROWS as usize)) {
             if !is_clear {
                 let (depth, held) = (depth(line), (footing.line + forwards * line) as u32 % LEVEL_LINES);
                 let lows = &words[((axis * LEVEL_LINES + held) * LEVEL_SEGMENTS) as usize..][..LEVEL_SEGMENTS as usize];
@@ -162,7 +171,7 @@ impl Fan {
                 let segments = segments.to_array();
                 // A column touches the segments under its two edges, and no other.
                 let left = i32x16::from_fn(simd, |lane| low(segments[lane]));
-                let last = low((slope(LANES) * depth + footing.past_segment).floor() as i32 + footing.segment);
+                let last = low((sides[1] * depth + footing.past_segment).floor() as i32 + footing.segment);
                 let least = left.min(left.shift_elements_left::<1>(last));
                 horizon = horizon.max(((least - self.eye.whole.y).to_float::<f32x16<S>>() + above_eye) * (scale / depth));
             }

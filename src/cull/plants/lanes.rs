@@ -31,7 +31,11 @@ pub(crate) fn distances(aabb: &Aabb) -> [f32; 2] {
 
 #[inline(always)]
 fn widen<S: Simd>(simd: S, steps: &[u16; LANES]) -> f32x16<S> {
-    u32x16::from_fn(simd, |lane| steps[lane].into()).cast_signed().to_float()
+    let mut wide = [0.0; LANES];
+    for lane in 0..LANES {
+        wide[lane] = steps[lane].into();
+    }
+    f32x16::load_array(simd, wide)
 }
 
 /// Where a block's plants stand, relative to the eye.

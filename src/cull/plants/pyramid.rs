@@ -28,6 +28,8 @@ struct Wedge {
     /// In metres: what snapping adds to a box, and how much nearer a curtain must be.
     margin: f32,
     slack: f32,
+    /// See [`Fan::lead`].
+    lead: f32,
     last_row: f32,
 }
 
@@ -50,7 +52,7 @@ impl Wedge {
     /// The last row at or before a depth. Rows are spaced as the values of a float are, so its bits give the row.
     #[inline(always)]
     fn row<S: Simd>(&self, depth: f32x16<S>) -> [i32; LANES] {
-        let share = depth * (1.0 / (LEVEL_ROWS * LINE_GAP) as f32);
+        let share = (depth + self.lead) * (1.0 / (LEVEL_ROWS * LINE_GAP) as f32);
         let levels = (share.to_bits().cast_signed() - 0.5f32.to_bits() as i32).to_float::<f32x16<S>>() / (1 << 23) as f32;
         let rows = share.simd_lt(1.0).select(share, levels).mul_add(LEVEL_ROWS as f32, -1e-3);
         rows.max(0.0).min(self.last_row).to_int::<i32x16<S>>().to_array()
@@ -100,8 +102,15 @@ impl<S: Simd> Reach<S> {
     /// Those of `lanes` that may show.
     #[inline(always)]
     fn open(&self, simd: S, horizons: &[f32], lanes: u32) -> u32 {
-        let mut open = 0;
-        for lane in bits(lanes & self.touching) {
+        // Most that show at all do so in their first column.
+        let places = (i32x16::load_array(simd, self.row) * STRIDE as i32 + i32x16::load_array(simd, self.first)).to_array();
+        let mut first = [0.0; LANES];
+        for lane in 0..LANES {
+            first[lane] = horizons[places[lane] as usize];
+        }
+        let lanes = lanes & self.touching;
+        let mut open = lanes & f32x16::load_array(simd, first).simd_le(f32x16::load_array(simd, self.top)).to_bitmask() as u32;
+        for lane in bits(lanes & !open) {
             let columns = [self.first[lane], self.end[lane]];
             open |= u32::from(any_column::<S, false>(simd, horizons, self.row[lane], columns, self.top[lane])) << lane;
         }
@@ -126,7 +135,8 @@ pub(super) fn cull<S: Simd>(simd: S, fan: &mut Fan, heights: &HeightPyramid, sea
     let mut shown = [0; LANES];
     for number in (0..4).filter(|&number| is_in_wedge[number]) {
         let (axes, units) = if number < 2 { ([0, 2], units_per_metre) } else { ([2, 0], glam::Vec2Swizzles::yx(units_per_metre)) };
-        let wedge = Wedge { axes, is_reversed: number % 2 == 1, units: units.into(), margin, slack, last_row: last_row as f32 };
+        let lead = fan.lead(number, [min.x, -max.x, min.y, -max.y][number] - slack * units.x);
+        let wedge = Wedge { axes, is_reversed: number % 2 == 1, units: units.into(), margin, slack, lead, last_row: last_row as f32 };
         let reach = wedge.reach(&boxes);
         let (touching, far_rows) = (blocks & reach.touching, wedge.row(reach.far));
         if touching == 0 {

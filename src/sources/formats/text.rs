@@ -12,7 +12,7 @@ use crate::sources::fault::{Fault, Outcome, ensure, fault};
 const MAX_LINE_BYTES: usize = 64 << 20;
 
 /// A file's text, without its byte-order mark.
-pub(super) fn open(path: &Path) -> Outcome<Box<dyn BufRead>> {
+pub(crate) fn open(path: &Path) -> Outcome<Box<dyn BufRead>> {
     let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(open_file(path)?);
     Ok(Box::new(BufReader::with_capacity(1 << 16, text)))
 }
