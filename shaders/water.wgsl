@@ -15,9 +15,9 @@ fn water_vertex(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
 // The normal, and the roughness of the ripples that are too small to see.
 fn ripples(position: vec3f, width: f32) -> vec4f {
     let place = place_of(position);
-    let breeze = saturate(0.55 + 0.9 * octaves(place, 1u, 2u, width).values.x);
+    let breeze = saturate(0.55 + 0.9 * octave(place, 1u, width).values.x);
     var lean = vec2f(0.0);
-    for (var number = 7u; number < 12u; number++) {
+    for (var number = 7u; number < 12u && width * f32(1i << number) < 0.45 * BLOCK_METRES; number++) {
         let drift = rotate(vec2f(cos(f32(number) * 2.4), sin(f32(number) * 2.4)), vec2f(light.seconds * 6.0 / f32(number * number), 0.0));
         lean += octave(Place(place.block, place.metres + 8.0 * drift), number, width).gradient;
     }
@@ -30,24 +30,24 @@ fn is_over_map(position: vec3f) -> bool {
 }
 
 // The land that a reflected ray meets: its light, and how surely it is met.
-fn mirrored_land(position: vec3f, ray: vec3f) -> vec4f {
+fn mirrored_land(position: vec3f, ray: vec3f, width: f32) -> vec4f {
     // The distance and the height above the ground, at the last two steps; and the least angle by which it has cleared.
     var before = vec2f(0.0);
-    var at = vec2f(1.7 * light.cascades[MAX_CASCADES - 1u].unit, 1e-3);
+    var at = vec2f(max(1.7 * light.cascades[MAX_CASCADES - 1u].unit, 3.0 * width), 1e-3);
     var gap = 1.0;
-    for (var step = 0u; step < 14u && at.y > 0.0; step++) {
+    for (var step = 0u; step < 12u && at.y > 0.0 && at.y < 2048.0 * light.altitude_unit; step++) {
         before = at;
-        let point = position + ray * at.x * 1.5;
-        at = vec2f(at.x * 1.5, select(at.x, cascade_texel(MAX_CASCADES - 1u, point).z, is_over_map(point)));
+        let point = position + ray * at.x * 1.6;
+        at = vec2f(at.x * 1.6, select(at.x, cascade_texel(MAX_CASCADES - 1u, point).z, is_over_map(point)));
         gap = min(gap, at.y / at.x);
     }
     let hit = position + ray * mix(at.x, before.x, saturate(at.y / min(at.y - before.y, -1e-6)));
     let texel = cascade_texel(MAX_CASCADES - 1u, hit);
     let sunlit = (1.0 - smoothstep(-4.0, 1.0, texel.x / texel.y)) * 0.7;
     let bare = smoothstep(300.0, 900.0, hit.y - light.water_level);
-    let albedo = mix(vec3f(0.028, 0.048, 0.02), vec3f(0.1), bare) * (0.2 + surveyed(place_of(hit)).x);
-    let air = air_before(hit, normalize(hit));
-    return vec4f(albedo * (light.sunlight * sunlit + light.sky_above) * air.clear + 0.6 * air.glow, 1.0 - smoothstep(-0.005, 0.025, gap));
+    let albedo = mix(vec3f(0.028, 0.048, 0.02), vec3f(0.1), bare);
+    let hazy = 1.0 - exp(-at.x * (light.rayleigh + light.mie));
+    return vec4f(mix(albedo * (light.sunlight * sunlit + light.sky_above), 1.5 * light.sky_away, hazy), 1.0 - smoothstep(-0.005, 0.025, gap));
 }
 
 @fragment
@@ -59,13 +59,14 @@ fn fragment(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
     let bed = ground_at(vec2u(pixel.xy)).depth;
     let through = select(1e4, max(bed - depth, 0.0) * abs(ray.along.y), bed > 0.0);
 
-    let waves = ripples(position, pixel_width(depth) * inverseSqrt(max(abs(sight.y), 0.02)));
+    let width = pixel_width(depth) * inverseSqrt(max(abs(sight.y), 0.02));
+    let waves = ripples(position, width);
     // Unseen ripples turn their faces to the eye, which lifts the reflection and weakens it.
     let facing = saturate(abs(dot(sight, waves.xyz)) + 0.3 * waves.w * waves.w);
     let fresnel = 0.02 + 0.98 * pow(1.0 - facing, 5.0);
     let mirrored = reflect(sight, waves.xyz);
     let reflected = normalize(vec3f(mirrored.x, abs(mirrored.y) + 0.4 * waves.w * waves.w, mirrored.z));
-    let land = mirrored_land(position, reflected);
+    let land = mirrored_land(position, reflected, width);
     let sunlit = light.sunlight * select(1.0, sun_share(position, through), is_over_map(position));
     let glint = sunlit * max(light.to_sun.y, 0.0) * min(highlight(waves.xyz, sight, waves.w), 40.0);
     let murk = 1.0 - exp(-0.3 * through);
