@@ -71,7 +71,9 @@ impl Hills {
         let corners = [min.with_y(max.y), max.with_z(min.z), max, max.with_x(min.x)];
         let count = ((max.x - min.x) / 0.1).ceil() as u32;
         let shares = (0..count).map(|nth| f64::from(nth) / f64::from(count));
-        shares.into_iter().all(|share| (0..4).all(|at| self.blocks(eye, corners[at].lerp(corners[(at + 1) % 4], share))))
+        shares
+            .into_iter()
+            .all(|share| (0..4).all(|at| self.blocks(eye, corners[at].lerp(corners[(at + 1) % 4], share))))
     }
 }
 
@@ -125,7 +127,8 @@ fn accuracy(hills: &Hills, camera: &Camera, selection: &Selection, culler: &mut 
 
 fn main() -> Result<()> {
     let brief = Duration::from_millis(100);
-    let criterion = Criterion::default().warm_up_time(brief).measurement_time(3 * brief).sample_size(20).nresamples(2000);
+    let criterion =
+        Criterion::default().warm_up_time(brief).measurement_time(3 * brief).sample_size(20).nresamples(2000);
     let (mut criterion, hills, mut rows) = (criterion.configure_from_args(), Hills::new(), Vec::new());
     for count in [12_000, 120_000, 1_200_000] {
         let mut landscape = Landscape::new(Terrain::new(Threaded::new(hills.clone()))?);
@@ -157,7 +160,8 @@ fn main() -> Result<()> {
                 runs.get(runs.len() / 2).map_or(f64::NAN, |median| 1e3 * median.as_secs_f64())
             });
             let [_, each, _, ray, pyramid] = times;
-            let (culls, times) = (accuracy(&hills, &camera, &selection, &mut cullers[0]), times.map(|ms| format!("{ms:.3}")));
+            let (culls, times) =
+                (accuracy(&hills, &camera, &selection, &mut cullers[0]), times.map(|ms| format!("{ms:.3}")));
             let ratios = format!("{:.1} | {:.2}", ray / pyramid, pyramid / each);
             rows.push(format!("| {count} | {preset:?} | {culls} | {} | {ratios} |", times.join(" | ")));
         }

@@ -13,6 +13,8 @@ struct PlantPhase {
     number: u32,
     // 1 if phase two's draws are to hold phase one's plants too.
     draws_all: u32,
+    // A factor on ranges and on the distances of levels.
+    reach: f32,
 }
 
 struct PlotEntry {
@@ -100,7 +102,7 @@ fn is_occluded(box: Box) -> bool {
 
 // Each part of the list has room for every plant of its model, so it cannot overflow.
 fn list_plant(number: u32, plant: Plant) {
-    let distance = length(relative(phase.eye, plant.foot));
+    let distance = length(relative(phase.eye, plant.foot)) / phase.reach;
     for (var level = 0u; level < LEVELS; level++) {
         if distance >= stock.models[plant.model].starts[level] && distance <= stock.models[plant.model].ends[level] {
             let entry = stock.models[plant.model].parts[level] + atomicAdd(&tally.listed[plant.model * LEVELS + level], 1u);
@@ -115,7 +117,7 @@ fn cull_plots(@builtin(global_invocation_id) id: vec3u) {
     if id.x < stock.count {
         let plot = stock.plots[id.x];
         let gap = max(max(relative(phase.eye, plot.low), -relative(phase.eye, plot.high)), vec3f(0.0));
-        if length(gap) <= plot.range && may_show(Box(plot.low, plot.high)) {
+        if length(gap) <= plot.range * phase.reach && may_show(Box(plot.low, plot.high)) {
             queues.open_plots[atomicAdd(&tally.open_plots, 1u)] = plot.slot;
         }
     }
@@ -132,7 +134,7 @@ fn cull_plants(@builtin(global_invocation_id) id: vec3u) {
     let number = queues.open_plots[id.y] * PLOT_PLANTS + id.x;
     let plant = unpack_plant(textureLoad(plant_table, list_texel(number), 0));
     let box = box_of(plant);
-    let range = stock.models[plant.model].bounds.w * plant.reach;
+    let range = stock.models[plant.model].bounds.w * plant.reach * phase.reach;
     if plant.scale == 0.0 || length(relative(phase.eye, plant.foot)) >= range || !may_show(box) {
         return;
     }

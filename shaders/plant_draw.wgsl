@@ -12,6 +12,8 @@ struct PlantFrame {
     seconds: f32,
     // From where an orthographic view looks; otherwise zero.
     towards_viewer: vec3f,
+    // A factor on ranges and on the distances of levels.
+    reach: f32,
 }
 
 // One level of one model.
@@ -63,7 +65,7 @@ fn place_plant(batch: u32, index: u32) -> Placed {
     let plant = unpack_plant(textureLoad(plant_table, list_texel(number), 0));
 
     let foot = relative(plant_frame.eye, plant.foot);
-    let distance = length(foot);
+    let distance = length(foot) / plant_frame.reach;
     let dissolve = saturate((distance / vec2f(plant_draw.end, plant_draw.start) - 1.0) / (2.0 * FADE) + 0.5);
     // It shrinks away, and is gone a little short of its range.
     let grown = saturate((0.99 - distance / (plant_draw.range * plant.reach)) * 7.0);

@@ -16,7 +16,7 @@ fn tint_of(plant: Placed) -> vec3f {
     let along = plant.place * (6.2831853 / 1024.0);
     let region = sin(dot(along, vec2f(13.0, 5.0)) + 2.0 * sin(dot(along, vec2f(-7.0, 19.0)))) * sin(dot(along, vec2f(-41.0, 29.0)) + 1.5 * sin(along.x * 53.0));
     let dryness = (0.5 * region + plant.luck.y - 0.5) * saturate(8.0 * plant_draw.translucency);
-    return (0.82 + 0.36 * plant.luck.x) * (1.0 + dryness * vec3f(0.3, 0.1, -0.1));
+    return (0.76 + 0.34 * plant.luck.x) * (1.0 + dryness * vec3f(0.3, 0.1, -0.1));
 }
 
 // `height` is above the foot, at a scale of one.

@@ -6,14 +6,14 @@ use crate::error::Result;
 use crate::geometry::camera::Camera;
 use crate::plants::field::Field;
 use crate::plants::kind::PlantKind;
-use crate::terrain::lod::Lod;
-use crate::terrain::selection::Selection;
 use crate::surface::look::Look;
 use crate::surface::placement::Placement;
 use crate::surface::survey::Survey;
 use crate::terrain::job::{Job, pause};
 use crate::terrain::layout::Layout;
+use crate::terrain::lod::Lod;
 use crate::terrain::patch::{Patch, Window};
+use crate::terrain::selection::Selection;
 use crate::terrain::stream::Terrain;
 
 /// A terrain, its look and its plants. It holds no GPU resource, and any number of views share it.
@@ -31,7 +31,14 @@ pub struct Landscape {
 impl Landscape {
     /// A terrain with the natural look.
     pub fn new(terrain: Terrain) -> Self {
-        Self { terrain, look: Look::default(), plants: Field::default(), placement: None, surveying: None, surveyed: None }
+        Self {
+            terrain,
+            look: Look::default(),
+            plants: Field::default(),
+            placement: None,
+            surveying: None,
+            surveyed: None,
+        }
     }
 
     /// Its materials, and where they lie.

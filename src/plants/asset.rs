@@ -60,9 +60,9 @@ impl FromStr for PlantModel {
 
     fn from_str(name: &str) -> Result<Self> {
         let index = NAMES.iter().position(|known| known.eq_ignore_ascii_case(name.trim()));
-        index.map(|index| Self::built_in(Species::ALL[index])).ok_or_else(|| {
-            Error::Invalid(format!("{name:?} is not a built-in plant; they are {}", NAMES.join(", ")))
-        })
+        index
+            .map(|index| Self::built_in(Species::ALL[index]))
+            .ok_or_else(|| Error::Invalid(format!("{name:?} is not a built-in plant; they are {}", NAMES.join(", "))))
     }
 }
 
@@ -125,7 +125,11 @@ impl Shape {
     /// so that no rounding on a CPU or a GPU can leave out what it would have drawn.
     pub fn listed(&self, level: u32) -> [f32; 2] {
         let [start, end] = self.span(level);
-        if start < end { [start * (1.0 - FADE) * 0.999 - 0.01, end * (1.0 + FADE) * 1.001 + 0.01] } else { [NEVER, -1.0] }
+        if start < end {
+            [start * (1.0 - FADE) * 0.999 - 0.01, end * (1.0 + FADE) * 1.001 + 0.01]
+        } else {
+            [NEVER, -1.0]
+        }
     }
 }
 

@@ -64,7 +64,10 @@ pub(crate) fn layers(kinds: &[PlantKind]) -> Vec<Layer> {
             Spread::Listed(positions) => {
                 let mut listed = HashMap::<_, Vec<_>>::new();
                 for (number, position) in (0..).zip(positions.iter()) {
-                    listed.entry((DVec2::new(position.x, position.z) / side).floor().as_ivec2()).or_default().push(number);
+                    listed
+                        .entry((DVec2::new(position.x, position.z) / side).floor().as_ivec2())
+                        .or_default()
+                        .push(number);
                 }
                 layers.push(Layer { listed: Some(listed), ..whole() });
             }
@@ -74,7 +77,8 @@ pub(crate) fn layers(kinds: &[PlantKind]) -> Vec<Layer> {
                 while far > full {
                     let near = if far < 2.4 * full { full } else { far / 2.0 };
                     let share = (full / near).powi(2) - taken;
-                    let side = power_of_two((CANDIDATES / (share * habitat.density)).sqrt().clamp(far / 40.0, far / 4.0));
+                    let side =
+                        power_of_two((CANDIDATES / (share * habitat.density)).sqrt().clamp(far / 40.0, far / 4.0));
                     layers.push(Layer { ranges: [near, far], share, side, ..whole() });
                     (far, taken) = (near, taken + share);
                 }
@@ -104,7 +108,8 @@ impl Layer {
     /// The tiles that a cell is scattered from. Their level is fixed, so plants do not depend on what is resident.
     pub fn window(&self, at: IVec2, layout: &Layout) -> Window {
         let spacing = DVec2::from(layout.spacing);
-        let level = ((self.side / QUADS_PER_CELL / spacing.min_element()).log2().round() as u32).min(layout.levels() - 1);
+        let level =
+            ((self.side / QUADS_PER_CELL / spacing.min_element()).log2().round() as u32).min(layout.levels() - 1);
         let (tile, last) = (spacing * f64::from(TILE_QUADS << level), glam::UVec2::from(layout.tiles_at(level)) - 1);
         let first = (at.as_dvec2() * self.side / tile).as_uvec2().min(last);
         let end = ((at + 1).as_dvec2() * self.side / tile).ceil().as_uvec2().clamp(first + 1, last + 1);

@@ -49,15 +49,12 @@ impl DrawnGround {
         before.clear();
     }
 
-    pub fn last_sample(&self) -> UVec2 {
-        self.last_sample
-    }
-
     /// The tile that is drawn east and south of a sample. `None` off the map.
     #[inline(always)]
     pub fn tile_at(&self, sample: UVec2) -> Option<&SelectedTile> {
         let leaf = sample / TILE_QUADS;
-        let slot = sample.cmplt(self.last_sample).all().then(|| self.slots[(leaf.y * self.leaves.x + leaf.x) as usize])?;
+        let slot =
+            sample.cmplt(self.last_sample).all().then(|| self.slots[(leaf.y * self.leaves.x + leaf.x) as usize])?;
         self.tiles[0].get(usize::from(slot))?.as_ref()
     }
 

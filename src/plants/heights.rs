@@ -169,7 +169,8 @@ fn within_quad(selected: &SelectedTile, from: UVec2, axis: usize, length: u32, q
     let ends = if length == 1 << quad_shift {
         [base, tile.height(i + 1 - axis as i32, j + axis as i32)]
     } else {
-        let [east, south, opposite] = [(1, 0), (0, 1), (1, 1)].map(|(x, z)| i64::from(tile.height(i + x, j + z) - base));
+        let [east, south, opposite] =
+            [(1, 0), (0, 1), (1, 1)].map(|(x, z)| i64::from(tile.height(i + x, j + z) - base));
         let start = from - (quad << quad_shift);
         [start, start + UVec2::AXES[axis] * length].map(|at| {
             let third = if at.x > at.y { east } else { south };

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::{PlantModel, PlantPosition};
 use crate::error::{Error, Result, require};
-use crate::surface::images::{MapFrame, Placement, Splat, SplatFile};
+use crate::surface::images::{ImageBounds, MapFrame, Splat, SplatFile};
 use crate::surface::material::{MATERIALS, Material};
 use crate::surface::rules::Band;
 
@@ -75,10 +75,12 @@ pub struct DensityMap(pub(super) Splat);
 
 impl DensityMap {
     /// Reads a PNG, JPEG or TIFF, and lays it on a map as a splat mask is laid.
-    pub fn open(path: impl AsRef<Path>, placement: Placement, map: impl Into<MapFrame>) -> Result<Self> {
+    pub fn open(path: impl AsRef<Path>, placement: ImageBounds, map: impl Into<MapFrame>) -> Result<Self> {
         let file = SplatFile { placement, ..SplatFile::new(path.as_ref(), [Some(Material::ALL[0])]) };
         let mask = Splat::open(&[file], map).map_err(|error| match error {
-            Error::File { path, cause } if cause.contains("in colour") => Error::file(path, "a density map must be grey"),
+            Error::File { path, cause } if cause.contains("in colour") => {
+                Error::file(path, "a density map must be grey")
+            }
             other => other,
         })?;
         mask.warnings.iter().for_each(|warning| log::warn!("{warning}"));
@@ -149,7 +151,10 @@ impl PlantKind {
         require!(!self.models.is_empty(), "a kind of plant needs a model");
         require!(self.models.iter().all(|(_, share)| (1e-9..=1e9).contains(share)), "a model's share must be positive");
         let ([small, large], [least, most]) = (self.scale, SCALES);
-        require!(least <= small && small <= large && large <= most, "the scale must be in order within {least} to {most}");
+        require!(
+            least <= small && small <= large && large <= most,
+            "the scale must be in order within {least} to {most}"
+        );
         require!((1.0..=20_000.0).contains(&self.range), "the range must be 1 to 20000 m, not {}", self.range);
         require!(self.mesh_range >= 1.0, "the mesh range must be 1 m or more, not {}", self.mesh_range);
         require!((0.0..=1.0).contains(&self.footing), "the footing must be 0 to 1, not {}", self.footing);

@@ -19,6 +19,6 @@ pub(crate) mod stand;
 #[cfg(test)]
 pub(crate) mod tests;
 
-pub(crate) use asset::{FADE, IMPOSTOR, LEVELS, Shape};
 pub use asset::PlantModel;
+pub(crate) use asset::{FADE, IMPOSTOR, LEVELS, Shape};
 pub use positions::PlantPosition;

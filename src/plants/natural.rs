@@ -19,10 +19,15 @@ impl PlantKind {
         let bushes = Habitat { slope: below(45.0), clumping: 0.8, thin_from: Some(200.0), ..Habitat::new(0.03) };
         let boulders = Habitat { slope: below(38.0), clumping: 0.8, thin_from: Some(200.0), ..Habitat::new(0.008) };
         let stones = Habitat { slope: below(40.0), clumping: 0.7, thin_from: Some(20.0), ..Habitat::new(0.5) };
-        let grass = Habitat { slope: below(44.0), clumping: 0.2, thin_from: Some(28.0), ..Habitat::new(20.0) };
-        let forest = [(Species::Broadleaf, 0.2), (Species::Pine, 0.12), (Species::Spruce, 0.52), (Species::Larch, 0.16)];
+        let grass = Habitat { slope: below(44.0), clumping: 0.2, thin_from: Some(30.0), ..Habitat::new(20.0) };
+        let forest =
+            [(Species::Broadleaf, 0.2), (Species::Pine, 0.12), (Species::Spruce, 0.52), (Species::Larch, 0.16)];
         vec![
-            Self { scale: [0.62, 1.25], range: 4000.0, ..kind(&forest, trees.on(&[(ForestFloor, 1.0), (Grass, 0.004)])) },
+            Self {
+                scale: [0.62, 1.25],
+                range: 4500.0,
+                ..kind(&forest, trees.on(&[(ForestFloor, 1.0), (Grass, 0.004)]))
+            },
             Self {
                 scale: [0.5, 1.4],
                 range: 600.0,
@@ -52,7 +57,7 @@ impl PlantKind {
             },
             Self {
                 scale: [0.7, 1.3],
-                range: 140.0,
+                range: 150.0,
                 mesh_range: 30.0,
                 casts_shadow: false,
                 footing: 0.5,

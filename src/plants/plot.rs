@@ -85,7 +85,9 @@ pub(crate) struct Plot {
 /// Orders seeds so that every run of `size`, and every block within it, is compact: a k-d tree with full leaves.
 fn gather(seeds: &mut [Seed], size: usize) {
     if seeds.len() <= size {
-        return if size > LANES { gather(seeds, LANES) };
+        return if size > LANES {
+            gather(seeds, LANES)
+        };
     }
     let (min, max) = seeds.iter().fold((Vec2::MAX, Vec2::MIN), |(min, max), seed| (min.min(seed.at), max.max(seed.at)));
     let (axis, half) = ((max - min).max_position(), seeds.len().div_ceil(size) / 2 * size);

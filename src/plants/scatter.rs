@@ -84,7 +84,8 @@ impl Sower<'_> {
             Spread::Listed(positions) => {
                 let numbers = self.layer.listed.iter().filter_map(|cells| cells.get(&at)).flatten();
                 let seed = |&number: &u32| {
-                    let (position, mut dice) = (positions[number as usize], Dice::new(self.salt(0), IVec2::ZERO, number));
+                    let (position, mut dice) =
+                        (positions[number as usize], Dice::new(self.salt(0), IVec2::ZERO, number));
                     let yaw = position.yaw.map_or(dice.roll(), |degrees| (degrees / 360.0).fract() as f32);
                     let scale = self.scale(dice.roll()) * position.scale.unwrap_or(1.0) as f32;
                     let traits = Traits::new(self.model(dice.roll()), 1.0, yaw, scale.min(SCALES[1] as f32));
@@ -131,7 +132,8 @@ impl Sower<'_> {
             // Each row slides along by its own amount, so that no columns line up.
             let slide = Dice::new(self.salt(1), order.key.at, index / count).roll();
             let stray = (Vec2::new(dice.roll(), dice.roll()) - 0.5) * JITTER + Vec2::new(0.5 + slide, 0.5);
-            let at = ((UVec2::new(index % count, index / count).as_vec2() + stray) / count as f32).fract() * side as f32;
+            let at =
+                ((UVec2::new(index % count, index / count).as_vec2() + stray) / count as f32).fract() * side as f32;
             let point = corner + at.as_dvec2();
             let (altitude, gradient) = self.ground(order, point)?;
             let mut chance = fullness
@@ -181,14 +183,15 @@ impl Sower<'_> {
         if sample.cmpge(layout.last_sample().as_dvec2()).any() {
             return None;
         }
-        let which = ((sample.as_uvec2() / TILE_QUADS) >> window.level).saturating_sub(window.first).min(window.count - 1);
+        let which =
+            ((sample.as_uvec2() / TILE_QUADS) >> window.level).saturating_sub(window.first).min(window.count - 1);
         let tile = order.tiles.get((which.y * window.count.x + which.x) as usize)?;
         let stride = f64::from(1 << tile.key().level);
         let within = (sample - tile.key().first_sample().as_dvec2()) / stride;
         let quad = within.as_uvec2().min(UVec2::splat(TILE_QUADS - 1));
         let share = within - quad.as_dvec2();
-        let [a, b, c, d] =
-            [(0, 0), (1, 0), (0, 1), (1, 1)].map(|(i, j)| layout.metres(tile.height(quad.x as i32 + i, quad.y as i32 + j)));
+        let [a, b, c, d] = [(0, 0), (1, 0), (0, 1), (1, 1)]
+            .map(|(i, j)| layout.metres(tile.height(quad.x as i32 + i, quad.y as i32 + j)));
         let twist = a - b - c + d;
         let rise = DVec2::new(b - a + twist * share.y, c - a + twist * share.x);
         let altitude = a + rise.x * share.x + (c - a) * share.y;

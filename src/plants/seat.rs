@@ -53,7 +53,8 @@ impl Seated {
             let [radius, high] = plot.size(index);
             let sunk = ((rise * slope_of_rise).length() * radius * plot.footing).min(0.4 * high);
             let metres = layout.height_offset + layout.height_step * steps - f64::from(sunk);
-            let y = (((metres - *base.get_or_insert(metres.round())) * STEPS_PER_METRE).floor() / STEPS_PER_METRE) as f32;
+            let y =
+                (((metres - *base.get_or_insert(metres.round())) * STEPS_PER_METRE).floor() / STEPS_PER_METRE) as f32;
             (heights[block][lane], present[block]) = (y, present[block] | 1 << lane);
             let [min, max] = &mut boxes[block];
             *min = min.min(Vec3::new(place.x - radius, y + plot.low, place.y - radius));
@@ -68,7 +69,18 @@ impl Seated {
         }
         let [min, max] = [0, 1].map(|end| [0, 1, 2].map(|axis| boxes.map(|ends| ends[end][axis])));
         let origin = DVec3::new(plot.corner.x, base.unwrap_or(0.0), plot.corner.y);
-        Self { origin, bounds, ranges: plot.ranges, plot, present, min, max, lowest_top, heights: heights.into(), samples }
+        Self {
+            origin,
+            bounds,
+            ranges: plot.ranges,
+            plot,
+            present,
+            min,
+            max,
+            lowest_top,
+            heights: heights.into(),
+            samples,
+        }
     }
 
     /// The origin, relative to an eye.
@@ -80,11 +92,6 @@ impl Seated {
     #[inline(always)]
     pub fn aabb(&self, offset: Vec3) -> Aabb {
         Aabb { min: self.bounds.min + offset, max: self.bounds.max + offset }
-    }
-
-    pub fn block_aabb(&self, block: usize, offset: Vec3) -> Aabb {
-        let [min, max] = [&self.min, &self.max].map(|axes| Vec3::from_array(axes.each_ref().map(|it| it[block])) + offset);
-        Aabb { min, max }
     }
 
     /// Where a plant stands.

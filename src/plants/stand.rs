@@ -159,7 +159,8 @@ impl Stand {
             let offset = seated.offset(point);
             if seated.aabb(offset).distance() < nearest {
                 let plants = (0..seated.plot.count as usize).filter(|&index| seated.is_present(index));
-                nearest = plants.fold(nearest, |nearest, index| nearest.min(seated.plant_aabb(index, offset).distance()));
+                nearest =
+                    plants.fold(nearest, |nearest, index| nearest.min(seated.plant_aabb(index, offset).distance()));
             }
         }
         nearest

@@ -39,8 +39,12 @@ impl Hills {
 
     pub fn any() -> impl Strategy<Value = Self> {
         let spacings = prop::sample::select(vec![[0.5; 2], [1.0; 2], [0.3048, 0.9], [7.0, 5.0]]);
-        (any::<u32>(), spacings, any::<bool>())
-            .prop_map(|(seed, spacing, has_holes)| Self { seed, spacing, has_holes, water_level: None })
+        (any::<u32>(), spacings, any::<bool>()).prop_map(|(seed, spacing, has_holes)| Self {
+            seed,
+            spacing,
+            has_holes,
+            water_level: None,
+        })
     }
 
     pub fn with(self, kinds: Vec<PlantKind>) -> Landscape {
@@ -61,10 +65,14 @@ impl TileMaker for Hills {
         let height = |[x, z]: [u32; 2]| {
             let (east, south) = (f64::from(x + seed % 999), f64::from(z));
             let hills = 1500.0 * (east / 31.0).sin() * (south / 43.0).cos() + 500.0 * ((east + south) / 11.0).sin();
-            2000 + hills as i32 + (hash(seed, x, z) % 60) as i32 + 300 * i32::from(hash(seed, x / 3, 7).is_multiple_of(20))
+            2000 + hills as i32
+                + (hash(seed, x, z) % 60) as i32
+                + 300 * i32::from(hash(seed, x / 3, 7).is_multiple_of(20))
         };
-        let heights: Vec<i32> = (-1..130).flat_map(|j| (-1..130).map(move |i| height(layout.sample_of(key, i, j)))).collect();
-        let detail = TileDetail::new(if hash(seed, key.x + 99 * key.level, key.z) % 8 < 5 { 4000 } else { 0 }, [0, 4400]);
+        let heights: Vec<i32> =
+            (-1..130).flat_map(|j| (-1..130).map(move |i| height(layout.sample_of(key, i, j)))).collect();
+        let detail =
+            TileDetail::new(if hash(seed, key.x + 99 * key.level, key.z) % 8 < 5 { 4000 } else { 0 }, [0, 4400]);
         if self.has_holes {
             Tile::with_holes(&layout, key, &heights, detail, |i, j| hash(seed, i / 7, j / 7).is_multiple_of(9))
         } else {
@@ -166,12 +174,15 @@ fn kinds_past_the_limits_are_refused() {
 fn lists_read_alike_however_they_were_saved() {
     let parse = |text: &str| PlantPosition::parse_list(text.as_bytes()).map_err(|fault| format!("{fault:?}"));
     let plain = vec![PlantPosition::new(1.5, 2.0), PlantPosition::new(30.0, 4.0)];
-    for text in ["1.5,2\n30,4", "# trees\r\n1.5 2\r\n\r\n30  4\r\n", "1,5;2\n30;4\n;\n", "id\tZ\t\"X\"\na\t2\t1.5\nb\t4\t30"] {
+    for text in
+        ["1.5,2\n30,4", "# trees\r\n1.5 2\r\n\r\n30  4\r\n", "1,5;2\n30;4\n;\n", "id\tZ\t\"X\"\na\t2\t1.5\nb\t4\t30"]
+    {
         assert_eq!(parse(text).as_ref(), Ok(&plain), "{text:?}");
     }
     let turned = PlantPosition { yaw: Some(90.0), scale: None, ..plain[0] };
     assert_eq!(parse("x,y,z,yaw,scale\n1.5,700,2,90,"), Ok(vec![turned]));
-    for (text, cause) in [("1,2,3", "need a header"), ("x,y\n1,2", "x and z"), ("1,2\n3,q", "line 2"), ("", "no plant")] {
+    for (text, cause) in [("1,2,3", "need a header"), ("x,y\n1,2", "x and z"), ("1,2\n3,q", "line 2"), ("", "no plant")]
+    {
         assert!(parse(text).unwrap_err().contains(cause), "{text:?}");
     }
 }

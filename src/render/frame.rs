@@ -211,7 +211,8 @@ impl Renderer {
         let bindings = if plan.settings.cull_from.is_some() { &resources.watching } else { &resources.culling };
         let (pipelines, frame) = (&mut self.pipelines, &bindings.with_list[0]);
         let to = Recording { encoder, pipelines, timing: &resources.timing, frame };
-        let lit = self.surface.as_mut()?.begin(to, resources.surface.as_mut()?, &resources.plant_shadow, plan.shade?)?;
+        let lit =
+            self.surface.as_mut()?.begin(to, resources.surface.as_mut()?, &resources.plant_shadow, plan.shade?)?;
         view.stats.pages_baked = lit.pages_baked;
         Some(lit)
     }

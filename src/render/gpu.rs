@@ -140,6 +140,11 @@ impl Gpu {
         self.queue.write_buffer(buffer, 0, bytemuck::cast_slice(values));
     }
 
+    /// Sends the writes so far on their way, so that a large upload does not hold all its staging memory at once.
+    pub fn flush(&self) {
+        self.queue.submit([]);
+    }
+
     /// Writes vertices into a buffer that is replaced when they outgrow it.
     pub fn write_vertices<T: bytemuck::Pod>(&self, buffer: &mut Option<wgpu::Buffer>, values: &[T]) {
         if !values.is_empty() {

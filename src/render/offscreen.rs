@@ -268,9 +268,11 @@ impl Offscreen {
     ) -> Result<u32> {
         let (mut view, mut culler) = (std::mem::take(&mut self.id_view), PlantCuller::default());
         let layers = Layers { plants: false, ..settings.layers };
-        let bare = Settings { cull: Cull::Cpu, lod: settings.lod, shading: Shading::Flat, layers, ..Settings::default() };
+        let bare =
+            Settings { cull: Cull::Cpu, lod: settings.lod, shading: Shading::Flat, layers, ..Settings::default() };
         let last = self.picture.take();
         let depths = self.draw(&mut view, landscape, camera, size, &bare).and_then(|()| self.depth());
+        culler.reach = settings.plant_reach as f32;
         culler.follow(landscape, &view.selection);
         let count = depths.map(|depths| culler.count_showing(&view.selection.snapshot.sight, &depths));
         (self.id_view, self.picture) = (view, last);

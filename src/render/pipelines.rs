@@ -66,7 +66,10 @@ impl Layouts {
         let fragment = |types: &[BindingType]| shown_to(ShaderStages::FRAGMENT, types);
         Self {
             frame: gpu.layout([(both, UNIFORM), (vertex, signed), (vertex, unsigned), (vertex, unsigned)]),
-            light: shown_to(both, &[&[UNIFORM, SAMPLER, filtered, filtered, filtered], &Shadow::binding_types()[..]].concat()),
+            light: shown_to(
+                both,
+                &[&[UNIFORM, SAMPLER, filtered, filtered, filtered], &Shadow::binding_types()[..]].concat(),
+            ),
             look: fragment(&[UNIFORM, SAMPLER, layers, layers, unsigned, filtered, layers, filtered]),
             ground: fragment(&[unsigned]),
             pages: fragment(&[unsigned, UNIFORM, unsigned, filtered, filtered]),
@@ -149,7 +152,8 @@ impl Pipelines {
             }
             Draw::Boxes | Draw::HiddenBoxes => {
                 program.primitive.topology = PrimitiveTopology::LineList;
-                program.depth = Some((if draw == Draw::Boxes { CompareFunction::Greater } else { CompareFunction::Always }, false));
+                program.depth =
+                    Some((if draw == Draw::Boxes { CompareFunction::Greater } else { CompareFunction::Always }, false));
                 program.vertices.push(packed(VertexStepMode::Instance, &corners));
             }
             // These lie at the far plane, so the test tells where something was drawn from where nothing was.

@@ -141,10 +141,17 @@ impl Renderer {
         view.stats();
         view.plan = None;
         let has_plants = settings.layers.plants && !view.is_scout && !landscape.plants().is_empty();
+        let water_level = landscape.look().water_level.or(landscape.terrain.layout().water_level);
         let terrain = &mut landscape.terrain;
         let mut settings = self.settle(settings, size)?;
-        let query = Query::new(terrain, settings.cull_from.as_ref().unwrap_or(camera), size, settings.lod)?;
-        let watcher = settings.cull_from.map(|_| Query::new(terrain, camera, size, settings.lod)).transpose()?;
+        let water_level = water_level.filter(|_| settings.layers.water && settings.shade().is_some());
+        let query_of = |camera: &Camera| {
+            let mut query = Query::new(terrain, camera, size, settings.lod)?;
+            query.to_water = water_level.map_or(f64::INFINITY, |level| (level - camera.position[1]).abs());
+            Ok::<_, Error>(query)
+        };
+        let query = query_of(settings.cull_from.as_ref().unwrap_or(camera))?;
+        let watcher = settings.cull_from.map(|_| query_of(camera)).transpose()?;
 
         let start = Instant::now();
         match settings.select {
@@ -250,7 +257,10 @@ impl Renderer {
         }
 
         view.stats.plants = if has_plants {
-            let (own, held) = (resources.plants.get_or_insert_with(|| PlantView::new(gpu)), (&mut view.plants, &mut resources.plant_shadow));
+            let (own, held) = (
+                resources.plants.get_or_insert_with(|| PlantView::new(gpu)),
+                (&mut view.plants, &mut resources.plant_shadow),
+            );
             own.prepare((gpu, &mut self.plants), held, [&snapshot.sight, &sight], &settings)?
         } else {
             resources.plants = None;
@@ -258,7 +268,12 @@ impl Renderer {
             PlantStats::default()
         };
         if settings.outline_hidden_plants {
-            resources.hidden_plots.outline(gpu, view.plants.hidden_plots(&snapshot.sight, settings.plant_cull), &snapshot.sight, &sight);
+            resources.hidden_plots.outline(
+                gpu,
+                view.plants.hidden_plots(&snapshot.sight, settings.plant_cull),
+                &snapshot.sight,
+                &sight,
+            );
         }
 
         let stats = &mut view.stats;

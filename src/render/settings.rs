@@ -96,6 +96,8 @@ pub struct Settings {
     pub occluder_boxes: bool,
     /// The last stage for plants on the CPU. Under [`Cull::Gpu`], any but the default takes the GPU's place.
     pub plant_cull: PlantCull,
+    /// A factor on every plant's range and on the distances of its levels of detail, from 0.01 to 1.
+    pub plant_reach: f64,
     /// Outlines in red the plots of plants that the ground hides whole.
     pub outline_hidden_plants: bool,
     /// Where tiles are selected.
@@ -133,6 +135,7 @@ impl Default for Settings {
             cull: Cull::Auto,
             occluder_boxes: false,
             plant_cull: PlantCull::default(),
+            plant_reach: 1.0,
             outline_hidden_plants: false,
             select: Select::Cpu,
             lod: Lod::default(),
@@ -165,6 +168,7 @@ impl Settings {
     pub(super) fn validate(&self) -> Result<()> {
         require!((0.0..=100.0).contains(&self.haze), "the haze is 0 to 100, not {}", self.haze);
         require!((0.0..=1.0).contains(&self.clouds), "the clouds cover 0 to 1 of the sky, not {}", self.clouds);
+        require!((0.01..=1.0).contains(&self.plant_reach), "the plants' reach is 0.01 to 1, not {}", self.plant_reach);
         require!(self.seconds.is_finite(), "the clock must be finite");
         self.sun.validate()
     }

@@ -5,9 +5,9 @@ use super::gpu::Gpu;
 use super::surface::{images, light};
 use super::{cluster_list, debug, depth_pyramid, gpu_cull, gpu_select, plants, tier, tile_table};
 use crate::cull::plants::fan;
+use crate::geometry::projection::{DEPTH_SHARE, DEPTH_STEP, SNAP_PIXELS};
 use crate::plants::model::Impostor;
 use crate::plants::{FADE, LEVELS, heights, kind, plot};
-use crate::geometry::projection::{DEPTH_SHARE, DEPTH_STEP, SNAP_PIXELS};
 use crate::surface::atmosphere::{SKY_HEIGHT, SKY_WIDTH};
 use crate::surface::material::{MATERIALS, Material};
 use crate::surface::rules::Rule;
@@ -154,7 +154,8 @@ fn constants() -> String {
     let lines = lines.chain([format!("const NO_SLOPES = {NO_SLOPES}i;\n")]);
     let elevations = Impostor::ELEVATIONS_DEG.map(|degrees| format!("{:e}f", degrees.to_radians())).join(", ");
     let lines = lines.chain([format!("const IMPOSTOR_ELEVATIONS = vec4f({elevations});\n")]);
-    let real = real.into_iter().chain(named![FADE, plants::WIND_SECONDS]).chain([("IMPOSTOR_MARGIN", Impostor::MARGIN)]);
+    let real =
+        real.into_iter().chain(named![FADE, plants::WIND_SECONDS]).chain([("IMPOSTOR_MARGIN", Impostor::MARGIN)]);
     lines.chain(real.map(|(name, value)| format!("const {name} = {value:e}f;\n"))).collect()
 }
 

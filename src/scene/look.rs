@@ -9,7 +9,7 @@ use super::text::SceneText;
 use crate::error::{Error, Result, require};
 use crate::sources::fault::Outcome;
 use crate::surface::images::{
-    Drape, MapFrame, MaterialFiles, MaterialImages, Placement, Splat, SplatFile, check_bounds,
+    Drape, ImageBounds, MapFrame, MaterialFiles, MaterialImages, Splat, SplatFile, check_bounds,
 };
 use crate::surface::look::{Look, MaterialLook, check_water_level};
 use crate::surface::material::Material;
@@ -37,12 +37,13 @@ struct MaterialOptions {
     files: Option<MaterialFiles>,
     size: Option<f64>,
     tint: Option<[f32; 3]>,
+    is_tiled: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
 struct DrapeOptions {
     path: PathBuf,
-    placement: Placement,
+    placement: ImageBounds,
     opacity: f32,
 }
 
@@ -129,7 +130,7 @@ impl LookOptions {
             Drape::check_opacity(opacity).map(|()| opacity)
         })?;
         settings.finish(|| {
-            let new = path.map(|path| DrapeOptions { path, placement: Placement::Auto, opacity: 1.0 });
+            let new = path.map(|path| DrapeOptions { path, placement: ImageBounds::Auto, opacity: 1.0 });
             let old = new.or(self.drape.clone()).ok_or_else(|| Error::Invalid("a drape needs a file".into()))?;
             let (placement, opacity) = (placement.unwrap_or(old.placement), opacity.unwrap_or(old.opacity));
             self.drape = Some(DrapeOptions { placement, opacity, ..old });
@@ -141,7 +142,8 @@ impl LookOptions {
 impl MaterialOptions {
     fn without_images(&self) -> MaterialLook {
         let usual = MaterialLook::default();
-        MaterialLook { size: self.size.unwrap_or(usual.size), tint: self.tint.unwrap_or(usual.tint), ..usual }
+        let (size, tint) = (self.size.unwrap_or(usual.size), self.tint.unwrap_or(usual.tint));
+        MaterialLook { size, tint, is_tiled: self.is_tiled, ..usual }
     }
 
     fn change(&mut self, mut settings: Settings) -> Result<()> {
@@ -155,6 +157,9 @@ impl MaterialOptions {
         let checked = |options: Self| options.without_images().validate().map(|()| options);
         let size =
             settings.take("size", |text| Ok(checked(Self { size: Some(metres(text)?), ..Self::default() })?.size))?;
+        let is_tiled = settings.take("tiled", |text| {
+            text.to_lowercase().parse().map_err(|_| Error::Invalid(format!("expected true or false, not {text:?}")))
+        })?;
         let tint =
             settings.take("tint", |text| Ok(checked(Self { tint: Some(tint(text)?), ..Self::default() })?.tint))?;
         settings.finish(|| {
@@ -169,6 +174,7 @@ impl MaterialOptions {
                 let (roughness, height) = (roughness.or(old.roughness), height.or(old.height));
                 MaterialFiles { normal, directx, roughness, height, occlusion: occlusion.or(old.occlusion), ..old }
             });
+            self.is_tiled = is_tiled.unwrap_or(self.is_tiled);
             (self.size, self.tint) = (size.unwrap_or(self.size), tint.unwrap_or(self.tint));
             Ok(())
         })
@@ -187,14 +193,14 @@ fn splat(mut settings: Settings) -> Result<SplatFile> {
     })
 }
 
-pub(super) fn placement(text: &str) -> Result<Placement> {
+pub(super) fn placement(text: &str) -> Result<ImageBounds> {
     if text.eq_ignore_ascii_case("map") {
-        return Ok(Placement::Map);
+        return Ok(ImageBounds::Map);
     }
     let bounds = numbers(text).ok().and_then(|numbers| numbers.try_into().ok());
     let bounds =
         bounds.ok_or_else(|| Error::Invalid(format!("expected WEST,NORTH,EAST,SOUTH or map, not {text:?}")))?;
-    check_bounds(bounds).map(|()| Placement::Bounds(bounds))
+    check_bounds(bounds).map(|()| ImageBounds::Bounds(bounds))
 }
 
 fn tint(text: &str) -> Result<[f32; 3]> {

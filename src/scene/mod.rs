@@ -97,7 +97,11 @@ impl Scene {
         ensure!(file.version.is_some(), "a scene begins with `version = {VERSION}`");
         let plant = |entry| Ok(PlantOptions::new(Settings::from_scene(entry, plants::HEAD, scene)?, scene.folder)?);
         Ok(Self {
-            plants: file.plants.as_ref().map(|entries| entries.iter().map(plant).collect::<Outcome<_>>()).transpose()?,
+            plants: file
+                .plants
+                .as_ref()
+                .map(|entries| entries.iter().map(plant).collect::<Outcome<_>>())
+                .transpose()?,
             time: file.time.as_ref().map(|time| Settings::one(time, scene, str::parse)).transpose()?,
             look: LookOptions::from_scene(&file, scene)?,
             inputs: file.inputs.into_vec().iter().map(|input| scene.folder.join(input)).collect(),

@@ -9,7 +9,7 @@ use super::settings::{Head, Settings, number, numbers, share};
 use crate::error::{Error, Result, require};
 use crate::plants::kind::{DensityMap, Habitat, PlantKind, Spread};
 use crate::plants::{PlantModel, PlantPosition};
-use crate::surface::images::{MapFrame, Placement};
+use crate::surface::images::{ImageBounds, MapFrame};
 use crate::surface::material::Material;
 
 pub(super) const HEAD: Head = Head::One("model");
@@ -33,7 +33,7 @@ struct Own {
     kind: PlantKind,
     /// For each of the kind's models, the file that it stands in for.
     models: Vec<Option<PathBuf>>,
-    map: Option<(PathBuf, Placement)>,
+    map: Option<(PathBuf, ImageBounds)>,
     positions: Option<PathBuf>,
 }
 
@@ -60,7 +60,8 @@ fn habitat(settings: &mut Settings) -> Result<(Option<f64>, Habitat)> {
     if let Some(shares) = settings.take("on", materials)? {
         habitat = habitat.on(&shares);
     }
-    habitat.slope = settings.take("slope", |text| within(band(text, 6.0, degrees)?, 0.0, 90.0))?.unwrap_or(habitat.slope);
+    habitat.slope =
+        settings.take("slope", |text| within(band(text, 6.0, degrees)?, 0.0, 90.0))?.unwrap_or(habitat.slope);
     habitat.altitude = settings.take("altitude", |text| band(text, 20.0, metres))?.unwrap_or(habitat.altitude);
     habitat.clumping = settings.take("clumping", share)?.unwrap_or(habitat.clumping);
     habitat.thin_from = settings.take("thin-from", metres)?;
@@ -70,7 +71,10 @@ fn habitat(settings: &mut Settings) -> Result<(Option<f64>, Habitat)> {
 impl PlantOptions {
     pub(super) fn new(mut settings: Settings, folder: &Path) -> Result<Self> {
         let names = settings.take("model", |text| Ok(text.to_owned()))?.unwrap_or_default();
-        if let Some((_, choice)) = [("none", Choice::None), ("natural", Choice::Natural)].into_iter().find(|it| it.0.eq_ignore_ascii_case(&names)) {
+        if let Some((_, choice)) = [("none", Choice::None), ("natural", Choice::Natural)]
+            .into_iter()
+            .find(|it| it.0.eq_ignore_ascii_case(&names))
+        {
             return settings.finish(|| Ok(Self(choice)));
         }
         let (density, habitat) = habitat(&mut settings)?;
@@ -82,7 +86,8 @@ impl PlantOptions {
             _ => Err(Error::Invalid(format!("expected one factor or two, as in 0.8..1.2, not {text:?}"))),
         })?;
         let (range, mesh_range) = (settings.take("range", metres)?, settings.take("mesh-range", metres)?);
-        let shadow = settings.take("shadow", |text| text.parse().map_err(|_| Error::Invalid("expected true or false".into())))?;
+        let shadow = settings
+            .take("shadow", |text| text.parse().map_err(|_| Error::Invalid("expected true or false".into())))?;
         let footing = settings.take("footing", share)?;
         settings.finish(|| {
             require!(!names.is_empty(), "plants need a model: natural, a built-in one such as spruce, or a glTF file");
@@ -90,18 +95,25 @@ impl PlantOptions {
             require!(map.is_some() || bounds.is_none(), "bounds are those of a map");
             let has_rules = habitat != Habitat::new(0.0) || map.is_some();
             require!(positions.is_none() || !has_rules, "plants with positions take no rules and no map");
-            let files: Vec<_> = names.split(',').map(str::trim).map(|name| (name, name.contains('.').then(|| folder.join(name)))).collect();
-            let model = |(name, file): &(&str, Option<_>)| Ok((if file.is_some() { "bush" } else { name }.parse()?, 1.0));
+            let files: Vec<_> = names
+                .split(',')
+                .map(str::trim)
+                .map(|name| (name, name.contains('.').then(|| folder.join(name))))
+                .collect();
+            let model =
+                |(name, file): &(&str, Option<_>)| Ok((if file.is_some() { "bush" } else { name }.parse()?, 1.0));
             let models: Vec<(PlantModel, f64)> = files.iter().map(model).collect::<Result<_>>()?;
             let (first, thin_from) = (models[0].0.clone(), habitat.thin_from);
-            let mut kind = if positions.is_some() { PlantKind::listed(first, []) } else { PlantKind::scattered(first, habitat) };
+            let mut kind =
+                if positions.is_some() { PlantKind::listed(first, []) } else { PlantKind::scattered(first, habitat) };
             let usual = (USUAL_IN_RANGE / std::f64::consts::PI / density.unwrap_or(0.0)).sqrt().round();
             kind.range = range.or(thin_from.map(|metres| 5.0 * metres)).unwrap_or(usual.min(kind.range));
             (kind.models, kind.scale) = (models, scale.unwrap_or(kind.scale));
             (kind.mesh_range, kind.footing) = (mesh_range.unwrap_or(kind.mesh_range), footing.unwrap_or(kind.footing));
             kind.casts_shadow = shadow.unwrap_or(kind.casts_shadow);
             crate::plants::kind::validate(std::slice::from_ref(&kind))?;
-            let (models, map) = (files.into_iter().map(|(_, file)| file).collect(), map.map(|path| (path, bounds.unwrap_or_default())));
+            let (models, map) =
+                (files.into_iter().map(|(_, file)| file).collect(), map.map(|path| (path, bounds.unwrap_or_default())));
             Ok(Self(Choice::Own(Box::new(Own { kind, models, map, positions }))))
         })
     }
@@ -109,7 +121,9 @@ impl PlantOptions {
     /// Every file that it names.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         let own = if let Choice::Own(own) = &self.0 { Some(own) } else { None };
-        let files = own.into_iter().flat_map(|own| own.models.iter().flatten().chain(own.map.iter().map(|map| &map.0)).chain(&own.positions));
+        let files = own
+            .into_iter()
+            .flat_map(|own| own.models.iter().flatten().chain(own.map.iter().map(|map| &map.0)).chain(&own.positions));
         files.map(PathBuf::as_path)
     }
 
@@ -121,12 +135,17 @@ impl PlantOptions {
             Choice::Own(own) => (own, map.into()),
         };
         let mut kind = own.kind.clone();
-        for ((model, _), path) in kind.models.iter_mut().zip(&own.models).filter_map(|(model, path)| Some((model, path.as_ref()?))) {
+        for ((model, _), path) in
+            kind.models.iter_mut().zip(&own.models).filter_map(|(model, path)| Some((model, path.as_ref()?)))
+        {
             *model = PlantModel::open(path)?;
         }
         if let Some(path) = &own.positions {
             let (positions, [west, north, east, south]) = (PlantPosition::read_list(path)?, map.whole());
-            let off = positions.iter().filter(|it| !(west..=east).contains(&it.x) || !(north..=south).contains(&it.z)).count();
+            let off = positions
+                .iter()
+                .filter(|it| !(west..=east).contains(&it.x) || !(north..=south).contains(&it.z))
+                .count();
             let cause = format!("off the map, which is {east:.0} by {south:.0} m from its north-west corner");
             if off == positions.len() {
                 return Err(Error::file(path, format!("all its plants are {cause}")));

@@ -84,6 +84,9 @@ fn teleports_turns_and_resizes_draw_newly_visible_plants_in_the_same_frame() {
     rig.check(&Camera::new([180.0, 5.0, 250.0], 80.0, 20.0), SIZE);
     rig.check(&Camera::new([-60.0, 20.0, 150.0], 90.0, 5.0), SIZE);
     rig.check(&with_lens(Camera::new([300.0, 200.0, 150.0], 30.0, -50.0), Lens::Orthographic(150.0)), SIZE);
+    rig.modes.iter_mut().chain([&mut rig.reference]).for_each(|mode| mode.settings.plant_reach = 0.3);
+    rig.check(&start, SIZE);
+    assert!(rig.reference.view.plant_census().in_frustum < in_frustum / 2);
     rig.landscape.terrain.set_exaggeration(0.5).unwrap();
     rig.check(&start, SIZE);
 }
@@ -100,7 +103,7 @@ fn either_path_draws_little_more_than_the_plants_whose_boxes_show() {
 }
 
 #[test]
-fn plants_that_are_culled_wrongly_change_the_picture() {
+fn both_paths_ask_the_height_pyramid_but_only_while_the_ground_is_drawn() {
     let (mut rig, camera) = (wooded_hills(), in_the_hills());
     rig.landscape.wait_for_plants(&camera, SIZE, Lod::default()).unwrap();
     let mut drawn = |cull, sabotage| {

@@ -176,7 +176,8 @@ impl DrawArgs {
         settings.layers.terrain = self.layers.contains(&Layer::Terrain);
         settings.layers.water = self.layers.contains(&Layer::Water);
         settings.layers.plants = self.layers.contains(&Layer::Plants);
-        (settings.plant_cull, settings.outline_hidden_plants) = (PLANT_STAGES[self.plant_cull as usize], self.outline_hidden);
+        (settings.plant_cull, settings.outline_hidden_plants) =
+            (PLANT_STAGES[self.plant_cull as usize], self.outline_hidden);
         (settings.haze, settings.clouds) = (self.haze, self.clouds);
         settings.occluder_boxes = self.occluders == OccludersArg::Boxes;
         settings.debug = self.debug;

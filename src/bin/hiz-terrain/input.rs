@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hiz_terrain::{
-    Demo, Encoding, Error, Heightmap, Layout, Look, PlantKind, PlantOptions, RawLayout, ReadOptions, Result, Scene, Sun, Tile, TileKey,
-    TileMaker,
+    Demo, Encoding, Error, Heightmap, Layout, Look, PlantKind, PlantOptions, RawLayout, ReadOptions, Result, Scene,
+    Sun, Tile, TileKey, TileMaker,
 };
 use indicatif::{ProgressBar, ProgressStyle};
 
@@ -131,7 +131,8 @@ impl InputArgs {
             None => scene.look.open(opened.maker.layout())?,
         };
         opened.look.warnings().for_each(|text| tell("warning", text));
-        opened.plants = if scene.plants.is_none() && scene.inputs.is_empty() { PlantKind::natural() } else { Vec::new() };
+        opened.plants =
+            if scene.plants.is_none() && scene.inputs.is_empty() { PlantKind::natural() } else { Vec::new() };
         for plants in scene.plants.iter().flatten() {
             opened.plants.extend(match &opened.heightmap {
                 Some(map) => plants.open(&**map)?,

@@ -185,10 +185,15 @@ pub fn run(args: &VerifyArgs) -> crate::Result {
     }
     drop(progress);
 
-    writeln!(out, "{:<22}{:>18}{:>16}{:>14}{:>14}", "mode", "differing pixels", "clusters drawn", "plants drawn", "colour ties")?;
+    writeln!(
+        out,
+        "{:<22}{:>18}{:>16}{:>14}{:>14}",
+        "mode", "differing pixels", "clusters drawn", "plants drawn", "colour ties"
+    )?;
     for Candidate { name, depth_pixels, colour_pixels, clusters, plants, .. } in &candidates {
         let share = 100.0 * *clusters as f64 / all_clusters.max(1) as f64;
-        let plants = if all_plants > 0 { format!("{:.1}%", 100.0 * *plants as f64 / all_plants as f64) } else { "-".into() };
+        let plants =
+            if all_plants > 0 { format!("{:.1}%", 100.0 * *plants as f64 / all_plants as f64) } else { "-".into() };
         writeln!(out, "{name:<22}{depth_pixels:>18}{share:>15.1}%{plants:>14}{colour_pixels:>14}")?;
     }
     let total: usize = candidates.iter().map(|candidate| candidate.depth_pixels).sum();

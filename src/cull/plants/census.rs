@@ -13,7 +13,8 @@ fn shows(aabb: &Aabb, viewport: &Viewport, depths: &[f32]) -> bool {
     let (focal, middle) = (viewport.focal as f32, viewport.size.as_vec2() / 2.0);
     let (mut low, mut high) = (Vec2::MAX, Vec2::MIN);
     for corner in 0..8 {
-        let point = Vec3::select(glam::BVec3::new(corner & 1 != 0, corner & 2 != 0, corner & 4 != 0), aabb.max, aabb.min);
+        let point =
+            Vec3::select(glam::BVec3::new(corner & 1 != 0, corner & 2 != 0, corner & 4 != 0), aabb.max, aabb.min);
         let depth = if viewport.orthographic { 1.0 } else { point.dot(forward) };
         let pixel = middle + Vec2::new(point.dot(right), point.dot(down)) * focal / depth;
         (low, high) = if depth > 0.0 { (low.min(pixel), high.max(pixel)) } else { (Vec2::MIN, Vec2::MAX) };

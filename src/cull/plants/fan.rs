@@ -120,7 +120,14 @@ impl Fan {
 
     /// Walks the columns `first..end` of a wedge as far as a row, and returns the wedge's horizons.
     #[inline(always)]
-    pub fn walk<S: Simd>(&mut self, simd: S, heights: &HeightPyramid, wedge: usize, [first, end]: [i32; 2], row: i32) -> &[f32] {
+    pub fn walk<S: Simd>(
+        &mut self,
+        simd: S,
+        heights: &HeightPyramid,
+        wedge: usize,
+        [first, end]: [i32; 2],
+        row: i32,
+    ) -> &[f32] {
         for bundle in first as usize / LANES..(end as usize).div_ceil(LANES) {
             while self.walked[wedge][bundle] < row as u32 {
                 self.step(simd, heights, wedge, bundle);
@@ -142,7 +149,8 @@ impl Fan {
         let last = first + STEP_ROWS as i32 - 1;
         let depth = |line: i32| ((line * LINE_GAP as i32) as f32 - footing.past_line).max(1e-4);
         let slope = |edge: usize| (bundle * LANES + edge) as f32 / REACH_SEGMENTS as f32 - 1.0;
-        let (above_eye, scale) = (self.allowance.excess / self.eye.scale.y - self.eye.fraction.y, self.eye.scale.y / unit);
+        let (above_eye, scale) =
+            (self.allowance.excess / self.eye.scale.y - self.eye.fraction.y, self.eye.scale.y / unit);
 
         let rows = &mut self.horizons[wedge][from as usize * STRIDE + bundle * LANES..];
         let mut horizon = f32x16::from_slice(simd, &rows[..LANES]);
@@ -154,7 +162,8 @@ impl Fan {
         for across in pages.x..pages.y + 1 {
             for line in [first, last] {
                 let deep = (footing.line + forwards * line) as u32 % LEVEL_LINES * LINE_GAP / PAGE_SEGMENTS;
-                let (x, z) = if axis == 0 { (deep, across as u32 % LEVEL_PAGES) } else { (across as u32 % LEVEL_PAGES, deep) };
+                let (x, z) =
+                    if axis == 0 { (deep, across as u32 % LEVEL_PAGES) } else { (across as u32 % LEVEL_PAGES, deep) };
                 high = high.max(words[(HIGHS_START + z * LEVEL_PAGES + x) as usize]);
             }
         }
@@ -167,13 +176,15 @@ impl Fan {
                 let (depth, held) = (depth(line), (footing.line + forwards * line) as u32 % LEVEL_LINES);
                 let lows = &words[((axis * LEVEL_LINES + held) * LEVEL_SEGMENTS) as usize..][..LEVEL_SEGMENTS as usize];
                 let low = |segment: i32| lows[(segment as u32 % LEVEL_SEGMENTS) as usize];
-                let segments = slopes.mul_add(depth, footing.past_segment).floor().to_int::<i32x16<S>>() + footing.segment;
+                let segments =
+                    slopes.mul_add(depth, footing.past_segment).floor().to_int::<i32x16<S>>() + footing.segment;
                 let segments = segments.to_array();
                 // A column touches the segments under its two edges, and no other.
                 let left = i32x16::from_fn(simd, |lane| low(segments[lane]));
                 let last = low((sides[1] * depth + footing.past_segment).floor() as i32 + footing.segment);
                 let least = left.min(left.shift_elements_left::<1>(last));
-                horizon = horizon.max(((least - self.eye.whole.y).to_float::<f32x16<S>>() + above_eye) * (scale / depth));
+                horizon =
+                    horizon.max(((least - self.eye.whole.y).to_float::<f32x16<S>>() + above_eye) * (scale / depth));
             }
             horizon.store_slice(&mut row[..LANES]);
         }

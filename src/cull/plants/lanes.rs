@@ -1,6 +1,6 @@
 //! A plot's blocks, or a block's plants, sixteen at a time.
 
-use fearless_simd::{f32x16, u32x16, prelude::*};
+use fearless_simd::{f32x16, prelude::*, u32x16};
 use glam::Vec3;
 
 use crate::cull::lanes::{Boxes, bits};
@@ -57,10 +57,10 @@ pub(super) fn distances_squared<S: Simd>(simd: S, seated: &Seated, block: usize,
 
 /// A plant has shrunk to nothing a little short of its range, so rounding here loses nothing.
 #[inline(always)]
-pub(super) fn in_range<S: Simd>(simd: S, seated: &Seated, block: usize, offset: Vec3) -> u16 {
+pub(super) fn in_range<S: Simd>(simd: S, seated: &Seated, block: usize, offset: Vec3, reach: f32) -> u16 {
     let traits = u32x16::load_array_ref(simd, &seated.plot.blocks[block].traits);
-    let reach = f32x16::from_bits(u32x16::splat(simd, Traits::WHOLE_RANGE) - ((traits << 14) & (63 << 20)));
-    let range = reach * seated.plot.range;
+    let share = f32x16::from_bits(u32x16::splat(simd, Traits::WHOLE_RANGE) - ((traits << 14) & (63 << 20)));
+    let range = share * (reach * seated.plot.range);
     distances_squared(simd, seated, block, offset).simd_lt(range * range).to_bitmask() as u16
 }
 
@@ -72,7 +72,10 @@ pub(super) fn block_boxes<S: Simd>(simd: S, seated: &Seated, offset: Vec3) -> Bo
     let min = [f32x16::load_array_ref(simd, x), f32x16::load_array_ref(simd, y), f32x16::load_array_ref(simd, z)];
     let [x, y, z] = &seated.max;
     let max = [f32x16::load_array_ref(simd, x), f32x16::load_array_ref(simd, y), f32x16::load_array_ref(simd, z)];
-    Boxes { min: [min[0] + low.x, min[1] + low.y, min[2] + low.z], max: [max[0] + high.x, max[1] + high.y, max[2] + high.z] }
+    Boxes {
+        min: [min[0] + low.x, min[1] + low.y, min[2] + low.z],
+        max: [max[0] + high.x, max[1] + high.y, max[2] + high.z],
+    }
 }
 
 #[inline(always)]

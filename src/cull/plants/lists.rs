@@ -1,6 +1,6 @@
 //! The plants that are left, as one list for each level of each model. A plant that is dissolving is in two.
 
-use fearless_simd::{u32x16, prelude::*};
+use fearless_simd::{prelude::*, u32x16};
 
 use super::Live;
 use super::lanes::{distances, distances_squared};
@@ -24,7 +24,7 @@ fn emit(list: &mut Vec<u32>, first: u32, lanes: u32) {
 
 impl Lists {
     #[inline(always)]
-    pub(super) fn fill<S: Simd>(&mut self, simd: S, stand: &Stand, live: &[Live]) {
+    pub(super) fn fill<S: Simd>(&mut self, simd: S, stand: &Stand, reach: f32, live: &[Live]) {
         self.0.resize_with(stand.shapes.len() * LEVELS as usize, Vec::new);
         self.0.iter_mut().for_each(Vec::clear);
         for live in live {
@@ -33,6 +33,7 @@ impl Lists {
             for &(model, _) in &plot.models {
                 for level in 0..LEVELS {
                     let [start, end] = stand.shapes[usize::from(model)].listed(level);
+                    let (start, end) = (start * reach, end * reach);
                     if farthest < start || nearest > end {
                         continue;
                     }

@@ -98,13 +98,14 @@ impl Live {
 
     /// The indices of its plants.
     pub fn plants(&self) -> impl Iterator<Item = usize> {
-        let block = |(block, lanes): (usize, u16)| super::lanes::bits(lanes.into()).map(move |lane| block * LANES + lane);
+        let block =
+            |(block, lanes): (usize, u16)| super::lanes::bits(lanes.into()).map(move |lane| block * LANES + lane);
         self.lanes.into_iter().enumerate().flat_map(block)
     }
 }
 
 /// The plants round one camera, and their culling on the calling thread, with no GPU. A [`View`](crate::View) has one.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct PlantCuller {
     pub(crate) stand: Stand,
     pub(crate) live: Vec<Live>,
@@ -114,8 +115,17 @@ pub struct PlantCuller {
     fan: Fan,
     /// Skips the tests of whole plots and blocks against the frustum.
     tests_each_plant: bool,
+    /// A factor on ranges and on the distances of levels.
+    pub(crate) reach: f32,
     /// Raises the ground on purpose, to show that a check of the picture can fail.
     pub(crate) sabotaged: bool,
+}
+
+impl Default for PlantCuller {
+    fn default() -> Self {
+        let (stand, live, lists, hidden, fan) = Default::default();
+        Self { stand, live, lists, hidden, fan, tests_each_plant: false, reach: 1.0, sabotaged: false }
+    }
 }
 
 impl PlantCuller {
@@ -159,7 +169,7 @@ impl PlantCuller {
         let level = Level::new();
         hidden.clear();
 
-        (stats.resident, stats.in_range) = dispatch!(level, simd => in_range(simd, stand, live));
+        (stats.resident, stats.in_range) = dispatch!(level, simd => in_range(simd, stand, self.reach, live));
         (stats.distance_time, stats.in_frustum) = (lap(), stats.in_range);
         if last >= PlantCull::Frustum {
             let each = self.tests_each_plant;
@@ -183,14 +193,19 @@ impl PlantCuller {
             _ => stats.in_frustum,
         };
         stats.horizon_time = lap();
-        dispatch!(level, simd => lists.fill(simd, stand, live));
+        dispatch!(level, simd => lists.fill(simd, stand, self.reach, live));
         PlantStats { drawn: stats.over_horizon, list_time: lap(), ..stats }
     }
 }
 
 /// Runs a stage on each plot, reports and drops those that it empties, and counts the plants that are left.
 #[inline(always)]
-fn sift(stand: &Stand, live: &mut Vec<Live>, mut gone: impl FnMut(u32), mut stage: impl FnMut(&Seated, &mut Live)) -> u32 {
+fn sift(
+    stand: &Stand,
+    live: &mut Vec<Live>,
+    mut gone: impl FnMut(u32),
+    mut stage: impl FnMut(&Seated, &mut Live),
+) -> u32 {
     let (mut kept, mut left) = (0, 0);
     for index in 0..live.len() {
         let mut plot = live[index];
@@ -207,19 +222,19 @@ fn sift(stand: &Stand, live: &mut Vec<Live>, mut gone: impl FnMut(u32), mut stag
 
 /// Returns how many plants there are, and how many are in range.
 #[inline(always)]
-fn in_range<S: Simd>(simd: S, stand: &Stand, live: &mut Vec<Live>) -> (u32, u32) {
+fn in_range<S: Simd>(simd: S, stand: &Stand, reach: f32, live: &mut Vec<Live>) -> (u32, u32) {
     let (mut resident, mut left) = (0, 0);
     live.clear();
     for (slot, seated) in stand.iter() {
         let mut plot = Live { slot, offset: seated.offset(stand.eye), lanes: seated.present };
         resident += plot.count();
         let [nearest, farthest] = lanes::distances(&seated.aabb(plot.offset));
-        if nearest > seated.ranges[1] {
+        if nearest > reach * seated.ranges[1] {
             continue;
         }
-        if farthest > seated.ranges[0] {
+        if farthest > reach * seated.ranges[0] {
             for block in 0..seated.heights.len().min(LANES) {
-                plot.lanes[block] &= lanes::in_range(simd, seated, block, plot.offset);
+                plot.lanes[block] &= lanes::in_range(simd, seated, block, plot.offset, reach);
             }
         }
         left += plot.count();
@@ -244,6 +259,7 @@ fn in_frustum<S: Simd>(simd: S, frustum: &Frustum, tests_each_plant: bool, seate
         (crossed, crossing) = (planes, crossing & !outside & lanes::crossing(&blocks, frustum, planes));
     }
     for block in super::lanes::bits(crossing) {
-        live.lanes[block] &= !lanes::outside(&lanes::plant_boxes(simd, seated, block, live.offset), frustum, crossed) as u16;
+        live.lanes[block] &=
+            !lanes::outside(&lanes::plant_boxes(simd, seated, block, live.offset), frustum, crossed) as u16;
     }
 }

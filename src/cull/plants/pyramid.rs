@@ -53,7 +53,8 @@ impl Wedge {
     #[inline(always)]
     fn row<S: Simd>(&self, depth: f32x16<S>) -> [i32; LANES] {
         let share = (depth + self.lead) * (1.0 / (LEVEL_ROWS * LINE_GAP) as f32);
-        let levels = (share.to_bits().cast_signed() - 0.5f32.to_bits() as i32).to_float::<f32x16<S>>() / (1 << 23) as f32;
+        let levels =
+            (share.to_bits().cast_signed() - 0.5f32.to_bits() as i32).to_float::<f32x16<S>>() / (1 << 23) as f32;
         let rows = share.simd_lt(1.0).select(share, levels).mul_add(LEVEL_ROWS as f32, -1e-3);
         rows.max(0.0).min(self.last_row).to_int::<i32x16<S>>().to_array()
     }
@@ -61,7 +62,8 @@ impl Wedge {
     #[inline(always)]
     fn reach<S: Simd>(&self, boxes: &Boxes<S>) -> Reach<S> {
         let ([deep, across], margin) = (self.axes, self.margin);
-        let (near, far) = if self.is_reversed { (-boxes.max[deep], -boxes.min[deep]) } else { (boxes.min[deep], boxes.max[deep]) };
+        let (near, far) =
+            if self.is_reversed { (-boxes.max[deep], -boxes.min[deep]) } else { (boxes.min[deep], boxes.max[deep]) };
         let (near, far) = ((near - margin) * self.units[0], (far + margin) * self.units[0]);
         let (by_near, by_far) = (near.max(LEAST_DEPTH).recip(), far.max(LEAST_DEPTH).recip());
         let (left, right) = (boxes.min[across] - margin, boxes.max[across] + margin);
@@ -86,7 +88,13 @@ impl Wedge {
 
 /// Whether the horizon of a row is at most `elevation` in any of the columns `first..end`; or, if `ABOVE`, over it.
 #[inline(always)]
-fn any_column<S: Simd, const ABOVE: bool>(simd: S, horizons: &[f32], row: i32, [mut first, end]: [i32; 2], elevation: f32) -> bool {
+fn any_column<S: Simd, const ABOVE: bool>(
+    simd: S,
+    horizons: &[f32],
+    row: i32,
+    [mut first, end]: [i32; 2],
+    elevation: f32,
+) -> bool {
     loop {
         let run = f32x8::from_slice(simd, &horizons[row as usize * STRIDE + first as usize..][..RUN as usize]);
         let found = if ABOVE { run.simd_gt(elevation) } else { run.simd_le(elevation) }.to_bitmask();
@@ -103,13 +111,15 @@ impl<S: Simd> Reach<S> {
     #[inline(always)]
     fn open(&self, simd: S, horizons: &[f32], lanes: u32) -> u32 {
         // Most that show at all do so in their first column.
-        let places = (i32x16::load_array(simd, self.row) * STRIDE as i32 + i32x16::load_array(simd, self.first)).to_array();
+        let places =
+            (i32x16::load_array(simd, self.row) * STRIDE as i32 + i32x16::load_array(simd, self.first)).to_array();
         let mut first = [0.0; LANES];
         for lane in 0..LANES {
             first[lane] = horizons[places[lane] as usize];
         }
         let lanes = lanes & self.touching;
-        let mut open = lanes & f32x16::load_array(simd, first).simd_le(f32x16::load_array(simd, self.top)).to_bitmask() as u32;
+        let mut open =
+            lanes & f32x16::load_array(simd, first).simd_le(f32x16::load_array(simd, self.top)).to_bitmask() as u32;
         for lane in bits(lanes & !open) {
             let columns = [self.first[lane], self.end[lane]];
             open |= u32::from(any_column::<S, false>(simd, horizons, self.row[lane], columns, self.top[lane])) << lane;
@@ -127,16 +137,26 @@ pub(super) fn cull<S: Simd>(simd: S, fan: &mut Fan, heights: &HeightPyramid, sea
     }
     let farthest = distances(&aabb)[1];
     let (margin, slack) = (snap * farthest, slack.dot(Vec3::new(1.0, farthest, farthest * farthest)));
-    let (min, max) = ((aabb.min.xz() - margin - 0.01) * units_per_metre, (aabb.max.xz() + margin + 0.01) * units_per_metre);
+    let (min, max) =
+        ((aabb.min.xz() - margin - 0.01) * units_per_metre, (aabb.max.xz() + margin + 0.01) * units_per_metre);
     let least = min.max(-max).max(glam::Vec2::ZERO) * 0.999;
     let is_in_wedge = [max.x >= least.y, -min.x >= least.y, max.y >= least.x, -min.y >= least.x];
 
     let (blocks, boxes) = (live.blocks(simd), block_boxes(simd, seated, live.offset));
     let mut shown = [0; LANES];
     for number in (0..4).filter(|&number| is_in_wedge[number]) {
-        let (axes, units) = if number < 2 { ([0, 2], units_per_metre) } else { ([2, 0], glam::Vec2Swizzles::yx(units_per_metre)) };
+        let (axes, units) =
+            if number < 2 { ([0, 2], units_per_metre) } else { ([2, 0], glam::Vec2Swizzles::yx(units_per_metre)) };
         let lead = fan.lead(number, [min.x, -max.x, min.y, -max.y][number] - slack * units.x);
-        let wedge = Wedge { axes, is_reversed: number % 2 == 1, units: units.into(), margin, slack, lead, last_row: last_row as f32 };
+        let wedge = Wedge {
+            axes,
+            is_reversed: number % 2 == 1,
+            units: units.into(),
+            margin,
+            slack,
+            lead,
+            last_row: last_row as f32,
+        };
         let reach = wedge.reach(&boxes);
         let (touching, far_rows) = (blocks & reach.touching, wedge.row(reach.far));
         if touching == 0 {
@@ -150,7 +170,8 @@ pub(super) fn cull<S: Simd>(simd: S, fan: &mut Fan, heights: &HeightPyramid, sea
         ];
         let near_row = i32x16::load_array(simd, reach.row).reduce_min();
         let horizons = fan.walk(simd, heights, number, columns, near_row);
-        if !any_column::<S, false>(simd, horizons, near_row, columns, f32x16::load_array(simd, reach.top).reduce_max()) {
+        if !any_column::<S, false>(simd, horizons, near_row, columns, f32x16::load_array(simd, reach.top).reduce_max())
+        {
             continue;
         }
         let horizons = fan.walk(simd, heights, number, columns, i32x16::load_array(simd, far_rows).reduce_max());
@@ -161,11 +182,13 @@ pub(super) fn cull<S: Simd>(simd: S, fan: &mut Fan, heights: &HeightPyramid, sea
             let ([first, end], undecided) = ([reach.first[block], reach.end[block]], live.lanes[block] & !shown[block]);
             // A block on the wedge's edge has plants that only the next wedge can speak for.
             let is_within = first > 0 && end < FAN_COLUMNS as i32;
-            shown[block] |= if is_within && !any_column::<S, true>(simd, horizons, far_rows[block], [first, end], lowest[block]) {
-                undecided
-            } else {
-                wedge.reach(&plant_boxes(simd, seated, block, live.offset)).open(simd, horizons, undecided.into()) as u16
-            };
+            shown[block] |=
+                if is_within && !any_column::<S, true>(simd, horizons, far_rows[block], [first, end], lowest[block]) {
+                    undecided
+                } else {
+                    wedge.reach(&plant_boxes(simd, seated, block, live.offset)).open(simd, horizons, undecided.into())
+                        as u16
+                };
         }
     }
     live.lanes = shown;

@@ -35,17 +35,20 @@ fn kept(culler: &mut PlantCuller, selection: &Selection, stage: PlantCull) -> Ha
 fn judge(hills: Hills, sabotaged: bool, stops: &[([f64; 3], f64, f64, f64)], stage: PlantCull) -> [usize; 3] {
     let (spacing, layout) = (DVec2::from(hills.spacing), hills.layout());
     let scale = [0.5 * spacing.x, (8.0 * spacing.x).min(15.0)];
-    let mut landscape = hills.with(vec![PlantKind { scale, ..meadow(0.008 / spacing.element_product(), 500.0 * spacing.x) }]);
+    let mut landscape =
+        hills.with(vec![PlantKind { scale, ..meadow(0.008 / spacing.element_product(), 500.0 * spacing.x) }]);
     let (mut culler, mut counts) = (PlantCuller { sabotaged, ..PlantCuller::default() }, [0; 3]);
     for &([column, lift, row], yaw, pitch, fov) in stops {
         let (x, z) = (column * spacing.x, row * spacing.y);
         let ground = landscape.terrain.wait_for_ground(x, z).unwrap().unwrap_or(10.0 * spacing.x);
-        let camera = Camera { lens: Lens::Perspective(fov), ..Camera::new([x, ground + lift * spacing.x, z], yaw, pitch) };
+        let camera =
+            Camera { lens: Lens::Perspective(fov), ..Camera::new([x, ground + lift * spacing.x, z], yaw, pitch) };
         let selection = look(&mut landscape, &mut culler, &camera);
         let left = kept(&mut culler, &selection, stage);
         for corners in kept(&mut culler, &selection, PlantCull::Frustum) {
             let [min, max] = corners.map(|corner| DVec3::from(corner.map(f64::from_bits)));
-            let mut top = (0..16).map(|nth| min + (max - min) * DVec3::new(f64::from(nth % 4), 3.0, f64::from(nth / 4)) / 3.0);
+            let mut top =
+                (0..16).map(|nth| min + (max - min) * DVec3::new(f64::from(nth % 4), 3.0, f64::from(nth / 4)) / 3.0);
             let is_hidden = top.all(|point| is_blocked(&culler, &layout, camera.position.into(), point));
             counts[usize::from(is_hidden)] += usize::from(!left.contains(&corners));
             counts[2] += usize::from(is_hidden);
@@ -54,7 +57,8 @@ fn judge(hills: Hills, sabotaged: bool, stops: &[([f64; 3], f64, f64, f64)], sta
     counts
 }
 
-const LOW: [([f64; 3], f64, f64, f64); 2] = [([900.0, 2.0, 300.0], 80.0, 0.0, 60.0), ([700.3, 9.0, 200.7], 200.0, -5.0, 90.0)];
+const LOW: [([f64; 3], f64, f64, f64); 2] =
+    [([900.0, 2.0, 300.0], 80.0, 0.0, 60.0), ([700.3, 9.0, 200.7], 200.0, -5.0, 90.0)];
 
 #[test]
 fn the_pyramid_culls_most_of_what_is_hidden() {

@@ -35,6 +35,7 @@ pub(crate) struct Frame {
     pub up: Vec3,
     /// Of unit length.
     pub to_eye: Vec3,
+    #[cfg(test)]
     pub uv_centre: Vec2,
     /// Its Y is negative, since V runs down the atlas.
     pub uv_half: Vec2,
@@ -72,6 +73,7 @@ impl Frame {
             right: Vec3::new(cos_a, 0.0, -sin_a) * radius,
             up: Vec3::new(-sin_a * sin_e, cos_e, -cos_a * sin_e) * half_height,
             to_eye: Vec3::new(sin_a * cos_e, sin_e, cos_a * cos_e),
+            #[cfg(test)]
             uv_centre: (Vec2::new(column as f32, row as f32) + 0.5) * cell,
             uv_half: (cell / 2.0 - Impostor::MARGIN) * Vec2::new(1.0, -1.0),
         }

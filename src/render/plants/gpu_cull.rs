@@ -41,7 +41,8 @@ shared! {
         planes: [Vec4; Frustum::PLANES],
         number: u32,
         draws_all: u32,
-        _pad: UVec2,
+        reach: f32,
+        _pad: u32,
     }
 }
 
@@ -171,7 +172,8 @@ impl GpuCull {
             seated.plot.models.iter().for_each(|&(model, count)| counts[usize::from(model)] += u32::from(count));
             // Wider than the margin of any plant's box.
             let margin = 0.01 + 1e-5 * seated.ranges[1];
-            let [low, high] = [seated.bounds.min - margin, seated.bounds.max + margin].map(|it| on_grid(seated.origin + it.as_dvec3()));
+            let [low, high] = [seated.bounds.min - margin, seated.bounds.max + margin]
+                .map(|it| on_grid(seated.origin + it.as_dvec3()));
             plots.push(PlotEntry { low, slot, high, range: seated.ranges[1] });
         }
         let (mut entries, mut end) = ([ModelEntry::zeroed(); MAX_MODELS as usize], LIST_WIDTH);
@@ -180,7 +182,8 @@ impl GpuCull {
             for level in 0..LEVELS as usize {
                 [entry.starts[level], entry.ends[level]] = shape.listed(level as u32);
                 if let Some(draw) = &models.draws[model * LEVELS as usize + level] {
-                    (entry.parts[level], entry.batches[level], entry.indices[level]) = (end, draw.batch, draw.index_count);
+                    (entry.parts[level], entry.batches[level], entry.indices[level]) =
+                        (end, draw.batch, draw.index_count);
                     end += counts[model];
                 }
             }
@@ -189,7 +192,8 @@ impl GpuCull {
         fit(gpu, &mut self.queues, 4 * (MAX_PLOTS + PLOT_PLANTS + counts.iter().sum::<u32>()) as usize);
         self.plots = plots.len() as u32;
         let count = [self.plots, 0, 0, 0];
-        let stock: [&[u8]; 3] = [bytemuck::cast_slice(&entries), bytemuck::cast_slice(&count), bytemuck::cast_slice(&plots)];
+        let stock: [&[u8]; 3] =
+            [bytemuck::cast_slice(&entries), bytemuck::cast_slice(&count), bytemuck::cast_slice(&plots)];
         let stock = stock.concat();
         fit(gpu, &mut self.stock, stock.len() + size_of::<PlotEntry>());
         gpu.write(&self.stock, &stock);
@@ -203,13 +207,15 @@ impl GpuCull {
             self.level_revisions = vec![(0, 0); heights.levels.len()];
             fit(gpu, &mut self.heights, size_of_val(&*heights.words));
         }
-        for (index, (level, words)) in heights.levels.iter().zip(heights.words.chunks(LEVEL_WORDS as usize)).enumerate() {
+        for (index, (level, words)) in heights.levels.iter().zip(heights.words.chunks(LEVEL_WORDS as usize)).enumerate()
+        {
             let revision = (stand.began, level.revision);
             if std::mem::replace(&mut self.level_revisions[index], revision) != revision {
                 gpu.queue.write_buffer(&self.heights, (index * size_of_val(words)) as u64, bytemuck::cast_slice(words));
             }
         }
-        let Allowance { units_per_metre, snap, slack, floor, excess, last_row } = Allowance::new(heights, sight, settings.sabotage);
+        let Allowance { units_per_metre, snap, slack, floor, excess, last_row } =
+            Allowance::new(heights, sight, settings.sabotage);
         let (levels, eye) = (MAX_HEIGHT_LEVELS as usize, &sight.eye);
         let frame = FanFrame {
             footings: std::array::from_fn(|index| Footing::new(heights, index / levels, index % levels)),
@@ -226,18 +232,27 @@ impl GpuCull {
         gpu.write(&self.fan, &[frame]);
     }
 
-    pub fn prepare(&mut self, gpu: &Gpu, kernels: &Kernels, (stand, models): (&Stand, &Models), sight: &Sight, settings: &Settings) -> Result<()> {
+    pub fn prepare(
+        &mut self,
+        gpu: &Gpu,
+        kernels: &Kernels,
+        (stand, models): (&Stand, &Models),
+        sight: &Sight,
+        settings: &Settings,
+    ) -> Result<()> {
         if self.revision != stand.revision {
             self.upload_stock(gpu, stand, models)?;
         }
         self.upload_fan(gpu, stand, sight, settings);
         let (size, sabotaged) = (sight.projection.viewport.size, settings.sabotage);
         self.pyramid.take_if(|(pyramid, _)| (pyramid.size, pyramid.sabotaged) != (size, sabotaged));
-        let (_, built_for) = self.pyramid.get_or_insert_with(|| (DepthPyramid::new(gpu, &kernels.1, size, sabotaged), Eye::zeroed()));
+        let (_, built_for) =
+            self.pyramid.get_or_insert_with(|| (DepthPyramid::new(gpu, &kernels.1, size, sabotaged), Eye::zeroed()));
         self.eye = grid_eye(Eye::new(sight), stand.eye);
         for (number, pyramid_eye) in (0..).zip([*built_for, self.eye]) {
             let (eye, planes, draws_all) = (self.eye, sight.frustum.planes, settings.cull_from.is_some().into());
-            let phase = PlantPhase { eye, pyramid_eye, planes, number, draws_all, _pad: UVec2::ZERO };
+            let phase =
+                PlantPhase { eye, pyramid_eye, planes, number, draws_all, reach: settings.plant_reach as f32, _pad: 0 };
             gpu.write(&self.phases[number as usize], &[phase]);
         }
         Ok(())
@@ -251,7 +266,14 @@ impl GpuCull {
         }
     }
 
-    pub fn cull(&self, gpu: &Gpu, pass: &mut wgpu::ComputePass, kernels: &Kernels, table: &wgpu::TextureView, phase: usize) {
+    pub fn cull(
+        &self,
+        gpu: &Gpu,
+        pass: &mut wgpu::ComputePass,
+        kernels: &Kernels,
+        table: &wgpu::TextureView,
+        phase: usize,
+    ) {
         let Some((pyramid, _)) = &self.pyramid else { return };
         let all = [
             (0, Buffer(&self.phases[phase])),
@@ -267,8 +289,9 @@ impl GpuCull {
             (12, Buffer(&self.arguments)),
             (13, Texture(&self.list.0)),
         ];
-        let [walk, plots, count, plants, retest, finish] =
-            std::array::from_fn(|index| move || -> BoundKernel { gpu.bind_kernel(&kernels.0[index], &all, KERNELS[index].1) });
+        let [walk, plots, count, plants, retest, finish] = std::array::from_fn(|index| {
+            move || -> BoundKernel { gpu.bind_kernel(&kernels.0[index], &all, KERNELS[index].1) }
+        });
         if phase == 0 {
             walk().dispatch(pass, UVec2::new(4 * FAN_COLUMNS / CULL_GROUP, 1));
             plots().dispatch(pass, UVec2::new(self.plots.div_ceil(CULL_GROUP), 1));

@@ -43,20 +43,31 @@ shared! {
         shift: Vec3,
         seconds: f32,
         towards_viewer: Vec3,
-        _pad: u32,
+        reach: f32,
     }
 }
 
 impl PlantFrame {
-    fn new(eye: Eye, shift: Vec3, seconds: f64, towards_viewer: Vec3) -> Self {
-        Self { eye, shift, seconds: seconds.rem_euclid(WIND_SECONDS.into()) as f32, towards_viewer, _pad: 0 }
+    fn new(eye: Eye, shift: Vec3, seconds: f64, towards_viewer: Vec3, reach: f64) -> Self {
+        Self {
+            eye,
+            shift,
+            seconds: seconds.rem_euclid(WIND_SECONDS.into()) as f32,
+            towards_viewer,
+            reach: reach as f32,
+        }
     }
 }
 
 /// A camera that is at a point of the world, on the plants' grid.
 fn grid_eye(like: Eye, at: DVec3) -> Eye {
     let steps = at * STEPS_PER_METRE;
-    Eye { whole: on_grid(at), fraction: (steps - steps.round()).as_vec3(), scale: Vec3::splat(1.0 / STEPS_PER_METRE as f32), ..like }
+    Eye {
+        whole: on_grid(at),
+        fraction: (steps - steps.round()).as_vec3(),
+        scale: Vec3::splat(1.0 / STEPS_PER_METRE as f32),
+        ..like
+    }
 }
 
 /// Brings a camera's near plane in before the nearest plant. `stand` has followed the camera `followed`.
@@ -147,17 +158,26 @@ impl PlantView {
         for (buffer, sight) in self.frames.iter().zip(sights) {
             let shift = (stand.eye - position(sight, stand, sights[0])).as_vec3();
             let eye = grid_eye(Eye::new(sight), stand.eye);
-            gpu.write(buffer, &[PlantFrame::new(eye, shift, settings.seconds, sight.towards_viewer(Vec3::ZERO))]);
+            gpu.write(
+                buffer,
+                &[PlantFrame::new(
+                    eye,
+                    shift,
+                    settings.seconds,
+                    sight.towards_viewer(Vec3::ZERO),
+                    settings.plant_reach,
+                )],
+            );
         }
         if settings.shade().is_some() {
-            shadow.prepare(gpu, stand, position(sights[1], stand, sights[0]), settings.sun.direction())?;
+            shadow.prepare(gpu, stand, position(sights[1], stand, sights[0]), settings)?;
         } else {
             shadow.turn_off(gpu);
         }
 
+        (culler.reach, culler.sabotaged) = (settings.plant_reach as f32, settings.sabotage);
         self.is_on_gpu = settings.plant_stage().is_none();
         if let Some(stage) = settings.plant_stage() {
-            culler.sabotaged = settings.sabotage;
             let stats = culler.run(sights[0], stage);
             return self.uploaded.upload(gpu, &culler.lists).map(|()| stats);
         }
@@ -191,7 +211,9 @@ impl PlantView {
 
     fn cull_phase(&self, to: &mut Stage, phase: usize, label: &str) {
         if let (Some(gpu_cull), Some(kernels)) = (&self.gpu_cull, &to.plants.kernels) {
-            to.timing.compute_pass(to.encoder, label, |pass| gpu_cull.cull(to.gpu, pass, kernels, &self.table.rows.0, phase));
+            to.timing.compute_pass(to.encoder, label, |pass| {
+                gpu_cull.cull(to.gpu, pass, kernels, &self.table.rows.0, phase)
+            });
         }
     }
 
@@ -202,16 +224,27 @@ impl PlantView {
     fn pass(&self, to: &mut Stage, label: &str, camera: usize, (frame, light): Groups) {
         let (models, gpu_cull) = (&mut to.plants.models, self.gpu_cull.as_ref().filter(|_| self.is_on_gpu));
         let list = gpu_cull.map_or(&self.uploaded.rows, |gpu_cull| &gpu_cull.list);
-        let bindings = [Bound::Buffer(&self.frames[camera]), Bound::Texture(&self.table.rows.0), Bound::Texture(&list.0)];
+        let bindings =
+            [Bound::Buffer(&self.frames[camera]), Bound::Texture(&self.table.rows.0), Bound::Texture(&list.0)];
         let own = to.gpu.bind_in_order(&models.frame_layout, bindings);
         let style = if light.is_some() { PlantStyle::Lit } else { PlantStyle::Flat };
         let color_attachments = &[color_attachment(to.target.color, LoadOp::Load)];
-        to.timing.render_pass(to.encoder, depth_pass(label, color_attachments, to.target.depth, LoadOp::Load), |pass| {
-            (0..).zip([Some(frame), light, Some(&own)]).for_each(|(at, group)| pass.set_bind_group(at, group, &[]));
-            match gpu_cull {
-                Some(gpu_cull) => models.record(pass, to.pipelines, style, |_| true, |pass, number, _| gpu_cull.draw(pass, number)),
-                None => self.uploaded.draw(pass, models, to.pipelines, style),
-            }
-        });
+        to.timing.render_pass(
+            to.encoder,
+            depth_pass(label, color_attachments, to.target.depth, LoadOp::Load),
+            |pass| {
+                (0..).zip([Some(frame), light, Some(&own)]).for_each(|(at, group)| pass.set_bind_group(at, group, &[]));
+                match gpu_cull {
+                    Some(gpu_cull) => models.record(
+                        pass,
+                        to.pipelines,
+                        style,
+                        |_| true,
+                        |pass, number, _| gpu_cull.draw(pass, number),
+                    ),
+                    None => self.uploaded.draw(pass, models, to.pipelines, style),
+                }
+            },
+        );
     }
 }

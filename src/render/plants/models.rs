@@ -3,6 +3,7 @@
 //! An instance is a batch of plants over repeated vertices, so a whole list is one draw however small its mesh is.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use wgpu::util::{BufferInitDescriptor, DeviceExt, TextureDataOrder};
@@ -59,22 +60,23 @@ pub(in crate::render) struct Models {
     pipelines: HashMap<(PlantStyle, bool), wgpu::RenderPipeline>,
 }
 
-/// Leaves out the `skipped` finest levels.
-fn texture(gpu: &Gpu, picture: &Picture, skipped: usize) -> wgpu::TextureView {
-    let skipped = skipped.min(picture.levels.len() - 1);
+/// Of some of a picture's levels.
+fn texture(gpu: &Gpu, picture: &Picture, levels: Range<usize>) -> wgpu::TextureView {
     let descriptor = wgpu::TextureDescriptor {
         label: Some("plant"),
-        size: extent(glam::UVec2::splat(picture.side >> skipped)),
-        mip_level_count: (picture.levels.len() - skipped) as u32,
+        size: extent(glam::UVec2::splat(picture.side >> levels.start)),
+        mip_level_count: levels.len() as u32,
         sample_count: 1,
         dimension: wgpu::TextureDimension::D2,
         format: wgpu::TextureFormat::Rgba8Unorm,
         usage: wgpu::TextureUsages::TEXTURE_BINDING,
         view_formats: &[],
     };
-    let texels = picture.levels[skipped..].concat();
+    let texels = picture.levels[levels].concat();
     let order = TextureDataOrder::default();
-    gpu.device.create_texture_with_data(&gpu.queue, &descriptor, order, texels.as_flattened()).create_view(&Default::default())
+    gpu.device
+        .create_texture_with_data(&gpu.queue, &descriptor, order, texels.as_flattened())
+        .create_view(&Default::default())
 }
 
 impl Models {
@@ -87,7 +89,12 @@ impl Models {
             shapes: Arc::default(),
             draws: Vec::new(),
             frame_layout: gpu.layout([(vertex, UNIFORM), (vertex, whole), (vertex, whole)]),
-            draw_layout: gpu.layout([(vertex | fragment, UNIFORM), (fragment, SAMPLER), (fragment, filtered), (fragment, filtered)]),
+            draw_layout: gpu.layout([
+                (vertex | fragment, UNIFORM),
+                (fragment, SAMPLER),
+                (fragment, filtered),
+                (fragment, filtered),
+            ]),
             pipelines: HashMap::new(),
         }
     }
@@ -99,29 +106,40 @@ impl Models {
         let (gpu, mut draws) = (&self.gpu, Vec::new());
         let sampler = gpu.sampler(wgpu::AddressMode::Repeat);
         for shape in shapes.iter() {
-            let picture = texture(gpu, &shape.model.picture, 0);
+            let picture = texture(gpu, &shape.model.picture, 0..shape.model.picture.levels.len());
             for level in 0..LEVELS {
                 let (number, mesh) = (draws.len() as u32, shape.model.meshes.get(level as usize));
                 draws.push(match &shape.impostor {
                     // Normals are smooth, so half their size does.
                     Some(views) if level == IMPOSTOR => {
-                        let textures = [&texture(gpu, &views.color, 0), &texture(gpu, &views.normal, 1)];
+                        let end = views.max_level() as usize + 1;
+                        let textures = [&texture(gpu, &views.color, 0..end), &texture(gpu, &views.normal, 1..end)];
                         Some(self.draw(number, shape, None, &sampler, textures))
                     }
                     _ => mesh.map(|mesh| self.draw(number, shape, Some(mesh), &sampler, [&picture; 2])),
                 });
             }
+            gpu.flush();
         }
         (self.shapes, self.draws) = (shapes.clone(), draws);
     }
 
-    fn draw(&self, number: u32, shape: &Shape, mesh: Option<&Mesh>, sampler: &wgpu::Sampler, textures: [&wgpu::TextureView; 2]) -> Draw {
+    fn draw(
+        &self,
+        number: u32,
+        shape: &Shape,
+        mesh: Option<&Mesh>,
+        sampler: &wgpu::Sampler,
+        textures: [&wgpu::TextureView; 2],
+    ) -> Draw {
         let buffer = |contents: &[u8], usage| {
             self.gpu.device.create_buffer_init(&BufferInitDescriptor { label: Some("plant"), contents, usage })
         };
-        let (vertices, indices) = mesh.map_or((4, &[0, 1, 3, 0, 3, 2][..]), |it| (it.vertices.len() as u32, &it.indices));
+        let (vertices, indices) =
+            mesh.map_or((4, &[0, 1, 3, 0, 3, 2][..]), |it| (it.vertices.len() as u32, &it.indices));
         let batch = (BATCH_VERTICES / vertices.max(1)).max(1);
-        let indices: Vec<u32> = (0..batch).flat_map(|nth| indices.iter().map(move |index| nth * vertices + index)).collect();
+        let indices: Vec<u32> =
+            (0..batch).flat_map(|nth| indices.iter().map(move |index| nth * vertices + index)).collect();
         let (level, model) = (number % LEVELS, &shape.model);
         let groups = [shape.span(level), [0.0, f32::MAX]].map(|[start, end]| {
             let uniform = self.gpu.uniform::<PlantDraw>("plant draw");
@@ -135,7 +153,8 @@ impl Models {
         Draw {
             batch,
             index_count: indices.len() as u32,
-            vertices: mesh.map(|mesh| buffer(bytemuck::cast_slice(&mesh.vertices.repeat(batch as usize)), BufferUsages::VERTEX)),
+            vertices: mesh
+                .map(|mesh| buffer(bytemuck::cast_slice(&mesh.vertices.repeat(batch as usize)), BufferUsages::VERTEX)),
             indices: buffer(bytemuck::cast_slice(&indices), BufferUsages::INDEX),
             groups,
         }
@@ -146,7 +165,8 @@ impl Models {
         let light = Some(&shared.layouts.light).filter(|_| style == PlantStyle::Lit);
         let bind_group_layouts = &[frame, light, Some(&self.frame_layout), Some(&self.draw_layout)];
         let layout = wgpu::PipelineLayoutDescriptor { bind_group_layouts, ..Default::default() };
-        let (layout, module) = (self.gpu.device.create_pipeline_layout(&layout), Module::Plants(style).compile(&self.gpu));
+        let (layout, module) =
+            (self.gpu.device.create_pipeline_layout(&layout), Module::Plants(style).compile(&self.gpu));
         let entries = match style {
             PlantStyle::Cast => ["cast_vertex", "cast_fragment"],
             _ if is_card => ["card_vertex", "card_fragment"],

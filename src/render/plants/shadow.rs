@@ -17,6 +17,7 @@ use crate::plants::stand::Stand;
 use crate::plants::{IMPOSTOR, LEVELS};
 use crate::render::gpu::{Bound, DEPTH_FORMAT, Gpu, UNIFORM, depth_pass, size_of_view, texture_binding};
 use crate::render::pipelines::Pipelines;
+use crate::render::settings::Settings;
 use crate::render::shaders::PlantStyle;
 use crate::render::timing::Timing;
 use crate::render::uniforms::{Eye, shared};
@@ -48,8 +49,8 @@ pub(in crate::render) struct Shadow {
     sampler: wgpu::Sampler,
     frame: wgpu::Buffer,
     casters: Uploaded,
-    /// The middle and the sun that the map is for, and the last update of the stand that it has seen.
-    made_for: Option<(DVec3, DVec3, u64)>,
+    /// The middle, the sun and the plants' reach that the map is for, and the last update of the stand that it has seen.
+    made_for: Option<(DVec3, DVec3, f64, u64)>,
     is_due: bool,
 }
 
@@ -86,7 +87,8 @@ impl Shadow {
     }
 
     /// `eye` is the one that draws.
-    pub(super) fn prepare(&mut self, gpu: &Gpu, stand: &Stand, eye: DVec3, to_sun: DVec3) -> Result<()> {
+    pub(super) fn prepare(&mut self, gpu: &Gpu, stand: &Stand, eye: DVec3, settings: &Settings) -> Result<()> {
+        let (to_sun, reach) = (settings.sun.direction(), settings.plant_reach);
         let right = DVec3::Y.cross(to_sun).normalize_or(DVec3::X);
         let axes = glam::DMat3::from_cols(right, to_sun.cross(right), to_sun);
         // A whole number of texels from the origin, so that edges do not crawl.
@@ -97,14 +99,16 @@ impl Shadow {
         let map_from_relative = squeezed(Vec3::new(0.5, -0.5, 0.5), Vec3::splat(0.5))
             * light_from_relative
             * Mat4::from_translation((eye - middle).as_vec3());
-        let own = PlantShadow { map_from_relative, per_reach: REACH.recip(), texel: 1.0 / SIDE as f32, _pad: Vec2::ZERO };
+        let own =
+            PlantShadow { map_from_relative, per_reach: REACH.recip(), texel: 1.0 / SIDE as f32, _pad: Vec2::ZERO };
         gpu.write(&self.uniform, &[own]);
 
         let casts = |plot: &Seated| {
             plot.aabb(plot.offset(middle)).distance() < HALF.length()
                 && plot.plot.models.iter().any(|&(model, _)| stand.shapes[usize::from(model)].casts_shadow)
         };
-        let is_current = self.made_for.replace((middle, to_sun, stand.updates)) == Some((middle, to_sun, stand.updates - 1));
+        let is_current = self.made_for.replace((middle, to_sun, reach, stand.updates))
+            == Some((middle, to_sun, reach, stand.updates - 1));
         if is_current && !stand.changed.iter().filter_map(|&slot| stand.plots[slot as usize].as_ref()).any(casts) {
             return Ok(());
         }
@@ -113,7 +117,9 @@ impl Shadow {
             for index in (0..plot.plot.count as usize).filter(|&index| plot.is_present(index)) {
                 let (aabb, model) = (plot.plant_aabb(index, plot.offset(middle)), plot.plot.traits(index).model());
                 let rows = [0, 1, 2].map(|row| light_from_relative.row(row).truncate());
-                if stand.shapes[model].casts_shadow && rows.iter().all(|&row| aabb.support(row).min(aabb.support(-row)) > -1.0) {
+                if stand.shapes[model].casts_shadow
+                    && rows.iter().all(|&row| aabb.support(row).min(aabb.support(-row)) > -1.0)
+                {
                     lists.0[model * LEVELS as usize + IMPOSTOR as usize].push(slot * PLOT_PLANTS + index as u32);
                 }
             }
@@ -122,8 +128,9 @@ impl Shadow {
             self.map = map(gpu, SIDE);
         }
         let clip_from_relative = squeezed(Vec3::new(1.0, 1.0, 0.5), Vec3::Z / 2.0) * light_from_relative;
-        let like = Eye { clip_from_relative, snap_steps: Vec2::splat(8.0 * SIDE as f32), ..bytemuck::Zeroable::zeroed() };
-        gpu.write(&self.frame, &[PlantFrame::new(grid_eye(like, middle), Vec3::ZERO, 0.0, to_sun.as_vec3())]);
+        let like =
+            Eye { clip_from_relative, snap_steps: Vec2::splat(8.0 * SIDE as f32), ..bytemuck::Zeroable::zeroed() };
+        gpu.write(&self.frame, &[PlantFrame::new(grid_eye(like, middle), Vec3::ZERO, 0.0, to_sun.as_vec3(), reach)]);
         self.is_due = true;
         self.casters.upload(gpu, &lists).inspect_err(|_| self.turn_off(gpu))
     }
@@ -138,10 +145,14 @@ impl Shadow {
         if std::mem::take(&mut self.is_due) {
             let bindings = [Bound::Buffer(&self.frame), Bound::Texture(table), Bound::Texture(&self.casters.rows.0)];
             let group = gpu.bind_in_order(&models.frame_layout, bindings);
-            timing.render_pass(encoder, depth_pass("plant shadows", &[], &self.map, wgpu::LoadOp::Clear(0.0)), |pass| {
-                pass.set_bind_group(2, &group, &[]);
-                self.casters.draw(pass, models, shared, PlantStyle::Cast);
-            });
+            timing.render_pass(
+                encoder,
+                depth_pass("plant shadows", &[], &self.map, wgpu::LoadOp::Clear(0.0)),
+                |pass| {
+                    pass.set_bind_group(2, &group, &[]);
+                    self.casters.draw(pass, models, shared, PlantStyle::Cast);
+                },
+            );
         }
     }
 }

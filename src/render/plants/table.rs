@@ -67,7 +67,7 @@ impl Table {
         self.update = stand.updates;
         let mut slots = if is_lost { &stand.order } else { &stand.changed }.clone();
         slots.sort_unstable();
-        for run in slots.chunk_by(|a, b| a + 1 == *b && b % ROW_PLOTS != 0) {
+        for (number, run) in (1u32..).zip(slots.chunk_by(|a, b| a + 1 == *b && b % ROW_PLOTS != 0)) {
             self.texels.clear();
             for plot in run.iter().map(|&slot| stand.plots[slot as usize].as_ref()) {
                 self.texels.extend((0..PLOT_PLANTS as usize).map(|index| {
@@ -79,6 +79,9 @@ impl Table {
             }
             let (at, width) = (UVec2::new(run[0] % ROW_PLOTS * PLOT_PLANTS, run[0] / ROW_PLOTS), self.texels.len());
             gpu.write_texels(&self.rows.0, at, UVec2::new(width as u32, 1), width, &self.texels);
+            if number.is_multiple_of(64) {
+                gpu.flush();
+            }
         }
         Ok(())
     }
@@ -112,8 +115,14 @@ impl Uploaded {
 
     pub fn draw(&self, pass: &mut wgpu::RenderPass, models: &mut Models, shared: &Pipelines, style: PlantStyle) {
         let count = |number: usize| self.words[2 * number + 1];
-        models.record(pass, shared, style, |number| count(number) > 0, |pass, number, draw| {
-            pass.draw_indexed(0..draw.index_count, 0, 0..count(number).div_ceil(draw.batch));
-        });
+        models.record(
+            pass,
+            shared,
+            style,
+            |number| count(number) > 0,
+            |pass, number, draw| {
+                pass.draw_indexed(0..draw.index_count, 0, 0..count(number).div_ceil(draw.batch));
+            },
+        );
     }
 }

@@ -55,8 +55,10 @@ impl Surface {
         .map(Texture);
         let [own, map, compared] = plant_shadow.bindings();
         let mut lit = Lit {
-            light: gpu
-                .bind_in_order(&layouts.light, [Buffer(&view.light), Sampler(&self.clamped), sky, shadows, survey, own, map, compared]),
+            light: gpu.bind_in_order(
+                &layouts.light,
+                [Buffer(&view.light), Sampler(&self.clamped), sky, shadows, survey, own, map, compared],
+            ),
             look: gpu.bind_in_order(
                 &layouts.look,
                 [Buffer(&self.look), Sampler(&self.repeating), colors, reliefs, table, shapes, splat, drape],

@@ -100,7 +100,8 @@ impl Bench<'_> {
             // Only the GPU path keeps depth from the frame before. For the others one frame warms up, and takes in a
             // new place's plants.
             let has_plants = settings.layers.plants && !landscape.plants().is_empty();
-            let needed = if settings.cull == Cull::Gpu { lead_in.len() } else { usize::from(frames.is_empty() || has_plants) };
+            let needed =
+                if settings.cull == Cull::Gpu { lead_in.len() } else { usize::from(frames.is_empty() || has_plants) };
             lead_in
                 .iter()
                 .take(needed)

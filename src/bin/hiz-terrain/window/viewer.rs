@@ -14,7 +14,7 @@ use super::governor::Governor;
 use super::graphics::Graphics;
 use super::hud::{HISTORY, Readout};
 use super::pilot::Pilot;
-use crate::args::{PLANT_STAGES, DrawArgs, MODES, in_mode, mode_name};
+use crate::args::{DrawArgs, MODES, PLANT_STAGES, in_mode, mode_name};
 use crate::flight::route::{Key, Route};
 use crate::flight::spot::Spot;
 use crate::input::InputArgs;
@@ -167,7 +167,8 @@ impl Viewer {
             }
             Command::Jump(kind) => pilot.jump(self.trip.world.camera_at(Spot::Preset { kind, turn: 0.0 })?),
             Command::NextPlantStage => {
-                settings.plant_cull = PLANT_STAGES.into_iter().find(|&stage| stage > settings.plant_cull).unwrap_or(PLANT_STAGES[0]);
+                settings.plant_cull =
+                    PLANT_STAGES.into_iter().find(|&stage| stage > settings.plant_cull).unwrap_or(PLANT_STAGES[0]);
             }
             Command::OutlineHidden => settings.outline_hidden_plants = !settings.outline_hidden_plants,
             Command::Tour => pilot.is_touring = !pilot.is_touring,
@@ -244,6 +245,7 @@ impl Viewer {
         if let Lod::Error(pixels) = &mut settings.lod {
             *pixels *= quality.error_factor;
         }
+        settings.plant_reach = quality.error_factor.recip();
         settings.pages_per_frame = (f64::from(settings.pages_per_frame) * quality.scale.powi(2)).ceil() as u32;
         let size = graphics.size().map(|side| (f64::from(side) * quality.scale).ceil() as u32);
         self.trip.world.landscape.update()?;

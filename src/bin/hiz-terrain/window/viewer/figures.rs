@@ -109,6 +109,9 @@ impl Viewer {
         }
         let owned =
             |rows: Vec<(&str, String)>| rows.into_iter().map(|(label, value)| (label.to_owned(), value)).collect();
-        [owned(general), owned(counts), owned(plants), times].into_iter().filter(|rows: &Vec<_>| !rows.is_empty()).collect()
+        [owned(general), owned(counts), owned(plants), times]
+            .into_iter()
+            .filter(|rows: &Vec<_>| !rows.is_empty())
+            .collect()
     }
 }
