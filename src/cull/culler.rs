@@ -8,7 +8,6 @@ use super::depth_buffer::DepthBuffer;
 use super::horizon::Horizon;
 use super::lanes::{Boxes, GROUP_QUADS, GroupRef, GroupsInView};
 use super::occluders;
-use crate::geometry::aabb::Aabb;
 use crate::geometry::frustum::Frustum;
 use crate::terrain::clusters::GROUPS;
 use crate::terrain::constants::TILE_GROUPS;
@@ -32,6 +31,16 @@ enum Occlusion {
     Boxes,
     /// The horizon sweep: it is faster and tighter, where it is valid.
     Sweep,
+}
+
+/// What is known to hide things that are above the ground.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Cover<'a> {
+    None,
+    /// The occluder boxes of the terrain and the caves.
+    Buffer(&'a DepthBuffer),
+    /// The eye is in a cave that no sight line leaves.
+    All,
 }
 
 /// Culls on the calling thread, with no GPU. It keeps its buffers, so a steady frame allocates nothing.
@@ -72,11 +81,13 @@ impl Culler {
         self.caves.counts
     }
 
-    /// Whether the last run has shown that a box above the ground is hidden: by the walls of a cave, or by whatever
-    /// is in the buffer.
-    #[inline(always)]
-    pub(crate) fn hides<S: Simd>(&self, simd: S, aabb: &Aabb) -> bool {
-        self.caves.is_shut_in || (self.has_buffer && self.buffer.hides(simd, aabb))
+    /// What the last run has shown to hide things that are above the ground.
+    pub(crate) fn cover(&self) -> Cover<'_> {
+        match (self.caves.is_shut_in, self.has_buffer) {
+            (true, _) => Cover::All,
+            (_, true) => Cover::Buffer(&self.buffer),
+            _ => Cover::None,
+        }
     }
 
     pub(crate) fn run(&mut self, snapshot: &Snapshot, stages: Stages) {

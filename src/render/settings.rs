@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use super::shaders::Shade;
 use crate::cull::caves::{CaveCulling, ChunkCounts};
+use crate::cull::plants::{PlantCull, PlantStats};
 use crate::error::{Result, require};
 use crate::geometry::camera::Camera;
 use crate::surface::sun::Sun;
@@ -80,13 +81,15 @@ pub struct Layers {
     pub terrain: bool,
     /// Water, if the landscape has a level for it. [`Shading::Flat`] has none.
     pub water: bool,
+    /// Plants, if the landscape has any.
+    pub plants: bool,
     /// The landscape's block volumes. Without them, their holes are closed.
     pub caves: bool,
 }
 
 impl Default for Layers {
     fn default() -> Self {
-        Self { terrain: true, water: true, caves: true }
+        Self { terrain: true, water: true, plants: true, caves: true }
     }
 }
 
@@ -98,6 +101,12 @@ pub struct Settings {
     pub cull: Cull,
     /// Makes [`Cull::Cpu`] rasterise occluder boxes even where its faster horizon sweep is valid.
     pub occluder_boxes: bool,
+    /// The last stage for plants on the CPU. Under [`Cull::Gpu`], any but the default takes the GPU's place.
+    pub plant_cull: PlantCull,
+    /// A factor on every plant's range and on the distances of its levels of detail, from 0.01 to 1.
+    pub plant_reach: f64,
+    /// Outlines in red the plots of plants that the ground hides whole.
+    pub outline_hidden_plants: bool,
     /// The stages that cull chunks under [`Cull::Gpu`] and [`Cull::Cpu`].
     pub cave_culling: CaveCulling,
     /// Where tiles are selected.
@@ -114,7 +123,7 @@ pub struct Settings {
     pub haze: f64,
     /// How much of the sky has cloud, from 0 to 1.
     pub clouds: f64,
-    /// The clock that moves ripples and clouds.
+    /// The clock that moves ripples, clouds and plants.
     pub seconds: f64,
     /// How many pages of the virtual texture a frame may bake. With fewer, the ground takes longer to sharpen.
     pub pages_per_frame: u32,
@@ -134,6 +143,9 @@ impl Default for Settings {
         Self {
             cull: Cull::Auto,
             occluder_boxes: false,
+            plant_cull: PlantCull::default(),
+            plant_reach: 1.0,
+            outline_hidden_plants: false,
             cave_culling: CaveCulling::default(),
             select: Select::Cpu,
             lod: Lod::default(),
@@ -171,6 +183,7 @@ impl Settings {
     pub(super) fn validate(&self) -> Result<()> {
         require!((0.0..=100.0).contains(&self.haze), "the haze is 0 to 100, not {}", self.haze);
         require!((0.0..=1.0).contains(&self.clouds), "the clouds cover 0 to 1 of the sky, not {}", self.clouds);
+        require!((0.01..=1.0).contains(&self.plant_reach), "the plants' reach is 0.01 to 1, not {}", self.plant_reach);
         require!(self.seconds.is_finite(), "the clock must be finite");
         self.sun.validate()
     }
@@ -189,9 +202,11 @@ pub struct FrameStats {
     pub clusters_drawn: u32,
     /// Those that the GPU path's second phase drew.
     pub clusters_drawn_late: u32,
+    /// What each stage did to the plants. Where the GPU culls them, it counts only from the height pyramid on.
+    pub plants: PlantStats,
     /// Chunks of blocks that each stage left.
     pub chunks: ChunkCounts,
-    /// CPU time spent on selecting tiles.
+    /// CPU time spent on selecting tiles, and on taking in plants and standing them on those.
     pub select_time: Duration,
     /// CPU time spent on culling, summed over threads.
     pub cull_time: Duration,
@@ -205,7 +220,7 @@ pub struct FrameStats {
     pub texels_per_cm: f64,
     /// What the virtual texture and the materials take on the GPU.
     pub texture_bytes: u64,
-    /// Shading has all that it is known to need: materials, shadows and pages.
+    /// The frame has all that it is known to need: materials, shadows, pages and plants.
     pub is_settled: bool,
     /// GPU time by pass, in order. Empty if not asked for, or if timestamps are missing or all zero.
     pub passes: Vec<(String, Duration)>,

@@ -193,7 +193,7 @@ fn splat(mut settings: Settings) -> Result<SplatFile> {
     })
 }
 
-fn placement(text: &str) -> Result<ImageBounds> {
+pub(super) fn placement(text: &str) -> Result<ImageBounds> {
     if text.eq_ignore_ascii_case("map") {
         return Ok(ImageBounds::Map);
     }

@@ -5,6 +5,7 @@
 
 mod blocks;
 mod look;
+mod plants;
 mod read;
 mod rule;
 mod settings;
@@ -18,6 +19,7 @@ use toml::{Spanned, Value};
 
 pub use self::blocks::VoxFile;
 pub use self::look::LookOptions;
+pub use self::plants::PlantOptions;
 use self::read::ReadTable;
 use self::settings::{Entry, Settings};
 use self::text::{OneOrMore, SceneText};
@@ -55,6 +57,8 @@ pub struct Scene {
     pub time: Option<Sun>,
     /// Materials, rules, splat maps, drape and water. Their images are not read until it is opened.
     pub look: LookOptions,
+    /// What grows, if the scene says. Files are not read until each is opened.
+    pub plants: Option<Vec<PlantOptions>>,
     /// MagicaVoxel models.
     pub blocks: Vec<VoxFile>,
 }
@@ -79,6 +83,7 @@ struct SceneFile {
     splats: Vec<Spanned<Entry>>,
     blocks: Vec<Spanned<Entry>>,
     drape: Option<Spanned<Entry>>,
+    plants: Option<Vec<Spanned<Entry>>>,
 }
 
 impl Scene {
@@ -95,7 +100,13 @@ impl Scene {
         }
         let file: SceneFile = scene.parse()?;
         ensure!(file.version.is_some(), "a scene begins with `version = {VERSION}`");
+        let plant = |entry| Ok(PlantOptions::new(Settings::from_scene(entry, plants::HEAD, scene)?, scene.folder)?);
         Ok(Self {
+            plants: file
+                .plants
+                .as_ref()
+                .map(|entries| entries.iter().map(plant).collect::<Outcome<_>>())
+                .transpose()?,
             time: file.time.as_ref().map(|time| Settings::one(time, scene, str::parse)).transpose()?,
             look: LookOptions::from_scene(&file, scene)?,
             blocks: file.blocks.iter().map(|entry| VoxFile::from_scene(entry, scene)).collect::<Outcome<_>>()?,

@@ -198,3 +198,46 @@ fn on_opengl_es_3_0_auto_takes_the_cpu_path_and_gpu_says_why_not() {
     assert_eq!(refused.status.code(), Some(1));
     assert!(String::from_utf8_lossy(&refused.stderr).contains("no compute shaders"));
 }
+
+#[test]
+fn a_scenes_plants_grow_by_rules_maps_and_lists() {
+    let folder = folder();
+    let write = |name: &str, bytes: &[u8]| std::fs::write(folder.path().join(name), bytes).unwrap();
+    // A plain 100 m square, a map that is white on its western half, and a pane of 2 m as a model.
+    write("plain.r32", &100f32.to_le_bytes().repeat(101 * 101));
+    image::GrayImage::from_fn(101, 101, |x, _| [if x < 50 { 255 } else { 0 }].into())
+        .save(folder.path().join("west.png"))
+        .unwrap();
+    write("row.csv", b"x;z;yaw\r\n40,5;50;0\r\n50;50;0\r\n60;50;0\r\n");
+    write("pane.bin", &[-1f32, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 2.0, 0.0].map(f32::to_le_bytes).concat());
+    write(
+        "pane.gltf",
+        br#"{"asset": {"version": "2.0"}, "scene": 0, "scenes": [{"nodes": [0]}], "nodes": [{"mesh": 0}],
+            "meshes": [{"primitives": [{"attributes": {"POSITION": 0}}]}],
+            "accessors": [{"bufferView": 0, "componentType": 5126, "count": 3, "type": "VEC3", "min": [-1, 0, 0], "max": [1, 2, 0]}],
+            "bufferViews": [{"buffer": 0, "byteLength": 36}], "buffers": [{"uri": "pane.bin", "byteLength": 36}]}"#,
+    );
+    let line = "render a.toml --shading flat --size 80x60 --camera 50,+1,70,0,0 --json --depth d.pfm";
+    let scene = |plants: &str| {
+        write("a.toml", format!("version = 1\ninputs = 'plain.r32'\nread.spacing = 1\n{plants}").as_bytes())
+    };
+    let in_range =
+        |flags: &str| json(folder.path(), &format!("{line} {flags}"))["frames"][0]["plants_in_range"].as_u64().unwrap();
+
+    scene("[[plants]]\nmodel = 'pane.gltf'\npositions = 'row.csv'\nshadow = false");
+    assert_eq!(in_range(""), 3);
+    let depths = std::fs::read(folder.path().join("d.pfm")).unwrap();
+    let at_20_metres =
+        depths.as_rchunks().1.iter().filter(|&&bytes| (f32::from_le_bytes(bytes) - 20.0).abs() < 0.01).count();
+    assert!((30..50).contains(&at_20_metres), "{at_20_metres}");
+    assert_eq!((in_range("--plants none"), in_range("--layers terrain")), (0, 0));
+    assert!((4800..5100).contains(&in_range("--plants grass,density=1,map=west.png")));
+    assert_eq!(in_range("--plants grass,density=1,slope=20.."), 0);
+
+    scene("[[plants]]\nmodel = 'spruce'\ndensity = 0.01\non = 'lawn'");
+    assert!(run(folder.path(), line).stderr.contains("line 7: on: \"lawn\" is not a material"));
+    scene("");
+    write("far.csv", b"500000,5000000");
+    assert!(run(folder.path(), &format!("{line} --plants bush,positions=far.csv")).stderr.contains("off the map"));
+    assert_eq!(run(folder.path(), &format!("{line} --plants spruce,density=5,range=2000")).code, Some(2));
+}

@@ -8,6 +8,7 @@ mod lit;
 mod looks;
 mod lossless;
 mod pages;
+mod plants;
 mod random;
 mod ray_cast;
 mod rig;

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use clap::ValueEnum;
-use hiz_terrain::{Camera, Cull, DebugView, Lens, Lod, Select, Settings, Shading, Sun};
+use hiz_terrain::{Camera, Cull, DebugView, Lens, Lod, PlantCull, Select, Settings, Shading, Sun};
 
 use crate::caves::CaveArgs;
 use crate::flight::spot::Spot;
@@ -66,6 +66,21 @@ enum OccludersArg {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum PlantCullArg {
+    /// Only what is out of range
+    Distance,
+    /// Also what is outside the frustum
+    Frustum,
+    /// Also by 24 heights on the line to each plant; approximate
+    Ray,
+    /// Also what the height pyramid proves hidden
+    Pyramid,
+}
+
+/// In the order of [`PlantCullArg`].
+pub const PLANT_STAGES: [PlantCull; 4] = [PlantCull::Distance, PlantCull::Frustum, PlantCull::Ray, PlantCull::Pyramid];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum ShadingArg {
     /// Materials from the virtual texture, under sun and sky
     Full,
@@ -79,6 +94,7 @@ enum ShadingArg {
 enum Layer {
     Terrain,
     Water,
+    Plants,
     Caves,
 }
 
@@ -119,10 +135,16 @@ pub struct DrawArgs {
     /// How --cull cpu finds what is hidden
     #[arg(long, ignore_case = true, default_value = "sweep")]
     occluders: OccludersArg,
+    /// The last stage that culls plants on the CPU; any but pyramid takes the place of the GPU's
+    #[arg(long, ignore_case = true, default_value = "pyramid")]
+    plant_cull: PlantCullArg,
+    /// Outline in red the plots of plants that the ground hides
+    #[arg(long)]
+    outline_hidden: bool,
     #[command(flatten)]
     pub caves: CaveArgs,
     /// What is drawn
-    #[arg(long, ignore_case = true, value_delimiter = ',', default_value = "terrain,water,caves")]
+    #[arg(long, ignore_case = true, value_delimiter = ',', default_value = "terrain,water,plants,caves")]
     layers: Vec<Layer>,
     /// How the ground is coloured
     #[arg(long, ignore_case = true, default_value = "full")]
@@ -158,6 +180,9 @@ impl DrawArgs {
         };
         settings.layers.terrain = self.layers.contains(&Layer::Terrain);
         settings.layers.water = self.layers.contains(&Layer::Water);
+        settings.layers.plants = self.layers.contains(&Layer::Plants);
+        (settings.plant_cull, settings.outline_hidden_plants) =
+            (PLANT_STAGES[self.plant_cull as usize], self.outline_hidden);
         (settings.haze, settings.clouds) = (self.haze, self.clouds);
         settings.occluder_boxes = self.occluders == OccludersArg::Boxes;
         (settings.layers.caves, settings.cave_culling) = (self.has_caves(), self.caves.stages());
@@ -220,7 +245,9 @@ fn debug_view(text: &str) -> Result<DebugView, &'static str> {
     let named = DEBUG_VIEWS.into_iter().find_map(|(name, view)| (name == text).then_some(view));
     let level = || text.strip_prefix("pyramid:")?.parse().ok().filter(|&level| level < 16).map(DebugView::Pyramid);
     let boxes = || text.strip_prefix("cave-boxes:")?.parse().ok().filter(|&level| level < 5).map(DebugView::CaveBoxes);
-    named.or_else(level).or_else(boxes).ok_or("expected lod, clusters, wireframe, pages, cpu-buffer, cave-search, pyramid:0 to 15, or cave-boxes:0 to 4")
+    named.or_else(level).or_else(boxes).ok_or(
+        "expected lod, clusters, wireframe, pages, cpu-buffer, cave-search, pyramid:0 to 15, or cave-boxes:0 to 4",
+    )
 }
 
 /// A view as `--debug` spells it.

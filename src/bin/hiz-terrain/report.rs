@@ -17,8 +17,10 @@ pub struct Frame {
     pub clusters_in_frustum: u32,
     pub clusters_drawn: u32,
     pub clusters_visible: Option<u32>,
+    pub plants_in_range: u32,
     pub plants_in_frustum: u32,
     pub plants_drawn: u32,
+    pub plants_visible: Option<u32>,
     pub chunks_in_frustum: u32,
     pub chunks_after_search: u32,
     pub chunks_drawn: u32,
@@ -63,6 +65,7 @@ pub fn draw(
     offscreen.wait()?;
     let census = view.selection(&landscape.terrain).census();
     let chunks_in_frustum = view.selection(&landscape.terrain).chunks_in_frustum();
+    let plants = view.plant_census();
     let stats = view.stats();
     Ok(Frame {
         camera: Key::new(0.0, camera).camera,
@@ -70,6 +73,9 @@ pub fn draw(
         tile_bytes_in_frustum: census.tile_bytes_in_frustum,
         clusters_in_frustum: census.clusters_in_frustum,
         clusters_drawn: stats.clusters_drawn,
+        plants_in_range: plants.in_range,
+        plants_in_frustum: plants.in_frustum,
+        plants_drawn: stats.plants.drawn,
         chunks_in_frustum,
         chunks_after_search: stats.chunks.after_search,
         chunks_drawn: stats.chunks.drawn,
@@ -84,6 +90,17 @@ pub fn draw(
         passes_ms: stats.passes.iter().map(|(pass, time)| (pass.clone(), milliseconds(*time))).collect(),
         ..Frame::default()
     })
+}
+
+pub fn visible_plants(
+    offscreen: &mut Offscreen,
+    landscape: &mut Landscape,
+    camera: &Camera,
+    size: [u32; 2],
+    settings: &Settings,
+) -> hiz_terrain::Result<u32> {
+    let has_plants = settings.layers.plants && !landscape.plants().is_empty();
+    if has_plants { offscreen.count_visible_plants(landscape, camera, size, settings) } else { Ok(0) }
 }
 
 pub fn print_json(value: &impl Serialize) -> crate::Result {

@@ -36,6 +36,7 @@ impl World {
         let start = opened.camera.as_deref().map(str::parse).transpose();
         let mut landscape = Landscape::new(Terrain::new(Threaded::new(opened.maker.clone()))?);
         landscape.set_look(opened.look)?;
+        landscape.set_plants(opened.plants)?;
         let caves = landscape.caves.insert(Caves::new(opened.maker.clone()));
         // They do not fit an exaggerated demo.
         let has_demo_caves = opened.heightmap.is_none() && caves.add_demo().is_ok();
@@ -92,7 +93,9 @@ impl World {
                 camera.yaw = (camera.yaw + turn).rem_euclid(360.0);
                 Ok(camera)
             }
-            Spot::Cave { .. } => Err(hiz_terrain::Error::Invalid("the preset `cave` needs the demo, with no exaggeration".into())),
+            Spot::Cave { .. } => {
+                Err(hiz_terrain::Error::Invalid("the preset `cave` needs the demo, with no exaggeration".into()))
+            }
             Spot::At { x, y: Height::Absolute(y), z, yaw, pitch } => Ok(Camera::new([x, y, z], yaw, pitch)),
             Spot::At { x, y: Height::AboveGround(lift), z, yaw, pitch } => {
                 let [east, south] = self.landscape.terrain.layout().extent();

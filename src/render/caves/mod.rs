@@ -128,6 +128,11 @@ impl CaveView {
         }
     }
 
+    /// Whether that search found no sight line that leaves the cave.
+    pub fn is_shut_in(&self) -> bool {
+        self.culler.is_shut_in
+    }
+
     /// Begins a frame that is seen through `observer`. Under [`Cull::Gpu`], call [`CaveView::search`] before it;
     /// otherwise [`CaveView::take_list`] after it.
     pub fn prepare(

@@ -10,7 +10,7 @@ use winit::window::{CursorGrabMode, Window};
 use crate::flight::spot::Spot;
 
 /// What the HUD lists.
-pub const KEYS: [(&str, &str); 16] = [
+pub const KEYS: [(&str, &str); 17] = [
     ("W A S D, Q E", "fly; down, up"),
     ("drag, arrows", "look; M holds the mouse"),
     ("wheel, Shift", "speed"),
@@ -18,7 +18,8 @@ pub const KEYS: [(&str, &str); 16] = [
     ("T", "tour"),
     (", .", "time of day"),
     ("C", "cull mode"),
-    ("N, O", "caves: search, occlusion"),
+    ("B, O", "plant stage, outline hidden"),
+    ("N, K", "caves: search, occlusion"),
     ("L", "LOD rule"),
     ("V, [ ]", "debug view, its level"),
     ("F", "freeze culling"),
@@ -36,6 +37,8 @@ const MAX_RAW_DELTA: f64 = 500.0;
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Command {
     NextCullMode,
+    NextPlantStage,
+    OutlineHidden,
     NextLodRule,
     NextDebugView,
     PyramidLevel(i32),
@@ -151,6 +154,8 @@ impl Controls {
         }
         Some(match key {
             KeyCode::KeyC => Command::NextCullMode,
+            KeyCode::KeyB => Command::NextPlantStage,
+            KeyCode::KeyO => Command::OutlineHidden,
             KeyCode::KeyL => Command::NextLodRule,
             KeyCode::KeyV => Command::NextDebugView,
             KeyCode::BracketLeft => Command::PyramidLevel(-1),
@@ -164,9 +169,12 @@ impl Controls {
             KeyCode::F9 => Command::LoseDevice,
             KeyCode::Escape => Command::Quit,
             KeyCode::KeyN => Command::NextCaveSearch,
-            KeyCode::KeyO => Command::CaveOcclusion,
+            KeyCode::KeyK => Command::CaveOcclusion,
             KeyCode::Digit5 => Command::Jump(Spot::Cave { turn: 0.0 }),
-            _ => Command::Jump(Spot::Preset { kind: Spot::PRESETS[digits.iter().position(|&digit| digit == key)?].1, turn: 0.0 }),
+            _ => Command::Jump(Spot::Preset {
+                kind: Spot::PRESETS[digits.iter().position(|&digit| digit == key)?].1,
+                turn: 0.0,
+            }),
         })
     }
 

@@ -1,4 +1,4 @@
-//! Trades pixel error and render scale for frame time.
+//! Trades pixel error, the reach of plants and render scale for frame time.
 //!
 //! It steps down a ladder while frames are slow. With vsync, spare time cannot be seen, so it finds it by trying the
 //! rung above; each try that fails makes it wait four times as long for the next, so the picture does not flicker.

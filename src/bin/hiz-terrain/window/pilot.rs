@@ -79,7 +79,10 @@ impl Pilot {
                 let next = at + (axis * self.velocity * seconds * CAVE_SPEED).clamp_length_max(1.0);
                 if terrain.is_in_cave(next.into()) || depth(next) < 0.0 { next } else { at }
             });
-        } else if let Some(ground) = terrain.ground_height(position.x, position.z).filter(|_| !self.is_ghost && !terrain.is_in_cave(position.into())) {
+        } else if let Some(ground) = terrain
+            .ground_height(position.x, position.z)
+            .filter(|_| !self.is_ghost && !terrain.is_in_cave(position.into()))
+        {
             position.y = position.y.max(ground + EYE_HEIGHT);
         }
         self.camera.position = position.clamp(DVec3::splat(-1e9), DVec3::splat(1e9)).into();

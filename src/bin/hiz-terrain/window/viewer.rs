@@ -14,7 +14,7 @@ use super::governor::Governor;
 use super::graphics::Graphics;
 use super::hud::{HISTORY, Readout};
 use super::pilot::Pilot;
-use crate::args::{DrawArgs, MODES, in_mode, mode_name};
+use crate::args::{DrawArgs, MODES, PLANT_STAGES, in_mode, mode_name};
 use crate::flight::route::{Key, Route};
 use crate::input::InputArgs;
 use crate::output::{tell, write_png};
@@ -178,6 +178,11 @@ impl Viewer {
                 Ok(camera) => pilot.jump(camera),
                 Err(reason) => self.notify(reason.to_string()),
             },
+            Command::NextPlantStage => {
+                settings.plant_cull =
+                    PLANT_STAGES.into_iter().find(|&stage| stage > settings.plant_cull).unwrap_or(PLANT_STAGES[0]);
+            }
+            Command::OutlineHidden => settings.outline_hidden_plants = !settings.outline_hidden_plants,
             Command::Tour => pilot.is_touring = !pilot.is_touring,
             Command::Freeze => settings.cull_from = settings.cull_from.xor(Some(camera)),
             Command::Ghost => pilot.is_ghost = !pilot.is_ghost,
@@ -252,6 +257,7 @@ impl Viewer {
         if let Lod::Error(pixels) = &mut settings.lod {
             *pixels *= quality.error_factor;
         }
+        settings.plant_reach = quality.error_factor.recip();
         settings.pages_per_frame = (f64::from(settings.pages_per_frame) * quality.scale.powi(2)).ceil() as u32;
         let size = graphics.size().map(|side| (f64::from(side) * quality.scale).ceil() as u32);
         self.trip.world.landscape.update()?;
