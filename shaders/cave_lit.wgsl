@@ -21,7 +21,7 @@ fn lit_fragment(point: Point) -> @location(0) vec4f {
     let material = select(select(ROCK, GRAVEL, face.y > 0.0), CLIFF, is_wall);
     let width = pixel_width(dot(position, frame.forward)) * inverseSqrt(max(abs(dot(sight, face)), 0.05));
     let paint = paint_of(point.look);
-    let grain = grain_at(material, on_face, Footprint(max(width, FINEST_TEXEL), vec2f(0.0)), 0.75 * (1.0 - paint.a));
+    let grain = grain_at(material, on_face, Footprint(max(width, FINEST_TEXEL), vec2f(0.0)), 0.75 * (1.0 - paint.a), 0.0);
     let lean = select(vec3f(grain.lean.x, 0.0, grain.lean.y), vec3f(along.x * grain.lean.x, -grain.lean.y, along.y * grain.lean.x), is_wall);
     let normal = normalize(face + lean);
 

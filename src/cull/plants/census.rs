@@ -3,6 +3,7 @@
 use glam::{UVec2, Vec2, Vec3};
 
 use super::{PlantCull, PlantCuller};
+use crate::cull::culler::Cover;
 use crate::geometry::aabb::Aabb;
 use crate::geometry::projection::Viewport;
 use crate::terrain::snapshot::Sight;
@@ -33,7 +34,7 @@ fn shows(aabb: &Aabb, viewport: &Viewport, depths: &[f32]) -> bool {
 impl PlantCuller {
     /// Counts the plants in range whose boxes show. `depths` are the terrain's, in metres along the line of sight.
     pub(crate) fn count_showing(&mut self, sight: &Sight, depths: &[f32]) -> u32 {
-        self.run(sight, PlantCull::Frustum);
+        self.run(sight, PlantCull::Frustum, Cover::None);
         let plots = self.live.iter().filter_map(|live| Some((live, self.stand.plots[live.slot as usize].as_ref()?)));
         let boxes = plots.flat_map(|(live, seated)| live.plants().map(|index| seated.plant_aabb(index, live.offset)));
         boxes.filter(|aabb| shows(aabb, &sight.projection.viewport, depths)).count() as u32
