@@ -14,7 +14,7 @@ fn presets(criterion: &mut Criterion, demo: &Arc<Demo>) -> Result<()> {
     let mut terrain = Terrain::new(Threaded::new(demo.clone()))?;
     for (rule, lod) in [("distance", Lod::Distance), ("error", Lod::default())] {
         for preset in PRESETS {
-            let (camera, mut selection) = (terrain.viewpoint(preset)?, Selection::default());
+            let (camera, mut selection) = (terrain.viewpoint(preset, None)?, Selection::default());
             terrain.wait_for(&camera, SIZE, lod)?;
             selection.select(&mut terrain, &camera, SIZE, lod)?;
             criterion.bench_function(&format!("select/{rule}/{preset:?}"), |bencher| {
@@ -68,7 +68,7 @@ fn world_size(criterion: &mut Criterion, demo: &Arc<Demo>) -> Result<()> {
     let mut worlds = [("demo", world([8, 8])?), ("ten times", world([26, 25])?)];
     let mut presets = Terrain::new(Threaded::new(demo.clone()))?;
     for preset in PRESETS {
-        let mut camera = presets.viewpoint(preset)?;
+        let mut camera = presets.viewpoint(preset, None)?;
         camera.far = Some(6000.0);
         for (name, terrain) in &mut worlds {
             let (mut selection, mut culler) = (Selection::default(), Culler::default());

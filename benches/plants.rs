@@ -134,7 +134,7 @@ fn main() -> Result<()> {
         let mut landscape = Landscape::new(Terrain::new(Threaded::new(hills.clone()))?);
         landscape.set_plants(kinds(count)?)?;
         for preset in [Viewpoint::Valley, Viewpoint::Slope, Viewpoint::Summit] {
-            let (camera, mut selection) = (landscape.terrain.viewpoint(preset)?, Selection::default());
+            let (camera, mut selection) = (landscape.terrain.viewpoint(preset, None)?, Selection::default());
             landscape.wait_for_plants(&camera, SIZE, Lod::default())?;
             selection.select(&mut landscape.terrain, &camera, SIZE, Lod::default())?;
             let mut cullers = [PlantCuller::default(), PlantCuller::testing_each_plant()];

@@ -20,7 +20,7 @@ fn main() -> Result<()> {
         (settings, View::default())
     });
     for viewpoint in [Viewpoint::Valley, Viewpoint::Slope, Viewpoint::Summit, Viewpoint::Aerial] {
-        let camera = landscape.terrain.viewpoint(viewpoint)?;
+        let camera = landscape.terrain.viewpoint(viewpoint, None)?;
         // Direct comes first too, as it makes the atlas of shapes larger, which empties the page cache.
         for index in [2, 1, 2] {
             offscreen.wait_for(&mut landscape, &camera, size, &modes[index].0)?;

@@ -58,7 +58,7 @@ fn main() -> Result<(), Box<dyn Error>> {
 
     let (mut selection, mut views) = (Selection::default(), Vec::new());
     for (preset, kind) in PRESETS {
-        let mut camera = terrain.viewpoint(kind)?;
+        let mut camera = terrain.viewpoint(kind, None)?;
         let yaw = camera.yaw;
         write_count(&mut file, TURNS.len())?;
         for turn in TURNS {

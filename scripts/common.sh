@@ -32,3 +32,35 @@ on_backend() {
         WGPU_BACKEND=$backend "$@"
     fi
 }
+
+TARGET_DIR=${CARGO_TARGET_DIR:-target}
+WEB_TARGET=wasm32-unknown-unknown
+
+# Runs a cargo command for the browser. It installs Rust's library for that target, and clang for zstd.
+cargo_for_web() (
+    command=$1
+    shift
+    install_missing clang llvm
+    if [[ ! -d $(rustc --print target-libdir --target $WEB_TARGET) ]]; then
+        toolchain=$(mkdir -p "$TARGET_DIR" && cd "$TARGET_DIR" && pwd)/web-toolchain
+        if [[ -x $toolchain/bin/cargo ]] || ! rustup target add $WEB_TARGET 2>/dev/null; then
+            if [[ ! -x $toolchain/bin/cargo ]]; then
+                command -v micromamba >/dev/null || { echo "Add Rust's target $WEB_TARGET with rustup, or install micromamba" >&2 && exit 1; }
+                echo "rustup cannot add $WEB_TARGET, so Rust is installed from conda-forge into $toolchain" >&2
+                micromamba create -y -q -p "$toolchain" -c conda-forge rust=1.96 "rust-std-$WEB_TARGET=1.96" >/dev/null
+            fi
+            export PATH=$toolchain/bin:$PATH CARGO_HOME=${CARGO_HOME:-$HOME/.cargo}
+        fi
+    fi
+    export CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUSTFLAGS="-C target-feature=+simd128"
+    cargo "$command" --locked --target $WEB_TARGET --target-dir "$TARGET_DIR/for-web" "$@"
+)
+
+PYTHON=$TARGET_DIR/python/bin/python
+
+# Installs packages into the project's own Python environment.
+install_python() {
+    install_missing python3-venv
+    [[ -x $PYTHON ]] || python3 -m venv "$TARGET_DIR/python"
+    "$PYTHON" -m pip install --quiet --disable-pip-version-check "$@"
+}

@@ -33,13 +33,14 @@ fn weathering(green: f32, stone: f32, soil: f32, altitude: f32, curvature: f32, 
 
 fn blend(place: Place, footprint: Footprint) -> Surface {
     let width = footprint.width;
-    let shape = shape_at(place, width);
+    let sampled = shape_at(place, width);
+    let shape = sampled[0];
     let noise = noise_at(place, width);
     let broad = surveyed(place);
     let level = inverseSqrt(1.0 + dot(shape.xy, shape.xy));
     let slope = degrees(atan(length(shape.xy)));
     let curvature = broad.y + 0.6 * shape.z;
-    var left = weights_at(place, width, vec3f(slope, shape.w, curvature), shape.y * level, noise);
+    var left = overlaid(weights_at(place, width, vec3f(slope, shape.w, curvature), shape.y * level, noise), sampled[1], sampled[2]);
     let steepness = smoothstep(STEEP.x, STEEP.y, slope + 3.0 * noise.fine.x);
 
     // The strongest materials in turn. Where they meet, the higher texel wins.
@@ -72,7 +73,12 @@ fn blend(place: Place, footprint: Footprint) -> Surface {
     let snow = shown.second.w;
     // Old snow is not white, and its shape shows only below the film's shoulder.
     albedo *= 1.0 - 0.36 * snow;
-    albedo *= weathering(shown.first.x + shown.first.y, stone, shown.first.z + shown.first.w, shape.w, curvature, noise, width);
+    // A pattern from above would run down a wall in streaks.
+    var stains = noise;
+    stains.medium *= 1.0 - 0.7 * steepness;
+    stains.fine *= 1.0 - steepness;
+    stains.specks *= 1.0 - steepness;
+    albedo *= weathering(shown.first.x + shown.first.y, stone, shown.first.z + shown.first.w, shape.w, curvature, stains, width);
     // Ground is rougher than its samples can say.
     let unsampled = saturate(max(look.spacing.x, look.spacing.y) / 20.0);
     let rugged = (0.15 + saturate(slope / 30.0)) * (0.05 + 0.09 * stone - 0.015 * snow) * (1.0 - steepness);

@@ -14,9 +14,10 @@ fn with_cliff(plain: Surface, position: vec3f, width: f32) -> Surface {
     while shares.x + shares.y > 0.0 {
         let is_first = shares.x > 0.0;
         let share = select(shares.y, shares.x, is_first);
-        let along = select(vec2f(1.0, 0.0), vec2f(0.0, 1.0), is_first);
-        shares *= along;
-        let on_face = Place(vec2i(select(place.block.x, place.block.y, is_first), 0), vec2f(dot(place.metres, along), below));
+        shares *= select(vec2f(1.0, 0.0), vec2f(0.0, 1.0), is_first);
+        // To the right of one who looks at the face, so that no image is mirrored.
+        let along = select(vec2f(sign(plain.normal.z), 0.0), vec2f(0.0, -sign(plain.normal.x)), is_first);
+        let on_face = Place(vec2i(place.block.x * i32(along.x) + place.block.y * i32(along.y), 0), vec2f(dot(place.metres, along), below));
         let grain = grain_at(CLIFF, on_face, Footprint(width, vec2f(0.0)), plain.steepness, 1.0);
         tone += share * (grain.tone - 1.0);
         lean += share * vec3f(along.x * grain.lean.x, -grain.lean.y, along.y * grain.lean.x);

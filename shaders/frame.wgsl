@@ -16,6 +16,9 @@ struct Frame {
     // Metres: the width of a pixel at a depth of one metre, and at any depth. One of them is zero.
     pixel_width: vec2f,
     overlay: u32,
+    // 0 leaves light as it is, for the host to map.
+    maps_tones: u32,
+    surface_values: array<vec4f, 4>,
 }
 
 @group(0) @binding(0) var<uniform> frame: Frame;
@@ -41,7 +44,15 @@ fn pixel_width(depth: f32) -> f32 {
     return frame.pixel_width.x * depth + frame.pixel_width.y;
 }
 
-// Linear values of 0 to 1, to what the target holds.
+// How many pixel widths a fragment's depth grows by to the next pixel across and down.
+fn depth_rise(clip: vec4f, depth: f32) -> vec2f {
+    let orthographic = frame.eye.orthographic != 0u;
+    let nearness = select(clip.w, clip.z, orthographic);
+    let rise = vec2f(dpdx(nearness), dpdy(nearness)) * (-select(depth * depth, frame.far, orthographic) / pixel_width(depth));
+    return clamp(rise, vec2f(-127.0), vec2f(127.0));
+}
+
+// Linear values, to what the target holds.
 fn display(linear: vec3f) -> vec4f {
     let encoded = min(12.92 * linear, max(1.055 * pow(linear, vec3f(1.0 / 2.4)) - 0.055, vec3f(0.04045)));
     return vec4f(select(linear, encoded, frame.encode_srgb != 0u), 1.0);

@@ -17,11 +17,16 @@ struct Ground {
 
 fn ground_at(pixel: vec2u) -> Ground {
     let texel = textureLoad(ground_image, pixel, 0).xy;
-    let signed = bitcast<f32>(texel.x);
+    let rise = (vec2f(vec2i(vec2u(texel.y & 0xffffu, texel.y >> 16u))) - 32768.0) / 256.0;
+    return ground_of(vec2f(pixel) + 0.5, bitcast<f32>(texel.x), rise);
+}
+
+// `signed` is the depth, negative on a wall, and `widths` is its `depth_rise`.
+fn ground_of(pixel: vec2f, signed: f32, widths: vec2f) -> Ground {
     let depth = abs(signed);
-    let ray = ray_through(vec2f(pixel) + 0.5);
+    let ray = ray_through(pixel);
     let width = pixel_width(depth);
-    let rise = (vec2f(vec2i(vec2u(texel.y & 0xffffu, texel.y >> 16u))) - 32768.0) * (width / 256.0);
+    let rise = widths * width;
     let per_pixel = 2.0 * width / (frame.size * (frame.pixel_width.x + frame.pixel_width.y));
     let across = frame.right * per_pixel.x + ray.along * rise.x;
     let down = ray.along * rise.y - frame.up * per_pixel.y;

@@ -44,6 +44,8 @@ struct Light {
     texel_pixels: f32,
     // The share of the sky that they cover.
     clouds: f32,
+    // The eye's Y on the map.
+    height: f32,
 }
 
 @group(1) @binding(0) var<uniform> light: Light;
@@ -178,5 +180,5 @@ fn develop(radiance: vec3f, pixel: vec2f) -> vec4f {
     let curved = saturate(mixed * (mixed + 0.19) / (mixed * (0.93 * mixed + 0.68) + 0.24));
     // Half a step of dither keeps bands out of the sky.
     let dither = fract(dot(pixel, vec2f(0.7548777, 0.5698403))) - 0.5;
-    return display(saturate(curved + dither * sqrt(curved) / 128.0));
+    return display(select(clamp(radiance, vec3f(0.0), vec3f(6e4)), saturate(curved + dither * sqrt(curved) / 128.0), frame.maps_tones != 0u));
 }

@@ -60,8 +60,13 @@ struct Look {
 @group(2) @binding(5) var shapes: texture_2d<f32>;
 @group(2) @binding(6) var splat: texture_2d_array<f32>;
 @group(2) @binding(7) var drape: texture_2d<f32>;
+// The shares that edits have painted, laid out as the shapes are.
+@group(2) @binding(8) var paint: texture_2d_array<f32>;
 
-fn shape_in_level(sample: vec2f, wanted: u32) -> vec4f {
+// Its columns are a texel of `shapes`, and the paint of materials 0 to 3 and 4 to 7.
+alias Shape = mat3x4f;
+
+fn shape_in_level(sample: vec2f, wanted: u32) -> Shape {
     var slot = 0u;
     var vertex = vec2f(0.0);
     for (var level = wanted; slot == 0u && level <= look.top_level; level++) {
@@ -75,16 +80,17 @@ fn shape_in_level(sample: vec2f, wanted: u32) -> vec4f {
     let columns = f32(look.shape_columns);
     let row = floor((index + 0.5) / columns);
     let texel = vec2f(index - row * columns, row) * f32(TILE_QUADS + 1u) + vertex + 0.5;
-    return textureSampleLevel(shapes, clamped, texel / (columns * f32(TILE_QUADS + 1u)), 0.0);
+    let at = texel / (columns * f32(TILE_QUADS + 1u));
+    return Shape(textureSampleLevel(shapes, clamped, at, 0.0), textureSampleLevel(paint, clamped, at, 0, 0.0), textureSampleLevel(paint, clamped, at, 1, 0.0));
 }
 
 // The shape follows the footprint and not the tiles that are drawn, so it fades from level to level and never pops.
-fn shape_at(place: Place, width: f32) -> vec4f {
+fn shape_at(place: Place, width: f32) -> Shape {
     let sample = clamp(on_map(place) / look.spacing, vec2f(0.0), look.last_sample);
     let level = clamp(log2(width / FINEST_TEXEL) + look.level_bias, 0.0, f32(look.top_level));
-    var shape = vec4f(0.0);
+    var shape = Shape();
     for (var own = floor(level + 0.001); own < level + 0.999; own += 1.0) {
         shape += shape_in_level(sample, u32(own)) * saturate(1.001 - abs(level - own));
     }
-    return shape * vec4f(1.0, 1.0, 1.0, light.altitude_unit);
+    return Shape(shape[0] * vec4f(1.0, 1.0, 1.0, light.altitude_unit), shape[1], shape[2]);
 }

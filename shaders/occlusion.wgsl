@@ -14,6 +14,8 @@ struct PyramidLevels {
     size: vec2u,
     // Where the level of 4×1 pixels starts; 0 if there is none.
     rows_start: u32,
+    // How far from a pixel's centre its samples may lie.
+    spread: f32,
 }
 
 @group(0) @binding(3) var<uniform> pyramid_shape: PyramidLevels;
@@ -27,8 +29,11 @@ fn on_screen(clip: vec4f) -> vec3f {
 }
 
 fn box_footprint(eye: Eye, low: vec3i, high: vec3i) -> Footprint {
-    let a = relative(eye, low);
-    let b = relative(eye, high);
+    return footprint_between(eye, relative(eye, low), relative(eye, high));
+}
+
+// Of a box between two corners, in metres from the eye.
+fn footprint_between(eye: Eye, a: vec3f, b: vec3f) -> Footprint {
     let m = eye.clip_from_relative;
     let bottom = m[1] * a.y + m[3];
     let top = m[1] * b.y + m[3];
@@ -63,13 +68,14 @@ fn vertex_on_screen(eye: Eye, tile: Tile, vertex: vec2u) -> vec3f {
     return on_screen(eye.clip_from_relative * vec4f(relative(eye, grid_point(eye, tile, stitch(tile, vertex))), 1.0));
 }
 
-// True also if it covers no pixel's centre.
+// True also if it covers no sample.
 fn is_hidden(footprint: Footprint) -> bool {
     if footprint.nearest >= 1.0 {
         return false;
     }
-    let low = max(ceil(footprint.low - (0.5 + SNAP_PIXELS)), vec2f(0.0));
-    let high = min(floor(footprint.high - (0.5 - SNAP_PIXELS)), vec2f(pyramid_shape.size - 1u));
+    let reach = SNAP_PIXELS + pyramid_shape.spread;
+    let low = max(ceil(footprint.low - (0.5 + reach)), vec2f(0.0));
+    let high = min(floor(footprint.high - (0.5 - reach)), vec2f(pyramid_shape.size - 1u));
     if any(low > high) {
         return true;
     }

@@ -15,12 +15,10 @@ struct Step {
 
 @group(0) @binding(0) var<uniform> step: Step;
 @group(0) @binding(1) var<storage, read_write> pyramid: array<f32>;
-// Unfilterable float, not a depth texture: loads from those do not translate to GLSL.
-@group(0) @binding(2) var depth: texture_2d<f32>;
 
 fn from_depth(columns: vec4u, row: u32) -> f32 {
-    let left = min(textureLoad(depth, vec2u(columns.x, row), 0).x, textureLoad(depth, vec2u(columns.y, row), 0).x);
-    return min(left, min(textureLoad(depth, vec2u(columns.z, row), 0).x, textureLoad(depth, vec2u(columns.w, row), 0).x));
+    let left = min(depth_at(vec2u(columns.x, row)), depth_at(vec2u(columns.y, row)));
+    return min(left, min(depth_at(vec2u(columns.z, row)), depth_at(vec2u(columns.w, row))));
 }
 
 fn from_level(first: vec2u) -> f32 {

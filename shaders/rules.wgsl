@@ -29,14 +29,18 @@ fn weights_at(place: Place, width: f32, ground: vec3f, northness: f32, noise: No
         let moved = ground + vec3f(rough, 0.8 * own.x + 0.5 * rough, -rough) * rule.blend + vec3f(0.0, rule.north_drop * northness, 0.0);
         let inside = saturate(min(moved - rule.low, rule.high - moved) / rule.blend + 0.5);
         let coverage = inside.x * inside.y * inside.z * saturate(0.5 + crispness * (rule.threshold - dot(rule.patches, own)));
-        let paint = only(rule.material);
-        weights = Weights(mix(weights.first, paint.first, coverage), mix(weights.second, paint.second, coverage));
+        let laid = only(rule.material);
+        weights = Weights(mix(weights.first, laid.first, coverage), mix(weights.second, laid.second, coverage));
     }
 
     let at = on_map(place) * look.to_splat.xy + look.to_splat.zw;
     let level = overlay_level(at, look.to_splat, textureDimensions(splat), width);
     let first = textureSampleLevel(splat, clamped, at, 0, level.x) * level.y;
     let second = textureSampleLevel(splat, clamped, at, 1, level.x) * level.y;
+    return overlaid(weights, first, second);
+}
+
+fn overlaid(weights: Weights, first: vec4f, second: vec4f) -> Weights {
     let total = dot(first + second, vec4f(1.0));
     let shares = vec2f(max(1.0 - total, 0.0), 1.0 / max(total, 1.0));
     return Weights(weights.first * shares.x + first * shares.y, weights.second * shares.x + second * shares.y);

@@ -2,14 +2,18 @@
 
 const WALL_ALBEDO = vec3f(0.17, 0.14, 0.11);
 
-fn shade_ground(pixel: vec2f) -> vec3f {
-    let ground = ground_at(vec2u(pixel));
-    var surface = surface_at(place_of(ground.position), footprint_of(ground));
+fn shade_ground(ground: Ground) -> vec3f {
+    let place = place_of(ground.position);
+    var plain = surface_at(place, footprint_of(ground));
     let face = cross(ground.down, ground.across);
     if ground.is_wall {
-        surface = Surface(WALL_ALBEDO, 0.9, normalize(face), 1.0, 1.0);
+        plain = Surface(WALL_ALBEDO, 0.9, normalize(face), 1.0, 1.0);
     }
-    surface = with_cliff(surface, ground.position, max(sqrt(length(face)), FINEST_TEXEL));
+    let width = max(sqrt(length(face)), FINEST_TEXEL);
+    let own = with_cliff(plain, ground.position, width);
+    let plan = on_map(place);
+    let point = HostPoint(vec3f(plan.x, light.height + ground.position.y, plan.y), ground.position, width, light.seconds, frame.surface_values);
+    let surface = host_surface(point, HostSurface(own.albedo, own.roughness, own.normal, own.occlusion, vec3f(0.0)));
 
     // Ground is dark and smooth where the waves reach, and under water it loses its red first.
     let submerged = light.water_level - ground.position.y;
@@ -20,7 +24,7 @@ fn shade_ground(pixel: vec2f) -> vec3f {
     let shine = highlight(surface.normal, ground.sight, surface.roughness) * surface.occlusion * step(submerged, 0.0) * saturate(4.0 * (1.0 - surface.roughness));
     // What shuts out the sky shuts out some of the sun too.
     let direct = light.sunlight * sunlit * mix(surface.occlusion, 1.0, 0.65);
-    let radiance = direct * (albedo + shine) + albedo * ambient(surface.normal, surface.occlusion);
+    let radiance = direct * (albedo + shine) + albedo * ambient(surface.normal, surface.occlusion) + surface.emission;
     let air = air_before(ground.position, ground.sight);
     return radiance * air.clear + air.glow;
 }

@@ -15,11 +15,6 @@ fn surface_at(place: Place, footprint: Footprint) -> Surface {
 }
 
 @fragment
-fn fragment(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
-    return develop(shade_ground(pixel.xy), pixel.xy);
-}
-
-@fragment
 fn cache_fragment(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
     let side = 0.4 * min(frame.size.x, frame.size.y);
     let at = (pixel.xy - frame.size) / side + 1.0;

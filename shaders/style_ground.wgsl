@@ -10,14 +10,10 @@ fn shade(vertex: Vertex) -> Point {
     return Point(vertex.clip, select(-1.0, 1.0, vertex.face == FACE_GROUND));
 }
 
-// The signed depth in metres, and how many pixel widths it grows by to the next pixel across and down. OpenGL's depth
-// buffer is too coarse to place distant ground.
+// The signed depth in metres, and its `depth_rise`. OpenGL's depth buffer is too coarse to place distant ground.
 @fragment
 fn fragment(point: Point) -> @location(0) vec2u {
-    let orthographic = frame.eye.orthographic != 0u;
-    let nearness = select(point.clip.w, point.clip.z, orthographic);
-    let depth = max(select(1.0 / nearness, frame.far * (1.0 - nearness), orthographic), 1e-9);
-    let rise = vec2f(dpdx(nearness), dpdy(nearness)) * (-select(depth * depth, frame.far, orthographic) / pixel_width(depth));
-    let packed = vec2u(vec2i(clamp(rise, vec2f(-127.0), vec2f(127.0)) * 256.0 + 32768.5));
+    let depth = max(select(1.0 / point.clip.w, frame.far * (1.0 - point.clip.z), frame.eye.orthographic != 0u), 1e-9);
+    let packed = vec2u(vec2i(depth_rise(point.clip, depth) * 256.0 + 32768.5));
     return vec2u(bitcast<u32>(depth * point.sign), packed.x | (packed.y << 16u));
 }

@@ -56,8 +56,7 @@ fn fragment(@builtin(position) pixel: vec4f) -> @location(0) vec4f {
     let depth = min((light.water_level - ray.origin.y) / ray.along.y, 1e9);
     let position = ray.origin + ray.along * depth;
     let sight = normalize(ray.along);
-    let bed = ground_at(vec2u(pixel.xy)).depth;
-    let through = select(1e4, max(bed - depth, 0.0) * abs(ray.along.y), bed > 0.0);
+    let through = water_depth(pixel.xy, position, depth);
 
     let width = pixel_width(depth) * inverseSqrt(max(abs(sight.y), 0.02));
     let waves = ripples(position, width);

@@ -6,6 +6,7 @@ use glam::{DVec3, IVec2, dvec3};
 use super::blocks::Blocks;
 use super::tunnels::{self, bore, hall, wobble};
 use crate::geometry::camera::Camera;
+use crate::terrain::job::step;
 
 /// Its corners in plan.
 pub(super) const AREA: [IVec2; 2] = [IVec2::new(9600, 9216), IVec2::new(10_240, 9856)];
@@ -72,11 +73,12 @@ pub(super) fn flight(metres_apart: f64) -> Vec<Camera> {
     walk(0.0, metres_apart).map(camera).collect()
 }
 
-pub(super) fn dig(blocks: &mut Blocks) {
-    tunnels::dig(blocks, AREA, SEED);
+pub(super) async fn dig(blocks: &mut Blocks) {
+    tunnels::dig(blocks, AREA, SEED).await;
     for (number, (along, radius)) in (0..).zip(HALLS) {
         hall(blocks, SEED + number, way(along), radius);
     }
+    step().await;
     for (metres, along) in (0..).map(f64::from).zip(walk(1.0, 1.0)) {
         // The mouth flares.
         let radius = 4.4 + 0.7 * wobble(2, metres / 15.0).x + 3.0 * (3.2 - along).clamp(0.0, 1.0);
@@ -89,6 +91,7 @@ pub(super) fn dig(blocks: &mut Blocks) {
             bore(blocks, start + (end - start) * (metres / length) + bend, 3.6 + 0.6 * wobble(seed + 2, metres / 4.0));
         }
     }
+    step().await;
     for rise in (-8..130).map(f64::from) {
         let centre = way(SHAFT) + 1.5 * wobble(9, rise / 11.0) + DVec3::Y * rise;
         bore(blocks, centre, (7.0 + 1.3 * wobble(10, rise / 5.0)).with_y(2.0));

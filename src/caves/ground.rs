@@ -6,11 +6,11 @@
 use std::collections::BTreeMap;
 
 use glam::{DVec2, IVec2, UVec2};
-use rayon::prelude::*;
 
 use super::lattice::{Lattice, plan};
 use crate::error::{Result, require};
 use crate::terrain::constants::TILE_QUADS;
+use crate::terrain::job::map_in_steps;
 use crate::terrain::layout::{Layout, TileKey};
 use crate::terrain::source::TileMaker;
 use crate::terrain::tile::Tile;
@@ -60,17 +60,17 @@ pub(super) struct Ground {
 }
 
 impl Ground {
-    pub fn survey(maker: &dyn TileMaker, first: IVec2, end: IVec2) -> Result<Self> {
+    pub async fn survey(maker: &dyn TileMaker, first: IVec2, end: IVec2) -> Result<Self> {
         let layout = maker.layout();
         let lattice = Lattice::new(&layout);
         let last = layout.last_sample().as_ivec2();
         // One plot more on each side.
         let [first_leaf, last_leaf] = [first.div_euclid(lattice.blocks) - 1, end.div_euclid(lattice.blocks) + 2]
             .map(|plot| plot.saturating_mul(lattice.quads).clamp(IVec2::ZERO, last - 1) / TILE_QUADS as i32);
-        let make = |level: u32| {
+        let make = async |level: u32| {
             let keys: Vec<_> = plan(first_leaf >> level, (last_leaf >> level) + 1).collect();
             let key = |at: &IVec2| TileKey::new(level, at.x as u32, at.y as u32);
-            keys.par_iter().map(|at| maker.make(key(at))).collect::<Result<Vec<Tile>>>()
+            map_in_steps(&keys, 8, |at| maker.make(key(at))).await.into_iter().collect::<Result<Vec<Tile>>>()
         };
         let count = (last_leaf - first_leaf + 1).element_product() as usize;
         require!(count <= MAX_LEAVES, "a block volume may lie under {MAX_LEAVES} leaf tiles, and this needs {count}");
@@ -83,14 +83,14 @@ impl Ground {
             coarse: BTreeMap::new(),
             first_leaf,
             leaves_across: last_leaf.x - first_leaf.x + 1,
-            leaves: make(0)?,
+            leaves: make(0).await?,
             columns: Vec::new(),
         };
         for level in 1..layout.levels() {
-            ground.coarse.extend(make(level)?.into_iter().map(|tile| (tile.key(), tile)));
+            ground.coarse.extend(make(level).await?.into_iter().map(|tile| (tile.key(), tile)));
         }
-        let row = |z: i32| (first.x..end.x).map(move |x| IVec2::new(x, z));
-        ground.columns = (first.y..end.y).into_par_iter().flat_map_iter(row).map(|at| ground.measure(at)).collect();
+        let row = |&z: &i32| (first.x..end.x).map(|x| ground.measure(IVec2::new(x, z))).collect::<Vec<_>>();
+        ground.columns = map_in_steps(&Vec::from_iter(first.y..end.y), 16, row).await.concat();
         Ok(ground)
     }
 

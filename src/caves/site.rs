@@ -12,6 +12,7 @@ use super::volume::Volume;
 use super::vox::Stamp;
 use super::{demo, tunnels};
 use crate::error::{Result, require};
+use crate::terrain::draft::Edited;
 use crate::terrain::job::Job;
 use crate::terrain::source::TileMaker;
 
@@ -55,10 +56,10 @@ impl Part {
         })
     }
 
-    fn apply(&self, blocks: &mut Blocks) -> Result<()> {
+    async fn apply(&self, blocks: &mut Blocks) -> Result<()> {
         match &self.shape {
-            Shape::Demo => demo::dig(blocks),
-            &Shape::Tunnels(area, seed) => tunnels::dig(blocks, area, seed),
+            Shape::Demo => demo::dig(blocks).await,
+            &Shape::Tunnels(area, seed) => tunnels::dig(blocks, area, seed).await,
             Shape::Model(stamp) => stamp.apply(blocks)?,
             &Shape::Fill(span, block) => fill(blocks, span, block, |blocks, at| _ = blocks.set(at, block))?,
         }
@@ -93,9 +94,9 @@ fn reach(parts: &[Part]) -> f64 {
     if parts.iter().any(|part| matches!(part.shape, Shape::Demo | Shape::Tunnels(..))) { MAZE_REACH } else { REACH }
 }
 
-fn build(maker: &dyn TileMaker, parts: &[Part]) -> Result<Volume> {
+async fn build(maker: &dyn TileMaker, parts: &[Part]) -> Result<Volume> {
     let [first, end] = union(parts.iter().map(|part| part.area));
-    let ground = Ground::survey(maker, first, end)?;
+    let ground = Ground::survey(maker, first, end).await?;
     // Any plot may come to be opened, so the volume holds the whole crust.
     let crust = ground.columns().iter().filter(|column| column.is_diggable()).map(|column| [column.base, column.top]);
     let levels = parts.iter().map(|part| part.levels(&ground)).collect::<Result<Vec<_>>>()?;
@@ -105,8 +106,10 @@ fn build(maker: &dyn TileMaker, parts: &[Part]) -> Result<Volume> {
     let count = chunks.count();
     require!(count <= MAX_CHUNKS, "a block volume may span {MAX_CHUNKS} chunks, and this would span {count}");
     let mut blocks = Blocks::new(ground, chunks);
-    parts.iter().try_for_each(|part| part.apply(&mut blocks))?;
-    Volume::new(blocks, reach(parts))
+    for part in parts {
+        part.apply(&mut blocks).await?;
+    }
+    Volume::new(blocks, reach(parts)).await
 }
 
 /// The boxes of `parts`, if they are all edits that the volume has room for.
@@ -146,13 +149,18 @@ impl Site {
         self.is_wanted = self.is_wanted || distance < reach(&self.parts) + HEAD_START;
     }
 
+    /// Forgets what has been built.
+    pub fn start_over(&mut self) {
+        (self.volume, self.applied, self.job) = (None, 0, None);
+    }
+
     pub fn is_building(&self) -> bool {
-        self.job.is_some()
+        self.job.is_some() || (self.is_wanted && self.applied < self.parts.len())
     }
 
     /// Takes in a finished volume, and starts on the next if there is more to do and an eye has been near.
     /// Returns whether the volume changed. The parts of a job that failed are dropped.
-    pub fn update(&mut self, maker: &Arc<dyn TileMaker>) -> Result<bool> {
+    pub fn update(&mut self, ground: impl FnOnce() -> Edited) -> Result<bool> {
         let finished = self.job.as_ref().and_then(|(parts, job)| Some((*parts, job.poll()?)));
         let has_changed = finished.is_some();
         if let Some((parts, volume)) = finished {
@@ -166,10 +174,10 @@ impl Site {
         if self.job.is_none() && self.applied < self.parts.len() && self.is_wanted {
             let last = self.volume.clone().filter(|_| self.applied > 0);
             let job = match last.and_then(|last| Some((edits(&last, &self.parts[self.applied..])?, last))) {
-                Some((edits, last)) => Job::start(move || last.edited(&edits)),
+                Some((edits, last)) => Job::in_steps(async move { last.edited(&edits).await }),
                 None => {
-                    let (maker, parts) = (maker.clone(), self.parts.clone());
-                    Job::start(move || build(&*maker, &parts))
+                    let (maker, parts) = (ground(), self.parts.clone());
+                    Job::in_steps(async move { build(&maker, &parts).await })
                 }
             };
             self.job = Some((self.parts.len(), job));

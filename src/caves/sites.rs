@@ -13,6 +13,9 @@ use super::volume::Volume;
 use super::vox::{Stamp, VoxModel, VoxPlacement};
 use crate::error::{Result, require};
 use crate::geometry::camera::Camera;
+use crate::geometry::rect::Rect;
+use crate::terrain::constants::CLUSTER_QUADS;
+use crate::terrain::draft::Edited;
 use crate::terrain::hollow::{Hollow, MAX_HOLLOWS};
 use crate::terrain::job::pause;
 use crate::terrain::layout::Layout;
@@ -35,6 +38,8 @@ pub struct Caves {
     sites: Vec<Site>,
     /// The terrain that has the latest volumes.
     given_to: Option<u64>,
+    /// The terrain whose ground they are built in, and the end of its log of changes.
+    followed: (u64, usize),
 }
 
 /// What the volumes that are built hold.
@@ -59,7 +64,7 @@ impl Caves {
     /// No blocks yet. `maker` must give the tiles of the terrain that they will be drawn with.
     pub fn new(maker: Arc<dyn TileMaker>) -> Self {
         let layout = maker.layout();
-        Self { lattice: Lattice::new(&layout), layout, maker, sites: Vec::new(), given_to: None }
+        Self { lattice: Lattice::new(&layout), layout, maker, sites: Vec::new(), given_to: None, followed: (0, 0) }
     }
 
     /// Adds the cave system that is made for the demo world.
@@ -165,13 +170,13 @@ impl Caves {
     ///
     /// It fails once for what could not be built, which is then dropped.
     pub fn update(&mut self, terrain: &mut Terrain, eye: [f64; 3]) -> Result<()> {
-        self.want(eye);
+        self.want(terrain.map_from_host(eye));
         self.advance(terrain)
     }
 
     /// Marks the sites that an eye is near, for [`Caves::advance`] to build.
-    pub(crate) fn want(&mut self, eye: [f64; 3]) {
-        let (eye, spacing) = (DVec3::from(eye).xz(), DVec2::from(self.layout.spacing));
+    pub(crate) fn want(&mut self, eye: DVec3) {
+        let (eye, spacing) = (eye.xz(), DVec2::from(self.layout.spacing));
         for site in &mut self.sites {
             let [min, max] = site.area.map(|corner| self.lattice.grid_from_blocks(at_level(corner, 0)).xz() * spacing);
             site.want((min - eye).max(eye - max).max(DVec2::ZERO).length());
@@ -180,20 +185,40 @@ impl Caves {
 
     pub(crate) fn advance(&mut self, terrain: &mut Terrain) -> Result<()> {
         let shape = |layout: &Layout| (layout.width, layout.height, layout.spacing, layout.height_range);
-        require!(shape(terrain.layout()) == shape(&self.layout), "the caves were made for another terrain");
-        let mut outcome = Ok(());
-        for site in &mut self.sites {
-            match site.update(&self.maker) {
+        require!(shape(&terrain.unedited_layout()) == shape(&self.layout), "the caves were made for another terrain");
+        self.follow(terrain);
+        let (mut outcome, edits, height_range) = (Ok(()), terrain.edits(), terrain.layout().height_range);
+        let ground = || Edited { maker: self.maker.clone(), edits: edits.clone(), height_range };
+        // The roots tell how much room the edits need.
+        for site in self.sites.iter_mut().filter(|_| edits.is_empty() || terrain.resident_tiles() > 0) {
+            match site.update(ground) {
                 Ok(false) => {}
                 Ok(true) => self.given_to = None,
                 Err(error) => (outcome, self.given_to) = (outcome.and(Err(error)), None),
             }
         }
         self.sites.retain(|site| !site.parts.is_empty());
+        self.follow(terrain);
+        outcome
+    }
+
+    /// Drops the volumes whose ground has been edited, which would no longer fit it, and hands the terrain the rest.
+    pub(crate) fn follow(&mut self, terrain: &mut Terrain) {
+        let (id, seen) = std::mem::replace(&mut self.followed, (terrain.id, terrain.log.end()));
+        let edited = terrain.log.within(if id == terrain.id { seen } else { 0 }..terrain.log.end());
+        for site in &mut self.sites {
+            let plots = [site.area[0] - 2 * self.lattice.blocks, site.area[1] + 2 * self.lattice.blocks];
+            let [min, max] = plots.map(|corner| self.lattice.grid_from_blocks(at_level(corner, 0)).xz().as_uvec2());
+            // A volume's pins go by the coarse tiles over it, so it reaches as far as a root's cluster does.
+            let under = Rect { min, max }.grow(CLUSTER_QUADS << (self.layout.levels() - 1));
+            if (id != terrain.id && seen > 0) || edited.is_some_and(|edited| edited.intersect(under).area() > 0) {
+                site.start_over();
+                self.given_to = None;
+            }
+        }
         if self.given_to.replace(terrain.id) != Some(terrain.id) {
             terrain.set_hollows(self.volumes().map(|volume| volume.clone() as Arc<dyn Hollow>).collect());
         }
-        outcome
     }
 
     /// Whether a volume or an edit is on its way.
@@ -209,6 +234,7 @@ impl Caves {
                 return Ok(());
             }
             pause();
+            terrain.update()?;
         }
     }
 

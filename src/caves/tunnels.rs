@@ -7,6 +7,7 @@ use super::block::Block;
 use super::blocks::Blocks;
 use super::ground::Ground;
 use super::lattice::{Span, at_level, plan};
+use crate::terrain::job;
 
 /// Blocks between junctions, in plan.
 const SPACING: i32 = 56;
@@ -82,7 +83,7 @@ fn lie_of_land(ground: &Ground, at: DVec2) -> f64 {
 }
 
 /// Digs between two corners in plan, and nowhere under the terrain's lake or sea.
-pub(super) fn dig(blocks: &mut Blocks, [first, end]: [IVec2; 2], seed: u32) {
+pub(super) async fn dig(blocks: &mut Blocks, [first, end]: [IVec2; 2], seed: u32) {
     let ground = blocks.ground.clone();
     let (layout, count) = (&ground.layout, ((end - first) / SPACING - 1).max(IVec2::ZERO));
     let sea =
@@ -101,7 +102,10 @@ pub(super) fn dig(blocks: &mut Blocks, [first, end]: [IVec2; 2], seed: u32) {
         (level > lowest + 10.0).then(|| point.with_y(level))
     };
     let junctions = Span::new(IVec3::ZERO, IVec3::new(count.x, LAYERS, count.y));
-    for at in junctions.cells() {
+    for (nth, at) in junctions.cells().enumerate() {
+        if nth % 16 == 0 {
+            job::step().await;
+        }
         let luck = hash(seed ^ 1, at);
         let chance = |which: u32, in_sixteen: u32| luck >> (4 * which) & 15 < in_sixteen;
         // East or south from every junction connects a layer; the rest make loops and join the layers.

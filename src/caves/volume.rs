@@ -7,7 +7,6 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use glam::{IVec2, IVec3, Vec3Swizzles};
-use rayon::prelude::*;
 
 use super::block::Block;
 use super::blocks::Blocks;
@@ -23,6 +22,7 @@ use super::seal::{SealVertex, seal};
 use super::site::fill;
 use crate::error::{Result, require};
 use crate::terrain::hollow::Outline;
+use crate::terrain::job::{map_in_steps, step};
 use crate::terrain::snapshot::Snapshot;
 
 /// Triangles in one volume, at most: 512 MiB.
@@ -67,7 +67,7 @@ fn blocks_of(chunk: IVec3) -> Span {
 
 impl Volume {
     /// `reach` is that of [`Outline`].
-    pub(super) fn new(mut blocks: Blocks, reach: f64) -> Result<Self> {
+    pub(super) async fn new(mut blocks: Blocks, reach: f64) -> Result<Self> {
         let mut stale = BTreeSet::new();
         for plot in blocks.settle() {
             touch(blocks.chunks, blocks.crust_of(plot), &mut stale);
@@ -75,14 +75,15 @@ impl Volume {
         for (index, _) in blocks.packed.iter().enumerate().filter(|(_, packed)| packed.is_some()) {
             // A chunk that only shares an edge with it has no face and no box because of it.
             let at = blocks.chunks.position(index);
-            stale.extend(FACES.iter().filter_map(|&step| blocks.chunks.index(at + step)).chain([index]));
+            stale.extend(FACES.iter().filter_map(|&face| blocks.chunks.index(at + face)).chain([index]));
         }
+        step().await;
         let (light, chunks) = (Arc::new(Light::new(&blocks)), vec![None; blocks.chunks.count()]);
-        Self::derive(blocks, light, chunks, stale, reach)
+        Self::derive(blocks, light, chunks, stale, reach).await
     }
 
     /// The next revision. It builds only the chunks whose cells, apron or light have changed.
-    pub(super) fn edited(&self, edits: &[(Span, Block)]) -> Result<Self> {
+    pub(super) async fn edited(&self, edits: &[(Span, Block)]) -> Result<Self> {
         let (mut blocks, span) = (self.blocks.clone(), self.span());
         let (mut stale, mut is_lit) = (BTreeSet::new(), false);
         for &(cells, block) in edits {
@@ -110,10 +111,10 @@ impl Volume {
             let [min, max] = changed.fold([IVec3::MAX, IVec3::MIN], |[min, max], at| [min.min(at), max.max(at)]);
             touch(span, Span::new(min, max + 1), &mut stale);
         }
-        Self::derive(blocks, light, self.chunks.clone(), stale, self.outline.reach)
+        Self::derive(blocks, light, self.chunks.clone(), stale, self.outline.reach).await
     }
 
-    fn derive(
+    async fn derive(
         blocks: Blocks,
         light: Arc<Light>,
         mut chunks: Vec<Option<Arc<Chunk>>>,
@@ -130,8 +131,8 @@ impl Volume {
             require!(total <= MAX_TRIANGLES, "a block volume may have {MAX_TRIANGLES} triangles, and this has more");
             Ok(chunk.map(Arc::new))
         };
-        for (&index, chunk) in stale.iter().zip(stale.par_iter().map(build).collect::<Result<Vec<_>>>()?) {
-            chunks[index] = chunk;
+        for (&index, chunk) in stale.iter().zip(map_in_steps(&stale, 64, build).await) {
+            chunks[index] = chunk?;
         }
 
         let numbers = |holds: fn(&Chunk) -> bool| {

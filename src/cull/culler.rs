@@ -8,6 +8,7 @@ use super::depth_buffer::DepthBuffer;
 use super::horizon::Horizon;
 use super::lanes::{Boxes, GROUP_QUADS, GroupRef, GroupsInView};
 use super::occluders;
+use crate::geometry::aabb::Aabb;
 use crate::geometry::frustum::Frustum;
 use crate::terrain::clusters::GROUPS;
 use crate::terrain::constants::TILE_GROUPS;
@@ -79,6 +80,15 @@ impl Culler {
     /// The chunks that the last cull left.
     pub fn chunks(&self) -> ChunkCounts {
         self.caves.counts
+    }
+
+    pub(crate) fn has_buffer(&self) -> bool {
+        self.has_buffer
+    }
+
+    /// Whether the buffer of the last run hides a box, wherever that is.
+    pub(crate) fn hides(&self, aabb: &Aabb) -> bool {
+        self.has_buffer && dispatch!(Level::new(), simd => self.buffer.hides(simd, aabb))
     }
 
     /// What the last run has shown to hide things that are above the ground.

@@ -25,6 +25,8 @@ pub(crate) struct DepthBuffer {
     /// How far snapping can move an outline, in this buffer's pixels.
     margin: Vec2,
     picture_rows: f32,
+    /// How far from a row's centre a vertex can be and still reach a sample, in the picture's pixels.
+    reach: f32,
     /// No point at this depth or nearer can be projected safely.
     near: f32,
     depth_slack: Vec3,
@@ -60,6 +62,7 @@ impl DepthBuffer {
         self.planes = [(w + x) * half.x, (w - y) * half.y, w, viewport.forward.as_vec3().extend(0.0)];
         self.margin = SNAP_PIXELS * size.as_vec2() / viewport.size.as_vec2() + 1e-3;
         self.picture_rows = viewport.size.y as f32;
+        self.reach = SNAP_PIXELS + viewport.sample_spread();
         self.near = projection.near as f32;
         self.depth_slack = projection.depth_slack();
         self.orthographic = viewport.orthographic.then(|| -viewport.forward.as_vec3());
@@ -185,7 +188,7 @@ impl DepthBuffer {
 
         // Seen edge on, a cluster often lies between two rows of the picture.
         let rows = self.picture_rows / size.y;
-        let between = (min[1] * rows - (0.5 + SNAP_PIXELS)).ceil().simd_gt(max[1] * rows - (0.5 - SNAP_PIXELS));
+        let between = (min[1] * rows - (0.5 + self.reach)).ceil().simd_gt(max[1] * rows - (0.5 - self.reach));
         let lanes = lanes & nearest.simd_gt(self.near).to_bitmask() as u32;
         let mut hidden = lanes & between.to_bitmask() as u32;
         for lane in bits(lanes & !hidden) {

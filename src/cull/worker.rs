@@ -1,7 +1,9 @@
 //! Runs the CPU cull on a thread of its own, so that it overlaps the rest of the frame and never queues behind tiles.
 
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
-use std::time::{Duration, Instant};
+use std::time::Duration;
+
+use web_time::Instant;
 
 use super::culler::{Culler, Stages};
 use crate::terrain::snapshot::Snapshot;

@@ -23,6 +23,7 @@ pub(crate) struct Viewport {
     pub orthographic: bool,
     /// Pixels per metre: at a depth of one metre, or everywhere if orthographic.
     pub focal: f64,
+    pub is_multisampled: bool,
 }
 
 impl Viewport {
@@ -32,12 +33,17 @@ impl Viewport {
             Lens::Perspective(fov) => (false, 2.0 * (fov.to_radians() / 2.0).tan()),
             Lens::Orthographic(height) => (true, height),
         };
-        Self { size, right, up, forward, orthographic, focal: f64::from(size.y) / height }
+        Self { size, right, up, forward, orthographic, focal: f64::from(size.y) / height, is_multisampled: false }
     }
 
     /// Half the picture's width and height in metres, at the depth that `focal` is for.
     pub fn half_extent(&self) -> DVec2 {
         self.size.as_dvec2() / (2.0 * self.focal)
+    }
+
+    /// How far from a pixel's centre its samples may lie, in pixels.
+    pub fn sample_spread(&self) -> f32 {
+        if self.is_multisampled { 0.5 } else { 0.0 }
     }
 
     /// Distance over depth in the corner of a perspective picture.

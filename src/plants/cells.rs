@@ -8,6 +8,7 @@ use std::collections::HashMap;
 use glam::{DVec2, IVec2};
 
 use super::kind::{PlantKind, Spread};
+use crate::geometry::rect::Rect;
 use crate::terrain::constants::TILE_QUADS;
 use crate::terrain::layout::Layout;
 use crate::terrain::patch::Window;
@@ -94,7 +95,7 @@ impl Layer {
     pub fn area(&self, sight: &Sight, layout: &Layout) -> Option<Area> {
         let projection = &sight.projection;
         // The near rectangle's corners are above the ground.
-        let clearance = projection.near * projection.viewport.corner_stretch() * f64::from(sight.outside);
+        let clearance = sight.clearance * projection.viewport.corner_stretch() * f64::from(sight.outside);
         let eye = DVec2::new(sight.eye_in_grid.x, sight.eye_in_grid.z) * DVec2::from(layout.spacing);
         // The centre is up to 0.36 cells from the eye. The rest gives a cell time to arrive.
         let radius = 1.04 * self.ranges[1] / self.side + 0.5;
@@ -103,6 +104,13 @@ impl Layer {
             radius,
             last: (DVec2::from(layout.extent()) / self.side).min(DVec2::splat(1e9)).as_ivec2(),
         })
+    }
+
+    /// Whether what grows in a cell depends on any of these samples.
+    pub fn is_scattered_on(&self, at: IVec2, samples: Rect, layout: &Layout) -> bool {
+        let [first, end] =
+            [at, at + 1].map(|corner| (corner.as_dvec2() * self.side / DVec2::from(layout.spacing)).as_uvec2());
+        self.listed.is_none() && samples.intersect(Rect { min: first, max: end + 1 }).area() > 0
     }
 
     /// The tiles that a cell is scattered from. Their level is fixed, so plants do not depend on what is resident.

@@ -45,6 +45,10 @@ pub(crate) struct Field {
     /// With the share of its layer's range at which each lies.
     wishes: Vec<(f32, CellKey)>,
     ordered: HashSet<CellKey>,
+    /// Cells that an edit has outdated. They stay until their successors are there.
+    outdated: HashSet<CellKey>,
+    /// Counts the cells that have had a successor.
+    pub regrown: u64,
     jobs: Vec<Job<Vec<(CellKey, Cell)>>>,
     round: u64,
 }
@@ -92,6 +96,16 @@ impl Field {
         !self.wishes.is_empty() || self.generation != 0
     }
 
+    /// Whether an edit's plants are still to come.
+    pub fn is_regrowing(&self) -> bool {
+        !self.outdated.is_empty() || self.ordered.iter().any(|key| self.cells.contains_key(key))
+    }
+
+    /// Whether a cell has had a successor.
+    pub(super) fn has_replaced(&self, key: CellKey, cell: &Cell) -> bool {
+        self.cells.get(&key).is_some_and(|(latest, _)| !Arc::ptr_eq(latest, cell))
+    }
+
     /// Whether a view has missed a cell since the last update.
     pub fn is_missed(&self) -> bool {
         !self.wishes.is_empty()
@@ -106,14 +120,19 @@ impl Field {
         let placement = placement.filter(|_| !self.shapes.is_empty());
         if placement.as_ref().map(|new| new.revision) != self.placement.as_ref().map(|old| old.revision) {
             self.generation = placement.as_ref().map_or(0, |_| GENERATIONS.fetch_add(1, Ordering::Relaxed));
-            (self.placement, self.cells, self.ordered, self.jobs) =
-                (placement, HashMap::new(), HashSet::new(), Vec::new());
+            (self.cells, self.ordered, self.outdated, self.jobs) = Default::default();
+        } else if let (Some(new), Some(old)) = (&placement, &self.placement)
+            && let Some([_, samples]) = new.survey.changed_since(&old.survey, terrain)
+        {
+            let is_under = |key: &&CellKey| self.plan.layers[key.layer].is_scattered_on(key.at, samples, &new.layout);
+            self.outdated.extend(self.cells.keys().chain(&self.ordered).filter(is_under));
         }
+        self.placement = placement;
         self.jobs.retain(|job| {
             let Some(done) = job.poll() else { return true };
             for (key, cell) in done {
                 self.ordered.remove(&key);
-                self.cells.insert(key, (cell, self.round));
+                self.regrown += u64::from(self.cells.insert(key, (cell, self.round)).is_some());
             }
             false
         });
@@ -147,6 +166,8 @@ impl Field {
     fn order(&mut self, terrain: &mut Terrain) {
         let Some(placement) = &self.placement else { return };
         self.wishes.retain(|(_, key)| !self.ordered.contains(key) && !self.cells.contains_key(key));
+        self.outdated.retain(|key| self.ordered.contains(key) || self.cells.contains_key(key));
+        self.wishes.extend(self.outdated.difference(&self.ordered).map(|&key| (0.0, key)));
         self.wishes.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
         // Looking a little ahead keeps the tiles of the next cells on their way.
         let mut orders = self.wishes.iter().take(2 * MAX_JOBS * CELLS_PER_JOB).filter_map(|&(_, key)| {
@@ -160,6 +181,7 @@ impl Field {
             if orders.is_empty() {
                 break;
             }
+            orders.iter().for_each(|order| _ = self.outdated.remove(&order.key));
             let (plan, shapes, placement) = (self.plan.clone(), self.shapes.clone(), placement.clone());
             self.jobs.push(Job::start(move || {
                 let fill = |order: &Order| {

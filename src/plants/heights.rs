@@ -119,7 +119,9 @@ impl Page<'_> {
         for axis in 0..2 {
             let along = |it: UVec2| if axis == 0 { it } else { it.yx() };
             // A page before the map's edge wraps round to one that is past its end.
-            let first = along((self.at.as_uvec2() * PAGE_SEGMENTS).min(UVec2::splat(1 << 30 >> self.level)));
+            let first = along(
+                self.at.as_uvec2().saturating_mul(UVec2::splat(PAGE_SEGMENTS)).min(UVec2::splat(1 << 30 >> self.level)),
+            );
             let held = along(place(self.at)) * PAGE_SEGMENTS;
             for deep in (0..PAGE_SEGMENTS).step_by(LINE_GAP as usize) {
                 let line = (axis as u32 * LEVEL_LINES + (held.x + deep) / LINE_GAP) * LEVEL_SEGMENTS + held.y;

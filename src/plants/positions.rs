@@ -7,6 +7,7 @@ use super::kind::SCALES;
 use crate::error::{Result, require};
 use crate::sources::fault::{InFile, Outcome, ensure, fault};
 use crate::sources::formats::text;
+use crate::sources::input::Input;
 
 const MAX_BYTES: u64 = 512 << 20;
 
@@ -64,7 +65,7 @@ impl PlantPosition {
         let path = path.as_ref();
         let read = || {
             ensure!(path.metadata()?.len() <= MAX_BYTES, "it is past the limit of 512 MiB for a list of plants");
-            Self::parse_list(text::open(path)?)
+            Self::parse_list(text::open(&Input::on_disk(path))?)
         };
         read().in_file(path)
     }

@@ -9,7 +9,7 @@ use super::Shape;
 use super::cells::{CellKey, Layer};
 use super::kind::{Habitat, PlantKind, SCALES, Spread};
 use super::plot::{Plot, Seed, Traits};
-use crate::surface::placement::Placement;
+use crate::surface::placement::{Placement, Weights};
 use crate::surface::rules::Band;
 use crate::terrain::constants::TILE_QUADS;
 use crate::terrain::patch::Window;
@@ -135,7 +135,7 @@ impl Sower<'_> {
             let at =
                 ((UVec2::new(index % count, index / count).as_vec2() + stray) / count as f32).fract() * side as f32;
             let point = corner + at.as_dvec2();
-            let (altitude, gradient) = self.ground(order, point)?;
+            let (altitude, gradient, paint) = self.ground(order, point)?;
             let mut chance = fullness
                 * inside(habitat.altitude, altitude)
                 * inside(habitat.slope, gradient.length().atan().to_degrees().into());
@@ -149,7 +149,8 @@ impl Sower<'_> {
             let clump = noise(self.salt(2), point / (CLUMP_GAPS * gap));
             chance *= 1.0 - habitat.clumping as f32 * (0.5 - 2.0 * clump).clamp(0.0, 1.0);
             chance *= habitat.map.as_ref().map_or(1.0, |map| self.placement.sample(&map.0.layers[0], point).x);
-            let suits = self.suits(habitat, point, altitude, gradient);
+            let weights = self.placement.weights(point, altitude as f32, gradient, paint);
+            let suits: f32 = weights.iter().zip(habitat.materials).map(|(weight, share)| weight * share as f32).sum();
             if chance * suits <= needed {
                 return None;
             }
@@ -171,13 +172,8 @@ impl Sower<'_> {
         (0..count * count).filter_map(candidate).collect()
     }
 
-    fn suits(&self, habitat: &Habitat, point: DVec2, altitude: f64, gradient: Vec2) -> f32 {
-        let weights = self.placement.weights(point.x, point.y, altitude as f32, gradient);
-        weights.iter().zip(habitat.materials).map(|(weight, share)| weight * share as f32).sum()
-    }
-
-    /// The altitude and the gradient. `None` off the map and in a hole.
-    fn ground(&self, order: &Order, point: DVec2) -> Option<(f64, Vec2)> {
+    /// The altitude, the gradient and the paint. `None` off the map and in a hole.
+    fn ground(&self, order: &Order, point: DVec2) -> Option<(f64, Vec2, Weights)> {
         let (layout, window) = (&self.placement.layout, order.window);
         let sample = point / DVec2::from(layout.spacing);
         if sample.cmpge(layout.last_sample().as_dvec2()).any() {
@@ -195,6 +191,9 @@ impl Sower<'_> {
         let twist = a - b - c + d;
         let rise = DVec2::new(b - a + twist * share.y, c - a + twist * share.x);
         let altitude = a + rise.x * share.x + (c - a) * share.y;
-        tile.rim.ground.has(quad).then(|| (altitude, (rise / (DVec2::from(layout.spacing) * stride)).as_vec2()))
+        tile.rim
+            .ground
+            .has(quad)
+            .then(|| (altitude, (rise / (DVec2::from(layout.spacing) * stride)).as_vec2(), tile.paint_at(sample)))
     }
 }

@@ -34,6 +34,8 @@ pub(crate) struct Stand {
     /// The update in which it last started afresh, and the last that changed any plot.
     pub began: u64,
     pub revision: u64,
+    /// The field's count of regrown cells.
+    regrown: u64,
     pub shapes: Arc<[Shape]>,
     pub ground: DrawnGround,
     pub heights: HeightPyramid,
@@ -57,6 +59,7 @@ impl Stand {
             let range = field.kinds().iter().map(|kind| kind.range).fold(0.0, f64::max);
             *self = Self {
                 source,
+                regrown: field.regrown,
                 updates: self.updates + 1,
                 began: self.updates + 2,
                 shapes: field.shapes.clone(),
@@ -72,7 +75,10 @@ impl Stand {
         self.changed.clear();
         self.updates += 1;
 
-        let mut has_moved = false;
+        let mut has_moved = std::mem::replace(&mut self.regrown, field.regrown) != field.regrown;
+        if has_moved {
+            self.drop_replaced(field);
+        }
         for layer in 0..self.layers.len() {
             has_moved |= self.move_to(layer, field.layers()[layer].area(sight, layout));
         }
@@ -112,6 +118,18 @@ impl Stand {
         holding.missing.clear();
         holding.missing.extend(area.into_iter().flat_map(Area::cells).filter(|at| !holding.cells.contains_key(at)));
         true
+    }
+
+    fn drop_replaced(&mut self, field: &Field) {
+        for (layer, Holding { cells, missing, .. }) in self.layers.iter_mut().enumerate() {
+            for (at, (_, slots)) in cells.extract_if(|&at, (cell, _)| field.has_replaced(CellKey { layer, at }, cell)) {
+                slots.iter().for_each(|&slot| self.plots[slot as usize] = None);
+                self.free.extend(slots);
+                missing.push(at);
+            }
+        }
+        // `changed` cannot tell of plants that are gone.
+        self.updates += 1;
     }
 
     fn seat_again(&mut self, layout: &Layout) {

@@ -146,7 +146,7 @@ fn nothing_is_scattered_under_water_or_outside_its_altitudes() {
     let kind = PlantKind { range: 60.0, footing: 0.0, ..PlantKind::scattered("grass".parse().unwrap(), habitat) };
     let mut landscape = Hills { water_level: Some(18.0), ..Hills::PLAIN }.with(vec![kind]);
     let plants = feet(&mut landscape, &mut PlantCuller::default(), [900.0, 25.0, 320.0]);
-    let heights = plants.iter().map(|foot| landscape.terrain.ground_height(foot.x, foot.z).unwrap());
+    let heights = plants.iter().map(|foot| landscape.terrain.ground(foot.x, foot.z).value.unwrap().height);
     let (low, high) = heights.fold((f64::MAX, f64::MIN), |(low, high), height| (low.min(height), high.max(height)));
     assert!((17.9..18.6).contains(&low) && (27.5..28.4).contains(&high), "{low} to {high}");
 }

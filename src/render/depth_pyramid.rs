@@ -1,11 +1,14 @@
 //! The depth pyramid: every level in one buffer, so that one dispatch can write several. See `shaders/pyramid.wgsl`.
 
+use std::sync::OnceLock;
+
 use glam::{UVec2, UVec4};
 use wgpu::BufferUsages;
 
 use super::gpu::{Bound, BoundKernel, Gpu, Kernel};
 use super::shaders::Module;
 use super::uniforms::shared;
+use crate::terrain::snapshot::Sight;
 
 /// Dispatches for a side of 65,536 pixels. The first makes one level, and each of the others two.
 pub(super) const MAX_PYRAMID_STEPS: u32 = 8;
@@ -31,20 +34,42 @@ shared! {
         levels: [UVec4; MAX_PYRAMID_LEVELS as usize],
         size: UVec2,
         rows_start: u32,
-        _pad: u32,
+        spread: f32,
     }
 }
 
 #[derive(Debug, Clone)]
 pub(super) struct PyramidKernels {
     from_depth: Kernel,
+    /// Not every back end can compile it.
+    from_samples: OnceLock<Kernel>,
     from_level: Kernel,
 }
 
 impl PyramidKernels {
     pub fn new(gpu: &Gpu) -> Self {
-        let module = Module::Pyramid.compile(gpu);
-        Self { from_depth: gpu.kernel(&module, "reduce_depth"), from_level: gpu.kernel(&module, "reduce_level") }
+        let module = Module::Pyramid(false).compile(gpu);
+        Self {
+            from_depth: gpu.kernel(&module, "reduce_depth"),
+            from_samples: OnceLock::new(),
+            from_level: gpu.kernel(&module, "reduce_level"),
+        }
+    }
+}
+
+/// The kind of depth buffer that a pyramid is for.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) struct Source {
+    size: UVec2,
+    /// Of its samples, in pixels.
+    spread: f32,
+    sabotaged: bool,
+}
+
+impl Source {
+    pub fn new(sight: &Sight, sabotaged: bool) -> Self {
+        let viewport = &sight.projection.viewport;
+        Self { size: viewport.size, spread: viewport.sample_spread(), sabotaged }
     }
 }
 
@@ -67,8 +92,7 @@ fn levels(size: UVec2) -> Vec<Level> {
 
 #[derive(Debug)]
 pub(super) struct DepthPyramid {
-    pub size: UVec2,
-    pub sabotaged: bool,
+    pub source: Source,
     pub levels: Vec<Level>,
     pub values: wgpu::Buffer,
     /// A uniform of [`PyramidLevels`].
@@ -76,12 +100,13 @@ pub(super) struct DepthPyramid {
     first_step: wgpu::Buffer,
     from_depth: Kernel,
     /// The first step, and the depth target that it was bound to.
-    source: Option<(wgpu::TextureView, BoundKernel)>,
+    bound: Option<(wgpu::TextureView, BoundKernel)>,
     later_steps: Vec<BoundKernel>,
 }
 
 impl DepthPyramid {
-    pub fn new(gpu: &Gpu, kernels: &PyramidKernels, size: UVec2, sabotaged: bool) -> Self {
+    pub fn new(gpu: &Gpu, kernels: &PyramidKernels, source: Source) -> Self {
+        let Source { size, spread, sabotaged } = source;
         let levels = levels(size);
         let total: u32 = levels.iter().map(|level| level.size.element_product()).sum();
         // A picture of over a hundred million pixels does without the level of single rows.
@@ -93,7 +118,7 @@ impl DepthPyramid {
         let shape = gpu.uniform::<PyramidLevels>("pyramid levels");
         let entry =
             |index| levels.get(index).map_or(UVec4::ZERO, |level: &Level| UVec4::new(level.start, level.size.x, 0, 0));
-        gpu.write(&shape, &[PyramidLevels { levels: std::array::from_fn(entry), size, rows_start, _pad: 0 }]);
+        gpu.write(&shape, &[PyramidLevels { levels: std::array::from_fn(entry), size, rows_start, spread }]);
 
         let step = |source: Level, fine_start: u32, coarse_start: u32| {
             let buffer = gpu.uniform::<Step>("pyramid step");
@@ -109,37 +134,29 @@ impl DepthPyramid {
             gpu.bind_kernel(&kernels.from_level, &[(0, Bound::Buffer(&step)), (1, Bound::Buffer(&values))], &[0, 1])
         });
         let (later_steps, first_step) = (later_steps.collect(), step(Level { start: 0, size }, rows_start, 0));
-        Self {
-            size,
-            sabotaged,
-            levels,
-            values,
-            shape,
-            first_step,
-            from_depth: kernels.from_depth.clone(),
-            source: None,
-            later_steps,
-        }
+        let compile = || gpu.kernel(&Module::Pyramid(true).compile(gpu), "reduce_depth");
+        let from_depth = if spread > 0.0 { kernels.from_samples.get_or_init(compile) } else { &kernels.from_depth };
+        Self { source, levels, values, shape, first_step, from_depth: from_depth.clone(), bound: None, later_steps }
     }
 
     pub fn bind_depth(&mut self, gpu: &Gpu, depth: &wgpu::TextureView) {
-        if self.source.as_ref().is_none_or(|(bound, _)| bound != depth) {
+        if self.bound.as_ref().is_none_or(|(bound, _)| bound != depth) {
             let bindings =
                 [(0, Bound::Buffer(&self.first_step)), (1, Bound::Buffer(&self.values)), (2, Bound::Texture(depth))];
-            self.source = Some((depth.clone(), gpu.bind_kernel(&self.from_depth, &bindings, &[0, 1, 2])));
+            self.bound = Some((depth.clone(), gpu.bind_kernel(&self.from_depth, &bindings, &[0, 1, 2])));
         }
     }
 
     /// Builds it, with nothing to decide.
     pub fn build_always(&self, pass: &mut wgpu::ComputePass) {
-        for (step, kernel) in (0..).zip(self.source.iter().map(|(_, kernel)| kernel).chain(&self.later_steps)) {
-            kernel.dispatch(pass, ((self.size - 1) >> (PYRAMID_BASE_SHIFT + 2 * step)) / PYRAMID_GROUP + 1);
+        for (step, kernel) in (0..).zip(self.bound.iter().map(|(_, kernel)| kernel).chain(&self.later_steps)) {
+            kernel.dispatch(pass, ((self.source.size - 1) >> (PYRAMID_BASE_SHIFT + 2 * step)) / PYRAMID_GROUP + 1);
         }
     }
 
     /// Builds it if the GPU has decided to, with three arguments for each step from `offset`.
     pub fn build(&self, pass: &mut wgpu::ComputePass, arguments: &wgpu::Buffer, offset: usize) {
-        for (index, kernel) in self.source.iter().map(|(_, kernel)| kernel).chain(&self.later_steps).enumerate() {
+        for (index, kernel) in self.bound.iter().map(|(_, kernel)| kernel).chain(&self.later_steps).enumerate() {
             kernel.dispatch_indirect(pass, arguments, offset + index * size_of::<[u32; 3]>());
         }
     }

@@ -1,7 +1,6 @@
 //! The second half of a frame: record the passes. Cull → list of clusters → draw.
 
-use std::time::Instant;
-
+use web_time::Instant;
 use wgpu::LoadOp;
 
 use super::caves::CavePass;
@@ -10,27 +9,30 @@ use super::gpu::{DEPTH_FORMAT, color_attachment, depth_pass, size_of_view};
 use super::pipelines::Draw;
 use super::plants::Stage;
 use super::renderer::Renderer;
-use super::settings::{Cull, DebugView, Layers, Select, Settings};
-use super::shaders::Style;
+use super::settings::{Cull, DebugView, Select, Settings};
+use super::shaders::{Shade, Style};
 use super::surface::passes::{Lit, Recording};
 use super::timing::Timing;
 use super::view::{Bindings, Resources, View};
 use crate::error::{Error, Result, require};
 
-/// Where a frame goes. Both textures have the size that it was prepared for, and both are cleared.
+/// Where a frame goes. Its textures have the size that it was prepared for. Colour and depth have [`Settings::samples`],
+/// and are cleared unless [`Settings::keeps_target`] is set.
 #[derive(Debug, Clone, Copy)]
 #[non_exhaustive]
 pub struct Target<'a> {
     /// In the renderer's format.
     pub color: &'a wgpu::TextureView,
-    /// In [`Renderer::DEPTH_FORMAT`], with [`Renderer::DEPTH_USAGE`].
+    /// In [`Renderer::DEPTH_FORMAT`], with [`Renderer::depth_usage`].
     pub depth: &'a wgpu::TextureView,
+    /// If set, the samples of `color` are resolved into it at the end. A host that draws on afterwards resolves itself.
+    pub resolve: Option<&'a wgpu::TextureView>,
 }
 
 impl<'a> Target<'a> {
     /// A colour and a depth target.
     pub fn new(color: &'a wgpu::TextureView, depth: &'a wgpu::TextureView) -> Self {
-        Self { color, depth }
+        Self { color, depth, resolve: None }
     }
 }
 
@@ -59,6 +61,9 @@ struct Pass<'a> {
     lists: &'a [List],
     /// It clears the targets and draws the rim.
     is_first: bool,
+    style: Style,
+    /// Its own, in place of the target's.
+    depth: Option<&'a wgpu::TextureView>,
 }
 
 /// What all the passes of a frame share.
@@ -67,7 +72,8 @@ struct Recorder<'a> {
     encoder: &'a mut wgpu::CommandEncoder,
     target: Target<'a>,
     style: Style,
-    layers: Layers,
+    settings: &'a Settings,
+    lit: Option<&'a Lit>,
 }
 
 impl Recorder<'_> {
@@ -80,25 +86,38 @@ impl Recorder<'_> {
         }
     }
 
+    fn background(&self) -> LoadOp<wgpu::Color> {
+        match self.settings {
+            Settings { keeps_target: true, cull_from: None, .. } => LoadOp::Load,
+            settings => LoadOp::Clear(if settings.layers.sky { PLAIN_SKY } else { wgpu::Color::TRANSPARENT }),
+        }
+    }
+
     fn terrain_pass(&mut self, resources: &Resources, pass: Pass) {
-        let ground = resources.surface.as_ref().filter(|_| self.style == Style::Ground).map(|surface| &surface.ground);
-        let background =
-            if matches!(self.style, Style::Id | Style::Ground) { wgpu::Color::TRANSPARENT } else { PLAIN_SKY };
-        let (color, depth) =
-            if pass.is_first { (LoadOp::Clear(background), LoadOp::Clear(0.0)) } else { (LoadOp::Load, LoadOp::Load) };
+        let style = pass.style;
+        let ground = resources.surface.as_ref().filter(|_| style == Style::Ground).map(|surface| &surface.ground);
+        let color = match style {
+            _ if !pass.is_first => LoadOp::Load,
+            Style::Id | Style::Ground => LoadOp::Clear(wgpu::Color::TRANSPARENT),
+            _ => self.background(),
+        };
+        let clears = pass.is_first && (pass.depth.is_some() || self.background() != LoadOp::Load);
+        let depth = if clears { LoadOp::Clear(0.0) } else { LoadOp::Load };
         let color_attachments = &[color_attachment(ground.unwrap_or(self.target.color), color)];
-        let descriptor = depth_pass(pass.label, color_attachments, self.target.depth, depth);
+        let descriptor = depth_pass(pass.label, color_attachments, pass.depth.unwrap_or(self.target.depth), depth);
         let Renderer { pipelines, cluster_indices, caves, .. } = self.renderer;
         let is_watching = std::ptr::eq(pass.bindings, &resources.watching);
         resources.timing.render_pass(self.encoder, descriptor, |recording| {
             // Near walls hide most, so they go first.
             recording.set_bind_group(0, &pass.bindings.with_list[0], &[]);
             let mut to = CavePass { pass: recording, shared: caves, common: pipelines, is_watching };
-            pass.lists.iter().for_each(|list| resources.caves.draw(&mut to, self.style, list.number()));
-            if !self.layers.terrain {
+            let plain = if matches!(style, Style::Lit(_)) { Style::Flat } else { style };
+            pass.lists.iter().for_each(|list| resources.caves.draw(&mut to, plain, list.number()));
+            if !self.settings.layers.terrain {
                 return;
             }
-            pipelines.set(recording, Draw::Clusters(self.style));
+            pipelines.set(recording, Draw::Clusters(style));
+            self.lit.iter().filter(|_| style != plain).for_each(|lit| lit.bind(recording, Draw::Clusters(style)));
             recording.set_index_buffer(cluster_indices.slice(..), wgpu::IndexFormat::Uint16);
             for &list in pass.lists {
                 recording.set_bind_group(0, &pass.bindings.with_list[list.number()], &[]);
@@ -109,7 +128,7 @@ impl Recorder<'_> {
                 }
             }
             if pass.is_first && !resources.rim.is_empty() {
-                pipelines.set(recording, Draw::Rim(self.style));
+                pipelines.set(recording, Draw::Rim(style));
                 resources.rim.draw(recording);
             }
         });
@@ -136,13 +155,14 @@ impl Recorder<'_> {
     }
 
     /// All that comes after the terrain's depth: light on the ground, plants, sky and water, and the red boxes.
-    fn finish(&mut self, resources: &mut Resources, lit: Option<&Lit>, settings: &Settings) {
+    fn finish(&mut self, resources: &mut Resources) {
+        let (lit, settings, is_deferred) = (self.lit, self.settings, self.style == Style::Ground);
         let Resources { timing, culling, watching, plants, plant_shadow, culled_boxes, hidden_plots, caves, .. } =
             resources;
         let is_frozen = settings.cull_from.is_some();
         let to = (&*timing, if is_frozen { &*watching } else { &*culling });
         let last = |pass: &mut wgpu::RenderPass, Renderer { pipelines, caves: shared, .. }: &mut Renderer| {
-            lit.iter().for_each(|lit| lit.draw_sky_and_water(pass, pipelines));
+            lit.iter().for_each(|lit| lit.draw_sky_and_water(pass, pipelines, settings.layers.sky));
             caves.draw_markers(&mut CavePass { pass, shared, common: pipelines, is_watching: is_frozen });
             if is_frozen {
                 culled_boxes.draw(pass, pipelines, Draw::Boxes);
@@ -153,14 +173,20 @@ impl Recorder<'_> {
         };
         plants.iter().for_each(|plants| plants.cast_shadows(self.stage(timing), plant_shadow));
         if let Some(lit) = lit {
-            self.later_pass(("shade", LoadOp::Clear(PLAIN_SKY)), to, |pass, renderer| {
-                let Renderer { pipelines, caves: shared, .. } = renderer;
-                lit.draw_ground(pass, pipelines);
-                caves.draw_lit(&mut CavePass { pass, shared, common: pipelines, is_watching: is_frozen }, lit);
-                if plants.is_none() {
-                    last(pass, renderer);
-                }
-            });
+            self.later_pass(
+                ("shade", if is_deferred { self.background() } else { LoadOp::Load }),
+                to,
+                |pass, renderer| {
+                    let Renderer { pipelines, caves: shared, .. } = renderer;
+                    if is_deferred {
+                        lit.draw_ground(pass, pipelines);
+                    }
+                    caves.draw_lit(&mut CavePass { pass, shared, common: pipelines, is_watching: is_frozen }, lit);
+                    if plants.is_none() {
+                        last(pass, renderer);
+                    }
+                },
+            );
         }
         if let Some(plants) = plants {
             let groups = (&to.1.with_list[0], lit.map(|lit| &lit.light));
@@ -186,7 +212,8 @@ impl Recorder<'_> {
                 resources.caves.cull(&self.renderer.caves, pass, gpu_cull, phase);
             });
             let lists = &[List::Phase(phase)];
-            self.terrain_pass(resources, Pass { label, bindings: &resources.culling, lists, is_first: phase == 0 });
+            let (bindings, style) = (&resources.culling, self.style);
+            self.terrain_pass(resources, Pass { label, bindings, lists, is_first: phase == 0, style, depth: None });
             timing.compute_pass(self.encoder, pyramid, |pass| gpu_cull.build_pyramid(pass, phase));
         }
     }
@@ -203,12 +230,19 @@ impl Recorder<'_> {
 impl Renderer {
     /// Records the frame that [`Renderer::prepare`] began. It waits for the CPU cull, and never for the GPU.
     pub fn draw(&mut self, view: &mut View, encoder: &mut wgpu::CommandEncoder, target: Target) -> Result<()> {
+        let (wanted, given) = (self.pipelines.format, target.color.texture().format());
+        // A view may add sRGB encoding to its texture's format, or take it away.
+        require!(
+            given.remove_srgb_suffix() == wanted.remove_srgb_suffix(),
+            "the colour target must be {wanted:?}, not {given:?}"
+        );
         self.draw_styled(view, encoder, target, None)
     }
 
-    /// Whether a view can be drawn into a target.
-    fn check(&self, view: &View, target: Target) -> Result<()> {
-        let (Some(plan), Some(resources)) = (view.plan.filter(|plan| !plan.is_drawn), &view.resources) else {
+    /// Whether a view can be drawn into a target or, with `only_reads`, can read its depth.
+    pub(super) fn check(&self, view: &View, target: Target, only_reads: bool) -> Result<()> {
+        let (Some(plan), Some(resources)) = (view.plan.filter(|plan| only_reads || !plan.is_drawn), &view.resources)
+        else {
             return Err(Error::Invalid("a view must be prepared before each draw".into()));
         };
         let (size, depth) = (plan.sight.projection.viewport.size, target.depth.texture());
@@ -217,10 +251,19 @@ impl Renderer {
             [target.color, target.depth].map(size_of_view) == [size; 2],
             "the targets must be {size} pixels, as prepared"
         );
+        let samples = plan.settings.samples;
         require!(
-            depth.format() == DEPTH_FORMAT && depth.usage().contains(Self::DEPTH_USAGE),
-            "the depth target must have Renderer::DEPTH_FORMAT and Renderer::DEPTH_USAGE"
+            [target.color, target.depth].map(|view| view.texture().sample_count()) == [samples; 2],
+            "the targets must have the {samples} samples a pixel of the settings"
         );
+        let usage = self.depth_usage(samples);
+        require!(
+            depth.format() == DEPTH_FORMAT && depth.usage().contains(usage),
+            "the depth target must have the format {DEPTH_FORMAT:?} and the usage {usage:?}"
+        );
+        let resolves =
+            |view: &wgpu::TextureView| samples > 1 && size_of_view(view) == size && view.texture().sample_count() == 1;
+        require!(target.resolve.is_none_or(resolves), "only several samples resolve, and into one of the same size");
         Ok(())
     }
 
@@ -244,18 +287,20 @@ impl Renderer {
         target: Target,
         style: Option<Style>,
     ) -> Result<()> {
-        self.check(view, target)?;
+        self.check(view, target, false)?;
         let lit = self.bake(view, encoder);
         let (Some(plan), Some(resources)) = (&mut view.plan, &mut view.resources) else { return Ok(()) };
         let settings = plan.settings;
         plan.is_drawn = true;
         let (gpu, is_frozen) = (self.gpu.clone(), settings.cull_from.is_some());
         let style = style.unwrap_or(match settings.debug {
+            _ if let Some(lit) = lit.as_ref().filter(|_| settings.samples > 1) => Style::Lit(lit.shade),
             _ if lit.is_some() => Style::Ground,
             Some(DebugView::Lod | DebugView::Clusters | DebugView::Wireframe) => Style::Debug,
             _ => Style::Flat,
         });
-        let mut recorder = Recorder { renderer: self, encoder, target, style, layers: settings.layers };
+        self.pipelines.samples = settings.samples;
+        let mut recorder = Recorder { renderer: self, encoder, target, style, settings: &settings, lit: lit.as_ref() };
 
         let (lists, drawn): (&[List], _) =
             if let Some(gpu_cull) = resources.gpu_cull.as_mut().filter(|_| settings.cull == Cull::Gpu) {
@@ -298,10 +343,18 @@ impl Renderer {
         }
         if is_frozen || settings.cull != Cull::Gpu {
             let bindings = if is_frozen { &resources.watching } else { &resources.culling };
-            recorder.terrain_pass(resources, Pass { label: "draw", bindings, lists, is_first: true });
+            recorder
+                .terrain_pass(resources, Pass { label: "draw", bindings, lists, is_first: true, style, depth: None });
         }
         if !view.is_scout {
-            recorder.finish(resources, lit.as_ref(), &settings);
+            recorder.finish(resources);
+        }
+        if matches!(style, Style::Lit(Shade::Full | Shade::Pages)) {
+            // The feedback needs an image of the ground.
+            let depth = resources.surface.as_mut().map(|own| own.depth(&gpu));
+            let bindings = if is_frozen { &resources.watching } else { &resources.culling };
+            let (style, depth) = (Style::Ground, depth.as_ref());
+            recorder.terrain_pass(resources, Pass { label: "ground", bindings, lists, is_first: true, style, depth });
         }
         if let (Some(lit), Some(own)) = (&lit, &mut resources.surface) {
             let bindings = if is_frozen { &resources.watching } else { &resources.culling };
@@ -309,6 +362,14 @@ impl Renderer {
         }
         if matches!(settings.debug, Some(DebugView::Pyramid(_) | DebugView::CpuBuffer)) {
             recorder.show_depth_image(resources);
+        }
+        if let Some(resolved) = target.resolve {
+            let attachment = color_attachment(target.color, LoadOp::Load);
+            let color_attachments =
+                &[attachment.map(|it| wgpu::RenderPassColorAttachment { resolve_target: Some(resolved), ..it })];
+            let descriptor =
+                wgpu::RenderPassDescriptor { label: Some("resolve"), color_attachments, ..Default::default() };
+            resources.timing.render_pass(recorder.encoder, descriptor, |_| ());
         }
         resources.timing.end_frame(recorder.encoder);
         Ok(())

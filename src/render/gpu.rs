@@ -1,6 +1,7 @@
 //! Short forms of the wgpu calls that every pass makes.
 
-use glam::UVec2;
+use glam::{UVec2, UVec3};
+use wgpu::TextureViewDimension::{D2, D2Array};
 use wgpu::{BufferUsages, TextureFormat, TextureUsages};
 
 #[derive(Debug, Clone)]
@@ -65,7 +66,7 @@ pub(super) const UNIFORM: wgpu::BindingType = wgpu::BindingType::Buffer {
 pub(super) const SAMPLER: wgpu::BindingType = wgpu::BindingType::Sampler(wgpu::SamplerBindingType::Filtering);
 
 pub(super) fn texture_binding(sample_type: wgpu::TextureSampleType, has_layers: bool) -> wgpu::BindingType {
-    let view_dimension = if has_layers { wgpu::TextureViewDimension::D2Array } else { wgpu::TextureViewDimension::D2 };
+    let view_dimension = if has_layers { D2Array } else { D2 };
     wgpu::BindingType::Texture { sample_type, view_dimension, multisampled: false }
 }
 
@@ -100,6 +101,7 @@ pub(super) struct Program<'a> {
     /// The test, and whether to write.
     pub depth: Option<(wgpu::CompareFunction, bool)>,
     pub targets: Vec<Option<wgpu::ColorTargetState>>,
+    pub samples: u32,
 }
 
 impl<'a> Program<'a> {
@@ -114,6 +116,7 @@ impl<'a> Program<'a> {
             primitive: Default::default(),
             depth: None,
             targets,
+            samples: 1,
         }
     }
 }
@@ -130,6 +133,13 @@ impl Gpu {
             usage,
             mapped_at_creation: false,
         })
+    }
+
+    pub fn buffer_of<T: bytemuck::Pod>(&self, label: &str, values: &[T], usage: BufferUsages) -> wgpu::Buffer {
+        // Not mapped at creation, which panics on a lost device.
+        let buffer = self.buffer(label, size_of_val(values).next_multiple_of(4), usage);
+        self.write(&buffer, values);
+        buffer
     }
 
     pub fn uniform<T: bytemuck::Pod>(&self, label: &str) -> wgpu::Buffer {
@@ -155,17 +165,53 @@ impl Gpu {
     }
 
     pub fn texture(&self, label: &str, size: UVec2, format: TextureFormat, usage: TextureUsages) -> wgpu::TextureView {
+        self.multisampled(label, size, format, usage, 1)
+    }
+
+    pub fn multisampled(
+        &self,
+        label: &str,
+        size: UVec2,
+        format: TextureFormat,
+        usage: TextureUsages,
+        sample_count: u32,
+    ) -> wgpu::TextureView {
         let descriptor = wgpu::TextureDescriptor {
             label: Some(label),
             size: extent(size),
             mip_level_count: 1,
-            sample_count: 1,
+            sample_count,
             dimension: wgpu::TextureDimension::D2,
             format,
             usage,
             view_formats: &[],
         };
         self.device.create_texture(&descriptor).create_view(&Default::default())
+    }
+
+    /// An image of four bytes a texel, to be sampled. OpenGL takes 1 layer for a plain texture and 6 or 12 for cubes,
+    /// so 1 makes a plain one here, and no array has 6 or 12.
+    pub fn layers(&self, label: &str, size: UVec2, layers: u32, mip_level_count: u32) -> wgpu::TextureView {
+        let texture = self.device.create_texture(&wgpu::TextureDescriptor {
+            label: Some(label),
+            size: wgpu::Extent3d { depth_or_array_layers: layers, ..extent(size) },
+            mip_level_count,
+            sample_count: 1,
+            dimension: wgpu::TextureDimension::D2,
+            format: TextureFormat::Rgba8Unorm,
+            usage: TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST,
+            view_formats: &[],
+        });
+        let dimension = Some(if layers == 1 { D2 } else { D2Array });
+        texture.create_view(&wgpu::TextureViewDescriptor { dimension, ..Default::default() })
+    }
+
+    /// Writes a rectangle of one of those. `at` has the layer in Z.
+    pub fn write_layer(&self, view: &wgpu::TextureView, at: UVec3, mip_level: u32, size: UVec2, texels: &[[u8; 4]]) {
+        let origin = wgpu::Origin3d { x: at.x, y: at.y, z: at.z };
+        let target = wgpu::TexelCopyTextureInfo { mip_level, origin, ..view.texture().as_image_copy() };
+        let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(4 * size.x), ..Default::default() };
+        self.queue.write_texture(target, texels.as_flattened(), layout, extent(size));
     }
 
     /// Writes a rectangle from rows that are `stride` texels apart.
@@ -278,7 +324,7 @@ impl Gpu {
                 stencil: Default::default(),
                 bias: Default::default(),
             }),
-            multisample: Default::default(),
+            multisample: wgpu::MultisampleState { count: program.samples, ..Default::default() },
             fragment: Some(wgpu::FragmentState {
                 module,
                 entry_point: Some(fragment),

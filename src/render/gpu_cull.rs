@@ -7,7 +7,7 @@ use glam::{UVec2, Vec3, Vec4};
 use wgpu::BufferUsages;
 
 use super::atlas::Bounds;
-use super::depth_pyramid::{DepthPyramid, MAX_PYRAMID_STEPS, PyramidKernels};
+use super::depth_pyramid::{DepthPyramid, MAX_PYRAMID_STEPS, PyramidKernels, Source};
 use super::gpu::{Bound, BoundKernel, Gpu, Kernel};
 use super::readback::Readback;
 use super::settings::Settings;
@@ -150,13 +150,15 @@ impl GpuCull {
         sight: &Sight,
         settings: &Settings,
     ) {
-        let (size, sabotaged) = (sight.projection.viewport.size, settings.sabotage);
-        let kept = self.sized.take().filter(|sized| (sized.pyramid.size, sized.pyramid.sabotaged) == (size, sabotaged));
+        let (size, source) = (sight.projection.viewport.size, Source::new(sight, settings.sabotage));
+        let kept = self.sized.take().filter(|sized| sized.pyramid.source == source);
         let mut sized = kept.unwrap_or_else(|| {
             gpu.write(&self.queues, &[Eye::zeroed()]);
-            self.bind(gpu, kernels, targets, DepthPyramid::new(gpu, &kernels.pyramid, size, sabotaged))
+            self.bind(gpu, kernels, targets, DepthPyramid::new(gpu, &kernels.pyramid, source))
         });
-        let is_fresh = sized.forced_for.is_some_and(|then| is_near(&then, sight)) && settings.debug.is_none();
+        // What the host has drawn may have moved.
+        let may_keep = settings.debug.is_none() && !settings.keeps_target;
+        let is_fresh = may_keep && sized.forced_for.is_some_and(|then| is_near(&then, sight));
         if !is_fresh {
             sized.forced_for = Some(*sight);
         }
@@ -277,7 +279,7 @@ fn is_near(then: &Sight, now: &Sight) -> bool {
     let moved = ((now.eye_in_grid - then.eye_in_grid) * now.eye.scale.as_dvec3()).length();
     let (before, after) = (&then.projection.viewport, &now.projection.viewport);
     let turned = before.forward.distance(after.forward);
-    moved < STALE_SHARE * now.projection.near
+    moved < STALE_SHARE * now.clearance
         && turned < STALE_SHARE
         && then.eye.scale == now.eye.scale
         && before.focal == after.focal

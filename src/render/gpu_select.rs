@@ -157,12 +157,12 @@ impl GpuSelect {
 mod tests {
     use super::*;
     use crate::render::readback::read_texture;
-    use crate::{Camera, Cull, Demo, Lens, Lod, Offscreen, Select, Settings, Threaded, View};
+    use crate::{Camera, Cull, Demo, Landscape, Lens, Lod, Offscreen, Select, Settings, Shading, Threaded, View};
 
     #[test]
     fn the_gpu_selects_and_stitches_exactly_as_the_cpu_does() {
         let mut offscreen = Offscreen::with_backends(wgpu::Backends::PRIMARY).expect("this test needs an adapter");
-        let mut terrain = Terrain::with_capacity(Threaded::new(Demo::new().unwrap()), 500).unwrap();
+        let mut landscape = Landscape::new(Terrain::with_capacity(Threaded::new(Demo::new().unwrap()), 500).unwrap());
         let (mut views, mut largest_gap) = ([View::default(), View::default()], 0);
         for step in 0..40 {
             let at = f64::from(step);
@@ -172,12 +172,12 @@ mod tests {
             let lod = if step / 8 % 2 == 0 { Lod::Error(0.01) } else { Lod::Distance };
             // Most steps find only some of their tiles resident.
             if step % 4 == 0 {
-                terrain.wait_for(&camera, [16, 9], lod).unwrap();
+                landscape.terrain.wait_for(&camera, [16, 9], lod).unwrap();
             }
             let [by_cpu, by_gpu] = [Select::Cpu, Select::Gpu].map(|select| {
                 let view = &mut views[usize::from(select == Select::Gpu)];
-                let settings = Settings { cull: Cull::Gpu, select, lod, ..Settings::default() };
-                offscreen.draw(view, &mut terrain, &camera, [16, 9], &settings).unwrap();
+                let settings = Settings { cull: Cull::Gpu, select, lod, shading: Shading::Flat, ..Settings::default() };
+                offscreen.draw(view, &mut landscape, &camera, [16, 9], &settings).unwrap();
                 let (gpu, table) = (&offscreen.renderer.gpu, &view.resources.as_ref().unwrap().tile_table);
                 read_texture(gpu, gpu.device.create_command_encoder(&Default::default()), table.texture.texture())
                     .unwrap()

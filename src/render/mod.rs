@@ -9,6 +9,8 @@ pub(crate) mod frame;
 mod gpu;
 mod gpu_cull;
 mod gpu_select;
+mod host_boxes;
+mod host_surface;
 pub(crate) mod offscreen;
 mod pipelines;
 mod plants;

@@ -7,7 +7,7 @@ use wgpu::{TextureFormat, TextureUsages};
 
 use super::atlas::Atlas;
 use super::frame::Target;
-use super::gpu::{Bound, Gpu, color_attachment, size_of_view};
+use super::gpu::{Bound, color_attachment, size_of_view};
 use super::pipelines::Draw;
 use super::readback::{read_texture, wait};
 use super::renderer::Renderer;
@@ -15,7 +15,7 @@ use super::settings::{Cull, Layers, Select, Settings, Shading};
 use super::shaders::Style;
 use super::view::View;
 use crate::cull::plants::PlantCuller;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, require};
 use crate::geometry::camera::Camera;
 use crate::geometry::projection::Projection;
 use crate::landscape::Landscape;
@@ -29,17 +29,25 @@ const READABLE: TextureUsages = TextureUsages::RENDER_ATTACHMENT.union(TextureUs
 /// The last frame.
 struct Picture {
     color: wgpu::TextureView,
+    /// What is drawn to and then resolved into that, if it has several samples.
+    samples: Option<wgpu::TextureView>,
     depth: wgpu::TextureView,
     projection: Projection,
 }
 
 impl Picture {
-    fn new(gpu: &Gpu, size: UVec2) -> Self {
+    fn new(renderer: &Renderer, size: UVec2, samples: u32) -> Self {
         Self {
-            color: gpu.texture("colour", size, COLOR_FORMAT, READABLE),
-            depth: gpu.texture("depth", size, Renderer::DEPTH_FORMAT, Renderer::DEPTH_USAGE),
+            color: renderer.color_target(size.into(), 1),
+            samples: (samples > 1).then(|| renderer.color_target(size.into(), samples)),
+            depth: renderer.depth_target(size.into(), samples),
             projection: Projection::default(),
         }
+    }
+
+    fn target(&self) -> Target<'_> {
+        let color = self.samples.as_ref().unwrap_or(&self.color);
+        Target { color, depth: &self.depth, resolve: self.samples.as_ref().map(|_| &self.color) }
     }
 }
 
@@ -101,6 +109,11 @@ impl Offscreen {
         &self.renderer
     }
 
+    /// The same, to change.
+    pub fn renderer_mut(&mut self) -> &mut Renderer {
+        &mut self.renderer
+    }
+
     /// Blocks until all that this frame needs is on the GPU: tiles, plants, materials, shadows and pages. It leaves every
     /// view as it was.
     pub fn wait_for(
@@ -121,7 +134,15 @@ impl Offscreen {
         landscape.terrain.wait_for(culling, size, settings.lod)?;
         if settings.shade().is_some() {
             let (cull, select) = (Cull::Cpu, Select::Cpu);
-            let scouting = Settings { cull, select, pages_per_frame: PAGES_PER_ROUND, time_passes: false, ..*settings };
+            let scouting = Settings {
+                cull,
+                select,
+                pages_per_frame: PAGES_PER_ROUND,
+                time_passes: false,
+                samples: 1,
+                keeps_target: false,
+                ..*settings
+            };
             self.wait_for_shading(landscape, camera, size, scouting)?;
         }
         if settings.layers.plants && !landscape.plants().is_empty() {
@@ -151,8 +172,8 @@ impl Offscreen {
             if has_looked {
                 self.renderer.bake(&mut self.scout, &mut encoder);
             } else if self.scout.plan.is_some_and(|plan| plan.shade.is_some()) {
-                let Picture { color, depth, .. } = Picture::new(&gpu, size.into());
-                self.renderer.draw(&mut self.scout, &mut encoder, Target::new(&color, &depth))?;
+                let picture = Picture::new(&self.renderer, size.into(), 1);
+                self.renderer.draw(&mut self.scout, &mut encoder, picture.target())?;
                 has_looked = true;
             }
             gpu.queue.submit([encoder.finish()]);
@@ -189,11 +210,13 @@ impl Offscreen {
     ) -> Result<()> {
         self.renderer.prepare(view, landscape, camera, size, settings)?;
         let (gpu, size) = (self.renderer.gpu.clone(), UVec2::from(size));
-        self.picture.take_if(|picture| size_of_view(&picture.color) != size);
-        let picture = self.picture.get_or_insert_with(|| Picture::new(&gpu, size));
+        self.picture.take_if(|picture| {
+            (size_of_view(&picture.color), picture.depth.texture().sample_count()) != (size, settings.samples)
+        });
+        let picture = self.picture.get_or_insert_with(|| Picture::new(&self.renderer, size, settings.samples));
         picture.projection = view.plan.map(|plan| plan.sight.projection).unwrap_or_default();
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
-        self.renderer.draw(view, &mut encoder, Target::new(&picture.color, &picture.depth))?;
+        self.renderer.draw(view, &mut encoder, picture.target())?;
         gpu.queue.submit([encoder.finish()]);
         self.checked(Ok(()))
     }
@@ -211,9 +234,10 @@ impl Offscreen {
         Ok(self.checked(pixels)?.into_iter().map(u32::to_ne_bytes).collect())
     }
 
-    /// The last frame's depth buffer as it is, top row first: reversed, with 0 for sky.
+    /// The last frame's depth buffer as it is, top row first: reversed, with 0 for sky. It must have one sample a pixel.
     pub fn depth_buffer(&mut self) -> Result<Vec<f32>> {
         let (gpu, depth) = (self.renderer.gpu.clone(), self.picture()?.depth.clone());
+        require!(depth.texture().sample_count() == 1, "multisampled depth cannot be read back");
         let bits = gpu.texture("depth bits", size_of_view(&depth), TextureFormat::R32Uint, READABLE);
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
         let color_attachments = &[color_attachment(&bits, wgpu::LoadOp::Clear(wgpu::Color::BLACK))];
@@ -251,7 +275,7 @@ impl Offscreen {
         self.renderer.prepare(&mut self.id_view, landscape, camera, size, &settings)?;
         let gpu = self.renderer.gpu.clone();
         let ids = gpu.texture("cluster ids", size.into(), TextureFormat::R32Uint, READABLE);
-        let depth = gpu.texture("depth", size.into(), Renderer::DEPTH_FORMAT, Renderer::DEPTH_USAGE);
+        let depth = self.renderer.depth_target(size, 1);
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
         self.renderer.draw_styled(&mut self.id_view, &mut encoder, Target::new(&ids, &depth), Some(Style::Id))?;
         let mut ids = self.checked(read_texture(&gpu, encoder, ids.texture()))?;

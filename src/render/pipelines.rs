@@ -33,7 +33,12 @@ pub(super) enum Draw {
 
 impl Draw {
     pub fn reads_pages(self) -> bool {
-        matches!(self, Self::Shade(Shade::Full | Shade::Pages) | Self::Feedback | Self::PageCache)
+        match self {
+            Self::Shade(shade) | Self::Clusters(Style::Lit(shade)) | Self::Rim(Style::Lit(shade)) => {
+                shade != Shade::Direct
+            }
+            other => matches!(other, Self::Feedback | Self::PageCache),
+        }
     }
 }
 
@@ -70,7 +75,7 @@ impl Layouts {
                 both,
                 &[&[UNIFORM, SAMPLER, filtered, filtered, filtered], &Shadow::binding_types()[..]].concat(),
             ),
-            look: fragment(&[UNIFORM, SAMPLER, layers, layers, unsigned, filtered, layers, filtered]),
+            look: fragment(&[UNIFORM, SAMPLER, layers, layers, unsigned, filtered, layers, filtered, layers]),
             ground: fragment(&[unsigned]),
             pages: fragment(&[unsigned, UNIFORM, unsigned, filtered, filtered]),
             image: fragment(&[exact]),
@@ -82,8 +87,11 @@ impl Layouts {
 pub(super) struct Pipelines {
     gpu: Gpu,
     pub format: TextureFormat,
+    /// Of the targets that are being drawn to.
+    pub samples: u32,
     pub layouts: Layouts,
-    compiled: HashMap<Draw, wgpu::RenderPipeline>,
+    surface_function: Option<String>,
+    compiled: HashMap<(Draw, u32), wgpu::RenderPipeline>,
 }
 
 /// A vertex buffer of these attributes and nothing else.
@@ -94,17 +102,41 @@ pub(super) fn packed(step_mode: VertexStepMode, attributes: &[VertexAttribute]) 
 
 impl Pipelines {
     pub fn new(gpu: &Gpu, format: TextureFormat) -> Self {
-        Self { gpu: gpu.clone(), format, layouts: Layouts::new(gpu), compiled: HashMap::new() }
+        Self {
+            gpu: gpu.clone(),
+            format,
+            samples: 1,
+            layouts: Layouts::new(gpu),
+            surface_function: None,
+            compiled: HashMap::new(),
+        }
     }
 
     pub fn set(&mut self, pass: &mut wgpu::RenderPass, draw: Draw) {
-        if !self.compiled.contains_key(&draw) {
-            self.compiled.insert(draw, self.compile(draw));
+        let samples = match draw {
+            Draw::Clusters(style) | Draw::Rim(style) => self.samples_of(Some(style)),
+            Draw::Bake | Draw::Feedback | Draw::CopyDepth => 1,
+            _ => self.samples,
+        };
+        if !self.compiled.contains_key(&(draw, samples)) {
+            self.compiled.insert((draw, samples), self.compile(draw, samples));
         }
-        pass.set_pipeline(&self.compiled[&draw]);
+        pass.set_pipeline(&self.compiled[&(draw, samples)]);
     }
 
-    fn compile(&self, draw: Draw) -> wgpu::RenderPipeline {
+    /// Of the target that a style is drawn to.
+    pub fn samples_of(&self, style: Option<Style>) -> u32 {
+        if matches!(style, Some(Style::Ground | Style::Id)) { 1 } else { self.samples }
+    }
+
+    pub fn set_surface_function(&mut self, source: Option<&str>) {
+        self.surface_function = source.map(Into::into);
+        self.compiled.retain(|(draw, _), _| {
+            !matches!(draw, Draw::Shade(_) | Draw::Clusters(Style::Lit(_)) | Draw::Rim(Style::Lit(_)))
+        });
+    }
+
+    fn compile(&self, draw: Draw, samples: u32) -> wgpu::RenderPipeline {
         let (module, entries) = match draw {
             Draw::Clusters(style) => (Module::Terrain(style), ["clusters", "fragment"]),
             Draw::Rim(style) => (Module::Terrain(style), ["rim", "fragment"]),
@@ -112,7 +144,7 @@ impl Pipelines {
             Draw::Shade(shade) => (Module::Shade(shade), ["screen", "fragment"]),
             Draw::Feedback => (Module::Feedback, ["screen", "fragment"]),
             Draw::Sky => (Module::Sky, ["screen", "fragment"]),
-            Draw::Water => (Module::Water, ["water_vertex", "fragment"]),
+            Draw::Water => (Module::Water(samples > 1), ["water_vertex", "fragment"]),
             Draw::PageCache => (Module::Shade(Shade::Pages), ["screen", "cache_fragment"]),
             Draw::Boxes | Draw::HiddenBoxes => (Module::Boxes, ["box_vertex", "box_fragment"]),
             Draw::DepthView => (Module::DepthView, ["screen", "depth_fragment"]),
@@ -120,7 +152,8 @@ impl Pipelines {
         };
         let Layouts { frame, light, look, ground, pages, image } = &self.layouts;
         let groups: &[_] = match draw {
-            Draw::Clusters(_) | Draw::Rim(_) | Draw::Boxes | Draw::HiddenBoxes => &[frame],
+            Draw::Clusters(style) | Draw::Rim(style) if !matches!(style, Style::Lit(_)) => &[frame],
+            Draw::Boxes | Draw::HiddenBoxes => &[frame],
             Draw::Bake => &[frame, light, look],
             Draw::DepthView => &[frame, image],
             Draw::CopyDepth => &[image],
@@ -133,8 +166,9 @@ impl Pipelines {
             Module::Feedback => FEEDBACK_FORMAT,
             _ => self.format,
         };
-        let (module, layout) = (module.compile(&self.gpu), self.gpu.pipeline_layout(groups));
-        let mut program = Program { layout: Some(&layout), ..Program::new(&module, entries, format) };
+        let module = module.compile_with(&self.gpu, self.surface_function.as_deref());
+        let layout = self.gpu.pipeline_layout(groups);
+        let mut program = Program { layout: Some(&layout), samples, ..Program::new(&module, entries, format) };
 
         let rim = vertex_attr_array![0 => Uint32];
         let corners = vertex_attr_array![0 => Float32x3, 1 => Float32x3];

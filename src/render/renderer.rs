@@ -1,14 +1,15 @@
 //! The first half of a frame: select tiles, start culling, and upload what the draw will need.
 
-use std::time::Instant;
+use web_time::Instant;
+use wgpu::{TextureFormat, TextureUsages};
 
 use super::atlas::Atlas;
 use super::caves::CaveShared;
 use super::cluster_list;
-use super::debug::overlay;
 use super::gpu::{DEPTH_FORMAT, Gpu};
 use super::gpu_cull::{CullKernels, CullTargets, GpuCull};
 use super::gpu_select::{GpuSelect, SelectKernels};
+use super::host_boxes::BoxKernels;
 use super::pipelines::Pipelines;
 use super::plants::{PlantRenderer, PlantView, make_room};
 use super::settings::{Cull, DebugView, Select, Settings};
@@ -27,6 +28,14 @@ use crate::terrain::selection::Query;
 /// Pixels along a picture's side, at most. The depth pyramid then fits one binding.
 const MAX_SIDE: u32 = 16_384;
 
+const FORMATS: [TextureFormat; 5] = [
+    TextureFormat::Rgba8Unorm,
+    TextureFormat::Bgra8Unorm,
+    TextureFormat::Rgb10a2Unorm,
+    TextureFormat::Rgba16Float,
+    TextureFormat::Rg11b10Ufloat,
+];
+
 /// Draws one landscape, for any number of views, with the host's device.
 ///
 /// It holds nothing that cannot be made again from the landscape: after a lost device, make a new one and carry on.
@@ -36,6 +45,9 @@ pub struct Renderer {
     pub(super) pipelines: Pipelines,
     pub(super) cluster_indices: wgpu::Buffer,
     adapter_name: String,
+    /// wgpu's OpenGL back end has no multisampled texture that a shader can read.
+    reads_samples: bool,
+    pub(super) box_kernels: Option<BoxKernels>,
     cull_kernels: Option<CullKernels>,
     select_kernels: Option<SelectKernels>,
     pub(super) atlas: Option<Atlas>,
@@ -48,9 +60,6 @@ pub struct Renderer {
 impl Renderer {
     /// The format of the depth target. Z is reversed: 0 is far.
     pub const DEPTH_FORMAT: wgpu::TextureFormat = DEPTH_FORMAT;
-    /// What the depth target must allow.
-    pub const DEPTH_USAGE: wgpu::TextureUsages =
-        wgpu::TextureUsages::RENDER_ATTACHMENT.union(wgpu::TextureUsages::TEXTURE_BINDING);
 
     /// A device that suits the renderer: modest limits at the adapter's full texture size, and timestamps if it has them.
     pub fn device_descriptor(adapter: &wgpu::Adapter) -> wgpu::DeviceDescriptor<'static> {
@@ -58,7 +67,10 @@ impl Renderer {
         wgpu::DeviceDescriptor { required_features, required_limits: limits_for(adapter), ..Default::default() }
     }
 
-    /// A renderer for colour targets of `format`. It waits for one tiny test draw, to learn whether the GPU path works.
+    /// A renderer for colour targets of `format`: `Rgba8Unorm` or `Bgra8Unorm`, with or without `Srgb`, `Rgb10a2Unorm`,
+    /// `Rgba16Float` or `Rg11b10Ufloat`. It encodes sRGB itself where a target of whole numbers does not.
+    ///
+    /// Outside a browser it waits for one tiny test draw, to learn whether the GPU path works.
     pub fn new(
         adapter: &wgpu::Adapter,
         device: &wgpu::Device,
@@ -72,6 +84,8 @@ impl Renderer {
             pipelines: Pipelines::new(&gpu, format),
             cluster_indices: cluster_list::index_buffer(&gpu),
             adapter_name: format!("{}, {:?}", info.name, info.backend),
+            reads_samples: info.backend != wgpu::Backend::Gl,
+            box_kernels: None,
             cull_kernels: None,
             select_kernels: None,
             atlas: None,
@@ -97,16 +111,40 @@ impl Renderer {
         self.gpu.device.limits().max_texture_dimension_2d.min(MAX_SIDE)
     }
 
-    /// The mode that `cull` stands for here, or why it cannot run.
-    pub fn resolve(&self, cull: Cull) -> Result<Cull> {
-        match (cull, &self.tier) {
-            (Cull::Auto, Tier::Compute) => Ok(Cull::Gpu),
-            (Cull::Auto, Tier::Raster(_)) => Ok(Cull::Cpu),
-            (Cull::Gpu, Tier::Raster(reason)) => Err(Error::Unsupported(format!(
+    /// What a depth target with so many samples must allow.
+    pub fn depth_usage(&self, samples: u32) -> TextureUsages {
+        let is_read = samples == 1 || self.reads_samples;
+        TextureUsages::RENDER_ATTACHMENT | if is_read { TextureUsages::TEXTURE_BINDING } else { TextureUsages::empty() }
+    }
+
+    /// Makes a colour target in the renderer's format, for a host that has none of its own. With one sample it can be
+    /// sampled, and copied from and to.
+    pub fn color_target(&self, size: [u32; 2], samples: u32) -> wgpu::TextureView {
+        let further = TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_SRC | TextureUsages::COPY_DST;
+        let usage = TextureUsages::RENDER_ATTACHMENT | if samples == 1 { further } else { TextureUsages::empty() };
+        self.gpu.multisampled("colour", size.into(), self.pipelines.format, usage, samples)
+    }
+
+    /// Makes a depth target that suits the renderer, for a host that has none of its own.
+    pub fn depth_target(&self, size: [u32; 2], samples: u32) -> wgpu::TextureView {
+        self.gpu.multisampled("depth", size.into(), DEPTH_FORMAT, self.depth_usage(samples), samples)
+    }
+
+    /// The mode that the settings' cull mode stands for here, or why it cannot run.
+    pub fn resolve(&self, settings: &Settings) -> Result<Cull> {
+        let obstacle = match self.tier {
+            Tier::Raster(reason) => Some(reason),
+            Tier::Compute if settings.samples > 1 && !self.reads_samples => Some("it cannot read multisampled depth"),
+            Tier::Compute => None,
+        };
+        match (settings.cull, obstacle) {
+            (Cull::Auto, None) => Ok(Cull::Gpu),
+            (Cull::Auto, Some(_)) => Ok(Cull::Cpu),
+            (Cull::Gpu, Some(reason)) => Err(Error::Unsupported(format!(
                 "GPU culling cannot run on {}: {reason}; use `--cull cpu`",
                 self.adapter_name
             ))),
-            _ => Ok(cull),
+            (cull, _) => Ok(cull),
         }
     }
 
@@ -115,7 +153,9 @@ impl Renderer {
         let ([width, height], most) = (size, self.max_side());
         require!(width.max(height) <= most, "{width}×{height} is past this adapter's limit of {most} pixels a side");
         settings.validate()?;
-        let cull = self.resolve(settings.cull)?;
+        let cull = self.resolve(settings)?;
+        let format = self.pipelines.format;
+        require!(FORMATS.contains(&format.remove_srgb_suffix()), "cannot draw to {format:?}; take one of {FORMATS:?}");
         require!(settings.select == Select::Cpu || cull == Cull::Gpu, "`--select gpu` needs `--cull gpu`");
         let debug = settings.debug.filter(|view| match view {
             DebugView::Pyramid(_) => cull == Cull::Gpu,
@@ -143,7 +183,7 @@ impl Renderer {
         settings: &Settings,
     ) -> Result<()> {
         view.stats();
-        view.plan = None;
+        (view.plan, view.has_culled_for_host) = (None, false);
         let has_plants = settings.layers.plants && !view.is_scout && !landscape.plants().is_empty();
         let water_level = landscape.look().water_level.or(landscape.terrain.layout().water_level);
         let terrain = &mut landscape.terrain;
@@ -151,13 +191,15 @@ impl Renderer {
         let water_level = water_level.filter(|_| settings.layers.water && settings.shade().is_some());
         let query_of = |camera: &Camera| {
             let mut query = Query::new(terrain, camera, size, settings.lod)?.showing_caves(settings.layers.caves);
-            query.to_water = water_level.map_or(f64::INFINITY, |level| (level - camera.position[1]).abs());
+            query.viewport.is_multisampled = settings.samples > 1;
+            query.to_water =
+                water_level.map_or(f64::INFINITY, |level| (level - query.position.y - terrain.origin.y).abs());
             Ok::<_, Error>(query)
         };
         let query = query_of(settings.cull_from.as_ref().unwrap_or(camera))?;
         let watcher = settings.cull_from.map(|_| query_of(camera)).transpose()?;
         if let Some(caves) = landscape.caves.as_mut().filter(|_| settings.layers.caves) {
-            caves.want(settings.cull_from.unwrap_or(*camera).position);
+            caves.want(query.position + terrain.origin);
         }
 
         let start = Instant::now();
@@ -255,7 +297,7 @@ impl Renderer {
 
         let format = self.pipelines.format;
         let encode_srgb = format.add_srgb_suffix() != format || format == wgpu::TextureFormat::Rgb10a2Unorm;
-        let frame = |sight| [Frame::new(sight, terrain.layout(), encode_srgb, overlay(settings.debug))];
+        let frame = |sight| [Frame::new(sight, terrain.layout(), encode_srgb, &settings)];
         gpu.write(&resources.culling.uniform, &frame(&snapshot.sight));
         let mut sight = snapshot.sight;
         if let Some(watcher) = watcher {
@@ -304,8 +346,11 @@ impl Renderer {
                 stats,
             )
         });
-        view.stats.is_settled &= !has_plants || !landscape.plants.is_missed();
-        view.plan = Some(Plan { settings, query, sight, shade, is_drawn: false });
+        let is_building = landscape.caves.as_ref().is_some_and(|caves| caves.is_building());
+        view.stats.is_settled &=
+            !(has_plants && landscape.plants.is_missed() || is_building || landscape.terrain.is_wished_for());
+        view.plan =
+            Some(Plan { settings, query, sight, position: watcher.unwrap_or(query).position, shade, is_drawn: false });
         if watcher.is_some() {
             // The red boxes are made from the selection.
             view.selection(&landscape.terrain);

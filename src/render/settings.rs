@@ -85,11 +85,14 @@ pub struct Layers {
     pub plants: bool,
     /// The landscape's block volumes. Without them, their holes are closed.
     pub caves: bool,
+    /// The sky, wherever nothing else is. [`Shading::Flat`] has a plain one. Without it those pixels are transparent,
+    /// or stay the host's under [`Settings::keeps_target`].
+    pub sky: bool,
 }
 
 impl Default for Layers {
     fn default() -> Self {
-        Self { terrain: true, water: true, plants: true, caves: true }
+        Self { terrain: true, water: true, plants: true, caves: true, sky: true }
     }
 }
 
@@ -117,6 +120,16 @@ pub struct Settings {
     pub shading: Shading,
     /// What is drawn.
     pub layers: Layers,
+    /// Samples per pixel: 1 or 4, as the targets have.
+    pub samples: u32,
+    /// Draws over the colour and depth that the host has left in the targets, instead of clearing them. Under
+    /// [`Cull::Gpu`] that depth hides terrain, plants and caves as their own does.
+    pub keeps_target: bool,
+    /// Maps light to the display's range. Without it a float target gets linear light, exposed so that 1 is about
+    /// white, for the host's own tone mapping.
+    pub maps_tones: bool,
+    /// For the function of [`Renderer::set_surface_function`](crate::Renderer::set_surface_function).
+    pub surface_values: [[f32; 4]; 4],
     /// Where the sun stands. A renderer keeps the shadows of one sun, so give all its views the same.
     pub sun: Sun,
     /// How much dust is in the air: 1 on a clear day in the mountains, and 0 to 100.
@@ -130,7 +143,7 @@ pub struct Settings {
     /// Replaces the shading.
     pub debug: Option<DebugView>,
     /// Freezes culling: selects and culls for this camera, shows the result to the frame's own, and outlines the
-    /// culled boxes in red.
+    /// culled boxes in red. It clears the targets.
     pub cull_from: Option<Camera>,
     /// Times each pass with GPU timestamps, if the device has them.
     pub time_passes: bool,
@@ -151,6 +164,10 @@ impl Default for Settings {
             lod: Lod::default(),
             shading: Shading::Full,
             layers: Layers::default(),
+            samples: 1,
+            keeps_target: false,
+            maps_tones: true,
+            surface_values: [[0.0; 4]; 4],
             sun: Sun::default(),
             haze: 1.0,
             clouds: 0.3,
@@ -184,6 +201,7 @@ impl Settings {
         require!((0.0..=100.0).contains(&self.haze), "the haze is 0 to 100, not {}", self.haze);
         require!((0.0..=1.0).contains(&self.clouds), "the clouds cover 0 to 1 of the sky, not {}", self.clouds);
         require!((0.01..=1.0).contains(&self.plant_reach), "the plants' reach is 0.01 to 1, not {}", self.plant_reach);
+        require!(matches!(self.samples, 1 | 4), "a pixel has 1 or 4 samples, not {}", self.samples);
         require!(self.seconds.is_finite(), "the clock must be finite");
         self.sun.validate()
     }
@@ -220,7 +238,7 @@ pub struct FrameStats {
     pub texels_per_cm: f64,
     /// What the virtual texture and the materials take on the GPU.
     pub texture_bytes: u64,
-    /// The frame has all that it is known to need: materials, shadows, pages and plants.
+    /// The frame has all that it is known to need: tiles, materials, shadows, pages, plants and caves.
     pub is_settled: bool,
     /// GPU time by pass, in order. Empty if not asked for, or if timestamps are missing or all zero.
     pub passes: Vec<(String, Duration)>,

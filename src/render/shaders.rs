@@ -26,6 +26,8 @@ use crate::terrain::snapshot::ClusterId;
 pub(super) enum Style {
     /// Where the ground is, for a [`Shade`] to light.
     Ground,
+    /// Lit at once.
+    Lit(Shade),
     Flat,
     Debug,
     Id,
@@ -58,7 +60,8 @@ pub(super) enum Module {
     Shade(Shade),
     Feedback,
     Sky,
-    Water,
+    /// Whether it is multisampled, as for the pyramid.
+    Water(bool),
     CavePlain,
     CaveLit,
     CaveCull,
@@ -66,7 +69,8 @@ pub(super) enum Module {
     DepthView,
     CopyDepth,
     Probe,
-    Pyramid,
+    Pyramid(bool),
+    HostCull,
     Cull,
     Select,
 }
@@ -74,6 +78,8 @@ pub(super) enum Module {
 macro_rules! wgsl {
     ($($name:literal),+) => { concat!($(include_str!(concat!("../../shaders/", $name, ".wgsl"))),+) };
 }
+
+pub(super) const HOST_PRELUDE: &str = wgsl!("host");
 
 macro_rules! named {
     ($($($module:ident)::+),+ $(,)?) => {
@@ -177,11 +183,20 @@ fn constants() -> String {
 }
 
 impl Module {
-    pub fn source(self) -> String {
+    /// `surface_function` is the host's. It comes first, so that its lines keep their numbers.
+    pub fn source_with(self, surface_function: Option<&str>) -> String {
         let (terrain, screen) = (wgsl!("grid", "frame", "terrain", "entry"), wgsl!("screen"));
         let (frame, lit) = (wgsl!("grid", "frame"), wgsl!("grid", "frame", "noise", "light"));
         let (materials, blend) = (wgsl!("look", "material"), wgsl!("rules", "blend"));
-        let (shade, pages) = (wgsl!("screen", "ground", "cliff", "plant_shadow", "shade"), wgsl!("pages"));
+        let (shade, pages) = (wgsl!("ground", "cliff", "plant_shadow", "host", "shade"), wgsl!("pages"));
+        let surface = |shade| {
+            match shade {
+                Shade::Full => [pages, wgsl!("shade_full")],
+                Shade::Direct => [blend, wgsl!("shade_direct")],
+                Shade::Pages => [pages, wgsl!("shade_pages")],
+            }
+            .concat()
+        };
         let plants = wgsl!("plant", "plant_draw");
         let parts: &[&str] = match self {
             Self::Plants(PlantStyle::Lit) => &[lit, plants, wgsl!("plant_shadow", "plant_lit", "plant_entry")],
@@ -193,12 +208,14 @@ impl Module {
             Self::Terrain(Style::Debug) => &[terrain, wgsl!("style_debug")],
             Self::Terrain(Style::Id) => &[terrain, wgsl!("style_id")],
             Self::Bake => &[lit, materials, blend, wgsl!("bake")],
-            Self::Shade(Shade::Full) => &[lit, materials, shade, pages, wgsl!("shade_full")],
-            Self::Shade(Shade::Direct) => &[lit, materials, shade, blend, wgsl!("shade_direct")],
-            Self::Shade(Shade::Pages) => &[lit, materials, shade, pages, wgsl!("shade_pages")],
+            Self::Shade(kind) => &[lit, materials, shade, &surface(kind), screen, wgsl!("shade_screen")],
+            Self::Terrain(Style::Lit(kind)) => {
+                &[lit, materials, shade, &surface(kind), wgsl!("terrain", "entry", "style_lit")]
+            }
             Self::Feedback => &[lit, screen, pages, wgsl!("ground", "feedback")],
             Self::Sky => &[lit, screen, wgsl!("sky")],
-            Self::Water => &[lit, screen, wgsl!("ground", "water")],
+            Self::Water(false) => &[lit, screen, wgsl!("ground", "bed_seen", "water")],
+            Self::Water(true) => &[lit, screen, wgsl!("bed_mapped", "water")],
             Self::CavePlain => &[frame, wgsl!("cave", "cave_plain")],
             Self::CaveLit => &[lit, materials, wgsl!("cave", "cave_lit")],
             Self::CaveCull => &[wgsl!("grid", "occlusion", "cave_cull")],
@@ -206,15 +223,23 @@ impl Module {
             Self::DepthView => &[frame, screen, wgsl!("depth_view")],
             Self::CopyDepth => &[screen, wgsl!("copy_depth")],
             Self::Probe => &[screen, wgsl!("probe")],
-            Self::Pyramid => &[wgsl!("pyramid")],
+            Self::Pyramid(false) => &[wgsl!("depth_single", "pyramid")],
+            Self::Pyramid(true) => &[wgsl!("depth_multisampled", "pyramid")],
+            Self::HostCull => &[wgsl!("grid", "occlusion", "host_cull")],
             Self::Cull => &[wgsl!("grid", "occlusion", "cull")],
             Self::Select => &[wgsl!("select")],
         };
-        constants() + &parts.concat()
+        let is_shaded = matches!(self, Self::Shade(_) | Self::Terrain(Style::Lit(_)));
+        let hosts = if is_shaded { surface_function.unwrap_or(wgsl!("host_none")) } else { "" };
+        format!("{hosts}\n{}{}", constants(), parts.concat())
     }
 
     pub fn compile(self, gpu: &Gpu) -> wgpu::ShaderModule {
-        let source = wgpu::ShaderSource::Wgsl(self.source().into());
+        self.compile_with(gpu, None)
+    }
+
+    pub fn compile_with(self, gpu: &Gpu, surface_function: Option<&str>) -> wgpu::ShaderModule {
+        let source = wgpu::ShaderSource::Wgsl(self.source_with(surface_function).into());
         gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: Some(&format!("{self:?}")), source })
     }
 }

@@ -45,6 +45,9 @@ impl Tier {
             || limits.max_storage_buffer_binding_size < 128 << 20
         {
             Self::Raster("the device's limits for compute shaders are too low")
+        } else if cfg!(target_family = "wasm") {
+            // A page cannot wait for a probe, and WebGPU's conformance tests do its work.
+            Self::Compute
         } else {
             Self::probe(gpu, 1)
         }
@@ -93,15 +96,21 @@ fn draw_one_pixel(gpu: &Gpu, instances: u32) -> Result<Vec<u32>> {
 mod tests {
     use super::*;
     use crate::render::offscreen::Offscreen;
-    use crate::render::settings::Cull;
+    use crate::render::settings::{Cull, Settings};
 
     #[test]
     fn a_driver_whose_indirect_draws_are_empty_sends_auto_to_the_cpu_path() {
         let mut offscreen = Offscreen::with_backends(wgpu::Backends::PRIMARY).expect("this test needs an adapter");
         let renderer = &mut offscreen.renderer;
-        assert_eq!(renderer.resolve(Cull::Auto).unwrap(), Cull::Gpu);
+        assert_eq!(renderer.resolve(&Settings::default()).unwrap(), Cull::Gpu);
         renderer.tier = Tier::probe(&renderer.gpu, 0);
-        assert_eq!(renderer.resolve(Cull::Auto).unwrap(), Cull::Cpu);
-        assert!(renderer.resolve(Cull::Gpu).unwrap_err().to_string().contains("came out empty"));
+        assert_eq!(renderer.resolve(&Settings::default()).unwrap(), Cull::Cpu);
+        assert!(
+            renderer
+                .resolve(&Settings { cull: Cull::Gpu, ..Settings::default() })
+                .unwrap_err()
+                .to_string()
+                .contains("came out empty")
+        );
     }
 }

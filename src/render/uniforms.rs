@@ -2,6 +2,8 @@
 
 use glam::{IVec3, Mat4, UVec2, Vec2, Vec3};
 
+use super::debug::overlay;
+use super::settings::Settings;
 use crate::terrain::layout::Layout;
 use crate::terrain::snapshot::Sight;
 
@@ -73,12 +75,14 @@ shared! {
         size: Vec2,
         pixel_width: Vec2,
         overlay: u32,
-        _pad: [u32; 3],
+        maps_tones: u32,
+        _pad: [u32; 2],
+        surface_values: [[f32; 4]; 4],
     }
 }
 
 impl Frame {
-    pub fn new(sight: &Sight, layout: &Layout, encode_srgb: bool, overlay: u32) -> Self {
+    pub fn new(sight: &Sight, layout: &Layout, encode_srgb: bool, settings: &Settings) -> Self {
         let viewport = &sight.projection.viewport;
         let [width, length] = layout.extent();
         Self {
@@ -91,8 +95,10 @@ impl Frame {
             far: if viewport.orthographic { sight.projection.far as f32 } else { 0.0 },
             size: viewport.size.as_vec2(),
             pixel_width: if viewport.orthographic { Vec2::Y } else { Vec2::X } / viewport.focal as f32,
-            overlay,
-            _pad: [0; 3],
+            overlay: overlay(settings.debug),
+            maps_tones: settings.maps_tones.into(),
+            _pad: [0; 2],
+            surface_values: settings.surface_values,
         }
     }
 }

@@ -1,11 +1,13 @@
 //! What one camera keeps from frame to frame. Tile data is elsewhere, so a terrain can have any number of views.
 
+use glam::{DMat4, DVec3};
 use wgpu::TextureUsages;
 
 use super::atlas::Atlas;
 use super::caves::CaveView;
 use super::cluster_list;
 use super::debug::{CulledBoxes, DepthImage};
+use super::depth_pyramid::DepthPyramid;
 use super::gpu::{Bound, Gpu};
 use super::gpu_cull::GpuCull;
 use super::gpu_select::GpuSelect;
@@ -19,6 +21,7 @@ use super::surface::view::SurfaceView;
 use super::tile_table::TileTable;
 use super::timing::Timing;
 use super::uniforms::Frame;
+use crate::cull::culler::Culler;
 use crate::cull::plants::{PlantCull, PlantCuller, PlantStats};
 use crate::cull::worker::Worker;
 use crate::terrain::selection::{Query, Selection};
@@ -35,6 +38,9 @@ pub struct View {
     pub(super) observer: Selection,
     pub(super) worker: Worker,
     pub(super) plants: PlantCuller,
+    /// Fills a depth buffer for the host's boxes where the frame's own cull leaves none, once a frame.
+    pub(super) host_culler: Option<Culler>,
+    pub(super) has_culled_for_host: bool,
     pub(super) resources: Option<Resources>,
     /// The frame that was last prepared.
     pub(super) plan: Option<Plan>,
@@ -48,8 +54,9 @@ pub(super) struct Plan {
     /// With the cull mode resolved, and without a debug view that the mode cannot show.
     pub settings: Settings,
     pub query: Query,
-    /// The camera that the picture is seen through.
+    /// The camera that the picture is seen through, and its eye in the host's metres.
     pub sight: Sight,
+    pub position: DVec3,
     /// `None` if the ground is not lit, or cannot be yet.
     pub shade: Option<Shade>,
     pub is_drawn: bool,
@@ -82,6 +89,7 @@ pub(super) struct Resources {
     pub hidden_plots: CulledBoxes,
     pub depth_image: DepthImage,
     pub culled_boxes: CulledBoxes,
+    pub host_pyramid: Option<DepthPyramid>,
     pub timing: Timing,
 }
 
@@ -123,6 +131,7 @@ impl Resources {
             hidden_plots: CulledBoxes::default(),
             depth_image: DepthImage::default(),
             culled_boxes: CulledBoxes::default(),
+            host_pyramid: None,
             timing: Timing::default(),
         }
     }
@@ -157,6 +166,19 @@ impl View {
             }
         }
         &self.stats
+    }
+
+    /// The matrix of the frame that was last prepared, from the host's metres to clip space, as four columns. What the
+    /// host draws with it shares the terrain's depth: Z is reversed, so the nearer is the greater.
+    ///
+    /// It is as exact as `f32` is at the camera's distance from the [origin](Terrain::set_origin).
+    pub fn clip_from_world(&self) -> Option<[[f32; 4]; 4]> {
+        let Plan { sight, position, .. } = self.plan?;
+        Some(
+            (sight.projection.clip_from_relative.as_dmat4() * DMat4::from_translation(-position))
+                .as_mat4()
+                .to_cols_array_2d(),
+        )
     }
 
     /// How many plants the last frame had in range and in its frustum, counted on the CPU whatever the cull mode.

@@ -23,9 +23,10 @@ pub use self::plants::PlantOptions;
 use self::read::ReadTable;
 use self::settings::{Entry, Settings};
 use self::text::{OneOrMore, SceneText};
-use crate::error::Result;
+use crate::error::{Result, require};
 use crate::sources::fault::{InFile, Outcome, ensure};
 use crate::sources::formats::small_text;
+use crate::sources::input::Input;
 use crate::sources::options::ReadOptions;
 use crate::surface::sun::Sun;
 
@@ -55,6 +56,10 @@ pub struct Scene {
     pub camera: Option<String>,
     /// The sun at the scene's time of day.
     pub time: Option<Sun>,
+    /// See [`Settings::haze`](crate::Settings::haze).
+    pub haze: Option<f64>,
+    /// See [`Settings::clouds`](crate::Settings::clouds).
+    pub clouds: Option<f64>,
     /// Materials, rules, splat maps, drape and water. Their images are not read until it is opened.
     pub look: LookOptions,
     /// What grows, if the scene says. Files are not read until each is opened.
@@ -77,6 +82,8 @@ struct SceneFile {
     camera: Option<String>,
     read: ReadTable,
     time: Option<Spanned<Value>>,
+    haze: Option<Spanned<Value>>,
+    clouds: Option<Spanned<Value>>,
     water_level: Option<Spanned<Value>>,
     materials: BTreeMap<Spanned<String>, Spanned<Entry>>,
     rules: Option<Vec<Spanned<Entry>>>,
@@ -91,7 +98,7 @@ impl Scene {
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let folder = path.parent().unwrap_or(path);
-        small_text(path).and_then(|text| Self::parse(SceneText { text: &text, folder })).in_file(path)
+        small_text(&Input::on_disk(path)).and_then(|text| Self::parse(SceneText { text: &text, folder })).in_file(path)
     }
 
     fn parse(scene: SceneText) -> Outcome<Self> {
@@ -101,7 +108,17 @@ impl Scene {
         let file: SceneFile = scene.parse()?;
         ensure!(file.version.is_some(), "a scene begins with `version = {VERSION}`");
         let plant = |entry| Ok(PlantOptions::new(Settings::from_scene(entry, plants::HEAD, scene)?, scene.folder)?);
+        let up_to = |most: f64, value: &Option<Spanned<Value>>| {
+            let parse = |text: &str| {
+                let number = settings::share(text)?;
+                require!((0.0..=most).contains(&number), "expected 0 to {most}, not {number}");
+                Ok(number)
+            };
+            value.as_ref().map(|value| Settings::one(value, scene, parse)).transpose()
+        };
         Ok(Self {
+            haze: up_to(100.0, &file.haze)?,
+            clouds: up_to(1.0, &file.clouds)?,
             plants: file
                 .plants
                 .as_ref()

@@ -14,6 +14,9 @@ use super::text::SceneText;
 use crate::error::{Error, Result, require};
 use crate::sources::fault::Outcome;
 
+/// Keys that mean `true` when they stand alone.
+const SWITCHES: [&str; 2] = ["tiled", "shadow"];
+
 /// A table of a scene file, or a string in its flag's syntax.
 pub(super) enum Entry {
     Table(Vec<(String, Spanned<Value>)>),
@@ -66,7 +69,6 @@ fn spelled(value: &Value) -> Result<String> {
         Value::Integer(number) => number.to_string(),
         Value::Boolean(truth) => truth.to_string(),
         Value::Float(number) => number.to_string(),
-        Value::Boolean(truth) => truth.to_string(),
         // TOML reads 17:30:00 without quotes as a time.
         Value::Datetime(Datetime { date: None, time: Some(time), .. }) => format!("{}:{:02}", time.hour, time.minute),
         Value::Array(values) => values.iter().map(spelled).collect::<Result<Vec<_>>>()?.join(","),
@@ -95,6 +97,9 @@ impl<'a> Settings<'a> {
         for (index, piece) in rest.split(',').enumerate().filter(|_| !rest.trim().is_empty()) {
             match (keyed(piece), pairs.last_mut()) {
                 (Some((key, value)), _) => pairs.push((key.into(), value.into(), 0..0)),
+                (None, _) if SWITCHES.contains(&&*piece.trim().to_lowercase()) => {
+                    pairs.push((piece.trim().into(), "true".into(), 0..0));
+                }
                 (None, Some((_, value, _))) if index > 0 => *value += &format!(",{piece}"),
                 (None, _) => pairs.push((unsaid.into(), piece.into(), 0..0)),
             }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::fault::InFile;
 use super::formats::sidecars;
+use super::input::Input;
 use super::options::ReadOptions;
 use crate::error::{Error, Result};
 
@@ -25,10 +26,11 @@ fn hash(value: impl Hash) -> u64 {
 
 impl Entry {
     /// `None` if there is no cache folder.
-    pub fn new(files: &[PathBuf], options: &ReadOptions) -> Option<Self> {
+    pub fn new(files: &[Input], options: &ReadOptions) -> Option<Self> {
         let folder = options.cache_folder.clone().or_else(|| Some(dirs::cache_dir()?.join("hiz-terrain")))?;
-        let prefix = format!("{:016x}-", hash(files.iter().map(|file| file.canonicalize().ok()).collect::<Vec<_>>()));
-        let stamp = |file: PathBuf| file.metadata().ok().map(|metadata| (metadata.len(), metadata.modified().ok()));
+        let prefix =
+            format!("{:016x}-", hash(files.iter().map(|file| file.name.canonicalize().ok()).collect::<Vec<_>>()));
+        let stamp = |file: Input| file.name.metadata().ok().map(|metadata| (metadata.len(), metadata.modified().ok()));
         let stamps: Vec<_> = files.iter().flat_map(|file| sidecars(file).chain([file.clone()])).map(stamp).collect();
         let reading = ReadOptions { cache_folder: None, max_samples_in_memory: None, ..options.clone() };
         let state = hash((stamps, format!("{reading:?}"), env!("CARGO_PKG_VERSION")));

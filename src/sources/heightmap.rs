@@ -1,27 +1,28 @@
 //! Terrain from elevation files.
 
 use std::fmt;
-
-use std::io::{BufWriter, Cursor, Write};
+use std::io::{Cursor, SeekFrom};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
-use atomic_write_file::AtomicWriteFile;
 use glam::{UVec2, uvec2};
-use rayon::prelude::*;
 
 use super::cache;
-use super::fault::{InFile, Outcome, ensure, fault};
+use super::fault::{InFile, Outcome, ensure};
 use super::footprint::Footprint;
 use super::formats::{self, Linear, Raster};
-use super::hzt::{Description, Reader, Record, Writer};
-use super::import::{Import, files_of};
+use super::hzt::{Description, Reader, Record};
+use super::import::{Import, files_of, likeliest_tiles};
+use super::input::{Folder, Input, Opened};
 use super::options::{ReadOptions, SampleKind};
-use super::progress::Stage;
-use super::pyramid::{Scratch, tiles_of};
+use super::output::{copy_tiles, write_whole};
+use super::pyramid::Scratch;
 use crate::error::{Error, Result, require};
 use crate::terrain::constants::TILE_QUADS;
 use crate::terrain::layout::{Layout, TileKey};
 use crate::terrain::source::TileMaker;
+use crate::terrain::stroke::Edits;
 use crate::terrain::tile::Tile;
 
 const MAX_SAMPLES_IN_MEMORY: u64 = 100_000_000;
@@ -43,6 +44,7 @@ pub struct Heightmap {
     /// For errors.
     name: PathBuf,
     reader: Reader,
+    medium: Mutex<Opened>,
     layout: Layout,
     info: HeightmapInfo,
 }
@@ -61,6 +63,22 @@ pub struct HeightmapInfo {
     pub warnings: Vec<String>,
     /// The baked file that it was opened through, if it is too large for memory.
     pub cache_file: Option<PathBuf>,
+}
+
+impl HeightmapInfo {
+    pub(super) fn new(description: &Description) -> Self {
+        let Description { source, nodata_cells, assumptions, warnings, .. } = description.clone();
+        Self { source, nodata_cells, assumptions, warnings, cache_file: None }
+    }
+}
+
+fn read_range(medium: &Mutex<Opened>, range: Range<u64>) -> Outcome<Vec<u8>> {
+    // Every read seeks first, so a panic elsewhere cannot have left the file in a bad state.
+    let mut medium = medium.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut bytes = vec![0; (range.end - range.start) as usize];
+    medium.seek(SeekFrom::Start(range.start))?;
+    medium.read_exact(&mut bytes)?;
+    Ok(bytes)
 }
 
 impl Heightmap {
@@ -112,10 +130,11 @@ impl Heightmap {
         let count = metres.len();
         require!(count as u64 == u64::from(width) * u64::from(height), "{count} heights are not {width}×{height}");
         let (name, metres) = (Path::new("heights in memory"), metres.to_vec());
-        let mut raster = Raster::new(name, "memory", uvec2(width, height), SampleKind::Float(32), move |emit| {
-            let mut rows = metres.chunks_exact(width as usize).zip(0..);
-            rows.try_for_each(|(row, y)| emit(uvec2(0, y), &mut row.iter().map(|&h| h.into()).collect::<Vec<_>>()))
-        });
+        let mut raster =
+            Raster::new(&Input::on_disk(name), "memory", uvec2(width, height), SampleKind::Float(32), move |emit| {
+                let mut rows = metres.chunks_exact(width as usize).zip(0..);
+                rows.try_for_each(|(row, y)| emit(uvec2(0, y), &mut row.iter().map(|&h| h.into()).collect::<Vec<_>>()))
+            });
         raster.to_metres = Some(Linear::IDENTITY);
         let options = ReadOptions { spacing: Some(spacing), nodata: Some(f64::NAN), ..ReadOptions::default() };
         Self::in_memory(name, Import::new(name, vec![raster], &options)?, &|_| ())
@@ -135,22 +154,53 @@ impl Heightmap {
         let (paths, output): (Vec<_>, _) = (paths.iter().map(AsRef::as_ref).collect(), output.as_ref());
         options.validate()?;
         if let Some(path) = only_baked(&paths) {
-            let map = Self::open_baked(path, options).in_file(path)?;
-            let description = Description { layout: map.layout, ..map.reader.description.clone() };
-            return copy_tiles(&description, |key| map.reader.record(key).in_file(path), output, &progress);
+            return Self::open_baked(path, options).in_file(path)?.save(&Edits::default(), output, progress);
         }
         let files = files_of(&paths)?;
         let import = Import::open(paths[0], &files, options)?;
         write_whole(output, |scratch, out| import.bake(scratch, out, output, &progress))
     }
 
-    /// Like [`Heightmap::bake`], for every tile of any terrain, such as a generated one.
-    pub fn bake_tiles(maker: &dyn TileMaker, output: impl AsRef<Path>, progress: impl Fn(f64) + Sync) -> Result<()> {
+    /// Like [`Heightmap::bake`] with no disk, as in a browser: from files' names and bytes to those of a `.hzt`.
+    ///
+    /// The files are taken as a folder would be, so they may be tiles, and may include sidecars. It refuses more than
+    /// [`ReadOptions::max_samples_in_memory`].
+    pub fn bake_in_memory(files: Vec<(PathBuf, Vec<u8>)>, options: &ReadOptions) -> Result<Vec<u8>> {
+        options.validate()?;
+        let folder: Folder = files.into_iter().map(|(name, bytes)| (name, bytes.into())).collect();
+        let mut names = likeliest_tiles(folder.iter().map(|(name, _)| name.clone()).collect());
+        // Its reader says what is wrong with it.
+        names.extend(folder.first().filter(|_| names.is_empty()).map(|(name, _)| name.clone()));
+        let inputs: Vec<_> = names.into_iter().map(|name| Input { name, folder: Some(folder.clone()) }).collect();
+        let name = &inputs.first().ok_or_else(|| Error::Invalid("no file to open".into()))?.name;
+        let (import, mut bytes) = (Import::open(name, &inputs, options)?, Vec::new());
+        let (samples, most) = (import.samples(), options.max_samples_in_memory.unwrap_or(MAX_SAMPLES_IN_MEMORY));
+        if samples > most {
+            let cause = format!("its {samples} samples are past the limit of {most} in memory; use `hiz-terrain bake`");
+            return Err(Error::file(name, cause));
+        }
+        import.bake(&Scratch::in_memory(), &mut bytes, name, &|_| ()).map(|()| bytes)
+    }
+
+    /// Writes it as a `.hzt` file with the [edits](crate::Terrain::edits) of a terrain that was made from it: heights,
+    /// holes and paint. It keeps the file's place on earth, and treats `output` as [`Heightmap::bake`] does.
+    pub fn save(&self, edits: &Edits, output: impl AsRef<Path>, progress: impl Fn(f64) + Sync) -> Result<()> {
+        let description = Description { layout: self.layout, ..self.reader.description.clone() };
+        copy_tiles(description, |key| self.record(key), edits, output.as_ref(), &progress)
+    }
+
+    /// Like [`Heightmap::save`], for every tile of any terrain, such as a generated one.
+    pub fn save_tiles(
+        maker: &dyn TileMaker,
+        edits: &Edits,
+        output: impl AsRef<Path>,
+        progress: impl Fn(f64) + Sync,
+    ) -> Result<()> {
         let (layout, source) = (maker.layout(), "generated tiles".into());
         layout.validate()?;
         let description =
             Description { layout, footprint: None, source, nodata_cells: 0, assumptions: vec![], warnings: vec![] };
-        copy_tiles(&description, |key| Ok(Record::from_tile(&maker.make(key)?)), output.as_ref(), &progress)
+        copy_tiles(description, |key| Ok(Record::from_tile(&maker.make(key)?)), edits, output.as_ref(), &progress)
     }
 
     /// What was read, and what had to be assumed.
@@ -163,7 +213,7 @@ impl Heightmap {
         let Layout { width, height, .. } = self.layout;
         require!(column < width && row < height, "sample {column},{row} is outside the {width}×{height} map");
         let tile = (uvec2(column, row) / TILE_QUADS).min(UVec2::from(self.layout.tiles_at(0)) - 1);
-        let record = self.reader.record(TileKey::new(0, tile.x, tile.y)).in_file(&self.name)?;
+        let record = self.record(TileKey::new(0, tile.x, tile.y))?;
         let within = uvec2(column, row) - tile * TILE_QUADS + 1;
         let index = within.y as usize * Tile::SIDE + within.x as usize;
         Ok(record.voids.is_none_or(|voids| voids[index] == 0).then(|| self.layout.metres(record.heights[index])))
@@ -173,17 +223,22 @@ impl Heightmap {
         self.reader.description.footprint
     }
 
-    fn new(name: &Path, reader: Reader) -> Self {
-        let Description { layout, source, nodata_cells, assumptions, warnings, .. } = reader.description.clone();
-        let info = HeightmapInfo { source, nodata_cells, assumptions, warnings, cache_file: None };
-        Self { name: name.into(), reader, layout, info }
+    fn new(name: &Path, mut medium: Opened) -> Outcome<Self> {
+        let (length, medium) = (medium.seek(SeekFrom::End(0))?, Mutex::new(medium));
+        let reader = pollster::block_on(Reader::new(length, async |range| read_range(&medium, range)))?;
+        let (layout, info) = (reader.description.layout, HeightmapInfo::new(&reader.description));
+        Ok(Self { name: name.into(), reader, medium, layout, info })
+    }
+
+    fn record(&self, key: TileKey) -> Result<Record> {
+        pollster::block_on(self.reader.record(key, async |range| read_range(&self.medium, range))).in_file(&self.name)
     }
 
     fn in_memory(name: &Path, import: Import, progress: &(dyn Fn(f64) + Sync)) -> Result<Self> {
         let mut bytes = Vec::new();
         import.bake(&Scratch::in_memory(), &mut bytes, name, progress)?;
         bytes.shrink_to_fit();
-        Ok(Self::new(name, Reader::new(Cursor::new(bytes)).in_file(name)?))
+        Self::new(name, Box::new(Cursor::new(bytes))).in_file(name)
     }
 
     fn open_baked(path: &Path, options: &ReadOptions) -> Outcome<Self> {
@@ -193,13 +248,10 @@ impl Heightmap {
             *options == ReadOptions { spacing, exaggerate, max_samples_in_memory, cache_folder, ..Default::default() },
             "a baked file takes only --spacing and --exaggerate; give the other flags to `hiz-terrain bake`"
         );
-        let mut map = Self::new(path, Reader::new(formats::open_file(path)?)?);
-        let (layout, factor) = (&mut map.layout, exaggerate.unwrap_or(1.0));
-        layout.spacing = spacing.unwrap_or(layout.spacing);
-        layout.height_step *= factor;
-        layout.height_offset *= factor;
-        layout.water_level = layout.water_level.map(|metres| metres * factor);
-        layout.validate()?;
+        let mut map = Self::new(path, Input::on_disk(path).open()?)?;
+        let spaced = Layout { spacing: spacing.unwrap_or(map.layout.spacing), ..map.layout };
+        map.layout = spaced.exaggerated(exaggerate.unwrap_or(1.0));
+        map.layout.validate()?;
         map.info.assumptions.retain(|note| spacing.is_none() || !note.contains("--spacing"));
         Ok(map)
     }
@@ -211,7 +263,7 @@ impl TileMaker for Heightmap {
     }
 
     fn make(&self, key: TileKey) -> Result<Tile> {
-        self.reader.record(key).and_then(|record| Ok(record.to_tile(&self.layout, key)?)).in_file(&self.name)
+        self.record(key)?.to_tile(&self.layout, key).in_file(&self.name)
     }
 }
 
@@ -223,55 +275,4 @@ impl fmt::Debug for Heightmap {
 
 fn only_baked<'a>(paths: &[&'a Path]) -> Option<&'a Path> {
     paths.first().copied().filter(|path| paths.len() == 1 && formats::extension(path) == "hzt")
-}
-
-/// The file that an output path leads to, through any links. It is a regular file, or is not there yet.
-fn output_file(path: &Path) -> Outcome<PathBuf> {
-    const MAX_LINKS: usize = 40;
-    // This keeps a slip of the hand from replacing an input.
-    ensure!(formats::extension(path) == "hzt", "the output must be a file whose name ends in .hzt");
-    let is_special = path.metadata().is_ok_and(|metadata| !metadata.is_file());
-    ensure!(!is_special, "this is not a regular file, so a bake cannot replace it");
-    // Unlike `canonicalize`, this follows a link whose target is yet to be made.
-    let mut target = path.to_owned();
-    for _ in 0..MAX_LINKS {
-        if !target.is_symlink() {
-            let name = target.display();
-            ensure!(formats::extension(&target) == "hzt", "it is a link to {name}, whose name does not end in .hzt");
-            return Ok(target);
-        }
-        target = target.with_file_name(target.read_link()?);
-    }
-    Err(fault!("its links go round in a circle"))
-}
-
-/// Replaces a file once `write` has succeeded, and not before. `write` gets scratch room on the same disk.
-fn write_whole(path: &Path, write: impl FnOnce(&Scratch, &mut dyn Write) -> Result<()>) -> Result<()> {
-    let target = output_file(path).in_file(path)?;
-    let folder = target.parent().unwrap_or(Path::new(""));
-    std::fs::create_dir_all(folder).map_err(|error| Error::file(path, format!("cannot make its folder: {error}")))?;
-    let mut file = AtomicWriteFile::open(&target).in_file(path)?;
-    write(&Scratch::beside(&target), &mut BufWriter::with_capacity(1 << 20, &mut file))?;
-    file.commit().in_file(path)
-}
-
-fn copy_tiles(
-    description: &Description,
-    record: impl Fn(TileKey) -> Result<Record> + Sync,
-    output: &Path,
-    progress: &(dyn Fn(f64) + Sync),
-) -> Result<()> {
-    let layout = &description.layout;
-    let level = |level| tiles_of(layout, level).points().map(move |at| TileKey::new(level, at.x, at.y));
-    let keys: Vec<_> = (0..layout.levels()).flat_map(level).collect();
-    let stage = Stage::new(progress, 0.0..1.0, keys.len() as u64);
-    write_whole(output, |_, out| {
-        let mut writer = Writer::new(out, output, description)?;
-        for batch in keys.chunks(512) {
-            let records: Vec<_> = batch.par_iter().map(|&key| Ok(record(key)?.encode())).collect::<Result<_>>()?;
-            batch.iter().zip(records).try_for_each(|(&key, record)| writer.add(key, &record))?;
-            stage.advance(batch.len() as u64);
-        }
-        writer.finish()
-    })
 }

@@ -2,7 +2,7 @@
 
 use glam::{UVec2, Vec2, Vec4};
 
-use crate::terrain::patch::bilinear;
+use crate::geometry::bilinear::bilinear;
 
 #[derive(Debug)]
 pub(crate) struct Mip {

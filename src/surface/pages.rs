@@ -7,6 +7,7 @@ use std::collections::HashMap;
 
 use glam::{DVec2, UVec2};
 
+use crate::geometry::rect::Rect;
 use crate::terrain::constants::TILE_QUADS;
 use crate::terrain::layout::Layout;
 use crate::terrain::patch::Window;
@@ -97,6 +98,15 @@ impl PageGrid {
             tile.as_uvec2().min(UVec2::from(self.layout.tiles_at(level)) - 1)
         });
         Window { level, first, count: last - first + 1 }
+    }
+
+    /// The samples that a page's shape depends on: those under it and its border, and their neighbours.
+    pub fn samples_under(&self, page: Page) -> Rect {
+        let [min, max] = [-f64::from(PAGE_BORDER), f64::from(PAGE_TEXELS + PAGE_BORDER)].map(|texels| {
+            let sample = (page.corner() + texels * page.texel_metres()) / DVec2::from(self.layout.spacing);
+            sample.as_uvec2().min(self.layout.last_sample())
+        });
+        Rect { min, max }.grow(3 << self.level_for(page.mip))
     }
 
     /// The pages that feedback named and all their ancestors: those that cover most of the picture first, so a page

@@ -11,8 +11,11 @@ use super::material::{MATERIALS, Material};
 use super::noise::Place;
 use super::rules::{AltitudeUnit, Band, Rule, natural};
 use super::survey::Survey;
+use crate::geometry::bilinear::bilinear;
 use crate::terrain::layout::Layout;
-use crate::terrain::patch::bilinear;
+
+/// A share for each material.
+pub(crate) type Weights = [f32; MATERIALS as usize];
 
 /// Beyond every slope, curvature and altitude, and still finite after any arithmetic of a rule.
 const UNBOUNDED: f64 = 1e12;
@@ -78,9 +81,9 @@ impl FittedRule {
     }
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(crate) struct Placement {
-    /// Differs between any two placements.
+    /// Differs between any two placements, unless only edits have come between them.
     pub revision: u64,
     pub look: Look,
     pub layout: Layout,
@@ -103,10 +106,16 @@ impl Placement {
         Self { revision: REVISIONS.fetch_add(1, Ordering::Relaxed), look, layout, survey, rules, water_level, datum }
     }
 
-    /// The unit of the altitudes that shaders hold as half floats: a power of two, in which none overflows.
+    /// With a new survey of the same terrain. Its zones stay where they are.
+    pub fn after_edits(&self, survey: Survey) -> Self {
+        Self { survey: Arc::new(Survey { zones: self.survey.zones, ..survey }), ..self.clone() }
+    }
+
+    /// The unit of the altitudes that shaders hold as half floats: a power of two, in which none overflows even
+    /// where edits have added kilometres.
     pub fn altitude_unit(&self) -> f32 {
         let [lowest, highest] = self.layout.height_range.map(|steps| self.layout.metres(steps));
-        ((highest - lowest).max(1e-3) / 4096.0).log2().ceil().exp2() as f32
+        ((highest - lowest).max(1024.0) / 4096.0).log2().ceil().exp2() as f32
     }
 
     /// Where an image lies: the west and north edge, and the east and south one.
@@ -121,8 +130,7 @@ impl Placement {
 
     /// The share of each material at X, Z, on ground of that altitude which rises by `gradient` per metre east and
     /// south. It leaves out what is finer than a few metres, and the blend by the materials' own heights.
-    pub fn weights(&self, x: f64, z: f64, altitude: f32, gradient: Vec2) -> [f32; MATERIALS as usize] {
-        let point = DVec2::new(x, z);
+    pub fn weights(&self, point: DVec2, altitude: f32, gradient: Vec2, paint: Weights) -> Weights {
         let [broad, medium] = Place::new(point).noise();
         let slope = gradient.length().atan().to_degrees();
         let ground = Vec3::new(slope, altitude - self.datum as f32, self.survey.curvature(point.as_vec2()));
@@ -136,12 +144,9 @@ impl Placement {
         }
         if let Some(splat) = &self.look.splat {
             let painted = splat.layers.each_ref().map(|layer| self.sample(layer, point).to_array());
-            let total: f32 = painted.as_flattened().iter().sum();
-            for (weight, painted) in weights.iter_mut().zip(painted.as_flattened()) {
-                *weight = *weight * (1.0 - total).max(0.0) + painted / total.max(1.0);
-            }
+            weights = overlaid(weights, painted.as_flattened());
         }
-        weights
+        overlaid(weights, &paint)
     }
 
     pub fn sample(&self, overlay: &Overlay, point: DVec2) -> Vec4 {
@@ -152,4 +157,9 @@ impl Placement {
         let at = ((point - first) / (last - first) * overlay.size.as_dvec2() - 0.5).as_vec2();
         bilinear(overlay.size, at, |index| Vec4::from(overlay.texels[index].map(f32::from))) / 255.0
     }
+}
+
+fn overlaid(weights: Weights, painted: &[f32]) -> Weights {
+    let total: f32 = painted.iter().sum();
+    std::array::from_fn(|material| weights[material] * (1.0 - total).max(0.0) + painted[material] / total.max(1.0))
 }

@@ -7,7 +7,8 @@
 
 use glam::{UVec2, Vec2, Vec2Swizzles, Vec3, Vec3Swizzles};
 
-use crate::terrain::patch::{Patch, bilinear};
+use crate::geometry::bilinear::bilinear;
+use crate::terrain::patch::Patch;
 
 /// The height of a penumbra for each metre from its caster: the sun's width, and as much again for the glow round it.
 const PENUMBRA: f32 = 0.018;

@@ -31,6 +31,10 @@ impl<K: Copy + Eq + Hash, V> Slots<K, V> {
         (0..).zip(&self.tenants).filter_map(|(slot, tenant)| tenant.as_ref().map(|it| (slot, it.key, &it.value)))
     }
 
+    pub fn values_mut(&mut self) -> impl Iterator<Item = (K, &mut V)> {
+        self.tenants.iter_mut().flatten().map(|tenant| (tenant.key, &mut tenant.value))
+    }
+
     /// The keys that were used in this round or the last.
     pub fn in_use(&self, round: u64) -> impl Iterator<Item = K> {
         self.tenants.iter().flatten().filter(move |tenant| tenant.used_in + 1 >= round).map(|tenant| tenant.key)

@@ -9,7 +9,8 @@ use crate::error::{Error, Result, require};
 /// The day that [`Sun::at`] follows: late summer at 45° north.
 const LATITUDE_DEGREES: f64 = 45.0;
 const DECLINATION_DEGREES: f64 = 10.0;
-const NAMED_HOURS: [(&str, f64); 3] = [("dawn", 5.7), ("noon", 12.0), ("dusk", 18.3)];
+const NAMED_HOURS: [(&str, f64); 5] =
+    [("dawn", 5.7), ("noon", 12.0), ("dusk", 18.3), ("night", 0.0), ("midnight", 0.0)];
 
 /// The direction of the sun.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -67,7 +68,7 @@ impl Default for Sun {
     }
 }
 
-/// Reads a time of day: `17.5`, `17:30`, `dawn`, `noon` or `dusk`.
+/// Reads a time of day: `17.5`, `17:30`, `dawn`, `noon`, `dusk` or `night`.
 impl FromStr for Sun {
     type Err = Error;
 
@@ -81,7 +82,9 @@ impl FromStr for Sun {
         };
         let hours = named.or_else(on_clock).or_else(|| text.parse().ok()).filter(|hours| (0.0..=24.0).contains(hours));
         hours.map(Self::at).ok_or_else(|| {
-            Error::Invalid(format!("{text:?} is not a time of day: give 0 to 24 hours, 17:30, dawn, noon or dusk"))
+            Error::Invalid(format!(
+                "{text:?} is not a time of day: give 0 to 24 hours, 17:30, dawn, noon, dusk or night"
+            ))
         })
     }
 }

@@ -4,8 +4,11 @@ use glam::{IVec2, UVec2, Vec2};
 use rayon::prelude::*;
 
 use super::rules::Zones;
+use crate::geometry::bilinear::bilinear;
+use crate::geometry::rect::Rect;
 use crate::terrain::layout::Layout;
-use crate::terrain::patch::{Patch, bilinear};
+use crate::terrain::patch::Patch;
+use crate::terrain::stream::Terrain;
 
 /// Half of the directions in which the horizon is sought, and the distances, in steps of each.
 const DIRECTIONS: [[i32; 2]; 4] = [[1, 0], [0, 1], [1, 1], [1, -1]];
@@ -23,6 +26,8 @@ pub(crate) struct Survey {
     /// The share of the sky that is open, and the curvature from −1 to 1.
     pub texels: Vec<[u8; 2]>,
     pub zones: Zones,
+    /// The end of the terrain's log of changes when it was made.
+    pub changes: usize,
 }
 
 /// A row of the patch, moved by an offset and clamped to the edge.
@@ -93,7 +98,13 @@ impl Survey {
         let rows = texels.par_chunks_mut(roots.size.x as usize).enumerate();
         rows.for_each(|(row, texels)| survey_row(roots, row as u32, texels));
         let zones = zones(roots, layout.metres(layout.height_range[0]));
-        Self { size: roots.size, spacing: roots.spacing, texels, zones }
+        Self { size: roots.size, spacing: roots.spacing, texels, zones, changes: 0 }
+    }
+
+    /// The samples at which the openness, and those at which the curvature, may differ from an earlier survey's.
+    pub fn changed_since(&self, earlier: &Self, terrain: &Terrain) -> Option<[Rect; 2]> {
+        let (edited, top) = (terrain.log.within(earlier.changes..self.changes)?, terrain.layout().levels() - 1);
+        Some([REACHES[REACHES.len() - 1], BENDS[BENDS.len() - 1].0].map(|reach| edited.grow((reach as u32 + 1) << top)))
     }
 
     pub fn curvature(&self, metres: Vec2) -> f32 {

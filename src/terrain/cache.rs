@@ -4,6 +4,7 @@
 
 use std::sync::Arc;
 
+use super::draft::Draft;
 use super::layout::TileKey;
 use super::tile::Tile;
 
@@ -39,6 +40,10 @@ pub(crate) struct Node {
     pub wanted_in: u64,
     /// The block volumes that need it to split.
     pub pinned_by: u64,
+    /// If a stroke has touched it, what `tile` was made from.
+    pub draft: Option<Box<Draft>>,
+    /// How many of the terrain's strokes it has had, or has been found not to need.
+    pub strokes_seen: usize,
 }
 
 #[derive(Debug)]
@@ -71,6 +76,10 @@ impl Cache {
 
     pub fn get_mut(&mut self, slot: Slot) -> Option<&mut Node> {
         self.nodes.get_mut(slot.index())?.as_mut()
+    }
+
+    pub fn slots(&self) -> impl Iterator<Item = Slot> + use<> {
+        (0..self.nodes.len() as u32).map(Slot)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Slot, &Node)> {
@@ -107,8 +116,15 @@ impl Cache {
 
     fn insert(&mut self, tile: Tile) -> Option<Slot> {
         let slot = self.free.pop()?;
-        let node =
-            Node { key: tile.key(), tile: Arc::new(tile), children: Children::Absent, wanted_in: 0, pinned_by: 0 };
+        let node = Node {
+            key: tile.key(),
+            tile: Arc::new(tile),
+            children: Children::Absent,
+            wanted_in: 0,
+            pinned_by: 0,
+            draft: None,
+            strokes_seen: 0,
+        };
         self.nodes[slot.index()] = Some(node);
         self.changes += 1;
         Some(slot)

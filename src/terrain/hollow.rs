@@ -10,7 +10,6 @@ use std::sync::Arc;
 
 use glam::{DVec2, DVec3, IVec3, UVec2, Vec3Swizzles};
 
-use super::cache::Slot;
 use super::layout::{Layout, TileKey};
 use super::rim::QuadMask;
 use super::snapshot::Sight;
@@ -137,7 +136,7 @@ impl Terrain {
     /// Gives every resident tile its pins and holes.
     pub(super) fn fit_hollows(&mut self) {
         let layout = *self.layout();
-        for slot in (0..self.cache.capacity() as u32).map(Slot) {
+        for slot in self.cache.slots() {
             let Some(node) = self.cache.get_mut(slot) else { continue };
             node.pinned_by =
                 self.hollows.matching(Hollows::ALL, |outline| outline.pins.binary_search(&node.key).is_ok());
@@ -155,7 +154,7 @@ impl Terrain {
     /// Whether a point is in the air of a cave or over its opening, as far as the caves are loaded. The ground does not
     /// stop a camera there.
     pub fn is_in_cave(&self, point: [f64; 3]) -> bool {
-        let point = self.layout().grid_from_world(point.into());
+        let point = self.grid_from_host(point);
         self.hollows.among(Hollows::ALL).any(|(_, hollow)| hollow.is_dug(point))
     }
 }

@@ -1,6 +1,10 @@
 //! Work for the job queue, which is rayon's pool. A frame starts it and polls it, and never waits.
 
-use std::sync::{Arc, Mutex};
+use std::pin::Pin;
+use std::sync::{Arc, Mutex, Weak};
+use std::task::{Context, Poll, Waker};
+
+use rayon::prelude::*;
 
 /// A result that is on its way. Dropping it cancels the work, unless that has begun.
 #[derive(Debug)]
@@ -8,15 +12,24 @@ pub(crate) struct Job<T>(Arc<Mutex<Option<T>>>);
 
 impl<T: Send + 'static> Job<T> {
     pub fn start(work: impl FnOnce() -> T + Send + 'static) -> Self {
+        Self::in_steps(async { work() })
+    }
+
+    /// Long work, which awaits nothing but [`step`].
+    pub fn in_steps(work: impl Future<Output = T> + Send + 'static) -> Self {
         let job = Self(Arc::default());
-        let result = Arc::downgrade(&job.0);
+        Self::queue(Box::pin(work), Arc::downgrade(&job.0));
+        job
+    }
+
+    fn queue(mut work: Pin<Box<dyn Future<Output = T> + Send>>, result: Weak<Mutex<Option<T>>>) {
         rayon::spawn_fifo(move || {
-            if let Some(result) = result.upgrade() {
-                let value = work();
-                result.lock().map(|mut result| *result = Some(value)).ok();
+            let Some(slot) = result.upgrade() else { return };
+            match work.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+                Poll::Ready(value) => _ = slot.lock().map(|mut slot| *slot = Some(value)),
+                Poll::Pending => Self::queue(work, result),
             }
         });
-        job
     }
 
     /// The result, the first time that it is there.
@@ -30,7 +43,37 @@ impl<T: Send + 'static> Job<T> {
     }
 }
 
+/// Where there are no threads, a job goes to the back of the queue here, so that frames can be drawn in between.
+pub(crate) async fn step() {
+    let mut is_due = cfg!(target_family = "wasm");
+    std::future::poll_fn(|_| if std::mem::take(&mut is_due) { Poll::Pending } else { Poll::Ready(()) }).await;
+}
+
+/// Maps items on all threads, with a [`step`] after every `batch`.
+pub(crate) async fn map_in_steps<I: Sync, T: Send>(items: &[I], batch: usize, work: impl Fn(&I) -> T + Sync) -> Vec<T> {
+    let mut all = Vec::with_capacity(items.len());
+    for items in items.chunks(if cfg!(target_family = "wasm") { batch } else { items.len().max(1) }) {
+        all.par_extend(items.par_iter().map(&work));
+        step().await;
+    }
+    all
+}
+
 /// What a tool does between two polls.
 pub(crate) fn pause() {
-    std::thread::sleep(std::time::Duration::from_micros(200));
+    if !run_job() {
+        #[cfg(not(target_family = "wasm"))]
+        std::thread::sleep(std::time::Duration::from_micros(200));
+    }
+}
+
+/// Runs one job of the queue on the calling thread, and returns whether there was one.
+///
+/// Where there are no threads, as in a browser, nothing else does: call it between frames, for as long as there is time.
+/// Elsewhere the jobs have threads of their own, and it returns false.
+pub fn run_job() -> bool {
+    // Asking for the pool's size makes this thread its worker, if it can start none.
+    cfg!(target_family = "wasm")
+        && rayon::current_num_threads() > 0
+        && rayon::yield_now() == Some(rayon::Yield::Executed)
 }

@@ -89,6 +89,24 @@ impl Layout {
         }
     }
 
+    /// The same grid with all heights multiplied. Tiles hold steps, so they need no change.
+    #[must_use]
+    pub fn exaggerated(self, factor: f64) -> Self {
+        Self {
+            height_step: self.height_step * factor,
+            height_offset: self.height_offset * factor,
+            water_level: self.water_level.map(|metres| metres * factor),
+            ..self
+        }
+    }
+
+    /// How far a level's ground may reach past the true outline of a hole, in height steps. As part of a tile's error,
+    /// it refines the outline of ground that is too flat to split otherwise.
+    pub(crate) fn overhang(&self, level: u32) -> u32 {
+        let metres = f64::from((1 << level) - 1) * self.spacing[0].max(self.spacing[1]);
+        (metres / self.height_step).ceil().min(Self::MAX_STEPS.into()) as u32
+    }
+
     pub(crate) fn last_sample(&self) -> UVec2 {
         UVec2::new(self.width, self.height).saturating_sub(UVec2::ONE)
     }

@@ -1,66 +1,240 @@
-//! The height of the ground at a point, with no GPU.
+//! Questions about the ground, answered from the resident tiles with no GPU.
 
-use glam::{DVec2, UVec2};
+use std::collections::HashSet;
+use std::sync::PoisonError;
 
-use super::cache::{Children, Node, Slot};
+use glam::{DVec2, DVec3, UVec2, Vec3Swizzles};
+
+use super::cache::{Children, Node};
 use super::constants::TILE_QUADS;
+use super::layout::TileKey;
 use super::stream::Terrain;
-use crate::error::Result;
+use super::tile::Tile;
+use crate::error::{Result, require};
+use crate::geometry::rect::Rect;
+
+/// Tiles that queries may have asked for at once. More wait for the next update.
+const MAX_ASKED: usize = 4096;
+/// Samples along the side of a [`HeightPatch`], at most.
+const MAX_PATCH_SIDE: u32 = 4097;
+
+/// What a query found, and whether it saw full detail.
+///
+/// One that did not has asked for the tiles that it lacked, so it will after a few updates.
+/// [`Terrain::wait_until_exact`] waits for that.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Answer<T> {
+    /// From the finest tiles that are resident.
+    pub value: T,
+    /// Finer tiles would not change it.
+    pub is_exact: bool,
+}
+
+impl<T> Answer<T> {
+    pub(crate) fn map<U>(self, change: impl FnOnce(T) -> U) -> Answer<U> {
+        Answer { value: change(self.value), is_exact: self.is_exact }
+    }
+}
+
+/// The ground at a point.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Ground {
+    /// Its Y, in metres.
+    pub height: f64,
+    /// The unit normal of its triangle.
+    pub normal: [f64; 3],
+}
+
+/// A rectangle of samples, as a physics engine takes them. Quads are split from north-west to south-east.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct HeightPatch {
+    /// X and Z of the north-west sample.
+    pub corner: [f64; 2],
+    /// Metres between samples, in X and Z.
+    pub spacing: [f64; 2],
+    /// Samples from west to east, and from north to south: at least 2 of each.
+    pub size: [u32; 2],
+    /// Each sample's Y, row by row with the north row first.
+    pub heights: Vec<f32>,
+    /// For each quad in the same order, whether it is cut away.
+    pub holes: Vec<bool>,
+}
+
+/// The triangle of a tile over a point.
+pub(crate) struct Facet {
+    /// At the point.
+    pub steps: f64,
+    /// Steps per sample, east and south.
+    pub rise: DVec2,
+    pub is_ground: bool,
+}
+
+impl Tile {
+    /// `sample` is a (column, row) within the tile.
+    pub(crate) fn facet(&self, sample: DVec2, last: UVec2) -> Facet {
+        let quad = ((sample.as_uvec2().min(last - 1) - self.key().first_sample()) >> self.key().level)
+            .min(UVec2::splat(TILE_QUADS - 1));
+        let corner = |i, j| self.vertex(quad + UVec2::new(i, j), Default::default(), last).as_dvec3();
+        let (first, opposite) = (corner(0, 0), corner(1, 1));
+        let size = (opposite - first).xz();
+        let share = (sample - first.xz()) / size;
+        let rise = if share.x > share.y {
+            DVec2::new(corner(1, 0).y - first.y, opposite.y - corner(1, 0).y)
+        } else {
+            DVec2::new(opposite.y - corner(0, 1).y, corner(0, 1).y - first.y)
+        };
+        Facet { steps: first.y + rise.dot(share), rise: rise / size, is_ground: self.rim.ground.has(quad) }
+    }
+}
 
 impl Terrain {
-    /// Metres of ground at X, Z, from the finest resident tile. `None` off the map, in a hole, or before the roots
-    /// have arrived.
-    pub fn ground_height(&self, x: f64, z: f64) -> Option<f64> {
-        let sample = self.sample_at(x, z)?;
-        self.interpolate(self.lineage(sample).last()?.1, sample)
+    /// The ground at X, Z. `None` off the map, in a hole, or before the roots have arrived.
+    pub fn ground(&self, x: f64, z: f64) -> Answer<Option<Ground>> {
+        let Some(sample) = self.sample_at(x, z) else { return Answer { value: None, is_exact: true } };
+        self.finest(sample.as_uvec2()).map(|tile| self.ground_in(tile?, sample))
     }
 
-    /// Like [`Terrain::ground_height`], but blocks until the finest level has arrived. For tools, not for frames.
+    /// The height of [`Terrain::ground`], once full detail has arrived. For tools, not for frames.
     pub fn wait_for_ground(&mut self, x: f64, z: f64) -> Result<Option<f64>> {
-        let Some(sample) = self.sample_at(x, z) else { return Ok(None) };
-        self.settle(|terrain| {
-            let slots: Vec<Slot> = terrain.lineage(sample).map(|(slot, _)| slot).collect();
-            slots.into_iter().for_each(|slot| terrain.want_children(slot, |_| f32::MAX));
-        })?;
-        Ok(self.ground_height(x, z))
+        Ok(self.wait_until_exact(|terrain| terrain.ground(x, z))?.value.map(|ground| ground.height))
     }
 
-    /// Like [`Terrain::ground_height`] from the roots alone, so the answer does not depend on what is resident.
+    /// The height at X, Z from the roots alone, so that it does not depend on what is resident.
     pub fn coarse_ground_height(&self, x: f64, z: f64) -> Option<f64> {
         let sample = self.sample_at(x, z)?;
-        self.interpolate(self.lineage(sample).next()?.1, sample)
+        Some(self.ground_in(&self.lineage(sample.as_uvec2()).next()?.tile, sample)?.height)
     }
 
-    fn sample_at(&self, x: f64, z: f64) -> Option<DVec2> {
-        let (point, layout) = (DVec2::new(x, z), self.layout());
-        (point.cmpge(DVec2::ZERO) & point.cmple(layout.extent().into()))
-            .all()
-            .then(|| point / DVec2::from(layout.spacing))
-    }
+    /// The samples that cover a rectangle between two corners, given as X and Z, as far as it is on the map.
+    ///
+    /// It fails for a rectangle that is off the map, or is over 4,097 samples wide. Before the roots have arrived, all
+    /// quads are holes.
+    pub fn height_patch(&self, min: [f64; 2], max: [f64; 2]) -> Result<Answer<HeightPatch>> {
+        let (layout, last) = (self.layout(), self.layout().last_sample());
+        let [from, to] = [min, max].map(|[x, z]| self.grid_from_host([x, 0.0, z]).xz());
+        let is_on_map = from.cmple(to) & to.cmpge(DVec2::ZERO) & from.cmple(last.as_dvec2());
+        require!(is_on_map.all(), "{min:?} to {max:?} is no rectangle over the map");
+        let first = from.as_uvec2().min(last - 1);
+        let quads = Rect { min: first, max: to.ceil().as_uvec2().clamp(first + 1, last) };
+        let samples = Rect { max: quads.max + 1, ..quads };
+        let size = samples.size();
+        require!(
+            size.max_element() <= MAX_PATCH_SIDE,
+            "a patch may be {MAX_PATCH_SIDE} samples wide, not {}",
+            size.max_element()
+        );
 
-    /// The resident tiles over a point, from the root down.
-    fn lineage(&self, sample: DVec2) -> impl Iterator<Item = (Slot, &Node)> {
-        let layout = self.layout();
-        let top = layout.levels() - 1;
-        let leaf = sample.as_uvec2().min(layout.last_sample() - 1) / TILE_QUADS;
-        let root = self.cache.roots.get(((leaf.y >> top) * layout.tiles_at(top)[0] + (leaf.x >> top)) as usize);
-        let with_node = |slot: Slot| Some((slot, self.cache.get(slot)?));
-        std::iter::successors(root.copied().and_then(with_node), move |(_, node)| {
-            let Children::Resident(family) = node.children else { return None };
-            let quadrant = (leaf >> (node.key.level - 1)) & 1;
-            with_node(family[(quadrant.x + 2 * quadrant.y) as usize]?)
+        let (mut heights, mut holes) = (vec![0.0; samples.area() as usize], vec![true; quads.area() as usize]);
+        let mut is_exact = true;
+        for leaf in quads.cells(TILE_QUADS).points().map(|at| Rect::cell(at, TILE_QUADS)) {
+            let found = self.finest(leaf.min);
+            is_exact &= found.is_exact;
+            let Some(tile) = found.value else { continue };
+            for at in (Rect { max: leaf.max + 1, ..leaf }).intersect(samples).points() {
+                let facet = tile.facet(at.as_dvec2(), last);
+                heights[samples.index(at)] = self.host_from_grid(DVec3::Y * facet.steps).y as f32;
+                if leaf.intersect(quads).contains(at) {
+                    holes[quads.index(at)] = !facet.is_ground;
+                }
+            }
+        }
+        let corner = self.host_from_grid(first.as_dvec2().extend(0.0).xzy()).xz().into();
+        Ok(Answer {
+            value: HeightPatch { corner, spacing: layout.spacing, size: size.into(), heights, holes },
+            is_exact,
         })
     }
 
-    fn interpolate(&self, node: &Node, sample: DVec2) -> Option<f64> {
-        let layout = self.layout();
-        let last = layout.last_sample();
-        let quad = (sample.as_uvec2().min(last - 1) - node.key.first_sample()) >> node.key.level;
-        let corner = |i, j| node.tile.vertex(quad + UVec2::new(i, j), Default::default(), last).as_dvec3();
-        let (first, opposite) = (corner(0, 0), corner(1, 1));
-        let (u, v) = ((sample.x - first.x) / (opposite.x - first.x), (sample.y - first.z) / (opposite.z - first.z));
-        let third = if u > v { corner(1, 0) } else { corner(0, 1) };
-        let steps = first.y + u.max(v) * (third.y - first.y) + u.min(v) * (opposite.y - third.y);
-        node.tile.rim.ground.has(quad).then_some(layout.height_offset + layout.height_step * steps)
+    /// Repeats a query, and blocks in between until the tiles that it lacked have arrived. For tools and loading
+    /// screens, not for frames. The answer is inexact only if the source fails, or the cache is too small.
+    ///
+    /// ```
+    /// # use hiz_terrain::{Demo, Terrain, Threaded};
+    /// let mut terrain = Terrain::new(Threaded::new(Demo::new()?))?;
+    /// let down = terrain.wait_until_exact(|it| it.cast_ray([900.0, 4000.0, 700.0], [0.0, -1.0, 0.0], 1e4))?;
+    /// assert!(down.is_exact && down.value.is_some());
+    /// # Ok::<(), hiz_terrain::Error>(())
+    /// ```
+    pub fn wait_until_exact<T>(&mut self, query: impl Fn(&Self) -> Answer<T>) -> Result<Answer<T>> {
+        let (mut wanted, mut has_waited) = (HashSet::new(), false);
+        self.take_asked();
+        loop {
+            let (answer, before) = (query(self), wanted.len());
+            wanted.extend(self.take_asked());
+            if answer.is_exact || (has_waited && wanted.len() == before) {
+                return Ok(answer);
+            }
+            has_waited = true;
+            self.settle(|terrain| wanted.iter().for_each(|&key| _ = terrain.want_tile(key)))?;
+        }
+    }
+
+    /// [`Terrain::height_patch`], once full detail has arrived. For tools and loading screens, not for frames.
+    pub fn wait_for_patch(&mut self, min: [f64; 2], max: [f64; 2]) -> Result<Answer<HeightPatch>> {
+        let Answer { value, is_exact } = self.wait_until_exact(|terrain| match terrain.height_patch(min, max) {
+            Ok(answer) => answer.map(Ok),
+            Err(error) => Answer { value: Err(error), is_exact: true },
+        })?;
+        Ok(Answer { value: value?, is_exact })
+    }
+
+    /// Notes a tile that a query lacked, for the next update.
+    pub(super) fn ask_for(&self, key: TileKey) {
+        let mut asked = self.asked.lock().unwrap_or_else(PoisonError::into_inner);
+        if asked.len() < MAX_ASKED {
+            asked.insert(key);
+        }
+    }
+
+    pub(super) fn take_asked(&mut self) -> HashSet<TileKey> {
+        std::mem::take(self.asked.get_mut().unwrap_or_else(PoisonError::into_inner))
+    }
+
+    /// The (column, row) at a host's X and Z, if that is on the map.
+    pub(crate) fn sample_at(&self, x: f64, z: f64) -> Option<DVec2> {
+        let (layout, point) = (self.layout(), DVec2::new(x, z) + self.origin.xz());
+        let is_on_map = (point.cmpge(DVec2::ZERO) & point.cmple(layout.extent().into())).all();
+        is_on_map.then(|| point / DVec2::from(layout.spacing))
+    }
+
+    /// The finest resident tile over a sample. It asks for the leaf if that is another.
+    pub(crate) fn finest(&self, sample: UVec2) -> Answer<Option<&Tile>> {
+        let node = self.lineage(sample).last();
+        let is_exact = node.is_some_and(|node| node.key.level == 0);
+        if !is_exact {
+            let leaf = self.leaf_of(sample);
+            self.ask_for(TileKey::new(0, leaf.x, leaf.y));
+        }
+        Answer { value: node.map(|node| &*node.tile), is_exact }
+    }
+
+    fn leaf_of(&self, sample: UVec2) -> UVec2 {
+        sample.min(self.layout().last_sample() - 1) / TILE_QUADS
+    }
+
+    /// The resident tiles over a sample, from the root down.
+    fn lineage(&self, sample: UVec2) -> impl Iterator<Item = &Node> {
+        let (layout, leaf) = (self.layout(), self.leaf_of(sample));
+        let top = layout.levels() - 1;
+        let root = self.cache.roots.get(((leaf.y >> top) * layout.tiles_at(top)[0] + (leaf.x >> top)) as usize);
+        std::iter::successors(root.and_then(|&slot| self.cache.get(slot)), move |node| {
+            let Children::Resident(family) = node.children else { return None };
+            let quadrant = (leaf >> (node.key.level - 1)) & 1;
+            self.cache.get(family[(quadrant.x + 2 * quadrant.y) as usize]?)
+        })
+    }
+
+    fn ground_in(&self, tile: &Tile, sample: DVec2) -> Option<Ground> {
+        let Facet { steps, rise, is_ground } = tile.facet(sample, self.layout().last_sample());
+        is_ground
+            .then(|| Ground { height: self.host_from_grid(DVec3::Y * steps).y, normal: self.normal_of(rise).into() })
+    }
+
+    /// Of ground that rises by so many steps per sample, east and south.
+    pub(super) fn normal_of(&self, rise: DVec2) -> DVec3 {
+        (DVec3::new(-rise.x, 1.0, -rise.y) / self.layout().scale()).normalize()
     }
 }

@@ -21,7 +21,7 @@ pub(crate) struct Ground {
     /// Quads of the clusters that reach onto the map. Stitching can stretch any of them over ground.
     used: UVec2,
     /// One bit per quad, one word per row.
-    holes: Option<Box<[u128]>>,
+    pub holes: Option<Box<[u128]>>,
     /// The quads that each block volume takes out while it is open. They get no walls, and still count as ground.
     pub openings: Vec<(usize, QuadMask)>,
 }

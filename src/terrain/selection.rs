@@ -30,8 +30,11 @@ pub(crate) struct Query {
     pub rule: LodRule,
     /// In the rule's units.
     pub eye: IVec3,
+    /// In the host's metres. An orthographic eye is on its near plane.
+    pub position: DVec3,
     eye_in_grid: DVec3,
-    viewport: Viewport,
+    pub viewport: Viewport,
+    near: Option<f64>,
     far: Option<f64>,
     /// Metres up or down to the water that is drawn, which the near plane must not cut.
     pub to_water: f64,
@@ -44,15 +47,19 @@ impl Query {
         let [width, height] = size;
         require!(size.iter().all(|side| (1..=1 << 16).contains(side)), "cannot draw a picture of {width}×{height}");
         let viewport = Viewport::new(camera, size.into());
-        let eye_in_grid = terrain.layout().grid_from_world(camera.position.into());
+        let ahead = camera.near.filter(|_| viewport.orthographic).unwrap_or(0.0);
+        let position = DVec3::from(camera.position) + viewport.forward * ahead;
+        let eye_in_grid = terrain.grid_from_host(position.into());
         let near_hollows = terrain.hollows.near(terrain.layout(), eye_in_grid);
         let rule = LodRule::new(lod, terrain.layout(), &viewport, camera.far, near_hollows);
         Ok(Self {
             rule,
             eye: rule.quantise(eye_in_grid),
+            position,
             eye_in_grid,
             viewport,
-            far: camera.far,
+            near: camera.near,
+            far: camera.far.map(|far| far - ahead),
             to_water: f64::INFINITY,
         })
     }
@@ -92,14 +99,21 @@ impl Query {
             let boxes = hollows.among(sight.open).map(|(_, hollow)| hollow.outline().bounds);
             let depth = boxes.map(|[min, max]| sight.eye.aabb(min, max).support(forward));
             let depth = depth.fold(solid.support(forward), f32::max);
-            (near, far) = (0.0, (f64::from(depth) * 1.01).max(1.0).min(self.far.unwrap_or(f64::INFINITY)));
+            // Water goes on past the solid.
+            let to_water = Some((self.to_water + droop) / self.viewport.forward.y.abs()).filter(|it| it.is_finite());
+            let depth = f64::from(depth).max(to_water.unwrap_or(0.0).min(16.0 * f64::from(depth)));
+            let limit = self.far.unwrap_or(f64::INFINITY);
+            (near, far) = (0.0, if self.near.is_some() { limit } else { (depth * 1.01).max(1.0).min(limit) });
         } else {
-            sight.in_air = room > MIN_CLEARANCE && room.is_finite();
-            sight.is_above_ground = f64::from(to_ground) > MIN_CLEARANCE;
+            let needed = (self.near.unwrap_or(0.0) * self.viewport.corner_stretch() / 0.9).max(MIN_CLEARANCE);
+            sight.in_air = room > needed && room.is_finite();
+            sight.is_above_ground = f64::from(to_ground) > needed;
             far = self.far.unwrap_or(f64::INFINITY);
             near = if sight.in_air { 0.9 * room / self.viewport.corner_stretch() } else { NEAR_INSIDE }.min(far / 2.0);
         }
-        let near = near.min(0.9 * self.to_water.max(MIN_CLEARANCE) / self.viewport.corner_stretch());
+        sight.clearance = near.min(0.9 * self.to_water.max(MIN_CLEARANCE) / self.viewport.corner_stretch());
+        sight.is_near_fixed = self.near.is_some();
+        let near = self.near.filter(|_| !self.viewport.orthographic).unwrap_or(sight.clearance);
         sight.projection = Projection::new(self.viewport, near, far);
         sight.frustum = Frustum::new(&sight.projection);
         sight.outside = sight.in_air && sight.is_above_ground && !hollows.gapes(&sight);

@@ -43,6 +43,9 @@ pub(crate) struct Sight {
     pub eye_in_grid: DVec3,
     pub projection: Projection,
     pub frustum: Frustum,
+    /// Where the near plane is, or would be if the host had not set it: no ground is nearer.
+    pub clearance: f64,
+    pub is_near_fixed: bool,
     pub last_sample: UVec2,
     /// The underside of the solid, in height steps.
     pub floor: i32,

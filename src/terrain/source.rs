@@ -17,6 +17,11 @@ pub trait TileSource: Send + Sync {
     fn request(&mut self, key: TileKey);
     /// The answer to any one open request, if there is one. Every request gets exactly one.
     fn poll(&mut self) -> Option<(TileKey, Result<Tile>)>;
+    /// Whether answers go on arriving while the calling thread blocks. In a browser those from the network do not, and
+    /// whatever would wait for tiles then makes do with those that are there.
+    fn can_be_waited_for(&self) -> bool {
+        true
+    }
 }
 
 /// Makes a tile while the caller waits. [`Threaded`] turns one into a [`TileSource`].

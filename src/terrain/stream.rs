@@ -1,6 +1,10 @@
 //! Streaming: views wish for the children of tiles, and the terrain fetches the most needed within its cache.
 
+use std::collections::HashSet;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
+
+use glam::DVec3;
 
 use super::cache::{Cache, Children, Family, Slot};
 use super::constants::{MAX_ROOTS, MAX_SLOTS};
@@ -8,6 +12,7 @@ use super::hollow::Hollows;
 use super::job::pause;
 use super::layout::{Layout, TileKey};
 use super::source::TileSource;
+use super::stroke::{ChangeLog, Edits};
 use super::tile::Tile;
 use crate::error::{Error, Result, require};
 
@@ -27,8 +32,14 @@ struct Loading {
 /// The tiles of one terrain, streamed from a [`TileSource`] into a cache of fixed size. Any number of views share it.
 pub struct Terrain {
     source: Box<dyn TileSource>,
-    source_layout: Layout,
-    layout: Layout,
+    pub(super) source_layout: Layout,
+    pub(super) layout: Layout,
+    /// The point of the map that is the host's (0, 0, 0).
+    pub(crate) origin: DVec3,
+    pub(super) edits: Edits,
+    pub(crate) log: ChangeLog,
+    /// Tiles that queries have lacked since the last update.
+    pub(super) asked: Mutex<HashSet<TileKey>>,
     /// Differs between any two terrains.
     pub(crate) id: u64,
     pub(crate) cache: Cache,
@@ -70,6 +81,10 @@ impl Terrain {
             source: Box::new(source),
             source_layout: layout,
             layout,
+            origin: DVec3::ZERO,
+            edits: Edits::default(),
+            log: ChangeLog::default(),
+            asked: Mutex::default(),
             id: IDS.fetch_add(1, Ordering::Relaxed),
             cache: Cache::new(tiles.min(in_tree)),
             hollows: Hollows::default(),
@@ -82,20 +97,44 @@ impl Terrain {
         })
     }
 
-    /// The terrain's grid, with any exaggeration applied.
+    /// The terrain's grid, with any exaggeration applied and with room for any edits.
     pub fn layout(&self) -> &Layout {
         &self.layout
     }
 
     /// Multiplies all of the source's heights, from the next frame on. No tile is loaded again.
     pub fn set_exaggeration(&mut self, factor: f64) -> Result<()> {
-        let mut layout = self.source_layout;
-        layout.height_step *= factor;
-        layout.height_offset *= factor;
-        layout.water_level = layout.water_level.map(|level| level * factor);
+        let layout = Layout { height_range: self.layout.height_range, ..self.source_layout.exaggerated(factor) };
         layout.validate()?;
         self.layout = layout;
         Ok(())
+    }
+
+    /// Moves the host's origin to a point of the map, as a game does to keep its own `f32` positions small.
+    ///
+    /// Cameras, queries, edits and the host's boxes count from it. The [`Layout`], the look, plants' positions and
+    /// caves stay in the map's own metres. Moving it costs nothing, and changes no picture.
+    pub fn set_origin(&mut self, point: [f64; 3]) -> Result<()> {
+        require!(point.iter().all(|metres| metres.abs() <= 1e10), "the origin must be within 1e10 m of the map");
+        self.origin = point.into();
+        Ok(())
+    }
+
+    /// The point of the map that is the host's (0, 0, 0). At first it is the map's own.
+    pub fn origin(&self) -> [f64; 3] {
+        self.origin.into()
+    }
+
+    pub(crate) fn map_from_host(&self, point: [f64; 3]) -> DVec3 {
+        DVec3::from(point) + self.origin
+    }
+
+    pub(crate) fn grid_from_host(&self, point: [f64; 3]) -> DVec3 {
+        self.layout.grid_from_world(self.map_from_host(point))
+    }
+
+    pub(crate) fn host_from_grid(&self, point: DVec3) -> DVec3 {
+        point * self.layout.scale() + DVec3::Y * self.layout.height_offset - self.origin
     }
 
     /// Tiles in the cache.
@@ -106,6 +145,11 @@ impl Terrain {
     /// Whether any tile that was asked for has yet to become resident.
     pub fn is_loading(&self) -> bool {
         self.cache.roots.is_empty() || !self.loading.is_empty()
+    }
+
+    /// Whether a tile is loading, or will be at the next update.
+    pub(crate) fn is_wished_for(&self) -> bool {
+        self.is_loading() || !(self.wishes.is_empty() || self.is_full)
     }
 
     /// Takes in tiles that have arrived, and asks for those that views have missed since the last call.
@@ -125,9 +169,10 @@ impl Terrain {
                 None => {}
             }
         }
-        if self.cache.changes != changes && self.hollows.0.is_some() {
-            self.fit_hollows();
+        if self.cache.changes != changes {
+            self.redraft()?;
         }
+        self.take_asked().into_iter().for_each(|key| _ = self.want_tile(key));
         self.request_wishes();
         self.round += 1;
         Ok(())
@@ -142,7 +187,7 @@ impl Terrain {
             let changes = self.cache.changes;
             wish(self);
             self.update()?;
-            if !self.is_loading() && self.cache.changes == changes {
+            if (!self.is_loading() && self.cache.changes == changes) || !self.source.can_be_waited_for() {
                 return Ok(());
             }
             while self.cache.changes == changes
@@ -173,7 +218,7 @@ impl Terrain {
             });
             if key.level == top {
                 match answer {
-                    Ok(tile) => self.receive_root(tile),
+                    Ok(tile) => self.receive_root(tile)?,
                     Err(error) => self.failed_root = Some(error),
                 }
                 continue;
@@ -195,14 +240,15 @@ impl Terrain {
         self.failed_root.clone().map_or(Ok(()), Err)
     }
 
-    fn receive_root(&mut self, tile: Tile) {
+    fn receive_root(&mut self, tile: Tile) -> Result<()> {
         let [across, down] = self.layout.tiles_at(tile.key().level);
         self.arrived_roots.push(tile);
         if self.cache.roots.is_empty() && self.arrived_roots.len() == (across * down) as usize {
             self.arrived_roots.sort_by_key(|tile| (tile.key().z, tile.key().x));
             self.cache.set_roots(std::mem::take(&mut self.arrived_roots).into_iter());
-            self.fit_hollows();
+            return self.redraft();
         }
+        Ok(())
     }
 
     fn request_wishes(&mut self) {

@@ -1,8 +1,9 @@
 //! One node of the quadtree: its heights, and everything derived from them that culling and drawing need.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use glam::{IVec3, UVec2};
+use glam::{DVec2, IVec3, UVec2};
 
 use super::clusters::Clusters;
 use super::constants::{TILE_QUADS, TILE_SAMPLES};
@@ -11,8 +12,12 @@ use super::packed::PackedHeights;
 use super::rim::{Ground, QuadMask, Rim};
 use super::stitch::Gaps;
 use crate::error::{Result, require};
+use crate::geometry::bilinear::bilinear;
 
 static REVISIONS: AtomicU64 = AtomicU64::new(1);
+
+/// Each material's share of a sample, out of 255. What is left goes by the rules.
+pub(crate) type Paint = [u8; 8];
 
 /// What a tile's descendants add to it, in height steps.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -41,6 +46,8 @@ pub struct Tile {
     heights: PackedHeights,
     pub(crate) clusters: Clusters,
     pub(crate) rim: Rim,
+    /// For each of its samples, if any has been painted.
+    pub(crate) paint: Option<Arc<[Paint]>>,
 }
 
 impl Tile {
@@ -65,6 +72,34 @@ impl Tile {
         is_hole: impl Fn(u32, u32) -> bool,
     ) -> Result<Self> {
         Self::build(layout, key, heights, detail, Some(&is_hole))
+    }
+
+    /// `holes` has a word for each row of quads, with a bit for each hole.
+    pub(crate) fn from_rows(
+        layout: &Layout,
+        key: TileKey,
+        heights: &[i32],
+        detail: TileDetail,
+        holes: Option<&[u128]>,
+    ) -> Result<Self> {
+        match holes {
+            None => Self::new(layout, key, heights, detail),
+            Some(rows) => Self::with_holes(layout, key, heights, detail, |i, j| rows[j as usize] >> i & 1 == 1),
+        }
+    }
+
+    pub(crate) fn painted(self, paint: Option<Arc<[Paint]>>) -> Self {
+        Self { paint, ..self }
+    }
+
+    /// The painted share of each material at a (column, row) within the tile.
+    pub(crate) fn paint_at(&self, sample: DVec2) -> [f32; 8] {
+        let Some(paint) = &self.paint else { return [0.0; 8] };
+        let vertex = (sample - self.key.first_sample().as_dvec2()) / f64::from(1 << self.key.level) + 1.0;
+        let share = |material: usize| {
+            bilinear(UVec2::splat(TILE_SAMPLES), vertex.as_vec2(), |at| f32::from(paint[at][material]))
+        };
+        std::array::from_fn(|material| share(material) / 255.0)
     }
 
     fn build(
@@ -92,6 +127,7 @@ impl Tile {
             heights: PackedHeights::new(heights, min, max),
             clusters,
             rim: Rim::new(layout, key, ground),
+            paint: None,
         })
     }
 
@@ -106,6 +142,7 @@ impl Tile {
             heights: self.heights.clone(),
             clusters: Clusters::new(&heights, &ground),
             rim: Rim::new(layout, self.key, ground),
+            paint: self.paint.clone(),
             ..*self
         }
     }

@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use glam::DVec2;
+use glam::{DVec2, DVec3};
 
 use super::stream::Terrain;
 use crate::error::Result;
@@ -28,13 +28,15 @@ const CANDIDATES: u32 = 96;
 struct Survey<'a> {
     terrain: &'a Terrain,
     extent: DVec2,
+    water: f64,
     /// The radius within which other ground counts as a place's surroundings, in metres.
     reach: f64,
 }
 
 impl Survey<'_> {
     fn height(&self, at: DVec2) -> Option<f64> {
-        self.terrain.coarse_ground_height(at.x, at.y)
+        let origin = self.terrain.origin;
+        Some(self.terrain.coarse_ground_height(at.x - origin.x, at.y - origin.z)? + origin.y)
     }
 
     /// Heights on a circle, where there is ground.
@@ -49,14 +51,13 @@ impl Survey<'_> {
 
     /// The dry place with the best score within a square, given as a share of the map.
     fn best(&self, centre: DVec2, share: f64, score: impl Fn(DVec2, f64) -> f64) -> Option<DVec2> {
-        let water = self.terrain.layout().water_level.unwrap_or(f64::NEG_INFINITY);
         let places = (0..CANDIDATES * CANDIDATES).map(|index| {
             let cell = DVec2::new(f64::from(index % CANDIDATES), f64::from(index / CANDIDATES));
             centre + (cell / f64::from(CANDIDATES) - 0.5) * share * self.extent
         });
         // Ties, as on flat ground, go to the middle.
         let scored = places.filter_map(|at| {
-            let height = self.height(at).filter(|&height| height > water)?;
+            let height = self.height(at).filter(|&height| height > self.water)?;
             Some((score(at, height) - 1e-9 * at.distance(centre), at))
         });
         scored.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, at)| at)
@@ -93,13 +94,16 @@ impl Survey<'_> {
 }
 
 impl Terrain {
-    /// Finds a viewpoint. It depends on the terrain alone, and blocks until the ground under it has arrived.
-    pub fn viewpoint(&mut self, kind: Viewpoint) -> Result<Camera> {
+    /// Finds a viewpoint above the water, which is at `water_level` on the map or else at the layout's. It depends on
+    /// nothing else, and blocks until the ground under it has arrived.
+    pub fn viewpoint(&mut self, kind: Viewpoint, water_level: Option<f64>) -> Result<Camera> {
         self.settle(|_| ())?;
-        let layout = *self.layout();
+        let (layout, origin) = (self.unedited_layout(), self.origin);
+        let water = water_level.or(layout.water_level).unwrap_or(f64::NEG_INFINITY);
+        let placed = |camera: Camera| Camera { position: (DVec3::from(camera.position) - origin).into(), ..camera };
         let extent = DVec2::from(layout.extent());
         let [lowest, highest] = layout.height_range.map(|steps| layout.metres(steps));
-        let survey = Survey { terrain: self, extent, reach: extent.min_element() / 8.0 };
+        let survey = Survey { terrain: self, extent, water, reach: extent.min_element() / 8.0 };
         let reach = survey.reach;
         // Standing height, unless the samples are so far apart that one triangle would fill the view, or the
         // map so small that it would be lost below.
@@ -124,14 +128,14 @@ impl Terrain {
             }
             Viewpoint::Summit => (survey.find(0.9, |_, height| height), 10.0 * stature, -12.0),
             Viewpoint::Aerial => {
-                let y = highest + (0.5 * (highest - lowest)).max(0.08 * extent.max_element());
+                let y = highest.max(water) + (0.5 * (highest - lowest)).max(0.08 * extent.max_element());
                 let camera = Camera::new([0.15 * extent.x, y, 0.9 * extent.y], 0.0, 0.0);
-                return Ok(camera.looking_at([extent.x / 2.0, lowest, extent.y / 2.0]));
+                return Ok(placed(camera.looking_at([extent.x / 2.0, lowest, extent.y / 2.0])));
             }
         };
         let coarse = survey.height(place).unwrap_or(highest);
         let yaw = survey.widest_view(place, coarse + lift);
-        let ground = self.wait_for_ground(place.x, place.y)?.unwrap_or(coarse);
-        Ok(Camera::new([place.x, ground + lift, place.y], yaw, pitch))
+        let ground = self.wait_for_ground(place.x - origin.x, place.y - origin.z)?.map_or(coarse, |y| y + origin.y);
+        Ok(placed(Camera::new([place.x, ground.max(water) + lift, place.y], yaw, pitch)))
     }
 }

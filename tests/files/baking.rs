@@ -85,7 +85,7 @@ impl TileMaker for Failing {
 fn any_terrain_bakes_to_the_same_tiles() {
     let (maker, folder) = (Failing(sample_grid().in_memory(0.1), 9), Folder::new());
     let output = folder.path().join("out.hzt");
-    Heightmap::bake_tiles(&maker, &output, |_| ()).unwrap();
+    Heightmap::save_tiles(&maker, &Default::default(), &output, |_| ()).unwrap();
     let map = Heightmap::open(&[output], &no_flags()).unwrap();
     assert_eq!((map.layout(), steps(&map).values), (maker.layout(), steps(&maker).values));
     assert!(
@@ -102,7 +102,10 @@ fn a_bake_that_fails_leaves_the_old_output_or_nothing() {
     let (input, old) = (folder.write("in.tif", damaged), folder.write("old.hzt", "as it was"));
     for output in [&old, &folder.path().join("new.hzt")] {
         assert_refused(Heightmap::bake(&[&input], &no_flags(), output, |_| ()), &["in.tif"]);
-        assert_refused(Heightmap::bake_tiles(&Failing(sample_grid().in_memory(1.0), 1), output, |_| ()), &["luck"]);
+        assert_refused(
+            Heightmap::save_tiles(&Failing(sample_grid().in_memory(1.0), 1), &Default::default(), output, |_| ()),
+            &["luck"],
+        );
     }
     assert_refused(Heightmap::bake(&[&input], &no_flags(), &input, |_| ()), &["in.tif", "ends in .hzt"]);
     assert_refused(Heightmap::bake(&[&input], &no_flags(), input.join("a.hzt"), |_| ()), &["a.hzt", "its folder"]);

@@ -2,7 +2,9 @@
 
 use std::sync::Arc;
 
-use hiz_terrain::{Block, Camera, Caves, Cull, DebugView, Lens, Lod, Scene, Shading, Terrain, Threaded};
+use hiz_terrain::{
+    Block, Camera, Caves, Cull, DebugView, Edit, Habitat, Lens, Lod, PlantKind, Scene, Shading, Terrain, Threaded, Tool,
+};
 
 use crate::rig::{Rig, SIZE, flat, ground_pixels, heightmap, with_lens};
 
@@ -94,6 +96,32 @@ fn cave_walls_hide_the_terrain_and_other_caves_and_sabotage_shows() {
     let camera = Camera::new([260.0, 42.0, 300.0], 90.0, 0.0);
     rig.differences(&camera, SIZE);
     assert!(rig.differences(&camera, SIZE).iter().all(|&pixels| pixels > 0));
+}
+
+#[test]
+fn walls_hide_plants_and_none_hangs_over_a_hole() {
+    let mut rig = hill(0.5);
+    rig.landscape.set_plants(vec![PlantKind::scattered("bush".parse().unwrap(), Habitat::new(0.2))]).unwrap();
+    let down_the_shaft = with_lens(Camera::new([333.0, 130.0, 305.0], 0.0, -90.0), Lens::Orthographic(1.0));
+    assert!(rig.check(&down_the_shaft, [32, 32]).iter().all(|&depth| depth > 89.0));
+    for (camera, share) in [(Camera::new([300.0, 11.5, 301.5], 20.0, 15.0), 1000), (Camera::new(EYE, 270.0, 0.0), 10)] {
+        rig.check(&camera, SIZE);
+        let in_frustum = rig.reference.view.plant_census().in_frustum;
+        for stats in rig.modes.iter_mut().map(|mode| mode.view.stats()) {
+            assert!(share * stats.plants.drawn < in_frustum, "{stats:?} of {in_frustum}");
+        }
+    }
+}
+
+#[test]
+fn a_cave_is_closed_as_its_ground_is_edited_and_then_built_into_the_new() {
+    let mut rig = hill(0.5);
+    let camera = Camera::new([300.0, 120.0, 300.5], 0.0, -90.0);
+    rig.landscape.edit(&Edit::new(Tool::Flatten(41.5), [300.0, 300.0], 20.0)).unwrap();
+    assert!((middle(&rig.check(&camera, SIZE)) - 78.5).abs() < 0.01);
+    rig.landscape.caves.as_mut().unwrap().wait_for(&mut rig.landscape.terrain, EYE).unwrap();
+    let depths = rig.check(&camera, SIZE);
+    assert!((middle(&depths) - 80.0).abs() < 0.01 && ground_pixels(&depths) == depths.len());
 }
 
 #[test]

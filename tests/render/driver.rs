@@ -1,7 +1,8 @@
 //! Limits, misuse, a lost device, and selection on the GPU.
 
 use hiz_terrain::{
-    Camera, Cull, DebugView, Demo, Landscape, Lod, Offscreen, Renderer, Select, Terrain, Threaded, View, wgpu,
+    Camera, Cull, DebugView, Demo, Edit, Landscape, Lod, Offscreen, Renderer, Select, Terrain, Threaded, Tool, View,
+    wgpu,
 };
 
 use crate::rig::{Rig, SIZE, flat, ground_pixels, hills, offscreen, terrain};
@@ -33,13 +34,14 @@ fn a_camera_that_is_not_a_number_is_an_error_and_an_absurd_one_is_not() {
 }
 
 #[test]
-fn after_a_lost_device_a_new_renderer_draws_the_same_picture_from_the_same_terrain_and_view() {
+fn after_a_lost_device_a_new_renderer_draws_the_same_picture_from_the_same_terrain_edits_and_view() {
     // One at a time: OpenGL's contexts share a display.
     let _turn = offscreen();
     let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle_from_env());
     let (mut landscape, mut view, settings) =
         (Landscape::new(terrain([257, 257], 2.0, hills)), View::default(), flat(Cull::Auto, Lod::default()));
     landscape.terrain.wait_for(&over_the_hills(), SIZE, settings.lod).unwrap();
+    landscape.edit(&Edit::new(Tool::Raise(300.0), [100.0, 130.0], 40.0)).unwrap();
     let [before, after] = [(); 2].map(|()| {
         let adapter = pollster::block_on(instance.request_adapter(&Default::default())).unwrap();
         let (device, queue) =
@@ -50,7 +52,7 @@ fn after_a_lost_device_a_new_renderer_draws_the_same_picture_from_the_same_terra
         device.destroy();
         depths
     });
-    assert!(ground_pixels(&before) > 10_000 && before == after);
+    assert!(ground_pixels(&before) > 10_000 && before[160] < 70.0 && before == after);
 }
 
 #[test]
@@ -60,7 +62,7 @@ fn selection_on_the_gpu_streams_in_the_tiles_that_the_cpu_would_or_is_refused_wi
     let (mut by_cpu, mut by_gpu, mut view) = (demo(), Landscape::new(demo()), View::default());
     let (camera, mut settings) = (Camera::new([9000.0, 1500.0, 6000.0], 0.0, 90.0), flat(Cull::Gpu, Lod::Distance));
     settings.select = Select::Gpu;
-    if let Err(reason) = offscreen.renderer().resolve(Cull::Gpu) {
+    if let Err(reason) = offscreen.renderer().resolve(&settings) {
         assert_eq!(
             offscreen.draw(&mut view, &mut by_gpu, &camera, SIZE, &settings).unwrap_err().to_string(),
             reason.to_string()

@@ -240,7 +240,7 @@ fn the_demos_presets_stay_within_their_budgets() {
     const FULL_HD: [u32; 2] = [1920, 1080];
     let mut rig = Rig::new(Terrain::new(Threaded::new(Demo::new().unwrap())).unwrap(), Lod::Distance);
     for kind in [Viewpoint::Valley, Viewpoint::Slope, Viewpoint::Summit, Viewpoint::Aerial] {
-        let camera = rig.landscape.terrain.viewpoint(kind).unwrap();
+        let camera = rig.landscape.terrain.viewpoint(kind, None).unwrap();
         rig.check(&camera, FULL_HD);
         let census = rig.reference.view.selection(&rig.landscape.terrain).census();
         assert!(census.tiles_in_frustum <= 200 && census.tile_bytes_in_frustum <= 10_000_000, "{kind:?}: {census:?}");

@@ -2,6 +2,8 @@
 
 mod caves;
 mod driver;
+mod edits;
+mod embedding;
 mod geometry;
 mod light;
 mod lit;

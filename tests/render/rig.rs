@@ -66,7 +66,7 @@ impl Rig {
         let mode = |settings| Mode { settings, view: View::default() };
         let all = [flat(Cull::Cpu, lod), boxes, flat(Cull::Gpu, lod), gpu_select];
         let modes =
-            all.into_iter().filter(|settings| offscreen.renderer().resolve(settings.cull).is_ok()).map(mode).collect();
+            all.into_iter().filter(|settings| offscreen.renderer().resolve(settings).is_ok()).map(mode).collect();
         Self { offscreen, landscape: Landscape::new(terrain), reference: mode(flat(Cull::None, lod)), modes }
     }
 

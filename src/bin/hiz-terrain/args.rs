@@ -98,6 +98,14 @@ enum Layer {
     Caves,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Samples {
+    #[value(name = "1")]
+    One = 1,
+    #[value(name = "4")]
+    Four = 4,
+}
+
 #[derive(Debug, Clone, clap::Args)]
 #[command(next_help_heading = "Drawing")]
 pub struct DrawArgs {
@@ -149,15 +157,18 @@ pub struct DrawArgs {
     /// How the ground is coloured
     #[arg(long, ignore_case = true, default_value = "full")]
     shading: ShadingArg,
-    /// The time of day: hours, as in 17.5 or 17:30, or dawn, noon or dusk [default: 15:30]
+    /// The time of day: hours, as in 17.5 or 17:30, or dawn, noon, dusk or night [default: 15:30]
     #[arg(long, value_name = "HOURS")]
     pub time: Option<Sun>,
-    /// Dust in the air; 1 is a clear day in the mountains
-    #[arg(long, value_name = "K", default_value_t = Settings::default().haze, value_parser = within(0.0..=100.0))]
-    haze: f64,
-    /// How much of the sky has cloud, from 0 to 1
-    #[arg(long, value_name = "SHARE", default_value_t = Settings::default().clouds, value_parser = within(0.0..=1.0))]
-    clouds: f64,
+    /// Dust in the air; 1 is a clear day in the mountains [default: 1]
+    #[arg(long, value_name = "K", value_parser = within(0.0..=100.0))]
+    pub haze: Option<f64>,
+    /// How much of the sky has cloud, from 0 to 1 [default: 0.3]
+    #[arg(long, value_name = "SHARE", value_parser = within(0.0..=1.0))]
+    pub clouds: Option<f64>,
+    /// Samples per pixel
+    #[arg(long, default_value = "1")]
+    msaa: Samples,
     /// A debug view: lod, clusters, wireframe, pages, cpu-buffer, cave-search, or a level as in pyramid:2 or
     /// cave-boxes:0
     #[arg(long, value_name = "VIEW", value_parser = debug_view)]
@@ -183,11 +194,16 @@ impl DrawArgs {
         settings.layers.plants = self.layers.contains(&Layer::Plants);
         (settings.plant_cull, settings.outline_hidden_plants) =
             (PLANT_STAGES[self.plant_cull as usize], self.outline_hidden);
-        (settings.haze, settings.clouds) = (self.haze, self.clouds);
+        settings.samples = self.msaa as u32;
         settings.occluder_boxes = self.occluders == OccludersArg::Boxes;
         (settings.layers.caves, settings.cave_culling) = (self.has_caves(), self.caves.stages());
         settings.debug = self.debug;
         Ok(settings)
+    }
+
+    /// Without the cameras and the route, which were for the first terrain.
+    pub fn for_another_terrain(&self) -> Self {
+        Self { camera: Vec::new(), route: None, frames: None, ..self.clone() }
     }
 
     pub fn has_caves(&self) -> bool {
@@ -209,6 +225,10 @@ pub fn in_mode(mut settings: Settings, cull: Cull) -> Settings {
         settings.select = Select::Cpu;
     }
     settings
+}
+
+pub fn milliseconds(time: std::time::Duration) -> f64 {
+    time.as_nanos() as f64 / 1e6
 }
 
 /// An error that exits with 2.

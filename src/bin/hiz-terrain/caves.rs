@@ -1,7 +1,7 @@
-//! What the program does about caves: their flags, the tour's way through them, and the frames that `verify` checks.
+//! What the program does about caves: their flags, their row of the HUD and the tour's way through them.
 
 use clap::ValueEnum;
-use hiz_terrain::{Block, Camera, CaveCulling, Caves, FrameStats, Lens, Settings};
+use hiz_terrain::{CaveCulling, Caves, FrameStats, Settings};
 
 use crate::flight::route::{Key, Route};
 
@@ -64,44 +64,4 @@ pub fn with_caves(tour: &Route) -> Route {
     let climb = Key { time: 6.0, camera: [10_200.0, 270.0, 10_300.0, -12.0, 4.0] };
     let descent = Key { time: end + 5.0, camera: [9300.0, 250.0, 9730.0, -80.0, -8.0] };
     tour.with_detour([156.0, 171.0], end + 10.0, [climb].into_iter().chain(inside).chain([descent]))
-}
-
-/// A box of blocks to set.
-pub type Edit = ([f64; 3], [f64; 3], Block);
-
-/// Hard frames in the demo's caves, each with the edit to make before it.
-pub fn shots() -> Vec<(&'static str, Camera, Option<Edit>)> {
-    let (flight, tunnel) = (Caves::demo_flight(), Caves::demo_viewpoint());
-    let changed = |mut camera: Camera, change: fn(&mut Camera)| {
-        change(&mut camera);
-        camera
-    };
-    let back = |camera| changed(camera, |camera| (camera.yaw, camera.pitch) = (camera.yaw + 180.0, -camera.pitch));
-    let ravine = flight.len() * 3 / 4;
-    let [x, y, z] = tunnel.position;
-    let window = ([x - 2.0, y - 1.0, z - 14.0], [x + 2.0, y + 150.0, z - 6.0], Block::AIR);
-    let wall = ([x - 9.0, y - 6.0, z - 4.0], [x + 9.0, y - 1.0, z - 4.0], Block::painted([200, 60, 40]));
-    vec![
-        ("into a mouth", flight[20], None),
-        ("into a mouth", flight[21], None),
-        ("out of a mouth", back(flight[38]), None),
-        ("along the ravine", flight[ravine], None),
-        ("along the ravine", back(flight[ravine + 1]), None),
-        (
-            "above the ravine",
-            changed(flight[ravine], |camera| (camera.position[1], camera.pitch) = (camera.position[1] + 90.0, -45.0)),
-            None,
-        ),
-        (
-            "orthographic ravine",
-            changed(flight[ravine], |camera| {
-                (camera.position[1], camera.pitch, camera.lens) = (700.0, -80.0, Lens::Orthographic(150.0))
-            }),
-            None,
-        ),
-        ("inside rock", changed(tunnel, |camera| camera.position[1] -= 12.0), None),
-        ("in a tunnel", tunnel, None),
-        ("after digging", changed(tunnel, |camera| camera.pitch += 25.0), Some(window)),
-        ("after building", tunnel, Some(wall)),
-    ]
 }

@@ -3,16 +3,25 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use hiz_terrain::{Camera, Caves, Landscape, Sun, Terrain, Threaded, TileMaker, Viewpoint};
+use hiz_terrain::{
+    Camera, Caves, Heightmap, Landscape, Settings, Sun, Terrain, Threaded, TileMaker, TileSource, Viewpoint,
+};
 
 use crate::args::DrawArgs;
 use crate::flight::route::Route;
 use crate::flight::spot::{Height, Spot};
 use crate::flight::tour;
-use crate::input::InputArgs;
 
 /// The demo's tour, as `render --save-route` planned it. It is stored so that benchmarks keep their flight.
 const DEMO_ROUTE: &str = include_str!("../../../data/demo_route.json");
+
+/// What a scene file says of the light and the air.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Weather {
+    pub time: Option<Sun>,
+    pub haze: Option<f64>,
+    pub clouds: Option<f64>,
+}
 
 pub struct World {
     pub landscape: Landscape,
@@ -21,70 +30,87 @@ pub struct World {
     pub caveats: Vec<String>,
     /// A scene file's start camera.
     pub start: Option<Spot>,
+    pub weather: Weather,
     pub has_demo_caves: bool,
-    /// X and Z of each block model.
-    pub models: Vec<[f64; 2]>,
-    time: Option<Sun>,
-    maker: Arc<dyn TileMaker>,
+    /// What makes its tiles, unless they come from afar; and the same again if that is a file.
+    pub maker: Option<Arc<dyn TileMaker>>,
+    #[cfg_attr(target_family = "wasm", expect(dead_code, reason = "a page saves nothing"))]
+    pub heightmap: Option<Arc<Heightmap>>,
+    /// Starts a terrain with a cache of so many tiles.
+    stream: Box<dyn Fn(u32) -> hiz_terrain::Result<Terrain> + Send>,
     is_demo: bool,
     viewpoints: HashMap<Viewpoint, Camera>,
 }
 
 impl World {
-    pub fn open(input: &InputArgs) -> hiz_terrain::Result<Self> {
-        let opened = input.open()?;
-        let start = opened.camera.as_deref().map(str::parse).transpose();
-        let mut landscape = Landscape::new(Terrain::new(Threaded::new(opened.maker.clone()))?);
-        landscape.set_look(opened.look)?;
-        landscape.set_plants(opened.plants)?;
-        let caves = landscape.caves.insert(Caves::new(opened.maker.clone()));
-        // They do not fit an exaggerated demo.
-        let has_demo_caves = opened.heightmap.is_none() && caves.add_demo().is_ok();
-        opened.blocks.iter().try_for_each(|model| model.add_to(caves))?;
+    /// Bare ground.
+    pub fn new<S: TileSource + 'static>(
+        name: String,
+        source: impl Fn() -> S + Send + 'static,
+    ) -> hiz_terrain::Result<Self> {
+        let stream = Box::new(move |tiles| Terrain::with_capacity(source(), tiles));
         Ok(Self {
-            landscape,
-            has_demo_caves,
-            models: opened.blocks.iter().map(|model| model.placement.at).collect(),
-            time: opened.time,
-            start: start.map_err(|cause| hiz_terrain::Error::file(&opened.name, format!("camera: {cause}")))?,
-            caveats: opened
-                .heightmap
-                .iter()
-                .flat_map(|map| map.info().warnings.iter().chain(&map.info().assumptions))
-                .cloned()
-                .collect(),
-            name: opened.name,
-            maker: opened.maker,
-            is_demo: input.read.inputs.is_empty(),
+            landscape: Landscape::new(stream(Terrain::DEFAULT_CAPACITY)?),
+            name,
+            caveats: Vec::new(),
+            start: None,
+            weather: Weather::default(),
+            has_demo_caves: false,
+            maker: None,
+            heightmap: None,
+            stream,
+            is_demo: false,
             viewpoints: HashMap::new(),
         })
     }
 
-    /// The sun of the flags, or else of the scene file.
-    pub fn sun(&self, args: &DrawArgs) -> Sun {
-        args.time.or(self.time).unwrap_or_default()
+    /// Ground that can be dug.
+    pub fn made_by(name: String, maker: Arc<dyn TileMaker>) -> hiz_terrain::Result<Self> {
+        let own = maker.clone();
+        let mut world = Self::new(name, move || Threaded::new(own.clone()))?;
+        (world.landscape.caves, world.maker) = (Some(Caves::new(maker.clone())), Some(maker));
+        Ok(world)
     }
 
-    /// Starts again with an empty cache of at most so many tiles.
-    pub fn restart(&mut self, max_tiles: u32) -> hiz_terrain::Result<()> {
-        self.landscape.terrain =
-            Terrain::with_capacity(Threaded::new(self.maker.clone()), max_tiles.min(Terrain::DEFAULT_CAPACITY))?;
-        Ok(())
+    /// With its caves, unless `demo` is exaggerated.
+    pub fn demo(demo: Arc<dyn TileMaker>) -> hiz_terrain::Result<Self> {
+        let mut world = Self::made_by("demo".into(), demo)?;
+        world.has_demo_caves = world.landscape.caves.as_mut().is_some_and(|caves| caves.add_demo().is_ok());
+        Ok(Self { is_demo: true, ..world })
+    }
+
+    /// Gives the settings the light and air of the flags, or else of the scene file.
+    pub fn light(&self, settings: &mut Settings, args: &DrawArgs) {
+        let (usual, scene) = (Settings::default(), self.weather);
+        settings.sun = args.time.or(scene.time).unwrap_or(usual.sun);
+        settings.haze = args.haze.or(scene.haze).unwrap_or(usual.haze);
+        settings.clouds = args.clouds.or(scene.clouds).unwrap_or(usual.clouds);
+    }
+
+    fn water_level(&self) -> Option<f64> {
+        self.landscape.look().water_level.or(self.landscape.terrain.layout().water_level)
     }
 
     /// Shrinks the cache to what a device can hold.
     pub fn fit(&mut self, max_tiles: u32) -> hiz_terrain::Result<()> {
-        if max_tiles < Terrain::DEFAULT_CAPACITY { self.restart(max_tiles) } else { Ok(()) }
+        if max_tiles < Terrain::DEFAULT_CAPACITY {
+            self.landscape.terrain = (self.stream)(max_tiles)?;
+        }
+        Ok(())
     }
 
     pub fn camera_at(&mut self, spot: Spot) -> hiz_terrain::Result<Camera> {
         match spot {
             Spot::Preset { kind, turn } => {
+                let water_level = self.water_level();
+                let terrain = &mut self.landscape.terrain;
                 let mut camera = match self.viewpoints.get(&kind) {
                     Some(&camera) => camera,
-                    None => self.landscape.terrain.viewpoint(kind)?,
+                    None => terrain.viewpoint(kind, water_level)?,
                 };
-                self.viewpoints.insert(kind, camera);
+                if terrain.ground(camera.position[0], camera.position[2]).is_exact {
+                    self.viewpoints.insert(kind, camera);
+                }
                 camera.yaw = (camera.yaw + turn).rem_euclid(360.0);
                 Ok(camera)
             }
@@ -110,16 +136,23 @@ impl World {
     }
 
     /// The places that the flags name or, if they ask for no flight, a scene file's.
-    pub fn cameras(&mut self, args: &DrawArgs) -> hiz_terrain::Result<Vec<Camera>> {
+    pub fn spots<'a>(&self, args: &'a DrawArgs) -> impl Iterator<Item = Spot> + use<'a> {
         let start = self.start.filter(|_| args.camera.is_empty() && args.route.is_none() && args.frames.is_none());
-        args.camera.iter().copied().chain(start).map(|spot| Ok(args.fitted(self.camera_at(spot)?))).collect()
+        args.camera.iter().copied().chain(start)
+    }
+
+    #[cfg(not(target_family = "wasm"))]
+    pub fn cameras(&mut self, args: &DrawArgs) -> hiz_terrain::Result<Vec<Camera>> {
+        self.spots(args).map(|spot| Ok(args.fitted(self.camera_at(spot)?))).collect()
     }
 
     /// The flight of `--route`, or the tour.
     pub fn route(&mut self, args: &DrawArgs) -> hiz_terrain::Result<Route> {
         match &args.route {
             Some(path) => Route::read(path),
-            None if self.is_demo => Route::parse(DEMO_ROUTE).map_err(hiz_terrain::Error::Invalid),
+            None if self.is_demo && self.landscape.look().water_level.is_none() => {
+                Route::parse(DEMO_ROUTE).map_err(hiz_terrain::Error::Invalid)
+            }
             None => self.plan_tour(),
         }
     }
@@ -127,6 +160,6 @@ impl World {
     pub fn plan_tour(&mut self) -> hiz_terrain::Result<Route> {
         let [valley, slope, summit, aerial] =
             Spot::PRESETS.map(|(_, kind)| self.camera_at(Spot::Preset { kind, turn: 0.0 }));
-        Ok(tour::plan(&self.landscape.terrain, [valley?, slope?, summit?, aerial?]))
+        Ok(tour::plan(&self.landscape.terrain, self.water_level(), [valley?, slope?, summit?, aerial?]))
     }
 }

@@ -10,10 +10,11 @@ mod ray;
 #[cfg(test)]
 mod tests;
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use fearless_simd::{Level, dispatch, prelude::*};
 use glam::Vec3;
+use web_time::Instant;
 
 use self::fan::Fan;
 use self::lists::Lists;

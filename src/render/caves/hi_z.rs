@@ -1,6 +1,5 @@
 //! The GPU path for chunks: Hi-Z in the terrain's two phases, and indirect draws. See `shaders/cave_cull.wgsl`.
 
-use bytemuck::Zeroable;
 use glam::{IVec3, IVec4, UVec2};
 use wgpu::BufferUsages;
 
@@ -83,7 +82,7 @@ impl HiZ {
                 (true, true) if sight.eye.aabb(low, high).distance() > NEAREST => CHUNK_POSTPONED,
                 _ => CHUNK_CERTAIN,
             };
-            Candidate { low, high, state, batches: batches(chunk), first: atlas.entry(chunk), ..Candidate::zeroed() }
+            Candidate { low, high, state, batches: batches(chunk), first: atlas.entry(chunk) }
         }));
         // The count is padded to the candidates' alignment.
         let start = size_of::<IVec4>();

@@ -25,7 +25,7 @@ pub(super) type Finish = Option<Style>;
 pub(super) struct CavePipelines {
     /// Group 3: `shaders/cave.wgsl`.
     pub layout: wgpu::BindGroupLayout,
-    compiled: HashMap<(Shape, Finish), wgpu::RenderPipeline>,
+    compiled: HashMap<(Shape, Finish, u32), wgpu::RenderPipeline>,
 }
 
 impl CavePipelines {
@@ -36,7 +36,7 @@ impl CavePipelines {
     }
 
     pub fn set(&mut self, gpu: &Gpu, common: &Pipelines, pass: &mut wgpu::RenderPass, shape: Shape, finish: Finish) {
-        let compiled = self.compiled.entry((shape, finish));
+        let compiled = self.compiled.entry((shape, finish, common.samples));
         pass.set_pipeline(compiled.or_insert_with(|| compile(gpu, common, &self.layout, shape, finish)));
     }
 }
@@ -70,6 +70,7 @@ fn compile(
         gpu.device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor { bind_group_layouts, ..Default::default() });
 
     let mut program = Program { layout: Some(&layout), ..Program::new(&module, [vertex, fragment], format) };
+    program.samples = common.samples_of(finish);
     let (block, marker) =
         (vertex_attr_array![0 => Sint32x4], vertex_attr_array![0 => Float32x3, 1 => Float32x3, 2 => Float32]);
     program.vertices.push(packed(step, if is_marker { &marker } else { &block }));

@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 
 use bytemuck::Zeroable;
-use glam::{IVec3, UVec2, UVec4, Vec2, Vec3, Vec4};
+use glam::{DVec3, IVec3, UVec2, UVec4, Vec2, Vec3, Vec4};
 use wgpu::{BufferUsages, TextureFormat, TextureUsages};
 
 use super::grid_eye;
@@ -19,7 +19,7 @@ use crate::plants::plot::PLOT_PLANTS;
 use crate::plants::seat::on_grid;
 use crate::plants::stand::Stand;
 use crate::render::cluster_list::LIST_WIDTH;
-use crate::render::depth_pyramid::{DepthPyramid, PyramidKernels};
+use crate::render::depth_pyramid::{DepthPyramid, PyramidKernels, Source};
 use crate::render::gpu::Bound::{Buffer, Texture};
 use crate::render::gpu::{BoundKernel, Gpu, Kernel};
 use crate::render::gpu_cull::CULL_GROUP;
@@ -32,6 +32,8 @@ use crate::terrain::snapshot::Sight;
 pub(in crate::render) const MAX_PLANT_DRAWS: u32 = MAX_MODELS * LEVELS;
 /// Words of the tally that are read back: the plants drawn in each phase, and phase one's rejects.
 const COUNTS: usize = 3;
+/// An eye that has moved more metres than this in one frame has jumped.
+const JUMP: f64 = 60.0;
 
 shared! {
     /// See `shaders/plant_cull.wgsl`.
@@ -129,6 +131,7 @@ pub(super) struct GpuCull {
     /// The terrain's lacks the plants, so they have their own. The camera is all zero until it is built.
     pyramid: Option<(DepthPyramid, Eye)>,
     eye: Eye,
+    position: DVec3,
     readback: Readback,
 }
 
@@ -160,6 +163,7 @@ impl GpuCull {
             plots: 0,
             pyramid: None,
             eye: Eye::zeroed(),
+            position: DVec3::ZERO,
             readback: Readback::new(gpu, 4 * COUNTS as u64),
         }
     }
@@ -244,11 +248,15 @@ impl GpuCull {
             self.upload_stock(gpu, stand, models)?;
         }
         self.upload_fan(gpu, stand, sight, settings);
-        let (size, sabotaged) = (sight.projection.viewport.size, settings.sabotage);
-        self.pyramid.take_if(|(pyramid, _)| (pyramid.size, pyramid.sabotaged) != (size, sabotaged));
+        let source = Source::new(sight, settings.sabotage);
+        self.pyramid.take_if(|(pyramid, _)| pyramid.source != source);
         let (_, built_for) =
-            self.pyramid.get_or_insert_with(|| (DepthPyramid::new(gpu, &kernels.1, size, sabotaged), Eye::zeroed()));
+            self.pyramid.get_or_insert_with(|| (DepthPyramid::new(gpu, &kernels.1, source), Eye::zeroed()));
         self.eye = grid_eye(Eye::new(sight), stand.eye);
+        if std::mem::replace(&mut self.position, stand.eye).distance(stand.eye) > JUMP {
+            // What another place's pyramid lets through is no guess worth drawing.
+            *built_for = Eye::zeroed();
+        }
         for (number, pyramid_eye) in (0..).zip([*built_for, self.eye]) {
             let (eye, planes, draws_all) = (self.eye, sight.frustum.planes, settings.cull_from.is_some().into());
             let phase =

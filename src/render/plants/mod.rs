@@ -6,9 +6,9 @@ pub(super) mod shadow;
 pub(super) mod table;
 
 use std::sync::Arc;
-use std::time::Instant;
 
 use glam::{DVec3, Vec3};
+use web_time::Instant;
 use wgpu::{BindGroup, LoadOp};
 
 use self::gpu_cull::{GpuCull, Kernels};
@@ -74,7 +74,7 @@ fn grid_eye(like: Eye, at: DVec3) -> Eye {
 /// Brings a camera's near plane in before the nearest plant. `stand` has followed the camera `followed`.
 pub(super) fn make_room(sight: &mut Sight, stand: &Stand, followed: &Sight) {
     let Projection { viewport, near, far, .. } = sight.projection;
-    if near > LEAST_NEAR {
+    if near > LEAST_NEAR && !sight.is_near_fixed {
         let stretch = viewport.corner_stretch() / 0.9;
         let room = stand.clearance(position(sight, stand, followed), (near * stretch) as f32);
         sight.projection = Projection::new(viewport, (f64::from(room) / stretch).clamp(LEAST_NEAR, near), far);

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use wgpu::util::{BufferInitDescriptor, DeviceExt, TextureDataOrder};
+use wgpu::util::{DeviceExt, TextureDataOrder};
 use wgpu::{BindGroup, BindGroupLayout, BufferUsages, CompareFunction, ShaderStages, TextureSampleType};
 
 use crate::plants::model::{Mesh, Picture};
@@ -56,8 +56,8 @@ pub(in crate::render) struct Models {
     pub(super) draws: Vec<Option<Draw>>,
     pub(super) frame_layout: BindGroupLayout,
     draw_layout: BindGroupLayout,
-    /// By style, and whether it is for impostors.
-    pipelines: HashMap<(PlantStyle, bool), wgpu::RenderPipeline>,
+    /// By style, whether it is for impostors, and samples.
+    pipelines: HashMap<(PlantStyle, bool, u32), wgpu::RenderPipeline>,
 }
 
 /// Of some of a picture's levels.
@@ -132,9 +132,7 @@ impl Models {
         sampler: &wgpu::Sampler,
         textures: [&wgpu::TextureView; 2],
     ) -> Draw {
-        let buffer = |contents: &[u8], usage| {
-            self.gpu.device.create_buffer_init(&BufferInitDescriptor { label: Some("plant"), contents, usage })
-        };
+        let buffer = |contents: &[u8], usage| self.gpu.buffer_of("plant", contents, usage);
         let (vertices, indices) =
             mesh.map_or((4, &[0, 1, 3, 0, 3, 2][..]), |it| (it.vertices.len() as u32, &it.indices));
         let batch = (BATCH_VERTICES / vertices.max(1)).max(1);
@@ -176,6 +174,7 @@ impl Models {
         let depth = Some((CompareFunction::Greater, true));
         let mut program = Program { layout: Some(&layout), depth, ..Program::new(&module, entries, shared.format) };
         program.vertices.extend((!is_card).then(|| packed(wgpu::VertexStepMode::Vertex, &attributes)));
+        program.samples = if style == PlantStyle::Cast { 1 } else { shared.samples };
         program.targets.retain(|_| style != PlantStyle::Cast);
         self.gpu.pipeline(program)
     }
@@ -192,7 +191,7 @@ impl Models {
         let (levels, count) = (LEVELS as usize, self.draws.len());
         for number in (0..levels).flat_map(|level| (level..count).step_by(levels)).filter(|&number| is_needed(number)) {
             let Some(draw) = &self.draws[number] else { continue };
-            let key = (style, draw.vertices.is_none());
+            let key = (style, draw.vertices.is_none(), shared.samples);
             if !self.pipelines.contains_key(&key) {
                 self.pipelines.insert(key, self.compile(shared, style, key.1));
             }

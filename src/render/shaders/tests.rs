@@ -5,7 +5,7 @@ use super::*;
 use crate::render::surface::{look, view};
 use crate::render::uniforms::{self, Shared};
 
-const CPU_PATH: [Module; 19] = [
+const CPU_PATH: [Module; 23] = [
     Module::CavePlain,
     Module::CaveLit,
     Module::Plants(PlantStyle::Lit),
@@ -21,16 +21,28 @@ const CPU_PATH: [Module; 19] = [
     Module::Shade(Shade::Pages),
     Module::Feedback,
     Module::Sky,
-    Module::Water,
+    Module::Water(false),
+    Module::Water(true),
+    Module::Terrain(Style::Lit(Shade::Full)),
+    Module::Terrain(Style::Lit(Shade::Direct)),
+    Module::Terrain(Style::Lit(Shade::Pages)),
     Module::Boxes,
     Module::DepthView,
     Module::CopyDepth,
 ];
-const GPU_PATH: [Module; 6] =
-    [Module::PlantCull, Module::CaveCull, Module::Probe, Module::Pyramid, Module::Cull, Module::Select];
+const GPU_PATH: [Module; 8] = [
+    Module::PlantCull,
+    Module::CaveCull,
+    Module::Probe,
+    Module::Pyramid(false),
+    Module::Pyramid(true),
+    Module::HostCull,
+    Module::Cull,
+    Module::Select,
+];
 
 fn parse(module: Module) -> (naga::Module, naga::valid::ModuleInfo) {
-    let source = module.source();
+    let source = module.source_with(None);
     let parsed =
         naga::front::wgsl::parse_str(&source).unwrap_or_else(|error| panic!("{}", error.emit_to_string(&source)));
     let info = Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&parsed);
@@ -93,7 +105,7 @@ fn host_and_shader_structs_have_the_same_offsets() {
     assert_same_layout::<look::PackedMaterial>(Module::Bake);
     assert_same_layout::<look::Look>(Module::Bake);
     assert_same_layout::<view::PageMap>(Module::Feedback);
-    assert_same_layout::<depth_pyramid::Step>(Module::Pyramid);
+    assert_same_layout::<depth_pyramid::Step>(Module::Pyramid(false));
     assert_same_layout::<depth_pyramid::PyramidLevels>(Module::Cull);
     assert_same_layout::<crate::render::caves::BlockEye>(Module::CavePlain);
     assert_same_layout::<hi_z::Candidate>(Module::CaveCull);

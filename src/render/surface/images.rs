@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use glam::{UVec2, Vec4};
-use wgpu::TextureViewDimension::{D2, D2Array};
+use glam::{UVec2, UVec3, Vec4};
 
-use crate::render::gpu::{Gpu, bytes_of, extent};
+use crate::render::gpu::{Gpu, bytes_of};
 use crate::surface::generate::{self, Maps, SIDE};
 use crate::surface::images::Overlay;
 use crate::surface::look::Look;
@@ -54,28 +53,11 @@ fn levels<'a>(size: UVec2, texels: &'a [[u8; 4]], mips: &'a [Mip]) -> impl Itera
 }
 
 fn create(gpu: &Gpu, label: &str, size: UVec2, layers: u32) -> wgpu::TextureView {
-    let texture = gpu.device.create_texture(&wgpu::TextureDescriptor {
-        label: Some(label),
-        size: wgpu::Extent3d { depth_or_array_layers: layers, ..extent(size) },
-        mip_level_count: size.max_element().ilog2() + 1,
-        sample_count: 1,
-        dimension: wgpu::TextureDimension::D2,
-        format: wgpu::TextureFormat::Rgba8Unorm,
-        usage: wgpu::TextureUsages::TEXTURE_BINDING | wgpu::TextureUsages::COPY_DST,
-        view_formats: &[],
-    });
-    // OpenGL takes 1 layer for a plain texture and 6 or 12 for cubes; these have 1 as a plain one, 2 or 8.
-    let dimension = Some(if layers == 1 { D2 } else { D2Array });
-    texture.create_view(&wgpu::TextureViewDescriptor { dimension, ..Default::default() })
+    gpu.layers(label, size, layers, size.max_element().ilog2() + 1)
 }
 
 fn upload<'a>(gpu: &Gpu, view: &wgpu::TextureView, layer: u32, levels: impl Iterator<Item = (UVec2, &'a [[u8; 4]])>) {
-    for (mip_level, (size, texels)) in (0..).zip(levels) {
-        let origin = wgpu::Origin3d { z: layer, ..wgpu::Origin3d::ZERO };
-        let target = wgpu::TexelCopyTextureInfo { mip_level, origin, ..view.texture().as_image_copy() };
-        let layout = wgpu::TexelCopyBufferLayout { bytes_per_row: Some(4 * size.x), ..Default::default() };
-        gpu.queue.write_texture(target, bytemuck::cast_slice(texels), layout, extent(size));
-    }
+    (0..).zip(levels).for_each(|(mip, (size, texels))| gpu.write_layer(view, UVec3::Z * layer, mip, size, texels));
 }
 
 /// A texture of overlays of one size, from the first level that the device can hold. With none, it is transparent.

@@ -48,7 +48,8 @@ shared! {
         cascades: [Cascade; MAX_CASCADES as usize],
         texel_pixels: f32,
         clouds: f32,
-        _pad: [u32; 2],
+        height: f32,
+        _pad: u32,
     }
 }
 
@@ -113,7 +114,8 @@ impl Sky {
             cascades,
             texel_pixels: texel_pixels as f32,
             clouds: settings.clouds as f32,
-            _pad: [0; 2],
+            height: eye.y as f32,
+            _pad: 0,
         }
     }
 }

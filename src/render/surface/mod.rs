@@ -28,6 +28,7 @@ use self::view::SurfaceView;
 use super::gpu::{Gpu, bytes_of};
 use super::settings::{FrameStats, Settings};
 use super::shaders::Shade;
+use crate::geometry::rect::Rect;
 use crate::landscape::Landscape;
 use crate::surface::pages::{PageGrid, mip_for};
 use crate::surface::placement::Placement;
@@ -49,6 +50,16 @@ struct Ground {
     shadows: ShadowAtlas,
     /// Only the virtual texture needs it.
     pages: Option<PageCache>,
+    /// The end of the terrain's log of changes, as far as the pages know it.
+    changes: usize,
+}
+
+impl Ground {
+    fn outdate(&mut self, samples: Option<Rect>) {
+        if let (Some(pages), Some(samples)) = (&mut self.pages, samples) {
+            pages.outdate(|page| self.grid.samples_under(page).intersect(samples).area() > 0);
+        }
+    }
 }
 
 pub(super) struct Surface {
@@ -106,7 +117,16 @@ impl Surface {
             shapes.clear();
             pages.iter_mut().for_each(PageCache::clear);
             gpu.write(&self.look, &[Look::new(&placement, &grid, &self.images, shapes.columns)]);
-            self.ground = Some(Ground { terrain, placement, grid, survey, shapes, shadows, pages });
+            self.ground = Some(Ground { terrain, placement, grid, survey, shapes, shadows, pages, changes: 0 });
+        } else if let Some(ground) = self.ground.as_mut().filter(|old| !Arc::ptr_eq(&old.placement, &placement)) {
+            let changed = placement.survey.changed_since(&ground.placement.survey, &landscape.terrain);
+            ground.outdate(changed.map(|[samples, _]| samples));
+            (ground.survey, ground.placement) = (survey_texture(gpu, &placement), placement);
+        }
+        if let Some(ground) = &mut self.ground {
+            let log = &landscape.terrain.log;
+            let seen = std::mem::replace(&mut ground.changes, log.end());
+            ground.outdate(log.within(seen..log.end()));
         }
         !landscape.is_surveying()
     }
@@ -124,7 +144,7 @@ impl Surface {
         let (gpu, terrain, viewport) = (&self.gpu, &mut landscape.terrain, &sight.projection.viewport);
         let Some(Ground { placement, grid, shapes, shadows, pages, .. }) = &mut self.ground else { return false };
         let position = sight.eye_in_grid * terrain.layout().scale() + DVec3::Y * terrain.layout().height_offset;
-        let eye = Eye { at: position.xz(), clearance: sight.projection.near };
+        let eye = Eye { at: position.xz(), clearance: sight.clearance };
         stats.is_settled &= shadows.update(gpu, terrain, placement, eye, settings.sun.direction().as_vec3());
         let Some(cascades) = shadows.cascades(&placement.layout, eye) else { return false };
 
@@ -153,7 +173,7 @@ impl Surface {
             let from = Ingredients { gpu, terrain, placement, grid, shapes };
             stats.pages_missing = pages.schedule(from, &wanted, settings.pages_per_frame);
             stats.texture_bytes += pages.bytes() + bytes_of(&view.indirection.texture);
-            stats.is_settled &= stats.pages_missing == 0;
+            stats.is_settled &= stats.pages_missing == 0 && (view.has_feedback || settings.pages_per_frame == 0);
         } else {
             let level_at = |metres| grid.level_for(mip_for(texel_at(metres)));
             let from = Ingredients { gpu, terrain, placement, grid, shapes };

@@ -70,6 +70,14 @@ impl PageCache {
         self.pending.clear();
     }
 
+    /// Has some pages baked again when they are next wanted. They are drawn as they are until then.
+    pub fn outdate(&mut self, is_outdated: impl Fn(Page) -> bool) {
+        self.slots
+            .values_mut()
+            .filter(|&(page, _)| is_outdated(page))
+            .for_each(|(_, shortfall)| *shortfall = Shortfall::MAX);
+    }
+
     /// Keeps the `wanted` pages, and gives slots to the first `budget` of those that are missing or can now be baked
     /// from finer tiles. Returns how many are still to come.
     pub fn schedule(&mut self, mut from: Ingredients, wanted: &[Page], budget: u32) -> u32 {

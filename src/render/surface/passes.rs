@@ -1,6 +1,5 @@
 //! Records the passes of shading: bake pages, light the ground, ask which pages it wanted, and add sky and water.
 
-use wgpu::util::DeviceExt;
 use wgpu::{BindGroup, CommandEncoder, LoadOp, RenderPass};
 
 use super::Surface;
@@ -22,7 +21,7 @@ pub(in crate::render) struct Lit {
     /// Group 3: the image of the ground alone, and with the virtual texture.
     ground: BindGroup,
     pages: Option<BindGroup>,
-    shade: Shade,
+    pub shade: Shade,
     has_water: bool,
     pub pages_baked: u32,
 }
@@ -44,13 +43,14 @@ impl Surface {
         let cache = ground.pages.as_mut().filter(|_| shade != Shade::Direct);
         cache.iter().for_each(|cache| view.list_pages(gpu, cache));
         let [sky, shadows, survey] = [&sky.table, &ground.shadows.texture, &ground.survey].map(Texture);
-        let [colors, reliefs, table, shapes, splat, drape] = [
+        let [colors, reliefs, table, shapes, splat, drape, paint] = [
             &images.colors,
             &images.reliefs,
             &ground.shapes.table.texture,
             &ground.shapes.atlas,
             &images.splat,
             &images.drape,
+            &ground.shapes.paint,
         ]
         .map(Texture);
         let [own, map, compared] = plant_shadow.bindings();
@@ -61,7 +61,7 @@ impl Surface {
             ),
             look: gpu.bind_in_order(
                 &layouts.look,
-                [Buffer(&self.look), Sampler(&self.repeating), colors, reliefs, table, shapes, splat, drape],
+                [Buffer(&self.look), Sampler(&self.repeating), colors, reliefs, table, shapes, splat, drape, paint],
             ),
             ground: gpu.bind_in_order(&layouts.ground, [Texture(&view.ground)]),
             pages: cache.as_ref().map(|cache| {
@@ -86,9 +86,7 @@ impl Lit {
     fn bake(&self, gpu: &Gpu, to: Recording, cache: &mut PageCache) -> u32 {
         let bakes = cache.take_pending();
         if !bakes.is_empty() {
-            let (contents, usage) = (bytemuck::cast_slice(&bakes), wgpu::BufferUsages::VERTEX);
-            let buffer =
-                gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage });
+            let buffer = gpu.buffer_of("bakes", &bakes, wgpu::BufferUsages::VERTEX);
             let color_attachments = &[&cache.colors, &cache.reliefs].map(|view| color_attachment(view, LoadOp::Load));
             let descriptor =
                 wgpu::RenderPassDescriptor { label: Some("bake"), color_attachments, ..Default::default() };
@@ -104,11 +102,16 @@ impl Lit {
         bakes.len() as u32
     }
 
+    /// Binds all but the frame's own group.
+    pub fn bind(&self, pass: &mut RenderPass, draw: Draw) {
+        let last = self.pages.as_ref().filter(|_| draw.reads_pages()).unwrap_or(&self.ground);
+        (1..).zip([&self.light, &self.look, last]).for_each(|(at, group)| pass.set_bind_group(at, group, &[]));
+    }
+
     /// Draws one triangle over the picture. The frame's own group must be bound.
     fn cover(&self, pass: &mut RenderPass, pipelines: &mut Pipelines, draw: Draw) {
-        let last = self.pages.as_ref().filter(|_| draw.reads_pages()).unwrap_or(&self.ground);
         pipelines.set(pass, draw);
-        (1..).zip([&self.light, &self.look, last]).for_each(|(at, group)| pass.set_bind_group(at, group, &[]));
+        self.bind(pass, draw);
         pass.draw(0..3, 0..1);
     }
 
@@ -118,8 +121,10 @@ impl Lit {
     }
 
     /// Draws what comes after all that is opaque: sky, then water.
-    pub fn draw_sky_and_water(&self, pass: &mut RenderPass, pipelines: &mut Pipelines) {
-        self.cover(pass, pipelines, Draw::Sky);
+    pub fn draw_sky_and_water(&self, pass: &mut RenderPass, pipelines: &mut Pipelines, has_sky: bool) {
+        if has_sky {
+            self.cover(pass, pipelines, Draw::Sky);
+        }
         if self.has_water {
             self.cover(pass, pipelines, Draw::Water);
         }

@@ -31,8 +31,8 @@ const LEVELS_DOWN: [u32; MAX_CASCADES as usize - 1] = [1, 2, 4, 6];
 /// Fainter shadows than the largest half float would hide nothing more.
 const MOST_UNITS: f32 = 30_000.0;
 
-/// The sun, and the revision of the placement.
-type Conditions = (Vec3, u64);
+/// The sun, the revision of the placement, and the end of the terrain's log of changes.
+type Conditions = (Vec3, u64, usize);
 /// A map, and its texels.
 type Made = (Arc<Shadows>, Vec<f16>);
 
@@ -127,7 +127,7 @@ impl ShadowAtlas {
         if let Some((conditions, maps)) = Job::take_finished(&mut self.job) {
             self.adopt(gpu, layout, conditions, maps, round);
         }
-        let conditions = (to_sun, placement.revision);
+        let conditions = (to_sun, placement.revision, terrain.log.end());
         let is_current = self.conditions == Some(conditions);
         let mut chain = vec![(Window::of_roots(layout), self.whole.clone().filter(|_| is_current))];
         for level in Self::levels(layout, eye.clearance) {

@@ -2,13 +2,16 @@
 //!
 //! Shading reads the level that suits a pixel's footprint, which is mostly finer than the level that is drawn.
 
+use std::collections::HashSet;
+
 use glam::{DVec2, IVec2, UVec2, Vec2};
 use half::f16;
 use half::slice::HalfFloatSliceExt;
 use wgpu::{TextureFormat, TextureUsages};
 
 use super::table::Table;
-use crate::render::gpu::Gpu;
+use crate::geometry::rect::Rect;
+use crate::render::gpu::{Gpu, size_of_view};
 use crate::surface::placement::Placement;
 use crate::surface::slots::Slots;
 use crate::terrain::constants::TILE_QUADS;
@@ -50,7 +53,12 @@ fn shape_of(placement: &Placement, tile: &Tile) -> Vec<f16> {
             let per_metre = Vec2::new(across.x, down.y);
             let slope = ((after - before) * per_metre).clamp(Vec2::splat(-STEEPEST), Vec2::splat(STEEPEST));
             let hollow = ((after + before).dot(per_metre) / slope.extend(1.0).length()).clamp(-1.0, 1.0);
-            values.extend([slope.x, slope.y, hollow, altitude + (steps[at] - base) as f32 * per_step]);
+            values.extend([
+                slope.x,
+                slope.y,
+                hollow,
+                (altitude + (steps[at] - base) as f32 * per_step).clamp(-6e4, 6e4),
+            ]);
         }
     }
     let mut halves = vec![f16::ZERO; values.len()];
@@ -60,6 +68,10 @@ fn shape_of(placement: &Placement, tile: &Tile) -> Vec<f16> {
 
 pub(super) struct Shapes {
     pub atlas: wgpu::TextureView,
+    /// Two layers of four materials. One texel, until a tile has paint.
+    pub paint: wgpu::TextureView,
+    /// The slots that hold any.
+    painted: HashSet<u32>,
     pub table: Table,
     pub columns: u32,
     /// With the revision of each tile.
@@ -78,6 +90,8 @@ impl Shapes {
         let usage = TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST;
         Self {
             atlas: gpu.texture("shapes", UVec2::splat(columns * SIDE), TextureFormat::Rgba16Float, usage),
+            paint: gpu.layers("paint", UVec2::ONE, 2, 1),
+            painted: HashSet::new(),
             table: Table::new(gpu, "shape table", level_start(layout, layout.levels())),
             columns,
             slots: Slots::new(columns * columns),
@@ -100,8 +114,26 @@ impl Shapes {
             || self.slots.insert(tile.key(), tile.revision(), round).is_some_and(|(slot, _)| {
                 let corner = UVec2::new(slot % self.columns, slot / self.columns) * SIDE;
                 gpu.write_halves(&self.atlas, corner, UVec2::splat(SIDE), &shape_of(placement, tile));
+                if self.painted.remove(&slot) || tile.paint.is_some() {
+                    self.write_paint(gpu, tile, slot, corner);
+                }
                 true
             })
+    }
+
+    fn write_paint(&mut self, gpu: &Gpu, tile: &Tile, slot: u32, corner: UVec2) {
+        if size_of_view(&self.paint) == UVec2::ONE {
+            self.paint = gpu.layers("paint", size_of_view(&self.atlas), 2, 1);
+        }
+        self.painted.extend(tile.paint.as_ref().map(|_| slot));
+        for layer in 0..2 {
+            let shares = |at: UVec2| {
+                let index = (at.y as usize + 1) * Tile::SIDE + at.x as usize + 1;
+                tile.paint.as_ref().map_or([0; 4], |paint| paint[index].as_chunks().0[layer as usize])
+            };
+            let texels: Vec<_> = Rect::of_size(UVec2::splat(SIDE)).points().map(shares).collect();
+            gpu.write_layer(&self.paint, corner.extend(layer), 0, UVec2::splat(SIDE), &texels);
+        }
     }
 
     pub fn flush(&mut self, gpu: &Gpu, layout: &Layout) {

@@ -34,7 +34,7 @@ fn the_shader_puts_materials_where_the_cpu_says() {
     let mut counts = [[0; 2]; 2];
     for (at, pixel) in (0..).zip(offscreen.color().unwrap()) {
         let point = (Vec2::new((at % SIDE) as f32, (at / SIDE) as f32) + 0.5) * 4.0 + (1200.0 - 256.0);
-        let snow = placement.weights(point.x.into(), point.y.into(), height(point), gradient)[Material::Snow as usize];
+        let snow = placement.weights(point.as_dvec2(), height(point), gradient, [0.0; 8])[Material::Snow as usize];
         if !(0.15..0.85).contains(&snow) {
             counts[usize::from(snow > 0.5)][usize::from(pixel[2] > 170)] += 1;
         }

@@ -7,7 +7,7 @@ use super::feedback::Feedback;
 use super::light::Light;
 use super::page_cache::PageCache;
 use super::table::Table;
-use crate::render::gpu::{Gpu, size_of_view};
+use crate::render::gpu::{DEPTH_FORMAT, Gpu, size_of_view};
 use crate::render::settings::FrameStats;
 use crate::render::uniforms::shared;
 use crate::surface::pages::{Page, PageGrid};
@@ -31,6 +31,8 @@ shared! {
 
 pub(in crate::render) struct SurfaceView {
     pub ground: wgpu::TextureView,
+    /// For that image, where the target's has several samples.
+    depth: Option<wgpu::TextureView>,
     pub(super) light: wgpu::Buffer,
     pub(super) page_map: wgpu::Buffer,
     pub(super) feedback: Feedback,
@@ -38,6 +40,8 @@ pub(in crate::render) struct SurfaceView {
     pub(super) grid: PageGrid,
     /// What the latest feedback asked for, the most needed first.
     pub wanted: Vec<Page>,
+    /// Any feedback has come.
+    pub(super) has_feedback: bool,
     pub(super) sectors: Option<Sectors>,
     /// The sectors, and the cache's count of changes, that the indirection holds.
     listed: Option<(Sectors, u64)>,
@@ -62,23 +66,32 @@ impl SurfaceView {
         let usage = TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING;
         kept.insert(Self {
             ground: gpu.texture("ground", size, GROUND_FORMAT, usage),
+            depth: None,
             light: gpu.uniform::<Light>("light"),
             page_map: gpu.uniform::<PageMap>("page map"),
             feedback: Feedback::new(gpu, size, if is_scout { 3 } else { 1 }),
             indirection: Table::new(gpu, "indirection", Sectors::indirection_len(grid)),
             grid: *grid,
             wanted,
+            has_feedback: false,
             sectors: None,
             listed: None,
             has_water: false,
         })
     }
 
+    pub fn depth(&mut self, gpu: &Gpu) -> wgpu::TextureView {
+        let size = size_of_view(&self.ground);
+        self.depth
+            .get_or_insert_with(|| gpu.texture("ground's depth", size, DEPTH_FORMAT, TextureUsages::RENDER_ATTACHMENT))
+            .clone()
+    }
+
     /// Takes in the latest feedback, if any has come.
     pub fn collect(&mut self, stats: &mut FrameStats) {
         if let Some(answer) = self.feedback.take(&self.grid) {
             (self.wanted, stats.texels_per_cm) = answer;
-            stats.pages_in_view = self.wanted.len() as u32;
+            (stats.pages_in_view, self.has_feedback) = (self.wanted.len() as u32, true);
         }
     }
 

@@ -1,13 +1,13 @@
 //! ESRI ASCII grids: a header of keywords, then every sample, north row first, on as many lines as the writer liked.
 
 use std::collections::HashMap;
-use std::path::Path;
 
 use glam::{DVec2, UVec2, dvec2, uvec2};
 
 use super::text::{DECIMAL_COMMA_NOTE, Lines};
 use super::{Crs, Emit, Georeference, Linear, Raster, checked_size, sidecar};
 use crate::sources::fault::{Outcome, ensure, fault};
+use crate::sources::input::Input;
 use crate::sources::options::SampleKind;
 
 const KEYWORDS: [&str; 10] =
@@ -47,8 +47,8 @@ fn header(lines: &mut Lines) -> Outcome<Header> {
 }
 
 /// `None` if the file has no such header.
-pub(super) fn open(path: &Path) -> Outcome<Option<Raster>> {
-    let mut lines = Lines::new(path)?;
+pub(super) fn open(input: &Input) -> Outcome<Option<Raster>> {
+    let mut lines = Lines::new(input)?;
     let header = header(&mut lines)?;
     if header.is_empty() {
         return Ok(None);
@@ -60,7 +60,7 @@ pub(super) fn open(path: &Path) -> Outcome<Option<Raster>> {
         None => Err(fault!("its header has no {keyword}")),
     };
     let size = checked_size(count("ncols")?, count("nrows")?)?;
-    let length = path.metadata()?.len();
+    let length = input.length()?;
     ensure!(
         2 * size.as_u64vec2().element_product() <= length,
         "it promises {}×{} samples, more than its {length} bytes can hold; it may be cut off",
@@ -74,12 +74,12 @@ pub(super) fn open(path: &Path) -> Outcome<Option<Raster>> {
     let centre = |centre: &str, corner: &str, cell: f64| get(centre).unwrap_or(get(corner).unwrap_or(0.0) + cell / 2.0);
     let south_west = dvec2(centre("xllcenter", "xllcorner", dx), centre("yllcenter", "yllcorner", dy));
 
-    let file = path.to_owned();
+    let file = input.clone();
     let mut raster =
-        Raster::new(path, "ESRI ASCII", size, SampleKind::Float(64), move |emit| stream(&file, size, emit));
+        Raster::new(input, "ESRI ASCII", size, SampleKind::Float(64), move |emit| stream(&file, size, emit));
     raster.nodata = get("nodata_value");
     let place = Georeference::new(south_west + DVec2::Y * dy * f64::from(size.y - 1), dvec2(dx, -dy), Crs::METRES);
-    raster.place = Some(Georeference { crs: sidecar::crs(path, &place, size, &mut raster.notes)?, ..place });
+    raster.place = Some(Georeference { crs: sidecar::crs(input, &place, size, &mut raster.notes)?, ..place });
     raster.to_metres = Some(Linear::IDENTITY.times(sidecar::height_unit(&mut raster, 1.0)?));
 
     // A file that has decimal commas shows one early, unless it begins with whole rows of nodata.
@@ -93,8 +93,8 @@ pub(super) fn open(path: &Path) -> Outcome<Option<Raster>> {
     Ok(Some(raster))
 }
 
-fn stream(path: &Path, size: UVec2, emit: Emit) -> Outcome<()> {
-    let mut lines = Lines::new(path)?;
+fn stream(input: &Input, size: UVec2, emit: Emit) -> Outcome<()> {
+    let mut lines = Lines::new(input)?;
     header(&mut lines)?;
     let (mut row, mut y) = (Vec::new(), 0);
     loop {

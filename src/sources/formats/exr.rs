@@ -1,8 +1,6 @@
 //! OpenEXR: one channel of the first layer that has a likely one, in scan lines or tiles.
 
-use std::fs::File;
 use std::io::BufReader;
-use std::path::Path;
 
 use exr::block::reader::{ChunksReader, Reader};
 use exr::math::Vec2;
@@ -11,6 +9,7 @@ use glam::uvec2;
 
 use super::{Emit, Raster, checked_size};
 use crate::sources::fault::{Fault, Outcome, ensure, fault};
+use crate::sources::input::{Input, Opened};
 use crate::sources::options::SampleKind;
 
 /// Channels that hold heights, the likeliest first. Files list theirs by name, so the first is often alpha.
@@ -26,8 +25,8 @@ impl From<exr::error::Error> for Fault {
     }
 }
 
-fn reader(path: &Path) -> Outcome<Reader<BufReader<File>>> {
-    Ok(exr::block::read(BufReader::new(File::open(path)?), false)?)
+fn reader(input: &Input) -> Outcome<Reader<BufReader<Opened>>> {
+    Ok(exr::block::read(BufReader::new(input.open()?), false)?)
 }
 
 /// Lower is likelier. Of `Layer.Pass.R`, only the last part counts.
@@ -39,9 +38,9 @@ fn rank(name: &str) -> usize {
         .unwrap_or(HEIGHT_CHANNELS.len() + usize::from(name == "a"))
 }
 
-pub(super) fn open(path: &Path) -> Outcome<Raster> {
-    let reader = reader(path)?;
-    let length = path.metadata()?.len();
+pub(super) fn open(input: &Input) -> Outcome<Raster> {
+    let reader = reader(input)?;
+    let length = input.length()?;
     for header in reader.headers() {
         let size = checked_size(header.layer_size.0 as u64, header.layer_size.1 as u64)?;
         ensure!(!header.deep, "it holds deep samples; save it as a flat image");
@@ -72,17 +71,17 @@ pub(super) fn open(path: &Path) -> Outcome<Raster> {
         SampleType::F32 => SampleKind::Float(32),
     };
 
-    let (Vec2(width, height), file) = (reader.headers()[layer].layer_size, path.to_owned());
+    let (Vec2(width, height), file) = (reader.headers()[layer].layer_size, input.clone());
     let size = uvec2(width as u32, height as u32);
-    let mut raster = Raster::new(path, "EXR", size, kind, move |emit| stream(&file, [layer, index], kind, emit));
+    let mut raster = Raster::new(input, "EXR", size, kind, move |emit| stream(&file, [layer, index], kind, emit));
     let names: Vec<_> = channels.take(8).map(|(_, _, channel)| channel.name.to_string()).collect();
     raster.notes.assumptions.push(format!("the heights are channel {}, of {}", channel.name, names.join(", ")));
     Ok(raster)
 }
 
-fn stream(path: &Path, [layer, channel]: [usize; 2], kind: SampleKind, emit: Emit) -> Outcome<()> {
+fn stream(input: &Input, [layer, channel]: [usize; 2], kind: SampleKind, emit: Emit) -> Outcome<()> {
     let is_wanted = |block: exr::block::BlockIndex| block.layer == layer && block.level == Vec2(0, 0);
-    let chunks = reader(path)?.filter_chunks(false, |_, _, block| is_wanted(block))?;
+    let chunks = reader(input)?.filter_chunks(false, |_, _, block| is_wanted(block))?;
     let channels = chunks.headers()[layer].channels.clone();
     let (mut blocks, mut samples) = (chunks.sequential_decompressor(false), Vec::new());
     while let Some(block) = blocks.decompress_next_block() {

@@ -1,7 +1,5 @@
 //! What a TIFF's samples mean: the tags and keys of GeoTIFF 1.1, and GDAL's tags for nodata, scale and unit.
 
-use std::path::Path;
-
 use glam::{DVec2, UVec2, dvec2};
 use tiff::tags::Tag;
 
@@ -9,6 +7,7 @@ use super::crs::{self, Crs, Ellipsoid, Georeference};
 use super::tiff::Decoder;
 use super::{Linear, Notes, Raster, epsg, sidecar};
 use crate::sources::fault::{Outcome, ensure, fault};
+use crate::sources::input::Input;
 
 const GDAL_METADATA: u16 = 42112;
 
@@ -161,7 +160,7 @@ fn affine(scale: &[f64], ties: &[f64], matrix: &[f64]) -> Option<[DVec2; 3]> {
 /// The place that the tags give, if they do.
 pub(super) fn place(
     decoder: &mut Decoder,
-    path: &Path,
+    input: &Input,
     size: UVec2,
     notes: &mut Notes,
 ) -> Outcome<Option<Georeference>> {
@@ -176,17 +175,17 @@ pub(super) fn place(
     place.code = keys.code(PROJECTED_CRS);
     place.crs = match keys.crs()? {
         Some(crs) => crs,
-        None => sidecar::crs(path, &place, size, notes)?,
+        None => sidecar::crs(input, &place, size, notes)?,
     };
     Ok(Some(place))
 }
 
 /// Gives a raster its place and the meaning of its samples, if the file has them.
 pub(super) fn describe(decoder: &mut Decoder, raster: &mut Raster) -> Outcome<()> {
-    raster.place = place(decoder, &raster.path, raster.size, &mut raster.notes)?;
+    raster.place = place(decoder, &raster.input, raster.size, &mut raster.notes)?;
     match raster.place {
         Some(_) => raster.format = "GeoTIFF",
-        None => raster.place = sidecar::world_file(&raster.path, raster.size, &mut raster.notes)?,
+        None => raster.place = sidecar::world_file(&raster.input, raster.size, &mut raster.notes)?,
     }
 
     let keys = Keys::read(decoder)?;

@@ -1,6 +1,5 @@
 //! SRTM `.hgt`: one degree square of big-endian 16-bit metres, named after its south-west sample, plain or zipped.
 
-use std::fs::File;
 use std::io::{self, BufReader};
 use std::path::Path;
 
@@ -11,6 +10,7 @@ use zip::result::ZipError;
 use super::png::MAX_DEFLATE_RATIO;
 use super::{Crs, Emit, Georeference, Raster, checked_size, extension};
 use crate::sources::fault::{Fault, Outcome, ensure, fault};
+use crate::sources::input::Input;
 use crate::sources::options::{RawLayout, RawSample, SampleKind};
 
 impl From<ZipError> for Fault {
@@ -22,14 +22,14 @@ impl From<ZipError> for Fault {
     }
 }
 
-pub(super) fn open(path: &Path) -> Outcome<Raster> {
-    let (layout, file) = (layout(path.metadata()?.len())?, path.to_owned());
-    Ok(raster(path, path, layout, move |emit| layout.stream_file(&file, emit)))
+pub(super) fn open(input: &Input) -> Outcome<Raster> {
+    let (layout, file) = (layout(input.length()?)?, input.clone());
+    Ok(raster(input, &input.name, layout, move |emit| layout.stream_file(&file, emit)))
 }
 
-pub(super) fn open_archive(path: &Path) -> Outcome<Vec<Raster>> {
-    let open = |path: &Path| -> Outcome<_> { Ok(ZipArchive::new(BufReader::new(File::open(path)?))?) };
-    let (mut archive, mut rasters) = (open(path)?, Vec::new());
+pub(super) fn open_archive(input: &Input) -> Outcome<Vec<Raster>> {
+    let open = |input: &Input| -> Outcome<_> { Ok(ZipArchive::new(BufReader::new(input.open()?))?) };
+    let (mut archive, mut rasters) = (open(input)?, Vec::new());
     for index in 0..archive.len() {
         let entry = archive.by_index_raw(index)?;
         let name = entry.mangled_name()?;
@@ -38,12 +38,12 @@ pub(super) fn open_archive(path: &Path) -> Outcome<Vec<Raster>> {
             continue;
         }
         ensure!(
-            entry.size() / MAX_DEFLATE_RATIO <= path.metadata()?.len(),
+            entry.size() / MAX_DEFLATE_RATIO <= input.length()?,
             "{} promises more than the archive can hold",
             name.display()
         );
-        let (layout, file) = (layout(entry.size())?, path.to_owned());
-        rasters.push(raster(path, &name, layout, move |emit| {
+        let (layout, file) = (layout(entry.size())?, input.clone());
+        rasters.push(raster(input, &name, layout, move |emit| {
             let mut archive = open(&file)?;
             let mut entry = archive.by_index(index)?;
             layout.stream(&mut entry, 0..layout.size[1], emit)?;
@@ -67,14 +67,14 @@ fn layout(bytes: u64) -> Outcome<RawLayout> {
 }
 
 fn raster(
-    path: &Path,
+    input: &Input,
     name: &Path,
     layout: RawLayout,
     stream: impl Fn(Emit) -> Outcome<()> + Send + Sync + 'static,
 ) -> Raster {
-    let mut raster = Raster::new(path, "SRTM", layout.size.into(), layout.sample.kind, stream);
+    let mut raster = Raster::new(input, "SRTM", layout.size.into(), layout.sample.kind, stream);
     raster.nodata = Some(i16::MIN.into());
-    let south_west = south_west(name).or_else(|| south_west(path)).unwrap_or_else(|| {
+    let south_west = south_west(name).or_else(|| south_west(&input.name)).unwrap_or_else(|| {
         let note = "it lies on the equator, as its name is not like N42E001.hgt; --spacing M,M sets the true spacing";
         raster.notes.assumptions.push(note.into());
         DVec2::ZERO

@@ -16,9 +16,8 @@ mod tiff;
 mod tiff_codecs;
 mod xyz;
 
-use std::fs::File;
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use glam::UVec2;
@@ -30,6 +29,7 @@ pub(crate) use self::samples::NOT_PACKED;
 pub(crate) use self::sidecar::{sidecars, small_text};
 use super::fault::{Outcome, ensure, fault};
 use super::hzt;
+use super::input::Input;
 use super::options::{ReadOptions, SampleKind};
 use crate::terrain::layout::Layout;
 
@@ -69,7 +69,7 @@ pub(crate) struct Notes {
 
 /// One grid of samples in a file.
 pub(crate) struct Raster {
-    pub path: PathBuf,
+    pub input: Input,
     pub format: &'static str,
     pub size: UVec2,
     pub kind: SampleKind,
@@ -85,15 +85,15 @@ pub(crate) struct Raster {
 impl Raster {
     /// Samples with no place and no stated meaning. Signed integers are only ever used for metres.
     pub fn new(
-        path: &Path,
+        input: &Input,
         format: &'static str,
         size: UVec2,
         kind: SampleKind,
         stream: impl Fn(Emit) -> Outcome<()> + Send + Sync + 'static,
     ) -> Self {
         let to_metres = matches!(kind, SampleKind::Signed(_)).then_some(Linear::IDENTITY);
-        let (path, notes, stream) = (path.into(), Notes::default(), Box::new(stream));
-        Self { path, format, size, kind, to_metres, nodata: None, place: None, notes, stream }
+        let (input, notes, stream) = (input.clone(), Notes::default(), Box::new(stream));
+        Self { input, format, size, kind, to_metres, nodata: None, place: None, notes, stream }
     }
 }
 
@@ -103,12 +103,6 @@ pub(crate) fn checked_size(width: u64, height: u64) -> Outcome<UVec2> {
     ensure!(width > 0 && height > 0, "it holds no samples: its size is {width}×{height}");
     ensure!(width.max(height) <= most.into(), "{width}×{height} samples is past the limit of {most} a side");
     Ok(UVec2::new(width as u32, height as u32))
-}
-
-/// Opens a regular file. A pipe would block for ever, and could not be read twice.
-pub(crate) fn open_file(path: &Path) -> Outcome<File> {
-    ensure!(path.metadata()?.is_file(), "this is not a regular file");
-    Ok(File::open(path)?)
 }
 
 /// In lower case.
@@ -127,27 +121,27 @@ pub(crate) fn tile_rank(path: &Path) -> Option<u8> {
 }
 
 /// Reads a file's header. Only a zip archive gives more than one raster.
-pub(crate) fn open(path: &Path, options: &ReadOptions) -> Outcome<Vec<Raster>> {
+pub(crate) fn open(input: &Input, options: &ReadOptions) -> Outcome<Vec<Raster>> {
     let mut head = Vec::new();
-    open_file(path)?.take(8).read_to_end(&mut head)?;
+    input.open()?.take(8).read_to_end(&mut head)?;
     ensure!(!head.is_empty(), "the file is empty");
 
-    let raster = match (&head[..], extension(path).as_str()) {
-        _ if options.raw.is_some() => raw::open(path, options.raw)?,
-        ([0x89, b'P', b'N', b'G', ..], _) => png::open(path, options.encoding)?,
+    let raster = match (&head[..], extension(&input.name).as_str()) {
+        _ if options.raw.is_some() => raw::open(input, options.raw)?,
+        ([0x89, b'P', b'N', b'G', ..], _) => png::open(input, options.encoding)?,
         // Headerless samples may begin with any short signature.
-        (_, "raw" | "r8" | "r16" | "r32" | "bin") => raw::open(path, None)?,
-        ([b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..], _) => tiff::open(path, options.encoding)?,
-        ([0x76, 0x2f, 0x31, 0x01, ..], _) => exr::open(path)?,
-        ([b'P', b'K', 3, 4, ..], _) => return hgt::open_archive(path),
+        (_, "raw" | "r8" | "r16" | "r32" | "bin") => raw::open(input, None)?,
+        ([b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..], _) => tiff::open(input, options.encoding)?,
+        ([0x76, 0x2f, 0x31, 0x01, ..], _) => exr::open(input)?,
+        ([b'P', b'K', 3, 4, ..], _) => return hgt::open_archive(input),
         (head, _) if head == hzt::MAGIC => return Err(fault!("a baked file opens on its own, under a name in .hzt")),
         (_, "toml") => {
             return Err(fault!("a scene cannot be an input of another; list the elevation files themselves"));
         }
-        (_, "hgt") => hgt::open(path)?,
-        (_, "asc" | "xyz" | "txt" | "csv" | "tsv") => match asc::open(path)? {
+        (_, "hgt") => hgt::open(input)?,
+        (_, "asc" | "xyz" | "txt" | "csv" | "tsv") => match asc::open(input)? {
             Some(raster) => raster,
-            None => xyz::open(path)?,
+            None => xyz::open(input)?,
         },
         (_, name @ ("png" | "tif" | "tiff" | "exr" | "zip")) => {
             return Err(fault!("it is named .{name} but does not begin as one; it is damaged or of another kind"));

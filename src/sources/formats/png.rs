@@ -1,8 +1,6 @@
 //! PNG: grey, grey saved as colour, or heights packed into colour. Gamma and colour profiles are ignored.
 
-use std::fs::File;
 use std::io::BufReader;
-use std::path::Path;
 
 use glam::uvec2;
 use png::{BitDepth, ColorType, Decoder, DecodingError, Reader, Transformations};
@@ -10,6 +8,7 @@ use png::{BitDepth, ColorType, Decoder, DecodingError, Reader, Transformations};
 use super::samples::Pixels;
 use super::{Emit, Raster, checked_size, sidecar};
 use crate::sources::fault::{Fault, Outcome, ensure, fault};
+use crate::sources::input::{Input, Opened};
 use crate::sources::options::{Encoding, SampleKind};
 
 /// Deflate packs no better than this.
@@ -26,14 +25,14 @@ impl From<DecodingError> for Fault {
     }
 }
 
-fn reader(path: &Path) -> Outcome<Reader<BufReader<File>>> {
-    let mut decoder = Decoder::new(BufReader::new(File::open(path)?));
+fn reader(input: &Input) -> Outcome<Reader<BufReader<Opened>>> {
+    let mut decoder = Decoder::new(BufReader::new(input.open()?));
     decoder.set_transformations(Transformations::EXPAND);
     decoder.set_ignore_text_chunk(true);
     decoder.set_ignore_iccp_chunk(true);
     let info = decoder.read_header_info()?;
     checked_size(info.width.into(), info.height.into())?;
-    let (width, height, length) = (info.width, info.height, path.metadata()?.len());
+    let (width, height, length) = (info.width, info.height, input.length()?);
     ensure!(
         info.raw_row_length() as u64 * u64::from(height) <= length * MAX_DEFLATE_RATIO,
         "it promises {width}×{height} samples, more than its {length} bytes can hold; it is cut off or damaged"
@@ -41,8 +40,8 @@ fn reader(path: &Path) -> Outcome<Reader<BufReader<File>>> {
     Ok(decoder.read_info()?)
 }
 
-pub(super) fn open(path: &Path, encoding: Option<Encoding>) -> Outcome<Raster> {
-    let reader = reader(path)?;
+pub(super) fn open(input: &Input, encoding: Option<Encoding>) -> Outcome<Raster> {
+    let reader = reader(input)?;
     let size = reader.info().size().into();
     ensure!(
         !reader.info().interlaced || reader.output_buffer_size().is_some_and(|bytes| bytes <= MAX_INTERLACED_BYTES),
@@ -58,15 +57,15 @@ pub(super) fn open(path: &Path, encoding: Option<Encoding>) -> Outcome<Raster> {
         encoding,
     };
     let (kind, to_metres) = pixels.heights()?;
-    let file = path.to_owned();
-    let mut raster = Raster::new(path, "PNG", size, kind, move |emit| stream(&file, pixels, emit));
+    let file = input.clone();
+    let mut raster = Raster::new(input, "PNG", size, kind, move |emit| stream(&file, pixels, emit));
     raster.to_metres = to_metres;
-    raster.place = sidecar::world_file(path, size, &mut raster.notes)?;
+    raster.place = sidecar::world_file(input, size, &mut raster.notes)?;
     Ok(raster)
 }
 
-fn stream(path: &Path, pixels: Pixels, emit: Emit) -> Outcome<()> {
-    let mut reader = reader(path)?;
+fn stream(input: &Input, pixels: Pixels, emit: Emit) -> Outcome<()> {
+    let mut reader = reader(input)?;
     let (width, height) = reader.info().size();
     let mut samples = Vec::new();
     let mut emit_row = |y: u32, bytes: &[u8]| {

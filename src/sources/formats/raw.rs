@@ -1,14 +1,13 @@
 //! Headerless samples. The layout comes from `--raw`, from a JSON file beside it, or from its length and content.
 
-use std::fs::File;
 use std::io::{BufReader, Read, Seek, SeekFrom};
 use std::ops::Range;
-use std::path::Path;
 
 use glam::uvec2;
 
 use super::{Emit, Raster, checked_size, extension, in_parallel, sidecar};
 use crate::sources::fault::{Outcome, ensure, fault};
+use crate::sources::input::{Input, Opened};
 use crate::sources::options::{RawLayout, RawSample, SampleKind};
 use crate::sources::pyramid::BLOCK;
 
@@ -29,41 +28,42 @@ impl RawLayout {
         Ok(())
     }
 
-    pub(super) fn stream_file(self, path: &Path, emit: Emit) -> Outcome<()> {
+    pub(super) fn stream_file(self, input: &Input, emit: Emit) -> Outcome<()> {
         let [width, height] = self.size;
         let band_bytes = u64::from(width * BLOCK) * self.sample.kind.bytes() as u64;
-        let band = |file: &mut BufReader<File>, band: usize| {
+        let band = |file: &mut BufReader<Opened>, band: usize| {
             file.seek(SeekFrom::Start(band as u64 * band_bytes))?;
             let first = band as u32 * BLOCK;
             self.stream(file, first..(first + BLOCK).min(height), emit)
         };
-        let open = || Ok(BufReader::new(File::open(path)?));
+        let open = || Ok(BufReader::new(input.open()?));
         in_parallel(height.div_ceil(BLOCK) as usize, u64::from(width * BLOCK) * 8, open, band)
     }
 }
 
-pub(super) fn open(path: &Path, given: Option<RawLayout>) -> Outcome<Raster> {
-    let length = path.metadata()?.len();
-    let layout = given.map_or_else(|| guess(path, length), Ok)?;
+pub(super) fn open(input: &Input, given: Option<RawLayout>) -> Outcome<Raster> {
+    let length = input.length()?;
+    let layout = given.map_or_else(|| guess(input, length), Ok)?;
     let size = checked_size(layout.size[0].into(), layout.size[1].into())?;
     let needed = layout.bytes();
     ensure!(needed == length, "it holds {length} bytes, and --raw {layout} needs {needed}; {}", misfit(length, layout));
-    let file = path.to_owned();
-    let mut raster = Raster::new(path, "RAW", size, layout.sample.kind, move |emit| layout.stream_file(&file, emit));
+    let file = input.clone();
+    let mut raster = Raster::new(input, "RAW", size, layout.sample.kind, move |emit| layout.stream_file(&file, emit));
     if given.is_none() {
         raster.notes.assumptions.push(format!("the layout and byte order are {layout}; --raw WxH:TYPE changes that"));
     }
     Ok(raster)
 }
 
-fn guess(path: &Path, length: u64) -> Outcome<RawLayout> {
-    let described = sidecar::raw_description(path)?;
-    let bytes = described.as_ref().and_then(|described| described.sample_bytes).or(match extension(path).as_str() {
-        "r8" => Some(1),
-        "r16" => Some(2),
-        "r32" => Some(4),
-        _ => None,
-    });
+fn guess(input: &Input, length: u64) -> Outcome<RawLayout> {
+    let described = sidecar::raw_description(input)?;
+    let bytes =
+        described.as_ref().and_then(|described| described.sample_bytes).or(match extension(&input.name).as_str() {
+            "r8" => Some(1),
+            "r16" => Some(2),
+            "r32" => Some(4),
+            _ => None,
+        });
     // Signed and unsigned samples cannot be told apart, and terrain tools write unsigned ones.
     let is_likely = |sample: &RawSample| {
         !matches!(sample.kind, SampleKind::Signed(_)) && bytes.is_none_or(|bytes| bytes == sample.kind.bytes())
@@ -75,7 +75,7 @@ fn guess(path: &Path, length: u64) -> Outcome<RawLayout> {
     };
     let mut layouts = match &described {
         Some(described) => of_size(described.size.into()),
-        None => size_in_name(path).map(of_size).unwrap_or_default(),
+        None => size_in_name(input).map(of_size).unwrap_or_default(),
     };
     if layouts.is_empty() {
         if let Some(sidecar::RawDescription { name, size, .. }) = described {
@@ -86,7 +86,7 @@ fn guess(path: &Path, length: u64) -> Outcome<RawLayout> {
     }
     ensure!(!layouts.is_empty(), "its {length} bytes are not a square of samples; {}", advice(length, &samples));
 
-    let excerpt = excerpt(path, length)?;
+    let excerpt = excerpt(input, length)?;
     // The usual layout stands unless another is clearly smoother.
     const CLEARLY_BITS_PER_BYTE: f64 = 1.0;
     let mut best = layouts[0];
@@ -105,8 +105,8 @@ fn guess(path: &Path, length: u64) -> Outcome<RawLayout> {
 }
 
 /// The size in a name such as `island_2049x1025.r16`.
-fn size_in_name(path: &Path) -> Option<[u32; 2]> {
-    let name = path.file_stem()?.to_string_lossy().to_ascii_lowercase();
+fn size_in_name(input: &Input) -> Option<[u32; 2]> {
+    let name = input.name.file_stem()?.to_string_lossy().to_ascii_lowercase();
     name.split(|c: char| !c.is_ascii_digit() && c != 'x').find_map(|word| {
         let (width, height) = word.split_once('x')?;
         let size = checked_size(width.parse().ok()?, height.parse().ok()?).ok()?;
@@ -161,9 +161,9 @@ fn misfit(length: u64, given: RawLayout) -> String {
 }
 
 /// Stretches from all over a file, since its corners are often flat sea.
-fn excerpt(path: &Path, length: u64) -> Outcome<Vec<u8>> {
+fn excerpt(input: &Input, length: u64) -> Outcome<Vec<u8>> {
     const STRETCH_BYTES: u64 = 4096;
-    let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+    let (mut file, mut bytes) = (input.open()?, Vec::new());
     for start in (0..length).step_by((length / 32).max(STRETCH_BYTES).next_multiple_of(8) as usize) {
         file.seek(SeekFrom::Start(start))?;
         (&mut file).take(STRETCH_BYTES).read_to_end(&mut bytes)?;

@@ -2,18 +2,17 @@
 
 use std::io::{BufRead, BufReader};
 use std::ops::Range;
-use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::open_file;
 use crate::sources::fault::{Fault, Outcome, ensure, fault};
+use crate::sources::input::Input;
 
 const MAX_LINE_BYTES: usize = 64 << 20;
 
 /// A file's text, without its byte-order mark.
-pub(crate) fn open(path: &Path) -> Outcome<Box<dyn BufRead>> {
-    let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(open_file(path)?);
+pub(crate) fn open(input: &Input) -> Outcome<Box<dyn BufRead>> {
+    let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(input.open()?);
     Ok(Box::new(BufReader::with_capacity(1 << 16, text)))
 }
 
@@ -34,9 +33,9 @@ pub(super) struct Lines {
 }
 
 impl Lines {
-    pub fn new(path: &Path) -> Outcome<Self> {
+    pub fn new(input: &Input) -> Outcome<Self> {
         Ok(Self {
-            reader: open(path)?,
+            reader: open(input)?,
             line: Vec::new(),
             after_return: false,
             fields: Vec::new(),

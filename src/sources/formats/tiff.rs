@@ -1,9 +1,7 @@
 //! The samples of a TIFF or BigTIFF: its full-size image, in strips or tiles. `geotiff` reads what they mean.
 
-use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::ops::Range;
-use std::path::{Path, PathBuf};
 
 use glam::{UVec2, uvec2};
 use tiff::TiffError;
@@ -13,12 +11,13 @@ use tiff::tags::{ByteOrder, Tag};
 use super::samples::Pixels;
 use super::tiff_codecs::{Codec, add_differences, join_byte_planes};
 use super::{Emit, Raster, checked_size, geotiff, in_parallel};
+use crate::geometry::rect::Rect;
 use crate::sources::fault::{Fault, Outcome, ensure, fault};
+use crate::sources::input::{Input, Opened};
 use crate::sources::options::{Encoding, SampleKind};
 use crate::sources::pyramid::BLOCK;
-use crate::sources::rect::Rect;
 
-pub(super) type Decoder = tiff::decoder::Decoder<BufReader<File>>;
+pub(super) type Decoder = tiff::decoder::Decoder<BufReader<Opened>>;
 
 /// Samples in one row of a strip or tile, over all bands, at most.
 const MAX_ROW_SAMPLES: u64 = 1 << 22;
@@ -38,13 +37,13 @@ fn first(decoder: &mut Decoder, tag: Tag) -> Outcome<Option<u16>> {
     Ok(decoder.find_tag_unsigned_vec(tag)?.and_then(|values| values.first().copied()))
 }
 
-fn convert(path: &Path, options: &str) -> String {
-    format!("convert it with `gdal_translate {options} \"{}\" out.tif`", path.display())
+fn convert(input: &Input, options: &str) -> String {
+    format!("convert it with `gdal_translate {options} \"{}\" out.tif`", input.name.display())
 }
 
 /// Where the samples are, and how they are stored.
 struct Image {
-    path: PathBuf,
+    input: Input,
     bounds: Rect,
     pixels: Pixels,
     big_endian: bool,
@@ -57,16 +56,16 @@ struct Image {
     nodata: Option<f64>,
 }
 
-pub(super) fn open(path: &Path, encoding: Option<Encoding>) -> Outcome<Raster> {
-    let decoder = &mut Decoder::new(BufReader::new(File::open(path)?))?;
+pub(super) fn open(input: &Input, encoding: Option<Encoding>) -> Outcome<Raster> {
+    let decoder = &mut Decoder::new(BufReader::new(input.open()?))?;
     // Bit 0 marks an overview and bit 2 a mask.
     while decoder.find_tag_unsigned::<u32>(Tag::NewSubfileType)?.unwrap_or(0) & 5 != 0 && decoder.more_images() {
         decoder.next_image()?;
     }
-    let image = Image::new(path, decoder, encoding)?;
+    let image = Image::new(input, decoder, encoding)?;
     let (pixels, nodata) = (image.pixels, image.nodata);
     let (kind, encoded) = pixels.heights()?;
-    let mut raster = Raster::new(path, "TIFF", image.bounds.max, kind, move |emit| image.stream(emit));
+    let mut raster = Raster::new(input, "TIFF", image.bounds.max, kind, move |emit| image.stream(emit));
     geotiff::describe(decoder, &mut raster)?;
     raster.to_metres = encoded.or(raster.to_metres);
     raster.nodata = nodata.filter(|_| encoded.is_none());
@@ -79,11 +78,11 @@ pub(super) fn open(path: &Path, encoding: Option<Encoding>) -> Outcome<Raster> {
 }
 
 impl Image {
-    fn new(path: &Path, decoder: &mut Decoder, encoding: Option<Encoding>) -> Outcome<Self> {
+    fn new(input: &Input, decoder: &mut Decoder, encoding: Option<Encoding>) -> Outcome<Self> {
         let (width, height) = decoder.dimensions()?;
         let bounds = Rect::of_size(checked_size(width.into(), height.into())?);
         let codec = Codec::new(first(decoder, Tag::Compression)?.unwrap_or(1)).map_err(|codec| {
-            fault!("it is compressed with {codec}, which is not built in; {}", convert(path, "-co COMPRESS=DEFLATE"))
+            fault!("it is compressed with {codec}, which is not built in; {}", convert(input, "-co COMPRESS=DEFLATE"))
         })?;
         // As in libtiff, a predictor belongs to the codec, and these two have none.
         let predicts = !matches!(codec, Codec::None | Codec::PackBits);
@@ -94,13 +93,13 @@ impl Image {
             (1, 8 | 16 | 32 | 64) => SampleKind::Unsigned(bits as u8),
             (2, 8 | 16 | 32 | 64) => SampleKind::Signed(bits as u8),
             (3, 16 | 32 | 64) => SampleKind::Float(bits as u8),
-            _ => return Err(fault!("its type of {bits}-bit sample cannot be read; {}", convert(path, "-ot Float64"))),
+            _ => return Err(fault!("its type of {bits}-bit sample cannot be read; {}", convert(input, "-ot Float64"))),
         };
         let bands = first(decoder, Tag::SamplesPerPixel)?.unwrap_or(1);
         let is_colour =
             bands >= 3 && (first(decoder, Tag::PhotometricInterpretation)? == Some(2) || encoding.is_some());
         let planes = if first(decoder, Tag::PlanarConfiguration)? == Some(2) { bands } else { 1 };
-        ensure!(planes == 1 || !is_colour, "its colours are stored apart; {}", convert(path, "-co INTERLEAVE=PIXEL"));
+        ensure!(planes == 1 || !is_colour, "its colours are stored apart; {}", convert(input, "-co INTERLEAVE=PIXEL"));
         let channels = usize::from(bands / planes);
         let has_alpha =
             channels == if is_colour { 4 } else { 2 } && matches!(first(decoder, Tag::ExtraSamples)?, Some(1 | 2));
@@ -114,10 +113,10 @@ impl Image {
         ensure!(
             u64::from(across) * channels as u64 <= MAX_ROW_SAMPLES,
             "its rows are past the limit of {MAX_ROW_SAMPLES} samples over all bands; {}",
-            convert(path, "-b 1")
+            convert(input, "-b 1")
         );
         let image = Self {
-            path: path.into(),
+            input: input.clone(),
             bounds,
             pixels: Pixels { kind, channels, is_colour, has_alpha, encoding },
             big_endian: decoder.byte_order() == ByteOrder::BigEndian,
@@ -142,7 +141,7 @@ impl Image {
     }
 
     fn check_lengths(&self) -> Outcome<()> {
-        let file_bytes = self.path.metadata()?.len();
+        let file_bytes = self.input.length()?;
         let bytes_of = |chunk| self.bytes_of(self.chunk_size.x) as u64 * u64::from(self.samples_of(chunk).size().y);
         for (chunk, &(offset, length)) in self.chunks.iter().enumerate().filter(|(_, chunk)| **chunk != (0, 0)) {
             ensure!(offset.saturating_add(length) <= file_bytes, "{}", Fault::CUT_OFF);
@@ -160,7 +159,7 @@ impl Image {
         // A job is a band of strips or a run of tiles, so that threads seldom meet in one block of the grid.
         let job_samples = u64::from(BLOCK) * u64::from(self.chunk_size.x.max(2048));
         let pieces_per_job = job_samples.div_ceil(u64::from(self.chunk_size.x) * u64::from(rows)) as usize;
-        let open = || Ok(BufReader::with_capacity(1 << 15, File::open(&self.path)?));
+        let open = || Ok(BufReader::with_capacity(1 << 15, self.input.open()?));
         in_parallel(pieces.div_ceil(pieces_per_job), 8 * job_samples, open, |file, job| {
             (job * pieces_per_job..pieces).take(pieces_per_job).try_for_each(|piece| {
                 let (chunk, first) = (piece / pieces_each, (piece % pieces_each) as u32 * rows);
@@ -169,7 +168,7 @@ impl Image {
         })
     }
 
-    fn stream_rows(&self, file: &mut BufReader<File>, chunk: usize, rows: Range<u32>, emit: Emit) -> Outcome<()> {
+    fn stream_rows(&self, file: &mut BufReader<Opened>, chunk: usize, rows: Range<u32>, emit: Emit) -> Outcome<()> {
         let (rect, (offset, length)) = (self.samples_of(chunk), self.chunks[chunk]);
         let is_left_out = (offset, length) == (0, 0);
         if is_left_out && self.nodata.is_some() {

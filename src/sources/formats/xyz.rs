@@ -1,7 +1,6 @@
 //! Points on a regular grid, one `x y z` to a line, in any order. A first reading finds the grid.
 
 use std::collections::HashSet;
-use std::path::Path;
 
 use glam::{DVec2, DVec3, UVec2, Vec3Swizzles, dvec2};
 
@@ -9,6 +8,7 @@ use super::asc::MAX_TITLE_LINES;
 use super::text::{DECIMAL_COMMA_NOTE, Lines};
 use super::{Crs, Emit, Georeference, Linear, Raster, checked_size, sidecar};
 use crate::sources::fault::{Fault, Outcome, ensure, fault};
+use crate::sources::input::Input;
 use crate::sources::options::SampleKind;
 use crate::terrain::layout::Layout;
 
@@ -132,8 +132,8 @@ fn is_mostly_numbers(line: &str) -> bool {
     numbers >= 2 && 2 * numbers > words.count()
 }
 
-fn read_points(path: &Path, mut take: impl FnMut(DVec3) -> Outcome<()>) -> Outcome<Reading> {
-    let (mut lines, mut columns) = (Lines::new(path)?, Columns::PLAIN);
+fn read_points(input: &Input, mut take: impl FnMut(DVec3) -> Outcome<()>) -> Outcome<Reading> {
+    let (mut lines, mut columns) = (Lines::new(input)?, Columns::PLAIN);
     loop {
         ensure!(
             lines.advance()? && lines.number <= MAX_TITLE_LINES,
@@ -215,9 +215,9 @@ fn axis(values: HashSet<u64>) -> Outcome<(f64, f64, u64)> {
     Ok((first, step, steps as u64 + 1))
 }
 
-pub(super) fn open(path: &Path) -> Outcome<Raster> {
+pub(super) fn open(input: &Input) -> Outcome<Raster> {
     let (mut xs, mut ys, mut points) = (HashSet::new(), HashSet::new(), 0_u64);
-    let reading = read_points(path, |point| {
+    let reading = read_points(input, |point| {
         xs.insert(point.x.to_bits());
         ys.insert(point.y.to_bits());
         points += 1;
@@ -244,11 +244,11 @@ pub(super) fn open(path: &Path) -> Outcome<Raster> {
     ensure!(cells <= MAX_CELLS, "{width}×{height} points is past the limit of {MAX_CELLS}; split it into tiles");
 
     let mut place = Georeference::new(dvec2(west, south + dy * (height - 1) as f64), dvec2(dx, -dy), Crs::WGS_84);
-    let file = path.to_owned();
+    let file = input.clone();
     let mut raster =
-        Raster::new(path, "XYZ", size, SampleKind::Float(64), move |emit| stream(&file, place, size, emit));
+        Raster::new(input, "XYZ", size, SampleKind::Float(64), move |emit| stream(&file, place, size, emit));
     if !columns.are_degrees {
-        place.crs = sidecar::crs(path, &place, size, &mut raster.notes)?;
+        place.crs = sidecar::crs(input, &place, size, &mut raster.notes)?;
     }
     raster.place = Some(place);
     raster.to_metres = Some(Linear::IDENTITY.times(sidecar::height_unit(&mut raster, 1.0)?));
@@ -269,9 +269,9 @@ pub(super) fn open(path: &Path) -> Outcome<Raster> {
     Ok(raster)
 }
 
-fn stream(path: &Path, place: Georeference, size: UVec2, emit: Emit) -> Outcome<()> {
+fn stream(input: &Input, place: Georeference, size: UVec2, emit: Emit) -> Outcome<()> {
     let (mut start, mut run) = (UVec2::ZERO, Vec::new());
-    read_points(path, |point| {
+    read_points(input, |point| {
         let cell: DVec2 = ((point.xy() - place.first) / place.step).round();
         ensure!(cell.cmplt(size.as_dvec2()).all(), "the file changed while it was read");
         if cell.as_uvec2() != start + UVec2::X * run.len() as u32 {

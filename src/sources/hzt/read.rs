@@ -1,7 +1,10 @@
 //! Reads tiles of a baked file on demand. Opening one reads only its two ends, whatever its size.
+//!
+//! It does no input itself: it awaits ranges of bytes, which a disk has at once and a server after a while.
 
-use std::io::{self, Read, Seek, SeekFrom};
-use std::sync::{Mutex, PoisonError};
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use super::{
     Description, ENTRY_BYTES, HEAD_BYTES, MAGIC, Record, TAIL_BYTES, VERSION, checksum, entry_number, tiles_below,
@@ -10,21 +13,13 @@ use crate::sources::fault::{Fault, Outcome, ensure, fault};
 use crate::terrain::layout::TileKey;
 
 const MAX_DESCRIPTION_BYTES: u64 = 1 << 24;
+/// The index is read in pieces of this size, and they are kept.
+const PIECE_BYTES: u64 = 256 * ENTRY_BYTES;
 
-trait Medium: Read + Seek + Send {
-    fn bytes_at(&mut self, offset: u64, length: u64) -> io::Result<Vec<u8>> {
-        let mut bytes = vec![0; length as usize];
-        self.seek(SeekFrom::Start(offset))?;
-        self.read_exact(&mut bytes)?;
-        Ok(bytes)
-    }
-}
-
-impl<T: Read + Seek + Send> Medium for T {}
-
+#[derive(Debug)]
 pub(crate) struct Reader {
-    medium: Mutex<Box<dyn Medium>>,
-    index_offset: u64,
+    index: Range<u64>,
+    pieces: Mutex<HashMap<u64, Vec<u8>>>,
     pub description: Description,
 }
 
@@ -32,11 +27,17 @@ fn little_endian(bytes: &[u8]) -> u64 {
     bytes.iter().rev().fold(0, |value, &byte| value << 8 | u64::from(byte))
 }
 
+async fn exactly(read: &impl AsyncFn(Range<u64>) -> Outcome<Vec<u8>>, offset: u64, length: u64) -> Outcome<Vec<u8>> {
+    let bytes = if length == 0 { Vec::new() } else { read(offset..offset + length).await? };
+    ensure!(bytes.len() as u64 == length, "{}", Fault::CUT_OFF);
+    Ok(bytes)
+}
+
 impl Reader {
-    pub fn new(mut medium: impl Read + Seek + Send + 'static) -> Outcome<Self> {
-        let length = medium.seek(SeekFrom::End(0))?;
+    pub async fn new(length: u64, read: impl AsyncFn(Range<u64>) -> Outcome<Vec<u8>>) -> Outcome<Self> {
         ensure!(length > 0, "the file is empty");
-        let head = medium.bytes_at(0, HEAD_BYTES)?;
+        ensure!(length >= HEAD_BYTES, "{}", Fault::CUT_OFF);
+        let head = exactly(&read, 0, HEAD_BYTES).await?;
         ensure!(head[..8] == MAGIC, "this is not a baked terrain; `hiz-terrain bake` writes one");
         let version = little_endian(&head[8..]);
         ensure!(
@@ -45,13 +46,13 @@ impl Reader {
         );
 
         ensure!(length >= HEAD_BYTES + TAIL_BYTES, "{}", Fault::CUT_OFF);
-        let tail = medium.bytes_at(length - TAIL_BYTES, TAIL_BYTES)?;
+        let tail = exactly(&read, length - TAIL_BYTES, TAIL_BYTES).await?;
         ensure!(tail[8..] == MAGIC, "{}", Fault::CUT_OFF);
         let damaged = || fault!("its description is damaged; bake it again");
         let json_bytes = little_endian(&tail[..4]);
         let json_offset = (length - TAIL_BYTES).checked_sub(json_bytes).filter(|_| json_bytes <= MAX_DESCRIPTION_BYTES);
         let json_offset = json_offset.ok_or_else(damaged)?;
-        let json = medium.bytes_at(json_offset, json_bytes)?;
+        let json = exactly(&read, json_offset, json_bytes).await?;
         if u64::from(crc32fast::hash(&json)) != little_endian(&tail[4..8]) {
             return Err(damaged());
         }
@@ -62,25 +63,31 @@ impl Reader {
         let index_offset = json_offset
             .checked_sub(ENTRY_BYTES * tiles_below(&layout, layout.levels()))
             .ok_or_else(|| fault!("it promises {}×{} samples, more than it holds", layout.width, layout.height))?;
-        Ok(Self { medium: Mutex::new(Box::new(medium)), index_offset, description })
+        Ok(Self { index: index_offset..json_offset, pieces: Mutex::default(), description })
     }
 
-    pub fn record(&self, key: TileKey) -> Outcome<Record> {
+    fn pieces(&self) -> MutexGuard<'_, HashMap<u64, Vec<u8>>> {
+        self.pieces.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub async fn record(&self, key: TileKey, read: impl AsyncFn(Range<u64>) -> Outcome<Vec<u8>>) -> Outcome<Record> {
         let layout = &self.description.layout;
         ensure!(layout.contains(key), "{key:?} is not in the quadtree");
         let damaged = || fault!("tile {},{} of level {} is damaged; bake the file again", key.x, key.z, key.level);
         let number = entry_number(layout, key);
 
-        // Every read seeks first, so a panic elsewhere cannot have left the file in a bad state.
-        let mut medium = self.medium.lock().unwrap_or_else(PoisonError::into_inner);
-        let entry = medium.bytes_at(self.index_offset + ENTRY_BYTES * number, ENTRY_BYTES)?;
-        let [offset, length, expected] = [&entry[..8], &entry[8..12], &entry[12..]].map(little_endian);
-        if length > u64::from(Record::MAX_BYTES) || offset.saturating_add(length) > self.index_offset {
+        let (piece, within) = (ENTRY_BYTES * number / PIECE_BYTES, (ENTRY_BYTES * number % PIECE_BYTES) as usize);
+        if !self.pieces().contains_key(&piece) {
+            let start = self.index.start + piece * PIECE_BYTES;
+            let bytes = exactly(&read, start, PIECE_BYTES.min(self.index.end - start)).await?;
+            self.pieces().insert(piece, bytes);
+        }
+        let [offset, length, expected] =
+            [0..8, 8..12, 12..16].map(|field| little_endian(&self.pieces()[&piece][within..][field]));
+        if length > u64::from(Record::MAX_BYTES) || offset.saturating_add(length) > self.index.start {
             return Err(damaged());
         }
-        let bytes = medium.bytes_at(offset, length)?;
-        drop(medium);
-
+        let bytes = exactly(&read, offset, length).await?;
         if u64::from(checksum(number, &bytes)) != expected {
             return Err(damaged());
         }

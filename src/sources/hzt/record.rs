@@ -1,17 +1,17 @@
 //! One tile as it is stored.
 
-use glam::UVec2;
+use std::sync::Arc;
 
 use crate::error::Result;
 use crate::sources::codec::{self, Effort, take};
-use crate::sources::rect::Rect;
 use crate::terrain::constants::TILE_QUADS;
 use crate::terrain::layout::{Layout, TileKey};
-use crate::terrain::tile::{Tile, TileDetail};
+use crate::terrain::tile::{Paint, Tile, TileDetail};
 
 const SAMPLES: usize = Tile::SIDE * Tile::SIDE;
 const HAS_HOLES: u8 = 1;
 const HAS_VOIDS: u8 = 2;
+const HAS_PAINT: u8 = 4;
 
 /// One word per row of quads, one bit per quad, set for a hole.
 pub(crate) type HoleMask = [u128; TILE_QUADS as usize];
@@ -24,11 +24,12 @@ pub(crate) struct Record {
     pub holes: Option<Box<HoleMask>>,
     /// For a leaf, 1 for each of `heights` that the source had no data for.
     pub voids: Option<Vec<u8>>,
+    pub paint: Option<Arc<[Paint]>>,
 }
 
 impl Record {
     /// No record is longer than this, even if nothing in it compresses.
-    pub const MAX_BYTES: u32 = 1 << 17;
+    pub const MAX_BYTES: u32 = 1 << 18;
 
     /// A tile far from any ground, which takes no room in a file.
     pub fn empty(layout: &Layout) -> Self {
@@ -38,42 +39,37 @@ impl Record {
             heights: vec![lowest; SAMPLES],
             holes: Some(Box::new([u128::MAX; _])),
             voids: Some(vec![1; SAMPLES]),
+            paint: None,
         }
     }
 
     pub fn from_tile(tile: &Tile) -> Self {
         let mut heights = vec![0; SAMPLES];
         tile.unpack(&mut heights);
-        // A tile made with holes has walls in `cut`, unless it has no ground at all.
-        let holes = (!tile.rim.cut.is_empty() || !tile.rim.ground.has(UVec2::ZERO)).then(|| {
-            let mut rows = Box::new([0; _]);
-            for quad in Rect::cell(UVec2::ZERO, TILE_QUADS).points() {
-                rows[quad.y as usize] |= u128::from(!tile.rim.ground.has(quad)) << quad.x;
-            }
-            rows
-        });
-        Self { detail: tile.detail(), heights, holes, voids: None }
+        let holes = tile.rim.ground.holes.clone().and_then(|rows| rows.try_into().ok());
+        Self { detail: tile.detail(), heights, holes, voids: None, paint: tile.paint.clone() }
     }
 
     pub fn to_tile(&self, layout: &Layout, key: TileKey) -> Result<Tile> {
-        match &self.holes {
-            None => Tile::new(layout, key, &self.heights, self.detail),
-            Some(rows) => {
-                Tile::with_holes(layout, key, &self.heights, self.detail, |i, j| rows[j as usize] >> i & 1 == 1)
-            }
-        }
+        let holes = self.holes.as_deref().map(|rows| &rows[..]);
+        Ok(Tile::from_rows(layout, key, &self.heights, self.detail, holes)?.painted(self.paint.clone()))
     }
 
     pub fn encode(&self) -> Vec<u8> {
         let mut out = self.detail.error.to_le_bytes().to_vec();
         out.extend(self.detail.range.iter().flat_map(|steps| steps.to_le_bytes()));
-        out.push((HAS_HOLES * u8::from(self.holes.is_some())) | (HAS_VOIDS * u8::from(self.voids.is_some())));
+        let parts =
+            [(HAS_HOLES, self.holes.is_some()), (HAS_VOIDS, self.voids.is_some()), (HAS_PAINT, self.paint.is_some())];
+        out.push(parts.into_iter().map(|(flag, is_there)| flag * u8::from(is_there)).sum());
         codec::encode(&self.heights, Tile::SIDE, Effort::Normal, &mut out);
         if let Some(rows) = &self.holes {
             codec::pack(rows.map(u128::to_le_bytes).as_flattened(), Effort::Normal, &mut out);
         }
         if let Some(voids) = &self.voids {
             codec::pack(voids, Effort::Normal, &mut out);
+        }
+        if let Some(paint) = &self.paint {
+            codec::pack(paint.as_flattened(), Effort::Normal, &mut out);
         }
         out
     }
@@ -84,7 +80,7 @@ impl Record {
         let range = [take(input)?, take(input)?].map(i32::from_le_bytes);
         let [flags] = take(input)?;
         let heights = codec::decode(input, Tile::SIDE, Tile::SIDE)?;
-        let mut record = Self { detail: TileDetail::new(error, range), heights, holes: None, voids: None };
+        let mut record = Self { detail: TileDetail::new(error, range), heights, holes: None, voids: None, paint: None };
         if flags & HAS_HOLES != 0 {
             let mut rows = [[0; 16]; TILE_QUADS as usize];
             codec::unpack(input, rows.as_flattened_mut())?;
@@ -92,6 +88,11 @@ impl Record {
         }
         if flags & HAS_VOIDS != 0 {
             codec::unpack(input, record.voids.insert(vec![0; SAMPLES]))?;
+        }
+        if flags & HAS_PAINT != 0 {
+            let mut paint = vec![Paint::default(); SAMPLES];
+            codec::unpack(input, paint.as_flattened_mut())?;
+            record.paint = Some(paint.into());
         }
         input.is_empty().then_some(record)
     }

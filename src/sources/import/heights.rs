@@ -105,9 +105,9 @@ impl Heights {
             Some(_) => scale.is_none(),
         };
         if let Some((part, _)) = parts.iter().zip(&stated).find(differs) {
-            let first = parts[0].raster.path.display();
+            let first = parts[0].raster.input.name.display();
             let cause = format!("its samples are not of one kind with those of {first}; --height-range relates them");
-            return Err(Error::file(&part.raster.path, cause));
+            return Err(Error::file(&part.raster.input.name, cause));
         }
         let scales: Vec<_> = stated.iter().map(|scale| scale.unwrap_or(Linear::IDENTITY)).collect();
         let mut relative = stated[0].is_none().then_some(kind);

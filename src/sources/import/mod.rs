@@ -19,37 +19,45 @@ use self::quantiser::Quantiser;
 use super::fault::{InFile, Outcome, ensure};
 use super::formats::{self, Emit, Notes, Raster};
 use super::hzt::{Description, Writer};
+use super::input::Input;
 use super::options::{ReadOptions, SampleKind};
 use super::progress::{Report, Stage};
 use super::pyramid::{self, Grid, Painter, READING_SHARE, Scratch};
-use super::rect::Rect;
 use crate::error::{Error, Result, require};
+use crate::geometry::rect::Rect;
 use crate::terrain::layout::Layout;
 
 /// Lists of notes are cut short past this, since each tile of a set may add its own.
 const MAX_NOTES: usize = 20;
 
 /// The files that some paths stand for: a folder stands for the tiles in it.
-pub(crate) fn files_of(paths: &[&Path]) -> Result<Vec<PathBuf>> {
+pub(crate) fn files_of(paths: &[&Path]) -> Result<Vec<Input>> {
     require!(!paths.is_empty(), "no file to open");
     let mut files = Vec::new();
     for &path in paths {
         files.extend(if path.is_dir() { tiles_in(path).in_file(path)? } else { vec![path.into()] });
     }
-    Ok(files)
+    Ok(files.iter().map(|file| Input::on_disk(file)).collect())
 }
 
 fn tiles_in(folder: &Path) -> Outcome<Vec<PathBuf>> {
-    let mut ranked = Vec::new();
+    let mut files = Vec::new();
     for entry in folder.read_dir()? {
         let entry = entry?;
         if !entry.file_name().as_encoded_bytes().starts_with(b".") && !entry.path().is_dir() {
-            ranked.extend(formats::tile_rank(&entry.path()).map(|rank| (rank, entry.path())));
+            files.push(entry.path());
         }
     }
-    ensure!(!ranked.is_empty(), "the folder holds no elevation file; its subfolders are not searched");
+    let tiles = likeliest_tiles(files);
+    ensure!(!tiles.is_empty(), "the folder holds no elevation file; its subfolders are not searched");
+    Ok(tiles)
+}
+
+/// Those of some files that are most surely heightmaps, in order.
+pub(crate) fn likeliest_tiles(files: Vec<PathBuf>) -> Vec<PathBuf> {
+    let mut ranked: Vec<_> = files.into_iter().filter_map(|path| Some((formats::tile_rank(&path)?, path))).collect();
     ranked.sort();
-    Ok(ranked.chunk_by(|a, b| a.0 == b.0).take(1).flatten().map(|(_, path)| path.clone()).collect())
+    ranked.chunk_by(|a, b| a.0 == b.0).take(1).flatten().map(|(_, path)| path.clone()).collect()
 }
 
 /// A raster, turned so that its first sample is the north-west one.
@@ -73,7 +81,7 @@ impl Part {
             }
             emit(UVec2::select(self.reversed, size - start - UVec2::new(run.len() as u32, 1), start), run)
         };
-        (self.raster.stream)(&turned).in_file(&self.raster.path)
+        (self.raster.stream)(&turned).in_file(&self.raster.input.name)
     }
 }
 
@@ -88,8 +96,8 @@ pub(crate) struct Import {
 }
 
 impl Import {
-    pub fn open(name: &Path, files: &[PathBuf], options: &ReadOptions) -> Result<Self> {
-        let opened: Vec<_> = files.par_iter().map(|file| formats::open(file, options).in_file(file)).collect();
+    pub fn open(name: &Path, files: &[Input], options: &ReadOptions) -> Result<Self> {
+        let opened: Vec<_> = files.par_iter().map(|file| formats::open(file, options).in_file(&file.name)).collect();
         Self::new(name, opened.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect(), options)
     }
 
@@ -98,7 +106,7 @@ impl Import {
         let mut notes = Notes::default();
         for raster in parts.iter_mut().map(|part| &mut part.raster) {
             if options.encoding.is_some() && raster.kind != SampleKind::PACKED_RGB {
-                return Err(Error::file(&raster.path, formats::NOT_PACKED));
+                return Err(Error::file(&raster.input.name, formats::NOT_PACKED));
             }
             notes.assumptions.append(&mut raster.notes.assumptions);
             notes.warnings.append(&mut raster.notes.warnings);

@@ -50,8 +50,11 @@ fn georeferenced(parts: &[Part], places: &[Georeference], notes: &mut Notes) -> 
     let mut north_wests = Vec::new();
     for (Part { raster, .. }, place) in parts.iter().zip(places) {
         let misfit = |what: &str| {
-            let first = parts[0].raster.path.display();
-            Fault::Named(Error::file(&raster.path, format!("{what} {first}; `gdalwarp TILES... out.tif` joins them")))
+            let first = parts[0].raster.input.name.display();
+            Fault::Named(Error::file(
+                &raster.input.name,
+                format!("{what} {first}; `gdalwarp TILES... out.tif` joins them"),
+            ))
         };
         // Codes may differ in their datum alone; the same ground would then lie a few metres apart.
         let scale =
@@ -91,8 +94,10 @@ fn georeferenced(parts: &[Part], places: &[Georeference], notes: &mut Notes) -> 
     }
     let mut covered = HashMap::new();
     for (Part { raster, .. }, corner) in parts.iter().zip(&exact) {
-        if let Some(under) = covered.insert((corner.round().as_uvec2(), raster.size), raster.path.display()) {
-            notes.warnings.push(format!("{} covers the same ground as {under}, and hides it", raster.path.display()));
+        if let Some(under) = covered.insert((corner.round().as_uvec2(), raster.size), raster.input.name.display()) {
+            notes
+                .warnings
+                .push(format!("{} covers the same ground as {under}, and hides it", raster.input.name.display()));
         }
     }
     let spacing = Georeference::new(origin, step, model.crs).spacing(size);

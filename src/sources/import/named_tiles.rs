@@ -19,7 +19,7 @@ use crate::terrain::stitch::Side;
 type Edges = [Vec<f32>; 4];
 
 fn index_of(part: &Part) -> Option<IVec2> {
-    let name = part.raster.path.file_stem()?.to_string_lossy().to_ascii_lowercase();
+    let name = part.raster.input.name.file_stem()?.to_string_lossy().to_ascii_lowercase();
     // A leading number, and the rest.
     fn number(text: &str) -> Option<(i32, &str)> {
         let end = text.char_indices().find(|&(at, c)| !(c.is_ascii_digit() || (at == 0 && c == '-')));
@@ -85,11 +85,11 @@ pub(super) fn place(parts: &[Part], notes: &mut Notes) -> Outcome<(UVec2, Vec<UV
     let mut indices = Vec::new();
     let mut seen = HashMap::new();
     for part in parts {
-        let path = &part.raster.path;
+        let path = &part.raster.input.name;
         let cause = "to be one of several tiles, it needs georeferencing or a name like tile_x0_y0; or open it alone";
         let index = index_of(part).ok_or_else(|| {
             let unplaced = parts.iter().find(|part| part.raster.place.is_none() && index_of(part).is_none());
-            Error::file(&unplaced.unwrap_or(part).raster.path, cause)
+            Error::file(&unplaced.unwrap_or(part).raster.input.name, cause)
         })?;
         if let Some(twin) = seen.insert(index, path) {
             return Err(Error::file(path, format!("it has the same place as {}; name only one", twin.display())).into());

@@ -10,8 +10,8 @@ use rayon::prelude::*;
 use super::grid::{Grid, WINDOW, Window, is_void};
 use super::windows::Windows;
 use crate::error::Result;
+use crate::geometry::rect::Rect;
 use crate::sources::progress::Stage;
-use crate::sources::rect::Rect;
 
 const SWEEPS: u32 = 12;
 

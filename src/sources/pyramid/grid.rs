@@ -6,8 +6,8 @@ use glam::{IVec2, UVec2, uvec2};
 
 use super::scratch::Scratch;
 use crate::error::Result;
+use crate::geometry::rect::Rect;
 use crate::sources::codec::{self, Effort};
-use crate::sources::rect::Rect;
 use crate::sources::vectorised::vectorised;
 
 /// Samples along one side of a block.

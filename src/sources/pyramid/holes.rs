@@ -9,8 +9,8 @@ use rayon::prelude::*;
 use super::grid::{CUT, Grid};
 use super::{PerTile, tiles_of};
 use crate::error::Result;
+use crate::geometry::rect::Rect;
 use crate::sources::hzt::HoleMask;
-use crate::sources::rect::Rect;
 use crate::terrain::constants::{CLUSTER_QUADS, TILE_QUADS};
 use crate::terrain::layout::{Layout, TileKey};
 
@@ -100,14 +100,10 @@ impl Holes {
         }
     }
 
-    /// How far a tile's ground may reach past the true outline, in height steps. As part of the tile's error, it
-    /// refines the outline of ground that is too flat to split otherwise.
+    /// [`Layout::overhang`], for a tile that draws ground where a child has a hole.
     pub fn overhang(&self, key: TileKey) -> u32 {
         match &self.tiles[key] {
-            Some(Cut::Part(part)) if part.overhangs => {
-                let metres = f64::from((1 << key.level) - 1) * self.layout.spacing[0].max(self.layout.spacing[1]);
-                (metres / self.layout.height_step).ceil().min(Layout::MAX_STEPS.into()) as u32
-            }
+            Some(Cut::Part(part)) if part.overhangs => self.layout.overhang(key.level),
             _ => 0,
         }
     }

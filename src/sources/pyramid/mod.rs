@@ -24,9 +24,9 @@ pub(crate) use self::scratch::Scratch;
 use self::windows::Windows;
 use super::hzt::{Record, Writer};
 use super::progress::{Report, Stage};
-use super::rect::Rect;
 use super::vectorised::vectorised;
 use crate::error::{Result, require};
+use crate::geometry::rect::Rect;
 use crate::terrain::constants::TILE_QUADS;
 use crate::terrain::layout::{Layout, TileKey};
 use crate::terrain::tile::{Tile, TileDetail};
@@ -156,7 +156,13 @@ impl Builder<'_> {
             (1..measured).map(|level| vectorised!(deviation::deviation(window, at, &heights, level, last)));
         let deviations = deviations.collect();
 
-        let record = Record { detail, heights, holes: self.holes.mask(key), voids: voids.filter(|v| v.contains(&1)) };
+        let record = Record {
+            detail,
+            heights,
+            holes: self.holes.mask(key),
+            voids: voids.filter(|v| v.contains(&1)),
+            paint: None,
+        };
         Made { key, record: record.encode(), detail, deviations }
     }
 

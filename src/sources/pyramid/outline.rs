@@ -6,7 +6,7 @@ use glam::{UVec2, uvec2};
 
 use super::grid::{BLOCK, CUT, Grid, VOID};
 use crate::error::Result;
-use crate::sources::rect::Rect;
+use crate::geometry::rect::Rect;
 use crate::terrain::stitch::Side;
 
 /// For each [`Side`] of a block, one bit per sample along it.

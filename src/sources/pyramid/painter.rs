@@ -8,9 +8,9 @@ use glam::UVec2;
 
 use super::grid::{BLOCK, Grid};
 use crate::error::Result;
+use crate::geometry::rect::Rect;
 use crate::sources::fault::Outcome;
 use crate::sources::progress::Stage;
-use crate::sources::rect::Rect;
 
 struct OpenBlock {
     heights: Vec<i32>,

@@ -3,8 +3,8 @@
 use glam::{UVec2, uvec2};
 
 use super::tiles_of;
+use crate::geometry::rect::Rect;
 use crate::sources::hzt::Record;
-use crate::sources::rect::Rect;
 use crate::{Heightmap, TileKey, TileMaker};
 
 fn flat_map(size: UVec2, is_void: impl Fn(UVec2) -> bool) -> Heightmap {

@@ -3,7 +3,7 @@
 use glam::UVec2;
 
 use super::grid::{Grid, WINDOW};
-use crate::sources::rect::Rect;
+use crate::geometry::rect::Rect;
 
 pub(crate) struct Windows(Vec<UVec2>);
 

@@ -12,6 +12,7 @@ use super::{Overlay, byte};
 use crate::error::{Result, require};
 use crate::sources::fault::InFile;
 use crate::sources::formats;
+use crate::sources::input::Input;
 
 /// A colour image over the terrain. The materials show where it is transparent. Clones share the image.
 #[derive(Debug, Clone)]
@@ -33,7 +34,10 @@ impl Drape {
             let cure = "`gdal_translate -ot Byte -scale IN out.tif` brightens it";
             warnings.push(format!("{}: it uses little of its 16 bits, so it is nearly black; {cure}", path.display()));
         }
-        Ok(Self { warnings, ..Self::new(&picture, formats::image_nodata(path).in_file(path)?, bounds) })
+        Ok(Self {
+            warnings,
+            ..Self::new(&picture, formats::image_nodata(&Input::on_disk(path)).in_file(path)?, bounds)
+        })
     }
 
     /// From sRGB pixels with straight alpha, north row first. `bounds` are as in [`ImageBounds::Bounds`], and `None`

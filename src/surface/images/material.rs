@@ -84,7 +84,7 @@ impl MaterialImages {
     ) -> Self {
         let brightness = || albedo.iter().map(|color| color.dot(vec3(0.2126, 0.7152, 0.0722)).sqrt()).collect();
         let height = height.unwrap_or_else(|| blurred(brightness(), 2));
-        let (normals, ranks) = (normals.unwrap_or_else(|| normals_of(&height)), ranks(&height));
+        let (normals, ranks) = (normals.unwrap_or_else(|| normals_of(&blurred(height.clone(), 1))), ranks(&height));
         let occlusion = occlusion.unwrap_or_else(|| {
             let around = blurred(ranks.clone(), 12);
             around.iter().zip(&ranks).map(|(around, here)| 1.0 - 0.6 * (around - here).max(0.0)).collect()

@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use crate::error::{Result, require};
 use crate::sources::fault::{Fault, Outcome, ensure, fault};
-use crate::sources::formats::open_file;
+use crate::sources::input::Input;
 
 const MAX_SIDE: u32 = 16_384;
 /// As much as the largest image takes with four channels of 16 bits.
@@ -61,7 +61,7 @@ fn jpeg_is_whole(mut bytes: &[u8]) -> bool {
 
 impl Picture {
     pub fn open(path: &Path) -> Outcome<Self> {
-        let mut file = BufReader::new(open_file(path)?);
+        let mut file = BufReader::new(Input::on_disk(path).open()?);
         match file.fill_buf()? {
             [] => Err(fault!("the file is empty")),
             [0x89, b'P', b'N', b'G', ..] => {

@@ -4,12 +4,13 @@ use std::path::Path;
 
 use glam::{DVec2, UVec2, uvec2};
 
-use super::picture::Picture;
+use super::picture::{CONVERT, Picture};
 use crate::error::{Result, require};
 use crate::sources::fault::{Outcome, ensure, fault};
 use crate::sources::footprint::Footprint;
 use crate::sources::formats::{self, Notes};
 use crate::sources::heightmap::Heightmap;
+use crate::sources::input::Input;
 use crate::terrain::layout::Layout;
 use crate::terrain::source::TileMaker;
 
@@ -119,7 +120,12 @@ impl MapFrame {
         warn: &mut impl FnMut(String),
     ) -> Outcome<Option<[f64; 4]>> {
         let mut notes = Notes::default();
-        let Some(place) = formats::image_place(path, picture.size(), &mut notes)? else { return Ok(None) };
+        let Some(place) = formats::image_place(&Input::on_disk(path), picture.size(), &mut notes)? else {
+            if path.with_added_extension("aux.xml").is_file() {
+                warn(format!("its .aux.xml is not read, so it is laid over the whole map; {CONVERT}"));
+            }
+            return Ok(None);
+        };
         let Some(footprint) = self.footprint else {
             warn(format!("it is georeferenced and the terrain is not, so it is laid over the whole map; {BY_HAND}"));
             return Ok(None);

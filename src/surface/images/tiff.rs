@@ -72,9 +72,22 @@ pub(super) fn decode(file: impl Read + Seek) -> Outcome<DynamicImage> {
     if let (ColorType::YCbCr(_), Some(pixels)) = (color, image.as_mut_rgb8()) {
         pixels.as_chunks_mut().0.iter_mut().for_each(|pixel| *pixel = from_ycbcr(*pixel));
     }
+    if has_mask(decoder) {
+        let cure = "`gdal_translate -b 1 -b 2 -b 3 -b mask -colorinterp_4 alpha -co COMPRESS=DEFLATE IN out.tif`";
+        log::warn!("a TIFF's internal mask is not read, so what it hides shows; {cure} makes it alpha");
+    }
     let orientation = orientation.and_then(|code| Orientation::from_exif(code.try_into().ok()?));
     image.apply_orientation(orientation.unwrap_or(Orientation::NoTransforms));
     Ok(image)
+}
+
+/// GDAL stores one as a later image of the file.
+fn has_mask(decoder: &mut Decoder<impl Read + Seek>) -> bool {
+    const MASK: u32 = 4;
+    let mut later = (0..64).map_while(|_| {
+        (decoder.more_images() && decoder.next_image().is_ok()).then(|| decoder.find_tag_unsigned(Tag::NewSubfileType))
+    });
+    later.any(|kind| kind.is_ok_and(|kind: Option<u32>| kind.is_some_and(|kind| kind & MASK != 0)))
 }
 
 /// The `kept` bands, interleaved.

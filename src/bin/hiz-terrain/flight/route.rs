@@ -6,9 +6,7 @@ use std::path::Path;
 use hiz_terrain::{Camera, Error};
 use serde::{Deserialize, Serialize};
 
-use crate::output::write_whole;
-
-const VERSION: u32 = 1;
+pub const VERSION: u32 = 1;
 /// More than a day of recording.
 const MAX_BYTES: u64 = 128 << 20;
 
@@ -22,6 +20,11 @@ pub struct Key {
 }
 
 impl Key {
+    /// As `--camera` takes it.
+    pub fn as_flag(&self) -> String {
+        self.camera.map(|value| ((value * 100.0).round() / 100.0).to_string()).join(",")
+    }
+
     pub fn new(time: f64, camera: &Camera) -> Self {
         let [x, y, z] = camera.position;
         Self { time, camera: [x, y, z, camera.yaw, camera.pitch] }
@@ -95,16 +98,9 @@ impl Route {
         Ok(Self::new(first, rest.iter().copied()))
     }
 
-    pub fn write(&self, path: &Path) -> hiz_terrain::Result<()> {
-        let rounded = |value: f64| (value * 1000.0).round() / 1000.0;
-        write_whole(path, |out| {
-            write!(out, "{{\"version\": {VERSION}, \"keys\": [")?;
-            for (index, key) in self.0.iter().enumerate() {
-                writeln!(out, "{}", if index == 0 { "" } else { "," })?;
-                serde_json::to_writer(&mut *out, &Key { time: rounded(key.time), camera: key.camera.map(rounded) })?;
-            }
-            writeln!(out, "\n]}}")
-        })
+    #[cfg(not(target_family = "wasm"))]
+    pub fn keys(&self) -> &[Key] {
+        &self.0
     }
 
     pub fn seconds(&self) -> f64 {

@@ -17,6 +17,7 @@ const SECONDS: f64 = 200.0;
 
 struct Land<'a> {
     terrain: &'a Terrain,
+    water_level: Option<f64>,
     extent: DVec2,
     lowest: f64,
     relief: f64,
@@ -26,7 +27,7 @@ impl Land<'_> {
     /// Of ground or water; the lowest ground where there is neither.
     fn height(&self, at: DVec2) -> f64 {
         let ground = self.terrain.coarse_ground_height(at.x, at.y).unwrap_or(self.lowest);
-        ground.max(self.terrain.layout().water_level.unwrap_or(ground))
+        ground.max(self.water_level.unwrap_or(ground))
     }
 
     /// The cheapest way between two places, where height costs extra. It leaves out `to`.
@@ -90,10 +91,11 @@ fn smooth<T: Copy + Add<Output = T> + Mul<f64, Output = T>>(mut values: Vec<T>, 
 }
 
 /// A loop from the valley past the slope, the summit and the aerial viewpoint.
-pub fn plan(terrain: &Terrain, viewpoints: [Camera; 4]) -> Route {
+pub fn plan(terrain: &Terrain, water_level: Option<f64>, viewpoints: [Camera; 4]) -> Route {
     let layout = terrain.layout();
     let [lowest, highest] = layout.height_range.map(|steps| layout.metres(steps));
-    let land = Land { terrain, extent: layout.extent().into(), lowest, relief: (highest - lowest).max(1.0) };
+    let land =
+        Land { terrain, water_level, extent: layout.extent().into(), lowest, relief: (highest - lowest).max(1.0) };
     let [valley, slope, summit, aerial] = viewpoints.map(|camera| DVec2::new(camera.position[0], camera.position[2]));
     // A last stop across the map from the aerial one keeps the loop open, wherever the others are.
     let far_side = land.extent * DVec2::new(0.75, 0.78);

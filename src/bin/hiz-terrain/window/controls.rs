@@ -3,14 +3,15 @@
 use std::collections::HashSet;
 
 use glam::{DVec2, DVec3};
-use winit::event::{MouseScrollDelta, WindowEvent};
+use winit::event::{MouseButton, MouseScrollDelta, Touch, TouchPhase, WindowEvent};
 use winit::keyboard::{KeyCode, PhysicalKey};
 use winit::window::{CursorGrabMode, Window};
 
+use super::touch::Fingers;
 use crate::flight::spot::Spot;
 
 /// What the HUD lists.
-pub const KEYS: [(&str, &str); 17] = [
+pub const KEYS: [(&str, &str); 16] = [
     ("W A S D, Q E", "fly; down, up"),
     ("drag, arrows", "look; M holds the mouse"),
     ("wheel, Shift", "speed"),
@@ -24,10 +25,9 @@ pub const KEYS: [(&str, &str); 17] = [
     ("V, [ ]", "debug view, its level"),
     ("F", "freeze culling"),
     ("G", "fly through the ground"),
-    ("P", "screenshot"),
-    ("R", "record a route"),
+    ("X, J", "brush, its material"),
+    ("- =, Z", "its size; undo"),
     ("H", "hide this"),
-    ("Esc", "quit"),
 ];
 
 const DEGREES_PER_PIXEL: f64 = 0.15;
@@ -48,12 +48,24 @@ pub enum Command {
     Tour,
     Freeze,
     Ghost,
-    Screenshot,
-    Record,
+    NextBrush,
+    NextMaterial,
+    /// By a factor.
+    ResizeBrush(f64),
+    Undo,
+    Keep(Keep),
     Hud,
     /// Drops the device, to try recovery.
     LoseDevice,
     Quit,
+}
+
+/// What can be written to a file.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Keep {
+    Screenshot,
+    Route,
+    Terrain,
 }
 
 /// What the user did since the last frame.
@@ -69,6 +81,9 @@ pub struct Motion {
     pub time: f64,
     pub wheel_clicks: f64,
     pub hurry: bool,
+    /// The cursor, from the picture's middle in half its heights, upwards; and whether the brush is held down there.
+    pub aim: DVec2,
+    pub is_brushing: bool,
     /// Any input at all.
     pub takes_over: bool,
 }
@@ -80,7 +95,9 @@ pub struct Controls {
     tapped: HashSet<KeyCode>,
     cursor: Option<DVec2>,
     is_dragging: bool,
+    is_brushing: bool,
     holds_mouse: bool,
+    fingers: Fingers,
     motion: Motion,
 }
 
@@ -98,6 +115,18 @@ impl Controls {
                     return self.press(window, key);
                 }
             }
+            WindowEvent::MouseInput { state, button: MouseButton::Right, .. } => {
+                self.is_brushing = state.is_pressed();
+                self.motion.is_brushing |= state.is_pressed();
+                self.motion.takes_over |= state.is_pressed();
+            }
+            WindowEvent::Touch(Touch { id, phase, location, .. }) => {
+                let place = DVec2::new(location.x, location.y) / window.scale_factor();
+                let is_down = matches!(phase, TouchPhase::Started | TouchPhase::Moved);
+                // The land follows the finger.
+                let dragged = self.fingers.set(id, is_down.then_some(place));
+                self.look(-dragged);
+            }
             WindowEvent::MouseInput { state, .. } => {
                 self.is_dragging = state.is_pressed();
                 self.motion.takes_over |= state.is_pressed();
@@ -112,7 +141,7 @@ impl Controls {
             }
             WindowEvent::Focused(false) => {
                 self.held.clear();
-                self.is_dragging = false;
+                (self.is_dragging, self.is_brushing) = (false, false);
                 self.hold_mouse(window, false);
             }
             _ => {}
@@ -163,11 +192,17 @@ impl Controls {
             KeyCode::KeyT => Command::Tour,
             KeyCode::KeyF => Command::Freeze,
             KeyCode::KeyG => Command::Ghost,
-            KeyCode::KeyP | KeyCode::F12 => Command::Screenshot,
-            KeyCode::KeyR => Command::Record,
+            KeyCode::KeyP | KeyCode::F12 => Command::Keep(Keep::Screenshot),
+            KeyCode::KeyR => Command::Keep(Keep::Route),
+            KeyCode::F2 => Command::Keep(Keep::Terrain),
+            KeyCode::KeyX => Command::NextBrush,
+            KeyCode::KeyJ => Command::NextMaterial,
+            KeyCode::Minus => Command::ResizeBrush(1.0 / 1.4),
+            KeyCode::Equal => Command::ResizeBrush(1.4),
+            KeyCode::KeyZ => Command::Undo,
             KeyCode::KeyH => Command::Hud,
             KeyCode::F9 => Command::LoseDevice,
-            KeyCode::Escape => Command::Quit,
+            KeyCode::Escape if !cfg!(target_family = "wasm") => Command::Quit,
             KeyCode::KeyN => Command::NextCaveSearch,
             KeyCode::KeyK => Command::CaveOcclusion,
             KeyCode::Digit5 => Command::Jump(Spot::Cave { turn: 0.0 }),
@@ -178,7 +213,9 @@ impl Controls {
         })
     }
 
-    pub fn take_motion(&mut self) -> Motion {
+    pub fn take_motion(&mut self, size: [u32; 2]) -> Motion {
+        let half = glam::UVec2::from(size).as_dvec2().max(DVec2::ONE) / 2.0;
+        let cursor = self.cursor.filter(|_| !self.holds_mouse).unwrap_or(half);
         let is_down = |key| self.held.contains(&key) || self.tapped.contains(&key);
         let axis = |less, more| f64::from(is_down(more)) - f64::from(is_down(less));
         let motion = Motion {
@@ -186,7 +223,9 @@ impl Controls {
                 axis(KeyCode::KeyA, KeyCode::KeyD),
                 axis(KeyCode::KeyQ, KeyCode::KeyE),
                 axis(KeyCode::KeyS, KeyCode::KeyW),
-            ),
+            ) + self.fingers.thrust(),
+            aim: (cursor - half) / half.y * DVec2::new(1.0, -1.0),
+            is_brushing: self.motion.is_brushing || self.is_brushing || is_down(KeyCode::Space),
             turn: DVec2::new(axis(KeyCode::ArrowLeft, KeyCode::ArrowRight), axis(KeyCode::ArrowDown, KeyCode::ArrowUp)),
             time: axis(KeyCode::Comma, KeyCode::Period),
             hurry: is_down(KeyCode::ShiftLeft) || is_down(KeyCode::ShiftRight),
@@ -211,7 +250,7 @@ mod tests {
             controls.is_dragging = true;
             controls.cursor_moved(DVec2::new(500.0, 300.0));
             controls.raw_motion(DVec2::new(25_600.0, 27_306.0));
-            assert_eq!(controls.take_motion().look, DVec2::new(15.0, 0.0));
+            assert_eq!(controls.take_motion([800, 600]).look, DVec2::new(15.0, 0.0));
         }
     }
 }

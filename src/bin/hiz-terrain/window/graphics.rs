@@ -5,10 +5,11 @@ use std::sync::{Arc, OnceLock};
 
 use hiz_terrain::Renderer;
 use wgpu::{CurrentSurfaceTexture, TextureUsages};
-use winit::event_loop::ActiveEventLoop;
+use winit::event_loop::OwnedDisplayHandle;
 use winit::window::Window;
 
 use super::hud::Painter;
+use crate::platform::{self, Pending};
 
 /// What to do when the surface gives no texture.
 #[derive(Debug, PartialEq)]
@@ -49,23 +50,24 @@ pub struct Graphics {
     depth: Option<wgpu::TextureView>,
     /// The picture, while it is drawn smaller than the surface.
     scaled: Option<wgpu::TextureView>,
+    /// What is resolved into the picture, under multisampling.
+    samples: Option<wgpu::TextureView>,
     lost: Arc<AtomicBool>,
     fault: Arc<OnceLock<String>>,
 }
 
 impl Graphics {
-    pub fn new(events: &ActiveEventLoop, window: Arc<Window>) -> crate::Result<Self> {
-        let mut descriptor =
-            wgpu::InstanceDescriptor::new_with_display_handle_from_env(Box::new(events.owned_display_handle()));
+    pub async fn new(display: OwnedDisplayHandle, window: Arc<Window>) -> crate::Result<Self> {
+        let mut descriptor = wgpu::InstanceDescriptor::new_with_display_handle_from_env(Box::new(display));
         descriptor.flags = wgpu::InstanceFlags::empty().with_env();
-        let instance = wgpu::Instance::new(descriptor);
-        let missing = "no graphics adapter can draw to this window; without a GPU, install Mesa's software drivers";
+        let instance = platform::instance(descriptor).await;
+        let missing = platform::NO_ADAPTER;
         let surface = instance.create_surface(window).map_err(|_| missing)?;
         let power_preference = wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance);
         let options =
             wgpu::RequestAdapterOptions { power_preference, compatible_surface: Some(&surface), ..Default::default() };
-        let adapter = pollster::block_on(instance.request_adapter(&options)).map_err(|_| missing)?;
-        let (device, queue) = pollster::block_on(adapter.request_device(&Renderer::device_descriptor(&adapter)))?;
+        let adapter = instance.request_adapter(&options).await.map_err(|_| missing)?;
+        let (device, queue) = adapter.request_device(&Renderer::device_descriptor(&adapter)).await?;
 
         let (lost, fault) = (Arc::new(AtomicBool::new(false)), Arc::new(OnceLock::new()));
         let (on_loss, on_error) = (lost.clone(), fault.clone());
@@ -88,6 +90,7 @@ impl Graphics {
             is_configured: false,
             depth: None,
             scaled: None,
+            samples: None,
             adapter,
             device,
             queue,
@@ -122,7 +125,7 @@ impl Graphics {
             [self.config.width, self.config.height] = size;
             self.surface.configure(&self.device, &self.config);
         }
-        let refused = pollster::block_on(scope.pop()).inspect(|error| log::debug!("{error}")).is_some();
+        let refused = Pending::new(scope.pop()).take().flatten().inspect(|error| log::debug!("{error}")).is_some();
         let (texture, remedy) =
             if refused { (None, Remedy::Reconfigure) } else { triage(self.surface.get_current_texture()) };
         self.is_configured = remedy == Remedy::Skip;
@@ -130,19 +133,18 @@ impl Graphics {
         texture
     }
 
-    /// The colour and depth targets for a picture of `size`.
-    pub fn targets(&mut self, surface: &wgpu::TextureView, size: [u32; 2]) -> [wgpu::TextureView; 2] {
+    /// The picture of `size`, and the colour and depth targets for it.
+    pub fn targets(&mut self, surface: &wgpu::TextureView, size: [u32; 2], samples: u32) -> [wgpu::TextureView; 3] {
         let is_full = size == self.size();
         let size = wgpu::Extent3d { width: size[0], height: size[1], depth_or_array_layers: 1 };
-        let sized = |kept: &mut Option<wgpu::TextureView>, format| {
+        let sized = |kept: &mut Option<wgpu::TextureView>, format, usage, sample_count| {
             kept.take_if(|view| view.texture().size() != size);
-            let usage = TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING;
             let dimension = wgpu::TextureDimension::D2;
             let descriptor = wgpu::TextureDescriptor {
                 label: None,
                 size,
                 mip_level_count: 1,
-                sample_count: 1,
+                sample_count,
                 dimension,
                 format,
                 usage,
@@ -150,8 +152,14 @@ impl Graphics {
             };
             kept.get_or_insert_with(|| self.device.create_texture(&descriptor).create_view(&Default::default())).clone()
         };
-        let color = if is_full { surface.clone() } else { sized(&mut self.scaled, self.config.format) };
-        [color, sized(&mut self.depth, Renderer::DEPTH_FORMAT)]
+        let (format, drawn_to) = (self.config.format, TextureUsages::RENDER_ATTACHMENT);
+        let picture = if is_full {
+            surface.clone()
+        } else {
+            sized(&mut self.scaled, format, drawn_to | TextureUsages::TEXTURE_BINDING, 1)
+        };
+        let color = if samples > 1 { sized(&mut self.samples, format, drawn_to, samples) } else { picture.clone() };
+        [picture, color, sized(&mut self.depth, Renderer::DEPTH_FORMAT, self.renderer.depth_usage(samples), samples)]
     }
 
     /// Stretches a picture over the surface, unless it was drawn there.

@@ -5,9 +5,10 @@ use std::collections::VecDeque;
 use egui::{Align2, Color32, RichText, vec2};
 
 use super::controls::KEYS;
+use crate::platform;
 
 /// The points that the HUD needs. In a smaller window it shrinks, as far as it can still be read.
-const ROOM: egui::Vec2 = vec2(720.0, 470.0);
+const ROOM: egui::Vec2 = vec2(720.0, 640.0);
 /// Frames in the graph.
 pub const HISTORY: usize = 120;
 
@@ -18,6 +19,14 @@ pub struct Readout<'a> {
     pub sections: Vec<Vec<(String, String)>>,
     pub frame_seconds: &'a VecDeque<f64>,
     pub target_fps: Option<f64>,
+}
+
+/// All that is drawn over a frame.
+pub struct Overlay<'a> {
+    pub readout: Option<Readout<'a>>,
+    pub notice: Option<&'a str>,
+    /// The brush's, from 0 to 1 across and down the picture.
+    pub outline: Vec<glam::Vec2>,
 }
 
 pub struct Painter {
@@ -47,8 +56,7 @@ impl Painter {
         queue: &wgpu::Queue,
         size: [u32; 2],
         zoom: f32,
-        readout: Option<&Readout>,
-        notice: Option<&str>,
+        Overlay { readout, notice, outline }: &Overlay,
     ) -> Shapes {
         let zoom = zoom.min((size[0] as f32 / ROOM.x).min(size[1] as f32 / ROOM.y)).max(0.7);
         let points = vec2(size[0] as f32, size[1] as f32) / zoom;
@@ -58,16 +66,18 @@ impl Painter {
         };
         input.viewports.entry(input.viewport_id).or_default().native_pixels_per_point = Some(zoom);
         let mut output = self.context.run_ui(input, |ui| {
+            let line = outline.iter().map(|at| egui::pos2(at.x * points.x, at.y * points.y)).collect();
+            ui.painter().line(line, (2.0, Color32::from_rgb(255, 210, 60)));
             if let Some(readout) = readout {
                 panel(ui, "figures", Align2::LEFT_TOP, |ui| figures(ui, readout));
                 if points.x >= 640.0 {
-                    panel(ui, "keys", Align2::RIGHT_TOP, |ui| table(ui, 0, KEYS));
+                    panel(ui, "keys", Align2::RIGHT_TOP, |ui| table(ui, 0, KEYS.into_iter().chain(platform::KEYS)));
                 }
             }
             if let Some(notice) = notice {
                 panel(ui, "notice", Align2::CENTER_BOTTOM, |ui| {
                     ui.set_max_width((points.x - 40.0).max(100.0));
-                    ui.label(RichText::new(notice).color(Color32::WHITE).size(15.0));
+                    ui.label(RichText::new(*notice).color(Color32::WHITE).size(15.0));
                 });
             }
         });

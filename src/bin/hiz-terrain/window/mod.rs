@@ -1,29 +1,31 @@
-//! The window: its event loop, and opening dropped files.
+//! The window and its event loop, on a desktop and in a browser alike. What differs is in `platform`.
 
+mod brush;
 mod controls;
 mod governor;
 mod graphics;
 mod hud;
 mod pilot;
+mod touch;
 mod viewer;
 
-use std::path::PathBuf;
 use std::sync::Arc;
-use std::thread::JoinHandle;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use clap::Subcommand;
+use hiz_terrain::Settings;
+use web_time::Instant;
 use winit::application::ApplicationHandler;
 use winit::event::{DeviceEvent, DeviceId, WindowEvent};
-use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
+use winit::event_loop::{ActiveEventLoop, ControlFlow};
 use winit::window::{Window, WindowId};
 
+pub use self::controls::Keep;
 use self::controls::{Command, Controls};
-use self::graphics::Graphics;
-use self::viewer::{Trip, Viewer};
+pub use self::graphics::Graphics;
+pub use self::viewer::{Trip, Viewer};
 use crate::Result;
-use crate::args::{CullArg, DrawArgs, usage, within};
-use crate::input::InputArgs;
+use crate::args::{CullArg, DrawArgs, within};
+use crate::platform::{CONTROL_FLOW, Pending, Shell};
 
 /// How often a window that cannot be drawn looks again.
 const IDLE: Duration = Duration::from_millis(50);
@@ -38,76 +40,53 @@ pub struct WindowArgs {
     /// Trade pixel error and render scale for this frame rate; 0 turns that off
     #[arg(long, value_name = "FPS", default_value = "60", value_parser = within(0.0..=1000.0))]
     target_fps: f64,
+    /// Start without the HUD
+    #[arg(long)]
+    no_hud: bool,
+    /// Hold wind, waves and clouds still
+    #[arg(long)]
+    still: bool,
     #[command(flatten)]
-    input: InputArgs,
-    #[command(flatten)]
-    draw: DrawArgs,
+    pub draw: DrawArgs,
 }
 
-struct App {
-    args: WindowArgs,
+impl WindowArgs {
+    pub fn settings(&self) -> Result<Settings> {
+        self.draw.settings(self.cull.into())
+    }
+}
+
+pub struct App {
+    pub shell: Shell,
     viewer: Viewer,
     controls: Controls,
     window: Option<Arc<Window>>,
     graphics: Option<Graphics>,
+    coming: Option<Pending<Result<Graphics>>>,
     /// When the device was lost, until a frame is drawn again.
     lost_since: Option<Instant>,
     is_idle: bool,
-    /// Files that are dropped together arrive one event at a time.
-    dropped: Vec<PathBuf>,
-    opening: Option<JoinHandle<hiz_terrain::Result<Trip>>>,
     frames_left: Option<u32>,
-    outcome: Result,
-}
-
-pub fn run(args: WindowArgs) -> Result {
-    let is_subcommand = |word: &&PathBuf| word.to_str().is_some_and(crate::Command::has_subcommand) && !word.exists();
-    if let Some(word) = args.input.read.inputs.iter().find(is_subcommand) {
-        return Err(usage(&format!("put the subcommand first, as in `hiz-terrain {} INPUT`", word.display())));
-    }
-    let settings = args.draw.settings(args.cull.into())?;
-    let viewer = Viewer::new(Trip::open(&args.input, &args.draw)?, settings, args.draw.clone(), args.target_fps);
-    let events = EventLoop::new().map_err(|error| {
-        log::debug!("{error}");
-        "cannot open a window, as there is no display or its libraries are missing; `hiz-terrain render` needs none"
-    })?;
-    let mut app = App {
-        frames_left: args.draw.frames,
-        args,
-        viewer,
-        controls: Controls::default(),
-        window: None,
-        graphics: None,
-        lost_since: None,
-        is_idle: false,
-        dropped: Vec::new(),
-        opening: None,
-        outcome: Ok(()),
-    };
-    events.run_app(&mut app)?;
-    app.outcome
 }
 
 impl App {
-    fn open_window(&mut self, events: &ActiveEventLoop) -> Result {
-        let attributes = Window::default_attributes().with_title("hiz-terrain");
-        let attributes = match self.args.draw.size {
-            // X11 has sixteen bits for a side.
-            Some(size) => {
-                attributes.with_inner_size(winit::dpi::PhysicalSize::<u32>::from(size.map(|side| side.min(32_767))))
-            }
-            None => attributes.with_inner_size(winit::dpi::LogicalSize::new(1280, 720)),
-        };
-        let window = Arc::new(events.create_window(attributes)?);
-        let graphics = Graphics::new(events, window.clone())?;
-        graphics.renderer.resolve(self.viewer.settings.cull)?;
-        self.viewer.attach(&graphics, &window)?;
-        (self.window, self.graphics) = (Some(window), Some(graphics));
-        Ok(())
+    pub fn new(viewer: Viewer, shell: Shell, args: &WindowArgs) -> Self {
+        let (window, graphics, coming, lost_since, controls) = Default::default();
+        Self {
+            shell,
+            viewer,
+            controls,
+            window,
+            graphics,
+            coming,
+            lost_since,
+            is_idle: false,
+            frames_left: args.draw.frames,
+        }
     }
 
-    fn redraw(&mut self, events: &ActiveEventLoop, window: &Arc<Window>) -> Result {
-        self.is_idle = true;
+    /// Replaces a device that is lost, and takes in one that has come.
+    fn renew_graphics(&mut self, events: &ActiveEventLoop, window: &Arc<Window>) -> Result {
         if let Some(graphics) = self.graphics.take_if(|graphics| graphics.is_lost()) {
             self.viewer.notify("the graphics device was lost; rebuilding from the tiles in memory");
             self.lost_since.get_or_insert_with(Instant::now);
@@ -115,15 +94,34 @@ impl App {
             self.viewer.detach();
             drop(graphics);
         }
-        let graphics = match &mut self.graphics {
-            Some(graphics) => graphics,
-            None => match Graphics::new(events, window.clone()) {
-                Ok(graphics) => self.graphics.insert(graphics),
-                Err(_) if self.lost_since.is_none_or(|since| since.elapsed() < RECOVERY) => return Ok(()),
-                Err(error) => return Err(error),
-            },
-        };
-        let drawn = self.viewer.frame(graphics, window, self.controls.take_motion());
+        if self.graphics.is_some() {
+            return Ok(());
+        }
+        let start = || Pending::new(Graphics::new(events.owned_display_handle(), window.clone()));
+        let Some(result) = self.coming.get_or_insert_with(start).take() else { return Ok(()) };
+        self.coming = None;
+        match (result, self.lost_since) {
+            (Ok(graphics), None) => self.viewer.attach(self.graphics.insert(graphics), window)?,
+            (Ok(graphics), Some(_)) => self.graphics = Some(graphics),
+            (Err(_), Some(since)) if since.elapsed() < RECOVERY => {}
+            (Err(error), _) => return Err(error),
+        }
+        Ok(())
+    }
+
+    fn redraw(&mut self, events: &ActiveEventLoop, window: &Arc<Window>) -> Result {
+        self.is_idle = true;
+        self.renew_graphics(events, window)?;
+        let Some(graphics) = &mut self.graphics else { return Ok(()) };
+        match self.shell.poll(&mut self.viewer) {
+            Ok(Some(trip)) => {
+                self.shell.leave(&mut self.viewer)?;
+                self.viewer.begin(trip, graphics)?;
+            }
+            Ok(None) => {}
+            Err(error) => self.viewer.notify(format!("error: {error}")),
+        }
+        let drawn = self.viewer.frame(graphics, window, self.controls.take_motion(window.inner_size().into()));
         if graphics.is_lost() {
             return Ok(());
         }
@@ -138,29 +136,9 @@ impl App {
         Ok(())
     }
 
-    /// Reads dropped files on another thread, so that the old terrain flies on meanwhile.
-    fn open_dropped(&mut self) -> Result {
-        if let Some(opening) = self.opening.take_if(|opening| opening.is_finished()) {
-            match (opening.join(), &self.graphics) {
-                (Ok(Ok(trip)), Some(graphics)) => self.viewer.begin(trip, graphics)?,
-                (Ok(Err(error)), _) => self.viewer.notify(format!("error: {error}")),
-                _ => self.viewer.notify("error: the file could not be opened"),
-            }
-        }
-        if self.opening.is_none() && !self.dropped.is_empty() {
-            self.viewer.notify(format!("opening {}", self.dropped[0].display()));
-            let input = InputArgs::dropped(std::mem::take(&mut self.dropped));
-            // The flags' cameras and route were for another terrain.
-            let mut draw = self.args.draw.clone();
-            (draw.camera, draw.route, draw.frames) = (Vec::new(), None, None);
-            self.opening = Some(std::thread::Builder::new().spawn(move || Trip::open(&input, &draw))?);
-        }
-        Ok(())
-    }
-
     fn finish(&mut self, events: &ActiveEventLoop, result: Result) {
-        if result.is_err() && self.outcome.is_ok() {
-            self.outcome = result;
+        if let Err(error) = result {
+            self.shell.fail(error);
             events.exit();
         }
     }
@@ -169,8 +147,9 @@ impl App {
 impl ApplicationHandler for App {
     fn resumed(&mut self, events: &ActiveEventLoop) {
         if self.window.is_none() {
-            let result = self.open_window(events);
-            self.finish(events, result);
+            let window = events.create_window(self.shell.window().with_title("hiz-terrain"));
+            let result = window.map(|window| self.window.insert(Arc::new(window)).request_redraw());
+            self.finish(events, result.map_err(Into::into));
         }
     }
 
@@ -178,20 +157,20 @@ impl ApplicationHandler for App {
         let Some(window) = self.window.clone().filter(|_| !events.exiting()) else { return };
         match event {
             WindowEvent::CloseRequested | WindowEvent::Destroyed => events.exit(),
-            WindowEvent::DroppedFile(path) => self.dropped.push(path),
+            WindowEvent::DroppedFile(path) => self.shell.drop_file(path),
             WindowEvent::RedrawRequested => {
                 let result = self.redraw(events, &window);
                 self.finish(events, result);
             }
-            event => match (self.controls.handle(&window, &event), &mut self.graphics) {
-                (Some(Command::Quit), _) => events.exit(),
-                (Some(command), Some(graphics)) => {
-                    if let Err(error) = self.viewer.obey(command, graphics) {
-                        self.viewer.notify(format!("error: {error}"));
-                    }
-                }
-                _ => {}
-            },
+            event => {
+                let result = match (self.controls.handle(&window, &event), &mut self.graphics) {
+                    (Some(Command::Quit), _) => return events.exit(),
+                    (Some(Command::Keep(what)), Some(graphics)) => self.shell.keep(what, &mut self.viewer, graphics),
+                    (Some(command), Some(graphics)) => self.viewer.obey(command, graphics).map_err(Into::into),
+                    _ => Ok(()),
+                };
+                result.unwrap_or_else(|error| self.viewer.notify(format!("error: {error}")));
+            }
         }
     }
 
@@ -208,14 +187,12 @@ impl ApplicationHandler for App {
     }
 
     fn about_to_wait(&mut self, events: &ActiveEventLoop) {
-        let result = self.open_dropped();
-        self.finish(events, result);
-        events.set_control_flow(if self.is_idle { ControlFlow::wait_duration(IDLE) } else { ControlFlow::Poll });
+        events.set_control_flow(if self.is_idle { ControlFlow::wait_duration(IDLE) } else { CONTROL_FLOW });
     }
 
     fn exiting(&mut self, _: &ActiveEventLoop) {
-        if let Err(error) = self.viewer.stop_recording() {
-            self.outcome = Err(error.into());
+        if let Err(error) = self.shell.leave(&mut self.viewer) {
+            self.shell.fail(error);
         }
         // The surface must not outlive the connection to the display.
         self.viewer.detach();

@@ -3,21 +3,22 @@
 mod figures;
 
 use std::collections::VecDeque;
-use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use hiz_terrain::{Camera, Cull, DebugView, Lod, Offscreen, Select, Settings, Sun, Target, View};
+use hiz_terrain::{Camera, Cull, DebugView, Lod, Select, Settings, Sun, Target, View};
+use web_time::Instant;
 use winit::window::Window;
 
+use super::WindowArgs;
+use super::brush::Brush;
 use super::controls::{Command, Motion};
 use super::governor::Governor;
 use super::graphics::Graphics;
-use super::hud::{HISTORY, Readout};
+use super::hud::{HISTORY, Overlay, Readout};
 use super::pilot::Pilot;
 use crate::args::{DrawArgs, MODES, PLANT_STAGES, in_mode, mode_name};
-use crate::flight::route::{Key, Route};
-use crate::input::InputArgs;
-use crate::output::{tell, write_png};
+use crate::flight::route::Key;
+use crate::platform::tell;
 use crate::world::World;
 
 const NOTICE_TIME: Duration = Duration::from_secs(8);
@@ -27,49 +28,51 @@ const SECONDS_BETWEEN_KEYS: f64 = 0.1;
 
 /// A terrain, and the camera that flies over it.
 pub struct Trip {
-    world: World,
+    pub world: World,
     pilot: Pilot,
+    brush: Brush,
 }
 
 impl Trip {
-    pub fn open(input: &InputArgs, draw: &DrawArgs) -> hiz_terrain::Result<Self> {
-        let mut world = World::open(input)?;
-        let (start, route) = (world.cameras(draw)?.first().copied(), world.route(draw)?);
+    pub fn new(mut world: World, draw: &DrawArgs) -> hiz_terrain::Result<Self> {
+        let route = world.route(draw)?;
         let passes_caves = world.has_demo_caves && draw.route.is_none() && draw.has_caves();
         let route = if passes_caves { crate::caves::with_caves(&route) } else { route };
         // The first picture has ground in it.
         world.landscape.terrain.wait_for_ground(0.0, 0.0)?;
-        Ok(Self { pilot: Pilot::new(route, start, &world.landscape.terrain), world })
+        let (start, mut pilot) = (world.spots(draw).next(), Pilot::new(route, &world.landscape.terrain));
+        if let Some(spot) = start {
+            pilot.jump(world.camera_at(spot)?, spot, &world.landscape.terrain);
+        }
+        Ok(Self { pilot, brush: Brush::new(&world.landscape.terrain), world })
     }
 }
 
 pub struct Viewer {
     pub settings: Settings,
-    trip: Trip,
+    pub trip: Trip,
+    /// Its name, once there is one.
+    pub adapter: String,
     draw: DrawArgs,
     /// What `--select` asked for, which holds whenever the GPU path is on.
     select: Select,
-    view: View,
+    pub view: View,
     governor: Governor,
     last_frame: Option<Instant>,
     frame_seconds: VecDeque<f64>,
-    recording: Option<(Instant, Vec<Key>)>,
+    /// The seconds and the keys of the route that is being recorded.
+    pub recording: Option<(f64, Vec<Key>)>,
     notice: Option<(Instant, String)>,
     shows_hud: bool,
+    is_still: bool,
     title: String,
 }
 
-/// The first name of the form `stem-N.extension` that is free in the current folder.
-fn unused_name(stem: &str, extension: &str) -> PathBuf {
-    (1..)
-        .map(|number| PathBuf::from(format!("{stem}-{number}.{extension}")))
-        .find(|path| !path.exists())
-        .unwrap_or_default()
-}
-
 impl Viewer {
-    pub fn new(trip: Trip, mut settings: Settings, draw: DrawArgs, target_fps: f64) -> Self {
-        (settings.time_passes, settings.sun) = (true, trip.world.sun(&draw));
+    pub fn new(trip: Trip, mut settings: Settings, args: &WindowArgs) -> Self {
+        let WindowArgs { target_fps, no_hud, still, ref draw, .. } = *args;
+        settings.time_passes = true;
+        trip.world.light(&mut settings, draw);
         Self {
             select: settings.select,
             view: View::default(),
@@ -78,11 +81,13 @@ impl Viewer {
             frame_seconds: VecDeque::new(),
             recording: None,
             notice: None,
-            shows_hud: true,
+            shows_hud: !no_hud,
+            is_still: still,
+            adapter: String::new(),
             title: String::new(),
             settings,
             trip,
-            draw,
+            draw: draw.clone(),
         }
     }
 
@@ -92,7 +97,13 @@ impl Viewer {
         {
             self.governor.limit_to(f64::from(millihertz) / 1000.0);
         }
+        self.adapter = graphics.renderer.adapter_name().into();
         self.show_caveats();
+        match graphics.renderer.resolve(&self.settings) {
+            // An address may come from someone whose browser has WebGPU.
+            Err(_) if cfg!(target_family = "wasm") => self.settings = in_mode(self.settings, Cull::Cpu),
+            works => _ = works?,
+        }
         self.trip.world.fit(graphics.renderer.max_tiles())
     }
 
@@ -110,8 +121,8 @@ impl Viewer {
 
     /// Flies over another terrain.
     pub fn begin(&mut self, trip: Trip, graphics: &Graphics) -> hiz_terrain::Result<()> {
-        self.stop_recording()?;
-        (self.settings.sun, self.settings.cull_from) = (trip.world.sun(&self.draw), None);
+        self.settings.cull_from = None;
+        trip.world.light(&mut self.settings, &self.draw);
         self.trip = trip;
         self.notify(format!("opened {}", self.trip.world.name));
         self.show_caveats();
@@ -123,18 +134,24 @@ impl Viewer {
         tell(&self.notice.insert((Instant::now(), line.into())).1);
     }
 
-    fn camera(&self) -> Camera {
+    /// Whether tiles or caves are on their way.
+    pub fn is_loading(&self) -> bool {
+        let landscape = &self.trip.world.landscape;
+        landscape.terrain.is_loading() || landscape.caves.as_ref().is_some_and(hiz_terrain::Caves::is_building)
+    }
+
+    pub fn camera(&self) -> Camera {
         self.draw.fitted(self.trip.pilot.camera)
     }
 
     pub fn obey(&mut self, command: Command, graphics: &mut Graphics) -> hiz_terrain::Result<()> {
-        let cull = graphics.renderer.resolve(self.settings.cull)?;
+        let cull = graphics.renderer.resolve(&self.settings)?;
         let has_chunks = self.view.stats().chunks.after_search > 0;
         let (camera, settings, pilot) = (self.camera(), &mut self.settings, &mut self.trip.pilot);
         match command {
             Command::NextCullMode => {
                 let next = MODES.into_iter().cycle().skip_while(|&mode| mode != cull).nth(1).unwrap_or(Cull::Cpu);
-                let works = graphics.renderer.resolve(next);
+                let works = graphics.renderer.resolve(&in_mode(*settings, next));
                 settings.select = self.select;
                 *settings = in_mode(*settings, works.clone().unwrap_or(Cull::Cpu));
                 settings.debug = match (settings.debug, settings.cull) {
@@ -175,7 +192,7 @@ impl Viewer {
                     if cull == Cull::Gpu { Some(DebugView::Pyramid(level.min(top))) } else { depth_view(cull) };
             }
             Command::Jump(spot) => match self.trip.world.camera_at(spot) {
-                Ok(camera) => pilot.jump(camera),
+                Ok(camera) => pilot.jump(camera, spot, &self.trip.world.landscape.terrain),
                 Err(reason) => self.notify(reason.to_string()),
             },
             Command::NextPlantStage => {
@@ -186,38 +203,13 @@ impl Viewer {
             Command::Tour => pilot.is_touring = !pilot.is_touring,
             Command::Freeze => settings.cull_from = settings.cull_from.xor(Some(camera)),
             Command::Ghost => pilot.is_ghost = !pilot.is_ghost,
-            Command::Screenshot => self.screenshot(graphics)?,
-            Command::Record if self.recording.is_some() => self.stop_recording()?,
-            Command::Record => self.recording = Some((Instant::now(), vec![Key::new(0.0, &camera)])),
+            Command::NextBrush => self.trip.brush.next_kind(),
+            Command::NextMaterial => self.trip.brush.next_material(),
+            Command::ResizeBrush(factor) => self.trip.brush.resize(factor, &self.trip.world.landscape.terrain),
+            Command::Undo => self.trip.brush.undo(&mut self.trip.world.landscape)?,
             Command::Hud => self.shows_hud = !self.shows_hud,
             Command::LoseDevice => graphics.device.destroy(),
-            Command::Quit => {}
-        }
-        Ok(())
-    }
-
-    /// At the window's full size and quality whatever the governor chose, and without the HUD.
-    fn screenshot(&mut self, graphics: &Graphics) -> hiz_terrain::Result<()> {
-        let (camera, size, landscape) = (self.camera(), graphics.size(), &mut self.trip.world.landscape);
-        let mut offscreen = Offscreen::on_device(&graphics.adapter, &graphics.device, &graphics.queue);
-        offscreen.wait_for(landscape, &camera, size, &self.settings)?;
-        let mut view = View::default();
-        // The GPU path's red boxes are those of the frame before, which needs a pyramid itself.
-        for _ in 0..if self.settings.cull_from.is_some() { 3 } else { 1 } {
-            offscreen.draw(&mut view, landscape, &camera, size, &self.settings)?;
-        }
-        let path = unused_name("screenshot", "png");
-        write_png(&path, size, &offscreen.color()?)?;
-        let [x, y, z, yaw, pitch] = Key::new(0.0, &camera).camera;
-        self.notify(format!("saved {} from --camera {x:.1},{y:.1},{z:.1},{yaw:.1},{pitch:.1}", path.display()));
-        Ok(())
-    }
-
-    pub fn stop_recording(&mut self) -> hiz_terrain::Result<()> {
-        if let Some([first, rest @ ..]) = self.recording.take().as_ref().map(|(_, keys)| keys.as_slice()) {
-            let path = unused_name("route", "json");
-            Route::new(*first, rest.iter().copied()).write(&path)?;
-            self.notify(format!("saved {0}; fly it with --route {0}", path.display()));
+            Command::Keep(_) | Command::Quit => {}
         }
         Ok(())
     }
@@ -233,15 +225,20 @@ impl Viewer {
             self.frame_seconds.drain(..self.frame_seconds.len().saturating_sub(HISTORY));
         }
         let step = seconds.unwrap_or(0.0).min(0.25);
-        self.settings.seconds += step;
+        self.settings.seconds += if self.is_still { 0.0 } else { step };
         if motion.time != 0.0 {
             self.settings.sun = Sun::at(self.settings.sun.hour() + HOURS_PER_SECOND * motion.time * step);
         }
         self.trip.pilot.advance(step, motion, &self.trip.world.landscape.terrain);
-        if let Some((start, keys)) = &mut self.recording {
-            let time = start.elapsed().as_secs_f64();
-            if keys.last().is_none_or(|last| time - last.time >= SECONDS_BETWEEN_KEYS) {
-                keys.push(Key::new(time, &self.trip.pilot.camera));
+        let (camera, Trip { world, brush, .. }) = (self.camera(), &mut self.trip);
+        brush.aim(&world.landscape.terrain, &camera, motion.aim);
+        if let Err(error) = brush.work(&mut world.landscape, motion.is_brushing, step) {
+            self.notify(format!("error: {error}"));
+        }
+        if let Some((time, keys)) = &mut self.recording {
+            *time += seconds.unwrap_or(0.0);
+            if keys.last().is_none_or(|last| *time - last.time >= SECONDS_BETWEEN_KEYS) {
+                keys.push(Key::new(*time, &self.trip.pilot.camera));
             }
         }
     }
@@ -264,22 +261,26 @@ impl Viewer {
         graphics.renderer.prepare(&mut self.view, &mut self.trip.world.landscape, &camera, size, &settings)?;
 
         // The CPU cull runs meanwhile.
-        let sections = self.shows_hud.then(|| self.figures(graphics, &settings, size));
+        let sections = self.shows_hud.then(|| self.figures(&settings, size));
         let title = format!("{} - cull {} - hiz-terrain", self.trip.world.name, mode_name(self.view.stats().cull));
         let (frame_seconds, target_fps) = (&self.frame_seconds, self.governor.target_fps());
         let readout =
             sections.map(|sections| Readout { title: &self.trip.world.name, sections, frame_seconds, target_fps });
         let notice =
             self.notice.as_ref().filter(|(since, _)| since.elapsed() < NOTICE_TIME).map(|(_, line)| line.as_str());
+        let clip_from_world = glam::Mat4::from_cols_array_2d(&self.view.clip_from_world().unwrap_or_default());
+        let outline = self.trip.brush.outline(&self.trip.world.landscape.terrain, clip_from_world);
+        let overlay = Overlay { readout, notice, outline };
         let (full_size, zoom) = (graphics.size(), window.scale_factor() as f32);
-        let shapes =
-            graphics.painter.lay_out(&graphics.device, &graphics.queue, full_size, zoom, readout.as_ref(), notice);
+        let shapes = graphics.painter.lay_out(&graphics.device, &graphics.queue, full_size, zoom, &overlay);
 
         let screen = surface.texture.create_view(&Default::default());
-        let [color, depth] = graphics.targets(&screen, size);
+        let [picture, color, depth] = graphics.targets(&screen, size, settings.samples);
+        let mut target = Target::new(&color, &depth);
+        target.resolve = Some(&picture).filter(|_| settings.samples > 1);
         let mut encoder = graphics.device.create_command_encoder(&Default::default());
-        graphics.renderer.draw(&mut self.view, &mut encoder, Target::new(&color, &depth))?;
-        graphics.stretch(&mut encoder, &color, &screen);
+        graphics.renderer.draw(&mut self.view, &mut encoder, target)?;
+        graphics.stretch(&mut encoder, &picture, &screen);
         graphics.painter.record(&graphics.device, &graphics.queue, &mut encoder, &screen, &shapes);
         graphics.queue.submit([encoder.finish()]);
         window.pre_present_notify();

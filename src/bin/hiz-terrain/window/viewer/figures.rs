@@ -3,9 +3,7 @@
 use hiz_terrain::{Cull, Lod, PlantCull, Settings, View};
 
 use super::{Trip, Viewer};
-use crate::args::{debug_name, mode_name};
-use crate::report::milliseconds;
-use crate::window::graphics::Graphics;
+use crate::args::{debug_name, milliseconds, mode_name};
 use crate::world::World;
 
 /// What each stage removed, and its CPU time. The GPU's times are among the passes.
@@ -34,13 +32,9 @@ fn plant_rows(view: &mut View, settings: &Settings) -> Vec<(&'static str, String
 }
 
 impl Viewer {
-    pub(super) fn figures(
-        &mut self,
-        graphics: &Graphics,
-        settings: &Settings,
-        [width, height]: [u32; 2],
-    ) -> Vec<Vec<(String, String)>> {
-        let Trip { world: World { landscape, .. }, pilot } = &self.trip;
+    pub(super) fn figures(&mut self, settings: &Settings, [width, height]: [u32; 2]) -> Vec<Vec<(String, String)>> {
+        let is_loading = self.is_loading();
+        let Trip { world: World { landscape, .. }, pilot, brush } = &self.trip;
         let terrain = &landscape.terrain;
         let census = self.view.selection(terrain).census();
         let chunks = self.view.selection(terrain).chunks_in_frustum();
@@ -61,7 +55,7 @@ impl Viewer {
             format!("{:.0}% scale for {fps:.0} fps", 100.0 * self.governor.quality().scale)
         });
         let mut general = vec![
-            ("adapter", graphics.renderer.adapter_name().to_owned()),
+            ("adapter", self.adapter.clone()),
             ("cull", mode_name(stats.cull) + if settings.cull_from.is_some() { ", FROZEN" } else { "" }),
             ("frame", format!("{:.1} ms, {:.0} fps", 1000.0 * seconds, 1.0 / seconds.max(1e-4))),
             ("quality", format!("{lod}, {width}×{height}")),
@@ -74,6 +68,7 @@ impl Viewer {
             let (pages, missing, density) = (stats.pages_in_view, stats.pages_missing, stats.texels_per_cm);
             general.push(("pages", format!("{pages}, {missing} to come; {density:.2} texels/cm")));
         }
+        general.extend(brush.describe().map(|text| ("brush", text)));
         general.extend(settings.debug.map(|view| ("debug view", debug_name(view))));
 
         let culls = u32::from(stats.cull != Cull::None);
@@ -89,10 +84,11 @@ impl Viewer {
             (
                 "tiles",
                 format!(
-                    "{} in view of {}, {} resident",
+                    "{} in view of {}, {} resident{}",
                     census.tiles_in_frustum,
                     census.tiles,
-                    terrain.resident_tiles()
+                    terrain.resident_tiles(),
+                    if is_loading { "+" } else { "" }
                 ),
             ),
             ("clusters", census.clusters.to_string()),

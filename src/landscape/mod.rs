@@ -1,6 +1,10 @@
 //! All that a renderer draws: a terrain, its look and its plants.
 
+pub(crate) mod edit;
+mod materials;
+
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use crate::caves::sites::Caves;
 use crate::error::Result;
@@ -13,7 +17,6 @@ use crate::surface::survey::Survey;
 use crate::terrain::job::{Job, pause};
 use crate::terrain::layout::Layout;
 use crate::terrain::lod::Lod;
-use crate::terrain::patch::{Patch, Window};
 use crate::terrain::selection::Selection;
 use crate::terrain::stream::Terrain;
 
@@ -27,8 +30,12 @@ pub struct Landscape {
     pub(crate) plants: Field,
     placement: Option<Arc<Placement>>,
     surveying: Option<Job<(Layout, Survey)>>,
-    /// The terrain and layout that the latest survey is of.
-    surveyed: Option<(u64, Layout)>,
+    /// The terrain, its layout and the end of its log of changes that the latest survey is of.
+    surveyed: Option<(u64, Layout, usize)>,
+    /// The terrain's round in which it was last edited.
+    edited_in: Option<u64>,
+    /// A query has needed the placement.
+    is_asked: AtomicBool,
 }
 
 impl Landscape {
@@ -42,6 +49,8 @@ impl Landscape {
             placement: None,
             surveying: None,
             surveyed: None,
+            edited_in: None,
+            is_asked: AtomicBool::new(false),
         }
     }
 
@@ -64,6 +73,9 @@ impl Landscape {
     /// view. It never blocks, and fails as [`Terrain::update`] and [`Caves::update`] do.
     pub fn update(&mut self) -> Result<()> {
         self.caves.iter_mut().try_for_each(|caves| caves.advance(&mut self.terrain))?;
+        if *self.is_asked.get_mut() {
+            self.placement();
+        }
         self.update_plants();
         self.terrain.update()
     }
@@ -103,32 +115,6 @@ impl Landscape {
         }
         let (placement, generation) = (self.placement(), self.plants.generation);
         self.plants.update(&mut self.terrain, placement);
-        generation == self.plants.generation && !self.is_surveying()
-    }
-
-    /// Where the materials lie. The first call starts a survey of the roots, and there is none until that is done.
-    pub(crate) fn placement(&mut self) -> Option<Arc<Placement>> {
-        if let Some((layout, survey)) = Job::take_finished(&mut self.surveying) {
-            self.placement = Some(Arc::new(Placement::new(self.look.clone(), layout, Arc::new(survey))));
-        }
-        let (id, layout) = (self.terrain.id, *self.terrain.layout());
-        if self.surveyed.take_if(|(surveyed, _)| *surveyed != id).is_some() {
-            (self.placement, self.surveying) = (None, None);
-        }
-        let window = Window::of_roots(&layout);
-        if self.surveying.is_none()
-            && self.surveyed != Some((id, layout))
-            && let Some(roots) = window.want(&mut self.terrain)
-        {
-            self.surveyed = Some((id, layout));
-            self.surveying =
-                Some(Job::start(move || (layout, Survey::new(&layout, &Patch::new(&layout, window, &roots)))));
-        }
-        self.placement.clone()
-    }
-
-    /// Whether [`Landscape::placement`] is about to change.
-    pub(crate) fn is_surveying(&self) -> bool {
-        self.surveying.is_some() || self.surveyed != Some((self.terrain.id, *self.terrain.layout()))
+        generation == self.plants.generation && !self.is_surveying() && !self.plants.is_regrowing()
     }
 }

@@ -1,11 +1,12 @@
 //! One frame's figures, as `render --json` and `bench` print them.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use cpu_time::ThreadTime;
 use hiz_terrain::{Camera, Landscape, Offscreen, Settings, View};
 use serde::Serialize;
 
+use crate::args::milliseconds;
 use crate::flight::route::Key;
 
 /// The keys are a promise to scripts: see `docs/cli.md`.
@@ -39,10 +40,6 @@ pub struct Frame {
 
 pub fn as_map<S: serde::Serializer, T: Serialize>(pairs: &[(String, T)], serializer: S) -> Result<S::Ok, S::Error> {
     serializer.collect_map(pairs.iter().map(|(key, value)| (key, value)))
-}
-
-pub fn milliseconds(time: Duration) -> f64 {
-    time.as_nanos() as f64 / 1e6
 }
 
 /// Draws one frame from what is resident, and measures it.

@@ -7,8 +7,8 @@ use std::time::Instant;
 use hiz_terrain::{Heightmap, ReadOptions, Scene, TileMaker};
 use indicatif::DecimalBytes;
 
-use crate::info::print;
-use crate::input::{self, ReadArgs};
+use crate::desktop::info::print;
+use crate::desktop::input::{self, ReadArgs};
 
 #[derive(clap::Args)]
 pub struct BakeArgs {
@@ -29,7 +29,7 @@ pub fn run(args: &BakeArgs) -> Result<(), Box<dyn Error>> {
     }
     let Scene { inputs, options, .. } = args.input.scene()?;
     input::with_progress("baking", |report| match inputs.is_empty() {
-        true => Heightmap::bake_tiles(&*input::demo(&options)?, output, report),
+        true => Heightmap::save_tiles(&*input::demo(&options)?, &Default::default(), output, report),
         false => Heightmap::bake(&inputs, &options, output, report),
     })?;
 

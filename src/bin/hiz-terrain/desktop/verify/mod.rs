@@ -1,15 +1,16 @@
 //! `verify`: draws hard frames in every mode, and compares each with `--cull none` bit for bit.
 
+mod shots;
+
 use std::io::Write;
 
-use hiz_terrain::{Camera, Cull, Lens, Offscreen, Select, Settings, View};
+use hiz_terrain::{Cull, Offscreen, Select, Settings, View};
 
+use self::shots::{Shot, shots};
 use crate::args::{CullArg, DrawArgs, in_mode, mode_name, usage};
+use crate::desktop::input::InputArgs;
+use crate::desktop::output;
 use crate::flight::route::Key;
-use crate::flight::spot::Spot;
-use crate::input::InputArgs;
-use crate::world::World;
-use crate::{caves, output};
 
 #[derive(Debug, clap::Args)]
 pub struct VerifyArgs {
@@ -25,14 +26,6 @@ pub struct VerifyArgs {
     draw: DrawArgs,
 }
 
-struct Shot {
-    what: &'static str,
-    camera: Camera,
-    size: [u32; 2],
-    /// To be made before it.
-    edit: Option<caves::Edit>,
-}
-
 /// One view that draws every shot, so that each frame inherits the last one's state.
 struct Candidate {
     name: String,
@@ -45,75 +38,18 @@ struct Candidate {
     plants: u64,
 }
 
-fn shots(world: &mut World, args: &DrawArgs) -> hiz_terrain::Result<Vec<Shot>> {
-    let size = args.size.unwrap_or([640, 360]);
-    let mut shots = Vec::new();
-    let mut add = |what, camera, size| shots.push(Shot { what, camera, size, edit: None });
-    if !args.camera.is_empty() {
-        // Twice each: once after a jump, and once with the pyramid of the same view.
-        world
-            .cameras(args)?
-            .into_iter()
-            .flat_map(|camera| [camera; 2])
-            .for_each(|camera| add("--camera", camera, size));
-        return Ok(shots);
-    }
-
-    // Frames come in pairs: a jump along the flight, then a step that can use the pyramid.
-    let route = world.route(args)?;
-    let frames = args.frames.unwrap_or(16);
-    let moments = route.moments(frames.div_ceil(2)).flat_map(|seconds| [seconds - 0.1, seconds + 0.1]);
-    moments.take(frames as usize).for_each(|seconds| add("flight", args.fitted(route.at(seconds)), size));
-
-    let [valley, slope, summit, aerial] =
-        Spot::PRESETS.map(|(_, kind)| world.camera_at(Spot::Preset { kind, turn: 0.0 }));
-    let [valley, slope, summit, aerial] = [valley?, slope?, summit?, aerial?].map(|camera| args.fitted(camera));
-    let changed = |mut camera: Camera, change: &dyn Fn(&mut Camera)| {
-        change(&mut camera);
-        camera
-    };
-    [summit, aerial, slope, valley].into_iter().for_each(|camera| add("teleport", camera, size));
-    add("held still", valley, size);
-    add("half turn", changed(valley, &|camera| camera.yaw += 180.0), size);
-    add("wide view", changed(valley, &|camera| camera.lens = Lens::Perspective(120.0)), size);
-    add("narrow view", changed(valley, &|camera| camera.lens = Lens::Perspective(25.0)), size);
-    add("rolled", changed(slope, &|camera| camera.roll = 35.0), size);
-    for size in [[1279, 719], [1279, 719], [513, 511], [3, 3], [1, 1]] {
-        add("odd size", slope, size);
-    }
-
-    let layout = *world.landscape.terrain.layout();
-    let ([east, south], [lowest, highest]) = (layout.extent(), layout.height_range.map(|steps| layout.metres(steps)));
-    let (middle, [x, _, z]) = ([east / 2.0, lowest, south / 2.0], slope.position);
-    let ground = world.landscape.terrain.wait_for_ground(x, z)?.unwrap_or(lowest);
-    let at = |position| changed(slope, &|camera| camera.position = position);
-    add("5 cm above the ground", at([x, ground + 0.05, z]), size);
-    add("under the ground", at([x, (ground + lowest) / 2.0, z]), size);
-    add("beside the map", at([-east / 8.0, (lowest + highest) / 2.0, south / 3.0]).looking_at(middle), size);
-    add(
-        "below the map",
-        at([east / 4.0, lowest - (highest - lowest) - east / 8.0, south * 1.1]).looking_at(middle),
-        size,
-    );
-    add("orthographic", changed(aerial, &|camera| camera.lens = Lens::Orthographic(south / 2.0)), size);
-    for [x, z] in world.models.clone().into_iter().take(4) {
-        let ground = world.landscape.terrain.wait_for_ground(x, z)?.unwrap_or(lowest);
-        add("above a model", at([x - 40.0, ground + 60.0, z + 50.0]).looking_at([x, ground, z]), size);
-        add("in a model", at([x, ground + 2.0, z]), size);
-    }
-    if world.has_demo_caves && args.has_caves() {
-        shots.extend(caves::shots().into_iter().map(|(what, camera, edit)| Shot { what, camera, size, edit }));
-    }
-    Ok(shots)
-}
-
 fn candidates(args: &VerifyArgs, offscreen: &Offscreen, mut base: Settings) -> crate::Result<Vec<Candidate>> {
     let renderer = offscreen.renderer();
     base.sabotage = args.sabotage;
-    let mut modes = args.cull.iter().map(|&cull| renderer.resolve(cull.into())).collect::<Result<Vec<_>, _>>()?;
+    let mut modes =
+        args.cull.iter().map(|&cull| renderer.resolve(&in_mode(base, cull.into()))).collect::<Result<Vec<_>, _>>()?;
     if modes.is_empty() {
-        renderer.resolve(base.cull)?;
-        modes.extend([Cull::Gpu, Cull::Cpu, Cull::Frustum].into_iter().filter(|&cull| renderer.resolve(cull).is_ok()));
+        renderer.resolve(&base)?;
+        modes.extend(
+            [Cull::Gpu, Cull::Cpu, Cull::Frustum]
+                .into_iter()
+                .filter(|&cull| renderer.resolve(&in_mode(base, cull)).is_ok()),
+        );
     } else if base.select == Select::Gpu && !modes.contains(&Cull::Gpu) {
         return Err(usage("--select gpu needs --cull gpu"));
     }
@@ -152,28 +88,34 @@ fn candidates(args: &VerifyArgs, offscreen: &Offscreen, mut base: Settings) -> c
 
 pub fn run(args: &VerifyArgs) -> crate::Result {
     let mut base = args.draw.settings(Cull::Auto)?;
-    let mut world = World::open(&args.input)?;
+    let mut world = args.input.open()?;
     // All modes read the same pages, so none may bake more.
-    (base.sun, base.pages_per_frame) = (world.sun(&args.draw), 0);
+    base.pages_per_frame = 0;
+    world.light(&mut base, &args.draw);
     let reference = in_mode(base, Cull::None);
     let mut offscreen = Offscreen::new()?;
     let mut candidates = candidates(args, &offscreen, base)?;
     world.fit(offscreen.renderer().max_tiles())?;
-    let shots = shots(&mut world, &args.draw)?;
+    let models: Vec<_> = args.input.scene()?.blocks.iter().map(|model| model.placement.at).collect();
+    let shots = shots(&mut world, &args.draw, &models)?;
     let mut out = std::io::stdout();
     writeln!(out, "{} on {}: {} frames in each mode", world.name, offscreen.renderer().adapter_name(), shots.len())?;
 
     let (mut reference_view, mut all_clusters, mut all_plants) = (View::default(), 0, 0);
     let progress = output::progress(shots.len());
-    for (number, Shot { what, camera, size, edit }) in progress.wrap_iter(shots.iter()).enumerate() {
-        if let (&Some((from, to, block)), Some(caves)) = (edit, &mut world.landscape.caves) {
-            caves.fill(from, to, block)?;
-        }
+    for (number, Shot { what, camera, size, change }) in progress.wrap_iter(shots.iter()).enumerate() {
+        change.iter().try_for_each(|change| change.make(&mut world.landscape))?;
         offscreen.wait_for(&mut world.landscape, camera, *size, &reference)?;
         let mut picture = |view: &mut View, settings: &Settings| -> hiz_terrain::Result<_> {
             offscreen.draw(view, &mut world.landscape, camera, *size, settings)?;
             let drawn = [view.stats().clusters_drawn, view.stats().plants.drawn].map(u64::from);
-            Ok((offscreen.depth_buffer()?, offscreen.color()?, drawn))
+            // Multisampled depth cannot be read everywhere, so the resolved picture takes its place.
+            let colour = offscreen.color()?;
+            let depth: Vec<_> = match settings.samples {
+                1 => offscreen.depth_buffer()?.into_iter().map(f32::to_bits).collect(),
+                _ => colour.iter().copied().map(u32::from_ne_bytes).collect(),
+            };
+            Ok((depth, colour, drawn))
         };
         let (true_depth, true_colour, [clusters, plants]) = picture(&mut reference_view, &reference)?;
         (all_clusters, all_plants) = (all_clusters + clusters, all_plants + plants);
@@ -181,7 +123,7 @@ pub fn run(args: &VerifyArgs) -> crate::Result {
             let (depth, colour, [clusters, plants]) =
                 picture(&mut candidate.view, &candidate.settings[number % candidate.settings.len()])?;
             let (wrong, rest): (Vec<_>, Vec<_>) =
-                (0..depth.len()).partition(|&pixel| depth[pixel].to_bits() != true_depth[pixel].to_bits());
+                (0..depth.len()).partition(|&pixel| depth[pixel] != true_depth[pixel]);
             candidate.depth_pixels += wrong.len();
             candidate.colour_pixels += rest.into_iter().filter(|&pixel| colour[pixel] != true_colour[pixel]).count();
             candidate.clusters += clusters;

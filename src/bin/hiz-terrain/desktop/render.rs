@@ -5,11 +5,10 @@ use std::path::{Path, PathBuf};
 use hiz_terrain::{Cull, DebugView, Offscreen, View};
 
 use crate::args::{CullArg, DrawArgs, mode_name, usage};
+use crate::desktop::input::InputArgs;
+use crate::desktop::output::{self, tell};
+use crate::desktop::report;
 use crate::flight::spot::Spot;
-use crate::input::InputArgs;
-use crate::output::{self, tell};
-use crate::report;
-use crate::world::World;
 
 #[derive(Debug, clap::Args)]
 pub struct RenderArgs {
@@ -57,9 +56,9 @@ pub fn run(args: &RenderArgs) -> crate::Result {
             return Err(usage(&format!("{flag} writes {}, so its name must end in .{kind}", kind.to_uppercase())));
         }
     }
-    let mut world = World::open(&args.input)?;
+    let mut world = args.input.open()?;
     if let Some(path) = &args.save_route {
-        return Ok(world.plan_tour()?.write(path)?);
+        return Ok(output::write_route(path, world.plan_tour()?.keys())?);
     }
     let mut cameras = world.cameras(&args.draw)?;
     if cameras.is_empty() {
@@ -82,7 +81,7 @@ pub fn run(args: &RenderArgs) -> crate::Result {
     }
 
     let mut offscreen = Offscreen::new()?;
-    let cull = offscreen.renderer().resolve(settings.cull)?;
+    let cull = offscreen.renderer().resolve(&settings)?;
     match settings.debug {
         Some(DebugView::Pyramid(_)) if cull != Cull::Gpu => return Err(usage("--debug pyramid needs --cull gpu")),
         Some(DebugView::CpuBuffer) if cull != Cull::Cpu => return Err(usage("--debug cpu-buffer needs --cull cpu")),
@@ -90,7 +89,8 @@ pub fn run(args: &RenderArgs) -> crate::Result {
     }
     world.fit(offscreen.renderer().max_tiles())?;
     // Each frame's pages are waited for, so none bakes any.
-    (settings.sun, settings.pages_per_frame) = (world.sun(&args.draw), 0);
+    settings.pages_per_frame = 0;
+    world.light(&mut settings, &args.draw);
     let (landscape, size) = (&mut world.landscape, args.draw.size.unwrap_or([1920, 1080]));
     let (mut view, mut frames) = (View::default(), Vec::new());
     let progress = output::progress(cameras.len());
@@ -106,6 +106,12 @@ pub fn run(args: &RenderArgs) -> crate::Result {
             output::write_png(&path, size, &offscreen.color()?)?;
         }
         if let Some(path) = file_for(args.depth.as_deref(), number, is_last) {
+            if settings.samples > 1 {
+                // Not every back end can read multisampled depth.
+                let mut single = settings;
+                single.samples = 1;
+                offscreen.draw(&mut View::default(), landscape, camera, size, &single)?;
+            }
             output::write_pfm(&path, size, &offscreen.depth()?)?;
         }
         if args.count_visible {

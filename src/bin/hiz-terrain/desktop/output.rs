@@ -7,6 +7,8 @@ use std::path::Path;
 use hiz_terrain::{Error, Result};
 use image::ImageEncoder;
 
+use crate::flight::route::{Key, VERSION};
+
 /// Prints a line to stderr. A closed stderr is no reason to stop.
 pub fn tell(line: impl Display) {
     writeln!(io::stderr(), "{line}").ok();
@@ -43,6 +45,18 @@ pub fn write_pfm(path: &Path, [width, height]: [u32; 2], depths: &[f32]) -> Resu
     write_whole(path, |out| {
         write!(out, "Pf\n{width} {height}\n-1.0\n")?;
         depths.chunks(width as usize).rev().flatten().try_for_each(|depth| out.write_all(&depth.to_le_bytes()))
+    })
+}
+
+pub fn write_route(path: &Path, keys: &[Key]) -> Result<()> {
+    let rounded = |value: f64| (value * 1000.0).round() / 1000.0;
+    write_whole(path, |out| {
+        write!(out, "{{\"version\": {VERSION}, \"keys\": [")?;
+        for (index, key) in keys.iter().enumerate() {
+            writeln!(out, "{}", if index == 0 { "" } else { "," })?;
+            serde_json::to_writer(&mut *out, &Key { time: rounded(key.time), camera: key.camera.map(rounded) })?;
+        }
+        writeln!(out, "\n]}}")
     })
 }
 

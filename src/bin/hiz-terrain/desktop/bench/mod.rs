@@ -6,12 +6,13 @@ use std::time::Instant;
 
 use hiz_terrain::{Camera, Cull, Offscreen, Select, Settings, View};
 
-use crate::args::{CullArg, DrawArgs, MODES, in_mode, mode_name, usage, within};
+use crate::Result;
+use crate::args::{CullArg, DrawArgs, MODES, in_mode, milliseconds, mode_name, usage, within};
+use crate::desktop::input::InputArgs;
+use crate::desktop::output;
+use crate::desktop::report::{self, Frame};
 use crate::flight::route::Route;
-use crate::input::InputArgs;
-use crate::report::{self, Frame, milliseconds};
 use crate::world::World;
-use crate::{Result, output};
 
 /// Seconds between the frames of the flight that is sampled.
 const FRAME_SECONDS: f64 = 1.0 / 60.0;
@@ -166,20 +167,24 @@ pub fn run(args: &BenchArgs) -> Result {
     {
         return Err(usage("--select gpu needs --cull gpu"));
     }
-    let mut world = World::open(&args.input)?;
-    base.sun = world.sun(&args.draw);
+    let mut world = args.input.open()?;
+    world.light(&mut base, &args.draw);
     if !args.live {
         // Pages are waited for as tiles are. Otherwise whichever mode has the first turn would pay for a few more.
         base.pages_per_frame = 0;
     }
     let offscreen = Offscreen::new()?;
     let renderer = offscreen.renderer();
-    renderer.resolve(base.cull)?;
+    renderer.resolve(&base)?;
     world.fit(renderer.max_tiles())?;
-    let asked = args.cull.iter().map(|&cull| renderer.resolve(cull.into())).collect::<hiz_terrain::Result<Vec<_>>>()?;
-    let wanted = MODES
-        .into_iter()
-        .filter(|cull| if asked.is_empty() { renderer.resolve(*cull).is_ok() } else { asked.contains(cull) });
+    let asked = args
+        .cull
+        .iter()
+        .map(|&cull| renderer.resolve(&in_mode(base, cull.into())))
+        .collect::<hiz_terrain::Result<Vec<_>>>()?;
+    let wanted = MODES.into_iter().filter(|cull| {
+        if asked.is_empty() { renderer.resolve(&in_mode(base, *cull)).is_ok() } else { asked.contains(cull) }
+    });
     let modes =
         wanted.map(|cull| Mode { settings: in_mode(base, cull), view: View::default(), frames: Vec::new() }).collect();
 

@@ -1,17 +1,18 @@
 //! The inputs and reading flags that every subcommand takes, and the terrain that they open.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use hiz_terrain::{
-    Demo, Encoding, Error, Heightmap, Layout, Look, PlantKind, PlantOptions, RawLayout, ReadOptions, Result, Scene,
-    Sun, Tile, TileKey, TileMaker,
+    Demo, Encoding, Error, Heightmap, Layout, MapFrame, PlantKind, PlantOptions, RawLayout, ReadOptions, Result, Scene,
+    Tile, TileKey, TileMaker,
 };
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::look::LookArgs;
+use super::look::LookArgs;
+use super::output::tell;
+use crate::world::{Weather, World};
 
 /// A terrain and its look, for the commands that draw.
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -97,20 +98,13 @@ fn exaggerate(text: &str) -> Result<f64, String> {
     checked(number(text)?, |options| &mut options.exaggerate)
 }
 
+/// A terrain, without its look.
 pub struct Opened {
     pub maker: Arc<dyn TileMaker>,
     /// Short, for a title.
     pub name: String,
-    /// A scene's start camera, in the syntax of `--camera`.
-    pub camera: Option<String>,
     /// The same terrain as `maker`, unless that is the demo.
     pub heightmap: Option<Arc<Heightmap>>,
-    pub look: Look,
-    pub plants: Vec<PlantKind>,
-    /// A scene's block models.
-    pub blocks: Vec<hiz_terrain::VoxFile>,
-    /// The sun at a scene's time of day.
-    pub time: Option<Sun>,
 }
 
 impl InputArgs {
@@ -119,29 +113,36 @@ impl InputArgs {
         Self { read: ReadArgs { inputs: paths, ..ReadArgs::default() }, ..Self::default() }
     }
 
-    /// Opens the terrain and the images of its look, and tells on stderr what was assumed.
-    pub fn open(&self) -> Result<Opened> {
+    /// Opens the terrain and all that is on it, and tells on stderr what was assumed.
+    pub fn open(&self) -> Result<World> {
         let scene = self.scene()?;
         // A mistyped name should not wait for a large terrain to be read.
         if let Some(path) = scene_files(&scene).find(|path| !path.exists()) {
             return Err(Error::file(path, "no such file or folder"));
         }
-        let mut opened = self.read.open_terrain(&scene)?;
-        opened.heightmap.iter().for_each(|map| tell_assumptions(map));
-        opened.look = match &opened.heightmap {
-            Some(map) => scene.look.open(&**map)?,
-            None => scene.look.open(opened.maker.layout())?,
-        };
-        opened.look.warnings().for_each(|text| tell("warning", text));
-        opened.plants =
-            if scene.plants.is_none() && scene.inputs.is_empty() { PlantKind::natural() } else { Vec::new() };
-        for plants in scene.plants.iter().flatten() {
-            opened.plants.extend(match &opened.heightmap {
-                Some(map) => plants.open(&**map)?,
-                None => plants.open(opened.maker.layout())?,
-            });
+        let Opened { maker, name, heightmap } = self.read.open_terrain(&scene)?;
+        heightmap.iter().for_each(|map| tell_assumptions(map));
+        let start = scene.camera.as_deref().map(str::parse).transpose();
+        let start = start.map_err(|cause| Error::file(&name, format!("camera: {cause}")))?;
+        let frame = heightmap.as_deref().map_or(MapFrame::from(maker.layout()), MapFrame::from);
+        let mut world = if heightmap.is_some() { World::made_by(name, maker) } else { World::demo(maker) }?;
+
+        let (landscape, look) = (&mut world.landscape, scene.look.open(frame)?);
+        look.warnings().for_each(|text| tell(format_args!("warning: {text}")));
+        let of_map = heightmap.iter().flat_map(|map| map.info().warnings.iter().chain(&map.info().assumptions));
+        world.caveats = of_map.cloned().chain(look.warnings().map(Into::into)).collect();
+        landscape.set_look(look)?;
+        landscape.set_plants(match &scene.plants {
+            Some(listed) => listed.iter().map(|plants| plants.open(frame)).collect::<Result<Vec<_>>>()?.concat(),
+            None if heightmap.is_none() => PlantKind::natural(),
+            None => Vec::new(),
+        })?;
+        if let Some(caves) = &mut landscape.caves {
+            scene.blocks.iter().try_for_each(|model| model.add_to(caves))?;
         }
-        Ok(opened)
+        world.weather = Weather { time: scene.time, haze: scene.haze, clouds: scene.clouds };
+        (world.start, world.heightmap) = (start, heightmap);
+        Ok(world)
     }
 
     /// Every file and folder that is read, so that no output replaces one.
@@ -150,7 +151,7 @@ impl InputArgs {
         Ok(scene.inputs.iter().cloned().chain(scene_files(&scene).map(Path::to_owned)).collect())
     }
 
-    fn scene(&self) -> Result<Scene> {
+    pub fn scene(&self) -> Result<Scene> {
         let mut scene = self.read.scene()?;
         self.look.lay_over(&mut scene.look)?;
         if !self.plants.is_empty() {
@@ -171,23 +172,21 @@ impl ReadArgs {
         self.open_terrain(&self.scene()?)
     }
 
-    fn open_terrain(&self, Scene { inputs, options, camera, time, blocks, .. }: &Scene) -> Result<Opened> {
-        let (camera, time, blocks) = (camera.clone(), *time, blocks.clone());
-        let (look, plants) = (Look::default(), Vec::new());
+    fn open_terrain(&self, Scene { inputs, options, .. }: &Scene) -> Result<Opened> {
         let name = match &self.inputs[..] {
             [] => "demo".into(),
             [only] => file_name(only),
             [first, more @ ..] => format!("{} and {} more", file_name(first), more.len()),
         };
         if inputs.is_empty() {
-            return Ok(Opened { maker: demo(options)?, name, camera, heightmap: None, look, plants, blocks, time });
+            return Ok(Opened { maker: demo(options)?, name, heightmap: None });
         }
         let map = Arc::new(with_progress("reading", |report| Heightmap::open_with_progress(inputs, options, report))?);
         tell_warnings(&map);
         if let Some(path) = &map.info().cache_file {
-            tell("note", &format!("too large for memory, so opened through {}", path.display()));
+            tell(format_args!("note: too large for memory, so opened through {}", path.display()));
         }
-        Ok(Opened { maker: map.clone(), name, camera, heightmap: Some(map), look, plants, blocks, time })
+        Ok(Opened { maker: map.clone(), name, heightmap: Some(map) })
     }
 
     /// What to open: a scene file with these flags laid over its own, or the inputs as they are.
@@ -248,10 +247,7 @@ pub fn demo(options: &ReadOptions) -> Result<Arc<dyn TileMaker>> {
         return Err(Error::Invalid("of the reading flags, the demo takes only --exaggerate; name a file".into()));
     }
     let demo = Demo::new()?;
-    let (mut layout, factor) = (demo.layout(), options.exaggerate.unwrap_or(1.0));
-    layout.height_step *= factor;
-    layout.height_offset *= factor;
-    layout.water_level = layout.water_level.map(|metres| metres * factor);
+    let layout = demo.layout().exaggerated(options.exaggerate.unwrap_or(1.0));
     Ok(Arc::new(Rescaled(demo, layout)))
 }
 
@@ -270,15 +266,10 @@ pub fn with_progress<T>(verb: &'static str, job: impl FnOnce(&(dyn Fn(f64) + Syn
     result
 }
 
-fn tell(kind: &str, text: &str) {
-    // With stderr closed there is nobody to tell.
-    writeln!(std::io::stderr(), "{kind}: {text}").ok();
-}
-
 pub fn tell_assumptions(map: &Heightmap) {
-    map.info().assumptions.iter().for_each(|text| tell("assumed", text));
+    map.info().assumptions.iter().for_each(|text| tell(format_args!("assumed: {text}")));
 }
 
 pub fn tell_warnings(map: &Heightmap) {
-    map.info().warnings.iter().for_each(|text| tell("warning", text));
+    map.info().warnings.iter().for_each(|text| tell(format_args!("warning: {text}")));
 }

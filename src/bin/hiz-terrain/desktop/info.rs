@@ -7,7 +7,7 @@ use std::io::{self, Write as _};
 use hiz_terrain::{HeightmapInfo, Tile, TileKey};
 use serde::Serialize;
 
-use crate::input::{Opened, ReadArgs, is_baked};
+use crate::desktop::input::{Opened, ReadArgs, is_baked};
 
 #[derive(clap::Args)]
 pub struct InfoArgs {

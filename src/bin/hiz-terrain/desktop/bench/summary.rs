@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use crate::report::{Frame, as_map};
+use crate::desktop::report::{Frame, as_map};
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 pub struct Spread {

@@ -1,0 +1,19 @@
+// Empties those of a host's indirect draws whose boxes the depth pyramid hides.
+
+struct DrawBox {
+    // In metres from the eye.
+    low: vec3f,
+    high: vec3f,
+}
+
+@group(0) @binding(0) var<uniform> box_eye: Eye;
+@group(0) @binding(5) var<storage> boxes: array<DrawBox>;
+// Five words each. The second is the number of instances.
+@group(0) @binding(6) var<storage, read_write> draws: array<u32>;
+
+@compute @workgroup_size(CULL_GROUP)
+fn cull_boxes(@builtin(global_invocation_id) id: vec3u) {
+    if 5u * id.x < arrayLength(&draws) && draws[5u * id.x + 1u] != 0u && is_hidden(footprint_between(box_eye, boxes[id.x].low, boxes[id.x].high)) {
+        draws[5u * id.x + 1u] = 0u;
+    }
+}

@@ -1,0 +1,92 @@
+//! The viewer as a page. `web/page.js` is its other half: the loading indicator, files and the network.
+
+mod page;
+mod remote;
+mod shell;
+
+use clap::Parser;
+use hiz_terrain::{Demo, run_job};
+use wasm_bindgen::prelude::*;
+use wasm_bindgen_futures::spawn_local;
+use web_time::Instant;
+use winit::event_loop::EventLoop;
+use winit::platform::web::EventLoopExtWebSys;
+
+pub use self::page::tell;
+pub use self::shell::{CONTROL_FLOW, KEYS, NO_ADAPTER, Pending, Shell, instance};
+use crate::Result;
+use crate::args::DrawArgs;
+use crate::window::{App, Trip, Viewer, WindowArgs};
+use crate::world::World;
+
+/// Jobs run for so many milliseconds before the page has a turn. One that has begun is finished.
+const JOB_MILLISECONDS: u128 = 6;
+
+/// The address's parameters are the window's flags.
+#[derive(Parser)]
+#[command(no_binary_name = true, disable_help_flag = true)]
+struct Address {
+    #[command(flatten)]
+    window: WindowArgs,
+}
+
+/// A worker loads the same module, so the page starts the viewer itself.
+pub fn main() {
+    std::panic::set_hook(Box::new(|panic| page::fail(&panic.to_string())));
+    if log::set_logger(&page::Console).is_ok() {
+        log::set_max_level(log::LevelFilter::Warn);
+    }
+}
+
+/// Flies over the demo, or over the baked file that `page.js` knows by the name `terrain`.
+#[wasm_bindgen]
+pub fn start(flags: Vec<String>, terrain: Option<String>) {
+    spawn_local(run_jobs());
+    spawn_local(async { launch(flags, terrain).await.unwrap_or_else(|error| page::fail(&error.to_string())) });
+}
+
+/// Turns files into a baked one. A worker calls it.
+#[wasm_bindgen]
+pub fn bake(names: Vec<String>, files: Vec<js_sys::Uint8Array>) -> std::result::Result<Vec<u8>, JsError> {
+    let files = names.into_iter().map(Into::into).zip(files.iter().map(js_sys::Uint8Array::to_vec)).collect();
+    Ok(hiz_terrain::Heightmap::bake_in_memory(files, &Default::default())?)
+}
+
+/// With no special headers a page has no shared memory, and so no threads.
+async fn run_jobs() {
+    loop {
+        let (start, mut is_busy) = (Instant::now(), true);
+        while is_busy && start.elapsed().as_millis() < JOB_MILLISECONDS {
+            is_busy = run_job();
+        }
+        page::take_turn(is_busy).await;
+    }
+}
+
+async fn launch(flags: Vec<String>, terrain: Option<String>) -> Result {
+    let Address { window: args } = Address::try_parse_from(flags).map_err(|error| {
+        let message = error.to_string().replace("--", "");
+        format!("in the address: {}", message.lines().next().unwrap_or_default().trim_start_matches("error: "))
+    })?;
+    let settings = args.settings()?;
+    let world = match terrain {
+        Some(name) => remote::open(name).await?,
+        None => {
+            let mut world = World::demo(std::sync::Arc::new(Demo::new()?))?;
+            world.landscape.set_plants(hiz_terrain::PlantKind::natural())?;
+            world
+        }
+    };
+    let viewer = Viewer::new(trip(world, &args.draw).await?, settings, &args);
+    EventLoop::new()?.spawn_app(App::new(viewer, Shell::new(&args.draw), &args));
+    Ok(())
+}
+
+/// Waits for the roots without holding up the page.
+async fn trip(mut world: World, draw: &DrawArgs) -> hiz_terrain::Result<Trip> {
+    while world.landscape.terrain.is_loading() {
+        page::take_turn(false).await;
+        world.landscape.terrain.update()?;
+    }
+    Trip::new(world, draw)
+}

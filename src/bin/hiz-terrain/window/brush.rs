@@ -1,0 +1,148 @@
+//! The brush: it edits the ground under the cursor, and a whole drag is undone at once.
+
+use glam::{DVec2, DVec3, Mat4, Vec2, Vec3Swizzles};
+use hiz_terrain::{Camera, Edit, Landscape, Lens, Material, Result, Terrain, Tool};
+
+/// Holding it down for a second moves the ground by this share of the radius.
+const RATE: f64 = 0.35;
+const OUTLINE_POINTS: u32 = 64;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Kind {
+    Raise,
+    Lower,
+    Flatten,
+    Paint,
+    Hole,
+}
+
+#[derive(Debug)]
+pub struct Brush {
+    kind: Option<Kind>,
+    /// In metres.
+    radius: f64,
+    material: Material,
+    /// The ground under the cursor.
+    aim: Option<DVec3>,
+    /// While it is held down: the height at which that began.
+    held: Option<f64>,
+    /// How many edits there were before each drag.
+    drags: Vec<usize>,
+}
+
+impl Brush {
+    pub fn new(terrain: &Terrain) -> Self {
+        let radius = 16.0 * DVec2::from(terrain.layout().spacing).max_element();
+        Self { kind: None, radius, material: Material::Sand, aim: None, held: None, drags: Vec::new() }
+    }
+
+    pub fn next_kind(&mut self) {
+        let all =
+            [None, Some(Kind::Raise), Some(Kind::Lower), Some(Kind::Flatten), Some(Kind::Paint), Some(Kind::Hole)];
+        self.kind = all.into_iter().skip_while(|&kind| kind != self.kind).nth(1).flatten();
+    }
+
+    pub fn next_material(&mut self) {
+        (self.kind, self.material) =
+            (Some(Kind::Paint), Material::ALL[(self.material as usize + 1) % Material::ALL.len()]);
+    }
+
+    pub fn resize(&mut self, factor: f64, terrain: &Terrain) {
+        let spacing = DVec2::from(terrain.layout().spacing).max_element();
+        self.radius = (self.radius * factor).clamp(spacing, 512.0 * spacing);
+    }
+
+    /// For the HUD.
+    pub fn describe(&self) -> Option<String> {
+        let material = if self.kind? == Kind::Paint { format!(" {}", self.material.name()) } else { String::new() };
+        Some(format!("{:?}{material}, {:.0} m; Space or right button", self.kind?, self.radius).to_lowercase())
+    }
+
+    /// Aims through a point of the picture, which is −1 to 1 from bottom to top and as wide as it needs to be.
+    pub fn aim(&mut self, terrain: &Terrain, camera: &Camera, point: DVec2) {
+        let [right, up, forward] = camera.axes().map(DVec3::from);
+        let (eye, aside) = (DVec3::from(camera.position), right * point.x + up * point.y);
+        let (from, along) = match camera.lens {
+            Lens::Orthographic(height) => (eye + aside * height / 2.0, forward),
+            Lens::Perspective(fov) => (eye, forward + aside * (fov.to_radians() / 2.0).tan()),
+            _ => (eye, forward),
+        };
+        let hit = self.kind.and_then(|_| terrain.cast_ray(from.into(), along.into(), f64::INFINITY).value);
+        self.aim = hit.map(|hit| hit.position.into());
+    }
+
+    /// Edits for a frame of so many seconds, if it is held down.
+    pub fn work(&mut self, landscape: &mut Landscape, is_down: bool, seconds: f64) -> Result<()> {
+        self.held.take_if(|_| !is_down);
+        let Some((kind, aim)) = self.kind.zip(self.aim).filter(|_| is_down) else { return Ok(()) };
+        let is_new = self.held.is_none();
+        let level = self.held.get_or_insert_with(|| {
+            self.drags.push(landscape.terrain.edits().len());
+            aim.y
+        });
+        let (metres, share) = (RATE * self.radius * seconds, 1.0 - (-8.0 * seconds).exp());
+        let (tool, hardness, strength) = match kind {
+            Kind::Raise => (Tool::Raise(metres), 0.0, 1.0),
+            Kind::Lower => (Tool::Lower(metres), 0.0, 1.0),
+            Kind::Flatten => (Tool::Flatten(*level), 0.5, share),
+            Kind::Paint => (Tool::Paint(self.material), 0.5, share.max(0.2)),
+            // The cursor then points at the hole's far wall, which would be cut in turn for as long as it is held.
+            Kind::Hole if !is_new => return Ok(()),
+            Kind::Hole => (Tool::Hole, 1.0, 1.0),
+        };
+        let mut edit = Edit::new(tool, aim.xz().into(), self.radius);
+        (edit.hardness, edit.strength) = (hardness, strength);
+        landscape.edit(&edit)
+    }
+
+    /// Takes back the last drag.
+    pub fn undo(&mut self, landscape: &mut Landscape) -> Result<()> {
+        self.held = None;
+        let count = self.drags.pop().map_or(0, |before| landscape.terrain.edits().len() - before);
+        landscape.undo(count)
+    }
+
+    /// Its edge on the ground, as points of the picture from 0 to 1, downwards.
+    pub fn outline(&self, terrain: &Terrain, clip_from_world: Mat4) -> Vec<Vec2> {
+        let Some(aim) = self.aim else { return Vec::new() };
+        let on_screen = |nth: u32| {
+            let at = aim.xz()
+                + self.radius * DVec2::from_angle(f64::from(nth) * std::f64::consts::TAU / f64::from(OUTLINE_POINTS));
+            let y = terrain.ground(at.x, at.y).value.map_or(aim.y, |ground| ground.height);
+            let clip = clip_from_world * DVec3::new(at.x, y, at.y).as_vec3().extend(1.0);
+            (clip.w > 0.0).then(|| Vec2::new(clip.x, -clip.y) / clip.w * 0.5 + 0.5)
+        };
+        (0..=OUTLINE_POINTS).filter_map(on_screen).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use hiz_terrain::{Heightmap, Threaded};
+
+    use super::*;
+
+    #[test]
+    fn a_drag_edits_under_the_cursor_and_is_undone_as_a_whole() {
+        let plain = Heightmap::from_metres(201, 201, [1.0; 2], &[10.0; 201 * 201]).unwrap();
+        let mut landscape = Landscape::new(Terrain::new(Threaded::new(plain)).unwrap());
+        let height = |landscape: &mut Landscape| landscape.terrain.wait_for_ground(150.0, 100.0).unwrap().unwrap();
+        assert_eq!(height(&mut landscape), 10.0);
+        let (mut brush, mut camera) = (Brush::new(&landscape.terrain), Camera::new([100.0, 90.0, 100.0], 0.0, -90.0));
+        camera.lens = Lens::Orthographic(100.0);
+        brush.next_kind();
+        let mut after_drags = Vec::new();
+        for _ in 0..2 {
+            for is_down in [true, true, true, false] {
+                brush.aim(&landscape.terrain, &camera, DVec2::X);
+                brush.work(&mut landscape, is_down, 0.1).unwrap();
+            }
+            after_drags.push(height(&mut landscape));
+        }
+        assert!((after_drags[1] - 10.0 - 0.6 * RATE * 16.0).abs() < 0.01, "{after_drags:?}");
+        brush.undo(&mut landscape).unwrap();
+        assert_eq!(height(&mut landscape), after_drags[0]);
+        (0..2).for_each(|_| brush.undo(&mut landscape).unwrap());
+        assert_eq!(height(&mut landscape), 10.0);
+    }
+}

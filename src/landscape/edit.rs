@@ -1,0 +1,103 @@
+//! Edits at run time, in the host's metres.
+
+use glam::{DVec2, Vec3Swizzles};
+
+use super::Landscape;
+use crate::error::{Result, require};
+use crate::surface::material::Material;
+use crate::terrain::layout::Layout;
+use crate::terrain::stroke::{Action, Stroke};
+
+/// What an [`Edit`] does.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub enum Tool {
+    /// Raises the ground by so many metres.
+    Raise(f64),
+    /// Lowers it by so many metres.
+    Lower(f64),
+    /// Moves it to this Y.
+    Flatten(f64),
+    /// Paints a material over rules and splat maps, as finely as the terrain has samples.
+    Paint(Material),
+    /// Cuts out the quads whose middles are within the radius, and leaves walls down to the floor.
+    Hole,
+}
+
+/// One dab of a round brush.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Edit {
+    /// What it does.
+    pub tool: Tool,
+    /// X and Z of its middle.
+    pub centre: [f64; 2],
+    /// In metres.
+    pub radius: f64,
+    /// The share of the radius that gets the full effect, from 0 to 1. From there it fades out smoothly.
+    pub hardness: f64,
+    /// How much of the effect there is at most, from 0 to 1.
+    pub strength: f64,
+}
+
+impl Edit {
+    /// A dab at full strength, with a hardness of a half.
+    pub fn new(tool: Tool, centre: [f64; 2], radius: f64) -> Self {
+        Self { tool, centre, radius, hardness: 0.5, strength: 1.0 }
+    }
+}
+
+impl Landscape {
+    /// Changes the ground. Queries and the next frame see the new shape at every level of detail; pages, shadows and
+    /// plants follow within a few frames, and caves under it are built anew.
+    ///
+    /// Edits are kept beside the source, so they outlast the cache and the device. Heights stay whole steps of the
+    /// [`Layout`], whose height range grows as needed.
+    ///
+    /// ```
+    /// # use hiz_terrain::{Edit, Heightmap, Landscape, Terrain, Threaded, Tool};
+    /// let plain = Heightmap::from_metres(101, 101, [1.0; 2], &[0.0; 101 * 101])?;
+    /// let mut landscape = Landscape::new(Terrain::new(Threaded::new(plain))?);
+    /// landscape.edit(&Edit::new(Tool::Raise(12.0), [50.0, 50.0], 20.0))?;
+    /// assert_eq!(landscape.terrain.wait_for_ground(50.0, 50.0)?, Some(12.0));
+    /// landscape.undo(1)?;
+    /// assert_eq!(landscape.terrain.wait_for_ground(50.0, 50.0)?, Some(0.0));
+    /// # Ok::<(), hiz_terrain::Error>(())
+    /// ```
+    pub fn edit(&mut self, edit: &Edit) -> Result<()> {
+        let Edit { tool, centre: [x, z], radius, hardness, strength } = *edit;
+        require!(x.abs() <= 1e10 && z.abs() <= 1e10, "an edit must be within 1e10 m of the map");
+        require!((1e-6..=1e10).contains(&radius), "an edit's radius is 0.000001 to 1e10 m, not {radius}");
+        let is_share = |value| (0.0..=1.0).contains(value);
+        require!(is_share(&hardness) && is_share(&strength), "an edit's hardness and strength are 0 to 1");
+        let layout = self.terrain.layout();
+        let action = match tool {
+            Tool::Raise(metres) => Action::Raise(metres / layout.height_step),
+            Tool::Lower(metres) => Action::Raise(-metres / layout.height_step),
+            Tool::Flatten(y) => Action::Flatten(self.terrain.grid_from_host([0.0, y, 0.0]).y),
+            Tool::Paint(material) => Action::Paint(material as usize),
+            Tool::Hole => Action::Cut,
+        };
+        if let Action::Raise(steps) | Action::Flatten(steps) = action {
+            let most = f64::from(Layout::MAX_STEPS);
+            let metres = most * layout.height_step;
+            require!(steps.abs() <= most, "{tool:?} is past the ±{metres:.0} m that this terrain's heights can hold");
+        }
+        let (centre, radii) = (self.terrain.grid_from_host([x, 0.0, z]).xz(), radius / DVec2::from(layout.spacing));
+        self.terrain.add_stroke(Stroke { action, centre, radii, fringe: (1.0 - hardness).max(1e-6), strength })?;
+        self.follow_edits();
+        Ok(())
+    }
+
+    /// Takes back the last `count` edits, or all if there are fewer.
+    pub fn undo(&mut self, count: usize) -> Result<()> {
+        self.terrain.keep_strokes(self.terrain.edits().len().saturating_sub(count))?;
+        self.follow_edits();
+        Ok(())
+    }
+
+    fn follow_edits(&mut self) {
+        self.edited_in = Some(self.terrain.round);
+        self.caves.iter_mut().for_each(|caves| caves.follow(&mut self.terrain));
+    }
+}

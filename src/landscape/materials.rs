@@ -1,0 +1,81 @@
+//! Where the materials lie: the survey that rules need, and the query.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use glam::{DVec2, Vec3Swizzles};
+
+use super::Landscape;
+use crate::error::Result;
+use crate::surface::material::Material;
+use crate::surface::placement::Placement;
+use crate::surface::survey::Survey;
+use crate::terrain::job::{Job, pause};
+use crate::terrain::patch::{Patch, Window};
+use crate::terrain::query::Answer;
+
+/// Updates without an edit before the roots are surveyed again, so that a brush stroke costs one survey.
+const CALM_ROUNDS: u64 = 12;
+
+impl Landscape {
+    /// The material with the greatest share at X, Z, by rules, splat maps and paint. `None` where there is no
+    /// [ground](crate::Terrain::ground). The picture frays the edges between materials by a metre or two.
+    pub fn material(&self, x: f64, z: f64) -> Answer<Option<Material>> {
+        self.is_asked.store(true, Ordering::Relaxed);
+        let (terrain, layout) = (&self.terrain, self.terrain.layout());
+        let Some(sample) = terrain.sample_at(x, z) else { return Answer { value: None, is_exact: true } };
+        let Answer { value: tile, is_exact } = terrain.finest(sample.as_uvec2());
+        let value = tile.zip(self.placement.as_ref()).and_then(|(tile, placement)| {
+            let facet = Some(tile.facet(sample, layout.last_sample())).filter(|facet| facet.is_ground)?;
+            let gradient = facet.rise * layout.height_step / DVec2::from(layout.spacing);
+            let altitude = layout.height_offset + layout.height_step * facet.steps;
+            let point = terrain.map_from_host([x, 0.0, z]).xz();
+            let weights = placement.weights(point, altitude as f32, gradient.as_vec2(), tile.paint_at(sample));
+            Material::ALL.into_iter().max_by(|&a, &b| weights[a as usize].total_cmp(&weights[b as usize]))
+        });
+        Answer { value, is_exact: is_exact && !self.is_surveying() }
+    }
+
+    /// [`Landscape::material`], once full detail has arrived. For tools, not for frames.
+    pub fn wait_for_material(&mut self, x: f64, z: f64) -> Result<Answer<Option<Material>>> {
+        while self.is_surveying() {
+            self.placement();
+            self.terrain.update()?;
+            pause();
+        }
+        self.terrain.wait_for_ground(x, z)?;
+        Ok(self.material(x, z))
+    }
+
+    /// The first call starts a survey of the roots, and there is none until that is done.
+    pub(crate) fn placement(&mut self) -> Option<Arc<Placement>> {
+        let now @ (id, layout, changes) = (self.terrain.id, self.terrain.unedited_layout(), self.terrain.log.end());
+        if self.surveyed.take_if(|(surveyed, ..)| *surveyed != id).is_some() {
+            (self.placement, self.surveying, self.edited_in) = (None, None, None);
+        }
+        if let Some((layout, survey)) = Job::take_finished(&mut self.surveying) {
+            self.placement = Some(Arc::new(match self.placement.as_ref().filter(|old| old.layout == layout) {
+                Some(old) => old.after_edits(survey),
+                None => Placement::new(self.look.clone(), layout, Arc::new(survey)),
+            }));
+        }
+        let is_calm = self.edited_in.is_none_or(|round| self.terrain.round >= round + CALM_ROUNDS);
+        let window = Window::of_roots(&layout);
+        if self.surveying.is_none()
+            && self.surveyed != Some(now)
+            && (is_calm || self.placement.is_none())
+            && let Some(roots) = window.want(&mut self.terrain)
+        {
+            self.surveyed = Some(now);
+            let survey = move || Survey { changes, ..Survey::new(&layout, &Patch::new(&layout, window, &roots)) };
+            self.surveying = Some(Job::start(move || (layout, survey())));
+        }
+        self.placement.clone()
+    }
+
+    /// Whether [`Landscape::placement`] is about to change.
+    pub(crate) fn is_surveying(&self) -> bool {
+        let terrain = &self.terrain;
+        self.surveying.is_some() || self.surveyed != Some((terrain.id, terrain.unedited_layout(), terrain.log.end()))
+    }
+}

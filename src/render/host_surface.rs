@@ -1,0 +1,103 @@
+//! A host's own surface function, checked before any pipeline is made from it.
+
+use wgpu::naga;
+
+use super::renderer::Renderer;
+use super::shaders::{HOST_PRELUDE, Module, Shade};
+use crate::error::{Error, Result, require};
+
+const MAX_BYTES: usize = 1 << 20;
+
+fn checked(source: &str) -> Result<naga::Module> {
+    let refusal = |place: Option<naga::SourceLocation>, cause: String| {
+        let line = place.map_or(String::new(), |place| format!(", line {}", place.line_number));
+        Error::Invalid(format!("the surface function{line}: {cause}"))
+    };
+    let module =
+        naga::front::wgsl::parse_str(source).map_err(|error| refusal(error.location(source), error.to_string()))?;
+    let mut validator =
+        naga::valid::Validator::new(naga::valid::ValidationFlags::all(), naga::valid::Capabilities::default());
+    validator.validate(&module).map_err(|error| {
+        let causes = std::iter::successors(Some(error.as_inner() as &dyn std::error::Error), |error| error.source());
+        refusal(error.location(source), causes.map(ToString::to_string).collect::<Vec<_>>().join(": "))
+    })?;
+    Ok(module)
+}
+
+fn validate(source: &str) -> Result<()> {
+    require!(source.len() <= MAX_BYTES, "a surface function may have {MAX_BYTES} bytes, not {}", source.len());
+    // On its own first, so that it can name nothing of ours that a later version may change.
+    let module = checked(&format!("{source}\n{HOST_PRELUDE}"))?;
+    let has_more = module.global_variables.len() + module.overrides.len() + module.entry_points.len() > 0;
+    require!(!has_more, "a surface function's source may declare only functions, constants and types");
+    let functions = module.functions.iter().map(|(_, function)| &function.name);
+    let constants = module.constants.iter().map(|(_, constant)| &constant.name);
+    let types = module.types.iter().map(|(_, declared)| &declared.name);
+    for name in
+        functions.chain(constants).chain(types).flatten().filter(|name| !name.starts_with("__") && !name.contains('<'))
+    {
+        let is_the_hosts = name.to_lowercase().starts_with("host");
+        require!(is_the_hosts, "the surface function declares `{name}`; its own names must begin with `host`");
+    }
+    let shape = "fn host_surface(point: HostPoint, surface: HostSurface) -> HostSurface";
+    let fits = checked(&Module::Shade(Shade::Full).source_with(Some(source)));
+    fits.map(drop).map_err(|error| Error::Invalid(format!("{error}; the source must declare `{shape}`")))
+}
+
+impl Renderer {
+    /// Lets a WGSL function change the ground's surface in every lit pixel, after the materials and before the light.
+    /// `None` removes it. A source that does not compile is refused with its line, and the last one stays.
+    ///
+    /// ```wgsl
+    /// fn host_surface(point: HostPoint, surface: HostSurface) -> HostSurface {
+    ///     var out = surface;
+    ///     // A glowing contour line every 50 m.
+    ///     out.emission = point.values[0].rgb * f32(abs(fract(point.position.y / 50.0) - 0.5) < 0.01);
+    ///     return out;
+    /// }
+    /// ```
+    ///
+    /// | Field | Meaning |
+    /// | --- | --- |
+    /// | `point.position`, `point.from_eye` | `vec3f`: metres on the map, and from the camera |
+    /// | `point.pixel_width`, `point.seconds` | `f32`: the metres that a pixel covers, and the clock |
+    /// | `point.values` | `array<vec4f, 4>`: [`Settings::surface_values`](crate::Settings::surface_values) |
+    /// | `surface.albedo`, `surface.emission` | `vec3f`: linear colour, and light of its own, where 1 is about white |
+    /// | `surface.normal` | `vec3f`, of unit length |
+    /// | `surface.roughness`, `surface.occlusion` | `f32` from 0 to 1; an occlusion of 1 is open to the whole sky |
+    ///
+    /// Every name that the source declares begins with `host`, in any letter case. Later versions may add fields, so
+    /// change a copy of `surface` and do not construct one.
+    pub fn set_surface_function(&mut self, source: Option<&str>) -> Result<()> {
+        source.into_iter().try_for_each(validate)?;
+        self.pipelines.set_surface_function(source);
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_source_that_would_not_compile_or_could_clash_is_refused_with_its_cause() {
+        let function = |body: &str| {
+            format!("fn host_surface(point: HostPoint, surface: HostSurface) -> HostSurface {{\n{body}\n}}")
+        };
+        assert!(validate(&function("let parts = modf(point.seconds); return surface;")).is_ok());
+        for (source, cause) in [
+            (function("return surface"), "line 3"),
+            (
+                function("let size = frame.size; return surface;"),
+                "line 2: no definition in scope for identifier: `frame`",
+            ),
+            (function("return point;"), "line "),
+            (function("return surface;") + "fn wobble() {}", "`wobble`; its own names must begin with `host`"),
+            (function("return surface;") + "@group(0) @binding(9) var host_map: texture_2d<f32>;", "only functions"),
+            ("fn host_surface() {}".into(), "must declare `fn host_surface(point"),
+        ] {
+            let error = validate(&source).unwrap_err().to_string();
+            assert!(error.contains(cause), "{error}");
+        }
+    }
+}

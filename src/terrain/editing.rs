@@ -1,0 +1,90 @@
+//! Keeps the resident tiles in step with the list of strokes, as either changes.
+
+use std::sync::Arc;
+
+use super::cache::Slot;
+use super::draft::Draft;
+use super::layout::Layout;
+use super::stream::Terrain;
+use super::stroke::{Edits, Stroke};
+use crate::error::Result;
+
+/// The height range grows by at least so many metres, so that it seldom has to.
+const HEADROOM: f64 = 32.0;
+
+impl Terrain {
+    /// What has been edited and not undone.
+    pub fn edits(&self) -> &Edits {
+        &self.edits
+    }
+
+    pub(crate) fn add_stroke(&mut self, stroke: Stroke) -> Result<()> {
+        Arc::make_mut(&mut self.edits.strokes).push(stroke);
+        self.log.0.push(stroke.samples());
+        self.redraft()
+    }
+
+    /// Takes back all but the first `kept` strokes.
+    pub(crate) fn keep_strokes(&mut self, kept: usize) -> Result<()> {
+        let kept = kept.min(self.edits.len());
+        let undone = Arc::make_mut(&mut self.edits.strokes).split_off(kept);
+        self.log.0.extend(undone.iter().map(Stroke::samples));
+        for slot in self.cache.slots() {
+            let Some(node) = self.cache.get_mut(slot) else { continue };
+            node.strokes_seen = node.strokes_seen.min(kept);
+            if let Some(draft) = node.draft.take_if(|_| undone.iter().any(|stroke| stroke.touches(node.key))) {
+                (node.tile, node.strokes_seen) = (draft.base, 0);
+                self.cache.changes += 1;
+            }
+        }
+        self.redraft()
+    }
+
+    /// Gives each resident tile the strokes that it has not seen, and then its pins and openings.
+    pub(super) fn redraft(&mut self) -> Result<()> {
+        let mut changed: Vec<Slot> = Vec::new();
+        for slot in self.cache.slots().take_while(|_| !self.edits.strokes.is_empty()) {
+            let Some(node) = self.cache.get_mut(slot) else { continue };
+            let unseen = &self.edits.strokes[std::mem::replace(&mut node.strokes_seen, self.edits.len())..];
+            for stroke in unseen.iter().filter(|stroke| stroke.touches(node.key)) {
+                node.draft
+                    .get_or_insert_with(|| Box::new(Draft::new(node.tile.clone())))
+                    .apply(&self.source_layout, stroke);
+                changed.push(slot);
+            }
+        }
+        changed.dedup();
+
+        let ranges = changed.iter().filter_map(|&slot| Some(self.cache.get(slot)?.draft.as_ref()?.range()));
+        let needed = ranges.fold(self.layout.height_range, |[low, high], [from, to]| [low.min(from), high.max(to)]);
+        self.make_room(needed);
+        let layout = Layout { height_range: self.layout.height_range, ..self.source_layout };
+        for slot in changed {
+            let Some(node) = self.cache.get_mut(slot) else { continue };
+            if let Some(draft) = &node.draft {
+                node.tile = Arc::new(draft.to_tile(&layout)?);
+                self.cache.changes += 1;
+            }
+        }
+        if self.hollows.0.is_some() {
+            self.fit_hollows();
+        }
+        Ok(())
+    }
+
+    fn make_room(&mut self, [low, high]: [i32; 2]) {
+        let [lowest, highest] = &mut self.layout.height_range;
+        let spare = (HEADROOM / self.source_layout.height_step).max(f64::from(*highest - *lowest) / 8.0) as i32;
+        if low < *lowest {
+            *lowest = low.saturating_sub(spare).max(-Layout::MAX_STEPS);
+        }
+        if high > *highest {
+            *highest = high.saturating_add(spare).min(Layout::MAX_STEPS);
+        }
+    }
+
+    /// The layout without the room that edits have made, for whatever should not shift when they make more.
+    pub(crate) fn unedited_layout(&self) -> Layout {
+        Layout { height_range: self.source_layout.height_range, ..self.layout }
+    }
+}
