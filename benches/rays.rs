@@ -17,6 +17,9 @@ const METRES: f64 = 2048.0;
 const RAYS: usize = 20_000;
 const ROUNDS: usize = 7;
 
+/// From where, along which unit vector, and how many metres.
+type Cast = (DVec3, DVec3, f64);
+
 fn main() -> Result<()> {
     // Mountainside and valley, at the demo's full detail.
     let mut demo = Terrain::new(Threaded::new(Demo::new()?))?;
@@ -45,7 +48,7 @@ fn main() -> Result<()> {
         let above = |at: DVec2, lift: f64| {
             DVec3::new(at.x, terrain.ground(at.x, at.y).value.map_or(0.0, |it| it.height) + lift, at.y)
         };
-        let rays: Vec<(DVec3, DVec3, f64)> = std::iter::repeat_with(|| {
+        let rays: Vec<Cast> = std::iter::repeat_with(|| {
             let from = DVec2::new(random(), random()) * METRES;
             let to = (from + (DVec2::new(random(), random()) - 0.5) * std::f64::consts::SQRT_2 * reach)
                 .clamp(DVec2::ZERO, DVec2::splat(METRES));
@@ -56,15 +59,15 @@ fn main() -> Result<()> {
         .collect();
         let single = |vector: DVec3| Vector::from_array(vector.as_vec3().to_array());
         let middle = DVec3::new(METRES / 2.0, 0.0, METRES / 2.0);
-        let ours = |&(from, along, most): &(DVec3, DVec3, f64)| {
+        let ours = |&(from, along, most): &Cast| {
             black_box(terrain.cast_ray(from.into(), along.into(), most).value).map(|hit| hit.distance)
         };
-        let theirs = |&(from, along, most): &(DVec3, DVec3, f64)| {
+        let theirs = |&(from, along, most): &Cast| {
             let hit =
                 field.cast_local_ray_and_get_normal(&Ray::new(single(from - middle), single(along)), most as f32, true);
             black_box(hit).map(|hit| f64::from(hit.time_of_impact))
         };
-        let time = |cast: &dyn Fn(&(DVec3, DVec3, f64)) -> Option<f64>| {
+        let time = |cast: &dyn Fn(&Cast) -> Option<f64>| {
             let start = Instant::now();
             black_box(rays.iter().filter_map(cast).count());
             start.elapsed().as_nanos() as f64 / RAYS as f64

@@ -95,7 +95,7 @@ fn a_ray_meets_the_walls_and_the_floor_of_the_solid_and_passes_through_a_hole() 
 #[test]
 fn a_patch_holds_the_samples_and_holes_under_its_rectangle() {
     let terrain = RefCell::new(terrain());
-    proptest!(seeded(40), |(x in prop_oneof![150.0..260.0, 1450.0..EXTENT[0]], z in -20.0..EXTENT[1], size in [20.0..150.0, 20.0..150.0])| {
+    proptest!(seeded(40), |(x in prop_oneof![150.0..260.0_f64, 1450.0..EXTENT[0]], z in -20.0..EXTENT[1], size in [20.0..150.0_f64, 20.0..150.0])| {
         let answer = terrain.borrow_mut().wait_for_patch([x, z], [x + size[0], z + size[1]]).unwrap();
         let patch = answer.value;
         let [west, north] = [0, 1].map(|axis| (patch.corner[axis] / SPACING[axis]).round() as u32);

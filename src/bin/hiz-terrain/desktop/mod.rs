@@ -16,7 +16,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-pub use self::output::tell;
+pub use self::output::{tell, write_route};
 pub use self::shell::{CONTROL_FLOW, KEYS, NO_ADAPTER, Pending, Shell, instance};
 use crate::window::WindowArgs;
 

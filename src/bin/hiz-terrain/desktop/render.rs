@@ -58,7 +58,7 @@ pub fn run(args: &RenderArgs) -> crate::Result {
     }
     let mut world = args.input.open()?;
     if let Some(path) = &args.save_route {
-        return Ok(output::write_route(path, world.plan_tour()?.keys())?);
+        return Ok(super::write_route(path, world.plan_tour()?.keys())?);
     }
     let mut cameras = world.cameras(&args.draw)?;
     if cameras.is_empty() {

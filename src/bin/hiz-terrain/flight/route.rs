@@ -107,6 +107,7 @@ impl Route {
         self.0[self.0.len() - 1].time - self.0[0].time
     }
 
+    #[cfg(not(target_family = "wasm"))]
     pub fn metres(&self) -> f64 {
         let step =
             |pair: &[Key]| (0..3).map(|axis| (pair[1].camera[axis] - pair[0].camera[axis]).powi(2)).sum::<f64>().sqrt();
@@ -114,6 +115,7 @@ impl Route {
     }
 
     /// `count` moments from the start to the end, evenly spaced. A loop leaves out its end, which is its start.
+    #[cfg(not(target_family = "wasm"))]
     pub fn moments(&self, count: u32) -> impl Iterator<Item = f64> + use<> {
         let is_loop = self.0[0].camera[..3] == self.0[self.0.len() - 1].camera[..3] && self.metres() > 0.0;
         let step = self.seconds() / f64::from(count.max(2) - u32::from(!is_loop));
@@ -177,7 +179,7 @@ mod tests {
     fn a_written_route_reads_back() {
         let (route, folder) = (Route::parse(SAMPLE).unwrap(), tempfile::tempdir().unwrap());
         let path = folder.path().join("flight.json");
-        route.write(&path).unwrap();
+        crate::desktop::write_route(&path, route.keys()).unwrap();
         assert_eq!(Route::read(&path).unwrap(), route);
     }
 

@@ -38,6 +38,7 @@ fn surface_size(window: [u32; 2], limit: u32) -> Option<[u32; 2]> {
 }
 
 pub struct Graphics {
+    #[cfg_attr(target_family = "wasm", expect(dead_code, reason = "a page takes no screenshots"))]
     pub adapter: wgpu::Adapter,
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
