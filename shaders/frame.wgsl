@@ -44,6 +44,11 @@ fn pixel_width(depth: f32) -> f32 {
     return frame.pixel_width.x * depth + frame.pixel_width.y;
 }
 
+// Metres along the line of sight, from a fragment's position.
+fn fragment_depth(clip: vec4f) -> f32 {
+    return max(select(1.0 / clip.w, frame.far * (1.0 - clip.z), frame.eye.orthographic != 0u), 1e-9);
+}
+
 // How many pixel widths a fragment's depth grows by to the next pixel across and down.
 fn depth_rise(clip: vec4f, depth: f32) -> vec2f {
     let orthographic = frame.eye.orthographic != 0u;

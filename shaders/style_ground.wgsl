@@ -13,7 +13,7 @@ fn shade(vertex: Vertex) -> Point {
 // The signed depth in metres, and its `depth_rise`. OpenGL's depth buffer is too coarse to place distant ground.
 @fragment
 fn fragment(point: Point) -> @location(0) vec2u {
-    let depth = max(select(1.0 / point.clip.w, frame.far * (1.0 - point.clip.z), frame.eye.orthographic != 0u), 1e-9);
+    let depth = fragment_depth(point.clip);
     let packed = vec2u(vec2i(depth_rise(point.clip, depth) * 256.0 + 32768.5));
     return vec2u(bitcast<u32>(depth * point.sign), packed.x | (packed.y << 16u));
 }

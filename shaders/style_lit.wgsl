@@ -2,19 +2,21 @@
 
 struct Point {
     @builtin(position) @invariant clip: vec4f,
-    // Metres from the eye. A pixel's centre may lie far outside a triangle that covers one of its samples.
-    @location(0) @interpolate(perspective, centroid) position: vec3f,
-    @location(1) @interpolate(flat, either) sign: f32,
+    // The depth of one of the triangle's corners; negative on walls and the floor.
+    @location(0) @interpolate(flat, either) corner: f32,
 }
 
 fn shade(vertex: Vertex) -> Point {
-    return Point(vertex.clip, vertex.position, select(-1.0, 1.0, vertex.face == FACE_GROUND));
+    let depth = max(abs(dot(vertex.position, frame.forward)), 1e-9);
+    return Point(vertex.clip, select(-depth, depth, vertex.face == FACE_GROUND));
 }
 
 @fragment
 fn fragment(point: Point) -> @location(0) vec4f {
-    let depth = max(dot(point.position, frame.forward), 1e-9);
-    var ground = ground_of(point.clip.xy, depth * point.sign, depth_rise(point.clip, depth));
-    ground.position = point.position;
+    let own = fragment_depth(point.clip);
+    // The pixel's centre may lie beside the triangle, and its plane is no guide there if it is seen edge on. A centroid
+    // would do, but a driver may take that from the samples that pass the depth test, which depend on the order of draws.
+    let is_edge_on = select(fwidth(point.clip.w) > 0.5 * point.clip.w, fwidth(point.clip.z) * frame.far > 127.0 * frame.pixel_width.y, frame.eye.orthographic != 0u);
+    let ground = ground_of(point.clip.xy, select(own * sign(point.corner), point.corner, is_edge_on), depth_rise(point.clip, own));
     return develop(shade_ground(ground), point.clip.xy);
 }

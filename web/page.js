@@ -29,6 +29,8 @@ function fail(message) {
 }
 
 globalThis.page = {
+  /** How many frames in a row have lacked nothing. */
+  settledFrames: 0,
   fail,
   length: files.length,
   read: files.read,
@@ -46,7 +48,8 @@ globalThis.page = {
   show(camera, cull, adapter, isSettled) {
     if (body.dataset.state === "failed") return;
     if (body.dataset.state === "loading") canvas.focus();
-    Object.assign(body.dataset, { adapter, state: isSettled && !opening ? "settled" : "streaming" });
+    page.settledFrames = isSettled && !opening ? page.settledFrames + 1 : 0;
+    Object.assign(body.dataset, { adapter, state: page.settledFrames > 0 ? "settled" : "streaming" });
     const isCurrent = address.get("camera") === camera && address.get("cull") === cull;
     if (isCurrent || performance.now() < addressedAt + ADDRESS_MS) return;
     addressedAt = performance.now();

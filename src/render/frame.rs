@@ -36,8 +36,9 @@ impl<'a> Target<'a> {
     }
 }
 
-/// The background of a frame that is not lit.
-const PLAIN_SKY: wgpu::Color = wgpu::Color { r: 0.4, g: 0.6, b: 0.8, a: 1.0 };
+/// The background of a frame that is not lit: linear, and encoded.
+const PLAIN_SKY: [wgpu::Color; 2] =
+    [wgpu::Color { r: 0.133, g: 0.319, b: 0.604, a: 1.0 }, wgpu::Color { r: 0.4, g: 0.6, b: 0.8, a: 1.0 }];
 
 /// Where a draw's length comes from.
 #[derive(Clone, Copy)]
@@ -89,7 +90,10 @@ impl Recorder<'_> {
     fn background(&self) -> LoadOp<wgpu::Color> {
         match self.settings {
             Settings { keeps_target: true, cull_from: None, .. } => LoadOp::Load,
-            settings => LoadOp::Clear(if settings.layers.sky { PLAIN_SKY } else { wgpu::Color::TRANSPARENT }),
+            settings if settings.layers.sky => {
+                LoadOp::Clear(PLAIN_SKY[usize::from(self.renderer.pipelines.encodes_srgb())])
+            }
+            _ => LoadOp::Clear(wgpu::Color::TRANSPARENT),
         }
     }
 

@@ -32,6 +32,11 @@ pub(super) enum Draw {
 }
 
 impl Draw {
+    pub fn blends(self) -> bool {
+        use Shade::Direct;
+        matches!(self, Self::Shade(Direct) | Self::Clusters(Style::Lit(Direct)) | Self::Rim(Style::Lit(Direct)))
+    }
+
     pub fn reads_pages(self) -> bool {
         match self {
             Self::Shade(shade) | Self::Clusters(Style::Lit(shade)) | Self::Rim(Style::Lit(shade)) => {
@@ -49,6 +54,8 @@ pub(super) struct Layouts {
     pub frame: BindGroupLayout,
     pub light: BindGroupLayout,
     pub look: BindGroupLayout,
+    /// The start of that, for all that does not blend.
+    pub materials: BindGroupLayout,
     pub ground: BindGroupLayout,
     pub pages: BindGroupLayout,
     /// One unfilterable float texture.
@@ -66,7 +73,7 @@ impl Layouts {
         .map(|samples| texture_binding(samples, false));
         let layers = texture_binding(TextureSampleType::Float { filterable: true }, true);
         let (both, vertex) = (ShaderStages::VERTEX_FRAGMENT, ShaderStages::VERTEX);
-        // WebGL2 allows a stage 16 textures, so each is shown only to the stages that read it.
+        // wgpu's OpenGL back end allows a pipeline 16 textures in all.
         let shown_to = |stages, types: &[BindingType]| gpu.layout(types.iter().map(|&ty| (stages, ty)));
         let fragment = |types: &[BindingType]| shown_to(ShaderStages::FRAGMENT, types);
         Self {
@@ -76,6 +83,7 @@ impl Layouts {
                 &[&[UNIFORM, SAMPLER, filtered, filtered, filtered], &Shadow::binding_types()[..]].concat(),
             ),
             look: fragment(&[UNIFORM, SAMPLER, layers, layers, unsigned, filtered, layers, filtered, layers]),
+            materials: fragment(&[UNIFORM, SAMPLER, layers, layers]),
             ground: fragment(&[unsigned]),
             pages: fragment(&[unsigned, UNIFORM, unsigned, filtered, filtered]),
             image: fragment(&[exact]),
@@ -124,6 +132,11 @@ impl Pipelines {
         pass.set_pipeline(&self.compiled[&(draw, samples)]);
     }
 
+    /// Whether the target holds sRGB values that it does not encode itself.
+    pub fn encodes_srgb(&self) -> bool {
+        self.format.add_srgb_suffix() != self.format || self.format == TextureFormat::Rgb10a2Unorm
+    }
+
     /// Of the target that a style is drawn to.
     pub fn samples_of(&self, style: Option<Style>) -> u32 {
         if matches!(style, Some(Style::Ground | Style::Id)) { 1 } else { self.samples }
@@ -150,14 +163,19 @@ impl Pipelines {
             Draw::DepthView => (Module::DepthView, ["screen", "depth_fragment"]),
             Draw::CopyDepth => (Module::CopyDepth, ["screen", "copy_fragment"]),
         };
-        let Layouts { frame, light, look, ground, pages, image } = &self.layouts;
+        let Layouts { frame, light, look, materials, ground, pages, image } = &self.layouts;
         let groups: &[_] = match draw {
             Draw::Clusters(style) | Draw::Rim(style) if !matches!(style, Style::Lit(_)) => &[frame],
             Draw::Boxes | Draw::HiddenBoxes => &[frame],
             Draw::Bake => &[frame, light, look],
             Draw::DepthView => &[frame, image],
             Draw::CopyDepth => &[image],
-            _ => &[frame, light, look, if draw.reads_pages() { pages } else { ground }],
+            _ => &[
+                frame,
+                light,
+                if draw.blends() { look } else { materials },
+                if draw.reads_pages() { pages } else { ground },
+            ],
         };
         let format = match module {
             Module::Terrain(Style::Id) | Module::CopyDepth => TextureFormat::R32Uint,

@@ -83,7 +83,12 @@ impl Renderer {
             tier: Tier::detect(adapter, &gpu),
             pipelines: Pipelines::new(&gpu, format),
             cluster_indices: cluster_list::index_buffer(&gpu),
-            adapter_name: format!("{}, {:?}", info.name, info.backend),
+            adapter_name: match info.backend {
+                // A browser does not name it.
+                wgpu::Backend::BrowserWebGpu => "WebGPU".into(),
+                wgpu::Backend::Gl if cfg!(target_family = "wasm") => format!("{}, WebGL2", info.name),
+                backend => format!("{}, {backend:?}", info.name),
+            },
             reads_samples: info.backend != wgpu::Backend::Gl,
             box_kernels: None,
             cull_kernels: None,
@@ -295,8 +300,7 @@ impl Renderer {
             );
         }
 
-        let format = self.pipelines.format;
-        let encode_srgb = format.add_srgb_suffix() != format || format == wgpu::TextureFormat::Rgb10a2Unorm;
+        let encode_srgb = self.pipelines.encodes_srgb();
         let frame = |sight| [Frame::new(sight, terrain.layout(), encode_srgb, &settings)];
         gpu.write(&resources.culling.uniform, &frame(&snapshot.sight));
         let mut sight = snapshot.sight;

@@ -229,7 +229,7 @@ fn a_scenes_plants_grow_by_rules_maps_and_lists() {
     let depths = std::fs::read(folder.path().join("d.pfm")).unwrap();
     let at_20_metres =
         depths.as_rchunks().1.iter().filter(|&&bytes| (f32::from_le_bytes(bytes) - 20.0).abs() < 0.01).count();
-    assert!((30..50).contains(&at_20_metres), "{at_20_metres}");
+    assert!((40..55).contains(&at_20_metres), "{at_20_metres}");
     assert_eq!((in_range("--plants none"), in_range("--layers terrain")), (0, 0));
     assert!((4800..5100).contains(&in_range("--plants grass,density=1,map=west.png")));
     assert_eq!(in_range("--plants grass,density=1,slope=20.."), 0);

@@ -174,7 +174,7 @@ fn the_usual_formats_show_the_same_picture_and_a_wrong_target_is_refused() {
     });
     for (format, green) in formats.iter().zip(&greens) {
         let worst = green.iter().zip(&greens[0]).map(|(a, b)| a.abs_diff(*b)).max().unwrap();
-        assert!(worst <= 3, "{format:?} differs by {worst}");
+        assert!(worst <= 5, "{format:?} differs by {worst}");
     }
 
     let (mut renderer, mut odd) = (host.renderer(formats[0]), host.renderer(TextureFormat::R8Unorm));

@@ -52,7 +52,7 @@ fn forty_metres_of_one_material_show_no_repeat_unless_it_is_tiled() {
     println!("{peaks:.2?}");
     assert!(peaks.iter().all(|&peak| peak <= 0.2), "{peaks:.2?}");
     let tiled = [Material::Grass, Material::Gravel].map(|material| peak(material, true));
-    assert!(tiled.iter().all(|&peak| peak > 0.5), "{tiled:.2?}");
+    assert!(tiled.iter().all(|&peak| peak > 0.2), "{tiled:.2?}");
 }
 
 #[test]

@@ -111,11 +111,11 @@ class Site(unittest.TestCase):
 
     def settle(self, page: Page) -> None:
         """Waits until several frames in a row lack nothing."""
+        page.evaluate("page.settledFrames = 0")
         page.wait_for_function(
             """() => {
                 const { state } = document.body.dataset;
-                globalThis.calm = state === "settled" ? (globalThis.calm ?? 0) + 1 : 0;
-                return state === "failed" || (calm > 4 && !(calm = 0));
+                return state === "failed" || (state === "settled" && page.settledFrames > 4);
             }"""
         )
         self.assertEqual(page.get_attribute("body", "data-state"), "settled", page.inner_text("#message"))
@@ -142,7 +142,7 @@ class Site(unittest.TestCase):
         expect(page.locator("#cover")).to_be_visible()
         first = self.picture(page, f"{name}-demo")
         self.assert_shows_terrain(first)
-        self.assertIn(name, (page.get_attribute("body", "data-adapter") or "").lower().replace(", gl", "webgl2"))
+        self.assertIn(name, (page.get_attribute("body", "data-adapter") or "").lower())
         self.assertEqual(self.flag(page, "cull"), modes[0])
         for mode in modes[1:]:
             page.keyboard.press("c")

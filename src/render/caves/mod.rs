@@ -239,7 +239,7 @@ impl CaveView {
     /// Lights the pixels that [`CaveView::draw`] has won.
     pub fn draw_lit(&self, to: &mut CavePass, lit: &Lit) {
         if self.bindings.is_some() {
-            (1..).zip([&lit.light, &lit.look]).for_each(|(at, group)| to.pass.set_bind_group(at, group, &[]));
+            (1..).zip([&lit.light, &lit.materials]).for_each(|(at, group)| to.pass.set_bind_group(at, group, &[]));
             (0..2).for_each(|phase| self.draw_finished(to, None, phase));
         }
     }

@@ -63,7 +63,8 @@ fn compile(
         Shape::Solids => ("solid_vertex", VertexStepMode::Instance),
     };
     let module = if finish.is_none() { Module::CaveLit } else { Module::CavePlain }.compile(gpu);
-    let [light, look] = [&common.layouts.light, &common.layouts.look].map(|layout| finish.is_none().then_some(layout));
+    let [light, look] =
+        [&common.layouts.light, &common.layouts.materials].map(|layout| finish.is_none().then_some(layout));
     let groups = [Some(&common.layouts.frame), light, look, Some(own)];
     let bind_group_layouts = &groups[..if is_marker { 1 } else { 4 }];
     let layout =

@@ -302,7 +302,7 @@ impl GpuCull {
         });
         if phase == 0 {
             walk().dispatch(pass, UVec2::new(4 * FAN_COLUMNS / CULL_GROUP, 1));
-            plots().dispatch(pass, UVec2::new(self.plots.div_ceil(CULL_GROUP), 1));
+            plots().dispatch(pass, UVec2::new(self.plots.div_ceil(CULL_GROUP).max(1), 1));
             count().dispatch(pass, UVec2::ONE);
             plants().dispatch_indirect(pass, &self.arguments, offset_of!(PlantArguments, plants));
         } else {

@@ -16,8 +16,9 @@ use crate::render::timing::Timing;
 pub(in crate::render) struct Lit {
     /// Group 1: `shaders/light.wgsl`.
     pub light: BindGroup,
-    /// Group 2: `shaders/look.wgsl`.
-    pub look: BindGroup,
+    /// Group 2: `shaders/look.wgsl`, and the start of it.
+    look: BindGroup,
+    pub materials: BindGroup,
     /// Group 3: the image of the ground alone, and with the virtual texture.
     ground: BindGroup,
     pages: Option<BindGroup>,
@@ -63,6 +64,8 @@ impl Surface {
                 &layouts.look,
                 [Buffer(&self.look), Sampler(&self.repeating), colors, reliefs, table, shapes, splat, drape, paint],
             ),
+            materials: gpu
+                .bind_in_order(&layouts.materials, [Buffer(&self.look), Sampler(&self.repeating), colors, reliefs]),
             ground: gpu.bind_in_order(&layouts.ground, [Texture(&view.ground)]),
             pages: cache.as_ref().map(|cache| {
                 let [indirection, colors, reliefs] =
@@ -105,7 +108,8 @@ impl Lit {
     /// Binds all but the frame's own group.
     pub fn bind(&self, pass: &mut RenderPass, draw: Draw) {
         let last = self.pages.as_ref().filter(|_| draw.reads_pages()).unwrap_or(&self.ground);
-        (1..).zip([&self.light, &self.look, last]).for_each(|(at, group)| pass.set_bind_group(at, group, &[]));
+        let look = if draw.blends() { &self.look } else { &self.materials };
+        (1..).zip([&self.light, look, last]).for_each(|(at, group)| pass.set_bind_group(at, group, &[]));
     }
 
     /// Draws one triangle over the picture. The frame's own group must be bound.

@@ -53,6 +53,8 @@ pub struct Graphics {
     scaled: Option<wgpu::TextureView>,
     /// What is resolved into the picture, under multisampling.
     samples: Option<wgpu::TextureView>,
+    /// Each frame that the GPU has yet to finish holds a copy.
+    frames: Arc<()>,
     lost: Arc<AtomicBool>,
     fault: Arc<OnceLock<String>>,
 }
@@ -97,6 +99,7 @@ impl Graphics {
             queue,
             surface,
             config,
+            frames: Arc::default(),
             lost,
             fault,
         })
@@ -106,6 +109,17 @@ impl Graphics {
     pub fn is_lost(&self) -> bool {
         self.device.poll(wgpu::PollType::Poll).ok();
         self.lost.load(Ordering::Relaxed)
+    }
+
+    pub fn submit(&self, encoder: wgpu::CommandEncoder) {
+        let frame = self.frames.clone();
+        self.queue.submit([encoder.finish()]);
+        self.queue.on_submitted_work_done(move || drop(frame));
+    }
+
+    /// Whether a frame should be left out. A browser goes on asking for them, and blocks the page once its queue is full.
+    pub fn is_behind(&self) -> bool {
+        cfg!(target_family = "wasm") && Arc::strong_count(&self.frames) > 2
     }
 
     /// The first error that the driver reported, if any.

@@ -40,9 +40,18 @@ pub struct Shapes {
     screen: egui_wgpu::ScreenDescriptor,
 }
 
+/// With one font, as each costs the page a tenth of a megabyte.
+fn context() -> egui::Context {
+    let (context, mut fonts) = (egui::Context::default(), egui::FontDefinitions::empty());
+    fonts.font_data.insert("text".into(), egui::FontData::from_static(epaint_default_fonts::UBUNTU_LIGHT).into());
+    fonts.families.values_mut().for_each(|family| family.push("text".into()));
+    context.set_fonts(fonts);
+    context
+}
+
 impl Painter {
     pub fn new(device: &wgpu::Device, format: wgpu::TextureFormat) -> Self {
-        let context = egui::Context::default();
+        let context = context();
         context.set_theme(egui::Theme::Dark);
         // It has no clock, so nothing may fade in.
         context.all_styles_mut(|style| style.animation_time = 0.0);
@@ -156,7 +165,7 @@ fn graph(ui: &mut egui::Ui, readout: &Readout) {
 mod tests {
     #[test]
     fn the_font_has_the_letters_and_signs_that_the_hud_uses() {
-        let context = egui::Context::default();
+        let context = super::context();
         context.run_ui(Default::default(), |_| ()).textures_delta.clear();
         assert!(context.fonts_mut(|fonts| fonts.has_glyphs(&egui::FontId::default(), "cull 60% −×[]")));
     }

@@ -113,6 +113,10 @@ impl App {
         self.is_idle = true;
         self.renew_graphics(events, window)?;
         let Some(graphics) = &mut self.graphics else { return Ok(()) };
+        if graphics.is_behind() {
+            self.is_idle = false;
+            return Ok(());
+        }
         match self.shell.poll(&mut self.viewer) {
             Ok(Some(trip)) => {
                 self.shell.leave(&mut self.viewer)?;

@@ -282,7 +282,7 @@ impl Viewer {
         graphics.renderer.draw(&mut self.view, &mut encoder, target)?;
         graphics.stretch(&mut encoder, &picture, &screen);
         graphics.painter.record(&graphics.device, &graphics.queue, &mut encoder, &screen, &shapes);
-        graphics.queue.submit([encoder.finish()]);
+        graphics.submit(encoder);
         window.pre_present_notify();
         graphics.queue.present(surface);
         if title != self.title {
