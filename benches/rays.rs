@@ -1,6 +1,6 @@
 //! Ray casts beside parry3d's heightfield, on the same 4,097² samples and one thread: `cargo bench --bench rays`.
 //!
-//! The two take turns, and the table gives the median of their rounds. Both must find the same hits.
+//! The two take turns, and the table gives the median of their rounds. Their hits are compared too.
 
 use std::hint::black_box;
 use std::time::Instant;
@@ -79,6 +79,18 @@ fn main() -> Result<()> {
         let differ =
             rays.iter().filter(|ray| (ours(ray).unwrap_or(ray.2) - theirs(ray).unwrap_or(ray.2)).abs() > 0.5).count();
         assert!(differ < RAYS / 50, "{differ} rays differ");
+        // Where they differ, ours is on the ground, and an earlier hit of parry3d's is not inside it.
+        for ray @ &(from, along, _) in &rays {
+            let depth = |distance: f64| {
+                let point = from + along * distance;
+                above(DVec2::new(point.x, point.z), 0.0).y - point.y
+            };
+            assert!(ours(ray).is_none_or(|distance| depth(distance).abs() < 1e-3));
+            assert!(
+                theirs(ray)
+                    .is_none_or(|distance| ours(ray).unwrap_or(ray.2) < distance + 0.5 || depth(distance) < 1e-3)
+            );
+        }
         println!("| {kind} | {hits} | {differ} | {ours_ns:.0} | {theirs_ns:.0} | {:.1} |", theirs_ns / ours_ns);
     }
     Ok(())

@@ -12,7 +12,7 @@ struct PageMap {
     columns: f32,
     // The feedback looks at one pixel in each square of this side, at this offset.
     stride: u32,
-    jitter: vec2u,
+    @size(16) jitter: vec2u,
 }
 
 @group(3) @binding(1) var<uniform> page_map: PageMap;

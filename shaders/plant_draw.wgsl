@@ -31,7 +31,7 @@ struct PlantDraw {
     // The model's own cylinder.
     radius: f32,
     low: f32,
-    high: f32,
+    @size(8) high: f32,
 }
 
 @group(2) @binding(0) var<uniform> plant_frame: PlantFrame;

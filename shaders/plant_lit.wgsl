@@ -42,7 +42,7 @@ fn shade_plant(lit: Lighting, color: vec3f, bent: vec3f, occlusion: f32, pixel: 
     // Leaves face every way, so the light wraps round a crown.
     let wrap = 0.8 * plant_draw.translucency;
     let facing = saturate((dot(normal, light.to_sun) + wrap) / (1.0 + wrap));
-    let unshaded = mix(saturate(lit.glow.w), plant_shadow_tap(lit.in_shadow_map.xyz), saturate(lit.in_shadow_map.w));
+    let unshaded = mix(clamp(lit.glow.w, THROUGH_LEAVES, 1.0), plant_shadow_tap(lit.in_shadow_map.xyz), saturate(lit.in_shadow_map.w));
     let direct = lit.sun.rgb * (facing + lit.sun.w * (1.0 - 0.6 * facing)) * unshaded * occlusion;
     let diffuse = lit.sky.rgb * ambient(normal, lit.sky.w) * mix(occlusion, 1.0, 0.25);
     return develop(color * color * (direct + diffuse) + lit.glow.rgb, pixel);

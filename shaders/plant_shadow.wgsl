@@ -1,5 +1,8 @@
 // The shadows of plants near the eye, for all that is lit.
 
+// Leaves scatter some of the sun onwards, so the inside of a forest is not black.
+const THROUGH_LEAVES = 0.2;
+
 struct PlantShadow {
     // From metres relative to the eye, to the map's coordinates and depth.
     map_from_relative: mat4x4f,
@@ -18,7 +21,7 @@ fn in_shadow_map(position: vec3f) -> vec4f {
 }
 
 fn plant_shadow_tap(at: vec3f) -> f32 {
-    return textureSampleCompareLevel(plant_shadow_map, plant_shadow_sampler, at.xy, at.z);
+    return mix(THROUGH_LEAVES, 1.0, textureSampleCompareLevel(plant_shadow_map, plant_shadow_sampler, at.xy, at.z));
 }
 
 // The share of the sun that plants let through to the ground.

@@ -1,7 +1,8 @@
 //! A GPU-driven terrain renderer on wgpu whose culling never changes the picture.
 //!
 //! A [`Terrain`] streams tiles from a [`TileSource`], such as the [`Demo`] or a [`Heightmap`]. A [`Landscape`] adds
-//! its [`Look`], and a [`Renderer`] draws that with the host's device, into the host's encoder and targets. Each camera keeps its state in a [`View`].
+//! its [`Look`], plants and [`Caves`], and a [`Renderer`] draws that with the host's device, into the host's encoder
+//! and targets. Each camera keeps its state in a [`View`].
 //!
 //! ```no_run
 //! use hiz_terrain::{Camera, Heightmap, Landscape, ReadOptions, Renderer, Settings, Target, Terrain, Threaded, View, wgpu};
@@ -24,10 +25,22 @@
 //! # }
 //! ```
 //!
-//! [`Offscreen`] brings its own device and reads frames back. [`Selection`], [`Culler`] and [`PlantCuller`]
-//! need no GPU at all.
+//! | To | See |
+//! | --- | --- |
+//! | Draw your own objects with it | [`View::clip_from_world`], [`Camera::near`], [`Settings::keeps_target`] |
+//! | Cull them behind hills | [`View::hidden_boxes`], [`Renderer::cull_draws`] |
+//! | Use HDR, MSAA or a moving origin | [`Settings::maps_tones`], [`Settings::samples`], [`Terrain::set_origin`] |
+//! | Ask about the ground | [`Terrain::ground`], [`Terrain::cast_ray`], [`Terrain::height_patch`], [`Landscape::material`] |
+//! | Change it | [`Landscape::edit`], [`Heightmap::save`] |
+//! | Bring your own tiles or shading | [`TileMaker`], [`Renderer::set_surface_function`] |
+//! | Read frames back, with no device of your own | [`Offscreen`] |
+//! | Cull with no GPU | [`Selection`], [`Culler`], [`PlantCuller`] |
 //!
 //! Units are metres and degrees. X is east, Y up and Z south.
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
 
 mod caves;
 mod cull;

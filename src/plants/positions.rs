@@ -1,12 +1,11 @@
 //! Lists of places for plants, and the text files that hold them.
 
-use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
 use super::kind::SCALES;
 use crate::error::{Result, require};
-use crate::sources::fault::{InFile, Outcome, ensure, fault};
-use crate::sources::formats::text;
+use crate::sources::fault::{InFile, Outcome, ensure};
+use crate::sources::formats::text::Lines;
 use crate::sources::input::Input;
 
 const MAX_BYTES: u64 = 512 << 20;
@@ -35,20 +34,42 @@ enum Column {
     Other,
 }
 
-fn header(fields: &[&str]) -> Outcome<Vec<Column>> {
-    let column = |name: &&str| match name.to_lowercase().as_str() {
-        "x" => Column::X,
-        "z" => Column::Z,
-        "yaw" => Column::Yaw,
-        "scale" => Column::Scale,
+const NEEDS_HEADER: &str =
+    "a header must name the columns x and z: metres east and south of the map's north-west corner";
+
+/// Unlike a grid's, a field may hold blanks, as the name of a species does.
+fn fields(line: &str) -> Vec<&str> {
+    let unquoted: String = line.split('"').step_by(2).collect();
+    let is_spaced = unquoted.split_whitespace().nth(1).is_some()
+        && unquoted
+            .split_whitespace()
+            .all(|word| !word.starts_with(',') && !word.ends_with(',') && number(word).is_some());
+    let mark = [';', '\t', '|', ','].into_iter().find(|&mark| unquoted.contains(mark) && !(mark == ',' && is_spaced));
+    let mut is_quoted = false;
+    let divides = |letter| {
+        is_quoted ^= letter == '"';
+        !is_quoted && letter == mark.unwrap_or(' ')
+    };
+    let all = line.split(divides).map(|field| field.trim().trim_matches('"').trim());
+    all.filter(|field| mark.is_some() || !field.is_empty()).collect()
+}
+
+/// Where a comma does not divide the columns, it is a decimal comma.
+fn number(field: &str) -> Option<f64> {
+    field.replace(',', ".").replace('−', "-").parse().ok()
+}
+
+/// `None` for a line that is no header, such as a title. A unit may follow a name.
+fn header(fields: &[&str]) -> Option<Vec<Column>> {
+    let column = |name: &&str| match name.split(['(', '[']).next().map(str::trim) {
+        Some("x") => Column::X,
+        Some("z") => Column::Z,
+        Some("yaw") => Column::Yaw,
+        Some("scale") => Column::Scale,
         _ => Column::Other,
     };
     let columns: Vec<_> = fields.iter().map(column).collect();
-    ensure!(
-        columns.contains(&Column::X) && columns.contains(&Column::Z),
-        "a header must name the columns x and z: metres east and south of the map's north-west corner"
-    );
-    Ok(columns)
+    (columns.contains(&Column::X) && columns.contains(&Column::Z)).then_some(columns)
 }
 
 impl PlantPosition {
@@ -65,49 +86,45 @@ impl PlantPosition {
         let path = path.as_ref();
         let read = || {
             ensure!(path.metadata()?.len() <= MAX_BYTES, "it is past the limit of 512 MiB for a list of plants");
-            Self::parse_list(text::open(&Input::on_disk(path))?)
+            Self::parse_list(&Input::on_disk(path))
         };
         read().in_file(path)
     }
 
-    pub(super) fn parse_list(text: impl Read) -> Outcome<Vec<Self>> {
-        let (mut columns, mut positions) = (None, Vec::new());
-        for (number, line) in (1u64..).zip(BufReader::new(text).split(b'\n')) {
-            let line = line?;
-            let line = String::from_utf8_lossy(&line);
-            if line.trim_matches([' ', '\t', '\r', ',', ';']).is_empty() || line.trim_start().starts_with('#') {
-                continue;
-            }
-            let fields: Vec<&str> = match [';', '\t', ','].into_iter().find(|&mark| line.contains(mark)) {
-                Some(mark) => line.split(mark).map(|field| field.trim().trim_matches('"')).collect(),
-                None => line.split_whitespace().collect(),
-            };
-            // Where commas do not divide the columns, they are decimal commas.
-            let value = |field: &str| field.replace(',', ".").parse::<f64>();
-            let columns = match &columns {
+    fn parse_list(input: &Input) -> Outcome<Vec<Self>> {
+        let (mut lines, mut positions) = (Lines::new(input)?, Vec::new());
+        let (mut columns, mut has_other_header) = (None, false);
+        while lines.advance()? {
+            let line = lines.lower_case();
+            let fields = fields(&line);
+            let filled = || fields.iter().filter(|field| !field.is_empty());
+            let columns: &Vec<_> = match &columns {
                 Some(known) => known,
-                None if fields.iter().all(|field| value(field).is_err()) => {
-                    columns = Some(header(&fields)?);
+                None if filled().filter_map(|field| number(field)).count() < 2 => {
+                    (columns, has_other_header) = (header(&fields), filled().count() == 2);
                     continue;
                 }
-                None => &*columns.insert(vec![Column::X, Column::Z]),
+                None => {
+                    ensure!(!has_other_header && filled().count() == 2, "line {}: {NEEDS_HEADER}", lines.number);
+                    let mut both = [Column::X, Column::Z].into_iter();
+                    let mut column = |field: &&str| (!field.is_empty()).then(|| both.next()).flatten();
+                    columns.insert(fields.iter().map(|field| column(field).unwrap_or(Column::Other)).collect())
+                }
             };
-            ensure!(
-                fields.len() == columns.len(),
-                "line {number} has {} columns, not {}; more than X and Z need a header, such as x,z,yaw,scale",
-                fields.len(),
-                columns.len()
-            );
-            let get = |wanted: Column| {
-                let field = columns.iter().position(|&column| column == wanted).map(|index| fields[index]);
-                let parse = |field| value(field).map_err(|_| fault!("line {number}: {field:?} is not a number"));
-                field.filter(|field| !field.is_empty()).map(parse).transpose()
+            let used = fields.iter().rposition(|field| !field.is_empty()).map_or(0, |last| last + 1);
+            ensure!(used <= columns.len(), "line {} has {used} columns, not {}", lines.number, columns.len());
+            let mut get = |wanted: Column| {
+                let field = columns.iter().position(|&column| column == wanted).and_then(|index| fields.get(index));
+                let Some(field) = field.filter(|field| !field.is_empty()) else { return Ok(None) };
+                lines.saw_decimal_comma |= field.contains(',');
+                lines.saw_decimal_point |= field.contains('.');
+                number(field).map(Some).ok_or_else(|| lines.fault(format_args!("{field:?} is not a number")))
             };
-            let (Some(x), Some(z)) = (get(Column::X)?, get(Column::Z)?) else {
-                return Err(fault!("line {number} lacks its x or z"));
-            };
-            let position = Self { x, z, yaw: get(Column::Yaw)?, scale: get(Column::Scale)? };
-            position.validate().map_err(|error| fault!("line {number}: {error}"))?;
+            let (x, z, yaw, scale) = (get(Column::X)?, get(Column::Z)?, get(Column::Yaw)?, get(Column::Scale)?);
+            let (x, z) = x.zip(z).ok_or_else(|| lines.fault("it lacks its x or z"))?;
+            lines.check_marks()?;
+            let position = Self { x, z, yaw, scale };
+            position.validate().map_err(|error| lines.fault(error))?;
             positions.push(position);
         }
         ensure!(!positions.is_empty(), "it lists no plant");

@@ -172,17 +172,33 @@ fn kinds_past_the_limits_are_refused() {
 
 #[test]
 fn lists_read_alike_however_they_were_saved() {
-    let parse = |text: &str| PlantPosition::parse_list(text.as_bytes()).map_err(|fault| format!("{fault:?}"));
+    let parse = |text: &str| {
+        let mut file = tempfile::NamedTempFile::new().unwrap();
+        std::io::Write::write_all(&mut file, text.as_bytes()).unwrap();
+        PlantPosition::read_list(file.path()).map_err(|error| error.to_string())
+    };
     let plain = vec![PlantPosition::new(1.5, 2.0), PlantPosition::new(30.0, 4.0)];
-    for text in
-        ["1.5,2\n30,4", "# trees\r\n1.5 2\r\n\r\n30  4\r\n", "1,5;2\n30;4\n;\n", "id\tZ\t\"X\"\na\t2\t1.5\nb\t4\t30"]
-    {
+    for text in [
+        "1.5,2\n30,4",
+        "# trees\r\n1.5 2\r\n\r\n30  4\r\n",
+        "1,5;2\n30;4\n;\n",
+        "id\tZ\t\"X\"\na\t2\t1.5\nb\t4\t30",
+        "1.5,2\r30,4\r",
+        "1,5 2\n30 4",
+        ",1.5,2,\n,30,4,",
+        "Survey, 2024,\n\nkind,x (m),z (m)\n\"oak, old\",1.5,2\nNorway spruce,30,4",
+    ] {
         assert_eq!(parse(text).as_ref(), Ok(&plain), "{text:?}");
     }
     let turned = PlantPosition { yaw: Some(90.0), scale: None, ..plain[0] };
     assert_eq!(parse("x,y,z,yaw,scale\n1.5,700,2,90,"), Ok(vec![turned]));
-    for (text, cause) in [("1,2,3", "need a header"), ("x,y\n1,2", "x and z"), ("1,2\n3,q", "line 2"), ("", "no plant")]
-    {
+    for (text, cause) in [
+        ("1,2,3", "a header must"),
+        ("1,234;2\n3.5;4", "both commas and points"),
+        ("x,y\n1,2", "x and z"),
+        ("1,2\n3,q", "line 2"),
+        ("", "no plant"),
+    ] {
         assert!(parse(text).unwrap_err().contains(cause), "{text:?}");
     }
 }

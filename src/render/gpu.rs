@@ -190,11 +190,14 @@ impl Gpu {
     }
 
     /// An image of four bytes a texel, to be sampled. OpenGL takes 1 layer for a plain texture and 6 or 12 for cubes,
-    /// so 1 makes a plain one here, and no array has 6 or 12.
+    /// so 1 makes a plain one here, and a multiple of 6 gets a spare layer.
     pub fn layers(&self, label: &str, size: UVec2, layers: u32, mip_level_count: u32) -> wgpu::TextureView {
         let texture = self.device.create_texture(&wgpu::TextureDescriptor {
             label: Some(label),
-            size: wgpu::Extent3d { depth_or_array_layers: layers, ..extent(size) },
+            size: wgpu::Extent3d {
+                depth_or_array_layers: layers + u32::from(layers.is_multiple_of(6)),
+                ..extent(size)
+            },
             mip_level_count,
             sample_count: 1,
             dimension: wgpu::TextureDimension::D2,

@@ -8,6 +8,7 @@ use glam::{DVec2, DVec3, IVec2, UVec2, Vec3Swizzles};
 
 use super::cache::{Children, Slot};
 use super::constants::{CLUSTER_QUADS, GROUP_CLUSTERS, MAX_ROOTS, TILE_GROUPS, TILE_QUADS};
+use super::layout::TileKey;
 use super::query::Answer;
 use super::stream::Terrain;
 use super::tile::Tile;
@@ -172,9 +173,18 @@ impl Terrain {
 
         let top = layout.levels() - 1;
         let (across, mut is_exact) = (layout.tiles_at(top)[0], !self.cache.roots.is_empty());
-        let met = ray.walk((UVec2::ZERO, top + TILE_QUADS.ilog2(), MAX_ROOTS), [enters, leaves], |root, stretch| {
-            self.descend(&ray, *self.cache.roots.get((root.y * across + root.x) as usize)?, stretch, &mut is_exact)
-        });
+        let met = if is_still.x && is_still.z {
+            // An upright ray, as from a wheel or a foot, has only one quad to meet.
+            let sample = from.xz().as_uvec2().min(ray.last_sample - 1);
+            let finest = self.finest(sample);
+            is_exact = finest.is_exact;
+            let quad = |key: TileKey| (sample - key.first_sample()) >> key.level;
+            finest.value.and_then(|tile| ray.in_quad(tile, quad(tile.key()), [enters, leaves]))
+        } else {
+            ray.walk((UVec2::ZERO, top + TILE_QUADS.ilog2(), MAX_ROOTS), [enters, leaves], |root, stretch| {
+                self.descend(&ray, *self.cache.roots.get((root.y * across + root.x) as usize)?, stretch, &mut is_exact)
+            })
+        };
         let hit = |(distance, met)| {
             let point = ray.at(distance);
             let normal = match met {

@@ -4,12 +4,12 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::Mutex;
 
-use hiz_terrain::{Error, Heightmap, Layout, Tile, TileKey, TileMaker};
+use hiz_terrain::{Error, Heightmap, Landscape, Layout, Material, Terrain, Threaded, Tile, TileKey, TileMaker};
 
 use crate::support::*;
 use crate::tiff_writer::{DEFLATE, Tiff};
 
-pub const SAMPLE: &[u8] = include_bytes!("samples/v1.hzt");
+pub const SAMPLE: &[u8] = include_bytes!("../samples/v1.hzt");
 
 /// What `samples/v1.hzt` was baked from, with cells of 10 m: two levels, a filled void and a cut.
 fn sample_grid() -> Grid {
@@ -29,6 +29,15 @@ fn the_stored_sample_of_version_1_still_opens() {
     assert_holds(&map, &sample_grid());
     assert_spacing(&map, [10.0; 2]);
     assert_eq!([200, 1020].map(|x| map.metres_at(x, 2).unwrap()), [None; 2]);
+}
+
+#[test]
+fn the_stored_sample_with_edits_still_opens() {
+    let map = open("edited_v1.hzt", include_bytes!("../samples/edited_v1.hzt"), &no_flags());
+    let mut landscape = Landscape::new(Terrain::new(Threaded::new(map)).unwrap());
+    let heights = [2.0, 10.0, 30.0].map(|x| landscape.terrain.wait_for_ground(x, 10.0).unwrap());
+    assert_eq!(heights, [Some(7.0), Some(12.0), None]);
+    assert_eq!(landscape.wait_for_material(50.0, 10.0).unwrap().value, Some(Material::Gravel));
 }
 
 #[test]

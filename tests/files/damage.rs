@@ -186,7 +186,7 @@ proptest! {
             folder.write(sidecar, edit_text(text, &edits));
             exercise(&folder, &[name]);
         }
-        if let Err(error) = Scene::open(folder.write("a.toml", edit_text(include_str!("samples/v1.toml"), &edits))) {
+        if let Err(error) = Scene::open(folder.write("a.toml", edit_text(include_str!("../samples/v1.toml"), &edits))) {
             prop_assert!(!error.to_string().contains('\n'));
         }
     }

@@ -10,7 +10,7 @@ fn read(text: &str) -> hiz_terrain::Result<Scene> {
 
 #[test]
 fn the_stored_sample_of_version_1_still_opens() {
-    let scene = Scene::open(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/files/samples/v1.toml")).unwrap();
+    let scene = Scene::open(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples/v1.toml")).unwrap();
     assert_eq!(scene.camera.as_deref(), Some("100,+2,5,90,-10"));
     let map = Heightmap::open(&scene.inputs, &scene.options).unwrap();
     assert_eq!(map.layout().spacing, [2.0, 3.0]);
@@ -60,6 +60,17 @@ fn the_stored_sample_of_a_look_still_opens() {
     );
     assert_eq!(look.rules.unwrap()[1], "snow,altitude=80%..~5%,north-drop=10%,slope=..40".parse().unwrap());
     assert!(look.splat.is_some() && look.drape.unwrap().opacity == 0.25);
+}
+
+#[test]
+fn the_stored_sample_of_plants_and_blocks_still_opens() {
+    let scene = Scene::open(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples/plants_and_blocks_v1.toml")).unwrap();
+    assert_eq!((scene.haze, scene.clouds), (Some(2.0), Some(0.5)));
+    let (placement, map) = (scene.blocks[0].placement, Grid::hills(9, 9).in_memory(100.0));
+    assert_eq!((placement.at, placement.lift, placement.quarter_turns), ([60.0, 70.0], -8.0, 1));
+    assert!(placement.digs && scene.blocks[0].path.ends_with("mine.vox"));
+    let kinds: Vec<_> = scene.plants.unwrap().iter().map(|plants| plants.open(&map).unwrap()).collect();
+    assert_eq!((kinds[0].len(), kinds[1][0].range, kinds[1][0].scale), (5, 900.0, [0.5, 2.0]));
 }
 
 #[test]

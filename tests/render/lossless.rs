@@ -157,6 +157,15 @@ fn flat_tiles_seen_from_straight_above_do_not_hide_each_other() {
 }
 
 #[test]
+fn no_draw_is_dropped_when_more_than_65_535_clusters_survive() {
+    // A cluster to a pixel, each of which must be drawn.
+    let mut rig = Rig::new(terrain([1089, 1025], 1.0, |x, z| x % 2.0 + z % 2.0), Lod::Error(1e-3));
+    let camera = with_lens(Camera::new([544.0, 50.0, 512.0], 0.0, -90.0), Lens::Orthographic(1024.0));
+    assert_eq!(ground_pixels(&rig.check(&camera, [272, 256])), 272 * 256);
+    assert!(rig.drawn().into_iter().all(|clusters| clusters >= 272 * 256));
+}
+
+#[test]
 fn orthographic_views_are_lossless_from_above_and_from_inside_the_ground() {
     let mut rig = hill_rig();
     for (position, pitch) in

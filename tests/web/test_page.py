@@ -15,6 +15,7 @@ import tempfile
 import threading
 import time
 import unittest
+from collections.abc import Callable
 from functools import partial
 from http import HTTPStatus
 from http.server import ThreadingHTTPServer
@@ -109,6 +110,12 @@ class Site(unittest.TestCase):
         page.goto(f"{self.address}?{query}")
         return page
 
+    def wait_until(self, page: Page, holds: Callable[[], bool]) -> None:
+        deadline = time.monotonic() + PATIENCE_MS / 1000
+        while not holds():
+            self.assertLess(time.monotonic(), deadline, "it never happened")
+            page.wait_for_timeout(100)
+
     def settle(self, page: Page) -> None:
         """Waits until several frames in a row lack nothing."""
         page.evaluate("page.settledFrames = 0")
@@ -191,10 +198,7 @@ class Site(unittest.TestCase):
 
         Handler.requests, Handler.is_down = [], True
         page.keyboard.press("3")
-        deadline = time.monotonic() + PATIENCE_MS / 1000
-        while len(Handler.requests) <= 2 * len(set(Handler.requests)):
-            self.assertLess(time.monotonic(), deadline, "no request was made again")
-            page.wait_for_timeout(100)
+        self.wait_until(page, lambda: len(Handler.requests) > 2 * len(set(Handler.requests)))
         self.assertEqual(page.get_attribute("body", "data-state"), "streaming")
         self.assert_shows_terrain(Image.open(io.BytesIO(page.screenshot())).convert("RGB"))
         Handler.is_down = False
@@ -204,7 +208,7 @@ class Site(unittest.TestCase):
         for kind, places in [("Start", [100]), ("Move", [200]), ("Start", [200, 240]), ("Move", [150, 290])]:
             points = [{"x": x, "y": 60, "id": finger} for finger, x in enumerate(places)]
             touch.send("Input.dispatchTouchEvent", {"type": f"touch{kind}", "touchPoints": points})
-        page.wait_for_url(lambda _: math.dist(self.camera(page)[:3], before[:3]) > 5)
+        self.wait_until(page, lambda: math.dist(self.camera(page)[:3], before[:3]) > 5)
         self.assertAlmostEqual((before[3] - self.camera(page)[3]) % 360, 15, delta=0.1)
 
     def test_the_page_says_plainly_what_it_cannot_do(self) -> None:

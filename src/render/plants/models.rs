@@ -34,6 +34,7 @@ shared! {
         radius: f32,
         low: f32,
         high: f32,
+        _pad: u32,
     }
 }
 
@@ -143,7 +144,20 @@ impl Models {
             let uniform = self.gpu.uniform::<PlantDraw>("plant draw");
             let (range, sway, translucency) = (shape.range, model.sway, model.translucency);
             let (start, radius, low, high) = (start.max(1e-20), model.radius, model.low, model.high);
-            let own = PlantDraw { number, batch, vertices, range, start, end, sway, translucency, radius, low, high };
+            let own = PlantDraw {
+                number,
+                batch,
+                vertices,
+                range,
+                start,
+                end,
+                sway,
+                translucency,
+                radius,
+                low,
+                high,
+                _pad: 0,
+            };
             self.gpu.write(&uniform, &[own]);
             let [colors, normals] = textures.map(Texture);
             self.gpu.bind_in_order(&self.draw_layout, [Buffer(&uniform), Sampler(sampler), colors, normals])

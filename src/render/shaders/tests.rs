@@ -79,6 +79,16 @@ fn the_cpu_paths_shaders_translate_to_glsl_es_3_0() {
     }
 }
 
+#[test]
+fn the_cpu_paths_uniforms_are_multiples_of_16_bytes_as_webgl_needs() {
+    for module in CPU_PATH {
+        let (parsed, _) = parse(module);
+        for (_, global) in parsed.global_variables.iter().filter(|(_, it)| it.space == naga::AddressSpace::Uniform) {
+            assert_eq!(parsed.types[global.ty].inner.size(parsed.to_ctx()) % 16, 0, "{:?}", global.name);
+        }
+    }
+}
+
 /// The offset of each member of a WGSL struct, and its size.
 fn wgsl_layout(module: Module, name: &str) -> (Vec<(String, usize)>, usize) {
     let (parsed, _) = parse(module);

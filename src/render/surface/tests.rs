@@ -42,3 +42,40 @@ fn the_shader_puts_materials_where_the_cpu_says() {
     let [[bare, extra], [lacking, white]] = counts;
     assert!(bare > 3000 && white > 3000 && extra + lacking < 100, "{counts:?}");
 }
+
+#[test]
+#[cfg(target_os = "linux")]
+fn arrays_of_6_or_12_layers_are_still_arrays_on_opengl_and_one_layer_is_a_plain_texture() {
+    use glam::{UVec2, UVec3};
+
+    use crate::render::gpu::{Bound, Program, color_attachment};
+
+    let offscreen = Offscreen::with_backends(wgpu::Backends::GL).expect("this test needs OpenGL");
+    let (gpu, format) = (&offscreen.renderer.gpu, wgpu::TextureFormat::R32Uint);
+    for layers in [1, 6, 12] {
+        let texture = gpu.layers("test", UVec2::ONE, layers, 1);
+        gpu.write_layer(&texture, UVec3::Z * (layers - 1), 0, UVec2::ONE, &[[1, 2, 3, 4]]);
+        let (kind, layer) = if layers == 1 { ("", String::new()) } else { ("_array", format!("{},", layers - 1)) };
+        let source = format!(
+            "{} @group(0) @binding(0) var image: texture_2d{kind}<f32>;
+            @fragment fn read() -> @location(0) u32 {{
+                return u32(255.5 * textureLoad(image, vec2(0), {layer} 0).b);
+            }}",
+            include_str!("../../../shaders/screen.wgsl")
+        );
+        let source = wgpu::ShaderSource::Wgsl(source.into());
+        let module = gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
+        let pipeline = gpu.pipeline(Program::new(&module, ["screen", "read"], format));
+        let usage = wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC;
+        let target = gpu.texture("test", UVec2::ONE, format, usage);
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        let color_attachments = &[color_attachment(&target, wgpu::LoadOp::Clear(wgpu::Color::BLACK))];
+        let mut pass =
+            encoder.begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments, ..Default::default() });
+        pass.set_pipeline(&pipeline);
+        pass.set_bind_group(0, &gpu.bind(&pipeline.get_bind_group_layout(0), &[(0, Bound::Texture(&texture))]), &[]);
+        pass.draw(0..3, 0..1);
+        drop(pass);
+        assert_eq!(crate::render::readback::read_texture(gpu, encoder, target.texture()).unwrap(), [3], "{layers}");
+    }
+}

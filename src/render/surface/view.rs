@@ -26,6 +26,7 @@ shared! {
         columns: f32,
         stride: u32,
         jitter: UVec2,
+        _pad: UVec2,
     }
 }
 
@@ -112,6 +113,7 @@ impl SurfaceView {
             columns: cache.columns as f32,
             stride: self.feedback.stride,
             jitter: self.feedback.jitter(),
+            _pad: UVec2::ZERO,
         };
         gpu.write(&self.page_map, &[page_map]);
     }

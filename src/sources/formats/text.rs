@@ -16,7 +16,7 @@ pub(crate) fn open(input: &Input) -> Outcome<Box<dyn BufRead>> {
     Ok(Box::new(BufReader::with_capacity(1 << 16, text)))
 }
 
-pub(super) struct Lines {
+pub(crate) struct Lines {
     reader: Box<dyn BufRead>,
     line: Vec<u8>,
     /// Whether the last line ended in a carriage return, so that a line feed may still belong to it.
