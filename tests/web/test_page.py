@@ -139,7 +139,7 @@ class Site(unittest.TestCase):
 
     @staticmethod
     def flag(page: Page, name: str) -> str:
-        return parse_qs(urlparse(page.evaluate("location.href")).query)[name][0]
+        return parse_qs(urlparse(str(page.evaluate("location.href"))).query)[name][0]
 
     def camera(self, page: Page) -> list[float]:
         return [float(number) for number in self.flag(page, "camera").split(",")]
