@@ -53,7 +53,9 @@ fn edit(criterion: &mut Criterion, world: &str, terrain: &mut Terrain, caves: &m
     let (point, mut blocks) = ([9912.5, 312.5, 9556.5], [Block::ROCK, Block::AIR].into_iter().cycle());
     criterion.bench_function(&format!("{world}/edit"), |bencher| {
         bencher.iter(|| {
-            caves.set_block(point, blocks.next().unwrap_or_default()).and_then(|()| caves.wait_for(terrain, point))
+            caves
+                .set_block(terrain, point, blocks.next().unwrap_or_default())
+                .and_then(|()| caves.wait_for(terrain, point))
         })
     });
 }

@@ -42,6 +42,17 @@
 #[doc = include_str!("../README.md")]
 struct Readme;
 
+/// Lets a host derive `Debug` round a type whose insides would say nothing to it.
+macro_rules! opaque_debug {
+    ($name:ident) => {
+        impl std::fmt::Debug for $name {
+            fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+                formatter.debug_struct(stringify!($name)).finish_non_exhaustive()
+            }
+        }
+    };
+}
+
 mod caves;
 mod cull;
 mod error;

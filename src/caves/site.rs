@@ -11,7 +11,7 @@ use super::lattice::{CHUNK, Span, at_level, chunk_of, plan};
 use super::volume::Volume;
 use super::vox::Stamp;
 use super::{demo, tunnels};
-use crate::error::{Result, require};
+use crate::error::{Error, Result, require};
 use crate::terrain::draft::Edited;
 use crate::terrain::job::Job;
 use crate::terrain::source::TileMaker;
@@ -61,29 +61,25 @@ impl Part {
             Shape::Demo => demo::dig(blocks).await,
             &Shape::Tunnels(area, seed) => tunnels::dig(blocks, area, seed).await,
             Shape::Model(stamp) => stamp.apply(blocks)?,
-            &Shape::Fill(span, block) => fill(blocks, span, block, |blocks, at| _ = blocks.set(at, block))?,
+            &Shape::Fill(span, block) => span.cells().for_each(|at| _ = blocks.set(at, block)),
         }
         Ok(())
     }
 }
 
-/// Calls `set` for each cell of a box, or refuses the box.
-pub(super) fn fill(
-    blocks: &mut Blocks,
-    span: Span,
-    block: Block,
-    mut set: impl FnMut(&mut Blocks, IVec3),
-) -> Result<()> {
-    let bottom = plan(span.first.xz(), span.end().xz()).map(|at| at_level(at, span.first.y));
-    if let Some(at) = bottom.filter(|_| block == Block::AIR).find(|&at| !blocks.can_dig(at)) {
-        let (layout, lattice) = (&blocks.ground.layout, &blocks.ground.lattice);
-        let metres = |at: IVec3| lattice.grid_from_blocks(at) * layout.scale() + glam::DVec3::Y * layout.height_offset;
-        let (point, floor) = (metres(at), metres(at.with_y(blocks.ground.deepest)).y);
-        require!(point.y >= floor, "cannot dig down to {:.0} m: the terrain's solid ends at {floor:.0} m", point.y);
-        require!(false, "cannot dig at X {:.0}, Z {:.0}: it is too near the map's edge or a hole", point.x, point.z);
-    }
-    span.cells().for_each(|at| set(blocks, at));
-    Ok(())
+/// Fails unless all of a box can be dug.
+pub(super) fn check_digging(blocks: &Blocks, span: Span) -> Result<()> {
+    let mut bottom = plan(span.first.xz(), span.end().xz()).map(|at| at_level(at, span.first.y));
+    let Some(at) = bottom.find(|&at| !blocks.can_dig(at)) else { return Ok(()) };
+    let (layout, lattice) = (&blocks.ground.layout, &blocks.ground.lattice);
+    let metres = |at: IVec3| lattice.grid_from_blocks(at) * layout.scale() + glam::DVec3::Y * layout.height_offset;
+    let (point, floor) = (metres(at), metres(at.with_y(blocks.ground.deepest)).y);
+    let cause = if point.y < floor {
+        format!("{:.0} m is under the terrain's solid, which ends at {floor:.0} m", point.y)
+    } else {
+        "it is too near the map's edge or a hole".into()
+    };
+    Err(Error::Invalid(format!("cannot dig a model in at X {:.0}, Z {:.0}: {cause}", point.x, point.z)))
 }
 
 pub(super) fn union(areas: impl Iterator<Item = [IVec2; 2]>) -> [IVec2; 2] {
@@ -132,6 +128,8 @@ pub(super) struct Site {
     /// How many of the parts the volume has.
     applied: usize,
     is_wanted: bool,
+    /// Several parts have failed together, so they are tried one by one until the culprit is found.
+    is_wary: bool,
     /// With how many it will have.
     job: Option<(usize, Job<Result<Volume>>)>,
 }
@@ -141,7 +139,15 @@ impl Site {
     pub fn merge(sites: Vec<Self>, last: Part) -> Self {
         let volume = sites.iter().find_map(|site| site.volume.clone());
         let parts: Vec<Part> = sites.into_iter().flat_map(|site| site.parts).chain([last]).collect();
-        Self { area: union(parts.iter().map(|part| part.area)), parts, volume, applied: 0, is_wanted: false, job: None }
+        Self {
+            area: union(parts.iter().map(|part| part.area)),
+            parts,
+            volume,
+            applied: 0,
+            is_wanted: false,
+            is_wary: false,
+            job: None,
+        }
     }
 
     /// Notes an eye that is so many metres away.
@@ -159,28 +165,33 @@ impl Site {
     }
 
     /// Takes in a finished volume, and starts on the next if there is more to do and an eye has been near.
-    /// Returns whether the volume changed. The parts of a job that failed are dropped.
+    /// Returns whether the volume changed. A part that cannot be built is dropped.
     pub fn update(&mut self, ground: impl FnOnce() -> Edited) -> Result<bool> {
         let finished = self.job.as_ref().and_then(|(parts, job)| Some((*parts, job.poll()?)));
         let has_changed = finished.is_some();
         if let Some((parts, volume)) = finished {
             self.job = None;
-            let volume = volume.inspect_err(|_| {
-                self.parts.drain(self.applied..parts);
-                self.area = union(self.parts.iter().map(|part| part.area));
-            })?;
-            (self.volume, self.applied) = (Some(Arc::new(volume)), parts);
+            match volume {
+                Ok(volume) => (self.volume, self.applied) = (Some(Arc::new(volume)), parts),
+                Err(_) if parts > self.applied + 1 => self.is_wary = true,
+                Err(error) => {
+                    self.parts.remove(self.applied);
+                    (self.area, self.is_wary) = (union(self.parts.iter().map(|part| part.area)), false);
+                    return Err(error);
+                }
+            }
         }
         if self.job.is_none() && self.applied < self.parts.len() && self.is_wanted {
             let last = self.volume.clone().filter(|_| self.applied > 0);
-            let job = match last.and_then(|last| Some((edits(&last, &self.parts[self.applied..])?, last))) {
+            let parts = &self.parts[..if self.is_wary { self.applied + 1 } else { self.parts.len() }];
+            let job = match last.and_then(|last| Some((edits(&last, &parts[self.applied..])?, last))) {
                 Some((edits, last)) => Job::in_steps(async move { last.edited(&edits).await }),
                 None => {
-                    let (maker, parts) = (ground(), self.parts.clone());
+                    let (maker, parts) = (ground(), parts.to_vec());
                     Job::in_steps(async move { build(&maker, &parts).await })
                 }
             };
-            self.job = Some((self.parts.len(), job));
+            self.job = Some((parts.len(), job));
         }
         Ok(has_changed)
     }

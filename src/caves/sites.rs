@@ -29,8 +29,9 @@ const MAX_FILL: usize = 1 << 26;
 
 /// Blocks of about 1 m under and on a terrain: caves, mines and buildings.
 ///
-/// Whatever overlaps in plan becomes one volume, which is built on the job queue when the eye comes near. Positions are
-/// in the maker's own metres; the blocks stretch with [`Terrain::set_exaggeration`].
+/// Whatever overlaps in plan becomes one volume, which is built on the job queue when the eye comes near. Models and
+/// mazes are placed in the maker's own metres. What takes the terrain counts from its [origin](Terrain::set_origin), as
+/// queries do. The blocks stretch with [`Terrain::set_exaggeration`].
 pub struct Caves {
     maker: Arc<dyn TileMaker>,
     layout: Layout,
@@ -105,13 +106,21 @@ impl Caves {
     }
 
     /// Sets the block that holds a point. Only the chunks that it touches or lights are built again.
-    pub fn set_block(&mut self, point: [f64; 3], block: Block) -> Result<()> {
-        self.fill(point, point, block)
+    pub fn set_block(&mut self, terrain: &Terrain, point: [f64; 3], block: Block) -> Result<()> {
+        self.fill(terrain, point, point, block)
+    }
+
+    /// What has been put at a point, as far as that is built: [`Block::TERRAIN`] wherever the terrain is untouched.
+    pub fn block(&self, terrain: &Terrain, point: [f64; 3]) -> Block {
+        let Ok(at) = self.cell_at(terrain, point) else { return Block::TERRAIN };
+        self.volumes().map(|volume| volume.blocks.get(at)).find(|&block| block != Block::TERRAIN).unwrap_or_default()
     }
 
     /// Sets every block from the one that holds `from` to the one that holds `to`.
-    pub fn fill(&mut self, from: [f64; 3], to: [f64; 3], block: Block) -> Result<()> {
-        let [from, to] = [self.block_at(from)?, self.block_at(to)?].map(|corner| corner.floor().as_ivec3());
+    ///
+    /// Like bedrock, the ground at the terrain's floor, at the map's edge and round a hole stays where it is dug.
+    pub fn fill(&mut self, terrain: &Terrain, from: [f64; 3], to: [f64; 3], block: Block) -> Result<()> {
+        let (from, to) = (self.cell_at(terrain, from)?, self.cell_at(terrain, to)?);
         let span = Span::new(from.min(to), from.max(to) + 1);
         let count = span.size.as_dvec3().element_product();
         require!(count <= MAX_FILL as f64, "{count} blocks at once is past the limit of {MAX_FILL}");
@@ -125,6 +134,11 @@ impl Caves {
             None => self.add(shape, [first, end], MARGIN)?,
         }
         Ok(())
+    }
+
+    fn cell_at(&self, terrain: &Terrain, point: [f64; 3]) -> Result<IVec3> {
+        let own = terrain.grid_from_host(point) * self.layout.scale() + DVec3::Y * self.layout.height_offset;
+        Ok(self.block_at(own.into())?.floor().as_ivec3())
     }
 
     fn block_at(&self, point: [f64; 3]) -> Result<DVec3> {

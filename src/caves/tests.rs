@@ -67,7 +67,7 @@ impl World {
     }
 
     pub fn fill(&mut self, from: [i32; 3], to: [i32; 3], block: Block) {
-        self.caves.fill(from.map(f64::from), to.map(f64::from), block).unwrap();
+        self.caves.fill(&self.terrain, from.map(f64::from), to.map(f64::from), block).unwrap();
     }
 
     pub fn select(&mut self, camera: &Camera) -> Selection {
@@ -227,7 +227,7 @@ fn setting_a_block_rebuilds_only_the_chunks_that_it_touches() {
     world.fill([100, -60, 100], [160, -58, 102], Block::AIR);
     for (point, rebuilt) in [([120.5, -56.5, 101.5], 1), ([127.5, -56.5, 101.5], 2), ([128.0, -48.0, 112.0], 8)] {
         let before = world.volume();
-        world.caves.set_block(point, Block::AIR).unwrap();
+        world.caves.set_block(&world.terrain, point, Block::AIR).unwrap();
         let after = world.volume();
         assert_eq!((after.rebuilt, after.cell(DVec3::from(point).floor().as_ivec3())), (rebuilt, Cell::Cave));
         let revision = |volume: &Volume, index| volume.chunk(index).map(|chunk| chunk.revision);
@@ -305,20 +305,29 @@ fn nothing_may_stand_over_a_hole_on_a_thin_roof_or_in_a_building() {
 }
 
 #[test]
-fn what_cannot_be_dug_is_refused_and_the_rest_stays() {
+fn what_cannot_be_dug_stays_and_what_is_past_a_limit_is_refused() {
     let mut world = World::hills(600, [0.5; 2], 0.0);
     world.fill([20, -20, 20], [22, -18, 22], Block::AIR);
-    world.volume();
-    for (from, cause) in [([20, -900, 20], "solid ends at"), ([0, -20, 20], "map's edge")] {
-        world.fill(from, [22, -18, 22], Block::AIR);
-        let error = world.caves.wait_for(&mut world.terrain, [0.0; 3]).unwrap_err();
-        assert!(error.to_string().contains(cause), "{error}");
-        assert_eq!(world.volume().chunks.iter().flatten().map(|chunk| chunk.faces).sum::<u32>(), 54);
-    }
-    assert!(world.caves.fill([0.0; 3], [3000.0, 0.0, 0.0], Block::ROCK).is_err());
-    assert!(world.caves.set_block([1e7, 0.0, 0.0], Block::ROCK).is_err());
-    assert!(world.caves.fill([0.0; 3], [2000.0; 3], Block::ROCK).is_err());
-    assert!(world.caves.set_block([f64::NAN; 3], Block::ROCK).is_err() && world.caves.add_demo().is_err());
+    let undiggable = [[20, -900, 20], [0, -20, 20]];
+    undiggable.into_iter().for_each(|at| world.fill(at, at, Block::AIR));
+    assert_eq!(world.volume().chunks.iter().flatten().map(|chunk| chunk.faces).sum::<u32>(), 54);
+    assert_eq!(undiggable.map(|at| world.caves.block(&world.terrain, at.map(f64::from))), [Block::TERRAIN; 2]);
+    assert!(world.caves.fill(&world.terrain, [0.0; 3], [3000.0, 0.0, 0.0], Block::ROCK).is_err());
+    assert!(world.caves.set_block(&world.terrain, [1e7, 0.0, 0.0], Block::ROCK).is_err());
+    assert!(world.caves.fill(&world.terrain, [0.0; 3], [2000.0; 3], Block::ROCK).is_err());
+    assert!(
+        world.caves.set_block(&world.terrain, [f64::NAN; 3], Block::ROCK).is_err() && world.caves.add_demo().is_err()
+    );
+}
+
+#[test]
+fn blocks_count_from_the_origin_and_follow_exaggeration_as_queries_do() {
+    let mut world = World::hills(600, [0.5; 2], 0.0);
+    world.terrain.set_exaggeration(2.0).unwrap();
+    world.terrain.set_origin([100.0, -100.0, 50.0]).unwrap();
+    world.fill([20, 0, 30], [20, 0, 30], Block::AIR);
+    assert_eq!(world.volume().cell(IVec3::new(120, -50, 80)), Cell::Cave);
+    assert_eq!(world.caves.block(&world.terrain, [20.5, 1.5, 30.5]), Block::AIR);
 }
 
 #[test]

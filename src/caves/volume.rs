@@ -19,7 +19,6 @@ use super::light::Light;
 use super::links::Links;
 use super::outline::outline;
 use super::seal::{SealVertex, seal};
-use super::site::fill;
 use crate::error::{Result, require};
 use crate::terrain::hollow::Outline;
 use crate::terrain::job::{map_in_steps, step};
@@ -87,13 +86,13 @@ impl Volume {
         let (mut blocks, span) = (self.blocks.clone(), self.span());
         let (mut stale, mut is_lit) = (BTreeSet::new(), false);
         for &(cells, block) in edits {
-            fill(&mut blocks, cells, block, |blocks, at| {
+            for at in cells.cells() {
                 if blocks.set(at, block) {
                     touch(span, Span { first: at, size: IVec3::ONE }, &mut stale);
-                    let has_light = |at: IVec3| self.light.at(blocks, at) > 0 || blocks.is_open(at.xz());
+                    let has_light = |at: IVec3| self.light.at(&blocks, at) > 0 || blocks.is_open(at.xz());
                     is_lit = is_lit || has_light(at) || FACES.iter().any(|&step| has_light(at + step));
                 }
-            })?;
+            }
         }
         for plot in blocks.settle() {
             let crust = blocks.crust_of(plot);

@@ -1,5 +1,6 @@
 //! Runs the CPU cull on a thread of its own, so that it overlaps the rest of the frame and never queues behind tiles.
 
+use std::sync::Mutex;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::time::Duration;
 
@@ -26,7 +27,8 @@ impl Job {
     }
 }
 
-type Channels = (SyncSender<Box<Job>>, Receiver<Box<Job>>);
+/// The lock is never taken: it only makes the receiver `Sync`.
+type Channels = (SyncSender<Box<Job>>, Mutex<Receiver<Box<Job>>>);
 
 #[derive(Debug, Default)]
 pub(crate) struct Worker {
@@ -65,7 +67,7 @@ impl Worker {
 
     fn collect(&mut self) {
         if std::mem::take(&mut self.is_away) {
-            self.job = self.thread.as_ref().and_then(|(_, results)| results.recv().ok());
+            self.job = self.thread.as_mut().and_then(|(_, results)| results.get_mut().ok()?.recv().ok());
         }
     }
 }
@@ -81,5 +83,5 @@ fn spawn() -> Option<Channels> {
             }
         }
     };
-    std::thread::Builder::new().name("hiz-terrain cull".into()).spawn(work).ok().map(|_| (jobs, results))
+    std::thread::Builder::new().name("hiz-terrain cull".into()).spawn(work).ok().map(|_| (jobs, results.into()))
 }

@@ -25,7 +25,7 @@ pub enum Tool {
 }
 
 /// One dab of a round brush.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Edit {
     /// What it does.
@@ -89,11 +89,12 @@ impl Landscape {
         Ok(())
     }
 
-    /// Takes back the last `count` edits, or all if there are fewer.
-    pub fn undo(&mut self, count: usize) -> Result<()> {
-        self.terrain.keep_strokes(self.terrain.edits().len().saturating_sub(count))?;
+    /// Takes back the last `count` edits, or all if there are fewer. Returns how many that was.
+    pub fn undo(&mut self, count: usize) -> Result<usize> {
+        let count = count.min(self.terrain.edits().len());
+        self.terrain.keep_strokes(self.terrain.edits().len() - count)?;
         self.follow_edits();
-        Ok(())
+        Ok(count)
     }
 
     fn follow_edits(&mut self) {

@@ -38,6 +38,8 @@ pub struct Landscape {
     is_asked: AtomicBool,
 }
 
+opaque_debug!(Landscape);
+
 impl Landscape {
     /// A terrain with the natural look.
     pub fn new(terrain: Terrain) -> Self {

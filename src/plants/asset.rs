@@ -1,7 +1,6 @@
 //! A model as a host names it, and as a kind uses it: with its impostor, its bounds and the distances of its levels.
 
 use std::f32::consts::SQRT_2;
-use std::fmt;
 use std::path::Path;
 use std::str::FromStr;
 use std::sync::{Arc, OnceLock};
@@ -19,6 +18,8 @@ pub(crate) const FADE: f32 = 0.07;
 const FINE_SHARE: f32 = 0.36;
 /// A mesh of so few triangles costs no more than its impostor would.
 const FEW_TRIANGLES: usize = 16;
+/// No tree is taller, in metres.
+const TALLEST: f32 = 120.0;
 /// Farther than any plant is drawn, in metres.
 const NEVER: f32 = 1e9;
 
@@ -45,7 +46,11 @@ pub struct PlantModel {
 impl PlantModel {
     /// Reads a `.gltf` or `.glb` file, in metres with Y up and the ground at 0. Its impostor is baked on the job queue.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let model = Arc::new(Model::open(path.as_ref())?).into();
+        let model = Model::open(path.as_ref())?;
+        if model.high > TALLEST {
+            log::warn!("{}: the plant is {:.0} m tall; is it in centimetres?", path.as_ref().display(), model.high);
+        }
+        let model = Arc::new(model).into();
         Ok(Self { species: Species::Bush, parts: Arc::new(Parts { model, ..Parts::default() }) })
     }
 
@@ -72,11 +77,7 @@ impl PartialEq for PlantModel {
     }
 }
 
-impl fmt::Debug for PlantModel {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.debug_struct("PlantModel").finish_non_exhaustive()
-    }
-}
+opaque_debug!(PlantModel);
 
 /// A model of one kind, ready to scatter and draw. Sizes are in metres, at a scale of one.
 #[derive(Clone)]
@@ -99,9 +100,10 @@ impl Shape {
     pub fn new(source: &PlantModel, kind: &PlantKind) -> Self {
         let model = source.parts.model.get_or_init(|| Arc::new(Model::generate(source.species))).clone();
         let is_costly = model.meshes.last().is_some_and(|mesh| mesh.indices.len() > 3 * FEW_TRIANGLES);
-        let impostor = (is_costly && (kind.range > kind.mesh_range || kind.casts_shadow))
+        let is_swapped = is_costly && kind.range > kind.mesh_range;
+        let impostor = (is_swapped || kind.casts_shadow)
             .then(|| source.parts.impostor.get_or_init(|| Arc::new(model.bake_impostor())).clone());
-        let coarse = if impostor.is_some() && kind.range > kind.mesh_range { kind.mesh_range as f32 } else { NEVER };
+        let coarse = if is_swapped { kind.mesh_range as f32 } else { NEVER };
         let fine = if model.meshes.len() > 1 { FINE_SHARE * kind.mesh_range as f32 } else { coarse };
         Self {
             // An impostor turns to the eye, and its corners then reach farthest.
@@ -110,7 +112,7 @@ impl Shape {
             high: model.high.max(0.0),
             ends: [fine, coarse, NEVER],
             range: kind.range as f32,
-            casts_shadow: kind.casts_shadow && impostor.is_some(),
+            casts_shadow: kind.casts_shadow,
             model,
             impostor,
         }
@@ -133,8 +135,4 @@ impl Shape {
     }
 }
 
-impl fmt::Debug for Shape {
-    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.debug_struct("Shape").field("radius", &self.radius).field("high", &self.high).finish_non_exhaustive()
-    }
-}
+opaque_debug!(Shape);

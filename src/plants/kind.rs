@@ -31,7 +31,7 @@ pub struct PlantKind {
     pub range: f64,
     /// Metres out to which it is drawn as a mesh. Beyond, it is an impostor.
     pub mesh_range: f64,
-    /// Whether it casts a shadow near the camera. A model of 16 triangles or fewer casts none.
+    /// Whether it casts a shadow near the camera.
     pub casts_shadow: bool,
     /// The share of its radius that must touch the ground. On a slope it sinks until that does.
     pub footing: f64,

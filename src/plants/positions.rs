@@ -102,10 +102,13 @@ impl PlantPosition {
                 Some(known) => known,
                 None if filled().filter_map(|field| number(field)).count() < 2 => {
                     (columns, has_other_header) = (header(&fields), filled().count() == 2);
+                    if columns.is_some() && fields.contains(&"y") {
+                        log::warn!("a list of plants has a column y, which is left out: its z is metres south");
+                    }
                     continue;
                 }
                 None => {
-                    ensure!(!has_other_header && filled().count() == 2, "line {}: {NEEDS_HEADER}", lines.number);
+                    ensure!(!has_other_header && filled().count() == 2, "above line {}, {NEEDS_HEADER}", lines.number);
                     let mut both = [Column::X, Column::Z].into_iter();
                     let mut column = |field: &&str| (!field.is_empty()).then(|| both.next()).flatten();
                     columns.insert(fields.iter().map(|field| column(field).unwrap_or(Column::Other)).collect())
@@ -116,6 +119,14 @@ impl PlantPosition {
             let mut get = |wanted: Column| {
                 let field = columns.iter().position(|&column| column == wanted).and_then(|index| fields.get(index));
                 let Some(field) = field.filter(|field| !field.is_empty()) else { return Ok(None) };
+                let is_quoted_among_commas = line.contains(&format!("\"{field}\"")) && !line.contains([';', '\t', '|']);
+                let may_be_thousands =
+                    is_quoted_among_commas && field.split_once(',').is_some_and(|it| it.1.len() == 3);
+                ensure!(
+                    !may_be_thousands,
+                    "line {}: save {field:?} with no thousands mark, or with a decimal point",
+                    lines.number
+                );
                 lines.saw_decimal_comma |= field.contains(',');
                 lines.saw_decimal_point |= field.contains('.');
                 number(field).map(Some).ok_or_else(|| lines.fault(format_args!("{field:?} is not a number")))

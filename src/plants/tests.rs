@@ -194,6 +194,7 @@ fn lists_read_alike_however_they_were_saved() {
     assert_eq!(parse("x,y,z,yaw,scale\n1.5,700,2,90,"), Ok(vec![turned]));
     for (text, cause) in [
         ("1,2,3", "a header must"),
+        ("\"1,000\",\"1,010\"", "thousands mark"),
         ("1,234;2\n3.5;4", "both commas and points"),
         ("x,y\n1,2", "x and z"),
         ("1,2\n3,q", "line 2"),

@@ -19,7 +19,11 @@ fn checked(source: &str) -> Result<naga::Module> {
         naga::valid::Validator::new(naga::valid::ValidationFlags::all(), naga::valid::Capabilities::default());
     validator.validate(&module).map_err(|error| {
         let causes = std::iter::successors(Some(error.as_inner() as &dyn std::error::Error), |error| error.source());
-        refusal(error.location(source), causes.map(ToString::to_string).collect::<Vec<_>>().join(": "))
+        // The last span is the innermost. The first is the whole function.
+        refusal(
+            error.spans().last().map(|(span, _)| span.location(source)),
+            causes.map(ToString::to_string).collect::<Vec<_>>().join(": "),
+        )
     })?;
     Ok(module)
 }
@@ -40,8 +44,14 @@ fn validate(source: &str) -> Result<()> {
         require!(is_the_hosts, "the surface function declares `{name}`; its own names must begin with `host`");
     }
     let shape = "fn host_surface(point: HostPoint, surface: HostSurface) -> HostSurface";
-    let fits = checked(&Module::Shade(Shade::Full).source_with(Some(source)));
-    fits.map(drop).map_err(|error| Error::Invalid(format!("{error}; the source must declare `{shape}`")))
+    let call =
+        "fn call(point: HostPoint, surface: HostSurface) -> HostSurface { return host_surface(point, surface); }";
+    require!(checked(&format!("{source}\n{HOST_PRELUDE}\n{call}")).is_ok(), "the source must declare `{shape}`");
+    let code = source.lines().map(|line| line.split("//").next().unwrap_or(line));
+    let discards =
+        code.flat_map(|line| line.split(|it: char| !it.is_alphanumeric() && it != '_')).any(|it| it == "discard");
+    require!(!discards, "a surface function cannot discard: the depth is written by then; cut a hole instead");
+    checked(&Module::Shade(Shade::Full).source_with(Some(source))).map(drop)
 }
 
 impl Renderer {
@@ -91,7 +101,9 @@ mod tests {
                 function("let size = frame.size; return surface;"),
                 "line 2: no definition in scope for identifier: `frame`",
             ),
-            (function("return point;"), "line "),
+            (function("return point;"), "line 2"),
+            (function("var out = surface;\nout.albedo = 1.0;\nreturn out;"), "line 3"),
+            (function("discard;\nreturn surface;"), "cannot discard"),
             (function("return surface;") + "fn wobble() {}", "`wobble`; its own names must begin with `host`"),
             (function("return surface;") + "@group(0) @binding(9) var host_map: texture_2d<f32>;", "only functions"),
             ("fn host_surface() {}".into(), "must declare `fn host_surface(point"),

@@ -61,6 +61,8 @@ pub struct Offscreen {
     scout: View,
 }
 
+opaque_debug!(Offscreen);
+
 impl Offscreen {
     /// Opens the fastest adapter, or the one that wgpu's variables, such as `WGPU_BACKEND`, name.
     pub fn new() -> Result<Self> {

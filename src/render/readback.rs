@@ -1,6 +1,7 @@
 //! Copies from the GPU: without waiting for reports, and with waiting for tools. No frame needs either to be drawn.
 
 use std::sync::mpsc::{Receiver, TryRecvError, sync_channel};
+use std::sync::{Mutex, PoisonError};
 
 use wgpu::BufferUsages;
 
@@ -11,7 +12,8 @@ use crate::error::{Error, Result};
 #[derive(Debug)]
 pub(super) struct Readback {
     staging: wgpu::Buffer,
-    in_flight: Option<(Receiver<bool>, u64)>,
+    /// The lock is never taken: it only makes the receiver `Sync`.
+    in_flight: Option<(Mutex<Receiver<bool>>, u64)>,
     pub latest: Vec<u32>,
 }
 
@@ -33,14 +35,14 @@ impl Readback {
             encoder.map_buffer_on_submit(&self.staging, wgpu::MapMode::Read, ..bytes, move |result| {
                 done.send(result.is_ok()).ok();
             });
-            self.in_flight = Some((mapped, bytes));
+            self.in_flight = Some((mapped.into(), bytes));
         }
     }
 
     /// Brings `latest` up to date.
     pub fn collect(&mut self) {
-        let Some((mapped, bytes)) = &self.in_flight else { return };
-        match mapped.try_recv() {
+        let Some((mapped, bytes)) = &mut self.in_flight else { return };
+        match mapped.get_mut().unwrap_or_else(PoisonError::into_inner).try_recv() {
             Err(TryRecvError::Empty) => return,
             Ok(true) => {
                 if let Ok(view) = self.staging.get_mapped_range(..*bytes) {

@@ -57,6 +57,8 @@ pub struct Renderer {
     pub(super) plants: PlantRenderer,
 }
 
+opaque_debug!(Renderer);
+
 impl Renderer {
     /// The format of the depth target. Z is reversed: 0 is far.
     pub const DEPTH_FORMAT: wgpu::TextureFormat = DEPTH_FORMAT;

@@ -137,6 +137,8 @@ impl Resources {
     }
 }
 
+opaque_debug!(View);
+
 impl View {
     pub(super) fn scout() -> Self {
         Self { is_scout: true, ..Self::default() }

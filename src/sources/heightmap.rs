@@ -184,8 +184,10 @@ impl Heightmap {
 
     /// Writes it as a `.hzt` file with the [edits](crate::Terrain::edits) of a terrain that was made from it: heights,
     /// holes and paint. It keeps the file's place on earth, and treats `output` as [`Heightmap::bake`] does.
+    ///
+    /// The look, plants, blocks and [`Terrain::set_exaggeration`](crate::Terrain::set_exaggeration) are not saved.
     pub fn save(&self, edits: &Edits, output: impl AsRef<Path>, progress: impl Fn(f64) + Sync) -> Result<()> {
-        let description = Description { layout: self.layout, ..self.reader.description.clone() };
+        let description = Description { layout: self.layout, assumptions: vec![], ..self.reader.description.clone() };
         copy_tiles(description, |key| self.record(key), edits, output.as_ref(), &progress)
     }
 

@@ -115,8 +115,9 @@ impl Terrain {
     pub fn height_patch(&self, min: [f64; 2], max: [f64; 2]) -> Result<Answer<HeightPatch>> {
         let (layout, last) = (self.layout(), self.layout().last_sample());
         let [from, to] = [min, max].map(|[x, z]| self.grid_from_host([x, 0.0, z]).xz());
-        let is_on_map = from.cmple(to) & to.cmpge(DVec2::ZERO) & from.cmple(last.as_dvec2());
-        require!(is_on_map.all(), "{min:?} to {max:?} is no rectangle over the map");
+        let (is_finite, from, to) = ((from + to).is_finite(), from.min(to), from.max(to));
+        let is_on_map = to.cmpge(DVec2::ZERO) & from.cmple(last.as_dvec2());
+        require!(is_finite && is_on_map.all(), "{min:?} to {max:?} is no rectangle over the map");
         let first = from.as_uvec2().min(last - 1);
         let quads = Rect { min: first, max: to.ceil().as_uvec2().clamp(first + 1, last) };
         let samples = Rect { max: quads.max + 1, ..quads };

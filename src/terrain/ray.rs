@@ -205,7 +205,8 @@ impl Terrain {
     /// Whether no terrain lies between two points. Lift a point that is on the ground a little, or it hides itself.
     pub fn line_of_sight(&self, from: [f64; 3], to: [f64; 3]) -> Answer<bool> {
         let between = DVec3::from(to) - DVec3::from(from);
-        self.cast_ray(from, between.normalize_or(DVec3::Y).into(), between.length()).map(|hit| hit.is_none())
+        self.cast_ray(from, between.normalize_or(DVec3::Y).into(), between.length())
+            .map(|hit| hit.is_none() && between.is_finite())
     }
 
     fn descend(&self, ray: &Ray, slot: Slot, stretch: Stretch, is_exact: &mut bool) -> Option<(f64, Met)> {

@@ -24,6 +24,24 @@ pub trait TileSource: Send + Sync {
     }
 }
 
+impl<S: TileSource + ?Sized> TileSource for Box<S> {
+    fn layout(&self) -> Layout {
+        S::layout(self)
+    }
+
+    fn request(&mut self, key: TileKey) {
+        S::request(self, key);
+    }
+
+    fn poll(&mut self) -> Option<(TileKey, Result<Tile>)> {
+        S::poll(self)
+    }
+
+    fn can_be_waited_for(&self) -> bool {
+        S::can_be_waited_for(self)
+    }
+}
+
 /// Makes a tile while the caller waits. [`Threaded`] turns one into a [`TileSource`].
 pub trait TileMaker: Send + Sync + 'static {
     /// The terrain's grid.
@@ -49,6 +67,8 @@ pub struct Threaded {
     /// The lock is never taken: it only makes the receiver `Sync`.
     answers: std::sync::Mutex<mpsc::Receiver<(TileKey, Result<Tile>)>>,
 }
+
+opaque_debug!(Threaded);
 
 impl Threaded {
     /// A source that makes its tiles on worker threads.

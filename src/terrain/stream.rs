@@ -56,6 +56,8 @@ pub struct Terrain {
     pub(super) is_full: bool,
 }
 
+opaque_debug!(Terrain);
+
 impl Terrain {
     /// Tiles in the cache of [`Terrain::new`].
     pub const DEFAULT_CAPACITY: u32 = 2048;

@@ -83,7 +83,7 @@ fn every_level_has_the_same_edited_samples_within_its_bounds_live_and_saved() {
             prop_assert!(errors.get(&key).is_none_or(|&of_child| tile.detail().error >= of_child));
             errors.insert(TileKey::new(key.level + 1, key.x / 2, key.z / 2), tile.detail().error);
         }
-        prop_assert_eq!(saved.info(), map.info());
+        prop_assert_eq!(saved.info().nodata_cells, map.info().nodata_cells);
         let mut reopened = Landscape::new(Terrain::new(Threaded::new(saved)).unwrap());
         prop_assert!(everything(&mut reopened.terrain) == patch);
         for edit in edits.iter().filter(|edit| matches!(edit.tool, Tool::Paint(_)) && edit.strength > 0.9 && edit.radius > 9.0) {

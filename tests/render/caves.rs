@@ -17,14 +17,14 @@ fn hill(spacing: f64) -> Rig {
         100.0 * (-(x * x + z * z) / 9000.0).exp() + (x / 3.1).sin() * (z / 2.3).cos()
     };
     let map = Arc::new(heightmap([(600.0 / spacing) as u32; 2], spacing, metres));
-    let mut caves = Caves::new(map.clone());
-    let mut dig = |from, to| caves.fill(from, to, Block::AIR).unwrap();
+    let (mut caves, terrain) = (Caves::new(map.clone()), Terrain::new(Threaded::new(map)).unwrap());
+    let mut dig = |from, to| caves.fill(&terrain, from, to, Block::AIR).unwrap();
     dig([190.0, 40.0, 298.0], [410.0, 44.0, 303.0]);
     dig([330.0, 40.0, 301.0], [335.0, 110.0, 310.0]);
     for (y, z) in [10.0, 26.0].into_iter().flat_map(|y| (0..9).map(move |nth| (y, 236.0 + 16.0 * f64::from(nth)))) {
         dig([250.0, y, z], [350.0, y + 3.0, z + 3.0]);
     }
-    let mut rig = Rig::new(Terrain::new(Threaded::new(map)).unwrap(), Lod::Error(4.0));
+    let mut rig = Rig::new(terrain, Lod::Error(4.0));
     caves.wait_for(&mut rig.landscape.terrain, EYE).unwrap();
     rig.landscape.caves = Some(caves);
     rig
@@ -32,7 +32,7 @@ fn hill(spacing: f64) -> Rig {
 
 fn edit(rig: &mut Rig, from: [f64; 3], to: [f64; 3], block: Block) {
     let caves = rig.landscape.caves.as_mut().unwrap();
-    caves.fill(from, to, block).unwrap();
+    caves.fill(&rig.landscape.terrain, from, to, block).unwrap();
     caves.wait_for(&mut rig.landscape.terrain, EYE).unwrap();
 }
 

@@ -154,6 +154,11 @@ impl Host {
     }
 }
 
+const _: () = {
+    const fn suits_an_engines_world<T: Send + Sync + std::fmt::Debug>() {}
+    suits_an_engines_world::<(hiz_terrain::Landscape, hiz_terrain::Renderer, hiz_terrain::View)>();
+};
+
 #[test]
 fn the_usual_formats_show_the_same_picture_and_a_wrong_target_is_refused() {
     let (mut host, settings) = (Host::new(), flat(Cull::Cpu, Lod::default()));

@@ -13,7 +13,7 @@ use super::block::Block;
 use super::blocks::Blocks;
 use super::ground::{Ground, MAX_LEVEL};
 use super::lattice::{Span, at_level, plan};
-use super::site::fill;
+use super::site::check_digging;
 use crate::error::{Error, Result, require};
 
 const MAX_DUG: usize = 1 << 28;
@@ -115,7 +115,8 @@ impl Stamp {
         let span @ Span { first, .. } = self.span(&blocks.ground)?;
         if self.placement.digs {
             require!(span.count() <= MAX_DUG, "a model that is dug in may have a box of {MAX_DUG} blocks at most");
-            fill(blocks, span, Block::AIR, |blocks, at| _ = blocks.set(at, Block::AIR))?;
+            check_digging(blocks, span)?;
+            span.cells().for_each(|at| _ = blocks.set(at, Block::AIR));
         }
         for &(cell, colour) in &self.voxels.cells {
             blocks.set(first + self.turn(cell.map(i32::from).into()), self.voxels.palette[usize::from(colour)]);

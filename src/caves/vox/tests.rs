@@ -88,7 +88,13 @@ fn a_model_stands_on_the_ground_or_is_dug_into_it() {
     let sunk = VoxPlacement { lift: -20.0, quarter_turns: 1, digs: true, ..VoxPlacement::new(110.0, 100.0) };
     world.caves.add_model(&model, sunk).unwrap();
     assert!(world.caves.add_model(&model, VoxPlacement::new(-5.0, 0.0)).is_err());
+    // One that is too deep fails alone, though it is built together with the others.
+    world.caves.add_model(&model, VoxPlacement { lift: -900.0, ..sunk }).unwrap();
+    world.fill([105, -30, 100], [105, -30, 100], Block::AIR);
+    let error = world.caves.wait_for(&mut world.terrain, [0.0; 3]).unwrap_err().to_string();
+    assert!(error.contains("at X 108, Z 97") && error.contains("under the terrain's solid"), "{error}");
     let volume = world.volume();
+    assert_eq!(volume.cell(IVec3::new(105, -30, 100)), Cell::Cave);
     let cells = [[97, 4, 101], [102, -1, 98], [98, 2, 100], [110, -18, 100]].map(|at| volume.cell(at.into()));
     assert_eq!(cells, [Cell::Built, Cell::Built, Cell::Crust, Cell::Cave]);
     // A quarter turn takes the south-west corner to the north-west.

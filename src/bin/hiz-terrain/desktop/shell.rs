@@ -120,6 +120,7 @@ impl Shell {
                 let (edits, map, maker) =
                     (world.landscape.terrain.edits().clone(), world.heightmap.clone(), world.maker.clone());
                 let maker = maker.ok_or("this terrain cannot be saved")?;
+                viewer.trip.known_edits = edits.len();
                 viewer.notify(format!("saving {}", path.display()));
                 let save = move || match map {
                     Some(map) => map.save(&edits, &path, |_| ()).map(|()| path),

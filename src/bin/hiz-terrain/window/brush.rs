@@ -68,7 +68,8 @@ impl Brush {
             _ => (eye, forward),
         };
         let hit = self.kind.and_then(|_| terrain.cast_ray(from.into(), along.into(), f64::INFINITY).value);
-        self.aim = hit.map(|hit| hit.position.into());
+        // From a cave the ray starts inside the terrain, and points at nothing.
+        self.aim = hit.filter(|hit| hit.distance > 0.0).map(|hit| hit.position.into());
     }
 
     /// Edits for a frame of so many seconds, if it is held down.
@@ -99,7 +100,7 @@ impl Brush {
     pub fn undo(&mut self, landscape: &mut Landscape) -> Result<()> {
         self.held = None;
         let count = self.drags.pop().map_or(0, |before| landscape.terrain.edits().len() - before);
-        landscape.undo(count)
+        landscape.undo(count).map(drop)
     }
 
     /// Its edge on the ground, as points of the picture from 0 to 1, downwards.

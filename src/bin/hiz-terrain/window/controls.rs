@@ -11,13 +11,13 @@ use super::touch::Fingers;
 use crate::flight::spot::Spot;
 
 /// What the HUD lists.
-pub const KEYS: [(&str, &str); 16] = [
+pub const KEYS: [(&str, &str); 17] = [
     ("W A S D, Q E", "fly; down, up"),
     ("drag, arrows", "look; M holds the mouse"),
     ("wheel, Shift", "speed"),
     ("1 to 5", "valley, slope, summit, aerial, cave"),
     ("T", "tour"),
-    (", .", "time of day"),
+    ("comma, period", "time of day"),
     ("C", "cull mode"),
     ("B, O", "plant stage, outline hidden"),
     ("N, K", "caves: search, occlusion"),
@@ -26,7 +26,8 @@ pub const KEYS: [(&str, &str); 16] = [
     ("F", "freeze culling"),
     ("G", "fly through the ground"),
     ("X, J", "brush, its material"),
-    ("- =, Z", "its size; undo"),
+    ("minus, equals", "the brush's size"),
+    ("Z", "undo"),
     ("H", "hide this"),
 ];
 

@@ -168,7 +168,8 @@ impl ApplicationHandler for App {
             }
             event => {
                 let result = match (self.controls.handle(&window, &event), &mut self.graphics) {
-                    (Some(Command::Quit), _) => return events.exit(),
+                    (Some(Command::Quit), _) if self.viewer.may_quit() => return events.exit(),
+                    (Some(Command::Quit), _) => Ok(()),
                     (Some(Command::Keep(what)), Some(graphics)) => self.shell.keep(what, &mut self.viewer, graphics),
                     (Some(command), Some(graphics)) => self.viewer.obey(command, graphics).map_err(Into::into),
                     _ => Ok(()),

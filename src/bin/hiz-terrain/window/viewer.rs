@@ -29,6 +29,8 @@ const SECONDS_BETWEEN_KEYS: f64 = 0.1;
 /// A terrain, and the camera that flies over it.
 pub struct Trip {
     pub world: World,
+    /// How many edits there were at the last save, or at the last warning that they are not saved.
+    pub known_edits: usize,
     pilot: Pilot,
     brush: Brush,
 }
@@ -44,7 +46,7 @@ impl Trip {
         if let Some(spot) = start {
             pilot.jump(world.camera_at(spot)?, spot, &world.landscape.terrain);
         }
-        Ok(Self { pilot, brush: Brush::new(&world.landscape.terrain), world })
+        Ok(Self { known_edits: 0, pilot, brush: Brush::new(&world.landscape.terrain), world })
     }
 }
 
@@ -89,6 +91,16 @@ impl Viewer {
             trip,
             draw: draw.clone(),
         }
+    }
+
+    /// False the first time, if edits would be lost.
+    pub fn may_quit(&mut self) -> bool {
+        let edits = self.trip.world.landscape.terrain.edits().len();
+        let is_safe = edits == 0 || std::mem::replace(&mut self.trip.known_edits, edits) == edits;
+        if !is_safe {
+            self.notify("the edits are not saved: F2 saves them, and Esc again quits");
+        }
+        is_safe
     }
 
     pub fn attach(&mut self, graphics: &Graphics, window: &Window) -> hiz_terrain::Result<()> {

@@ -17,10 +17,10 @@ impl Change {
     pub fn make(&self, landscape: &mut Landscape) -> hiz_terrain::Result<()> {
         match self {
             &Self::Blocks(from, to, block) => {
-                landscape.caves.iter_mut().try_for_each(|caves| caves.fill(from, to, block))
+                landscape.caves.iter_mut().try_for_each(|caves| caves.fill(&landscape.terrain, from, to, block))
             }
             Self::Ground(edit) => landscape.edit(edit),
-            Self::Undo => landscape.undo(1),
+            Self::Undo => landscape.undo(1).map(drop),
         }
     }
 }

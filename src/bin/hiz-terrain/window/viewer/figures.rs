@@ -20,8 +20,9 @@ fn plant_rows(view: &mut View, settings: &Settings) -> Vec<(&'static str, String
     };
     let last = if settings.plant_cull == PlantCull::Ray { "− ray (approximate)" } else { "− pyramid" };
     let stage = format!("{:?}", settings.plant_cull).to_lowercase();
+    let outlined = if settings.outline_hidden_plants { "; hidden outlined" } else { "" };
     let mut rows = vec![
-        ("plants", format!("{}, up to {stage}", early.resident)),
+        ("plants", format!("{}, up to {stage}{outlined}", early.resident)),
         ("− distance", row(early.resident, early.in_range, own.distance_time)),
         ("− frustum", row(early.in_range, early.in_frustum, own.frustum_time)),
         (last, row(early.in_frustum, own.over_horizon, own.horizon_time)),
@@ -34,7 +35,7 @@ fn plant_rows(view: &mut View, settings: &Settings) -> Vec<(&'static str, String
 impl Viewer {
     pub(super) fn figures(&mut self, settings: &Settings, [width, height]: [u32; 2]) -> Vec<Vec<(String, String)>> {
         let is_loading = self.is_loading();
-        let Trip { world: World { landscape, .. }, pilot, brush } = &self.trip;
+        let Trip { world: World { landscape, .. }, pilot, brush, .. } = &self.trip;
         let terrain = &landscape.terrain;
         let census = self.view.selection(terrain).census();
         let chunks = self.view.selection(terrain).chunks_in_frustum();
@@ -101,7 +102,14 @@ impl Viewer {
         let time = |time| format!("{:.2} ms", milliseconds(time));
         let mut times =
             vec![("CPU select".into(), time(stats.select_time)), ("CPU cull".into(), time(stats.cull_time))];
-        times.extend(stats.passes.iter().map(|(pass, took)| (format!("GPU {pass}"), time(*took))));
+        // The two phases of a pass share a row.
+        for (pass, took) in &stats.passes {
+            let label = format!("GPU {}", pass.trim_end_matches(['1', '2', ' ']));
+            match times.iter_mut().find(|(other, _)| *other == label) {
+                Some((_, sum)) => *sum += &format!(" + {}", time(*took)),
+                None => times.push((label, time(*took))),
+            }
+        }
         if stats.passes.is_empty() {
             times.push(("GPU passes".into(), "unavailable".into()));
         }
