@@ -101,7 +101,7 @@ mod tests {
                 function("let size = frame.size; return surface;"),
                 "line 2: no definition in scope for identifier: `frame`",
             ),
-            (function("return point;"), "line 2"),
+            (function("return point;"), "does not match the declared return type"),
             (function("var out = surface;\nout.albedo = 1.0;\nreturn out;"), "line 3"),
             (function("discard;\nreturn surface;"), "cannot discard"),
             (function("return surface;") + "fn wobble() {}", "`wobble`; its own names must begin with `host`"),

@@ -145,7 +145,7 @@ class Site(unittest.TestCase):
         return [float(number) for number in self.flag(page, "camera").split(",")]
 
     def flies_the_demo(self, name: str, flags: list[str], modes: list[str]) -> None:
-        page = self.open(flags, f"{STEADY}&camera=10110,312,9900,345,-8&cull=gpu&pixel-error=3")
+        page = self.open(flags, f"{STEADY}&camera=10110,312,9900,345,-8&cull=gpu&pixel-error=3&far=400")
         expect(page.locator("#cover")).to_be_visible()
         first = self.picture(page, f"{name}-demo")
         self.assert_shows_terrain(first)

@@ -167,6 +167,6 @@ mod tests {
     fn the_font_has_the_letters_and_signs_that_the_hud_uses() {
         let context = super::context();
         context.run_ui(Default::default(), |_| ()).textures_delta.clear();
-        assert!(context.fonts_mut(|fonts| fonts.has_glyphs(&egui::FontId::default(), "cull 60% −×[]")));
+        assert!(context.fonts_mut(|fonts| fonts.has_glyphs(&egui::FontId::default(), "cull 60% −×[]…")));
     }
 }

@@ -32,6 +32,12 @@ fn plant_rows(view: &mut View, settings: &Settings) -> Vec<(&'static str, String
     rows
 }
 
+/// A browser's name for an adapter would stretch the HUD across the picture. The back end comes last.
+fn shortened(adapter: &str) -> String {
+    let (name, backend) = adapter.rsplit_once(", ").unwrap_or_default();
+    name.char_indices().nth(36).map_or(adapter.into(), |(end, _)| format!("{}…, {backend}", &name[..end]))
+}
+
 impl Viewer {
     pub(super) fn figures(&mut self, settings: &Settings, [width, height]: [u32; 2]) -> Vec<Vec<(String, String)>> {
         let is_loading = self.is_loading();
@@ -56,7 +62,7 @@ impl Viewer {
             format!("{:.0}% scale for {fps:.0} fps", 100.0 * self.governor.quality().scale)
         });
         let mut general = vec![
-            ("adapter", self.adapter.clone()),
+            ("adapter", shortened(&self.adapter)),
             ("cull", mode_name(stats.cull) + if settings.cull_from.is_some() { ", FROZEN" } else { "" }),
             ("frame", format!("{:.1} ms, {:.0} fps", 1000.0 * seconds, 1.0 / seconds.max(1e-4))),
             ("quality", format!("{lod}, {width}×{height}")),
