@@ -44,10 +44,18 @@ pub(crate) struct Stand {
     layers: Vec<Holding>,
     pub plots: Vec<Option<Seated>>,
     free: Vec<u32>,
+    /// How many plants of each model the plots hold.
+    pub planted: Vec<u32>,
     /// The slots in use, about front to back.
     pub order: Vec<u32>,
     /// The slots that the last update filled or seated anew.
     pub changed: Vec<u32>,
+}
+
+fn vacate(plots: &mut [Option<Seated>], planted: &mut [u32], slots: &[u32]) {
+    for seated in slots.iter().filter_map(|&slot| plots[slot as usize].take()) {
+        seated.plot.models.iter().for_each(|&(model, count)| planted[usize::from(model)] -= u32::from(count));
+    }
 }
 
 impl Stand {
@@ -63,6 +71,7 @@ impl Stand {
                 updates: self.updates + 1,
                 began: self.updates + 2,
                 shapes: field.shapes.clone(),
+                planted: vec![0; field.shapes.len()],
                 ground: DrawnGround::new(layout),
                 heights: HeightPyramid::new(layout, range),
                 layers: field.layers().iter().map(|_| Holding::default()).collect(),
@@ -110,7 +119,7 @@ impl Stand {
             return false;
         }
         for (_, (_, slots)) in holding.cells.extract_if(|&at, _| area.is_none_or(|area| area.distance(at) >= 1.0)) {
-            slots.iter().for_each(|&slot| self.plots[slot as usize] = None);
+            vacate(&mut self.plots, &mut self.planted, &slots);
             self.free.extend(slots);
         }
         // The lowest are taken first, which keeps the slots in use together.
@@ -123,7 +132,7 @@ impl Stand {
     fn drop_replaced(&mut self, field: &Field) {
         for (layer, Holding { cells, missing, .. }) in self.layers.iter_mut().enumerate() {
             for (at, (_, slots)) in cells.extract_if(|&at, (cell, _)| field.has_replaced(CellKey { layer, at }, cell)) {
-                slots.iter().for_each(|&slot| self.plots[slot as usize] = None);
+                vacate(&mut self.plots, &mut self.planted, &slots);
                 self.free.extend(slots);
                 missing.push(at);
             }
@@ -154,6 +163,7 @@ impl Stand {
                 let slot = self.free.pop().unwrap_or(self.plots.len() as u32);
                 self.plots.resize_with(self.plots.len().max(slot as usize + 1), || None);
                 self.plots[slot as usize] = Some(Seated::new(plot.clone(), &self.ground, layout));
+                plot.models.iter().for_each(|&(model, count)| self.planted[usize::from(model)] += u32::from(count));
                 self.changed.push(slot);
                 slot
             });
@@ -162,6 +172,11 @@ impl Stand {
             false
         });
         missing.len() < before
+    }
+
+    /// The slots that a copy made at update `seen` must take anew, each with a plot.
+    pub fn changed_since(&self, seen: u64) -> &[u32] {
+        if seen + 1 == self.updates { &self.changed } else { &self.order }
     }
 
     /// The plots with their slots, about front to back.

@@ -114,7 +114,10 @@ impl PageGrid {
     pub fn demand(&self, named: impl Iterator<Item = Page>) -> Vec<Page> {
         let mut pixels = HashMap::new();
         let exists = |page: &Page| page.mip <= self.top_mip && page.at.cmple(self.last_page >> page.mip).all();
-        named.filter(exists).for_each(|page| *pixels.entry(page).or_insert(0u32) += 1);
+        // Neighbouring pixels mostly name one page.
+        for run in named.filter(exists).collect::<Vec<_>>().chunk_by(Page::eq) {
+            *pixels.entry(run[0]).or_insert(0) += run.len();
+        }
         let mut covered = HashMap::new();
         for (page, pixels) in pixels {
             (page.mip..=self.top_mip).for_each(|mip| *covered.entry(page.ancestor(mip)).or_insert(0) += pixels);

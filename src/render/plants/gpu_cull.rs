@@ -3,11 +3,12 @@
 use std::mem::offset_of;
 
 use bytemuck::Zeroable;
-use glam::{DVec3, IVec3, UVec2, UVec4, Vec2, Vec3, Vec4};
+use glam::{DVec3, UVec2, Vec2, Vec3, Vec4};
 use wgpu::{BufferUsages, TextureFormat, TextureUsages};
 
 use super::grid_eye;
 use super::models::Models;
+use super::stock::{PlotBoxes, PlotEntry};
 use super::table::{MAX_PLOTS, Rows};
 use crate::cull::plants::fan::{Allowance, FAN_COLUMNS, Fan, Footing, LEVEL_ROWS};
 use crate::error::Result;
@@ -16,9 +17,7 @@ use crate::plants::LEVELS;
 use crate::plants::heights::{LEVEL_WORDS, MAX_HEIGHT_LEVELS};
 use crate::plants::kind::MAX_MODELS;
 use crate::plants::plot::PLOT_PLANTS;
-use crate::plants::seat::on_grid;
 use crate::plants::stand::Stand;
-use crate::render::cluster_list::LIST_WIDTH;
 use crate::render::depth_pyramid::{DepthPyramid, PyramidKernels, Source};
 use crate::render::gpu::Bound::{Buffer, Texture};
 use crate::render::gpu::{BoundKernel, Gpu, Kernel};
@@ -45,28 +44,6 @@ shared! {
         draws_all: u32,
         reach: f32,
         _pad: u32,
-    }
-}
-
-shared! {
-    /// See `shaders/plant_cull.wgsl`.
-    struct PlotEntry {
-        low: IVec3,
-        slot: u32,
-        high: IVec3,
-        range: f32,
-    }
-}
-
-shared! {
-    /// See `shaders/plant_cull.wgsl`.
-    struct ModelEntry {
-        bounds: Vec4,
-        starts: Vec4,
-        ends: Vec4,
-        parts: UVec4,
-        batches: UVec4,
-        indices: UVec4,
     }
 }
 
@@ -119,6 +96,7 @@ pub(super) struct GpuCull {
     fan: wgpu::Buffer,
     heights: wgpu::Buffer,
     horizons: wgpu::Buffer,
+    boxes: PlotBoxes,
     stock: wgpu::Buffer,
     tally: wgpu::Buffer,
     queues: wgpu::Buffer,
@@ -153,6 +131,7 @@ impl GpuCull {
             fan: plain(size_of::<FanFrame>()),
             heights: plain(4),
             horizons: plain(4 * (4 * FAN_COLUMNS * (1 + (MAX_HEIGHT_LEVELS + 1) * LEVEL_ROWS)) as usize),
+            boxes: PlotBoxes::default(),
             stock: plain(4),
             tally: storage(gpu, 4 * (4 + 2 * MAX_PLANT_DRAWS as usize), BufferUsages::COPY_SRC),
             queues: plain(4),
@@ -168,40 +147,13 @@ impl GpuCull {
         }
     }
 
-    /// Uploads the plots' boxes, and gives each draw room for every plant of its model.
     fn upload_stock(&mut self, gpu: &Gpu, stand: &Stand, models: &Models) -> Result<()> {
-        let mut counts = [0; MAX_MODELS as usize];
-        let mut plots = Vec::with_capacity(stand.order.len());
-        for (slot, seated) in stand.iter() {
-            seated.plot.models.iter().for_each(|&(model, count)| counts[usize::from(model)] += u32::from(count));
-            // Wider than the margin of any plant's box.
-            let margin = 0.01 + 1e-5 * seated.ranges[1];
-            let [low, high] = [seated.bounds.min - margin, seated.bounds.max + margin]
-                .map(|it| on_grid(seated.origin + it.as_dvec3()));
-            plots.push(PlotEntry { low, slot, high, range: seated.ranges[1] });
-        }
-        let (mut entries, mut end) = ([ModelEntry::zeroed(); MAX_MODELS as usize], LIST_WIDTH);
-        for (model, (shape, entry)) in stand.shapes.iter().zip(&mut entries).enumerate() {
-            entry.bounds = Vec4::new(shape.radius, shape.low, shape.high, shape.range);
-            for level in 0..LEVELS as usize {
-                [entry.starts[level], entry.ends[level]] = shape.listed(level as u32);
-                if let Some(draw) = &models.draws[model * LEVELS as usize + level] {
-                    (entry.parts[level], entry.batches[level], entry.indices[level]) =
-                        (end, draw.batch, draw.index_count);
-                    end += counts[model];
-                }
-            }
-        }
-        self.list.fit(gpu, end as usize)?;
-        fit(gpu, &mut self.queues, 4 * (MAX_PLOTS + PLOT_PLANTS + counts.iter().sum::<u32>()) as usize);
-        self.plots = plots.len() as u32;
-        let count = [self.plots, 0, 0, 0];
-        let stock: [&[u8]; 3] =
-            [bytemuck::cast_slice(&entries), bytemuck::cast_slice(&count), bytemuck::cast_slice(&plots)];
-        let stock = stock.concat();
-        fit(gpu, &mut self.stock, stock.len() + size_of::<PlotEntry>());
-        gpu.write(&self.stock, &stock);
-        self.revision = stand.revision;
+        let (bytes, list_length) = self.boxes.stock(stand, models);
+        self.list.fit(gpu, list_length as usize)?;
+        fit(gpu, &mut self.queues, 4 * (MAX_PLOTS + PLOT_PLANTS + stand.planted.iter().sum::<u32>()) as usize);
+        fit(gpu, &mut self.stock, bytes.len() + size_of::<PlotEntry>());
+        gpu.write(&self.stock, &bytes);
+        (self.plots, self.revision) = (stand.order.len() as u32, stand.revision);
         Ok(())
     }
 
@@ -244,6 +196,7 @@ impl GpuCull {
         sight: &Sight,
         settings: &Settings,
     ) -> Result<()> {
+        self.boxes.follow(stand);
         if self.revision != stand.revision {
             self.upload_stock(gpu, stand, models)?;
         }

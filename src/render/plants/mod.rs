@@ -3,6 +3,7 @@
 pub(super) mod gpu_cull;
 pub(super) mod models;
 pub(super) mod shadow;
+pub(super) mod stock;
 pub(super) mod table;
 
 use std::sync::Arc;

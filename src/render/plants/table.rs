@@ -63,9 +63,9 @@ impl Table {
         if stand.plots.len() > MAX_PLOTS as usize {
             return Err(too_many());
         }
-        let is_lost = self.rows.fit(gpu, stand.plots.len() * PLOT_PLANTS as usize)? || self.update + 1 != stand.updates;
+        let is_lost = self.rows.fit(gpu, stand.plots.len() * PLOT_PLANTS as usize)?;
+        let mut slots = if is_lost { &stand.order } else { stand.changed_since(self.update) }.to_vec();
         self.update = stand.updates;
-        let mut slots = if is_lost { &stand.order } else { &stand.changed }.clone();
         slots.sort_unstable();
         for (number, run) in (1u32..).zip(slots.chunk_by(|a, b| a + 1 == *b && b % ROW_PLOTS != 0)) {
             self.texels.clear();

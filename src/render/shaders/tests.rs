@@ -125,8 +125,8 @@ fn host_and_shader_structs_have_the_same_offsets() {
     assert_same_layout::<plants::models::PlantDraw>(Module::Plants(PlantStyle::Lit));
     assert_same_layout::<plants::shadow::PlantShadow>(Module::Plants(PlantStyle::Lit));
     assert_same_layout::<plants::gpu_cull::PlantPhase>(Module::PlantCull);
-    assert_same_layout::<plants::gpu_cull::PlotEntry>(Module::PlantCull);
-    assert_same_layout::<plants::gpu_cull::ModelEntry>(Module::PlantCull);
+    assert_same_layout::<plants::stock::PlotEntry>(Module::PlantCull);
+    assert_same_layout::<plants::stock::ModelEntry>(Module::PlantCull);
     assert_same_layout::<plants::gpu_cull::PlantArguments>(Module::PlantCull);
     assert_same_layout::<plants::gpu_cull::FanFrame>(Module::PlantCull);
     assert_same_layout::<gpu_select::Query>(Module::Select);

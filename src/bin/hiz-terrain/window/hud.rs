@@ -12,11 +12,13 @@ const ROOM: egui::Vec2 = vec2(720.0, 640.0);
 /// Frames in the graph.
 pub const HISTORY: usize = 120;
 
+/// A group of labelled values.
+pub type Section = Vec<(String, String)>;
+
 /// What one frame's HUD says.
 pub struct Readout<'a> {
     pub title: &'a str,
-    /// Groups of labelled values.
-    pub sections: Vec<Vec<(String, String)>>,
+    pub sections: &'a [Section],
     pub frame_seconds: &'a VecDeque<f64>,
     pub target_fps: Option<f64>,
 }

@@ -14,7 +14,7 @@ use super::brush::Brush;
 use super::controls::{Command, Motion};
 use super::governor::Governor;
 use super::graphics::Graphics;
-use super::hud::{HISTORY, Overlay, Readout};
+use super::hud::{HISTORY, Overlay, Readout, Section};
 use super::pilot::Pilot;
 use crate::args::{DrawArgs, MODES, PLANT_STAGES, in_mode, mode_name};
 use crate::flight::route::Key;
@@ -22,6 +22,8 @@ use crate::platform::tell;
 use crate::world::World;
 
 const NOTICE_TIME: Duration = Duration::from_secs(8);
+/// Counting a million plants for the HUD takes milliseconds, and no one reads faster than this.
+const FIGURES_TIME: Duration = Duration::from_millis(200);
 /// While a key moves the sun.
 const HOURS_PER_SECOND: f64 = 1.5;
 const SECONDS_BETWEEN_KEYS: f64 = 0.1;
@@ -66,6 +68,7 @@ pub struct Viewer {
     pub recording: Option<(f64, Vec<Key>)>,
     notice: Option<(Instant, String)>,
     shows_hud: bool,
+    figures: Option<(Instant, Vec<Section>)>,
     is_still: bool,
     title: String,
 }
@@ -84,6 +87,7 @@ impl Viewer {
             recording: None,
             notice: None,
             shows_hud: !no_hud,
+            figures: None,
             is_still: still,
             adapter: String::new(),
             title: String::new(),
@@ -273,9 +277,13 @@ impl Viewer {
         graphics.renderer.prepare(&mut self.view, &mut self.trip.world.landscape, &camera, size, &settings)?;
 
         // The CPU cull runs meanwhile.
-        let sections = self.shows_hud.then(|| self.figures(&settings, size));
+        self.figures.take_if(|(since, _)| !self.shows_hud || since.elapsed() >= FIGURES_TIME);
+        if self.shows_hud && self.figures.is_none() {
+            self.figures = Some((Instant::now(), self.figures(&settings, size)));
+        }
         let title = format!("{} - cull {} - hiz-terrain", self.trip.world.name, mode_name(self.view.stats().cull));
         let (frame_seconds, target_fps) = (&self.frame_seconds, self.governor.target_fps());
+        let sections = self.figures.as_ref().map(|(_, sections)| &sections[..]);
         let readout =
             sections.map(|sections| Readout { title: &self.trip.world.name, sections, frame_seconds, target_fps });
         let notice =

@@ -4,6 +4,7 @@ use hiz_terrain::{Cull, Lod, PlantCull, Settings, View};
 
 use super::{Trip, Viewer};
 use crate::args::{debug_name, milliseconds, mode_name};
+use crate::window::hud::Section;
 use crate::world::World;
 
 /// What each stage removed, and its CPU time. The GPU's times are among the passes.
@@ -39,7 +40,7 @@ fn shortened(adapter: &str) -> String {
 }
 
 impl Viewer {
-    pub(super) fn figures(&mut self, settings: &Settings, [width, height]: [u32; 2]) -> Vec<Vec<(String, String)>> {
+    pub(super) fn figures(&mut self, settings: &Settings, [width, height]: [u32; 2]) -> Vec<Section> {
         let is_loading = self.is_loading();
         let Trip { world: World { landscape, .. }, pilot, brush, .. } = &self.trip;
         let terrain = &landscape.terrain;
