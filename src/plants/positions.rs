@@ -37,14 +37,19 @@ enum Column {
 const NEEDS_HEADER: &str =
     "a header must name the columns x and z: metres east and south of the map's north-west corner";
 
-/// Unlike a grid's, a field may hold blanks, as the name of a species does.
-fn fields(line: &str) -> Vec<&str> {
+/// What divides a line, unless blanks do. The header's mark comes first, since a name may hold one of the others.
+fn mark(line: &str, of_header: Option<char>) -> Option<char> {
     let unquoted: String = line.split('"').step_by(2).collect();
     let is_spaced = unquoted.split_whitespace().nth(1).is_some()
         && unquoted
             .split_whitespace()
             .all(|word| !word.starts_with(',') && !word.ends_with(',') && number(word).is_some());
-    let mark = [';', '\t', '|', ','].into_iter().find(|&mark| unquoted.contains(mark) && !(mark == ',' && is_spaced));
+    let mut marks = of_header.into_iter().chain([';', '\t', '|', ',']);
+    marks.find(|&mark| unquoted.contains(mark) && !(mark == ',' && is_spaced))
+}
+
+/// Unlike a grid's, a field may hold blanks, as the name of a species does.
+fn fields(line: &str, mark: Option<char>) -> Vec<&str> {
     let mut is_quoted = false;
     let divides = |letter| {
         is_quoted ^= letter == '"';
@@ -93,15 +98,17 @@ impl PlantPosition {
 
     fn parse_list(input: &Input) -> Outcome<Vec<Self>> {
         let (mut lines, mut positions) = (Lines::new(input)?, Vec::new());
-        let (mut columns, mut has_other_header) = (None, false);
+        let (mut columns, mut header_mark, mut has_other_header) = (None, None, false);
         while lines.advance()? {
             let line = lines.lower_case();
-            let fields = fields(&line);
+            let mark = mark(&line, header_mark);
+            let fields = fields(&line, mark);
             let filled = || fields.iter().filter(|field| !field.is_empty());
             let columns: &Vec<_> = match &columns {
                 Some(known) => known,
                 None if filled().filter_map(|field| number(field)).count() < 2 => {
                     (columns, has_other_header) = (header(&fields), filled().count() == 2);
+                    header_mark = mark.filter(|_| columns.is_some());
                     if columns.is_some() && fields.contains(&"y") {
                         log::warn!("a list of plants has a column y, which is left out: its z is metres south");
                     }
@@ -119,7 +126,7 @@ impl PlantPosition {
             let mut get = |wanted: Column| {
                 let field = columns.iter().position(|&column| column == wanted).and_then(|index| fields.get(index));
                 let Some(field) = field.filter(|field| !field.is_empty()) else { return Ok(None) };
-                let is_quoted_among_commas = line.contains(&format!("\"{field}\"")) && !line.contains([';', '\t', '|']);
+                let is_quoted_among_commas = line.contains(&format!("\"{field}\"")) && matches!(mark, None | Some(','));
                 let may_be_thousands =
                     is_quoted_among_commas && field.split_once(',').is_some_and(|it| it.1.len() == 3);
                 ensure!(

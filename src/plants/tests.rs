@@ -186,6 +186,7 @@ fn lists_read_alike_however_they_were_saved() {
         "1.5,2\r30,4\r",
         "1,5 2\n30 4",
         ",1.5,2,\n,30,4,",
+        "kind,x,z\noak; old,1.5,2\nash\tdead|cut,30,4",
         "Survey, 2024,\n\nkind,x (m),z (m)\n\"oak, old\",1.5,2\nNorway spruce,30,4",
     ] {
         assert_eq!(parse(text).as_ref(), Ok(&plain), "{text:?}");
