@@ -16,7 +16,7 @@ use super::hzt::{Description, Reader, Record};
 use super::import::{Import, files_of, likeliest_tiles};
 use super::input::{Folder, Input, Opened};
 use super::options::{ReadOptions, SampleKind};
-use super::output::{copy_tiles, write_whole};
+use super::output::write_whole;
 use super::pyramid::Scratch;
 use crate::error::{Error, Result, require};
 use crate::terrain::constants::TILE_QUADS;
@@ -43,7 +43,7 @@ const MAX_SAMPLES_IN_MEMORY: u64 = 100_000_000;
 pub struct Heightmap {
     /// For errors.
     name: PathBuf,
-    reader: Reader,
+    pub(super) reader: Reader,
     medium: Mutex<Opened>,
     layout: Layout,
     info: HeightmapInfo,
@@ -182,27 +182,11 @@ impl Heightmap {
         import.bake(&Scratch::in_memory(), &mut bytes, name, &|_| ()).map(|()| bytes)
     }
 
-    /// Writes it as a `.hzt` file with the [edits](crate::Terrain::edits) of a terrain that was made from it: heights,
-    /// holes and paint. It keeps the file's place on earth, and treats `output` as [`Heightmap::bake`] does.
-    ///
-    /// The look, plants, blocks and [`Terrain::set_exaggeration`](crate::Terrain::set_exaggeration) are not saved.
-    pub fn save(&self, edits: &Edits, output: impl AsRef<Path>, progress: impl Fn(f64) + Sync) -> Result<()> {
-        let description = Description { layout: self.layout, assumptions: vec![], ..self.reader.description.clone() };
-        copy_tiles(description, |key| self.record(key), edits, output.as_ref(), &progress)
-    }
-
-    /// Like [`Heightmap::save`], for every tile of any terrain, such as a generated one.
-    pub fn save_tiles(
-        maker: &dyn TileMaker,
-        edits: &Edits,
-        output: impl AsRef<Path>,
-        progress: impl Fn(f64) + Sync,
-    ) -> Result<()> {
-        let (layout, source) = (maker.layout(), "generated tiles".into());
-        layout.validate()?;
-        let description =
-            Description { layout, footprint: None, source, nodata_cells: 0, assumptions: vec![], warnings: vec![] };
-        copy_tiles(description, |key| Ok(Record::from_tile(&maker.make(key)?)), edits, output.as_ref(), &progress)
+    /// Every file that opening these paths may read: the tiles of a folder, the sources of a VRT, and the sidecars
+    /// beside each. It serves for images too. No output should replace one of them.
+    pub fn files_read(paths: &[impl AsRef<Path>]) -> Vec<PathBuf> {
+        let files = paths.iter().flat_map(|path| files_of(&[path.as_ref()]).unwrap_or_default());
+        files.flat_map(|file| formats::sidecars(&file).chain([file])).map(|file| file.name).collect()
     }
 
     /// What was read, and what had to be assumed.
@@ -232,7 +216,7 @@ impl Heightmap {
         Ok(Self { name: name.into(), reader, medium, layout, info })
     }
 
-    fn record(&self, key: TileKey) -> Result<Record> {
+    pub(super) fn record(&self, key: TileKey) -> Result<Record> {
         pollster::block_on(self.reader.record(key, async |range| read_range(&self.medium, range))).in_file(&self.name)
     }
 

@@ -9,12 +9,39 @@ use rayon::prelude::*;
 
 use super::fault::{InFile, Outcome, ensure, fault};
 use super::formats;
+use super::heightmap::Heightmap;
 use super::hzt::{Description, Record, Writer};
 use super::progress::Stage;
 use super::pyramid::{Scratch, tiles_of};
 use crate::error::{Error, Result};
 use crate::terrain::layout::{Layout, TileKey};
+use crate::terrain::source::TileMaker;
 use crate::terrain::stroke::Edits;
+
+impl Heightmap {
+    /// Writes it as a `.hzt` file with the [edits](crate::Terrain::edits) of a terrain that was made from it: heights,
+    /// holes and paint. It keeps the file's place on earth, and treats `output` as [`Heightmap::bake`] does.
+    ///
+    /// The look, plants, blocks and [`Terrain::set_exaggeration`](crate::Terrain::set_exaggeration) are not saved.
+    pub fn save(&self, edits: &Edits, output: impl AsRef<Path>, progress: impl Fn(f64) + Sync) -> Result<()> {
+        let description = Description { layout: self.layout(), assumptions: vec![], ..self.reader.description.clone() };
+        copy_tiles(description, |key| self.record(key), edits, output.as_ref(), &progress)
+    }
+
+    /// Like [`Heightmap::save`], for every tile of any terrain, such as a generated one.
+    pub fn save_tiles(
+        maker: &dyn TileMaker,
+        edits: &Edits,
+        output: impl AsRef<Path>,
+        progress: impl Fn(f64) + Sync,
+    ) -> Result<()> {
+        let (layout, source) = (maker.layout(), "generated tiles".into());
+        layout.validate()?;
+        let description =
+            Description { layout, footprint: None, source, nodata_cells: 0, assumptions: vec![], warnings: vec![] };
+        copy_tiles(description, |key| Ok(Record::from_tile(&maker.make(key)?)), edits, output.as_ref(), &progress)
+    }
+}
 
 /// The file that an output path leads to, through any links. It is a regular file, or is not there yet.
 fn output_file(path: &Path) -> Outcome<PathBuf> {
@@ -68,7 +95,7 @@ fn write_tiles(
 }
 
 /// Writes every tile that `record` gives, with edits.
-pub(super) fn copy_tiles(
+fn copy_tiles(
     mut description: Description,
     record: impl Fn(TileKey) -> Result<Record> + Sync,
     edits: &Edits,
