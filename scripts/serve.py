@@ -14,13 +14,16 @@ class RangeHandler(SimpleHTTPRequestHandler):
         path = Path(self.translate_path(self.path))
         if asked is None or not path.is_file():
             return super().do_GET()
-        size = path.stat().st_size
+        status = path.stat()
+        size = status.st_size
         first, last = int(asked[1]), min(int(asked[2]), size - 1)
         if first > last:
             return self.send_error(HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE)
         self.send_response(HTTPStatus.PARTIAL_CONTENT)
         self.send_header("Content-Range", f"bytes {first}-{last}/{size}")
         self.send_header("Content-Length", str(last + 1 - first))
+        # The page tells by this that the file has been replaced.
+        self.send_header("ETag", f'"{status.st_mtime_ns:x}-{size:x}"')
         self.end_headers()
         with path.open("rb") as file:
             file.seek(first)

@@ -1,62 +1,56 @@
-// Baked files by name, read by ranges of bytes: from a server, or from what is on this machine.
+// The baked files that are open, by the names that the viewer knows them by: blobs on this machine, or on the server.
 
-const LONGEST_PAUSE_MS = 8000;
-// A file that does not answer at all is reported. Once it has, its tiles are asked for until they come.
-const TRIES_TO_OPEN = 4;
+import { ServerFile } from "./server.js";
 
-const blobs = new Map();
+const PIECE_BYTES = 8 << 20;
+
+const open = new Map();
 let count = 0;
 
-class Refusal extends Error {}
-
-/** Returns the name under which a blob can be read. */
-export function keep(blob, name) {
-  const key = `blob:${++count}/${name}`;
-  blobs.set(key, blob);
-  return key;
+/** Returns the name under which a blob or a `ServerFile` can be read. */
+export function add(file, title) {
+  const name = `${++count}/${title}`;
+  open.set(name, file);
+  return name;
 }
 
-/** Lets go of every blob but one. */
-export function forgetOthers(name) {
-  for (const key of blobs.keys()) if (key !== name) blobs.delete(key);
+/** What the user calls a file. */
+export function titleOf(name) {
+  return name.slice(name.indexOf("/") + 1);
 }
 
-function isLocal(name) {
-  return name.startsWith("blob:");
+export function close(name) {
+  open.get(name)?.close?.();
+  open.delete(name);
 }
 
-async function ask(name, start, end) {
-  const response = await fetch(name, { headers: { Range: `bytes=${start}-${end - 1}` }, signal: AbortSignal.timeout(120_000) });
-  if (!response.ok) {
-    const mayPass = response.status >= 500 || [408, 429].includes(response.status);
-    throw new (mayPass ? Error : Refusal)(`the server answered ${response.status}`);
-  }
-  const body = await response.blob();
-  if (response.status === 206) return { body, length: Number(response.headers.get("Content-Range")?.split("/")[1]) };
-  // A server without ranges sends the whole file.
-  blobs.set(name, body);
-  return { body: body.slice(start, end), length: body.size };
+export function isRemote(name) {
+  return open.get(name) instanceof ServerFile;
 }
 
-async function patiently(tries, attempt) {
-  for (let tried = 1; ; tried++) {
-    try {
-      return await attempt();
-    } catch (error) {
-      if (error instanceof Refusal || tried >= tries) throw error;
-      await new Promise((resume) => setTimeout(resume, Math.min(125 * 2 ** tried, LONGEST_PAUSE_MS)));
-    }
-  }
+function get(name) {
+  if (!open.has(name)) throw new Error("it has been closed");
+  return open.get(name);
 }
 
 export async function length(name) {
-  const bytes = blobs.get(name)?.size ?? (await patiently(TRIES_TO_OPEN, () => ask(name, 0, 1))).length;
-  if (Number.isNaN(bytes)) throw new Error("the server does not show the header Content-Range");
-  return bytes;
+  return isRemote(name) ? get(name).length() : get(name).size;
 }
 
 export async function read(name, start, end) {
-  if (isLocal(name) && !blobs.has(name)) throw new Error("it has been closed");
-  const body = blobs.get(name)?.slice(start, end) ?? (await patiently(Infinity, () => ask(name, start, end))).body;
-  return new Uint8Array(await body.arrayBuffer());
+  const bytes = await get(name).slice(start, end);
+  return new Uint8Array(await bytes.arrayBuffer());
+}
+
+/** All of a file, as a blob. From the server it is the version that is there now, since an older one is gone. */
+export async function whole(name, signal, onProgress) {
+  if (!isRemote(name)) return get(name);
+  const [file, parts] = [new ServerFile(get(name).url, titleOf(name)), []];
+  signal.addEventListener("abort", () => file.close());
+  const bytes = await file.length();
+  for (let start = 0; start < bytes; start += PIECE_BYTES) {
+    onProgress(start / bytes);
+    parts.push(await file.slice(start, Math.min(start + PIECE_BYTES, bytes)));
+  }
+  return new Blob(parts);
 }

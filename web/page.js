@@ -1,41 +1,85 @@
 // The page round the viewer. `src/bin/hiz-terrain/web/page.rs` declares what the viewer calls.
 
+import * as address from "./address.js";
+import * as chosen from "./chosen.js";
+import * as edits from "./edits.js";
 import * as files from "./files.js";
-import load, { start } from "./hiz-terrain.js";
+import * as messages from "./messages.js";
+import { instantiate } from "./program.js";
+import { ServerFile } from "./server.js";
 
-// What a worker can hold beside the baked result, in the 4 GiB that it has.
-const MAX_BYTES = 2 ** 30;
-// Browsers limit how often the address may change.
-const ADDRESS_MS = 500;
-// The address's parameters are flags of the window, except for these.
-const NOT_FLAGS = /^(terrain|backend|utm_.*|fbclid|gclid)$/;
+// The display's rate is measured over so many frames, while the program downloads.
+const MEASURED_FRAMES = 12;
+// No display is slower than this, so a lower rate only shows that the machine is busy.
+const LEAST_HERTZ = 23;
 
 const { body } = document;
-const canvas = document.querySelector("canvas");
 const picker = document.querySelector("input");
-const address = new URLSearchParams(location.search);
 const turns = new MessageChannel();
-let module;
-let addressedAt = -Infinity;
-// A name, or an Error.
-let outcome;
-// The worker that bakes, or true while the viewer opens its result.
-let opening = null;
+let canvas = document.querySelector("canvas");
+let [isContextLost, displayHertz] = [false, undefined];
+// The names of the file on show, and of one that the viewer has yet to take. The demo has none.
+let [onShow, waiting] = [undefined, undefined];
+// The AbortController of the files that are being baked.
+let baking = null;
+// How many files the viewer has taken and not yet shown or given up.
+let taken = 0;
+// The question about edits that the viewer waits for: `{ name, mayOpen }`.
+let asked = null;
+
+function press(code) {
+  for (const type of ["keydown", "keyup"]) canvas.dispatchEvent(new KeyboardEvent(type, { code }));
+}
+
+function isOpening() {
+  return Boolean(baking || waiting || taken > 0);
+}
+
+function showOpening() {
+  messages.status("opening", isOpening() && !asked ? "opening…" : undefined);
+}
 
 function fail(message) {
-  if (body.dataset.state === "failed") return;
+  const wasLoading = body.dataset.state === "loading";
   body.dataset.state = "failed";
   document.querySelector("#message").textContent = `hiz-terrain cannot run: ${message}.`;
+  [taken, asked] = [0, null];
+  showOpening();
+  if (waiting && wasLoading) restart();
+}
+
+function setOnShow(name) {
+  if (onShow !== name) files.close(onShow);
+  onShow = name;
+  edits.begin(name);
+  address.setOwnFile(name && !files.isRemote(name) ? files.titleOf(name) : undefined);
 }
 
 globalThis.page = {
   /** How many frames in a row have lacked nothing. */
   settledFrames: 0,
   fail,
+  say: messages.say,
+  edited: edits.update,
+  isRemote: files.isRemote,
   length: files.length,
   read: files.read,
-  canvas: () => canvas,
-  wantsWebGl: () => address.get("backend")?.toLowerCase().startsWith("webgl") ?? false,
+  wantsWebGl: () => address.parameters.get("backend")?.toLowerCase().startsWith("webgl") ?? false,
+  isContextLost: () => isContextLost,
+  displayHertz: () => displayHertz,
+
+  newCanvas() {
+    const [old, hadFocus] = [canvas, document.activeElement === canvas];
+    [canvas, isContextLost] = [Object.assign(document.createElement("canvas"), { tabIndex: 0 }), false];
+    canvas.addEventListener("webglcontextlost", ({ target }) => (isContextLost ||= target === canvas));
+    // This is called from within the viewer, which must not be sent the events of the change until it has returned.
+    queueMicrotask(() => {
+      old.remove();
+      if (hadFocus) canvas.focus();
+    });
+    body.prepend(canvas);
+    return canvas;
+  },
 
   takeTurn: (isInAHurry) =>
     new Promise((resume) => {
@@ -45,96 +89,139 @@ globalThis.page = {
       turns.port2.postMessage(null);
     }),
 
-  show(camera, cull, adapter, isSettled) {
-    if (body.dataset.state === "failed") return;
+  show(flags, adapter, isSettled) {
     if (body.dataset.state === "loading") canvas.focus();
-    page.settledFrames = isSettled && !opening ? page.settledFrames + 1 : 0;
+    page.settledFrames = isSettled && !isOpening() ? page.settledFrames + 1 : 0;
     Object.assign(body.dataset, { adapter, state: page.settledFrames > 0 ? "settled" : "streaming" });
-    const isCurrent = address.get("camera") === camera && address.get("cull") === cull;
-    if (isCurrent || performance.now() < addressedAt + ADDRESS_MS) return;
-    addressedAt = performance.now();
-    address.set("camera", camera);
-    address.set("cull", cull);
-    history.replaceState(null, "", `?${address}`.replaceAll("%2C", ","));
+    address.follow(flags);
   },
 
   takeOpened() {
-    const taken = outcome;
-    outcome = undefined;
-    if (taken instanceof Error) throw taken;
-    return taken;
+    const name = waiting;
+    waiting = undefined;
+    if (name) taken++;
+    return name;
   },
 
-  opened(name) {
-    if (opening === true) opening = null;
-    if (!name) return;
-    if (!opening && !outcome) files.forgetOthers(name);
-    // Nobody else has that file.
-    address.delete("terrain");
+  mayOpen(name) {
+    if (asked?.name !== name) {
+      const own = (asked = { name });
+      showOpening();
+      // The dialog takes the focus from the canvas, which the viewer must hear of only once it has returned.
+      queueMicrotask(async () => (own.mayOpen = await edits.mayDropFor(name)));
+    }
+    return asked.mayOpen;
+  },
+
+  opened(name, isOnShow) {
+    [taken, asked] = [taken - 1, null];
+    showOpening();
+    if (isOnShow) setOnShow(name);
+    else files.close(name);
+    queueMicrotask(() => canvas.focus());
   },
 };
 
-function open(chosen) {
-  if (chosen.length === 0 || !module) return;
-  opening?.terminate?.();
-  const finish = (result) => ([outcome, opening] = [result, result instanceof Error ? null : true]);
-  const named = (pattern) => chosen.find((file) => pattern.test(file.name));
-  const [baked, other] = [named(/\.hzt$/i), named(/\.(toml|vox|glb|gltf)$/i)];
-  if (other) return finish(new Error(`${other.name}: the page opens no scenes or models; the desktop program does`));
-  if (baked) return finish(chosen.length > 1 ? new Error(`${baked.name}: a baked file opens on its own`) : files.keep(baked, baked.name));
-  if (chosen.reduce((sum, file) => sum + file.size, 0) > MAX_BYTES) {
-    return finish(new Error(`${chosen[0].name}: past the page's limit of 1 GiB; \`hiz-terrain bake\` writes a .hzt that opens at any size`));
+/** Starts a viewer on a file, or on the demo. */
+async function start(name) {
+  body.dataset.state = "loading";
+  document.querySelector("#message").textContent = "Loading…";
+  setOnShow(name);
+  try {
+    (await instantiate()).start([...address.parameters.keys()], [...address.parameters.values()], name);
+  } catch (error) {
+    fail(error.message);
   }
-  const worker = new Worker(new URL("bake.js", import.meta.url), { type: "module" });
-  opening = worker;
-  worker.onerror = () => finish(new Error("the worker that reads files did not start"));
-  worker.onmessage = ({ data }) => {
-    worker.terminate();
-    finish(data.error ? new Error(data.error) : files.keep(data.baked, (named(/\.(?!prj$|json$|wld$|..w$)\w+$/i) ?? chosen[0]).name));
+}
+
+/** Opens the file that is waiting, when there is no viewer left to take it. */
+async function restart() {
+  const name = page.takeOpened();
+  taken = 0;
+  showOpening();
+  if (await edits.mayDropFor(name)) start(name);
+  else files.close(name);
+}
+
+function offer(name) {
+  files.close(waiting);
+  waiting = name;
+  if (body.dataset.state === "failed") restart();
+  // A viewer that is still waiting for the server fails at this, and is restarted.
+  else if (body.dataset.state === "loading" && files.isRemote(onShow)) files.close(onShow);
+  showOpening();
+}
+
+function onServer(url) {
+  const title = url.split(/[?#]/)[0].split("/").at(-1);
+  const onReplaced = () => {
+    if (name !== onShow) return;
+    messages.say(`${title} has been replaced on the server`);
+    offer(onServer(url));
   };
-  worker.postMessage({ module, files: chosen });
+  const name = files.add(new ServerFile(url, title, onReplaced), title);
+  return name;
+}
+
+/** Opens files of the user's, or a promise of them. The latest choice wins. */
+async function open(choice) {
+  const own = new AbortController();
+  try {
+    const list = await choice;
+    if (list.length === 0) return;
+    baking?.abort();
+    baking = own;
+    messages.dismiss();
+    showOpening();
+    offer(await chosen.bake(list, own.signal));
+  } catch (error) {
+    if (!own.signal.aborted) messages.report(error.message);
+  }
+  if (baking === own) baking = null;
+  showOpening();
+}
+
+function measureDisplay(times = []) {
+  if (times.length <= MEASURED_FRAMES) return requestAnimationFrame((time) => measureDisplay([...times, time]));
+  // A busy machine makes frames longer, never shorter.
+  const intervals = times.slice(1).map((time, index) => time - times[index]).sort((a, b) => a - b);
+  const hertz = Math.round(1000 / intervals[2]);
+  if (hertz >= LEAST_HERTZ) displayHertz = hertz;
 }
 
 addEventListener("dragover", (event) => event.preventDefault());
 addEventListener("drop", (event) => {
   event.preventDefault();
-  open([...event.dataTransfer.files]);
+  open(chosen.dropped(event.dataTransfer));
   canvas.focus();
 });
-document.querySelector("#open").onclick = () => picker.click();
 picker.onchange = () => {
-  open([...picker.files]);
+  open(chosen.picked(picker.files));
   picker.value = "";
-  canvas.focus();
 };
-for (const button of document.querySelectorAll("[data-key]")) {
-  button.onclick = () => {
-    canvas.focus();
-    for (const type of ["keydown", "keyup"]) canvas.dispatchEvent(new KeyboardEvent(type, { code: button.dataset.key }));
-  };
+// The keys go to the canvas, so it takes the focus back before a button acts, and before the picker opens.
+document.querySelector("#foot").addEventListener("click", ({ target }) => target.matches("button") && canvas.focus(), { capture: true });
+document.querySelector("#open").onclick = () => picker.click();
+document.querySelector("#dismiss").onclick = messages.dismiss;
+for (const button of document.querySelectorAll("[data-key]")) button.onclick = () => press(button.dataset.key);
+// The browser keeps the Esc that frees the mouse to itself, and may refuse to hold it in the first place.
+for (const type of ["pointerlockchange", "pointerlockerror"]) {
+  document.addEventListener(type, () => document.pointerLockElement || press("Escape"));
 }
-// The viewer takes every key that it is sent, so the browser's own do not get that far.
+// The viewer takes every key that it is sent, so the browser's own and the page's do not get that far.
 for (const type of ["keydown", "keyup"]) {
   addEventListener(type, (event) => {
-    const isShortcut = (event.ctrlKey || event.metaKey || event.altKey) && event.code !== "KeyZ" && type === "keydown";
+    const isDown = type === "keydown";
+    const isShortcut = (event.ctrlKey || event.metaKey || event.altKey) && event.code !== "KeyZ" && isDown;
     if (isShortcut || /^(F\d+|Tab)$/.test(event.code)) event.stopPropagation();
+    if (isDown && event.code === "F2" && !event.repeat) edits.save();
+    if (isDown && event.key === "Enter" && event.target === canvas) messages.dismiss();
   }, { capture: true });
 }
 
-/** The `+` of `summit+90` and of a height above the ground is read as a space in an address. */
-function flagOf([key, value]) {
-  return value === "" ? `--${key}` : `--${key}=${value.replaceAll(" ", "+")}`;
-}
-
-try {
-  const terrain = address.get("terrain") ?? undefined;
-  if (terrain && new URL(terrain, location).origin !== location.origin) throw new Error("`terrain` must name a .hzt file on this site");
-  const response = await fetch(new URL("hiz-terrain_bg.wasm", import.meta.url));
-  if (!response.ok) throw new Error(`the server answered ${response.status} for the program`);
-  // Not streamed, as that needs a host that knows the type of .wasm.
-  module = await WebAssembly.compile(await response.arrayBuffer());
-  await load({ module_or_path: module });
-  start([...address].filter(([key]) => !NOT_FLAGS.test(key)).map(flagOf), terrain);
-} catch (error) {
-  fail(error.message);
-}
+measureDisplay();
+if (address.ownFile) messages.say(`${address.ownFile} was opened from this machine, so open it again to see it. This is the demo.`);
+const terrain = address.parameters.get("terrain");
+if (!terrain) start();
+else if (URL.canParse(terrain, location) && new URL(terrain, location).origin === location.origin) start(onServer(terrain));
+else fail("`terrain` must name a .hzt file on this site");

@@ -1,16 +1,17 @@
-//! Writes a baked file whole or not at all.
+//! Writes a baked file: to a path, whole or not at all, or to a stream.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
 use atomic_write_file::AtomicWriteFile;
+use os_display::Quotable;
 use rayon::prelude::*;
 
 use super::fault::{InFile, Outcome, ensure, fault};
 use super::formats;
 use super::heightmap::Heightmap;
-use super::hzt::{Description, Record, Writer};
+use super::hzt::{Description, Reader, Record, Writer};
 use super::progress::Stage;
 use super::pyramid::{Scratch, tiles_of};
 use crate::error::{Error, Result};
@@ -23,9 +24,11 @@ impl Heightmap {
     /// holes and paint. It keeps the file's place on earth, and treats `output` as [`Heightmap::bake`] does.
     ///
     /// The look, plants, blocks and [`Terrain::set_exaggeration`](crate::Terrain::set_exaggeration) are not saved.
+    /// If there are edits, a damaged tile does not fail the save: it is logged, and is damaged in the new file too.
     pub fn save(&self, edits: &Edits, output: impl AsRef<Path>, progress: impl Fn(f64) + Sync) -> Result<()> {
-        let description = Description { layout: self.layout(), assumptions: vec![], ..self.reader.description.clone() };
-        copy_tiles(description, |key| self.record(key), edits, output.as_ref(), &progress)
+        let description = Description { layout: self.layout(), ..self.reader.description.clone() };
+        let (record, output) = (|key| self.record(key), output.as_ref());
+        write_whole(output, |_, out| copy_tiles(description, &record, edits, out, output, &progress))
     }
 
     /// Like [`Heightmap::save`], for every tile of any terrain, such as a generated one.
@@ -35,13 +38,25 @@ impl Heightmap {
         output: impl AsRef<Path>,
         progress: impl Fn(f64) + Sync,
     ) -> Result<()> {
-        let (layout, source) = (maker.layout(), "generated tiles".into());
-        layout.validate()?;
-        let description =
-            Description { layout, footprint: None, source, nodata_cells: 0, assumptions: vec![], warnings: vec![] };
-        copy_tiles(description, |key| Ok(Record::from_tile(&maker.make(key)?)), edits, output.as_ref(), &progress)
+        let output = output.as_ref();
+        maker.layout().validate()?;
+        write_whole(output, |_, out| copy_made_tiles(maker, edits, out, output, &progress))
+    }
+
+    /// Like [`Heightmap::save_tiles`] with no disk, as in a browser. After an error, `out` holds part of a file.
+    pub fn save_tiles_to(
+        maker: &dyn TileMaker,
+        edits: &Edits,
+        mut out: impl Write,
+        progress: impl Fn(f64) + Sync,
+    ) -> Result<()> {
+        maker.layout().validate()?;
+        copy_made_tiles(maker, edits, &mut out, Path::new(STREAM_NAME), &progress)
     }
 }
+
+/// What errors call an output that has no path.
+pub(super) const STREAM_NAME: &str = "the saved terrain";
 
 /// The file that an output path leads to, through any links. It is a regular file, or is not there yet.
 fn output_file(path: &Path) -> Outcome<PathBuf> {
@@ -54,7 +69,7 @@ fn output_file(path: &Path) -> Outcome<PathBuf> {
     let mut target = path.to_owned();
     for _ in 0..MAX_LINKS {
         if !target.is_symlink() {
-            let name = target.display();
+            let name = target.maybe_quote();
             ensure!(formats::extension(&target) == "hzt", "it is a link to {name}, whose name does not end in .hzt");
             return Ok(target);
         }
@@ -75,34 +90,52 @@ pub(super) fn write_whole(path: &Path, write: impl FnOnce(&Scratch, &mut dyn Wri
 
 fn write_tiles(
     description: &Description,
-    record: impl Fn(TileKey) -> Result<Record> + Sync,
-    output: &Path,
+    encoded: impl Fn(TileKey) -> Result<Vec<u8>> + Sync,
+    out: &mut dyn Write,
+    name: &Path,
     progress: &(dyn Fn(f64) + Sync),
 ) -> Result<()> {
     let layout = &description.layout;
     let level = |level| tiles_of(layout, level).points().map(move |at| TileKey::new(level, at.x, at.y));
     let keys: Vec<_> = (0..layout.levels()).flat_map(level).collect();
     let stage = Stage::new(progress, 0.0..1.0, keys.len() as u64);
-    write_whole(output, |_, out| {
-        let mut writer = Writer::new(out, output, description)?;
-        for batch in keys.chunks(512) {
-            let records: Vec<_> = batch.par_iter().map(|&key| Ok(record(key)?.encode())).collect::<Result<_>>()?;
-            batch.iter().zip(records).try_for_each(|(&key, record)| writer.add(key, &record))?;
-            stage.advance(batch.len() as u64);
-        }
-        writer.finish()
-    })
+    let mut writer = Writer::new(out, name, description)?;
+    for batch in keys.chunks(512) {
+        let records: Vec<_> = batch.par_iter().map(|&key| encoded(key)).collect::<Result<_>>()?;
+        batch.iter().zip(records).try_for_each(|(&key, record)| writer.add(key, &record))?;
+        stage.advance(batch.len() as u64);
+    }
+    writer.finish()
 }
 
-/// Writes every tile that `record` gives, with edits.
-fn copy_tiles(
-    mut description: Description,
-    record: impl Fn(TileKey) -> Result<Record> + Sync,
+fn copy_made_tiles(
+    maker: &dyn TileMaker,
     edits: &Edits,
-    output: &Path,
+    out: &mut dyn Write,
+    name: &Path,
     progress: &(dyn Fn(f64) + Sync),
 ) -> Result<()> {
-    output_file(output).in_file(output)?;
+    let (layout, source) = (maker.layout(), "generated tiles".into());
+    let description =
+        Description { layout, footprint: None, source, nodata_cells: 0, assumptions: vec![], warnings: vec![] };
+    copy_tiles(description, &|key| Ok(Record::from_tile(&maker.make(key)?)), edits, out, name, progress)
+}
+
+/// Writes every tile that `record` gives, with edits. `name` is what errors call `out`.
+pub(super) fn copy_tiles(
+    mut description: Description,
+    record: &(dyn Fn(TileKey) -> Result<Record> + Sync),
+    edits: &Edits,
+    out: &mut dyn Write,
+    name: &Path,
+    progress: &(dyn Fn(f64) + Sync),
+) -> Result<()> {
+    /// This is too short to be a record, so a reader reports its tile as damaged.
+    const DAMAGED: [u8; 1] = [0];
+    let stays_damaged = |error: &Error| {
+        !edits.is_empty() && matches!(error, Error::File { cause, .. } if cause.ends_with(Reader::DAMAGED_TILE))
+    };
+    description.assumptions.clear();
     let roomy = Layout { height_range: [-Layout::MAX_STEPS, Layout::MAX_STEPS], ..description.layout };
     let roomy = if roomy.validate().is_ok() { roomy } else { description.layout };
     let edited = |key| {
@@ -113,10 +146,12 @@ fn copy_tiles(
 
     // The height range and each parent's error depend on tiles that are written later, so those are looked at first.
     let keys = Vec::from_iter(edits.tiles(&roomy).collect::<BTreeSet<_>>());
+    let details = keys.par_iter().map(|&key| Ok((key, edited(key)?.detail)));
     let mut details: BTreeMap<_, _> =
-        keys.par_iter().map(|&key| Ok((key, edited(key)?.detail))).collect::<Result<_>>()?;
+        details.filter(|detail| !detail.as_ref().is_err_and(stays_damaged)).collect::<Result<_>>()?;
     for key in keys {
-        let (own, [low, high]) = (details[&key], &mut description.layout.height_range);
+        let Some(&own) = details.get(&key) else { continue };
+        let [low, high] = &mut description.layout.height_range;
         if key.level == 0 {
             (*low, *high) = (own.range[0].min(*low), own.range[1].max(*high));
         }
@@ -128,5 +163,12 @@ fn copy_tiles(
         Some(&detail) => Ok(Record { detail, ..edited(key)? }),
         None => record(key),
     };
-    write_tiles(&description, latest, output, progress)
+    let encoded = |key| match latest(key) {
+        Err(error) if stays_damaged(&error) => {
+            log::warn!("{error}; it stays damaged in the saved file");
+            Ok(DAMAGED.to_vec())
+        }
+        other => other.map(|record| record.encode()),
+    };
+    write_tiles(&description, encoded, out, name, progress)
 }

@@ -1,5 +1,7 @@
 //! An opened terrain, and the places and flights on it.
 
+mod damage;
+
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -7,6 +9,7 @@ use hiz_terrain::{
     Camera, Caves, Heightmap, Landscape, Settings, Sun, Terrain, Threaded, TileMaker, TileSource, Viewpoint,
 };
 
+use self::damage::{Damage, Tolerant};
 use crate::args::DrawArgs;
 use crate::flight::route::Route;
 use crate::flight::spot::{Height, Spot};
@@ -34,8 +37,9 @@ pub struct World {
     pub has_demo_caves: bool,
     /// What makes its tiles, unless they come from afar; and the same again if that is a file.
     pub maker: Option<Arc<dyn TileMaker>>,
-    #[cfg_attr(target_family = "wasm", expect(dead_code, reason = "a page saves nothing"))]
+    #[cfg_attr(target_family = "wasm", expect(dead_code, reason = "a page saves in a worker"))]
     pub heightmap: Option<Arc<Heightmap>>,
+    pub damage: Arc<Damage>,
     /// Starts a terrain with a cache of so many tiles.
     stream: Box<dyn Fn(u32) -> hiz_terrain::Result<Terrain> + Send>,
     is_demo: bool,
@@ -48,7 +52,9 @@ impl World {
         name: String,
         source: impl Fn() -> S + Send + 'static,
     ) -> hiz_terrain::Result<Self> {
-        let stream = Box::new(move |tiles| Terrain::with_capacity(source(), tiles));
+        let damage = Arc::<Damage>::default();
+        let shared = damage.clone();
+        let stream = Box::new(move |tiles| Terrain::with_capacity(Tolerant::new(source(), shared.clone()), tiles));
         Ok(Self {
             landscape: Landscape::new(stream(Terrain::DEFAULT_CAPACITY)?),
             name,
@@ -58,6 +64,7 @@ impl World {
             has_demo_caves: false,
             maker: None,
             heightmap: None,
+            damage,
             stream,
             is_demo: false,
             viewpoints: HashMap::new(),
@@ -91,9 +98,9 @@ impl World {
         self.landscape.look().water_level.or(self.landscape.terrain.layout().water_level)
     }
 
-    /// Shrinks the cache to what a device can hold.
+    /// Shrinks the cache to what a device can hold. That starts the terrain anew, so one with edits is left as it is.
     pub fn fit(&mut self, max_tiles: u32) -> hiz_terrain::Result<()> {
-        if max_tiles < Terrain::DEFAULT_CAPACITY {
+        if max_tiles < Terrain::DEFAULT_CAPACITY && self.landscape.terrain.edits().is_empty() {
             self.landscape.terrain = (self.stream)(max_tiles)?;
         }
         Ok(())

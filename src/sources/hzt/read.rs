@@ -34,6 +34,9 @@ async fn exactly(read: &impl AsyncFn(Range<u64>) -> Outcome<Vec<u8>>, offset: u6
 }
 
 impl Reader {
+    /// How the error ends for a tile whose bytes were read, and are wrong.
+    pub const DAMAGED_TILE: &str = "is damaged; bake the file again";
+
     pub async fn new(length: u64, read: impl AsyncFn(Range<u64>) -> Outcome<Vec<u8>>) -> Outcome<Self> {
         ensure!(length > 0, "the file is empty");
         ensure!(length >= HEAD_BYTES, "{}", Fault::CUT_OFF);
@@ -73,7 +76,7 @@ impl Reader {
     pub async fn record(&self, key: TileKey, read: impl AsyncFn(Range<u64>) -> Outcome<Vec<u8>>) -> Outcome<Record> {
         let layout = &self.description.layout;
         ensure!(layout.contains(key), "{key:?} is not in the quadtree");
-        let damaged = || fault!("tile {},{} of level {} is damaged; bake the file again", key.x, key.z, key.level);
+        let damaged = || fault!("tile {},{} of level {} {}", key.x, key.z, key.level, Self::DAMAGED_TILE);
         let number = entry_number(layout, key);
 
         let (piece, within) = (ENTRY_BYTES * number / PIECE_BYTES, (ENTRY_BYTES * number % PIECE_BYTES) as usize);

@@ -17,7 +17,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 pub use self::output::{tell, write_route};
-pub use self::shell::{CONTROL_FLOW, KEYS, NO_ADAPTER, Pending, Shell, instance};
+pub use self::shell::{KEYS, NO_ADAPTER, Pending, Shell, display_hertz, instance, is_context_lost};
 use crate::window::WindowArgs;
 
 const EXAMPLES: &str = "\

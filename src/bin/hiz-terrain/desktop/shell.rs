@@ -1,26 +1,34 @@
 //! What the window needs of a desktop: threads to open and save files on, and a folder to write to.
 
+mod new_file;
+mod panels;
+mod unsaved;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::thread::JoinHandle;
 
 use clap::Subcommand;
-use hiz_terrain::{Heightmap, Offscreen, View};
+use hiz_terrain::{Offscreen, View};
+use os_display::Quotable;
 use winit::dpi::{LogicalSize, PhysicalSize};
-use winit::event_loop::{ControlFlow, EventLoop};
+use winit::event::WindowEvent;
+use winit::event_loop::EventLoop;
 use winit::window::{Window, WindowAttributes};
 
+use self::new_file::NewFile;
+use self::panels::Panels;
+use self::unsaved::Unsaved;
 use super::input::InputArgs;
-use super::output::{write_png, write_route};
+use super::output::{tell, write_png, write_route};
 use crate::Result;
 use crate::args::{DrawArgs, usage};
 use crate::flight::route::Key;
-use crate::window::{App, Graphics, Keep, Trip, Viewer, WindowArgs};
+use crate::window::{App, Exit, Graphics, Keep, Trip, Verdict, Viewer, WindowArgs};
 
 /// The keys of [`Keep`], and the one that quits.
 pub const KEYS: [(&str, &str); 4] =
     [("P", "screenshot"), ("R", "record a route"), ("F2", "save the edited terrain"), ("Esc", "quit")];
-/// Between two frames.
-pub const CONTROL_FLOW: ControlFlow = ControlFlow::Poll;
 
 pub fn run(args: &WindowArgs, input: &InputArgs) -> Result {
     let is_subcommand = |word: &&PathBuf| word.to_str().is_some_and(super::Command::has_subcommand) && !word.exists();
@@ -33,10 +41,17 @@ pub fn run(args: &WindowArgs, input: &InputArgs) -> Result {
         log::debug!("{error}");
         "cannot open a window, as there is no display or its libraries are missing; `hiz-terrain render` needs none"
     })?;
-    let shell = Shell { draw: args.draw.clone(), dropped: Vec::new(), opening: None, saving: None, outcome: Ok(()) };
+    let (dropped, opening, unsaved, panels) = Default::default();
+    let shell = Shell { draw: args.draw.clone(), dropped, opening, unsaved, panels, outcome: Ok(()) };
     let mut app = App::new(viewer, shell, args);
-    events.run_app(&mut app)?;
-    app.shell.outcome
+    let ended = catch_unwind(AssertUnwindSafe(|| events.run_app(&mut app)));
+    // The loop may have ended with no chance to ask, and then the answer that loses nothing is taken.
+    let kept = [app.shell.unsaved.save_and_wait(&mut app.viewer), save_recording(&mut app.viewer)];
+    let ended = ended.unwrap_or_else(|panic| std::panic::resume_unwind(panic)).map_err(Into::into);
+    let mut errors = [app.shell.outcome, ended].into_iter().chain(kept).filter_map(Result::err);
+    let cause = errors.next();
+    errors.for_each(|error| tell(format_args!("error: {error}")));
+    cause.map_or(Ok(()), Err)
 }
 
 /// A result that a page would have to wait for.
@@ -59,19 +74,25 @@ pub async fn instance(descriptor: wgpu::InstanceDescriptor) -> wgpu::Instance {
     wgpu::Instance::new(descriptor)
 }
 
+/// The rate of the display that the window is on, if the system tells it.
+pub fn display_hertz(window: &Window) -> Option<f64> {
+    let millihertz = window.current_monitor()?.refresh_rate_millihertz().filter(|&rate| rate > 0)?;
+    Some(f64::from(millihertz) / 1000.0)
+}
+
+/// Only WebGL loses its context without telling wgpu.
+pub fn is_context_lost() -> bool {
+    false
+}
+
 pub struct Shell {
     draw: DrawArgs,
     /// Files that are dropped together arrive one event at a time.
     dropped: Vec<PathBuf>,
     opening: Option<JoinHandle<hiz_terrain::Result<Trip>>>,
-    saving: Option<JoinHandle<hiz_terrain::Result<PathBuf>>>,
+    unsaved: Unsaved,
+    panels: Panels,
     outcome: Result,
-}
-
-/// The first name of the form `stem-N.extension` that is free in the current folder.
-fn unused_name(stem: &str, extension: &str) -> PathBuf {
-    let mut names = (1..).map(|number| PathBuf::from(format!("{stem}-{number}.{extension}")));
-    names.find(|path| !path.exists()).unwrap_or_default()
 }
 
 fn joined<T>(thread: JoinHandle<hiz_terrain::Result<T>>) -> Result<T> {
@@ -88,22 +109,50 @@ impl Shell {
         }
     }
 
-    pub fn drop_file(&mut self, path: PathBuf) {
-        self.dropped.push(path);
+    /// Takes a dropped file, and the input that is meant for the question or the messages. Returns whether it did.
+    pub fn takes(&mut self, event: &WindowEvent) -> bool {
+        if let WindowEvent::DroppedFile(path) = event {
+            self.dropped.push(path.clone());
+            return true;
+        }
+        self.panels.takes(event)
     }
 
-    /// A terrain that has been opened. Files are read on another thread, so that the old one flies on meanwhile.
-    pub fn poll(&mut self, viewer: &mut Viewer) -> Result<Option<Trip>> {
-        if let Some(saving) = self.saving.take_if(|saving| saving.is_finished()) {
-            viewer.notify(format!("saved {}", joined(saving)?.display()));
+    /// Paints the question and the messages, enlarged by a factor.
+    pub fn paint(&mut self, context: &egui::Context, scale: f32) {
+        self.panels.paint(context, scale);
+    }
+
+    /// A desktop has nothing outside the window to bring up to date.
+    pub fn frame_drawn(&mut self, _: &mut Viewer) {}
+
+    pub fn has_unsaved(&self, trip: &Trip) -> bool {
+        self.unsaved.any_in(trip)
+    }
+
+    /// Whether a thread is at work, so that [`Shell::poll`] is due even while no frame is.
+    pub fn is_busy(&self) -> bool {
+        self.opening.is_some() || self.unsaved.progress().is_some()
+    }
+
+    /// Returns the way to a terrain that has been opened. Files are read on another thread, so that the old terrain
+    /// flies on meanwhile.
+    pub fn poll(&mut self, viewer: &mut Viewer, is_leaving: bool) -> Result<Option<Exit>> {
+        self.unsaved.poll(viewer);
+        viewer.messages.drain(..).for_each(|message| self.panels.add(message));
+        let opening = || self.opening.as_ref().map(|_| "opening…".into());
+        self.panels.status = self.unsaved.progress().or_else(opening);
+        if is_leaving {
+            return Ok(None);
         }
         if self.opening.is_none() && !self.dropped.is_empty() {
-            viewer.notify(format!("opening {}", self.dropped[0].display()));
+            tell(format_args!("opening {}", self.dropped[0].maybe_quote()));
             let (input, draw) =
                 (InputArgs::dropped(std::mem::take(&mut self.dropped)), self.draw.for_another_terrain());
             self.opening = Some(std::thread::Builder::new().spawn(move || Trip::new(input.open()?, &draw))?);
         }
-        self.opening.take_if(|opening| opening.is_finished()).map(joined).transpose()
+        let trip = self.opening.take_if(|opening| opening.is_finished()).map(joined).transpose()?;
+        Ok(trip.map(|trip| Exit::Open(trip.into())))
     }
 
     pub fn keep(&mut self, what: Keep, viewer: &mut Viewer, graphics: &Graphics) -> Result {
@@ -114,30 +163,25 @@ impl Shell {
                 viewer.recording = Some((Default::default(), vec![Key::new(0.0, &viewer.camera())]));
                 Ok(())
             }
-            Keep::Terrain if self.saving.is_some() => Err("the last save is not done yet".into()),
-            Keep::Terrain => {
-                let (world, path) = (&viewer.trip.world, unused_name("edited", "hzt"));
-                let (edits, map, maker) =
-                    (world.landscape.terrain.edits().clone(), world.heightmap.clone(), world.maker.clone());
-                let maker = maker.ok_or("this terrain cannot be saved")?;
-                viewer.trip.known_edits = edits.len();
-                viewer.notify(format!("saving {}", path.display()));
-                let save = move || match map {
-                    Some(map) => map.save(&edits, &path, |_| ()).map(|()| path),
-                    None => Heightmap::save_tiles(&*maker, &edits, &path, |_| ()).map(|()| path),
-                };
-                self.saving = Some(std::thread::Builder::new().spawn(save)?);
-                Ok(())
-            }
+            Keep::Terrain => self.unsaved.save(&viewer.trip),
         }
     }
 
-    /// Before the terrain changes, or the window closes.
-    pub fn leave(&mut self, viewer: &mut Viewer) -> Result {
-        if let Some(saving) = self.saving.take() {
-            viewer.notify(format!("saved {}", joined(saving)?.display()));
+    /// Asks about unsaved edits. It is called until it gives another verdict than to wait.
+    pub fn may_leave(&mut self, viewer: &mut Viewer, exit: &Exit) -> Verdict {
+        let verdict = self.unsaved.judge(&viewer.trip, exit, self.panels.choice.take());
+        let question = (verdict == Verdict::Wait).then(|| self.unsaved.question(&viewer.trip, exit));
+        if let Some(question) = question.as_ref().filter(|_| self.panels.question.is_none()) {
+            tell(&question.title);
         }
-        save_recording(viewer)
+        self.panels.question = question;
+        if verdict == Verdict::Go && matches!(exit, Exit::Open(_)) {
+            self.unsaved = Unsaved::default();
+            self.panels.dismiss();
+            save_recording(viewer).unwrap_or_else(|error| viewer.notify(format!("error: {error}")));
+            viewer.recording = None;
+        }
+        verdict
     }
 
     /// Keeps the first error, to be printed at the end.
@@ -158,17 +202,21 @@ fn screenshot(viewer: &mut Viewer, graphics: &Graphics) -> Result {
     for _ in 0..if settings.cull_from.is_some() { 3 } else { 1 } {
         offscreen.draw(&mut view, landscape, &camera, size, &settings)?;
     }
-    let path = unused_name("screenshot", "png");
-    write_png(&path, size, &offscreen.color()?)?;
-    viewer.notify(format!("saved {} from --camera {}", path.display(), Key::new(0.0, &camera).as_flag()));
+    let (file, pixels) = (NewFile::new("screenshot", "png")?, offscreen.color()?);
+    let written = write_png(&file.temporary(), size, &pixels);
+    let path = file.finish(written.map_err(Into::into))?;
+    viewer.notify(format!("saved {} from --camera {}", path.maybe_quote(), Key::new(0.0, &camera).as_flag()));
     Ok(())
 }
 
+/// If it fails, the recording goes on.
 fn save_recording(viewer: &mut Viewer) -> Result {
-    if let Some((_, keys)) = viewer.recording.take() {
-        let path = unused_name("route", "json");
-        write_route(&path, &keys)?;
-        viewer.notify(format!("saved {0}; fly it with --route {0}", path.display()));
+    if let Some((_, keys)) = &viewer.recording {
+        let file = NewFile::new("route", "json")?;
+        let written = write_route(&file.temporary(), keys);
+        let path = file.finish(written.map_err(Into::into))?;
+        viewer.recording = None;
+        viewer.notify(format!("saved {0}; fly it with --route {0}", path.maybe_quote()));
     }
     Ok(())
 }

@@ -1,10 +1,11 @@
-//! The viewer as a page. `web/page.js` is its other half: the loading indicator, files and the network.
+//! The viewer as a page. The scripts in `web/` are its other half: messages, files, the network and unsaved edits.
 
+mod address;
 mod page;
 mod remote;
+mod save;
 mod shell;
 
-use clap::Parser;
 use hiz_terrain::{Demo, run_job};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::spawn_local;
@@ -12,23 +13,15 @@ use web_time::Instant;
 use winit::event_loop::EventLoop;
 use winit::platform::web::EventLoopExtWebSys;
 
-pub use self::page::tell;
-pub use self::shell::{CONTROL_FLOW, KEYS, NO_ADAPTER, Pending, Shell, instance};
+pub use self::page::{is_context_lost, tell};
+pub use self::shell::{KEYS, NO_ADAPTER, Pending, Shell, display_hertz, instance};
 use crate::Result;
 use crate::args::DrawArgs;
-use crate::window::{App, Trip, Viewer, WindowArgs};
+use crate::window::{App, Trip, Viewer};
 use crate::world::World;
 
 /// Jobs run for so many milliseconds before the page has a turn. One that has begun is finished.
 const JOB_MILLISECONDS: u128 = 6;
-
-/// The address's parameters are the window's flags.
-#[derive(Parser)]
-#[command(no_binary_name = true, disable_help_flag = true)]
-struct Address {
-    #[command(flatten)]
-    window: WindowArgs,
-}
 
 /// A worker loads the same module, so the page starts the viewer itself.
 pub fn main() {
@@ -38,11 +31,13 @@ pub fn main() {
     }
 }
 
-/// Flies over the demo, or over the baked file that `page.js` knows by the name `terrain`.
+/// Flies over the demo, or over the baked file that `files.js` knows by the name `terrain`. `keys` and `values` are
+/// the address's parameters.
 #[wasm_bindgen]
-pub fn start(flags: Vec<String>, terrain: Option<String>) {
+pub fn start(keys: Vec<String>, values: Vec<String>, terrain: Option<String>) {
+    let parameters = keys.into_iter().zip(values).collect();
     spawn_local(run_jobs());
-    spawn_local(async { launch(flags, terrain).await.unwrap_or_else(|error| page::fail(&error.to_string())) });
+    spawn_local(async { launch(parameters, terrain).await.unwrap_or_else(|error| page::fail(&error.to_string())) });
 }
 
 /// Turns files into a baked one. A worker calls it.
@@ -54,7 +49,7 @@ pub fn bake(names: Vec<String>, files: Vec<js_sys::Uint8Array>) -> std::result::
 
 /// With no special headers a page has no shared memory, and so no threads.
 async fn run_jobs() {
-    loop {
+    while !page::has_failed() {
         let (start, mut is_busy) = (Instant::now(), true);
         while is_busy && start.elapsed().as_millis() < JOB_MILLISECONDS {
             is_busy = run_job();
@@ -63,14 +58,15 @@ async fn run_jobs() {
     }
 }
 
-async fn launch(flags: Vec<String>, terrain: Option<String>) -> Result {
-    let Address { window: args } = Address::try_parse_from(flags).map_err(|error| {
-        let message = error.to_string().replace("--", "");
-        format!("in the address: {}", message.lines().next().unwrap_or_default().trim_start_matches("error: "))
-    })?;
+async fn launch(parameters: Vec<(String, String)>, terrain: Option<String>) -> Result {
+    let args = match address::parse(&parameters) {
+        // The user has dropped a file on the message about this very address.
+        Err(_) if terrain.as_ref().is_some_and(|name| !page::is_remote(name)) => address::parse(&[])?,
+        other => other?,
+    };
     let settings = args.settings()?;
-    let world = match terrain {
-        Some(name) => remote::open(name).await?,
+    let world = match &terrain {
+        Some(name) => remote::open(name.clone()).await?,
         None => {
             let mut world = World::demo(std::sync::Arc::new(Demo::new()?))?;
             world.landscape.set_plants(hiz_terrain::PlantKind::natural())?;
@@ -84,6 +80,7 @@ async fn launch(flags: Vec<String>, terrain: Option<String>) -> Result {
 
 /// Waits for the roots without holding up the page.
 async fn trip(mut world: World, draw: &DrawArgs) -> hiz_terrain::Result<Trip> {
+    world.damage.tolerate();
     while world.landscape.terrain.is_loading() {
         page::take_turn(false).await;
         world.landscape.terrain.update()?;

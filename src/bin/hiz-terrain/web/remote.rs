@@ -16,7 +16,7 @@ struct Remote {
     answers: Arc<Answers>,
 }
 
-/// Without what `page.js` puts before it to tell files apart.
+/// Without what `files.js` puts before it to tell files apart.
 fn shown(name: &str) -> &str {
     name.rsplit('/').next().unwrap_or(name)
 }

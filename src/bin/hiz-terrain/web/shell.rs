@@ -4,20 +4,19 @@ use std::cell::Cell;
 use std::rc::Rc;
 
 use hiz_terrain::Cull;
-use winit::event_loop::ControlFlow;
+use winit::event::WindowEvent;
 use winit::platform::web::WindowAttributesExtWebSys;
 use winit::window::{Window, WindowAttributes};
 
-use super::{page, remote};
+use super::{address, page, remote, save};
 use crate::Result;
-use crate::args::{DrawArgs, mode_name};
+use crate::args::DrawArgs;
 use crate::flight::route::Key;
-use crate::window::{Graphics, Keep, Trip, Viewer};
+use crate::flight::spot::Spot;
+use crate::window::{Exit, Graphics, Keep, Trip, Verdict, Viewer};
 
-/// A page writes no files, and does not quit.
-pub const KEYS: [(&str, &str); 1] = [("touch", "one finger looks, two fly")];
-/// The browser calls for each frame.
-pub const CONTROL_FLOW: ControlFlow = ControlFlow::Wait;
+/// A page does not quit, and saves nothing but the terrain.
+pub const KEYS: [(&str, &str); 2] = [("F2", "download the edited terrain"), ("touch", "one finger looks, two fly")];
 pub const NO_ADAPTER: &str = "this browser has neither WebGPU nor WebGL2, or they are turned off";
 
 /// A result that the page waits for between frames.
@@ -42,50 +41,108 @@ pub async fn instance(mut descriptor: wgpu::InstanceDescriptor) -> wgpu::Instanc
     wgpu::util::new_instance_with_webgpu_detection(descriptor).await
 }
 
+pub fn display_hertz(_: &Window) -> Option<f64> {
+    page::display_hertz()
+}
+
+/// The page shows the messages and asks the question itself, so that both still work when nothing can be drawn.
 pub struct Shell {
     draw: DrawArgs,
     opening: Option<(String, Pending<hiz_terrain::Result<Trip>>)>,
+    /// The name of the terrain that was last offered as an [`Exit`].
+    offered: String,
+    /// The greatest number of an edit that the page has been sent, and the revision that it has.
+    sent: (u64, Option<u64>),
 }
 
 impl Shell {
     pub fn new(draw: &DrawArgs) -> Self {
-        Self { draw: draw.for_another_terrain(), opening: None }
+        Self { draw: draw.for_another_terrain(), opening: None, offered: String::new(), sent: (0, None) }
     }
 
     pub fn window(&self) -> WindowAttributes {
-        Window::default_attributes().with_canvas(Some(page::canvas()))
+        Window::default_attributes().with_canvas(Some(page::new_canvas()))
     }
 
-    /// The page takes dropped files itself, as a browser gives no paths.
-    pub fn drop_file(&mut self, _: std::path::PathBuf) {}
+    /// The page's own elements take their input, and dropped files, before the canvas sees any.
+    pub fn takes(&mut self, _: &WindowEvent) -> bool {
+        false
+    }
 
-    /// Keeps the page up to date, and returns a terrain that has been opened.
-    pub fn poll(&mut self, viewer: &mut Viewer) -> Result<Option<Trip>> {
-        let (camera, is_loading) = (Key::new(0.0, &viewer.camera()).as_flag(), viewer.is_loading());
+    /// The page's own elements lie over the canvas.
+    pub fn paint(&mut self, _: &egui::Context, _: f32) {}
+
+    /// Keeps the address and the loading indicator up to date.
+    pub fn frame_drawn(&mut self, viewer: &mut Viewer) {
         let stats = viewer.view.stats();
-        if stats.cull != Cull::Auto {
-            page::show(&camera, &mode_name(stats.cull), &viewer.adapter, stats.is_settled && !is_loading);
+        if stats.cull != Cull::Auto && !page::has_failed() {
+            page::show(&address::of_view(viewer), &viewer.adapter, stats.is_settled && !viewer.is_loading());
         }
-        if let Some(name) = page::take_opened().map_err(|thrown| page::message_of(&thrown))? {
-            let (own, draw) = (name.clone(), self.draw.clone());
+    }
+
+    /// The page shows that with a button, and a canvas has no title to mark.
+    pub fn has_unsaved(&self, _: &Trip) -> bool {
+        false
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.opening.is_some()
+    }
+
+    /// Sends the page what it lacks of the edits. Their numbers rise, so those that it has come first.
+    fn send_edits(&mut self, Trip { brush, .. }: &Trip) {
+        let (newest, revision) = self.sent;
+        if brush.revision() != revision {
+            let kept = brush.edits.partition_point(|&(number, _)| number <= newest);
+            let added: Vec<_> = brush.edits[kept..].iter().flat_map(|(_, edit)| save::encode(edit)).collect();
+            let number = brush.revision().unwrap_or(0);
+            page::edited(kept * save::NUMBERS, &added, number as f64);
+            self.sent = (newest.max(number), brush.revision());
+        }
+    }
+
+    /// Returns the way to a terrain that has been opened.
+    pub fn poll(&mut self, viewer: &mut Viewer, is_leaving: bool) -> Result<Option<Exit>> {
+        if page::has_failed() {
+            return Ok(Some(Exit::Quit));
+        }
+        self.send_edits(&viewer.trip);
+        viewer.messages.drain(..).for_each(|message| page::say(&message));
+        if is_leaving {
+            return Ok(None);
+        }
+        if self.opening.is_none()
+            && let Some(name) = page::take_opened()
+        {
+            let (own, mut draw) = (name.clone(), self.draw.clone());
+            // Only a new version of the file on show comes from the server.
+            if page::is_remote(&name) {
+                draw.camera.extend(Key::new(0.0, &viewer.camera()).as_flag().parse::<Spot>());
+            }
             self.opening =
                 Some((name, Pending::new(async move { super::trip(remote::open(own).await?, &draw).await })));
         }
-        let Some((name, trip)) = self.opening.as_mut().and_then(|(name, trip)| Some((name.clone(), trip.take()?)))
-        else {
-            return Ok(None);
-        };
-        self.opening = None;
-        page::opened(trip.is_ok().then_some(&name));
-        Ok(Some(trip?))
+        let Some(trip) = self.opening.as_mut().and_then(|(_, trip)| trip.take()) else { return Ok(None) };
+        self.offered = self.opening.take().map(|(name, _)| name).unwrap_or_default();
+        Ok(Some(Exit::Open(trip.inspect_err(|_| page::opened(&self.offered, false))?.into())))
     }
 
+    /// The page takes the key that saves the terrain itself.
     pub fn keep(&mut self, _: Keep, _: &mut Viewer, _: &Graphics) -> Result {
-        Err("only the desktop program writes files".into())
+        Err("only the desktop program saves screenshots and routes".into())
     }
 
-    pub fn leave(&mut self, _: &mut Viewer) -> Result {
-        Ok(())
+    /// The page's copy of the edits outlives the viewer, so only another terrain needs the question.
+    pub fn may_leave(&mut self, viewer: &mut Viewer, exit: &Exit) -> Verdict {
+        self.send_edits(&viewer.trip);
+        let Exit::Open(_) = exit else { return Verdict::Go };
+        let Some(may_open) = page::may_open(&self.offered) else { return Verdict::Wait };
+        page::opened(&self.offered, may_open);
+        if !may_open {
+            return Verdict::Stay;
+        }
+        self.sent = (0, None);
+        Verdict::Go
     }
 
     pub fn fail(&mut self, error: Box<dyn std::error::Error>) {

@@ -28,12 +28,21 @@ pub struct Brush {
     held: Option<f64>,
     /// How many edits there were before each drag.
     drags: Vec<usize>,
+    /// The edits that have not been undone. Each has a number that is greater than any given before.
+    pub edits: Vec<(u64, Edit)>,
+    last_number: u64,
 }
 
 impl Brush {
     pub fn new(terrain: &Terrain) -> Self {
         let radius = 16.0 * DVec2::from(terrain.layout().spacing).max_element();
-        Self { kind: None, radius, material: Material::Sand, aim: None, held: None, drags: Vec::new() }
+        let (kind, aim, held, drags, edits, last_number) = Default::default();
+        Self { kind, radius, material: Material::Sand, aim, held, drags, edits, last_number }
+    }
+
+    /// A number for the edits as they are now, or `None` without any. Only the same edits have the same number.
+    pub fn revision(&self) -> Option<u64> {
+        self.edits.last().map(|&(number, _)| number)
     }
 
     pub fn next_kind(&mut self) {
@@ -93,13 +102,20 @@ impl Brush {
         };
         let mut edit = Edit::new(tool, aim.xz().into(), self.radius);
         (edit.hardness, edit.strength) = (hardness, strength);
-        landscape.edit(&edit)
+        let outcome = landscape.edit(&edit);
+        // An edit that fails on a resident tile is in the terrain's list all the same.
+        if landscape.terrain.edits().len() > self.edits.len() {
+            self.last_number += 1;
+            self.edits.push((self.last_number, edit));
+        }
+        outcome
     }
 
     /// Takes back the last drag.
     pub fn undo(&mut self, landscape: &mut Landscape) -> Result<()> {
         self.held = None;
         let count = self.drags.pop().map_or(0, |before| landscape.terrain.edits().len() - before);
+        self.edits.truncate(self.edits.len().saturating_sub(count));
         landscape.undo(count).map(drop)
     }
 
@@ -144,6 +160,6 @@ mod tests {
         brush.undo(&mut landscape).unwrap();
         assert_eq!(height(&mut landscape), after_drags[0]);
         (0..2).for_each(|_| brush.undo(&mut landscape).unwrap());
-        assert_eq!(height(&mut landscape), 10.0);
+        assert_eq!((height(&mut landscape), brush.revision()), (10.0, None));
     }
 }

@@ -31,7 +31,7 @@ pub const KEYS: [(&str, &str); 17] = [
     ("H", "hide this"),
 ];
 
-const DEGREES_PER_PIXEL: f64 = 0.15;
+const DEGREES_PER_POINT: f64 = 0.15;
 /// No hand moves a mouse this far in one report. Virtual machines send positions where deltas belong.
 const MAX_RAW_DELTA: f64 = 500.0;
 
@@ -132,28 +132,32 @@ impl Controls {
                 self.is_dragging = state.is_pressed();
                 self.motion.takes_over |= state.is_pressed();
             }
-            WindowEvent::CursorMoved { position, .. } => self.cursor_moved(DVec2::new(position.x, position.y)),
+            WindowEvent::CursorMoved { position, .. } => {
+                self.cursor_moved(DVec2::new(position.x, position.y), window.scale_factor());
+            }
             WindowEvent::MouseWheel { delta, .. } => {
                 self.motion.takes_over = true;
                 self.motion.wheel_clicks += match delta {
                     MouseScrollDelta::LineDelta(_, lines) => lines.into(),
-                    MouseScrollDelta::PixelDelta(pixels) => pixels.y / 50.0,
+                    MouseScrollDelta::PixelDelta(pixels) => pixels.y / window.scale_factor() / 50.0,
                 };
             }
-            WindowEvent::Focused(false) => {
-                self.held.clear();
-                (self.is_dragging, self.is_brushing) = (false, false);
-                self.hold_mouse(window, false);
-            }
+            WindowEvent::Focused(false) => self.let_go(window),
             _ => {}
         }
         None
     }
 
+    /// Forgets the keys, buttons and fingers that are down, and frees the mouse.
+    pub fn let_go(&mut self, window: &Window) {
+        self.hold_mouse(window, false);
+        *self = Self { cursor: self.cursor, ..Self::default() };
+    }
+
     /// Dragging goes by the cursor's position, which every platform reports truly, and needs no lock.
-    fn cursor_moved(&mut self, position: DVec2) {
+    fn cursor_moved(&mut self, position: DVec2, pixels_per_point: f64) {
         if let Some(last) = self.cursor.replace(position).filter(|_| self.is_dragging) {
-            self.look(position - last);
+            self.look((position - last) / pixels_per_point);
         }
     }
 
@@ -163,8 +167,8 @@ impl Controls {
         }
     }
 
-    fn look(&mut self, pixels: DVec2) {
-        self.motion.look += pixels * DVec2::new(DEGREES_PER_PIXEL, -DEGREES_PER_PIXEL);
+    fn look(&mut self, points: DVec2) {
+        self.motion.look += points * DVec2::new(DEGREES_PER_POINT, -DEGREES_PER_POINT);
         self.motion.takes_over = true;
     }
 
@@ -246,12 +250,19 @@ mod tests {
     fn dragging_looks_round_even_where_raw_deltas_are_positions() {
         for holds_mouse in [false, true] {
             let mut controls = Controls { holds_mouse, ..Controls::default() };
-            controls.cursor_moved(DVec2::new(400.0, 300.0));
+            controls.cursor_moved(DVec2::new(400.0, 300.0), 1.0);
             controls.raw_motion(DVec2::new(20_480.0, 27_306.0));
             controls.is_dragging = true;
-            controls.cursor_moved(DVec2::new(500.0, 300.0));
+            controls.cursor_moved(DVec2::new(500.0, 300.0), 1.0);
             controls.raw_motion(DVec2::new(25_600.0, 27_306.0));
             assert_eq!(controls.take_motion([800, 600]).look, DVec2::new(15.0, 0.0));
         }
+    }
+
+    #[test]
+    fn a_drag_turns_the_view_as_far_on_a_dense_display() {
+        let mut controls = Controls { is_dragging: true, ..Controls::default() };
+        [800.0, 1000.0].into_iter().for_each(|x| controls.cursor_moved(DVec2::new(x, 600.0), 2.0));
+        assert_eq!(controls.take_motion([1600, 1200]).look, DVec2::new(15.0, 0.0));
     }
 }

@@ -2,6 +2,9 @@
 //!
 //! It steps down a ladder while frames are slow. With vsync, spare time cannot be seen, so it finds it by trying the
 //! rung above; each try that fails makes it wait four times as long for the next, so the picture does not flicker.
+//!
+//! It never aims above the display's rate. Where that is not reported, or has changed, the ladder shows it: the lowest
+//! rung is then no faster than one above.
 
 /// A factor on the pixel error, in pixels as drawn, and the share of the window's width and height that is drawn.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -26,11 +29,21 @@ const LADDER: [(f64, f64); 10] = [
 /// A verdict takes this many seconds and frames. It goes by the median, so a hitch changes nothing.
 const WINDOW: (f64, usize) = (0.4, 5);
 const FIRST_PATIENCE: f64 = 3.0;
+/// No display takes more seconds for a frame than this.
+const SLOWEST_DISPLAY: f64 = 1.0 / 23.0;
+/// Two frame times count as the same within this share.
+const SAME_TIME: f64 = 0.06;
 
 #[derive(Debug)]
 pub struct Governor {
     /// Seconds a frame; `None` when it is off.
-    budget: Option<f64>,
+    target: Option<f64>,
+    /// The display's rate, as it was last reported.
+    display_hertz: Option<f64>,
+    /// Seconds that the display takes for a frame, as reported or as seen since. Zero if that is not known.
+    display_seconds: f64,
+    /// The rung from which stepping down has gained nothing, and its frame time.
+    plateau: Option<(usize, f64)>,
     rung: usize,
     frames: Vec<f64>,
     /// Seconds within the budget on this rung.
@@ -43,17 +56,33 @@ pub struct Governor {
 
 impl Governor {
     pub fn new(target_fps: f64) -> Self {
-        let budget = (target_fps > 0.0).then(|| 1.0 / target_fps);
-        Self { budget, rung: 0, frames: Vec::new(), calm: 0.0, patience: FIRST_PATIENCE, is_trying: false }
+        Self {
+            target: (target_fps > 0.0).then(|| 1.0 / target_fps),
+            display_hertz: None,
+            display_seconds: 0.0,
+            plateau: None,
+            rung: 0,
+            frames: Vec::new(),
+            calm: 0.0,
+            patience: FIRST_PATIENCE,
+            is_trying: false,
+        }
     }
 
     /// No quality is low enough to outrun the display.
     pub fn limit_to(&mut self, display_hertz: f64) {
-        self.budget = self.budget.map(|budget| budget.max(1.0 / display_hertz));
+        if self.display_hertz.replace(display_hertz) != Some(display_hertz) {
+            self.display_seconds = display_hertz.recip();
+        }
+    }
+
+    /// Seconds a frame.
+    fn budget(&self) -> Option<f64> {
+        self.target.map(|target| target.max(self.display_seconds))
     }
 
     pub fn target_fps(&self) -> Option<f64> {
-        self.budget.map(f64::recip)
+        self.budget().map(f64::recip)
     }
 
     pub fn quality(&self) -> Quality {
@@ -62,16 +91,28 @@ impl Governor {
     }
 
     pub fn observe(&mut self, frame_seconds: f64) {
-        let Some(budget) = self.budget else { return };
+        let Some(budget) = self.budget() else { return };
         self.frames.push(frame_seconds);
         let elapsed: f64 = self.frames.iter().sum();
         if elapsed < WINDOW.0 || self.frames.len() < WINDOW.1 {
             return;
         }
         self.frames.sort_by(f64::total_cmp);
-        let load = self.frames[self.frames.len() / 2] / budget;
+        let median = self.frames[self.frames.len() / 2];
+        let (load, plateau) = (median / budget, self.plateau.take());
         self.frames.clear();
+        if median < 0.85 * self.display_seconds {
+            self.display_seconds = median;
+        }
         if load > 1.15 {
+            let is_same = |&(_, seconds): &(usize, f64)| (median / seconds - 1.0).abs() < SAME_TIME;
+            let (from, seconds) = plateau.filter(is_same).unwrap_or((self.rung, median));
+            // A GPU that is the limit gets its frames done a whole refresh sooner within three rungs.
+            if self.rung == LADDER.len() - 1 && from + 3 <= self.rung && seconds <= SLOWEST_DISPLAY {
+                (self.display_seconds, self.rung, self.calm, self.is_trying) = (seconds, from, 0.0, false);
+                return;
+            }
+            self.plateau = Some((from, seconds));
             let failed_try = std::mem::take(&mut self.is_trying);
             self.patience *= if failed_try { 4.0 } else { 1.0 };
             let rungs = if failed_try { 1 } else { (load.log2() as usize).max(1) };
@@ -92,11 +133,15 @@ impl Governor {
 mod tests {
     use super::*;
 
-    /// Flies under vsync at 60 Hz on a GPU that needs `full` seconds at full quality. Returns how often the rung changed.
     fn fly(governor: &mut Governor, seconds: f64, full: f64) -> usize {
+        fly_at(60.0, governor, seconds, full)
+    }
+
+    /// Flies under vsync on a GPU that needs `full` seconds at full quality. Returns how often the rung changed.
+    fn fly_at(hertz: f64, governor: &mut Governor, seconds: f64, full: f64) -> usize {
         let (mut clock, mut changes) = (0.0, 0);
         while clock < seconds {
-            let (rung, frame) = (governor.rung, (full * 0.7f64.powi(governor.rung as i32) * 60.0).ceil() / 60.0);
+            let (rung, frame) = (governor.rung, (full * 0.7f64.powi(governor.rung as i32) * hertz).ceil() / hertz);
             governor.observe(frame);
             clock += frame;
             changes += usize::from(governor.rung != rung);
@@ -122,5 +167,24 @@ mod tests {
         governor.limit_to(30.0);
         assert_eq!(fly(&mut governor, 5.0, 0.03), 0);
         assert_eq!(fly(&mut Governor::new(0.0), 60.0, 1.0), 0);
+    }
+
+    #[test]
+    fn it_follows_a_display_that_does_not_report_its_rate() {
+        for hertz in [24.0, 30.0, 50.0] {
+            let mut governor = Governor::new(60.0);
+            fly_at(hertz, &mut governor, 10.0, 0.01);
+            assert_eq!((governor.rung, governor.target_fps().map(f64::round)), (0, Some(hertz)));
+            assert_eq!(fly_at(hertz, &mut governor, 100.0, 0.01), 0);
+            fly(&mut governor, 2.0, 0.01);
+            assert_eq!(governor.target_fps().map(f64::round), Some(60.0));
+        }
+    }
+
+    #[test]
+    fn a_slow_gpu_is_not_taken_for_a_slow_display() {
+        let mut governor = Governor::new(60.0);
+        fly(&mut governor, 100.0, 0.7);
+        assert_eq!((governor.rung, governor.target_fps().map(f64::round)), (LADDER.len() - 1, Some(60.0)));
     }
 }

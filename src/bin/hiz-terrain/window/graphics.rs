@@ -107,6 +107,9 @@ impl Graphics {
 
     /// Whether the device or the surface is gone, so that all this must be made again.
     pub fn is_lost(&self) -> bool {
+        if platform::is_context_lost() {
+            return true;
+        }
         self.device.poll(wgpu::PollType::Poll).ok();
         self.lost.load(Ordering::Relaxed)
     }
@@ -175,6 +178,14 @@ impl Graphics {
         };
         let color = if samples > 1 { sized(&mut self.samples, format, drawn_to, samples) } else { picture.clone() };
         [picture, color, sized(&mut self.depth, Renderer::DEPTH_FORMAT, self.renderer.depth_usage(samples), samples)]
+    }
+
+    /// Fills the surface with black, for a frame that has no picture.
+    pub fn clear(encoder: &mut wgpu::CommandEncoder, view: &wgpu::TextureView) {
+        let ops = wgpu::Operations { load: wgpu::LoadOp::Clear(wgpu::Color::BLACK), store: wgpu::StoreOp::Store };
+        let color_attachments =
+            &[Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops })];
+        encoder.begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments, ..Default::default() });
     }
 
     /// Stretches a picture over the surface, unless it was drawn there.

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use egui::{Align2, Color32, RichText, vec2};
 
 use super::controls::KEYS;
-use crate::platform;
+use crate::platform::{self, Shell};
 
 /// The points that the HUD needs. In a smaller window it shrinks, as far as it can still be read.
 const ROOM: egui::Vec2 = vec2(720.0, 640.0);
@@ -26,7 +26,6 @@ pub struct Readout<'a> {
 /// All that is drawn over a frame.
 pub struct Overlay<'a> {
     pub readout: Option<Readout<'a>>,
-    pub notice: Option<&'a str>,
     /// The brush's, from 0 to 1 across and down the picture.
     pub outline: Vec<glam::Vec2>,
 }
@@ -66,10 +65,11 @@ impl Painter {
         device: &wgpu::Device,
         queue: &wgpu::Queue,
         size: [u32; 2],
-        zoom: f32,
-        Overlay { readout, notice, outline }: &Overlay,
+        display_zoom: f32,
+        Overlay { readout, outline }: &Overlay,
+        shell: &mut Shell,
     ) -> Shapes {
-        let zoom = zoom.min((size[0] as f32 / ROOM.x).min(size[1] as f32 / ROOM.y)).max(0.7);
+        let zoom = display_zoom.min((size[0] as f32 / ROOM.x).min(size[1] as f32 / ROOM.y)).max(0.7);
         let points = vec2(size[0] as f32, size[1] as f32) / zoom;
         let mut input = egui::RawInput {
             screen_rect: Some(egui::Rect::from_min_size(egui::Pos2::ZERO, points)),
@@ -85,12 +85,7 @@ impl Painter {
                     panel(ui, "keys", Align2::RIGHT_TOP, |ui| table(ui, 0, KEYS.into_iter().chain(platform::KEYS)));
                 }
             }
-            if let Some(notice) = notice {
-                panel(ui, "notice", Align2::CENTER_BOTTOM, |ui| {
-                    ui.set_max_width((points.x - 40.0).max(100.0));
-                    ui.label(RichText::new(*notice).color(Color32::WHITE).size(15.0));
-                });
-            }
+            shell.paint(ui.ctx(), display_zoom / zoom);
         });
         for (id, deltas) in output.textures_delta.set.drain() {
             deltas.iter().for_each(|delta| self.renderer.update_texture(device, queue, id, delta));

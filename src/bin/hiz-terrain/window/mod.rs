@@ -15,19 +15,22 @@ use std::time::Duration;
 use hiz_terrain::Settings;
 use web_time::Instant;
 use winit::application::ApplicationHandler;
-use winit::event::{DeviceEvent, DeviceId, WindowEvent};
+use winit::event::{DeviceEvent, DeviceId, StartCause, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, ControlFlow};
 use winit::window::{Window, WindowId};
 
 pub use self::controls::Keep;
 use self::controls::{Command, Controls};
 pub use self::graphics::Graphics;
+use self::hud::Overlay;
+#[cfg(target_family = "wasm")]
+pub use self::viewer::rounded_hour;
 pub use self::viewer::{Trip, Viewer};
 use crate::Result;
 use crate::args::{CullArg, DrawArgs, within};
-use crate::platform::{CONTROL_FLOW, Pending, Shell};
+use crate::platform::{self, Pending, Shell};
 
-/// How often a window that cannot be drawn looks again.
+/// How often a window that is not being drawn looks again.
 const IDLE: Duration = Duration::from_millis(50);
 /// How long a lost device may stay away, as after sleep, before the program gives up.
 const RECOVERY: Duration = Duration::from_secs(10);
@@ -56,22 +59,41 @@ impl WindowArgs {
     }
 }
 
+/// A way to leave a terrain. Each drops its edits, so each needs [`Shell::may_leave`].
+pub enum Exit {
+    Quit,
+    Open(Box<Trip>),
+    /// Nothing more can be drawn, for this reason.
+    Fail(#[cfg_attr(target_family = "wasm", expect(dead_code, reason = "a page is told at once"))] String),
+}
+
+/// Whether an [`Exit`] may be taken.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Verdict {
+    Go,
+    Stay,
+    /// The user has yet to answer, or a save to finish.
+    Wait,
+}
+
 pub struct App {
     pub shell: Shell,
-    viewer: Viewer,
+    pub viewer: Viewer,
     controls: Controls,
     window: Option<Arc<Window>>,
     graphics: Option<Graphics>,
     coming: Option<Pending<Result<Graphics>>>,
     /// When the device was lost, until a frame is drawn again.
     lost_since: Option<Instant>,
+    /// The exit that waits for its verdict.
+    leaving: Option<Exit>,
     is_idle: bool,
     frames_left: Option<u32>,
 }
 
 impl App {
     pub fn new(viewer: Viewer, shell: Shell, args: &WindowArgs) -> Self {
-        let (window, graphics, coming, lost_since, controls) = Default::default();
+        let (window, graphics, coming, lost_since, leaving, controls) = Default::default();
         Self {
             shell,
             viewer,
@@ -80,19 +102,35 @@ impl App {
             graphics,
             coming,
             lost_since,
+            leaving,
             is_idle: false,
             frames_left: args.draw.frames,
         }
     }
 
+    fn open_window(&mut self, events: &ActiveEventLoop) -> Result {
+        let window = events.create_window(self.shell.window().with_title("hiz-terrain"))?;
+        self.window.insert(Arc::new(window)).request_redraw();
+        Ok(())
+    }
+
+    fn drop_graphics(&mut self) {
+        self.viewer.detach();
+        self.graphics = None;
+    }
+
     /// Replaces a device that is lost, and takes in one that has come.
     fn renew_graphics(&mut self, events: &ActiveEventLoop, window: &Arc<Window>) -> Result {
-        if let Some(graphics) = self.graphics.take_if(|graphics| graphics.is_lost()) {
+        if self.graphics.as_ref().is_some_and(Graphics::is_lost) {
             self.viewer.notify("the graphics device was lost; rebuilding from the tiles in memory");
             self.lost_since.get_or_insert_with(Instant::now);
             // A window has one swap chain, so the old one must go first.
-            self.viewer.detach();
-            drop(graphics);
+            self.drop_graphics();
+            // A canvas keeps its context for good, even one that the browser never restores.
+            if platform::is_context_lost() {
+                self.controls.let_go(window);
+                return self.open_window(events);
+            }
         }
         if self.graphics.is_some() {
             return Ok(());
@@ -101,7 +139,7 @@ impl App {
         let Some(result) = self.coming.get_or_insert_with(start).take() else { return Ok(()) };
         self.coming = None;
         match (result, self.lost_since) {
-            (Ok(graphics), None) => self.viewer.attach(self.graphics.insert(graphics), window)?,
+            (Ok(graphics), None) => self.viewer.attach(self.graphics.insert(graphics))?,
             (Ok(graphics), Some(_)) => self.graphics = Some(graphics),
             (Err(_), Some(since)) if since.elapsed() < RECOVERY => {}
             (Err(error), _) => return Err(error),
@@ -117,59 +155,108 @@ impl App {
             self.is_idle = false;
             return Ok(());
         }
-        match self.shell.poll(&mut self.viewer) {
-            Ok(Some(trip)) => {
-                self.shell.leave(&mut self.viewer)?;
-                self.viewer.begin(trip, graphics)?;
-            }
-            Ok(None) => {}
-            Err(error) => self.viewer.notify(format!("error: {error}")),
+        if matches!(self.leaving, Some(Exit::Fail(_))) {
+            draw_without_terrain(graphics, window, &mut self.shell);
+            return Ok(graphics.check()?);
         }
-        let drawn = self.viewer.frame(graphics, window, self.controls.take_motion(window.inner_size().into()));
+        let motion = self.controls.take_motion(window.inner_size().into());
+        let drawn = self.viewer.frame(graphics, window, &mut self.shell, motion);
         if graphics.is_lost() {
             return Ok(());
         }
         graphics.check()?;
         if drawn? {
             (self.is_idle, self.lost_since) = (false, None);
+            self.shell.frame_drawn(&mut self.viewer);
             self.frames_left = self.frames_left.map(|frames| frames.saturating_sub(1));
         }
-        if self.frames_left == Some(0) {
-            events.exit();
+        if self.frames_left.take_if(|frames| *frames == 0).is_some() {
+            self.leave(Exit::Quit);
         }
         Ok(())
     }
 
-    fn finish(&mut self, events: &ActiveEventLoop, result: Result) {
-        if let Err(error) = result {
-            self.shell.fail(error);
-            events.exit();
+    /// Starts to leave. The latest exit counts, unless a failure has left no other.
+    fn leave(&mut self, exit: Exit) {
+        if !matches!(self.leaving, Some(Exit::Fail(_))) {
+            self.window.iter().for_each(|window| self.controls.let_go(window));
+            self.leaving = Some(exit);
         }
     }
+
+    /// After one failure the question about edits gets a new device. After a second it cannot be asked.
+    fn check(&mut self, events: &ActiveEventLoop, result: Result) {
+        let Err(error) = result else { return };
+        if matches!(self.leaving, Some(Exit::Fail(_))) {
+            events.exit();
+        }
+        self.lost_since.get_or_insert_with(Instant::now);
+        self.drop_graphics();
+        self.leave(Exit::Fail(error.to_string()));
+        self.shell.fail(error);
+    }
+
+    /// Takes the exit that is waiting, once the shell allows it.
+    fn try_to_leave(&mut self, events: &ActiveEventLoop) -> Result {
+        // A terrain that has been opened needs a device to be fitted to.
+        let is_ready = |exit: &mut Exit| self.graphics.is_some() || !matches!(exit, Exit::Open(_));
+        let Some(exit) = self.leaving.take_if(is_ready) else { return Ok(()) };
+        match (self.shell.may_leave(&mut self.viewer, &exit), exit, &self.graphics) {
+            (Verdict::Wait, exit, _) => self.leaving = Some(exit),
+            (Verdict::Stay, ..) => {}
+            (Verdict::Go, Exit::Open(trip), Some(graphics)) => self.viewer.begin(*trip, graphics)?,
+            (Verdict::Go, ..) => events.exit(),
+        }
+        Ok(())
+    }
+}
+
+/// Draws only what the shell paints.
+fn draw_without_terrain(graphics: &mut Graphics, window: &Window, shell: &mut Shell) {
+    let Some(surface) = graphics.acquire(window) else { return };
+    let (size, zoom) = (graphics.size(), window.scale_factor() as f32);
+    let overlay = Overlay { readout: None, outline: Vec::new() };
+    let shapes = graphics.painter.lay_out(&graphics.device, &graphics.queue, size, zoom, &overlay, shell);
+    let screen = surface.texture.create_view(&Default::default());
+    let mut encoder = graphics.device.create_command_encoder(&Default::default());
+    Graphics::clear(&mut encoder, &screen);
+    graphics.painter.record(&graphics.device, &graphics.queue, &mut encoder, &screen, &shapes);
+    graphics.submit(encoder);
+    window.pre_present_notify();
+    graphics.queue.present(surface);
 }
 
 impl ApplicationHandler for App {
     fn resumed(&mut self, events: &ActiveEventLoop) {
         if self.window.is_none() {
-            let window = events.create_window(self.shell.window().with_title("hiz-terrain"));
-            let result = window.map(|window| self.window.insert(Arc::new(window)).request_redraw());
-            self.finish(events, result.map_err(Into::into));
+            let result = self.open_window(events);
+            self.check(events, result);
         }
     }
 
-    fn window_event(&mut self, events: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
-        let Some(window) = self.window.clone().filter(|_| !events.exiting()) else { return };
+    fn window_event(&mut self, events: &ActiveEventLoop, id: WindowId, event: WindowEvent) {
+        let Some(window) = self.window.clone().filter(|window| window.id() == id && !events.exiting()) else { return };
         match event {
-            WindowEvent::CloseRequested | WindowEvent::Destroyed => events.exit(),
-            WindowEvent::DroppedFile(path) => self.shell.drop_file(path),
+            WindowEvent::CloseRequested => {
+                // A window can be closed from a task bar, where the question would not be seen.
+                if self.shell.has_unsaved(&self.viewer.trip) {
+                    window.set_minimized(false);
+                    window.focus_window();
+                }
+                self.leave(Exit::Quit);
+            }
+            WindowEvent::Destroyed => events.exit(),
             WindowEvent::RedrawRequested => {
                 let result = self.redraw(events, &window);
-                self.finish(events, result);
+                self.check(events, result);
             }
+            event if self.shell.takes(&event) => {}
             event => {
                 let result = match (self.controls.handle(&window, &event), &mut self.graphics) {
-                    (Some(Command::Quit), _) if self.viewer.may_quit() => return events.exit(),
-                    (Some(Command::Quit), _) => Ok(()),
+                    (Some(Command::Quit), _) => {
+                        self.leave(Exit::Quit);
+                        Ok(())
+                    }
                     (Some(Command::Keep(what)), Some(graphics)) => self.shell.keep(what, &mut self.viewer, graphics),
                     (Some(command), Some(graphics)) => self.viewer.obey(command, graphics).map_err(Into::into),
                     _ => Ok(()),
@@ -177,6 +264,9 @@ impl ApplicationHandler for App {
                 result.unwrap_or_else(|error| self.viewer.notify(format!("error: {error}")));
             }
         }
+        // The next key may be waiting already, and what it means depends on whether a question is open.
+        let result = self.try_to_leave(events);
+        self.check(events, result);
     }
 
     fn device_event(&mut self, _: &ActiveEventLoop, _: DeviceId, event: DeviceEvent) {
@@ -185,22 +275,33 @@ impl ApplicationHandler for App {
         }
     }
 
-    fn new_events(&mut self, _: &ActiveEventLoop, _: winit::event::StartCause) {
-        if let Some(window) = &self.window {
-            window.request_redraw();
+    fn new_events(&mut self, _: &ActiveEventLoop, cause: StartCause) {
+        // A request wakes the loop, so one on every waking would keep it from ever sleeping.
+        if matches!(cause, StartCause::ResumeTimeReached { .. }) {
+            self.window.iter().for_each(|window| window.request_redraw());
         }
     }
 
+    /// The loop never polls, because Wayland holds back the frames of a hidden window for as long as it is hidden.
     fn about_to_wait(&mut self, events: &ActiveEventLoop) {
-        events.set_control_flow(if self.is_idle { ControlFlow::wait_duration(IDLE) } else { CONTROL_FLOW });
+        if events.exiting() {
+            return;
+        }
+        match self.shell.poll(&mut self.viewer, self.leaving.is_some()) {
+            Ok(exit) => exit.into_iter().for_each(|exit| self.leave(exit)),
+            Err(error) => self.viewer.notify(format!("error: {error}")),
+        }
+        let result = self.try_to_leave(events);
+        self.check(events, result);
+        if !self.is_idle {
+            self.window.iter().for_each(|window| window.request_redraw());
+        }
+        let looks_again = self.is_idle || self.leaving.is_some() || self.shell.is_busy();
+        events.set_control_flow(if looks_again { ControlFlow::wait_duration(IDLE) } else { ControlFlow::Wait });
     }
 
     fn exiting(&mut self, _: &ActiveEventLoop) {
-        if let Err(error) = self.shell.leave(&mut self.viewer) {
-            self.shell.fail(error);
-        }
         // The surface must not outlive the connection to the display.
-        self.viewer.detach();
-        self.graphics = None;
+        self.drop_graphics();
     }
 }

@@ -6,6 +6,7 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use hiz_terrain::{Camera, Cull, DebugView, Lod, Select, Settings, Sun, Target, View};
+use os_display::Quotable;
 use web_time::Instant;
 use winit::window::Window;
 
@@ -18,10 +19,11 @@ use super::hud::{HISTORY, Overlay, Readout, Section};
 use super::pilot::Pilot;
 use crate::args::{DrawArgs, MODES, PLANT_STAGES, in_mode, mode_name};
 use crate::flight::route::Key;
-use crate::platform::tell;
+use crate::platform::{self, Shell, tell};
 use crate::world::World;
 
-const NOTICE_TIME: Duration = Duration::from_secs(8);
+/// The window may move to another display, or the display change its rate.
+const DISPLAY_TIME: Duration = Duration::from_secs(1);
 /// Counting a million plants for the HUD takes milliseconds, and no one reads faster than this.
 const FIGURES_TIME: Duration = Duration::from_millis(200);
 /// While a key moves the sun.
@@ -31,14 +33,13 @@ const SECONDS_BETWEEN_KEYS: f64 = 0.1;
 /// A terrain, and the camera that flies over it.
 pub struct Trip {
     pub world: World,
-    /// How many edits there were at the last save, or at the last warning that they are not saved.
-    pub known_edits: usize,
     pilot: Pilot,
-    brush: Brush,
+    pub brush: Brush,
 }
 
 impl Trip {
     pub fn new(mut world: World, draw: &DrawArgs) -> hiz_terrain::Result<Self> {
+        world.damage.tolerate();
         let route = world.route(draw)?;
         let passes_caves = world.has_demo_caves && draw.route.is_none() && draw.has_caves();
         let route = if passes_caves { crate::caves::with_caves(&route) } else { route };
@@ -48,7 +49,7 @@ impl Trip {
         if let Some(spot) = start {
             pilot.jump(world.camera_at(spot)?, spot, &world.landscape.terrain);
         }
-        Ok(Self { known_edits: 0, pilot, brush: Brush::new(&world.landscape.terrain), world })
+        Ok(Self { pilot, brush: Brush::new(&world.landscape.terrain), world })
     }
 }
 
@@ -66,7 +67,9 @@ pub struct Viewer {
     frame_seconds: VecDeque<f64>,
     /// The seconds and the keys of the route that is being recorded.
     pub recording: Option<(f64, Vec<Key>)>,
-    notice: Option<(Instant, String)>,
+    /// What the shell has yet to show.
+    pub messages: Vec<String>,
+    display_asked: Option<Instant>,
     shows_hud: bool,
     figures: Option<(Instant, Vec<Section>)>,
     is_still: bool,
@@ -85,7 +88,8 @@ impl Viewer {
             last_frame: None,
             frame_seconds: VecDeque::new(),
             recording: None,
-            notice: None,
+            messages: Vec::new(),
+            display_asked: None,
             shows_hud: !no_hud,
             figures: None,
             is_still: still,
@@ -97,22 +101,7 @@ impl Viewer {
         }
     }
 
-    /// False the first time, if edits would be lost.
-    pub fn may_quit(&mut self) -> bool {
-        let edits = self.trip.world.landscape.terrain.edits().len();
-        let is_safe = edits == 0 || std::mem::replace(&mut self.trip.known_edits, edits) == edits;
-        if !is_safe {
-            self.notify("the edits are not saved: F2 saves them, and Esc again quits");
-        }
-        is_safe
-    }
-
-    pub fn attach(&mut self, graphics: &Graphics, window: &Window) -> hiz_terrain::Result<()> {
-        if let Some(millihertz) =
-            window.current_monitor().and_then(|monitor| monitor.refresh_rate_millihertz()).filter(|&rate| rate > 0)
-        {
-            self.governor.limit_to(f64::from(millihertz) / 1000.0);
-        }
+    pub fn attach(&mut self, graphics: &Graphics) -> hiz_terrain::Result<()> {
         self.adapter = graphics.renderer.adapter_name().into();
         self.show_caveats();
         match graphics.renderer.resolve(&self.settings) {
@@ -126,7 +115,7 @@ impl Viewer {
     /// Shows what was assumed about the terrain, which is on stderr already.
     fn show_caveats(&mut self) {
         if !self.trip.world.caveats.is_empty() {
-            self.notice = Some((Instant::now(), self.trip.world.caveats.join("\n")));
+            self.messages.push(self.trip.world.caveats.join("\n"));
         }
     }
 
@@ -140,14 +129,16 @@ impl Viewer {
         self.settings.cull_from = None;
         trip.world.light(&mut self.settings, &self.draw);
         self.trip = trip;
-        self.notify(format!("opened {}", self.trip.world.name));
+        self.notify(format!("opened {}", self.trip.world.name.maybe_quote()));
         self.show_caveats();
         self.trip.world.fit(graphics.renderer.max_tiles())
     }
 
-    /// Shows a line for a few seconds, and prints it.
+    /// Shows a line until the user dismisses it, and prints it.
     pub fn notify(&mut self, line: impl Into<String>) {
-        tell(&self.notice.insert((Instant::now(), line.into())).1);
+        let line = line.into();
+        tell(&line);
+        self.messages.push(line);
     }
 
     /// Whether tiles or caves are on their way.
@@ -243,7 +234,7 @@ impl Viewer {
         let step = seconds.unwrap_or(0.0).min(0.25);
         self.settings.seconds += if self.is_still { 0.0 } else { step };
         if motion.time != 0.0 {
-            self.settings.sun = Sun::at(self.settings.sun.hour() + HOURS_PER_SECOND * motion.time * step);
+            self.settings.sun = Sun::at(rounded_hour(self.settings.sun.hour() + HOURS_PER_SECOND * motion.time * step));
         }
         self.trip.pilot.advance(step, motion, &self.trip.world.landscape.terrain);
         let (camera, Trip { world, brush, .. }) = (self.camera(), &mut self.trip);
@@ -260,7 +251,17 @@ impl Viewer {
     }
 
     /// Draws and presents a frame. Returns false if the window cannot be drawn to just now.
-    pub fn frame(&mut self, graphics: &mut Graphics, window: &Window, motion: Motion) -> hiz_terrain::Result<bool> {
+    pub fn frame(
+        &mut self,
+        graphics: &mut Graphics,
+        window: &Window,
+        shell: &mut Shell,
+        motion: Motion,
+    ) -> hiz_terrain::Result<bool> {
+        if self.display_asked.is_none_or(|since| since.elapsed() >= DISPLAY_TIME) {
+            self.display_asked = Some(Instant::now());
+            platform::display_hertz(window).into_iter().for_each(|hertz| self.governor.limit_to(hertz));
+        }
         self.advance(motion);
         let Some(surface) = graphics.acquire(window) else {
             self.last_frame = None;
@@ -273,7 +274,11 @@ impl Viewer {
         settings.plant_reach = quality.error_factor.recip();
         settings.pages_per_frame = (f64::from(settings.pages_per_frame) * quality.scale.powi(2)).ceil() as u32;
         let size = graphics.size().map(|side| (f64::from(side) * quality.scale).ceil() as u32);
-        self.trip.world.landscape.update()?;
+        // The roots are in, so what fails here is a block volume, which is then left out.
+        if let Err(error) = self.trip.world.landscape.update() {
+            self.notify(format!("warning: {error}"));
+        }
+        self.messages.extend(self.trip.world.damage.take_warnings());
         graphics.renderer.prepare(&mut self.view, &mut self.trip.world.landscape, &camera, size, &settings)?;
 
         // The CPU cull runs meanwhile.
@@ -281,18 +286,17 @@ impl Viewer {
         if self.shows_hud && self.figures.is_none() {
             self.figures = Some((Instant::now(), self.figures(&settings, size)));
         }
-        let title = format!("{} - cull {} - hiz-terrain", self.trip.world.name, mode_name(self.view.stats().cull));
+        let (mark, cull) = (if shell.has_unsaved(&self.trip) { "*" } else { "" }, mode_name(self.view.stats().cull));
+        let title = format!("{mark}{} - cull {cull} - hiz-terrain", self.trip.world.name);
         let (frame_seconds, target_fps) = (&self.frame_seconds, self.governor.target_fps());
         let sections = self.figures.as_ref().map(|(_, sections)| &sections[..]);
         let readout =
             sections.map(|sections| Readout { title: &self.trip.world.name, sections, frame_seconds, target_fps });
-        let notice =
-            self.notice.as_ref().filter(|(since, _)| since.elapsed() < NOTICE_TIME).map(|(_, line)| line.as_str());
         let clip_from_world = glam::Mat4::from_cols_array_2d(&self.view.clip_from_world().unwrap_or_default());
         let outline = self.trip.brush.outline(&self.trip.world.landscape.terrain, clip_from_world);
-        let overlay = Overlay { readout, notice, outline };
+        let overlay = Overlay { readout, outline };
         let (full_size, zoom) = (graphics.size(), window.scale_factor() as f32);
-        let shapes = graphics.painter.lay_out(&graphics.device, &graphics.queue, full_size, zoom, &overlay);
+        let shapes = graphics.painter.lay_out(&graphics.device, &graphics.queue, full_size, zoom, &overlay, shell);
 
         let screen = surface.texture.create_view(&Default::default());
         let [picture, color, depth] = graphics.targets(&screen, size, settings.samples);
@@ -311,6 +315,11 @@ impl Viewer {
         }
         Ok(true)
     }
+}
+
+/// Rounds the time of day to so few digits that `--time` can repeat it exactly.
+pub fn rounded_hour(hour: f64) -> f64 {
+    (hour.rem_euclid(24.0) * 1e4).round() / 1e4
 }
 
 /// The debug view of a mode's coarse depth, if it has one.
