@@ -1,61 +1,17 @@
 //! Drives the real window under Xvfb with xdotool. `scripts/test` installs both.
 
-use std::io::{BufRead, BufReader};
-use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
+mod desk;
+mod leaving;
 
-use crate::hiz_terrain;
+use std::time::Duration;
 
-/// Ends a process even if the test fails.
-struct Running(Child);
-
-impl Drop for Running {
-    fn drop(&mut self) {
-        self.0.kill().ok();
-        self.0.wait().ok();
-    }
-}
-
-#[track_caller]
-fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
-    let start = Instant::now();
-    loop {
-        if let Some(value) = attempt() {
-            return value;
-        }
-        assert!(start.elapsed() < Duration::from_secs(120), "gave up waiting for {what}");
-        std::thread::sleep(Duration::from_millis(50));
-    }
-}
+use self::desk::{Desk, eventually};
 
 #[test]
 fn the_window_obeys_keys_and_the_mouse_and_survives_resizes_and_a_lost_device() {
-    let xvfb = Command::new("Xvfb")
-        .args(["-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "800x600x24"])
-        .stdout(Stdio::piped())
-        .spawn();
-    let mut xvfb = Running(xvfb.expect("this test needs Xvfb; scripts/test installs it"));
-    let display = format!(":{}", BufReader::new(xvfb.0.stdout.take().unwrap()).lines().next().unwrap().unwrap());
-    let xdotool = |line: &str| {
-        let output = Command::new("xdotool").env("DISPLAY", &display).args(line.split(' ')).output();
-        String::from_utf8(output.expect("this test needs xdotool; scripts/test installs it").stdout)
-            .unwrap()
-            .trim()
-            .to_owned()
-    };
     let folder = tempfile::tempdir().unwrap();
-    let mut command = hiz_terrain(folder.path(), "ISLAND --size 320x200 --cull cpu --shading flat");
-    let mut viewer = Running(command.env("DISPLAY", &display).env_remove("WAYLAND_DISPLAY").spawn().unwrap());
-
-    let window = eventually("the first frame", || xdotool("search --name cull.cpu").lines().next().map(str::to_owned));
-    xdotool(&format!("windowmove {window} 0 0 windowfocus --sync {window} mousemove 100 100"));
-    // The title changes once a frame has been drawn in the new mode.
-    let next_mode = || {
-        let title = || xdotool(&format!("getwindowname {window}"));
-        let before = title();
-        xdotool("key c");
-        eventually("another cull mode", || Some(title()).filter(|title| *title != before && !title.is_empty()))
-    };
+    let desk = Desk::start(folder.path(), "ISLAND --size 320x200 --cull cpu --shading flat");
+    let (window, xdotool, next_mode) = (desk.window, |line: &str| desk.xdotool(line), || desk.next_mode());
     let mut screenshots = 0;
     let mut screenshot = || {
         screenshots += 1;
@@ -104,5 +60,5 @@ fn the_window_obeys_keys_and_the_mouse_and_survives_resizes_and_a_lost_device() 
     assert_eq!(screenshot().dimensions(), (401, 233));
 
     xdotool("key Escape");
-    assert!(eventually("the end", || viewer.0.try_wait().unwrap()).success());
+    assert!(desk.end().success());
 }

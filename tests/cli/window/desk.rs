@@ -1,0 +1,163 @@
+//! A display of a test's own, and the program running on it.
+
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+use std::process::{Child, Command, ExitStatus, Stdio};
+use std::sync::mpsc::{Receiver, channel};
+use std::time::{Duration, Instant};
+
+use x11rb::connection::Connection;
+use x11rb::protocol::Event;
+use x11rb::protocol::xproto::{
+    ClientMessageEvent, ConnectionExt, EventMask, ImageFormat, PropMode, SELECTION_NOTIFY_EVENT, SelectionNotifyEvent,
+    WindowClass,
+};
+use x11rb::rust_connection::RustConnection;
+use x11rb::wrapper::ConnectionExt as _;
+
+use crate::hiz_terrain;
+
+const PATIENCE: Duration = Duration::from_secs(120);
+
+/// Ends a process even if the test fails.
+struct Running(Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        self.0.kill().ok();
+        self.0.wait().ok();
+    }
+}
+
+#[track_caller]
+pub fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
+    let start = Instant::now();
+    loop {
+        if let Some(value) = attempt() {
+            return value;
+        }
+        assert!(start.elapsed() < PATIENCE, "gave up waiting for {what}");
+        std::thread::sleep(Duration::from_millis(50));
+    }
+}
+
+pub struct Desk {
+    viewer: Running,
+    stderr: Receiver<String>,
+    /// The window's id.
+    pub window: u32,
+    server: RustConnection,
+    display: String,
+    _xvfb: Running,
+}
+
+impl Desk {
+    /// Runs the program in a folder that is its home too, and waits for its first frame. It must cull on the CPU.
+    pub fn start(folder: &Path, line: &str) -> Self {
+        let xvfb = Command::new("Xvfb")
+            .args(["-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "800x600x24"])
+            .stdout(Stdio::piped())
+            .spawn();
+        let mut xvfb = Running(xvfb.expect("this test needs Xvfb; scripts/test installs it"));
+        let display = format!(":{}", BufReader::new(xvfb.0.stdout.take().unwrap()).lines().next().unwrap().unwrap());
+        let server = RustConnection::connect(Some(&display)).unwrap().0;
+
+        let mut command = hiz_terrain(folder, line);
+        command.env("DISPLAY", &display).env_remove("WAYLAND_DISPLAY").env("HOME", folder);
+        // Mesa would keep its shaders in that home.
+        command.env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"));
+        let mut viewer = Running(command.stderr(Stdio::piped()).spawn().unwrap());
+        let (lines, (sender, stderr)) = (BufReader::new(viewer.0.stderr.take().unwrap()).lines(), channel());
+        std::thread::spawn(move || {
+            lines.map_while(Result::ok).inspect(|line| eprintln!("{line}")).try_for_each(|line| sender.send(line))
+        });
+
+        let mut desk = Self { viewer, stderr, window: 0, server, display, _xvfb: xvfb };
+        desk.window = eventually("the first frame", || {
+            assert_eq!(desk.viewer.0.try_wait().unwrap(), None);
+            desk.xdotool("search --name cull.cpu").lines().next()?.parse().ok()
+        });
+        desk.xdotool(&format!("windowmove {0} 0 0 windowfocus --sync {0} mousemove 100 100", desk.window));
+        desk
+    }
+
+    pub fn xdotool(&self, line: &str) -> String {
+        let output = Command::new("xdotool").env("DISPLAY", &self.display).args(line.split(' ')).output();
+        let output = output.expect("this test needs xdotool; scripts/test installs it");
+        String::from_utf8(output.stdout).unwrap().trim().to_owned()
+    }
+
+    pub fn title(&self) -> String {
+        self.xdotool(&format!("getwindowname {}", self.window))
+    }
+
+    /// Changes the cull mode, and returns the title once a frame has been drawn in that.
+    pub fn next_mode(&self) -> String {
+        let mode = |title: &str| title.split_once("cull").map(|(_, mode)| mode.to_owned());
+        let before = mode(&self.title());
+        self.xdotool("key c");
+        eventually("another cull mode", || Some(self.title()).filter(|it| mode(it).is_some() && mode(it) != before))
+    }
+
+    /// Waits for the next line on stderr that holds these words.
+    #[track_caller]
+    pub fn says(&self, words: &str) {
+        let mut lines = std::iter::from_fn(|| self.stderr.recv_timeout(PATIENCE).ok());
+        assert!(lines.any(|line| line.contains(words)), "it never said {words:?}");
+    }
+
+    pub fn end(mut self) -> ExitStatus {
+        eventually("the end", || self.viewer.0.try_wait().unwrap())
+    }
+
+    /// The middle of the window's pixels that have this colour, if there are enough for a button.
+    pub fn find(&self, [red, green, blue]: [u8; 3]) -> Option<[usize; 2]> {
+        let size = self.server.get_geometry(self.window).unwrap().reply().unwrap();
+        let image = self.server.get_image(ImageFormat::Z_PIXMAP, self.window, 0, 0, size.width, size.height, !0);
+        let (bytes, width) = (image.unwrap().reply().unwrap().data, usize::from(size.width));
+        let pixels = bytes.chunks(4).enumerate().filter(|(_, pixel)| pixel[..3] == [blue, green, red]);
+        let (count, x, y) = pixels.fold((0, 0, 0), |(count, x, y), (at, _)| (count + 1, x + at % width, y + at / width));
+        (count > 1000).then(|| [x / count, y / count])
+    }
+
+    fn atom(&self, name: &str) -> u32 {
+        self.server.intern_atom(false, name.as_bytes()).unwrap().reply().unwrap().atom
+    }
+
+    fn send(&self, kind: &str, data: [u32; 5]) {
+        let message = ClientMessageEvent::new(32, self.window, self.atom(kind), data);
+        self.server.send_event(false, self.window, EventMask::NO_EVENT, message).unwrap().check().unwrap();
+    }
+
+    /// Sends what a window manager does for the close button.
+    pub fn close(&self) {
+        self.send("WM_PROTOCOLS", [self.atom("WM_DELETE_WINDOW"), 0, 0, 0, 0]);
+    }
+
+    /// Drops a file on the window by the XDND protocol, as a file manager does.
+    pub fn drop_file(&self, path: &Path) {
+        let (server, source, uri_list) = (&self.server, self.server.generate_id().unwrap(), self.atom("text/uri-list"));
+        let root = server.setup().roots[0].root;
+        server.create_window(0, source, root, 0, 0, 1, 1, 0, WindowClass::INPUT_ONLY, 0, &Default::default()).unwrap();
+        server.set_selection_owner(source, self.atom("XdndSelection"), x11rb::CURRENT_TIME).unwrap();
+        self.send("XdndEnter", [source, 5 << 24, uri_list, 0, 0]);
+        self.send("XdndPosition", [source, 0, 0, x11rb::CURRENT_TIME, self.atom("XdndActionCopy")]);
+        let asked = eventually("a request for the file's name", || {
+            std::iter::from_fn(|| server.poll_for_event().unwrap())
+                .find_map(|event| if let Event::SelectionRequest(asked) = event { Some(asked) } else { None })
+        });
+        let uri = format!("file://{}\r\n", path.display());
+        server.change_property8(PropMode::REPLACE, self.window, asked.property, uri_list, uri.as_bytes()).unwrap();
+        let answer = SelectionNotifyEvent {
+            response_type: SELECTION_NOTIFY_EVENT,
+            sequence: 0,
+            time: asked.time,
+            requestor: self.window,
+            selection: asked.selection,
+            target: uri_list,
+            property: asked.property,
+        };
+        server.send_event(false, self.window, EventMask::NO_EVENT, answer).unwrap();
+        self.send("XdndDrop", [source, 0, x11rb::CURRENT_TIME, 0, 0]);
+    }
+}
