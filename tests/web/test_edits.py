@@ -21,7 +21,7 @@ class Edits(SiteCase):
         expect(page.locator("#download")).to_be_visible(timeout=PATIENCE_MS)
 
     def assert_is_raised(self, download: Download) -> None:
-        self.assertGreater(self.info(download, "--probe", "32,32")["probes"][0]["metres"], 5000.05)
+        self.assertGreater(self.info(download, "--probe", "32,32")["probes"][0], 5000.05)
 
     def assert_asks_before_unloading(self, page: Page, closes: bool) -> None:
         asked: list[str] = []
