@@ -106,6 +106,12 @@ impl Desk {
         assert!(lines.any(|line| line.contains(words)), "it never said {words:?}");
     }
 
+    /// Sends the program a signal, such as `INT` for Ctrl+C.
+    pub fn signal(&self, name: &str) {
+        let line = format!("kill -s {name} {}", self.viewer.0.id());
+        assert!(Command::new("sh").args(["-c", &line]).status().unwrap().success());
+    }
+
     pub fn end(mut self) -> ExitStatus {
         eventually("the end", || self.viewer.0.try_wait().unwrap())
     }
@@ -116,7 +122,8 @@ impl Desk {
         let image = self.server.get_image(ImageFormat::Z_PIXMAP, self.window, 0, 0, size.width, size.height, !0);
         let (bytes, width) = (image.unwrap().reply().unwrap().data, usize::from(size.width));
         let pixels = bytes.chunks(4).enumerate().filter(|(_, pixel)| pixel[..3] == [blue, green, red]);
-        let (count, x, y) = pixels.fold((0, 0, 0), |(count, x, y), (at, _)| (count + 1, x + at % width, y + at / width));
+        let (count, x, y) =
+            pixels.fold((0, 0, 0), |(count, x, y), (at, _)| (count + 1, x + at % width, y + at / width));
         (count > 1000).then(|| [x / count, y / count])
     }
 

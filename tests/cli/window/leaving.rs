@@ -1,5 +1,6 @@
 //! Every way out of a terrain with unsaved edits asks first, and no save costs another file.
 
+use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 
 use hiz_terrain::{Heightmap, ReadOptions, TileKey, TileMaker};
@@ -91,7 +92,10 @@ fn escape_the_close_button_and_a_drop_ask_each_time_until_the_edits_are_saved() 
     assert!(desk.end().success());
     assert_eq!(names(folder), ["edited-1.hzt", "edited-2.hzt", "edited-3.hzt", "plain.hzt"]);
     assert_eq!(std::fs::read(folder.join("edited-1.hzt")).unwrap(), b"another's");
-    assert_eq!(["edited-2.hzt", "edited-3.hzt", "plain.hzt"].map(|it| is_raised(&folder.join(it))), [true, true, false]);
+    assert_eq!(
+        ["edited-2.hzt", "edited-3.hzt", "plain.hzt"].map(|it| is_raised(&folder.join(it))),
+        [true, true, false]
+    );
 }
 
 #[test]
@@ -126,6 +130,47 @@ fn the_last_of_the_frames_asks_and_a_destroyed_window_saves() {
     desk.xdotool(&format!("windowclose {}", desk.window));
     desk.says("saved edited-1.hzt");
     assert!(is_raised(&folder.path().join("edited-1.hzt")));
+}
+
+#[test]
+fn a_signal_asks_unless_it_is_the_second_or_nothing_would_be_lost() {
+    let folder = tempfile::tempdir().unwrap();
+    write_plain(&folder.path().join("plain.hzt"));
+    let desk = start(folder.path(), "");
+    desk.signal("TERM");
+    assert_eq!(desk.end().signal(), Some(15));
+
+    let desk = start(folder.path(), "");
+    sculpt(&desk);
+    desk.next_mode();
+    desk.signal("TERM");
+    desk.says(QUIT);
+    desk.xdotool("key Escape");
+    desk.next_mode();
+    desk.signal("INT");
+    desk.says(QUIT);
+    desk.signal("INT");
+    assert_eq!(desk.end().signal(), Some(2));
+}
+
+#[test]
+fn two_windows_that_save_at_once_write_two_files() {
+    let folder = tempfile::tempdir().unwrap();
+    write_plain(&folder.path().join("plain.hzt"));
+    let desks = [start(folder.path(), ""), start(folder.path(), "")];
+    // The second window lowers the ground.
+    desks[1].xdotool("key x");
+    desks.iter().for_each(sculpt);
+    std::thread::scope(|scope| {
+        for desk in desks {
+            scope.spawn(move || {
+                desk.xdotool("key Escape key Return");
+                assert!(desk.end().success());
+            });
+        }
+    });
+    assert_eq!(names(folder.path()), ["edited-1.hzt", "edited-2.hzt", "plain.hzt"]);
+    assert_ne!(is_raised(&folder.path().join("edited-1.hzt")), is_raised(&folder.path().join("edited-2.hzt")));
 }
 
 #[test]

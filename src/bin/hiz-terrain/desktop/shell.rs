@@ -1,5 +1,6 @@
 //! What the window needs of a desktop: threads to open and save files on, and a folder to write to.
 
+mod interrupt;
 mod new_file;
 mod panels;
 mod unsaved;
@@ -16,6 +17,7 @@ use winit::event::WindowEvent;
 use winit::event_loop::EventLoop;
 use winit::window::{Window, WindowAttributes};
 
+use self::interrupt::Interrupt;
 use self::new_file::NewFile;
 use self::panels::Panels;
 use self::unsaved::Unsaved;
@@ -42,7 +44,8 @@ pub fn run(args: &WindowArgs, input: &InputArgs) -> Result {
         "cannot open a window, as there is no display or its libraries are missing; `hiz-terrain render` needs none"
     })?;
     let (dropped, opening, unsaved, panels) = Default::default();
-    let shell = Shell { draw: args.draw.clone(), dropped, opening, unsaved, panels, outcome: Ok(()) };
+    let interrupt = Interrupt::new()?;
+    let shell = Shell { draw: args.draw.clone(), dropped, opening, unsaved, panels, interrupt, outcome: Ok(()) };
     let mut app = App::new(viewer, shell, args);
     let ended = catch_unwind(AssertUnwindSafe(|| events.run_app(&mut app)));
     // The loop may have ended with no chance to ask, and then the answer that loses nothing is taken.
@@ -92,6 +95,7 @@ pub struct Shell {
     opening: Option<JoinHandle<hiz_terrain::Result<Trip>>>,
     unsaved: Unsaved,
     panels: Panels,
+    interrupt: Interrupt,
     outcome: Result,
 }
 
@@ -135,13 +139,17 @@ impl Shell {
         self.opening.is_some() || self.unsaved.progress().is_some()
     }
 
-    /// Returns the way to a terrain that has been opened. Files are read on another thread, so that the old terrain
-    /// flies on meanwhile.
+    /// Returns the exit that a signal asks for, or the way to a terrain that has been opened. Files are read on another
+    /// thread, so that the old terrain flies on meanwhile.
     pub fn poll(&mut self, viewer: &mut Viewer, is_leaving: bool) -> Result<Option<Exit>> {
         self.unsaved.poll(viewer);
         viewer.messages.drain(..).for_each(|message| self.panels.add(message));
         let opening = || self.opening.as_ref().map(|_| "opening…".into());
         self.panels.status = self.unsaved.progress().or_else(opening);
+        if self.interrupt.poll(self.has_unsaved(&viewer.trip) || self.unsaved.progress().is_some(), is_leaving) {
+            tell("answer in the window; a second interrupt quits without saving");
+            return Ok(Some(Exit::Quit));
+        }
         if is_leaving {
             return Ok(None);
         }

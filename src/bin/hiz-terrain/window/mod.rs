@@ -296,7 +296,9 @@ impl ApplicationHandler for App {
         if !self.is_idle {
             self.window.iter().for_each(|window| window.request_redraw());
         }
-        let looks_again = self.is_idle || self.leaving.is_some() || self.shell.is_busy();
+        // A signal does not wake the loop, and it waits for an answer only while there are unsaved edits.
+        let is_waiting = self.leaving.is_some() || self.shell.is_busy() || self.shell.has_unsaved(&self.viewer.trip);
+        let looks_again = self.is_idle || is_waiting;
         events.set_control_flow(if looks_again { ControlFlow::wait_duration(IDLE) } else { ControlFlow::Wait });
     }
 
