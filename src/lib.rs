@@ -56,6 +56,8 @@ macro_rules! opaque_debug {
 mod caves;
 mod cull;
 mod error;
+#[cfg(test)]
+mod fuzzing;
 mod geometry;
 mod landscape;
 mod plants;

@@ -1,5 +1,6 @@
 //! MagicaVoxel models, and how they are set into a block volume.
 
+mod chunks;
 mod read;
 #[cfg(test)]
 mod tests;

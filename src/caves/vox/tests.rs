@@ -1,9 +1,12 @@
 use glam::IVec3;
+use proptest::prelude::*;
+use proptest::sample::Index;
 
 use super::read::parse;
 use super::*;
 use crate::caves::tests::World;
 use crate::caves::volume::Cell;
+use crate::fuzzing::{config, overwritten};
 
 fn words(values: &[i32]) -> Vec<u8> {
     values.iter().flat_map(|value| value.to_le_bytes()).collect()
@@ -77,6 +80,60 @@ fn damage_gives_a_cause_and_never_a_panic() {
             parse(&bytes).is_err()
         });
     assert!(refused.count() > 500);
+}
+
+/// What [`scene`] shows, with other ids for its six nodes and two layers, and a name on its root and its hidden layer.
+fn renumbered(ids: &[i32], name: &[u8]) -> Vec<Vec<u8>> {
+    let name = [&words(&[5])[..], b"_name", &words(&[name.len() as i32]), name].concat();
+    vec![
+        model([3, 1, 1], &[[0, 0, 0, 2], [1, 0, 0, 2], [2, 0, 0, 1]]),
+        chunk("nTRN", &[words(&[ids[0], 1]), name.clone(), words(&[ids[1], -1, -1, 1, 0])].concat()),
+        chunk("nGRP", &words(&[ids[1], 0, 3, ids[2], ids[4], ids[5]])),
+        transform(ids[2], ids[3], ids[6], &[]),
+        chunk("nSHP", &words(&[ids[3], 0, 1, 0, 0])),
+        transform(ids[4], ids[3], ids[6], &[("_r", "17"), ("_t", "10 0 2")]),
+        transform(ids[5], ids[3], ids[7], &[("_t", "0 0 50")]),
+        chunk("LAYR", &words(&[ids[6], 0, -1])),
+        chunk("LAYR", &[words(&[ids[7], 2]), name, dict(&[("_hidden", "1")]).split_off(4), words(&[-1])].concat()),
+    ]
+}
+
+proptest! {
+    #![proptest_config(config())]
+
+    #[test]
+    fn ids_the_order_of_chunks_and_the_encoding_of_names_change_nothing(
+        ids in Just(Vec::from_iter(0..40)).prop_shuffle(),
+        order in Just(Vec::from_iter(0..9_usize)).prop_shuffle(),
+        name in prop_oneof![Just(b"ch\xe2teau".to_vec()), any::<Vec<u8>>()],
+    ) {
+        let chunks = renumbered(&ids, &name);
+        let shuffled: Vec<_> = order.into_iter().map(|nth| chunks[nth].clone()).collect();
+        prop_assert_eq!(parse(&file(&shuffled)).unwrap().cells, parse(&scene("17", 3)).unwrap().cells);
+    }
+
+    #[test]
+    fn damage_gives_voxels_within_their_box_or_one_line(
+        changes in prop::collection::vec((any::<Index>(), prop_oneof![0..8_u8, any::<u8>()]), 1..4),
+    ) {
+        match parse(&overwritten(&file(&renumbered(&[0, 1, 2, 3, 4, 5, 0, 1], b"a")), &changes)) {
+            Ok(Voxels { cells, size, .. }) => {
+                prop_assert!(cells.iter().all(|(at, _)| IVec3::from(at.map(i32::from)).cmplt(size).all()));
+            }
+            Err(cause) => prop_assert_eq!(cause.lines().count(), 1),
+        }
+    }
+}
+
+#[test]
+fn a_repeated_id_is_refused_and_so_is_a_scene_past_a_limit_before_it_is_unpacked() {
+    assert!(parse(&file(&renumbered(&[0, 1, 2, 3, 2, 5, 0, 1], b""))).unwrap_err().contains("repeated"));
+    for (copies, cause) in [(1 << 10, "33554432 voxels"), (1 << 20, "262144 nodes")] {
+        let group = chunk("nGRP", &words(&[vec![0, 0, copies], vec![1; copies as usize]].concat()));
+        let bytes = file(&[model([1; 3], &vec![[0, 0, 0, 1]; 1 << 16]), group, chunk("nSHP", &words(&[1, 0, 1, 0, 0]))]);
+        let taken = allocation_counter::measure(|| assert!(parse(&bytes).unwrap_err().contains(cause))).bytes_max;
+        assert!(taken < 1 << 20, "{cause}: {taken} bytes");
+    }
 }
 
 #[test]
