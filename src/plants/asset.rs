@@ -5,6 +5,8 @@ use std::path::Path;
 use std::str::FromStr;
 use std::sync::{Arc, OnceLock};
 
+use os_display::Quotable;
+
 use super::kind::PlantKind;
 use super::model::{Impostor, Model, Species};
 use crate::error::{Error, Result};
@@ -46,9 +48,14 @@ pub struct PlantModel {
 impl PlantModel {
     /// Reads a `.gltf` or `.glb` file, in metres with Y up and the ground at 0. Its impostor is baked on the job queue.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let model = Model::open(path.as_ref())?;
-        if model.high > TALLEST {
-            log::warn!("{}: the plant is {:.0} m tall; is it in centimetres?", path.as_ref().display(), model.high);
+        Self::open_in_units(path.as_ref(), 1.0)
+    }
+
+    pub(crate) fn open_in_units(path: &Path, metres_per_unit: f64) -> Result<Self> {
+        let model = Model::open(path, metres_per_unit as f32)?;
+        let height = model.high;
+        if height > TALLEST {
+            log::warn!("{}: the plant is {height:.0} m tall; if it is in centimetres, give it a scale of 0.01", path.maybe_quote());
         }
         let model = Arc::new(model).into();
         Ok(Self { species: Species::Bush, parts: Arc::new(Parts { model, ..Parts::default() }) })

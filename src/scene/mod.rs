@@ -26,6 +26,7 @@ use self::text::{OneOrMore, SceneText};
 use crate::error::{Result, require};
 use crate::sources::fault::{InFile, Outcome, ensure};
 use crate::sources::formats::small_text;
+use crate::sources::heightmap::Heightmap;
 use crate::sources::input::Input;
 use crate::sources::options::ReadOptions;
 use crate::surface::sun::Sun;
@@ -99,6 +100,17 @@ impl Scene {
         let path = path.as_ref();
         let folder = path.parent().unwrap_or(path);
         small_text(&Input::on_disk(path)).and_then(|text| Self::parse(SceneText { text: &text, folder })).in_file(path)
+    }
+
+    /// Every file that opening it may read, so that a program can keep its outputs from replacing one: heightmaps,
+    /// images, their sidecars, lists, and models with their buffers and textures. It reads the glTF files to find those.
+    pub fn files_read(&self) -> Vec<PathBuf> {
+        let plants = || self.plants.iter().flatten();
+        let named = self.inputs.iter().map(PathBuf::as_path).chain(self.look.files());
+        let mut files = Heightmap::files_read(&Vec::from_iter(named.chain(plants().flat_map(PlantOptions::files))));
+        files.extend(plants().flat_map(PlantOptions::linked_files));
+        files.extend(self.blocks.iter().map(|model| model.path.clone()));
+        files
     }
 
     fn parse(scene: SceneText) -> Outcome<Self> {

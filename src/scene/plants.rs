@@ -3,11 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+use os_display::Quotable;
+
 use super::look::placement;
 use super::rule::{band, degrees, metres, within};
 use super::settings::{Head, Settings, number, numbers, share};
 use crate::error::{Error, Result, require};
-use crate::plants::kind::{DensityMap, Habitat, PlantKind, Spread};
+use crate::plants::kind::{DensityMap, Habitat, PlantKind, SCALES, Spread};
+use crate::plants::model::Model;
 use crate::plants::{PlantModel, PlantPosition};
 use crate::surface::images::{ImageBounds, MapFrame};
 use crate::surface::material::Material;
@@ -33,6 +36,8 @@ struct Own {
     kind: PlantKind,
     /// For each of the kind's models, the file that it stands in for.
     models: Vec<Option<PathBuf>>,
+    /// The part of the scale that is applied to those files as they are read.
+    metres_per_unit: f64,
     map: Option<(PathBuf, ImageBounds)>,
     positions: Option<PathBuf>,
 }
@@ -66,6 +71,12 @@ fn habitat(settings: &mut Settings) -> Result<(Option<f64>, Habitat)> {
     habitat.clumping = settings.take("clumping", share)?.unwrap_or(habitat.clumping);
     habitat.thin_from = settings.take("thin-from", metres)?;
     Ok((density, habitat))
+}
+
+/// A plant's own scale has few bits. One past their range, as for a model in centimetres, is taken as the model's unit.
+fn unit_of([small, large]: [f64; 2]) -> f64 {
+    let fits = SCALES[0] <= small && large <= SCALES[1];
+    if fits || small <= 0.0 { 1.0 } else { (small * large).sqrt() }
 }
 
 impl PlantOptions {
@@ -108,13 +119,15 @@ impl PlantOptions {
                 if positions.is_some() { PlantKind::listed(first, []) } else { PlantKind::scattered(first, habitat) };
             let usual = (USUAL_IN_RANGE / std::f64::consts::PI / density.unwrap_or(0.0)).sqrt().round();
             kind.range = range.or(thin_from.map(|metres| 5.0 * metres)).unwrap_or(usual.min(kind.range));
-            (kind.models, kind.scale) = (models, scale.unwrap_or(kind.scale));
+            let (scale, has_only_files) = (scale.unwrap_or(kind.scale), files.iter().all(|(_, file)| file.is_some()));
+            let metres_per_unit = if has_only_files { unit_of(scale) } else { 1.0 };
+            (kind.models, kind.scale) = (models, scale.map(|factor| factor / metres_per_unit));
             (kind.mesh_range, kind.footing) = (mesh_range.unwrap_or(kind.mesh_range), footing.unwrap_or(kind.footing));
             kind.casts_shadow = shadow.unwrap_or(kind.casts_shadow);
             crate::plants::kind::validate(std::slice::from_ref(&kind))?;
             let (models, map) =
                 (files.into_iter().map(|(_, file)| file).collect(), map.map(|path| (path, bounds.unwrap_or_default())));
-            Ok(Self(Choice::Own(Box::new(Own { kind, models, map, positions }))))
+            Ok(Self(Choice::Own(Box::new(Own { kind, models, metres_per_unit, map, positions }))))
         })
     }
 
@@ -125,6 +138,12 @@ impl PlantOptions {
             .into_iter()
             .flat_map(|own| own.models.iter().flatten().chain(own.map.iter().map(|map| &map.0)).chain(&own.positions));
         files.map(PathBuf::as_path)
+    }
+
+    /// The buffers and textures that its models name in turn.
+    pub(super) fn linked_files(&self) -> Vec<PathBuf> {
+        let Choice::Own(own) = &self.0 else { return Vec::new() };
+        own.models.iter().flatten().flat_map(|model| Model::linked_files(model)).collect()
     }
 
     /// Reads the files, for a map: a [`Heightmap`](crate::Heightmap) or a [`Layout`](crate::Layout).
@@ -138,7 +157,7 @@ impl PlantOptions {
         for ((model, _), path) in
             kind.models.iter_mut().zip(&own.models).filter_map(|(model, path)| Some((model, path.as_ref()?)))
         {
-            *model = PlantModel::open(path)?;
+            *model = PlantModel::open_in_units(path, own.metres_per_unit)?;
         }
         if let Some(path) = &own.positions {
             let (positions, [west, north, east, south]) = (PlantPosition::read_list(path)?, map.whole());
@@ -150,7 +169,7 @@ impl PlantOptions {
             if off == positions.len() {
                 return Err(Error::file(path, format!("all its plants are {cause}")));
             } else if off > 0 {
-                log::warn!("{}: {off} of its {} plants are {cause}", path.display(), positions.len());
+                log::warn!("{}: {off} of its {} plants are {cause}", path.maybe_quote(), positions.len());
             }
             kind.spread = Spread::Listed(positions.into());
         }

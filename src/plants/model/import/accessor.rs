@@ -1,17 +1,17 @@
 //! Reads glTF accessors of any component type, with every offset checked. The gltf crate's readers can panic.
 
-use glam::Vec4;
+use glam::{Mat4, Vec4};
 use gltf::Accessor;
-use gltf::accessor::DataType;
 use gltf::accessor::sparse::IndexType;
+use gltf::accessor::{DataType, Dimensions};
 use gltf::buffer::View;
 
 use super::MAX_TRIANGLES;
 use super::file::{File, damaged};
 use crate::error::{Result, require};
 
-/// Components that the accessor lacks are 1.
-pub(super) fn vectors(file: &File, accessor: &Accessor) -> Result<Vec<Vec4>> {
+/// Components that the accessor lacks are `padding`.
+pub(super) fn vectors(file: &File, accessor: &Accessor, padding: f32) -> Result<Vec<Vec4>> {
     let kind = accessor.data_type();
     let scale = match kind {
         DataType::I8 if accessor.normalized() => 127.0,
@@ -23,7 +23,15 @@ pub(super) fn vectors(file: &File, accessor: &Accessor) -> Result<Vec<Vec4>> {
     require!((2..=4).contains(&accessor.dimensions().multiplicity()), "accessor {} holds no vectors", accessor.index());
     elements(file, accessor, |bytes| {
         let mut components = bytes.chunks(kind.size()).map(|bytes| (number(kind, bytes) / scale) as f32);
-        Vec4::from(std::array::from_fn(|_| components.next().unwrap_or(1.0)))
+        Vec4::from(std::array::from_fn(|_| components.next().unwrap_or(padding)))
+    })
+}
+
+pub(super) fn matrices(file: &File, accessor: &Accessor) -> Result<Vec<Mat4>> {
+    let is_matrix = accessor.dimensions() == Dimensions::Mat4 && accessor.data_type() == DataType::F32;
+    require!(is_matrix, "accessor {} holds no 4×4 matrices of floats", accessor.index());
+    elements(file, accessor, |bytes| {
+        Mat4::from_cols_array(&std::array::from_fn(|i| f32::from_le_bytes(bytes.as_chunks().0[i])))
     })
 }
 
@@ -44,9 +52,10 @@ fn number(kind: DataType, bytes: &[u8]) -> f64 {
     }
 }
 
-fn elements<T: Clone + Default>(file: &File, accessor: &Accessor, decode: impl Fn(&[u8]) -> T) -> Result<Vec<T>> {
+fn elements<T: Clone>(file: &File, accessor: &Accessor, decode: impl Fn(&[u8]) -> T) -> Result<Vec<T>> {
     let (count, size) = (accessor.count(), accessor.size());
     require!(count <= 3 * MAX_TRIANGLES, "a mesh is past the limit of {} vertices; decimate it", 3 * MAX_TRIANGLES);
+    file.count_elements(count)?;
     let slices = |view: View, offset: usize, count: usize, size: usize| {
         let stride = view.stride().unwrap_or(size).max(size);
         let chunks = file.view(&view)?.get(offset..).unwrap_or_default().chunks(stride);
@@ -56,7 +65,7 @@ fn elements<T: Clone + Default>(file: &File, accessor: &Accessor, decode: impl F
     };
     let mut values = match accessor.view() {
         Some(view) => slices(view, accessor.offset(), count, size)?.into_iter().map(&decode).collect(),
-        None => vec![T::default(); count],
+        None => vec![decode(&vec![0; size]); count],
     };
     if let Some(sparse) = accessor.sparse() {
         let (places, changes) = (sparse.indices(), sparse.values());

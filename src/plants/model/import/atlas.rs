@@ -12,6 +12,7 @@ use image::{ImageReader, RgbaImage};
 use super::super::Picture;
 use super::super::picture::{encode, floats};
 use super::super::shape::{Point, Shape};
+use super::clip::clip;
 use super::file::{File, damaged};
 use super::material::{Material, Texture};
 use super::{MAX_TRIANGLES, within_limit};
@@ -35,11 +36,11 @@ pub(super) struct Atlas {
 }
 
 impl Atlas {
-    pub fn new(file: &File, materials: &[Material]) -> Result<Self> {
+    pub fn new<'a>(file: &File, materials: impl Iterator<Item = &'a Material>) -> Result<Self> {
         let mut cells = Vec::new();
-        for material in materials {
-            if !cells.contains(&material.texture) {
-                cells.push(material.texture);
+        for texture in materials.map(Material::texture) {
+            if !cells.contains(&texture) {
+                cells.push(texture);
                 require!(cells.len() <= MAX_TEXTURES, "it is past the limit of {MAX_TEXTURES} textures");
             }
         }
@@ -70,11 +71,11 @@ impl Atlas {
 
     /// Adds a part to a model, with its UVs moved into its material's cell.
     pub fn add(&self, model: &mut Shape, part: &Shape, material: &Material) -> Result<()> {
-        let cell = self.cells.iter().position(|cell| *cell == material.texture).unwrap_or(0);
+        let cell = self.cells.iter().position(|cell| *cell == material.texture()).unwrap_or(0);
         let corner = Vec2::new((cell % self.columns) as f32, (cell / self.columns) as f32);
         for triangle in part.corners() {
             let mut pieces = vec![triangle.map(|point| *point).to_vec()];
-            match material.texture {
+            match material.texture() {
                 None => pieces[0].iter_mut().for_each(|point| point.uv = Vec2::splat(0.5)),
                 Some(texture) if self.gutter > 0.0 => {
                     for axis in 0..2 {
@@ -168,26 +169,10 @@ fn cut(mut rest: Vec<Point>, axis: usize, mode: WrappingMode, pieces: &mut Vec<V
         let repeat = first + i as f32;
         let mut piece = std::mem::take(&mut rest);
         if i < cuts {
-            [piece, rest] = [-1.0, 1.0].map(|side| clip(&piece, |point| (point.uv[axis] - repeat - 1.0) * side));
+            [piece, rest] = [-1.0, 1.0].map(|side| clip(&piece, |nth| (piece[nth].uv[axis] - repeat - 1.0) * side));
         }
         piece.iter_mut().for_each(|point| point.uv[axis] = wrap(point.uv[axis], repeat, mode));
-        pieces.extend((piece.len() >= 3).then_some(piece));
+        pieces.extend((!piece.is_empty()).then_some(piece));
     }
     Ok(())
-}
-
-/// The part of a convex polygon where `distance` is not negative.
-fn clip(polygon: &[Point], distance: impl Fn(&Point) -> f32) -> Vec<Point> {
-    let mut kept = Vec::new();
-    for (a, b) in polygon.iter().zip(polygon.iter().cycle().skip(1)) {
-        kept.extend((distance(a) >= 0.0).then_some(*a));
-        if distance(a) * distance(b) < 0.0 {
-            // From the same end in both triangles that share an edge, so that they get the same point.
-            let (a, b) = if a.position.to_array() < b.position.to_array() { (a, b) } else { (b, a) };
-            let t = distance(a) / (distance(a) - distance(b));
-            let (position, normal) = (a.position.lerp(b.position, t), a.normal.lerp(b.normal, t));
-            kept.push(Point { position, normal, uv: a.uv.lerp(b.uv, t), tint: a.tint.lerp(b.tint, t), ..*a });
-        }
-    }
-    kept
 }

@@ -2,17 +2,26 @@
 //!
 //! The gltf crate refuses some valid files and panics on some damaged ones, so the JSON is looked at before it is.
 
+use std::borrow::Cow;
+use std::cell::Cell;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use gltf::buffer::{Data, Source, View};
-use gltf::json::{Value, deserialize};
-use gltf::{Document, Glb};
+use gltf::json::validation::{self, Validate};
+use gltf::json::{Root, Value, deserialize};
+use gltf::{Accessor, Document, Glb};
+use os_display::Quotable;
+use serde::Deserialize;
 
 use crate::error::{Error, Result, require};
 
 /// The limit for one file, and for all buffers together.
-const MAX_BYTES: usize = 1 << 30;
+const MAX_BYTES: u64 = 1 << 30;
+/// The limit for the keys and values of the JSON. Parsed, one takes up to some hundred times the room of its text.
+const MAX_JSON_ITEMS: usize = 1 << 21;
+/// The limit for the elements of accessors, counted each time that one is read. Any number of nodes may share one.
+const MAX_ELEMENTS: usize = 1 << 26;
 
 pub(super) struct File {
     pub document: Document,
@@ -20,6 +29,7 @@ pub(super) struct File {
     pub json: Value,
     buffers: Vec<Vec<u8>>,
     folder: PathBuf,
+    elements_read: Cell<usize>,
 }
 
 pub(super) fn damaged(cause: impl std::fmt::Display) -> Error {
@@ -28,33 +38,37 @@ pub(super) fn damaged(cause: impl std::fmt::Display) -> Error {
 
 impl File {
     pub fn open(path: &Path) -> Result<Self> {
-        let bytes = read(path)?;
-        let (text, mut blob) = if bytes.starts_with(b"glTF") {
-            let length = bytes.get(8..).and_then(<[u8]>::first_chunk).map_or(0, |&word| u32::from_le_bytes(word));
-            require!((12..=bytes.len()).contains(&(length as usize)), "the file is cut off; copy or download it again");
-            let glb = Glb::from_slice(&bytes[..length as usize]).map_err(damaged)?;
-            (glb.json, glb.bin)
-        } else {
-            (bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes).into(), None)
-        };
-        // Some writers pad the chunk with zeros.
-        let end = text.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
-        let mut json: Value = deserialize::from_slice(&text[..end]).map_err(damaged)?;
+        let (bytes, folder) = (read(path)?, path.with_file_name(""));
+        let (mut json, mut blob) = parse(&bytes)?;
         check_extensions(&json)?;
         simplify(&mut json)?;
-        let document = Document::from_json(deserialize::from_value(json.clone()).map_err(damaged)?).map_err(damaged)?;
-        let mut file = Self { document, json, buffers: Vec::new(), folder: path.with_file_name("") };
-        let mut total = 0;
+        let document = validated(Root::deserialize(&json).map_err(damaged)?)?;
+        let lengths = files_in(&json["buffers"], &folder).filter_map(|path| Some(path.metadata().ok()?.len()));
+        require!(lengths.fold(0, u64::saturating_add) <= MAX_BYTES, "its buffers are past the limit of 1 GiB");
+        let mut file = Self { document, json, buffers: Vec::new(), folder, elements_read: Cell::new(0) };
         for buffer in file.document.buffers() {
             let bytes = match buffer.source() {
                 Source::Bin => blob.take().ok_or_else(|| damaged("a buffer has no data"))?.into_owned(),
                 Source::Uri(uri) => file.fetch(uri)?,
             };
-            total += bytes.len();
-            require!(total <= MAX_BYTES, "its buffers are past the limit of 1 GiB");
             file.buffers.push(bytes);
         }
         Ok(file)
+    }
+
+    /// The accessor at an index that the gltf crate has not checked. Null names none.
+    pub fn accessor(&self, index: &Value) -> Result<Option<Accessor<'_>>> {
+        let found = index.as_u64().and_then(|index| self.document.accessors().nth(index.try_into().ok()?));
+        require!(found.is_some() || index.is_null(), "it names accessor {index}, which it lacks");
+        Ok(found)
+    }
+
+    /// Counts elements that are about to be read, and fails once they are past the limit.
+    pub fn count_elements(&self, count: usize) -> Result<()> {
+        self.elements_read.set(self.elements_read.get().saturating_add(count));
+        let is_within = self.elements_read.get() <= MAX_ELEMENTS;
+        require!(is_within, "its nodes use over {MAX_ELEMENTS} values of vertex attributes; join or decimate them");
+        Ok(())
     }
 
     pub fn view(&self, view: &View) -> Result<&[u8]> {
@@ -68,13 +82,60 @@ impl File {
         if uri.starts_with("data:") {
             return Ok(Data::from_source(Source::Uri(uri), None).map_err(damaged)?.0);
         }
-        let name = unescape(uri).replace('\\', "/");
-        require!(!name.contains("://") && !name.starts_with("//"), "{uri} is not a local path; export it as .glb");
-        // Some exporters leave a per cent sign in a name as it is.
-        let path = Some(self.folder.join(uri)).filter(|path| uri == name || path.exists());
-        read(&path.unwrap_or_else(|| self.folder.join(&name)))
-            .map_err(|error| Error::Invalid(format!("{name}: {error}")))
+        let path = locate(uri, &self.folder)?;
+        read(&path).map_err(|error| Error::Invalid(format!("{}: {error}", path.maybe_quote())))
     }
+}
+
+/// The buffers and images that a model keeps in other files.
+pub(super) fn linked_files(path: &Path) -> Result<Vec<PathBuf>> {
+    let (json, folder) = (parse(&read(path)?)?.0, path.with_file_name(""));
+    Ok(files_in(&json["buffers"], &folder).chain(files_in(&json["images"], &folder)).collect())
+}
+
+/// The files that a list of buffers or images names.
+fn files_in(list: &Value, folder: &Path) -> impl Iterator<Item = PathBuf> {
+    let uris = list.as_array().into_iter().flatten().filter_map(|item| item["uri"].as_str());
+    uris.filter(|uri| !uri.starts_with("data:")).filter_map(|uri| locate(uri, folder).ok())
+}
+
+fn locate(uri: &str, folder: &Path) -> Result<PathBuf> {
+    let name = unescape(uri).replace('\\', "/");
+    let is_local = !name.contains("://") && !name.starts_with("//");
+    require!(is_local, "{} is not a local path; export it as .glb", uri.maybe_quote());
+    // Some exporters leave a per cent sign in a name as it is.
+    Ok(Some(folder.join(uri)).filter(|path| path.exists()).unwrap_or_else(|| folder.join(name)))
+}
+
+/// The JSON of a `.gltf` or `.glb` file, and the binary chunk of a `.glb`.
+fn parse(bytes: &[u8]) -> Result<(Value, Option<Cow<'_, [u8]>>)> {
+    let (text, blob) = if bytes.starts_with(b"glTF") {
+        let length = bytes.get(8..).and_then(<[u8]>::first_chunk).map_or(0, |&word| u32::from_le_bytes(word));
+        require!((12..=bytes.len()).contains(&(length as usize)), "the file is cut off; copy or download it again");
+        let glb = Glb::from_slice(&bytes[..length as usize]).map_err(damaged)?;
+        (glb.json, glb.bin)
+    } else {
+        (bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes).into(), None)
+    };
+    let items = text.iter().filter(|byte| matches!(byte, b'{' | b'[' | b',' | b':')).count();
+    require!(items <= MAX_JSON_ITEMS, "its JSON is past the limit of {MAX_JSON_ITEMS} keys and values");
+    // Some writers pad the chunk with zeros.
+    let end = text.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
+    Ok((deserialize::from_slice(&text[..end]).map_err(damaged)?, blob))
+}
+
+/// The gltf crate's own checks, without two that go beyond the specification: a texture need have no source, and an
+/// accessor with no buffer view holds zeros.
+fn validated(root: Root) -> Result<Document> {
+    let mut first = None;
+    root.validate(&root, gltf::json::Path::new, &mut |path, error| {
+        let path = path();
+        let is_optional = [".source", ".bufferView"].iter().any(|key| path.as_str().ends_with(key));
+        if !(error == validation::Error::Missing && is_optional) {
+            first.get_or_insert_with(|| damaged(format!("{path}: {error}")));
+        }
+    });
+    first.map_or_else(|| Ok(Document::from_json_without_validation(root)), Err)
 }
 
 fn read(path: &Path) -> Result<Vec<u8>> {
@@ -84,7 +145,7 @@ fn read(path: &Path) -> Result<Vec<u8>> {
     };
     let metadata = path.metadata().map_err(explain)?;
     require!(metadata.is_file(), "it is not a file");
-    require!(metadata.len() <= MAX_BYTES as u64, "it is past the limit of 1 GiB");
+    require!(metadata.len() <= MAX_BYTES, "it is past the limit of 1 GiB");
     std::fs::read(path).map_err(explain)
 }
 
@@ -103,7 +164,7 @@ fn unescape(uri: &str) -> String {
 fn check_extensions(json: &Value) -> Result<()> {
     for name in json["extensionsRequired"].as_array().into_iter().flatten().filter_map(Value::as_str) {
         // These are read here, or change neither shape nor base colour.
-        let known = ["KHR_materials_", "KHR_texture_transform", "KHR_mesh_quantization", "KHR_lights_punctual"];
+        let known = ["KHR_materials_", "KHR_texture_transform", "KHR_mesh_quantization", "KHR_lights_punctual", "EXT_mesh_gpu_instancing"];
         require!(
             known.iter().any(|start| name.starts_with(start)),
             "it needs the extension {name}; export it without that, with plain meshes and PNG or JPEG textures"
@@ -121,19 +182,21 @@ fn simplify(json: &mut Value) -> Result<()> {
     let remove = |object: &mut Value, keys: &[&str]| {
         object.as_object_mut().into_iter().for_each(|object| object.retain(|key, _| !keys.contains(&key.as_str())));
     };
-    remove(json, &["extensionsRequired", "animations", "skins", "cameras"]);
-    items(json, "nodes").for_each(|node| remove(node, &["skin", "camera"]));
+    remove(json, &["extensionsRequired", "animations", "cameras"]);
+    items(json, "nodes").for_each(|node| remove(node, &["camera"]));
     for scene in items(json, "scenes").filter_map(Value::as_object_mut) {
         scene.entry("nodes").or_insert(Value::Array(Vec::new()));
     }
     let accessors = items(json, "accessors").count() as u64;
-    for primitive in items(json, "meshes").flat_map(|mesh| items(mesh, "primitives")) {
-        remove(primitive, &["targets"]);
-        let attributes = primitive.get_mut("attributes").and_then(Value::as_object_mut);
-        let attributes = attributes.ok_or_else(|| damaged("a mesh has no attributes"))?;
-        attributes.retain(|name, _| !name.starts_with('_'));
-        let positions = attributes.get("POSITION").and_then(Value::as_u64);
-        require!(positions.is_some_and(|index| index < accessors), "a mesh has no accessor for its positions");
+    let meshes = items(json, "meshes").filter_map(|mesh| mesh.get_mut("primitives")?.as_array_mut());
+    for primitives in meshes {
+        // The specification has a primitive with no positions skipped.
+        primitives.retain(|primitive| !primitive["attributes"]["POSITION"].is_null());
+        for attributes in primitives.iter_mut().filter_map(|it| it.get_mut("attributes")?.as_object_mut()) {
+            attributes.retain(|name, _| !name.starts_with('_'));
+            let positions = attributes.get("POSITION").and_then(Value::as_u64);
+            require!(positions.is_some_and(|index| index < accessors), "a mesh has no accessor for its positions");
+        }
     }
     Ok(())
 }

@@ -9,9 +9,10 @@ use super::file::File;
 
 pub(super) struct Material {
     pub factor: Vec4,
-    /// The alpha under which nothing is drawn, unless it is opaque.
-    pub cutoff: Option<f32>,
-    pub texture: Option<Texture>,
+    alpha_mode: AlphaMode,
+    mask_cutoff: f32,
+    /// The base colour's image, and how it wraps.
+    image: Option<(usize, [WrappingMode; 2])>,
     pub uv_set: u32,
     pub uv_transform: Affine2,
 }
@@ -41,17 +42,12 @@ impl Material {
             (&metallic["baseColorFactor"], &metallic["baseColorTexture"])
         };
         let factor = Vec4::from(numbers(factor, 1.0));
-        let cutoff = match material.alpha_mode() {
-            AlphaMode::Opaque => None,
-            AlphaMode::Mask => Some(material.alpha_cutoff().unwrap_or(0.5)),
-            // What is see-through all over is drawn solid.
-            AlphaMode::Blend => Some((0.5 * factor.w).max(0.01)),
-        };
         let texture = usage["index"].as_u64().and_then(|index| file.document.textures().nth(index as usize));
-        let texture = texture.map(|texture| Texture {
-            image: texture.source().index(),
-            wrap: [texture.sampler().wrap_s(), texture.sampler().wrap_t()],
-            cutoff: cutoff.map(|cutoff| cutoff / factor.w.clamp(1e-6, 1.0)),
+        // A texture may have no source, or only one from an extension. The factor alone is then the colour.
+        let image = texture.and_then(|texture| {
+            let image = file.json["textures"][texture.index()]["source"].as_u64()?;
+            let image = file.document.images().nth(image as usize)?;
+            Some((image.index(), [texture.sampler().wrap_s(), texture.sampler().wrap_t()]))
         });
         let transform = &usage["extensions"]["KHR_texture_transform"];
         let uv_transform = Affine2::from_scale_angle_translation(
@@ -60,10 +56,22 @@ impl Material {
             Vec2::from(numbers(&transform["offset"], 0.0)),
         );
         let uv_set = transform["texCoord"].as_u64().or(usage["texCoord"].as_u64()).unwrap_or(0) as u32;
-        Self { factor, cutoff, texture, uv_set, uv_transform }
+        let (alpha_mode, mask_cutoff) = (material.alpha_mode(), material.alpha_cutoff().unwrap_or(0.5));
+        Self { factor, alpha_mode, mask_cutoff, image, uv_set, uv_transform }
     }
 
-    pub fn is_invisible(&self) -> bool {
-        self.cutoff.is_some_and(|cutoff| self.factor.w < cutoff)
+    /// The alpha under which nothing is drawn, unless it is opaque.
+    pub fn cutoff(&self) -> Option<f32> {
+        match self.alpha_mode {
+            AlphaMode::Opaque => None,
+            AlphaMode::Mask => Some(self.mask_cutoff),
+            // What is see-through all over is drawn solid.
+            AlphaMode::Blend => Some((0.5 * self.factor.w).max(0.01)),
+        }
+    }
+
+    pub fn texture(&self) -> Option<Texture> {
+        let cutoff = self.cutoff().map(|cutoff| cutoff / self.factor.w.clamp(1e-6, 1.0));
+        self.image.map(|(image, wrap)| Texture { image, wrap, cutoff })
     }
 }

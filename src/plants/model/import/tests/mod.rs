@@ -1,3 +1,6 @@
+mod damage;
+mod poses;
+
 use std::f32::consts::FRAC_1_SQRT_2;
 
 use glam::{Affine3A, Vec2, Vec3};
@@ -83,7 +86,7 @@ impl Fixture {
     fn open_bytes(&self, bytes: &[u8]) -> Result<Model> {
         let path = self.folder.path().join("model.glb");
         std::fs::write(&path, bytes).unwrap();
-        Model::open(&path)
+        Model::open(&path, 1.0)
     }
 
     fn open(&self) -> Model {
@@ -190,6 +193,63 @@ fn only_mask_and_blend_use_alpha() {
 }
 
 #[test]
+fn vertex_alpha_counts_in_the_alpha_test() {
+    let with = |mode: &str, [left, right]: [f32; 2]| {
+        let mut fixture = Fixture::new();
+        let colors = fixture.floats("VEC4", &[left, right, right, left].map(|alpha| [1.0, 0.5, 0.5, alpha]));
+        fixture.set(&format!("{PRIMITIVE}/attributes/COLOR_0"), colors.into());
+        fixture.set("/materials/0/alphaMode", mode.into());
+        fixture
+    };
+    for (mode, expected) in [("OPAQUE", "rrrrrrrr"), ("MASK", "rrrr...."), ("BLEND", "rrrr....")] {
+        assert_eq!(stripes(&with(mode, [1.0, 0.0]).open()), expected, "{mode}");
+    }
+    assert_eq!(stripes(&with("MASK", [1.0, 0.0]).set("/materials/0/alphaCutoff", 0.25.into()).open()), "rrrrrr..");
+    with("BLEND", [0.0; 2]).refused("no visible triangles");
+
+    // Each of 0.6 and 0.7 passes alone, and their product does not.
+    let mut fixture = with("MASK", [0.6; 2]);
+    let image = RgbaImage::from_fn(8, 8, |x, _| Rgba([255, 0, 0, if x < 6 { 255 } else { 178 }]));
+    image.save(fixture.textured().folder.path().join("a leaf.png")).unwrap();
+    assert_eq!(stripes(&fixture.open()), "rrrrrr..");
+}
+
+#[test]
+fn a_primitive_with_no_positions_is_skipped() {
+    let mut fixture = Fixture::new();
+    let (expected, square) = (fixture.open(), fixture.json.pointer(PRIMITIVE).unwrap().clone());
+    let primitives = json!([{"attributes": {"TEXCOORD_0": 1}, "indices": 2}, square, {"attributes": {}}]);
+    assert!(fixture.set("/meshes/0/primitives", primitives).open() == expected);
+}
+
+#[test]
+fn a_texture_with_no_source_leaves_the_factor_as_the_colour() {
+    let mut fixture = Fixture::new();
+    fixture.textured().set("/materials/0/pbrMetallicRoughness/baseColorFactor", json!([0.1, 1, 0.1, 1]));
+    assert_eq!(stripes(&fixture.set("/textures/0/source", Value::Null).open()), "gggggggg");
+}
+
+#[test]
+fn a_model_in_centimetres_opens_with_its_scale_as_if_it_were_in_metres() {
+    let open = |size: f64, scale: &str| {
+        let mut fixture = Fixture::new();
+        fixture.textured().set("/materials/0/alphaMode", "MASK".into()).set("/nodes/0/scale", json!([size, size, size]));
+        let path = fixture.folder.path().join("oak.glb");
+        std::fs::write(&path, fixture.glb()).unwrap();
+        let options: crate::PlantOptions = format!("{},density=0.01,scale={scale}", path.display()).parse().unwrap();
+        let kind = options.open(crate::Layout::new(2, 2, [1.0; 2], 1.0, [0; 2])).unwrap().remove(0);
+        let model = crate::plants::Shape::new(&kind.models[0].0, &kind).model;
+        let [small, large] = kind.scale.map(|scale| scale as f32 * model.high);
+        Vec3::new(small, large, model.sway)
+    };
+    assert!(open(2000.0, "0.01").abs_diff_eq(open(20.0, "1"), 1e-3));
+    assert!(open(20_000.0, "0.0008..0.0012").abs_diff_eq(open(20.0, "0.8..1.2"), 0.01));
+    for wrong in ["oak.glb,density=1,scale=0", "oak.glb,density=1,scale=0.001..1", "pine,density=1,scale=0.01"] {
+        assert!(wrong.parse::<crate::PlantOptions>().unwrap_err().to_string().contains("scale"), "{wrong}");
+    }
+}
+
+#[test]
 fn textures_wrap_as_their_samplers_say_alone_or_in_an_atlas() {
     for shared in [false, true] {
         for (wrap, expected) in [(10497, "rrbbrrbb"), (33648, "bbrrrrbb"), (33071, "rrrrrrbb")] {
@@ -231,6 +291,7 @@ fn what_cannot_be_read_is_refused_with_its_cause() {
     }
     for (pointer, value, cause) in [
         ("/nodes/0/children", json!([0]), "cycle"),
+        ("/textures/0/source", json!(1), "textures[0].source"),
         ("/scenes/0/nodes", Value::Null, "no visible triangles"),
         ("/meshes/0/primitives/0/mode", json!(1), "no visible triangles"),
         ("/meshes/0/primitives/0/attributes/POSITION", json!(9), "no accessor for its positions"),
@@ -251,31 +312,4 @@ fn what_cannot_be_read_is_refused_with_its_cause() {
     fixture.refused("8193×1 is past the limit");
     fixture.textured().bin[..4].copy_from_slice(&f32::NAN.to_le_bytes());
     fixture.refused("not finite");
-}
-
-#[test]
-fn damage_never_panics() {
-    let fixture = Fixture::new();
-    let whole = fixture.glb();
-    assert!((0..whole.len()).step_by(5).all(|length| fixture.open_bytes(&whole[..length]).is_err()));
-
-    fn pointers(value: &Value, path: String) -> Vec<String> {
-        match value {
-            Value::Object(map) => {
-                map.iter().flat_map(|(key, value)| pointers(value, format!("{path}/{key}"))).collect()
-            }
-            Value::Array(list) => (0..list.len()).flat_map(|i| pointers(&list[i], format!("{path}/{i}"))).collect(),
-            _ => vec![path],
-        }
-    }
-    let mut fixture = Fixture::new();
-    let (clean, mut refusals) = (fixture.textured().json.clone(), 0);
-    for pointer in pointers(&clean, String::new()) {
-        for value in [json!(0), json!(2), json!(u32::MAX), json!(u64::MAX), json!("MAT4"), Value::Null] {
-            fixture.json = clean.clone();
-            *fixture.json.pointer_mut(&pointer).unwrap() = value;
-            refusals += usize::from(fixture.open_bytes(&fixture.glb()).is_err());
-        }
-    }
-    assert!(refusals > 150, "{refusals}");
 }
