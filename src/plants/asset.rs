@@ -55,7 +55,10 @@ impl PlantModel {
         let model = Model::open(path, metres_per_unit as f32)?;
         let height = model.high;
         if height > TALLEST {
-            log::warn!("{}: the plant is {height:.0} m tall; if it is in centimetres, give it a scale of 0.01", path.maybe_quote());
+            log::warn!(
+                "{}: the plant is {height:.0} m tall; if it is in centimetres, give it a scale of 0.01",
+                path.maybe_quote()
+            );
         }
         let model = Arc::new(model).into();
         Ok(Self { species: Species::Bush, parts: Arc::new(Parts { model, ..Parts::default() }) })

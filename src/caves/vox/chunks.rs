@@ -16,7 +16,12 @@ pub(super) struct Model<'a> {
 
 /// A node of the scene graph, as it is in the first frame.
 pub(super) enum Node<'a> {
-    Transform { child: u32, layer: u32, is_hidden: bool, frame: Attributes<'a> },
+    Transform {
+        child: u32,
+        layer: u32,
+        is_hidden: bool,
+        frame: Attributes<'a>,
+    },
     /// The little-endian ids of its children.
     Group(&'a [[u8; 4]]),
     /// The number of its model, if it has one.

@@ -113,9 +113,9 @@ pub(super) fn parse(bytes: &[u8]) -> Outcome<Voxels> {
         let cell = (transform.turn(centre) >> 1_i32) + transform.shift;
         I64Vec3::new(cell.x, cell.z, -cell.y)
     };
-    let cells = instances
-        .iter()
-        .flat_map(|(model, transform)| model.voxels.iter().map(move |&voxel| (place(model, transform, voxel), voxel[3])));
+    let cells = instances.iter().flat_map(|(model, transform)| {
+        model.voxels.iter().map(move |&voxel| (place(model, transform, voxel), voxel[3]))
+    });
     let [min, max] = cells.clone().fold([I64Vec3::MAX, I64Vec3::MIN], |[min, max], (at, _)| [min.min(at), max.max(at)]);
     let size = max - min + 1;
     if size.max_element() > MAX_SIDE {
@@ -127,6 +127,7 @@ pub(super) fn parse(bytes: &[u8]) -> Outcome<Voxels> {
     let cells = cells.map(|(at, colour)| ((at - min).as_u16vec3().into(), colour.saturating_sub(1))).collect();
     let usual: Vec<[u8; 4]> = dot_vox::DEFAULT_PALETTE.iter().map(Into::into).collect();
     let colours = file.palette.unwrap_or(&usual);
-    let palette = (0..256).map(|index| colours.get(index).map_or(Block::ROCK, |&[r, g, b, _]| Block::painted([r, g, b])));
+    let palette =
+        (0..256).map(|index| colours.get(index).map_or(Block::ROCK, |&[r, g, b, _]| Block::painted([r, g, b])));
     Ok(Voxels { cells, size: size.as_ivec3(), palette: palette.collect() })
 }

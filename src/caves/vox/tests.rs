@@ -130,7 +130,8 @@ fn a_repeated_id_is_refused_and_so_is_a_scene_past_a_limit_before_it_is_unpacked
     assert!(parse(&file(&renumbered(&[0, 1, 2, 3, 2, 5, 0, 1], b""))).unwrap_err().contains("repeated"));
     for (copies, cause) in [(1 << 10, "33554432 voxels"), (1 << 20, "262144 nodes")] {
         let group = chunk("nGRP", &words(&[vec![0, 0, copies], vec![1; copies as usize]].concat()));
-        let bytes = file(&[model([1; 3], &vec![[0, 0, 0, 1]; 1 << 16]), group, chunk("nSHP", &words(&[1, 0, 1, 0, 0]))]);
+        let bytes =
+            file(&[model([1; 3], &vec![[0, 0, 0, 1]; 1 << 16]), group, chunk("nSHP", &words(&[1, 0, 1, 0, 0]))]);
         let taken = allocation_counter::measure(|| assert!(parse(&bytes).unwrap_err().contains(cause))).bytes_max;
         assert!(taken < 1 << 20, "{cause}: {taken} bytes");
     }

@@ -164,7 +164,13 @@ fn unescape(uri: &str) -> String {
 fn check_extensions(json: &Value) -> Result<()> {
     for name in json["extensionsRequired"].as_array().into_iter().flatten().filter_map(Value::as_str) {
         // These are read here, or change neither shape nor base colour.
-        let known = ["KHR_materials_", "KHR_texture_transform", "KHR_mesh_quantization", "KHR_lights_punctual", "EXT_mesh_gpu_instancing"];
+        let known = [
+            "KHR_materials_",
+            "KHR_texture_transform",
+            "KHR_mesh_quantization",
+            "KHR_lights_punctual",
+            "EXT_mesh_gpu_instancing",
+        ];
         require!(
             known.iter().any(|start| name.starts_with(start)),
             "it needs the extension {name}; export it without that, with plain meshes and PNG or JPEG textures"

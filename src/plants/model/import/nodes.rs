@@ -95,7 +95,8 @@ pub(super) struct Instances<'a> {
 impl<'a> Instances<'a> {
     pub fn of(file: &'a File, node: &Node) -> Result<Self> {
         let json = &file.json["nodes"][node.index()]["extensions"]["EXT_mesh_gpu_instancing"]["attributes"];
-        let [translation, rotation, scale] = ["TRANSLATION", "ROTATION", "SCALE"].map(|name| file.accessor(&json[name]));
+        let [translation, rotation, scale] =
+            ["TRANSLATION", "ROTATION", "SCALE"].map(|name| file.accessor(&json[name]));
         let attributes = [translation?, rotation?, scale?];
         let counts: BTreeSet<_> = attributes.iter().flatten().map(Accessor::count).collect();
         require!(counts.len() <= 1, "the instance attributes of node {} differ in length", node.index());

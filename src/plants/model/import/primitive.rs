@@ -124,7 +124,8 @@ impl Part<'_> {
             for ((sum, total), (joints, weights)) in sums.iter_mut().zip(joints.iter().zip(weights)) {
                 for nth in (0..4).filter(|&nth| weights[nth] > 0.0) {
                     let matrix = matrices.get(joints[nth] as usize);
-                    *sum += *matrix.ok_or_else(|| damaged("a vertex names a joint that its skin lacks"))? * weights[nth];
+                    *sum +=
+                        *matrix.ok_or_else(|| damaged("a vertex names a joint that its skin lacks"))? * weights[nth];
                     *total += weights[nth];
                 }
             }

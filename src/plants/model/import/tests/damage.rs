@@ -34,7 +34,8 @@ fn is_sound(outcome: Result<Model>) -> bool {
 }
 
 fn any_value() -> impl Strategy<Value = Value> {
-    let odd = json!([-1, 1e30, 1e-30, 0.5, 1_500_000, u32::MAX, u64::MAX, 5120, 5125, "MAT4", "VEC2", [], {}, null, true]);
+    let odd =
+        json!([-1, 1e30, 1e-30, 0.5, 1_500_000, u32::MAX, u64::MAX, 5120, 5125, "MAT4", "VEC2", [], {}, null, true]);
     prop_oneof![(0..14).prop_map(Value::from), select(odd.as_array().unwrap().clone())]
 }
 

@@ -233,7 +233,10 @@ fn a_texture_with_no_source_leaves_the_factor_as_the_colour() {
 fn a_model_in_centimetres_opens_with_its_scale_as_if_it_were_in_metres() {
     let open = |size: f64, scale: &str| {
         let mut fixture = Fixture::new();
-        fixture.textured().set("/materials/0/alphaMode", "MASK".into()).set("/nodes/0/scale", json!([size, size, size]));
+        fixture
+            .textured()
+            .set("/materials/0/alphaMode", "MASK".into())
+            .set("/nodes/0/scale", json!([size, size, size]));
         let path = fixture.folder.path().join("oak.glb");
         std::fs::write(&path, fixture.glb()).unwrap();
         let options: crate::PlantOptions = format!("{},density=0.01,scale={scale}", path.display()).parse().unwrap();
