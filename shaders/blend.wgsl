@@ -67,7 +67,6 @@ fn blend(place: Place, footprint: Footprint) -> Surface {
     shown = Weights(shown.first / total, shown.second / total);
     relief /= total;
     albedo /= total;
-    let plain = albedo;
 
     let stone = dot(shown.second.xyz, vec3f(1.0));
     let snow = shown.second.w;
@@ -83,7 +82,7 @@ fn blend(place: Place, footprint: Footprint) -> Surface {
     let unsampled = saturate(max(look.spacing.x, look.spacing.y) / 20.0);
     let rugged = (0.15 + saturate(slope / 30.0)) * (0.05 + 0.09 * stone - 0.015 * snow) * (1.0 - steepness);
     var lean = relief.xy - rugged * (noise.knolls * (0.3 + unsampled) + 0.7 * noise.lumps);
-    var occlusion = relief.w * broad.x * (1.0 - 0.6 * saturate(shape.z));
+    let occlusion = relief.w * (1.0 - 0.6 * saturate(shape.z));
 
     let wooded = shown.first.y * look.canopy * smoothstep(0.06, 0.3, width);
     let crowns = crowns_at(place);
@@ -94,19 +93,15 @@ fn blend(place: Place, footprint: Footprint) -> Surface {
     lean += wooded * (0.6 * resolved * crowns.zw - 0.12 * noise.knolls);
     let roughness = mix(relief.z, 1.0, wooded);
 
-    // An orthophoto gives the colour. Where it is magnified, the materials give it their grain.
+    // An orthophoto holds its own detail and shadows, so the materials' bumps, gloss and occlusion fade with their colour.
     let at = on_map(place) * look.to_drape.xy + look.to_drape.zw;
     let drape_level = overlay_level(at, look.to_drape, textureDimensions(drape), width);
     let photo = textureSampleLevel(drape, clamped, at, drape_level.x);
     let color = photo.rgb / max(photo.a, 1e-3);
-    var mean = vec3f(0.0);
-    for (var material = 0u; material < MATERIALS; material++) {
-        let own = only(material);
-        mean += look.materials[material].albedo * (dot(own.first, shown.first) + dot(own.second, shown.second));
-    }
-    let grain = dot(plain, vec3f(1.0)) / max(dot(mean, vec3f(1.0)), 1e-4);
-    albedo = mix(albedo, color * color * grain, photo.a * drape_level.y * look.drape_opacity);
+    let draped = saturate(photo.a * drape_level.y * look.drape_opacity);
+    albedo = mix(albedo, color * color, draped);
+    lean *= 1.0 - draped;
 
     let normal = normalize(vec3f(-shape.x, 1.0, -shape.y) * level + vec3f(lean.x, dot(lean, shape.xy) * level * level, lean.y));
-    return Surface(saturate(albedo), roughness, normalize(vec3f(normal.x, max(normal.y, 0.02), normal.z)), occlusion, steepness);
+    return Surface(saturate(albedo), mix(roughness, 1.0, draped), normalize(vec3f(normal.x, max(normal.y, 0.02), normal.z)), broad.x * mix(occlusion, 1.0, draped), steepness * (1.0 - draped));
 }

@@ -1,9 +1,9 @@
 //! Materials neither repeat nor stretch, and lie where rules, splat maps and drapes put them.
 
-use hiz_terrain::{Camera, Drape, Lens, Look, Material, Splat, Sun};
+use hiz_terrain::{Camera, Cull, Drape, Lens, Look, Material, Splat, Sun};
 
 use crate::lit::{Picture, Stage, all_of, from_above, mean};
-use crate::rig::{terrain, with_lens};
+use crate::rig::{hills, terrain, with_lens};
 
 type Complex = (f64, f64);
 
@@ -104,4 +104,23 @@ fn rules_a_splat_map_and_a_drape_lie_where_they_say_each_over_the_last() {
     let colours = quarters(&mut stage);
     assert_eq!(colours.map(is_snow), [false, true, false, true]);
     assert!(colours[0][0] > 2.0 * colours[0][1], "{colours:?}");
+}
+
+#[test]
+fn an_opaque_drape_looks_the_same_over_any_materials() {
+    let drape = Drape::from_pixels([2; 2], &[[200, 150, 90, 255]; 4], None).unwrap();
+    let mut stage = Stage::new(terrain([257, 257], 1.0, hills), Look::default());
+    for cull in [Cull::Cpu, Cull::Auto] {
+        stage.settings.cull = cull;
+        let [natural, others @ ..] =
+            [Look::default(), all_of(Material::Snow), all_of(Material::Rock)].map(|mut look| {
+                look.drape = Some(drape.clone());
+                stage.landscape.set_look(look).unwrap();
+                stage.picture(&Camera::new([128.0, 105.0, 200.0], 0.0, -45.0), [96, 54])
+            });
+        for other in others {
+            let most = natural.differences(&other).into_iter().fold(0.0, f64::max);
+            assert!(most <= 2.0, "{cull:?}: {most}");
+        }
+    }
 }
