@@ -6,9 +6,11 @@ use std::time::Instant;
 
 use hiz_terrain::{Heightmap, ReadOptions, Scene, TileMaker};
 use indicatif::DecimalBytes;
+use os_display::Quotable;
 
 use crate::desktop::info::print;
 use crate::desktop::input::{self, ReadArgs};
+use crate::desktop::overwrite;
 
 #[derive(clap::Args)]
 pub struct BakeArgs {
@@ -24,9 +26,10 @@ pub fn run(args: &BakeArgs) -> Result<(), Box<dyn Error>> {
     if !input::is_baked(output) {
         return Err(crate::args::usage(&format!(
             "the output's name must end in .hzt, and {} does not",
-            output.display()
+            output.maybe_quote()
         )));
     }
+    overwrite::check(&args.input.files()?, [("-o", output.clone())])?;
     let Scene { inputs, options, .. } = args.input.scene()?;
     input::with_progress("baking", |report| match inputs.is_empty() {
         true => Heightmap::save_tiles(&*input::demo(&options)?, &Default::default(), output, report),
@@ -37,6 +40,6 @@ pub fn run(args: &BakeArgs) -> Result<(), Box<dyn Error>> {
     input::tell_warnings(&baked);
     input::tell_assumptions(&baked);
     let (layout, size) = (baked.layout(), DecimalBytes(output.metadata()?.len()));
-    let (name, seconds) = (output.display(), started.elapsed().as_secs_f64());
+    let (name, seconds) = (output.maybe_quote(), started.elapsed().as_secs_f64());
     print(&format!("{name}: {} × {} samples, {size}, in {seconds:.1} s\n", layout.width, layout.height))
 }

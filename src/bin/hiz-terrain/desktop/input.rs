@@ -145,10 +145,9 @@ impl InputArgs {
         Ok(world)
     }
 
-    /// Every file and folder that is read, so that no output replaces one.
+    /// Every file that the flags or a scene file name, with their sidecars, so that no output replaces one.
     pub fn files(&self) -> Result<Vec<PathBuf>> {
-        let scene = self.scene()?;
-        Ok(scene.inputs.iter().cloned().chain(scene_files(&scene).map(Path::to_owned)).collect())
+        Ok([self.read.files()?, self.scene()?.files_read()].concat())
     }
 
     pub fn scene(&self) -> Result<Scene> {
@@ -187,6 +186,11 @@ impl ReadArgs {
             tell(format_args!("note: too large for memory, so opened through {}", path.display()));
         }
         Ok(Opened { maker: map.clone(), name, heightmap: Some(map) })
+    }
+
+    /// The inputs and all that they name, even what a flag takes the place of.
+    pub fn files(&self) -> Result<Vec<PathBuf>> {
+        Ok([self.inputs.clone(), self.scene()?.files_read()].concat())
     }
 
     /// What to open: a scene file with these flags laid over its own, or the inputs as they are.

@@ -6,6 +6,7 @@ mod info;
 mod input;
 mod look;
 mod output;
+mod overwrite;
 mod render;
 mod report;
 mod shell;

@@ -1,5 +1,6 @@
 //! `render`: frames to image files, with no display.
 
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use hiz_terrain::{Cull, DebugView, Offscreen, View};
@@ -7,7 +8,7 @@ use hiz_terrain::{Cull, DebugView, Offscreen, View};
 use crate::args::{CullArg, DrawArgs, mode_name, usage};
 use crate::desktop::input::InputArgs;
 use crate::desktop::output::{self, tell};
-use crate::desktop::report;
+use crate::desktop::{overwrite, report};
 use crate::flight::spot::Spot;
 
 #[derive(Debug, clap::Args)]
@@ -39,12 +40,47 @@ pub struct RenderArgs {
     draw: DrawArgs,
 }
 
+impl RenderArgs {
+    /// Every file that will be written, with its flag.
+    fn outputs(&self) -> impl Iterator<Item = (&str, PathBuf)> {
+        let draw = &self.draw;
+        let frames = if draw.camera.is_empty() { draw.frames.unwrap_or(1) as usize } else { draw.camera.len() };
+        let numbered = [("-o", &self.output), ("--depth", &self.depth)].into_iter().flat_map(move |(flag, pattern)| {
+            (0..frames).filter_map(move |frame| Some((flag, file_for(pattern.as_deref(), frame, frame + 1 == frames)?)))
+        });
+        numbered.chain(self.save_route.clone().map(|path| ("--save-route", path)))
+    }
+}
+
 /// The file for a frame. A name without `{}` gets the last frame.
 fn file_for(pattern: Option<&Path>, frame: usize, is_last: bool) -> Option<PathBuf> {
-    match pattern?.to_str().filter(|name| name.contains("{}")) {
-        Some(name) => Some(name.replace("{}", &frame.to_string()).into()),
-        None => pattern.filter(|_| is_last).map(Path::to_owned),
+    let name = with_number(pattern?.as_os_str(), &frame.to_string());
+    (is_last || name != pattern?.as_os_str()).then(|| name.into())
+}
+
+/// Puts a number for each `{}` in a name, which need not be Unicode.
+fn with_number(name: &OsStr, number: &str) -> OsString {
+    #[cfg(unix)]
+    {
+        use std::os::unix::ffi::{OsStrExt, OsStringExt};
+        OsString::from_vec(replace_braces(name.as_bytes(), number))
     }
+    #[cfg(windows)]
+    {
+        use std::os::windows::ffi::{OsStrExt, OsStringExt};
+        OsString::from_wide(&replace_braces(&Vec::from_iter(name.encode_wide()), number))
+    }
+}
+
+fn replace_braces<T: Copy + PartialEq + From<u8>>(name: &[T], number: &str) -> Vec<T> {
+    let mut replaced = Vec::new();
+    for &unit in name {
+        replaced.push(unit);
+        if replaced.ends_with(&b"{}".map(T::from)) {
+            replaced.splice(replaced.len() - 2.., number.bytes().map(T::from));
+        }
+    }
+    replaced
 }
 
 pub fn run(args: &RenderArgs) -> crate::Result {
@@ -56,6 +92,10 @@ pub fn run(args: &RenderArgs) -> crate::Result {
             return Err(usage(&format!("{flag} writes {}, so its name must end in .{kind}", kind.to_uppercase())));
         }
     }
+    let mut inputs = args.input.files()?;
+    inputs.extend(args.draw.route.clone());
+    overwrite::check(&inputs, args.outputs())?;
+
     let mut world = args.input.open()?;
     if let Some(path) = &args.save_route {
         return Ok(super::write_route(path, world.plan_tour()?.keys())?);
@@ -69,16 +109,6 @@ pub fn run(args: &RenderArgs) -> crate::Result {
     }
     settings.cull_from =
         args.cull_from.map(|spot| world.camera_at(spot)).transpose()?.map(|camera| args.draw.fitted(camera));
-
-    // Only a picture can have the name of an input: itself, or a tile in its folder.
-    let inputs: Vec<_> = args.input.files()?.iter().filter_map(|input| input.canonicalize().ok()).collect();
-    let pictures =
-        (0..cameras.len()).filter_map(|frame| file_for(args.output.as_deref(), frame, true)?.canonicalize().ok());
-    if let Some(path) =
-        pictures.into_iter().find(|path| inputs.iter().any(|input| input == path || Some(&**input) == path.parent()))
-    {
-        return Err(usage(&format!("-o would overwrite the input {}", path.display())));
-    }
 
     let mut offscreen = Offscreen::new()?;
     let cull = offscreen.renderer().resolve(&settings)?;
