@@ -99,6 +99,7 @@ pub use surface::sun::Sun;
 pub use terrain::job::run_job;
 pub use terrain::layout::{Layout, TileKey};
 pub use terrain::lod::Lod;
+pub use terrain::overview::Overview;
 pub use terrain::query::{Answer, Ground, HeightPatch};
 pub use terrain::ray::Hit;
 pub use terrain::selection::Selection;

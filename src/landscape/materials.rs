@@ -11,6 +11,7 @@ use crate::surface::material::Material;
 use crate::surface::placement::Placement;
 use crate::surface::survey::Survey;
 use crate::terrain::job::{Job, pause};
+use crate::terrain::layout::Relief;
 use crate::terrain::patch::{Patch, Window};
 use crate::terrain::query::Answer;
 
@@ -67,8 +68,13 @@ impl Landscape {
             && let Some(roots) = window.want(&mut self.terrain)
         {
             self.surveyed = Some(now);
-            let survey = move || Survey { changes, ..Survey::new(&layout, &Patch::new(&layout, window, &roots)) };
-            self.surveying = Some(Job::start(move || (layout, survey())));
+            // Rules are fitted to the ground as it was, so that no edit moves the tree line.
+            let (layout, unedited) = (layout.before_saved_edits(), self.terrain.unedited_roots());
+            self.surveying = Some(Job::start(move || {
+                let survey =
+                    Survey::new(&layout, &Patch::new(&layout, window, &roots), &Relief::of(&layout, &unedited));
+                (layout, Survey { changes, ..survey })
+            }));
         }
         self.placement.clone()
     }

@@ -14,7 +14,8 @@ use super::hzt::{Description, Record, Writer};
 use super::progress::Stage;
 use super::pyramid::{Scratch, tiles_of};
 use crate::error::{Error, Result};
-use crate::terrain::layout::{Layout, TileKey};
+use crate::terrain::layout::{Layout, Relief, TileKey};
+use crate::terrain::patch::Window;
 use crate::terrain::source::TileMaker;
 use crate::terrain::stroke::Edits;
 
@@ -103,6 +104,11 @@ fn copy_tiles(
     progress: &(dyn Fn(f64) + Sync),
 ) -> Result<()> {
     output_file(output).in_file(output)?;
+    if !edits.is_empty() {
+        let layout = &mut description.layout;
+        let roots = Window::of_roots(layout).keys().map(|key| Ok(record(key)?.to_tile(layout, key)?.into()));
+        layout.unedited = Some(Relief::of(layout, &roots.collect::<Result<Vec<_>>>()?));
+    }
     let roomy = Layout { height_range: [-Layout::MAX_STEPS, Layout::MAX_STEPS], ..description.layout };
     let roomy = if roomy.validate().is_ok() { roomy } else { description.layout };
     let edited = |key| {

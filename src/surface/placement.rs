@@ -106,9 +106,9 @@ impl Placement {
         Self { revision: REVISIONS.fetch_add(1, Ordering::Relaxed), look, layout, survey, rules, water_level, datum }
     }
 
-    /// With a new survey of the same terrain. Its zones stay where they are.
+    /// With a new survey of the same terrain.
     pub fn after_edits(&self, survey: Survey) -> Self {
-        Self { survey: Arc::new(Survey { zones: self.survey.zones, ..survey }), ..self.clone() }
+        Self { survey: Arc::new(survey), ..self.clone() }
     }
 
     /// The unit of the altitudes that shaders hold as half floats: a power of two, in which none overflows even

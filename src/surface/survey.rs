@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::rules::Zones;
 use crate::geometry::bilinear::bilinear;
 use crate::geometry::rect::Rect;
-use crate::terrain::layout::Layout;
+use crate::terrain::layout::{Layout, Relief};
 use crate::terrain::patch::Patch;
 use crate::terrain::stream::Terrain;
 
@@ -16,7 +16,7 @@ const REACHES: [i32; 8] = [1, 2, 4, 7, 12, 20, 36, 64];
 /// The distances over which curvature is measured, in vertices, and what each counts for.
 const BENDS: [(i32, f32); 3] = [(1, 1.3), (3, 1.0), (8, 0.5)];
 /// Lower country than this has no tree line and no snow, however rugged it is.
-const ALPINE_RELIEF_METRES: f32 = 900.0;
+const ALPINE_RELIEF_METRES: f64 = 900.0;
 
 #[derive(Debug)]
 pub(crate) struct Survey {
@@ -66,38 +66,27 @@ fn survey_row(patch: &Patch, row: u32, texels: &mut [[u8; 2]]) {
 
 /// Trees cover the lower three quarters or so of a mountain range, and snow its top few hundredths. A plateau's top is
 /// not a summit, so it gets neither line.
-fn zones(patch: &Patch, lowest: f64) -> Zones {
-    let inner = |count: u32| (0..count - 1).step_by(count.div_ceil(200) as usize);
-    let mut ground: Vec<(f32, f32)> = inner(patch.size.y)
-        .flat_map(|row| inner(patch.size.x).map(move |column| (row, column as usize)))
-        .map(|(row, column)| {
-            let here = patch.row(row)[column];
-            let rise = Vec2::new(patch.row(row)[column + 1], patch.row(row + 1)[column]) - here;
-            (here, (rise / patch.spacing).length())
-        })
-        .collect();
-    ground.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-    let at = |share: f32| ground[((ground.len() - 1) as f32 * share) as usize].0;
-    let tops = &ground[ground.len() * 19 / 20..];
-    let is_peaked = tops.iter().filter(|(_, slope)| *slope > 0.25).count() * 3 > tops.len();
-    let (base, relief) = (at(0.0), at(1.0) - at(0.0));
-    let [tree_line, snow_line] = if is_peaked && relief > ALPINE_RELIEF_METRES {
+fn zones(layout: &Layout, relief: &Relief, root_spacing: Vec2) -> Zones {
+    let [base, low, high, top] = relief.quantiles.map(|steps| layout.metres(steps));
+    let summit_slope =
+        (IVec2::from(relief.summit_rise).as_dvec2() * layout.height_step / root_spacing.as_dvec2()).length();
+    let relief = top - base;
+    let [tree_line, snow_line] = if summit_slope > 0.25 && relief > ALPINE_RELIEF_METRES {
         // The higher the range, the more of it is above each line.
         let snow = (0.74 * relief).min(1150.0 + 0.3 * relief);
-        [(base + 0.58 * snow).max(at(0.3)), (base + snow).max(at(0.7))]
+        [(base + 0.58 * snow).max(low), (base + snow).max(high)]
     } else {
-        [1.0, 2.0].map(|zones| at(1.0) + zones * ALPINE_RELIEF_METRES)
-    }
-    .map(|metres| lowest + f64::from(metres));
-    Zones { tree_line, snow_line, blend: f64::from(0.055 * relief).clamp(1.0, 160.0) }
+        [1.0, 2.0].map(|zones| top + zones * ALPINE_RELIEF_METRES)
+    };
+    Zones { tree_line, snow_line, blend: (0.055 * relief).clamp(1.0, 160.0) }
 }
 
 impl Survey {
-    pub fn new(layout: &Layout, roots: &Patch) -> Self {
+    pub fn new(layout: &Layout, roots: &Patch, relief: &Relief) -> Self {
         let mut texels = vec![[0; 2]; roots.metres.len()];
         let rows = texels.par_chunks_mut(roots.size.x as usize).enumerate();
         rows.for_each(|(row, texels)| survey_row(roots, row as u32, texels));
-        let zones = zones(roots, layout.metres(layout.height_range[0]));
+        let zones = zones(layout, relief, roots.spacing);
         Self { size: roots.size, spacing: roots.spacing, texels, zones, changes: 0 }
     }
 

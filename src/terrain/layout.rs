@@ -1,6 +1,7 @@
 //! The shape of a terrain: its sample grid, its integer height grid and its quadtree.
 
 use glam::{DVec3, UVec2};
+use serde::{Deserialize, Serialize};
 
 use super::constants::{MAX_ROOTS, TILE_QUADS};
 use crate::error::{Result, require};
@@ -29,6 +30,18 @@ pub struct Layout {
     pub water_level: Option<f64>,
     /// Under the distance rule, roots split only within this many metres.
     pub root_split_radius: Option<f64>,
+    /// For a terrain that was saved with edits, its relief from before them.
+    pub(crate) unedited: Option<Relief>,
+}
+
+/// What the rules of a look are fitted to. It is in steps, so it holds at any exaggeration.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Relief {
+    pub height_range: [i32; 2],
+    /// The heights that 0%, 30%, 70% and 100% of the roots' vertices are under.
+    pub quantiles: [i32; 4],
+    /// The rise of a root's quad, east and south. A third of the highest twentieth of the ground is steeper.
+    pub summit_rise: [i32; 2],
 }
 
 impl Layout {
@@ -48,6 +61,7 @@ impl Layout {
             height_range,
             water_level: None,
             root_split_radius: None,
+            unedited: None,
         }
     }
 
@@ -98,6 +112,14 @@ impl Layout {
             water_level: self.water_level.map(|metres| metres * factor),
             ..self
         }
+    }
+
+    /// With the height range that it had before any edits were saved with it.
+    pub(crate) fn before_saved_edits(self) -> Self {
+        let [lowest, highest] = self.height_range;
+        let range = self.unedited.map_or(self.height_range, |relief| relief.height_range);
+        let [low, high] = range.map(|steps| steps.clamp(lowest, highest));
+        Self { height_range: [low, high.max(low)], ..self }
     }
 
     /// How far a level's ground may reach past the true outline of a hole, in height steps. As part of a tile's error,

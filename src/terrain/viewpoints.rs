@@ -1,9 +1,10 @@
-//! Four typical places to stand, found from the roots of any terrain.
+//! Four typical places to stand, found from the overview of any terrain.
 
 use std::f64::consts::TAU;
 
-use glam::{DVec2, DVec3};
+use glam::{DVec2, DVec3, Vec3Swizzles};
 
+use super::overview::Overview;
 use super::stream::Terrain;
 use crate::error::Result;
 use crate::geometry::camera::Camera;
@@ -22,21 +23,23 @@ pub enum Viewpoint {
     Aerial,
 }
 
-/// Candidates along each side of the map.
+/// Candidates along each side of the overview.
 const CANDIDATES: u32 = 96;
+/// A camera is turned if ground fills less of its picture than this.
+const LEAST_GROUND: f64 = 0.15;
 
-struct Survey<'a> {
-    terrain: &'a Terrain,
+/// The search for a place. Its positions are on the map.
+struct Search<'a> {
+    overview: &'a Overview,
+    middle: DVec2,
     extent: DVec2,
+    lowest: f64,
     water: f64,
-    /// The radius within which other ground counts as a place's surroundings, in metres.
-    reach: f64,
 }
 
-impl Survey<'_> {
+impl Search<'_> {
     fn height(&self, at: DVec2) -> Option<f64> {
-        let origin = self.terrain.origin;
-        Some(self.terrain.coarse_ground_height(at.x - origin.x, at.y - origin.z)? + origin.y)
+        self.overview.height_on_map(at)
     }
 
     /// Heights on a circle, where there is ground.
@@ -49,7 +52,7 @@ impl Survey<'_> {
         self.ring(centre, radius).map(|other| measure(other - height)).sum::<f64>() / 12.0
     }
 
-    /// The dry place with the best score within a square, given as a share of the map.
+    /// The dry place with the best score within a square, given as a share of the overview.
     fn best(&self, centre: DVec2, share: f64, score: impl Fn(DVec2, f64) -> f64) -> Option<DVec2> {
         let places = (0..CANDIDATES * CANDIDATES).map(|index| {
             let cell = DVec2::new(f64::from(index % CANDIDATES), f64::from(index / CANDIDATES));
@@ -63,17 +66,15 @@ impl Survey<'_> {
         scored.max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, at)| at)
     }
 
-    /// The best place away from the map's edge if there is ground there, refined between the candidates.
+    /// The best place away from the overview's edge if there is ground there, refined between the candidates.
     fn find(&self, share: f64, score: impl Fn(DVec2, f64) -> f64 + Copy) -> DVec2 {
-        let middle = self.extent / 2.0;
+        let middle = self.middle;
         let rough = self.best(middle, share, score).or_else(|| self.best(middle, 1.0, score)).unwrap_or(middle);
         self.best(rough, 2.0 / f64::from(CANDIDATES), score).unwrap_or(rough)
     }
 
     /// The yaw in which the most far and high ground shows, by a fan of rays.
     fn widest_view(&self, from: DVec2, eye: f64) -> f64 {
-        let layout = self.terrain.layout();
-        let lowest = layout.metres(layout.height_range[0]);
         let seen = |yaw: f64| {
             let direction = DVec2::from_angle((yaw - 90.0).to_radians());
             let mut horizon = f64::NEG_INFINITY;
@@ -83,7 +84,7 @@ impl Survey<'_> {
                 let elevation = (height - eye) / distance;
                 let rise = (elevation - horizon).clamp(0.0, 0.02);
                 horizon = horizon.max(elevation);
-                Some(rise * distance * (height - lowest + 1e-6))
+                Some(rise * distance * (height - self.lowest + 1e-6))
             });
             rises.sum::<f64>()
         };
@@ -93,49 +94,70 @@ impl Survey<'_> {
     }
 }
 
+/// The camera, turned as little as will bring enough ground into view; or else to where it sees the most.
+fn facing_ground(overview: &Overview, camera: Camera) -> Camera {
+    let (mut best, mut most) = (camera, 0.0);
+    for turn in [0.0, 45.0, -45.0, 90.0, -90.0, 135.0, -135.0, 180.0] {
+        for dip in [0.0, 15.0, 30.0, 45.0, 60.0] {
+            let turned = Camera { yaw: (camera.yaw + turn).rem_euclid(360.0), pitch: camera.pitch - dip, ..camera };
+            let share = overview.share_of_view(&turned);
+            if share >= LEAST_GROUND {
+                return turned;
+            } else if share > most {
+                (best, most) = (turned, share);
+            }
+        }
+    }
+    best
+}
+
 impl Terrain {
-    /// Finds a viewpoint above the water, which is at `water_level` on the map or else at the layout's. It depends on
-    /// nothing else, and blocks until the ground under it has arrived.
+    /// Finds a viewpoint of the [`Overview`] above the water, which is at `water_level` on the map or else at the
+    /// layout's. It depends on nothing else, and blocks until the ground under it has arrived.
     pub fn viewpoint(&mut self, kind: Viewpoint, water_level: Option<f64>) -> Result<Camera> {
-        self.settle(|_| ())?;
-        let (layout, origin) = (self.unedited_layout(), self.origin);
+        let (overview, layout, origin) = (self.wait_for_overview()?, self.unedited_layout(), self.origin);
         let water = water_level.or(layout.water_level).unwrap_or(f64::NEG_INFINITY);
         let placed = |camera: Camera| Camera { position: (DVec3::from(camera.position) - origin).into(), ..camera };
-        let extent = DVec2::from(layout.extent());
-        let [lowest, highest] = layout.height_range.map(|steps| layout.metres(steps));
-        let survey = Survey { terrain: self, extent, water, reach: extent.min_element() / 8.0 };
-        let reach = survey.reach;
+        let [min, max] = overview.bounds_on_map();
+        let (extent, lowest, highest) = ((max - min).xz(), min.y, max.y);
+        let search = Search { overview: &overview, middle: min.xz() + extent / 2.0, extent, lowest, water };
+        // Ground within this radius counts as a place's surroundings.
+        let reach = extent.min_element() / 8.0;
         // Standing height, unless the samples are so far apart that one triangle would fill the view, or the
         // map so small that it would be lost below.
         let stature = layout.spacing[0].max(layout.spacing[1]).max(2.0).min(extent.max_element() / 100.0);
         let (place, lift, pitch) = match kind {
             Viewpoint::Valley => {
                 let depth = |at, height| {
-                    survey.mean_rise(at, height, reach, |rise| rise)
-                        - 6.0 * survey.mean_rise(at, height, reach / 16.0, f64::abs)
+                    search.mean_rise(at, height, reach, |rise| rise)
+                        - 6.0 * search.mean_rise(at, height, reach / 16.0, f64::abs)
                 };
-                (survey.find(0.6, depth), stature, 6.0)
+                (search.find(0.6, depth), stature, 6.0)
             }
             Viewpoint::Slope => {
                 let middle = (lowest + highest) / 2.0;
                 let flank = |at, height: f64| {
-                    survey.mean_rise(at, height, reach, f64::abs)
-                        - survey.mean_rise(at, height, reach, |rise| rise).abs()
-                        - 2.0 * survey.mean_rise(at, height, reach / 8.0, |rise| rise)
+                    search.mean_rise(at, height, reach, f64::abs)
+                        - search.mean_rise(at, height, reach, |rise| rise).abs()
+                        - 2.0 * search.mean_rise(at, height, reach / 8.0, |rise| rise)
                         - (height - middle).abs()
                 };
-                (survey.find(0.6, flank), 10.0 * stature, -3.0)
+                (search.find(0.6, flank), 10.0 * stature, -3.0)
             }
-            Viewpoint::Summit => (survey.find(0.9, |_, height| height), 10.0 * stature, -12.0),
+            Viewpoint::Summit => (search.find(0.9, |_, height| height), 10.0 * stature, -12.0),
             Viewpoint::Aerial => {
-                let y = highest.max(water) + (0.5 * (highest - lowest)).max(0.08 * extent.max_element());
-                let camera = Camera::new([0.15 * extent.x, y, 0.9 * extent.y], 0.0, 0.0);
-                return Ok(placed(camera.looking_at([extent.x / 2.0, lowest, extent.y / 2.0])));
+                let side = extent.max_element();
+                let y = highest.max(water) + (0.5 * (highest - lowest)).clamp(0.08 * side, 0.25 * side);
+                let camera = Camera::new([min.x + 0.15 * extent.x, y, min.z + 0.9 * extent.y], 0.0, 0.0);
+                return Ok(placed(camera.looking_at([search.middle.x, lowest, search.middle.y])));
             }
         };
-        let coarse = survey.height(place).unwrap_or(highest);
-        let yaw = survey.widest_view(place, coarse + lift);
+        let coarse = search.height(place).unwrap_or(highest);
+        let yaw = search.widest_view(place, coarse + lift);
         let ground = self.wait_for_ground(place.x - origin.x, place.y - origin.z)?.map_or(coarse, |y| y + origin.y);
-        Ok(placed(Camera::new([place.x, ground.max(water) + lift, place.y], yaw, pitch)))
+        let camera = placed(Camera::new([place.x, ground.max(water) + lift, place.y], yaw, pitch));
+        // The view is judged from as high above the coarse ground, which may lie over the true one.
+        let judged = placed(Camera::new([place.x, coarse.max(water) + lift, place.y], yaw, pitch));
+        Ok(Camera { position: camera.position, ..facing_ground(&overview, judged) })
     }
 }

@@ -128,13 +128,97 @@ fn wrong_usage_exits_2() {
 }
 
 #[test]
-fn a_picture_never_overwrites_an_input() {
+fn no_output_replaces_an_input_or_a_sidecar_by_any_name() {
     let folder = folder();
-    std::fs::copy(crate::ISLAND, folder.path().join("0.png")).unwrap();
-    for line in ["render 0.png -o ./0.png", "render . -o {}.png"] {
-        assert_eq!(run(folder.path(), line).code, Some(2), "{line}");
+    let path = |name: &str| folder.path().join(name);
+    let plain = ["1.png", "map.r16", "map.json", "photo.png", "leaf.png", "flight.json", "list", "house", "old.hzt"];
+    let texts = [
+        ("oak.gltf", r#"{"images": [{"uri": "leaf.png"}]}"#),
+        ("a.toml", "version = 1\ninputs = 'map.r16'\ndrape = 'photo.png'\n[[blocks]]\nfile = 'house'\nat = [1, 1]"),
+    ];
+    let files = || plain.into_iter().map(|name| (name, name)).chain(texts);
+    files().for_each(|(name, text)| std::fs::write(path(name), text).unwrap());
+    for (name, link) in [("photo.png", "same.png"), ("a.toml", "scene.json"), ("map.r16", "map.hzt")] {
+        std::fs::hard_link(path(name), path(link)).unwrap();
     }
-    assert!(std::fs::read(folder.path().join("0.png")).unwrap() == std::fs::read(crate::ISLAND).unwrap());
+    let mut lines = vec![
+        "render 1.png -o ./1.png",
+        "render 1.png -o new/../1.png",
+        "render 1.png -o new/er/../../{}.png --frames 2",
+        "render . -o 1.png",
+        "render 1.png -o {}.png --camera valley --camera summit",
+        "render map.r16 --save-route map.json",
+        "render --route flight.json --save-route flight.json",
+        "render --drape photo.png -o same.png",
+        "render --splat snow=photo.png -o photo.png",
+        "render --material rock=1.png,normal=photo.png -o photo.png",
+        "render --plants oak.gltf,density=0.01 -o leaf.png",
+        "render --plants bush,density=0.01,map=photo.png -o photo.png",
+        "render --plants bush,positions=list --depth list",
+        "render a.toml --save-route scene.json",
+        "render a.toml --save-route map.json",
+        "render a.toml --drape 1.png -o photo.png",
+        "render a.toml --depth house",
+        "bake old.hzt -o new/../old.hzt",
+        "bake a.toml -o map.hzt",
+    ];
+    #[cfg(unix)]
+    {
+        std::os::unix::fs::symlink("1.png", path("link.png")).unwrap();
+        std::os::unix::fs::symlink(".", path("here")).unwrap();
+        lines.extend(["render 1.png -o link.png", "render link.png -o new/../here/1.png"]);
+    }
+    for line in lines {
+        let run = run(folder.path(), line);
+        assert!(run.code == Some(2) && run.stderr.contains("would overwrite the input"), "{line}: {}", run.stderr);
+    }
+    assert!(files().all(|(name, text)| std::fs::read(path(name)).unwrap() == text.as_bytes()) && !path("new").exists());
+
+    std::fs::copy(crate::ISLAND, path("copy.png")).unwrap();
+    assert_eq!(run(folder.path(), "render ISLAND --size 8x8 --cull cpu --shading flat -o copy.png").code, Some(0));
+}
+
+/// Other systems refuse such a name.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_name_that_is_not_utf_8_gets_one_file_a_frame() {
+    use std::os::unix::ffi::OsStrExt;
+    let (folder, name) = (folder(), |bytes: &'static [u8]| std::ffi::OsStr::from_bytes(bytes));
+    let mut command = hiz_terrain(folder.path(), "render ISLAND --size 8x8 --cull cpu --shading flat --frames 2 -o");
+    assert!(command.arg(name(b"caf\xe9-{}.png")).output().unwrap().status.success());
+    let mut written: Vec<_> = folder.path().read_dir().unwrap().map(|entry| entry.unwrap().file_name()).collect();
+    written.sort();
+    assert_eq!(written, [name(b"caf\xe9-0.png"), name(b"caf\xe9-1.png")]);
+}
+
+#[test]
+fn the_first_view_and_the_presets_show_ground_on_maps_of_odd_shapes() {
+    let folder = folder();
+    let write = |name: &str, [width, height]: [u32; 2], [east, north]: [u32; 2]| {
+        let metres =
+            |at: u32| 500.0 + 9.0 * (f64::from(at % width) / 17.0).sin() * (f64::from(at / width) / 11.0).cos();
+        let heights: String = (0..width * height).map(|at| format!("{:.1} ", metres(at))).collect();
+        let header = format!("ncols {width}\nnrows {height}\nxllcorner {east}\nyllcorner {north}\ncellsize 2\n");
+        std::fs::write(folder.path().join(name), header + &heights).unwrap();
+    };
+    write("west.asc", [60, 60], [400_000, 5_000_000]);
+    write("east.asc", [60, 60], [430_000, 5_010_000]);
+    write("wide.asc", [20_000, 6], [400_000, 5_000_000]);
+    write("tall.asc", [2, 9_000], [400_000, 5_000_000]);
+    for input in ["west.asc east.asc", "wide.asc", "tall.asc", "ISLAND --exaggerate 100"] {
+        for (cameras, frames) in [("", 1), ("--camera valley --camera slope --camera summit", 3)] {
+            json(
+                folder.path(),
+                &format!("render {input} {cameras} --size 48x27 --shading flat --json --depth {{}}.pfm"),
+            );
+            for frame in 0..frames {
+                let bytes = std::fs::read(folder.path().join(format!("{frame}.pfm"))).unwrap();
+                let depths = bytes.as_rchunks().1.iter().rev().take(48 * 27);
+                let ground = depths.filter(|&&depth| f32::from_le_bytes(depth).is_finite()).count();
+                assert!(ground > 48 * 27 / 10, "{input} {cameras}: {ground} pixels in frame {frame}");
+            }
+        }
+    }
 }
 
 #[cfg(unix)]

@@ -1,9 +1,14 @@
 //! Bounds, occluders, pages, shadows, plants and caves follow edits.
 
-use hiz_terrain::{Camera, Edit, Habitat, Lod, Look, Material, PlantKind, Sun, Tool};
+use std::sync::Arc;
+
+use hiz_terrain::{
+    Camera, Edit, Habitat, Heightmap, Landscape, Lod, Look, Material, PlantKind, ReadOptions, Sun, Terrain, Threaded,
+    Tool,
+};
 
 use crate::lit::{Stage, all_of, from_above};
-use crate::rig::{Rig, SIZE, ground_pixels, hills, terrain};
+use crate::rig::{Rig, SIZE, ground_pixels, heightmap, hills, terrain};
 
 #[test]
 fn bounds_and_occluders_follow_each_kind_of_edit_and_its_undoing() {
@@ -75,5 +80,32 @@ fn plants_leave_ground_that_is_painted_or_cut_and_come_back() {
         assert!((count(&mut rig) / all - 0.5).abs() < 0.06, "{tool:?}");
         rig.landscape.undo(1).unwrap();
         assert_eq!(count(&mut rig), all);
+    }
+}
+
+#[test]
+fn edits_past_the_old_range_give_the_same_picture_when_saved_and_reopened() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut by_relief = Look::default();
+    by_relief.rules = Some(vec!["snow,altitude=60%..".parse().unwrap()]);
+    let pictures = |stage: &mut Stage| {
+        [Look::default(), by_relief.clone()].map(|look| {
+            stage.landscape.set_look(look).unwrap();
+            stage.picture(&Camera::new([3840.0, 7000.0, 3840.0], 0.0, -90.0), [64; 2])
+        })
+    };
+    let streamed = |map: &Arc<Heightmap>| Terrain::new(Threaded::new(map.clone())).unwrap();
+    let mut map = Arc::new(heightmap([257, 257], 30.0, |x, z| 14.0 * hills(x, z)));
+    let mut stage = Stage::new(streamed(&map), Look::default());
+    // The second round edits a file that has edits already.
+    for (tool, name) in [(Tool::Raise(2500.0), "raised.hzt"), (Tool::Flatten(-900.0), "dug.hzt")] {
+        stage.landscape.edit(&Edit::new(tool, [2500.0, 2500.0], 900.0)).unwrap();
+        let (live, path) = (pictures(&mut stage), folder.path().join(name));
+        map.save(stage.landscape.terrain.edits(), &path, |_| ()).unwrap();
+        map = Arc::new(Heightmap::open(&[path], &ReadOptions::default()).unwrap());
+        stage.landscape = Landscape::new(streamed(&map));
+        for (reopened, live) in pictures(&mut stage).iter().zip(&live) {
+            assert!(reopened.difference(live) < 0.1, "{name}: {}", reopened.difference(live));
+        }
     }
 }

@@ -160,6 +160,12 @@ impl World {
     pub fn plan_tour(&mut self) -> hiz_terrain::Result<Route> {
         let [valley, slope, summit, aerial] =
             Spot::PRESETS.map(|(_, kind)| self.camera_at(Spot::Preset { kind, turn: 0.0 }));
-        Ok(tour::plan(&self.landscape.terrain, self.water_level(), [valley?, slope?, summit?, aerial?]))
+        let overview = self.landscape.terrain.wait_for_overview()?;
+        Ok(tour::plan(
+            &overview,
+            self.landscape.terrain.layout(),
+            self.water_level(),
+            [valley?, slope?, summit?, aerial?],
+        ))
     }
 }

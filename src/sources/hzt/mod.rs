@@ -11,7 +11,7 @@ pub(crate) use self::read::Reader;
 pub(crate) use self::record::{HoleMask, Record};
 pub(crate) use self::write::Writer;
 use super::footprint::Footprint;
-use crate::terrain::layout::{Layout, TileKey};
+use crate::terrain::layout::{Layout, Relief, TileKey};
 
 pub(crate) const MAGIC: [u8; 8] = *b"\x89HZT\r\n\x1a\n";
 const VERSION: u32 = 1;
@@ -47,6 +47,8 @@ struct StoredLayout {
     height_range: [i32; 2],
     water_level: Option<f64>,
     root_split_radius: Option<f64>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    unedited: Option<Relief>,
 }
 
 /// Tiles in the levels below `level`.
