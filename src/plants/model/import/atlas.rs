@@ -8,6 +8,7 @@ use std::io::Cursor;
 use glam::{Vec2, Vec4};
 use gltf::texture::WrappingMode;
 use image::{ImageReader, RgbaImage};
+use os_display::Quotable;
 
 use super::super::Picture;
 use super::super::picture::{encode, floats};
@@ -111,6 +112,7 @@ fn with_image<T>(
         (None, None) => return Err(damaged(format!("image {index} has no data"))),
     };
     let name = json.uri.clone().filter(|uri| !uri.starts_with("data:")).unwrap_or(index.to_string());
+    let name = name.maybe_quote();
     let reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format().map_err(Into::into);
     reader.and_then(read).map_err(|error| Error::Invalid(format!("image {name} is not a whole PNG or JPEG: {error}")))
 }

@@ -173,7 +173,8 @@ fn check_extensions(json: &Value) -> Result<()> {
         ];
         require!(
             known.iter().any(|start| name.starts_with(start)),
-            "it needs the extension {name}; export it without that, with plain meshes and PNG or JPEG textures"
+            "it needs the extension {}; export it without that, with plain meshes and PNG or JPEG textures",
+            name.maybe_quote()
         );
     }
     Ok(())

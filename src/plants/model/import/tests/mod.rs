@@ -305,6 +305,8 @@ fn what_cannot_be_read_is_refused_with_its_cause() {
         ("/bufferViews/0/byteLength", json!(4000), "buffer view 0 runs past"),
         ("/nodes/0/scale", json!([1e6, 1, 1]), "outside the limits"),
         ("/images/0/uri", json!("gone.png"), "gone.png: no such file"),
+        ("/images/0/uri", json!("a\u{1b}[2J.png"), r"a\x1B[2J.png': no such file"),
+        ("/extensionsRequired", json!(["a\u{1b}[2J"]), r"a\x1B[2J"),
         ("/images/0/uri", json!("model.glb"), "not a whole PNG or JPEG"),
         ("/images/0/uri", json!("scheme://leaf.png"), "not a local path"),
     ] {
