@@ -91,7 +91,7 @@ pub use sources::demo::Demo;
 pub use sources::heightmap::{Heightmap, HeightmapInfo};
 pub use sources::options::{Encoding, RawLayout, ReadOptions};
 pub use sources::remote::RemoteFile;
-pub use surface::images::{Drape, ImageBounds, MapFrame, MaterialFiles, MaterialImages, Splat, SplatFile};
+pub use surface::images::{Drape, DrapeAlpha, ImageBounds, MapFrame, MaterialFiles, MaterialImages, Splat, SplatFile};
 pub use surface::look::{Look, MaterialLook};
 pub use surface::material::Material;
 pub use surface::rules::{AltitudeUnit, Band, Rule};

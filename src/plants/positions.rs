@@ -4,9 +4,9 @@ use std::path::Path;
 
 use super::kind::SCALES;
 use crate::error::{Result, require};
-use crate::sources::fault::{InFile, Outcome, ensure};
-use crate::sources::formats::text::Lines;
+use crate::sources::fault::{InFile, Outcome, ensure, fault};
 use crate::sources::input::Input;
+use crate::sources::table::{MAX_TITLE_LINES, Separator, Table, Title, Unit};
 
 const MAX_BYTES: u64 = 512 << 20;
 
@@ -24,57 +24,86 @@ pub struct PlantPosition {
     pub scale: Option<f64>,
 }
 
-/// What a column of a file holds.
-#[derive(Clone, Copy, PartialEq)]
-enum Column {
-    X,
-    Z,
-    Yaw,
-    Scale,
-    Other,
-}
-
 const NEEDS_HEADER: &str =
     "a header must name the columns x and z: metres east and south of the map's north-west corner";
 
-/// What divides a line, unless blanks do. The header's mark comes first, since a name may hold one of the others.
-fn mark(line: &str, of_header: Option<char>) -> Option<char> {
-    let unquoted: String = line.split('"').step_by(2).collect();
-    let is_spaced = unquoted.split_whitespace().nth(1).is_some()
-        && unquoted
-            .split_whitespace()
-            .all(|word| !word.starts_with(',') && !word.ends_with(',') && number(word).is_some());
-    let mut marks = of_header.into_iter().chain([';', '\t', '|', ',']);
-    marks.find(|&mark| unquoted.contains(mark) && !(mark == ',' && is_spaced))
+/// A field of each row, and the factor that turns its numbers into metres or degrees.
+#[derive(Clone, Copy)]
+struct Column {
+    field: usize,
+    factor: f64,
 }
 
-/// Unlike a grid's, a field may hold blanks, as the name of a species does.
-fn fields(line: &str, mark: Option<char>) -> Vec<&str> {
-    let mut is_quoted = false;
-    let divides = |letter| {
-        is_quoted ^= letter == '"';
-        !is_quoted && letter == mark.unwrap_or(' ')
-    };
-    let all = line.split(divides).map(|field| field.trim().trim_matches('"').trim());
-    all.filter(|field| mark.is_some() || !field.is_empty()).collect()
+struct Columns {
+    /// X, Z, yaw and scale.
+    wanted: [Option<Column>; 4],
+    width: usize,
 }
 
-/// Where a comma does not divide the columns, it is a decimal comma.
-fn number(field: &str) -> Option<f64> {
-    field.replace(',', ".").replace('−', "-").parse().ok()
-}
+impl Columns {
+    /// `None` for a line that is no header, such as a title.
+    fn from_header(titles: &[Title]) -> Outcome<Option<Self>> {
+        let has = |name| titles.iter().any(|title| title.is(&[name]));
+        if !has("x") || !has("z") {
+            return Ok(None);
+        }
+        if has("y") {
+            log::warn!("a list of plants has a column y, which is left out: its z is metres south");
+        }
+        let [x, z, yaw, scale] = ["x", "z", "yaw", "scale"].map(|name| {
+            let mut found = titles.iter().enumerate().filter(|(_, title)| title.is(&[name]));
+            let Some((field, title)) = found.next() else { return Ok(None) };
+            ensure!(found.next().is_none(), "its header has two columns named {name}");
+            let factor = match (name, &title.unit) {
+                (_, None) | ("yaw", Some(Unit::Degrees)) => 1.0,
+                ("x" | "z", Some(Unit::Length(metres))) => *metres,
+                ("yaw", Some(Unit::Radians)) => 1.0_f64.to_degrees(),
+                ("scale", Some(Unit::Unknown(unit))) if unit == "%" => 0.01,
+                _ => return Err(fault!("the unit of its column {:?} is not one that {name} can have", title.text)),
+            };
+            Ok(Some(Column { field, factor }))
+        });
+        Ok(Some(Self { wanted: [x?, z?, yaw?, scale?], width: titles.len() }))
+    }
 
-/// `None` for a line that is no header, such as a title. A unit may follow a name.
-fn header(fields: &[&str]) -> Option<Vec<Column>> {
-    let column = |name: &&str| match name.split(['(', '[']).next().map(str::trim) {
-        Some("x") => Column::X,
-        Some("z") => Column::Z,
-        Some("yaw") => Column::Yaw,
-        Some("scale") => Column::Scale,
-        _ => Column::Other,
-    };
-    let columns: Vec<_> = fields.iter().map(column).collect();
-    (columns.contains(&Column::X) && columns.contains(&Column::Z)).then_some(columns)
+    /// Moves to the first plant, and says what stood above it.
+    fn find(table: &mut Table) -> Outcome<Self> {
+        let mut has_other_header = false;
+        loop {
+            ensure!(table.advance()? && table.line <= MAX_TITLE_LINES, "it lists no plant");
+            if table.numbers() >= 2 {
+                break;
+            }
+            if let Some(columns) = Self::from_header(&table.titles())? {
+                ensure!(table.advance()?, "it lists no plant");
+                return Ok(columns);
+            }
+            has_other_header = table.filled().count() == 2;
+        }
+        if let Some(columns) = Self::from_header(&table.comment)?.filter(|columns| columns.width == table.used()) {
+            return Ok(columns);
+        }
+        ensure!(!has_other_header && table.filled().count() == 2, "above line {}, {NEEDS_HEADER}", table.line);
+        let mut columns = table.filled().map(|field| Column { field, factor: 1.0 });
+        Ok(Self { wanted: std::array::from_fn(|_| columns.next()), width: table.used() })
+    }
+
+    fn read(&self, table: &mut Table) -> Outcome<PlantPosition> {
+        let (line, used) = (table.line, table.used());
+        // Blanks cannot mark an empty field, so only the last columns may be missing.
+        let is_whole = used == self.width
+            || table.separator != Separator::Blanks
+            || self.wanted.iter().flatten().count() == self.width;
+        ensure!(used <= self.width && is_whole, "line {line} has {used} columns, not {}", self.width);
+        let [x, z, yaw, scale] = self.wanted.map(|column| -> Outcome<_> {
+            let Some(Column { field, factor }) = column else { return Ok(None) };
+            Ok(Some(table.value(field)? * factor).filter(|value| !value.is_nan()))
+        });
+        let (x, z) = x?.zip(z?).ok_or_else(|| table.fault("it lacks its x or z"))?;
+        let position = PlantPosition { x, z, yaw: yaw?, scale: scale? };
+        position.validate().map_err(|error| table.fault(error))?;
+        Ok(position)
+    }
 }
 
 impl PlantPosition {
@@ -85,8 +114,8 @@ impl PlantPosition {
 
     /// Reads a text file with a plant on each line, in columns that commas, semicolons, tabs or spaces divide.
     ///
-    /// A header names them: `x`, `z`, and if wanted `yaw` and `scale`; others are left out. Without a header there
-    /// must be two, X and Z, since more could mean several things.
+    /// A header names them: `x`, `z`, and if wanted `yaw` and `scale`; others are left out. A name may have a
+    /// unit, as in `x (ft)`. Without a header there must be two, X and Z, since more could mean several things.
     pub fn read_list(path: impl AsRef<Path>) -> Result<Vec<Self>> {
         let path = path.as_ref();
         let read = || {
@@ -97,55 +126,13 @@ impl PlantPosition {
     }
 
     fn parse_list(input: &Input) -> Outcome<Vec<Self>> {
-        let (mut lines, mut positions) = (Lines::new(input)?, Vec::new());
-        let (mut columns, mut header_mark, mut has_other_header) = (None, None, false);
-        while lines.advance()? {
-            let line = lines.lower_case();
-            let mark = mark(&line, header_mark);
-            let fields = fields(&line, mark);
-            let filled = || fields.iter().filter(|field| !field.is_empty());
-            let columns: &Vec<_> = match &columns {
-                Some(known) => known,
-                None if filled().filter_map(|field| number(field)).count() < 2 => {
-                    (columns, has_other_header) = (header(&fields), filled().count() == 2);
-                    header_mark = mark.filter(|_| columns.is_some());
-                    if columns.is_some() && fields.contains(&"y") {
-                        log::warn!("a list of plants has a column y, which is left out: its z is metres south");
-                    }
-                    continue;
-                }
-                None => {
-                    ensure!(!has_other_header && filled().count() == 2, "above line {}, {NEEDS_HEADER}", lines.number);
-                    let mut both = [Column::X, Column::Z].into_iter();
-                    let mut column = |field: &&str| (!field.is_empty()).then(|| both.next()).flatten();
-                    columns.insert(fields.iter().map(|field| column(field).unwrap_or(Column::Other)).collect())
-                }
-            };
-            let used = fields.iter().rposition(|field| !field.is_empty()).map_or(0, |last| last + 1);
-            ensure!(used <= columns.len(), "line {} has {used} columns, not {}", lines.number, columns.len());
-            let mut get = |wanted: Column| {
-                let field = columns.iter().position(|&column| column == wanted).and_then(|index| fields.get(index));
-                let Some(field) = field.filter(|field| !field.is_empty()) else { return Ok(None) };
-                let is_quoted_among_commas = line.contains(&format!("\"{field}\"")) && matches!(mark, None | Some(','));
-                let may_be_thousands =
-                    is_quoted_among_commas && field.split_once(',').is_some_and(|it| it.1.len() == 3);
-                ensure!(
-                    !may_be_thousands,
-                    "line {}: save {field:?} with no thousands mark, or with a decimal point",
-                    lines.number
-                );
-                lines.saw_decimal_comma |= field.contains(',');
-                lines.saw_decimal_point |= field.contains('.');
-                number(field).map(Some).ok_or_else(|| lines.fault(format_args!("{field:?} is not a number")))
-            };
-            let (x, z, yaw, scale) = (get(Column::X)?, get(Column::Z)?, get(Column::Yaw)?, get(Column::Scale)?);
-            let (x, z) = x.zip(z).ok_or_else(|| lines.fault("it lacks its x or z"))?;
-            lines.check_marks()?;
-            let position = Self { x, z, yaw, scale };
-            position.validate().map_err(|error| lines.fault(error))?;
-            positions.push(position);
+        let mut table = Table::open(input)?;
+        let columns = Columns::find(&mut table)?;
+        let mut positions = vec![columns.read(&mut table)?];
+        while table.advance()? {
+            positions.push(columns.read(&mut table)?);
         }
-        ensure!(!positions.is_empty(), "it lists no plant");
+        table.finish()?;
         Ok(positions)
     }
 

@@ -9,7 +9,7 @@ use super::text::SceneText;
 use crate::error::{Error, Result, require};
 use crate::sources::fault::Outcome;
 use crate::surface::images::{
-    Drape, ImageBounds, MapFrame, MaterialFiles, MaterialImages, Splat, SplatFile, check_bounds,
+    Drape, DrapeAlpha, ImageBounds, MapFrame, MaterialFiles, MaterialImages, Splat, SplatFile, check_bounds,
 };
 use crate::surface::look::{Look, MaterialLook, check_water_level};
 use crate::surface::material::Material;
@@ -45,6 +45,7 @@ struct DrapeOptions {
     path: PathBuf,
     placement: ImageBounds,
     opacity: f32,
+    alpha: DrapeAlpha,
 }
 
 /// Reads the syntax of `--splat`: `grass=mask.png` or `grass,rock,-,snow=map.png`, and then perhaps `,bounds=…`.
@@ -93,8 +94,8 @@ impl LookOptions {
         }
         let map = map.into();
         look.splat = (!self.splats.is_empty()).then(|| Splat::open(&self.splats, map)).transpose()?;
-        if let Some(DrapeOptions { path, placement, opacity }) = &self.drape {
-            look.drape = Some(Drape { opacity: *opacity, ..Drape::open(path, *placement, map)? });
+        if let Some(DrapeOptions { path, placement, opacity, alpha }) = &self.drape {
+            look.drape = Some(Drape { opacity: *opacity, ..Drape::open_with_alpha(path, *placement, *alpha, map)? });
         }
         Ok(look)
     }
@@ -129,11 +130,22 @@ impl LookOptions {
             let opacity = share(text)? as f32;
             Drape::check_opacity(opacity).map(|()| opacity)
         })?;
+        let alpha = settings.take("alpha", |text| match text.to_lowercase().as_str() {
+            "auto" => Ok(DrapeAlpha::Auto),
+            "opacity" => Ok(DrapeAlpha::Opacity),
+            "ignore" => Ok(DrapeAlpha::Ignore),
+            _ => Err(Error::Invalid(format!("expected auto, opacity or ignore, not {text:?}"))),
+        })?;
         settings.finish(|| {
-            let new = path.map(|path| DrapeOptions { path, placement: ImageBounds::Auto, opacity: 1.0 });
+            let new = path.map(|path| DrapeOptions {
+                path,
+                placement: ImageBounds::Auto,
+                opacity: 1.0,
+                alpha: DrapeAlpha::Auto,
+            });
             let old = new.or(self.drape.clone()).ok_or_else(|| Error::Invalid("a drape needs a file".into()))?;
             let (placement, opacity) = (placement.unwrap_or(old.placement), opacity.unwrap_or(old.opacity));
-            self.drape = Some(DrapeOptions { placement, opacity, ..old });
+            self.drape = Some(DrapeOptions { placement, opacity, alpha: alpha.unwrap_or(old.alpha), ..old });
             Ok(())
         })
     }

@@ -20,12 +20,18 @@ pub(super) struct ReadTable {
     nodata: Option<f64>,
     #[serde(default)]
     flip_rows: bool,
+    despike: bool,
     exaggerate: Option<Spanned<f64>>,
 }
 
 impl ReadTable {
     pub fn options(self, scene: SceneText) -> Outcome<ReadOptions> {
-        let mut options = ReadOptions { nodata: self.nodata, flip_rows: self.flip_rows, ..ReadOptions::default() };
+        let mut options = ReadOptions {
+            nodata: self.nodata,
+            flip_rows: self.flip_rows,
+            despike: self.despike,
+            ..ReadOptions::default()
+        };
         // Checking after each key finds the line at fault.
         macro_rules! set {
             ($key:ident, $convert:expr) => {

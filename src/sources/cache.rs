@@ -3,18 +3,28 @@
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
+use std::thread;
+
+use os_display::Quotable;
+use rayon::ThreadPoolBuilder;
 
 use super::fault::InFile;
 use super::formats::sidecars;
-use super::input::Input;
+use super::import::Import;
+use super::input::{Input, Opened};
 use super::options::ReadOptions;
+use super::output::write_whole;
+use super::progress::Report;
 use crate::error::{Error, Result};
 
 /// Where the bake of some files, as they are now, is or would be.
+#[derive(Clone)]
 pub(crate) struct Entry {
     pub path: PathBuf,
     /// How the name of every bake of these files begins, whatever their content and flags were.
     prefix: String,
+    files: Vec<Input>,
+    options: ReadOptions,
 }
 
 /// It may differ between builds of the program, which costs only another bake.
@@ -24,21 +34,55 @@ fn hash(value: impl Hash) -> u64 {
     hasher.finish()
 }
 
+/// What changes when a file does. Programs that copy a file keep its time of modification, so that is not enough.
+fn stamp(file: &Input) -> Option<u64> {
+    let metadata = file.name.metadata().ok()?;
+    #[cfg(unix)]
+    let identity = {
+        use std::os::unix::fs::MetadataExt;
+        (metadata.ino(), metadata.ctime(), metadata.ctime_nsec())
+    };
+    #[cfg(not(unix))]
+    let identity = metadata.created().ok();
+    Some(hash((metadata.len(), metadata.modified().ok(), identity, file.excerpt().ok())))
+}
+
 impl Entry {
     /// `None` if there is no cache folder.
     pub fn new(files: &[Input], options: &ReadOptions) -> Option<Self> {
         let folder = options.cache_folder.clone().or_else(|| Some(dirs::cache_dir()?.join("hiz-terrain")))?;
         let prefix =
             format!("{:016x}-", hash(files.iter().map(|file| file.name.canonicalize().ok()).collect::<Vec<_>>()));
-        let stamp = |file: Input| file.name.metadata().ok().map(|metadata| (metadata.len(), metadata.modified().ok()));
-        let stamps: Vec<_> = files.iter().flat_map(|file| sidecars(file).chain([file.clone()])).map(stamp).collect();
+        let stamps: Vec<_> =
+            files.iter().flat_map(|file| sidecars(file).chain([file.clone()])).map(|it| stamp(&it)).collect();
         let reading = ReadOptions { cache_folder: None, max_samples_in_memory: None, ..options.clone() };
         let state = hash((stamps, format!("{reading:?}"), env!("CARGO_PKG_VERSION")));
-        Some(Self { path: folder.join(format!("{prefix}{state:016x}.hzt")), prefix })
+        Some(Self {
+            path: folder.join(format!("{prefix}{state:016x}.hzt")),
+            prefix,
+            files: files.to_vec(),
+            options: options.clone(),
+        })
+    }
+
+    pub fn bake(&self, import: Import, report: Report) -> Result<()> {
+        self.make_room()?;
+        write_whole(&self.path, |scratch, out| import.bake(scratch, out, &self.path, report))
+    }
+
+    /// Replaces a damaged bake by one with the bytes that it should have had, unless the files have changed since.
+    pub fn bake_again(&self) -> Option<Opened> {
+        Self::new(&self.files, &self.options).filter(|now| now.path == self.path)?;
+        log::warn!("the cached bake {} is damaged, so it is made again", self.path.maybe_quote());
+        let bake = || self.bake(Import::open(&self.files[0].name, &self.files, &self.options)?, &|_| ());
+        // The threads of the usual pool may all be waiting for this bake.
+        let in_own_pool = || ThreadPoolBuilder::new().build().ok()?.install(bake).ok();
+        thread::scope(|scope| thread::Builder::new().spawn_scoped(scope, in_own_pool).ok()?.join().ok()?)?;
+        Input::on_disk(&self.path).open().ok()
     }
 
     /// Makes the folder, and removes earlier bakes of the same files so that the cache holds one of each.
-    pub fn make_room(&self) -> Result<()> {
+    fn make_room(&self) -> Result<()> {
         let folder = self.path.parent().unwrap_or(Path::new("."));
         fs::create_dir_all(folder).map_err(|error| Error::file(folder, format!("cannot make the cache: {error}")))?;
         for entry in folder.read_dir().in_file(folder)?.flatten() {

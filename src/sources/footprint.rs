@@ -1,9 +1,10 @@
 //! Where on Earth a terrain's grid lies, so that georeferenced images can be laid on it.
 
 use glam::{DVec2, UVec2, dvec2};
+use os_display::Quotable;
 use serde::{Deserialize, Serialize};
 
-use super::formats::{Crs, Georeference};
+use super::crs::{Crs, Georeference, Kind, ProjString, System};
 
 /// A grid with north up, in the units of its coordinate system.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -12,55 +13,115 @@ pub(crate) struct Footprint {
     origin: [f64; 2],
     /// Both are positive.
     cell: [f64; 2],
-    /// Metres of ground per unit at the origin. It tells degrees, feet, metres and Mercator's units apart.
+    /// Metres of ground per unit at the origin. It tells systems apart where nothing else is known of them.
     unit_metres: [f64; 2],
     degrees: bool,
     epsg: Option<u16>,
+    /// The whole system, if it was understood.
+    #[serde(default)]
+    proj: Option<ProjString>,
+}
+
+/// A footprint as a baked file keeps it: with the system also in the words of its source.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct StoredFootprint {
+    #[serde(flatten)]
+    pub footprint: Footprint,
+    #[serde(default)]
+    name: String,
+    #[serde(default)]
+    wkt: Option<String>,
+}
+
+impl StoredFootprint {
+    /// A rotated grid has none.
+    pub fn new(place: &Georeference, size: UVec2) -> Option<Self> {
+        let Crs { name, epsg, wkt, system, .. } = place.crs.clone();
+        // Grads and seconds of arc are kept as degrees, which is all that a PROJ string can say.
+        let to_degrees = if system.is_geographic() { system.unit } else { 1.0 };
+        let (origin, cell) = (place.north_west(size), place.step.abs());
+        let at = if system.distortion(origin).is_some() { origin } else { place.centre(size) };
+        let unit_metres = system.metres_per_unit(at) / to_degrees;
+        let footprint = Footprint {
+            origin: (origin * to_degrees).into(),
+            cell: (cell * to_degrees).into(),
+            unit_metres: unit_metres.into(),
+            degrees: system.is_geographic(),
+            epsg,
+            proj: system.proj,
+        };
+        let is_usable = place.rotation.is_none() && origin.is_finite() && cell.is_finite() && unit_metres.is_finite();
+        is_usable.then(|| Self { footprint, name, wkt: wkt.as_deref().map(Into::into) })
+    }
+}
+
+/// Where an image lies on a terrain.
+pub(crate) struct Located {
+    /// Its north-west and south-east corners, as (column, row) of the terrain.
+    pub corners: [DVec2; 2],
+    /// False if one of the two systems is not fully known, so that the image was only taken to share the terrain's.
+    pub is_certain: bool,
 }
 
 impl Footprint {
-    /// Of a grid with the cells and the system of `place`. A rotated one has none.
-    pub fn new(origin: DVec2, place: &Georeference) -> Option<Self> {
-        let (cell, unit_metres) = (place.step.abs(), place.crs.metres_per_unit(origin.y));
-        let is_usable = !place.is_rotated && origin.is_finite() && cell.is_finite() && unit_metres.is_finite();
-        is_usable.then_some(Self {
-            origin: origin.into(),
-            cell: cell.into(),
-            unit_metres: unit_metres.into(),
-            degrees: matches!(place.crs, Crs::Degrees(_)),
-            epsg: place.code,
-        })
+    fn crs(&self) -> Crs {
+        let known = self.proj.map(|proj| System::from_proj(&proj)).or(self.epsg.map(|it| Crs::from_epsg(it).system));
+        let plain = if self.degrees { System::DEGREES } else { System::plane(self.unit_metres[0]) };
+        Crs { epsg: self.epsg, ..known.filter(|system| system.kind != Kind::Unknown).unwrap_or(plain).into() }
     }
 
-    /// Two projections without codes may differ and still look alike, as two zones of UTM do.
-    pub fn surely_shares_system(&self, image: &Georeference) -> bool {
-        self.degrees || (self.epsg.is_some() && self.epsg == image.code)
-    }
-
-    /// The north-west and south-east corners of an image, as (column, row) of the terrain, or why it has no place.
-    /// An image that does not name its system is taken to have the terrain's.
-    pub fn locate(&self, image: &Georeference, size: UVec2, names_system: bool) -> Result<[DVec2; 2], String> {
-        let origin = DVec2::from(self.origin);
-        let warp = match (self.epsg, self.degrees) {
-            (Some(code), _) => format!("`gdalwarp -t_srs EPSG:{code} IN out.tif`"),
-            (None, true) => "`gdalwarp -t_srs EPSG:4326 IN out.tif`".into(),
-            (None, false) => "`gdalwarp`".into(),
-        };
-        let scale = image.crs.metres_per_unit(origin.y) / DVec2::from(self.unit_metres);
-        let codes_differ = self.epsg.zip(image.code).is_some_and(|(ours, theirs)| ours != theirs);
-        if codes_differ || (names_system && !scale.abs_diff_eq(DVec2::ONE, 1e-3)) {
-            return Err(format!("its coordinate system is not the terrain's, to which {warp} converts it"));
+    fn warp_command(&self) -> String {
+        match (self.epsg, self.proj, self.degrees) {
+            (Some(code), ..) => format!("`gdalwarp -t_srs EPSG:{code} IN out.tif`"),
+            (None, _, true) => "`gdalwarp -t_srs EPSG:4326 IN out.tif`".into(),
+            (None, Some(proj), _) => format!("`gdalwarp -t_srs {} IN out.tif`", proj.quote()),
+            (None, None, false) => "`gdalwarp`".into(),
         }
-        if image.is_rotated {
+    }
+
+    /// The place of an image, or why it has none. One in another system has a place if it is still a rectangle with
+    /// north up in the terrain's. One that names no system is taken to have the terrain's.
+    pub fn locate(&self, image: &Georeference, size: UVec2) -> Result<Located, String> {
+        let (origin, cell, warp) = (DVec2::from(self.origin), DVec2::from(self.cell), self.warp_command());
+        if image.rotation.is_some() {
             return Err(format!("it is rotated, and {warp} turns it north up"));
         }
-        let extent = image.step.abs() * size.as_dvec2();
-        let mut corner = image.north_west(size) + image.step.abs() * dvec2(-0.5, 0.5) - origin;
+        let (ours, theirs) = (self.crs(), &image.crs);
+        let other_system =
+            || format!("its coordinate system, {theirs}, is not the terrain's, to which {warp} converts it");
+        let extent = image.step.abs() * size.as_dvec2() * dvec2(1.0, -1.0);
+        let north_west = image.north_west(size) - extent / size.as_dvec2() / 2.0;
+        let is_known = ours.system.proj.is_some() && theirs.system.proj.is_some();
+
+        let [mut north_west, mut south_east] = if is_known {
+            let convert = |at: DVec2| theirs.system.convert(&ours.system, north_west + extent * at);
+            let (first, last) = convert(DVec2::ZERO).zip(convert(DVec2::ONE)).ok_or_else(other_system)?;
+            let pixel = (last - first).abs() / size.as_dvec2();
+            let tolerance = (cell.max(pixel) / 2.0).max(DVec2::from(self.unit_metres).recip());
+            let fits =
+                |at| convert(at).is_some_and(|it| (it - first - (last - first) * at).abs().cmple(tolerance).all());
+            if ![DVec2::X, DVec2::Y, DVec2::splat(0.5)].into_iter().all(fits) {
+                return Err(other_system());
+            }
+            [first, last]
+        } else {
+            let scale = theirs.system.metres_per_unit(origin) / DVec2::from(self.unit_metres);
+            let codes_differ = self.epsg.zip(theirs.epsg).is_some_and(|(ours, theirs)| ours != theirs);
+            let units_agree = scale.abs_diff_eq(DVec2::ONE, 1e-3) || theirs.system.has_unit_of(&ours.system);
+            if codes_differ || !(theirs.system.is_guessed || units_agree) {
+                return Err(other_system());
+            }
+            [north_west, north_west + extent]
+        };
         if self.degrees {
             // Longitudes may be counted from −180 or from 0.
-            corner.x -= 360.0 * ((corner.x + extent.x / 2.0) / 360.0).round();
+            let turns = 360.0 * ((north_west.x.midpoint(south_east.x) - origin.x) / 360.0).round();
+            (north_west.x, south_east.x) = (north_west.x - turns, south_east.x - turns);
         }
-        let corner = corner * dvec2(1.0, -1.0);
-        Ok([corner, corner + extent].map(|corner| corner / DVec2::from(self.cell)))
+        let corners = [north_west, south_east].map(|corner| (corner - origin) * dvec2(1.0, -1.0) / cell);
+        Ok(Located {
+            corners,
+            is_certain: is_known || self.degrees || (self.epsg.is_some() && self.epsg == theirs.epsg),
+        })
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::io::{Cursor, SeekFrom};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, Once, PoisonError};
 
 use glam::{UVec2, uvec2};
 
@@ -47,6 +47,8 @@ pub struct Heightmap {
     medium: Mutex<Opened>,
     layout: Layout,
     info: HeightmapInfo,
+    /// The cached bake that it reads, and the one try at making that again if a tile of it is damaged.
+    cached: Option<(cache::Entry, Once)>,
 }
 
 /// What was read, and what had to be assumed. Size, spacing and height range are in the [`Layout`].
@@ -106,7 +108,7 @@ impl Heightmap {
         let open_cached = |entry: &cache::Entry| -> Result<Self> {
             let mut map = Self::open_baked(&entry.path, &ReadOptions::default()).in_file(&entry.path)?;
             map.info.cache_file = Some(entry.path.clone());
-            Ok(map)
+            Ok(Self { cached: Some((entry.clone(), Once::new())), ..map })
         };
         if let Some(map) = entry.as_ref().and_then(|entry| open_cached(entry).ok()) {
             return Ok(map);
@@ -118,8 +120,7 @@ impl Heightmap {
         }
         let cause = "it is too large for memory, and there is no cache folder; use `hiz-terrain bake`";
         let entry = entry.ok_or_else(|| Error::file(paths[0], cause))?;
-        entry.make_room()?;
-        write_whole(&entry.path, |scratch, out| import.bake(scratch, out, &entry.path, &progress))?;
+        entry.bake(import, &progress)?;
         open_cached(&entry)
     }
 
@@ -168,7 +169,13 @@ impl Heightmap {
     pub fn bake_in_memory(files: Vec<(PathBuf, Vec<u8>)>, options: &ReadOptions) -> Result<Vec<u8>> {
         options.validate()?;
         let folder: Folder = files.into_iter().map(|(name, bytes)| (name, bytes.into())).collect();
-        let mut names = likeliest_tiles(folder.iter().map(|(name, _)| name.clone()).collect());
+        let mut names: Vec<_> = folder.iter().map(|(name, _)| name.clone()).collect();
+        // A .vrt that comes with other files says how to lay them.
+        let is_vrt = |name: &PathBuf| formats::extension(name) == "vrt";
+        if names.iter().any(is_vrt) {
+            names.retain(is_vrt);
+        }
+        let mut names = likeliest_tiles(names);
         // Its reader says what is wrong with it.
         names.extend(folder.first().filter(|_| names.is_empty()).map(|(name, _)| name.clone()));
         let inputs: Vec<_> = names.into_iter().map(|name| Input { name, folder: Some(folder.clone()) }).collect();
@@ -206,18 +213,28 @@ impl Heightmap {
     }
 
     pub(crate) fn footprint(&self) -> Option<Footprint> {
-        self.reader.description.footprint
+        self.reader.description.footprint.as_ref().map(|stored| stored.footprint)
     }
 
     fn new(name: &Path, mut medium: Opened) -> Outcome<Self> {
         let (length, medium) = (medium.seek(SeekFrom::End(0))?, Mutex::new(medium));
         let reader = pollster::block_on(Reader::new(length, async |range| read_range(&medium, range)))?;
         let (layout, info) = (reader.description.layout, HeightmapInfo::new(&reader.description));
-        Ok(Self { name: name.into(), reader, medium, layout, info })
+        Ok(Self { name: name.into(), reader, medium, layout, info, cached: None })
     }
 
     pub(super) fn record(&self, key: TileKey) -> Result<Record> {
-        pollster::block_on(self.reader.record(key, async |range| read_range(&self.medium, range))).in_file(&self.name)
+        let read = || pollster::block_on(self.reader.record(key, async |range| read_range(&self.medium, range)));
+        let read_again = |fault| {
+            let Some((entry, once)) = &self.cached else { return Err(fault) };
+            once.call_once_force(|_| {
+                if let Some(medium) = entry.bake_again() {
+                    *self.medium.lock().unwrap_or_else(PoisonError::into_inner) = medium;
+                }
+            });
+            read()
+        };
+        read().or_else(read_again).in_file(&self.name)
     }
 
     fn in_memory(name: &Path, import: Import, progress: &(dyn Fn(f64) + Sync)) -> Result<Self> {

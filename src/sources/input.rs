@@ -1,9 +1,11 @@
 //! A file to read, on disk or in memory. A browser has no disk.
 
 use std::fs::File;
-use std::io::{Cursor, Read, Seek};
+use std::io::{Cursor, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::fault::{Outcome, ensure};
 
@@ -41,9 +43,25 @@ impl Input {
         Ok(Box::new(File::open(&self.name)?))
     }
 
+    /// Its text, without a byte-order mark.
+    pub fn text(&self) -> Outcome<impl Read + use<>> {
+        Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(self.open()?))
+    }
+
     /// In bytes.
     pub fn length(&self) -> Outcome<u64> {
         self.bytes().map_or_else(|| Ok(self.name.metadata()?.len()), |bytes| Ok(bytes.len() as u64))
+    }
+
+    /// Stretches from all over the file, since its corners are often flat sea. Each starts at a multiple of 8 bytes.
+    pub fn excerpt(&self) -> Outcome<Vec<u8>> {
+        const STRETCH_BYTES: u64 = 4096;
+        let (mut file, length, mut bytes) = (self.open()?, self.length()?, Vec::new());
+        for start in (0..length).step_by((length / 32).max(STRETCH_BYTES).next_multiple_of(8) as usize) {
+            file.seek(SeekFrom::Start(start))?;
+            (&mut file).take(STRETCH_BYTES).read_to_end(&mut bytes)?;
+        }
+        Ok(bytes)
     }
 
     /// Another file from the same place, if it is there.
@@ -51,4 +69,9 @@ impl Input {
         let other = Self { name, folder: self.folder.clone() };
         if self.folder.is_some() { other.bytes().is_some() } else { other.name.is_file() }.then_some(other)
     }
+}
+
+/// A path as a command takes it: one that starts with a dash would be a flag.
+pub(crate) fn as_argument(path: &Path) -> PathBuf {
+    Path::new(if path.as_os_str().as_encoded_bytes().starts_with(b"-") { "." } else { "" }).join(path)
 }

@@ -5,6 +5,7 @@
 
 mod cache;
 mod codec;
+pub(crate) mod crs;
 pub(crate) mod demo;
 pub(crate) mod fault;
 pub(crate) mod footprint;
@@ -13,9 +14,11 @@ pub(crate) mod heightmap;
 mod hzt;
 mod import;
 pub(crate) mod input;
+pub(crate) mod notes;
 pub(crate) mod options;
 mod output;
 mod progress;
 mod pyramid;
 pub(crate) mod remote;
+pub(crate) mod table;
 mod vectorised;

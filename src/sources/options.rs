@@ -28,6 +28,8 @@ pub struct ReadOptions {
     pub nodata: Option<f64>,
     /// Turns each file upside down, for those that store the south row first.
     pub flip_rows: bool,
+    /// Fills lone samples that lie 500 m or more above or below their neighbours, as if they had no data.
+    pub despike: bool,
     /// Multiplies all heights.
     pub exaggerate: Option<f64>,
     /// Terrains of more samples than this open through a baked file in the cache folder. By default 100 million.

@@ -1,27 +1,37 @@
 //! ESRI ASCII grids: a header of keywords, then every sample, north row first, on as many lines as the writer liked.
 
 use std::collections::HashMap;
+use std::ops::Range;
 
 use glam::{DVec2, UVec2, dvec2, uvec2};
 
-use super::text::{DECIMAL_COMMA_NOTE, Lines};
-use super::{Crs, Emit, Georeference, Linear, Raster, checked_size, sidecar};
+use super::metadata::Metadata;
+use super::{Emit, Raster, checked_size};
+use crate::sources::crs::Georeference;
 use crate::sources::fault::{Outcome, ensure, fault};
 use crate::sources::input::Input;
 use crate::sources::options::SampleKind;
+use crate::sources::table::{MAX_TITLE_LINES, Table};
 
 const KEYWORDS: [&str; 10] =
     ["ncols", "nrows", "xllcorner", "yllcorner", "xllcenter", "yllcenter", "cellsize", "dx", "dy", "nodata_value"];
-/// Titles and comments above a header or the first point, at most.
-pub(super) const MAX_TITLE_LINES: u64 = 1000;
 
 type Header = HashMap<&'static str, f64>;
 
-/// Leaves `lines` on the first line of samples. The header is empty if the file is not of this format.
-fn header(lines: &mut Lines) -> Outcome<Header> {
+/// The fields of a row, without the empty ones that a spreadsheet leaves at its ends.
+fn samples(table: &Table) -> Range<usize> {
+    table.filled().next().unwrap_or_default()..table.used()
+}
+
+fn starts_with_number(table: &Table) -> bool {
+    table.is_number(samples(table).start)
+}
+
+/// Leaves `table` on the first line of samples. The header is empty if the file is not of this format.
+fn header(table: &mut Table) -> Outcome<Header> {
     let mut header = Header::new();
-    while lines.advance()? {
-        let line = lines.lower_case();
+    while table.advance()? {
+        let line = table.lower_case();
         let padding = |c: char| c.is_whitespace() || "\"',;|=:".contains(c);
         let (word, rest) = line.trim_matches(padding).split_once(padding).unwrap_or_default();
         let word = word.replace("centre", "center");
@@ -29,16 +39,16 @@ fn header(lines: &mut Lines) -> Outcome<Header> {
         if let Some(keyword) = KEYWORDS.into_iter().find(|&keyword| keyword == word) {
             let Ok(value) = rest.trim_matches(padding).replacen(',', ".", 1).parse() else {
                 // With no `ncols` yet, this may be the title of some other kind of file.
-                ensure!(header.is_empty() && keyword != "ncols", "line {}: {keyword} needs one number", lines.number);
+                ensure!(header.is_empty() && keyword != "ncols", "line {}: {keyword} needs one number", table.line);
                 continue;
             };
-            ensure!(header.insert(keyword, value).is_none(), "line {}: {keyword} is given twice", lines.number);
+            ensure!(header.insert(keyword, value).is_none(), "line {}: {keyword} is given twice", table.line);
         } else if !header.is_empty() {
-            if lines.is_numbers() {
+            if starts_with_number(table) {
                 return Ok(header);
             }
-            return Err(lines.fault(format_args!("expected samples or one of {}", KEYWORDS.join(", "))));
-        } else if (lines.len() > 1 && lines.is_numbers()) || lines.number > MAX_TITLE_LINES {
+            return Err(table.fault(format_args!("expected samples or one of {}", KEYWORDS.join(", "))));
+        } else if (table.numbers() > 2 && starts_with_number(table)) || table.line > MAX_TITLE_LINES {
             break;
         }
     }
@@ -48,8 +58,8 @@ fn header(lines: &mut Lines) -> Outcome<Header> {
 
 /// `None` if the file has no such header.
 pub(super) fn open(input: &Input) -> Outcome<Option<Raster>> {
-    let mut lines = Lines::new(input)?;
-    let header = header(&mut lines)?;
+    let mut table = Table::open(input)?;
+    let header = header(&mut table)?;
     if header.is_empty() {
         return Ok(None);
     }
@@ -77,43 +87,44 @@ pub(super) fn open(input: &Input) -> Outcome<Option<Raster>> {
     let file = input.clone();
     let mut raster =
         Raster::new(input, "ESRI ASCII", size, SampleKind::Float(64), move |emit| stream(&file, size, emit));
-    raster.nodata = get("nodata_value");
-    let place = Georeference::new(south_west + DVec2::Y * dy * f64::from(size.y - 1), dvec2(dx, -dy), Crs::METRES);
-    raster.place = Some(Georeference { crs: sidecar::crs(input, &place, size, &mut raster.notes)?, ..place });
-    raster.to_metres = Some(Linear::IDENTITY.times(sidecar::height_unit(&mut raster, 1.0)?));
+    let place = Georeference::new(south_west + DVec2::Y * dy * f64::from(size.y - 1), dvec2(dx, -dy));
+    let own = Metadata { place: Some(place), nodata: get("nodata_value"), ..Metadata::IN_UNITS };
+    raster.describe(own.with_sidecars(input)?);
 
     // A file that has decimal commas shows one early, unless it begins with whole rows of nodata.
     for _ in 0..100 {
-        (0..lines.len()).try_for_each(|index| lines.value(index).map(drop))?;
-        if lines.saw_decimal_point || lines.saw_decimal_comma || !lines.advance()? {
+        if !starts_with_number(&table) {
+            break;
+        }
+        samples(&table).try_for_each(|index| table.value(index).map(drop))?;
+        if table.has_fractions() || !table.advance()? {
             break;
         }
     }
-    raster.notes.assumptions.extend(lines.saw_decimal_comma.then(|| DECIMAL_COMMA_NOTE.into()));
+    raster.notes.assumptions.extend(table.note());
     Ok(Some(raster))
 }
 
 fn stream(input: &Input, size: UVec2, emit: Emit) -> Outcome<()> {
-    let mut lines = Lines::new(input)?;
-    header(&mut lines)?;
+    let mut table = Table::open(input)?;
+    header(&mut table)?;
     let (mut row, mut y) = (Vec::new(), 0);
     loop {
-        for index in 0..lines.len() {
-            ensure!(y < size.y, "line {}: more samples than the header's {}×{}", lines.number, size.x, size.y);
-            row.push(lines.value(index)?);
+        for index in samples(&table) {
+            ensure!(y < size.y, "line {}: more samples than the header's {}×{}", table.line, size.x, size.y);
+            row.push(table.value(index)?);
             if row.len() == size.x as usize {
                 emit(uvec2(0, y), &mut row)?;
                 row.clear();
                 y += 1;
             }
         }
-        lines.check_marks()?;
         // Words after the last sample are a footer.
-        if !lines.advance()? || (y == size.y && !lines.is_number(0)) {
+        if !table.advance()? || (y == size.y && !starts_with_number(&table)) {
             break;
         }
     }
     let found = u64::from(y) * u64::from(size.x) + row.len() as u64;
     ensure!(y == size.y, "it ends after {found} of the header's {}×{} samples; it may be cut off", size.x, size.y);
-    Ok(())
+    table.finish()
 }

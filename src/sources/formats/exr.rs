@@ -7,6 +7,7 @@ use exr::math::Vec2;
 use exr::meta::attribute::SampleType;
 use glam::uvec2;
 
+use super::metadata::Metadata;
 use super::{Emit, Raster, checked_size};
 use crate::sources::fault::{Fault, Outcome, ensure, fault};
 use crate::sources::input::{Input, Opened};
@@ -74,6 +75,7 @@ pub(super) fn open(input: &Input) -> Outcome<Raster> {
     let (Vec2(width, height), file) = (reader.headers()[layer].layer_size, input.clone());
     let size = uvec2(width as u32, height as u32);
     let mut raster = Raster::new(input, "EXR", size, kind, move |emit| stream(&file, [layer, index], kind, emit));
+    raster.describe(Metadata::default().with_sidecars(input)?);
     let names: Vec<_> = channels.take(8).map(|(_, _, channel)| channel.name.to_string()).collect();
     raster.notes.assumptions.push(format!("the heights are channel {}, of {}", channel.name, names.join(", ")));
     Ok(raster)

@@ -8,7 +8,8 @@ use zip::ZipArchive;
 use zip::result::ZipError;
 
 use super::png::MAX_DEFLATE_RATIO;
-use super::{Crs, Emit, Georeference, Raster, checked_size, extension};
+use super::{Emit, Raster, checked_size, extension};
+use crate::sources::crs::{Crs, Georeference};
 use crate::sources::fault::{Fault, Outcome, ensure, fault};
 use crate::sources::input::Input;
 use crate::sources::options::{RawLayout, RawSample, SampleKind};
@@ -80,7 +81,7 @@ fn raster(
         DVec2::ZERO
     });
     let step = dvec2(1.0, -1.0) / (raster.size - 1).as_dvec2();
-    raster.place = Some(Georeference::new(south_west + DVec2::Y, step, Crs::WGS_84));
+    raster.place = Some(Georeference { crs: Crs::from_epsg(4326), ..Georeference::new(south_west + DVec2::Y, step) });
     raster
 }
 

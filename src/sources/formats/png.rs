@@ -1,15 +1,16 @@
-//! PNG: grey, grey saved as colour, or heights packed into colour. Gamma and colour profiles are ignored.
+//! PNG of any depth, with or without a palette. Gamma and colour profiles are ignored.
 
 use std::io::BufReader;
 
 use glam::uvec2;
-use png::{BitDepth, ColorType, Decoder, DecodingError, Reader, Transformations};
+use image::metadata::Orientation;
+use png::{BitDepth, Decoder, DecodingError, Reader, Transformations};
 
-use super::samples::Pixels;
-use super::{Emit, Raster, checked_size, sidecar};
+use super::dataset::{Dataset, keep_bands};
+use super::{Emit, checked_size};
 use crate::sources::fault::{Fault, Outcome, ensure, fault};
 use crate::sources::input::{Input, Opened};
-use crate::sources::options::{Encoding, SampleKind};
+use crate::sources::options::SampleKind;
 
 /// Deflate packs no better than this.
 pub(super) const MAX_DEFLATE_RATIO: u64 = 1032;
@@ -40,7 +41,7 @@ fn reader(input: &Input) -> Outcome<Reader<BufReader<Opened>>> {
     Ok(decoder.read_info()?)
 }
 
-pub(super) fn open(input: &Input, encoding: Option<Encoding>) -> Outcome<Raster> {
+pub(super) fn open(input: &Input) -> Outcome<Dataset> {
     let reader = reader(input)?;
     let size = reader.info().size().into();
     ensure!(
@@ -49,31 +50,26 @@ pub(super) fn open(input: &Input, encoding: Option<Encoding>) -> Outcome<Raster>
         MAX_INTERLACED_BYTES >> 20
     );
     let (colour, depth) = reader.output_color_type();
-    let pixels = Pixels {
-        kind: SampleKind::Unsigned(if depth == BitDepth::Sixteen { 16 } else { 8 }),
-        channels: colour.samples(),
-        is_colour: matches!(colour, ColorType::Rgb | ColorType::Rgba),
-        has_alpha: matches!(colour, ColorType::GrayscaleAlpha | ColorType::Rgba),
-        encoding,
-    };
-    let (kind, to_metres) = pixels.heights()?;
-    let file = input.clone();
-    let mut raster = Raster::new(input, "PNG", size, kind, move |emit| stream(&file, pixels, emit));
-    raster.to_metres = to_metres;
-    raster.place = sidecar::world_file(input, size, &mut raster.notes)?;
-    Ok(raster)
+    let kind = SampleKind::Unsigned(if depth == BitDepth::Sixteen { 16 } else { 8 });
+    let (channels, file) = (colour.samples(), input.clone());
+    let decode = move |bands: &[usize], emit: Emit| stream(&file, kind, channels, bands, emit);
+    let mut dataset = Dataset::new(input, "PNG", size, (kind, channels), decode).with_usual_bands();
+    let orientation = reader.info().exif_metadata.as_deref().and_then(Orientation::from_exif_chunk);
+    dataset.orientation = orientation.unwrap_or(Orientation::NoTransforms);
+    Ok(dataset)
 }
 
-fn stream(input: &Input, pixels: Pixels, emit: Emit) -> Outcome<()> {
+fn stream(input: &Input, kind: SampleKind, channels: usize, bands: &[usize], emit: Emit) -> Outcome<()> {
     let mut reader = reader(input)?;
     let (width, height) = reader.info().size();
     let mut samples = Vec::new();
     let mut emit_row = |y: u32, bytes: &[u8]| {
-        pixels.decode(bytes, true, &mut samples)?;
+        kind.decode(bytes, true, &mut samples);
+        keep_bands(&mut samples, channels, bands);
         emit(uvec2(0, y), &mut samples)
     };
     if reader.info().interlaced {
-        let row_bytes = width as usize * pixels.channels * pixels.kind.bytes();
+        let row_bytes = width as usize * channels * kind.bytes();
         let mut image = vec![0; row_bytes * height as usize];
         reader.next_frame(&mut image)?;
         return image.chunks_exact(row_bytes).zip(0..).try_for_each(|(row, y)| emit_row(y, row));

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use glam::uvec2;
 
+use super::metadata::Metadata;
 use super::{Emit, Raster, checked_size, extension, in_parallel, sidecar};
 use crate::sources::fault::{Outcome, ensure, fault};
 use crate::sources::input::{Input, Opened};
@@ -49,6 +50,7 @@ pub(super) fn open(input: &Input, given: Option<RawLayout>) -> Outcome<Raster> {
     ensure!(needed == length, "it holds {length} bytes, and --raw {layout} needs {needed}; {}", misfit(length, layout));
     let file = input.clone();
     let mut raster = Raster::new(input, "RAW", size, layout.sample.kind, move |emit| layout.stream_file(&file, emit));
+    raster.describe(Metadata::default().with_sidecars(input)?);
     if given.is_none() {
         raster.notes.assumptions.push(format!("the layout and byte order are {layout}; --raw WxH:TYPE changes that"));
     }
@@ -86,19 +88,26 @@ fn guess(input: &Input, length: u64) -> Outcome<RawLayout> {
     }
     ensure!(!layouts.is_empty(), "its {length} bytes are not a square of samples; {}", advice(length, &samples));
 
-    let excerpt = excerpt(input, length)?;
-    // The usual layout stands unless another is clearly smoother.
+    let sample = likeliest(input, &layouts.iter().map(|layout| layout.sample).collect::<Vec<_>>())?;
+    Ok(layouts.iter().copied().find(|layout| layout.sample == sample).unwrap_or(layouts[0]))
+}
+
+/// The first of some types of sample, unless the file is clearly smoother when it is read as another.
+pub(super) fn likeliest(input: &Input, samples: &[RawSample]) -> Outcome<RawSample> {
     const CLEARLY_BITS_PER_BYTE: f64 = 1.0;
-    let mut best = layouts[0];
-    for layout in layouts {
-        let margin = match layout.sample.kind {
+    let excerpt = input.excerpt()?;
+    let mut best = samples[0];
+    for &sample in samples {
+        let margin = match (best.kind, sample.kind) {
+            // Both are as smooth, since they have the same bits.
+            (SampleKind::Signed(32), SampleKind::Float(32)) if are_heights(&excerpt, sample) => -f64::EPSILON,
             // Most bytes of a double are noise however it is read, but other data seldom has a height's exponent.
-            SampleKind::Float(64) if are_heights(&excerpt, layout.sample) => 0.0,
-            SampleKind::Float(64) => continue,
+            (_, SampleKind::Float(64)) if are_heights(&excerpt, sample) => 0.0,
+            (_, SampleKind::Float(64)) => continue,
             _ => CLEARLY_BITS_PER_BYTE,
         };
-        if roughness(&excerpt, layout.sample) < roughness(&excerpt, best.sample) - margin {
-            best = layout;
+        if roughness(&excerpt, sample) - roughness(&excerpt, best) < -margin {
+            best = sample;
         }
     }
     Ok(best)
@@ -158,17 +167,6 @@ fn misfit(length: u64, given: RawLayout) -> String {
         [] => cause,
         likely => format!("{cause}; other likely layouts are {}", likely.join(", ")),
     }
-}
-
-/// Stretches from all over a file, since its corners are often flat sea.
-fn excerpt(input: &Input, length: u64) -> Outcome<Vec<u8>> {
-    const STRETCH_BYTES: u64 = 4096;
-    let (mut file, mut bytes) = (input.open()?, Vec::new());
-    for start in (0..length).step_by((length / 32).max(STRETCH_BYTES).next_multiple_of(8) as usize) {
-        file.seek(SeekFrom::Start(start))?;
-        (&mut file).take(STRETCH_BYTES).read_to_end(&mut bytes)?;
-    }
-    Ok(bytes)
 }
 
 /// Whether most floats are of a size that a height may have, leaving aside zero and the usual marks of nodata.

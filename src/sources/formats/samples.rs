@@ -2,19 +2,24 @@
 
 use exr::prelude::f16;
 
-use super::Linear;
-use crate::sources::fault::{Outcome, ensure};
-use crate::sources::options::{Encoding, SampleKind};
-
-pub(crate) const NOT_PACKED: &str = "--encoding is for 8-bit colour images, and this is not one; leave it out";
+use crate::sources::options::SampleKind;
 
 impl SampleKind {
     /// Three bytes of a colour, as one number.
     pub const PACKED_RGB: Self = Self::Unsigned(24);
 
-    pub fn bytes(self) -> usize {
+    pub fn bits(self) -> usize {
         let (Self::Unsigned(bits) | Self::Signed(bits) | Self::Float(bits)) = self;
-        usize::from(bits / 8)
+        bits.into()
+    }
+
+    pub fn bytes(self) -> usize {
+        self.bits().div_ceil(8)
+    }
+
+    /// The sample that a number in a header stands for. A float has fewer digits than its text.
+    pub fn nearest(self, value: f64) -> f64 {
+        if self == Self::Float(32) { f64::from(value as f32) } else { value }
     }
 
     /// The lowest and highest value of an integer type; 0 and 1 for floats.
@@ -26,7 +31,7 @@ impl SampleKind {
         }
     }
 
-    /// Replaces `samples` by those in `bytes`. The type is 8, 16, 32 or 64 bits wide.
+    /// Replaces `samples` by those in `bytes`.
     pub(super) fn decode(self, bytes: &[u8], big_endian: bool, samples: &mut Vec<f64>) {
         samples.clear();
         macro_rules! read {
@@ -41,6 +46,7 @@ impl SampleKind {
         match self {
             Self::Unsigned(8) => read!(u8, f64::from),
             Self::Unsigned(16) => read!(u16, f64::from),
+            Self::Unsigned(bits @ ..16) => unpack_bits(bytes, bits, samples),
             Self::Unsigned(32) => read!(u32, f64::from),
             Self::Unsigned(_) => read!(u64, |sample| sample as f64),
             Self::Signed(8) => read!(i8, f64::from),
@@ -54,58 +60,14 @@ impl SampleKind {
     }
 }
 
-/// How the channels of an image hold a height.
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Pixels {
-    /// Of each channel.
-    pub kind: SampleKind,
-    pub channels: usize,
-    /// Whether the first three channels are red, green and blue. Otherwise the first is the height.
-    pub is_colour: bool,
-    /// Whether the last channel is opacity. A clear pixel has no data.
-    pub has_alpha: bool,
-    pub encoding: Option<Encoding>,
-}
-
-impl Pixels {
-    /// The type of a height, and its meaning if the encoding fixes that.
-    pub fn heights(self) -> Outcome<(SampleKind, Option<Linear>)> {
-        let Some(encoding) = self.encoding else { return Ok((self.kind, None)) };
-        ensure!(self.is_colour && self.kind == SampleKind::Unsigned(8), "{NOT_PACKED}");
-        let to_metres = match encoding {
-            Encoding::TerrainRgb => Linear { scale: 0.1, offset: -10_000.0 },
-            Encoding::Terrarium => Linear { scale: 1.0 / 256.0, offset: -32_768.0 },
-        };
-        Ok((SampleKind::PACKED_RGB, Some(to_metres)))
-    }
-
-    /// Replaces `samples` by one for each pixel in `bytes`.
-    pub fn decode(self, bytes: &[u8], big_endian: bool, samples: &mut Vec<f64>) -> Outcome<()> {
-        self.kind.decode(bytes, big_endian, samples);
-        if self.channels == 1 {
-            return Ok(());
+/// Samples that are no whole number of bytes wide. They follow each other from the highest bit of each byte down.
+fn unpack_bits(bytes: &[u8], bits: u8, samples: &mut Vec<f64>) {
+    let (mut pending, mut count) = (0_u32, 0);
+    for &byte in bytes {
+        (pending, count) = (pending << 8 | u32::from(byte), count + 8);
+        while count >= bits {
+            count -= bits;
+            samples.push(f64::from(pending >> count & ((1 << bits) - 1)));
         }
-        // Paint programs dither a grey by a level or two.
-        let tint = self.kind.full_range()[1] / 100.0;
-        let count = samples.len() / self.channels;
-        for index in 0..count {
-            samples[index] = match samples[index * self.channels..][..self.channels] {
-                [.., alpha] if self.has_alpha && alpha == 0.0 => f64::NAN,
-                [red, green, blue, ..] if self.encoding.is_some() => 65_536.0 * red + 256.0 * green + blue,
-                [red, green, blue, ..] if self.is_colour => {
-                    ensure!(
-                        (green, blue) == (0.0, 0.0)
-                            || red.is_nan()
-                            || (red - green).abs().max((red - blue).abs()) <= tint,
-                        "it is in colour, not grey; if the colours hold heights, \
-                         pass --encoding terrain-rgb or --encoding terrarium"
-                    );
-                    red
-                }
-                ref channels => channels[0],
-            };
-        }
-        samples.truncate(count);
-        Ok(())
     }
 }

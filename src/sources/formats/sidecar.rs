@@ -1,35 +1,61 @@
-//! The small files that lie beside a heightmap and describe it: `.prj`, world files and Unreal's `.json`.
+//! The files that lie beside a heightmap or an image and describe it.
 
 use std::io::Read;
 
 use glam::{UVec2, dvec2};
 
-use super::crs::{self, Crs, Georeference};
-use super::{Notes, Raster, checked_size, epsg, text};
+use super::checked_size;
+use crate::sources::crs::{Crs, Georeference};
 use crate::sources::fault::{InFile, Outcome, ensure, fault};
 use crate::sources::input::Input;
 
 const PROJECTION: [&str; 1] = ["prj"];
-const WORLD: [&str; 8] = ["tfw", "pgw", "jgw", "wld", "tifw", "pngw", "jpgw", "jpw"];
+const WORLD: [&str; 11] = ["tfw", "pgw", "jgw", "wld", "tifw", "pngw", "jpgw", "jpw", "blw", "bpw", "bqw"];
 const JSON: [&str; 1] = ["json"];
-const MAX_BYTES: u64 = 1 << 20;
 
+fn spellings(extension: &str) -> [String; 2] {
+    [extension.into(), extension.to_ascii_uppercase()]
+}
+
+/// A file whose extension replaces that of `input`, or follows it.
 fn find(input: &Input, extensions: &[&str]) -> Option<Input> {
-    let spellings = extensions.iter().flat_map(|&extension| [extension.into(), extension.to_ascii_uppercase()]);
+    let spellings = extensions.iter().flat_map(|extension| spellings(extension));
     let names = spellings.flat_map(|it| [input.name.with_extension(&it), input.name.with_added_extension(&it)]);
-    names.into_iter().find_map(|name| input.beside(name))
+    names.into_iter().filter(|name| *name != input.name).find_map(|name| input.beside(name))
+}
+
+/// GDAL's sidecars keep the whole name of their file.
+fn find_after(input: &Input, extension: &str) -> Option<Input> {
+    spellings(extension).into_iter().find_map(|it| input.beside(input.name.with_added_extension(it)))
+}
+
+pub(super) fn auxiliary(input: &Input) -> Option<Input> {
+    find_after(input, "aux.xml")
+}
+
+pub(super) fn mask(input: &Input) -> Option<Input> {
+    find_after(input, "msk")
+}
+
+pub(super) fn header(input: &Input) -> Option<Input> {
+    find(input, &["hdr"])
 }
 
 /// The files beside one that may change how it is read.
-pub(crate) fn sidecars(input: &Input) -> impl Iterator<Item = Input> + use<> {
-    [find(input, &PROJECTION), find(input, &WORLD), find(input, &JSON)].into_iter().flatten()
+pub(super) fn sidecars(input: &Input) -> impl Iterator<Item = Input> + use<> {
+    let plain = [&PROJECTION[..], &WORLD, &JSON].map(|extensions| find(input, extensions));
+    plain.into_iter().chain([auxiliary(input), mask(input), header(input)]).flatten()
 }
 
 /// A whole small file of text, such as a sidecar or a scene.
 pub(crate) fn small_text(input: &Input) -> Outcome<String> {
-    ensure!(input.length()? <= MAX_BYTES, "it is past the limit of 1 MiB for such a file");
+    text_within(input, 1)
+}
+
+pub(super) fn text_within(input: &Input, mebibytes: u64) -> Outcome<String> {
+    ensure!(input.length()? <= mebibytes << 20, "it is past the limit of {mebibytes} MiB for such a file");
     let mut bytes = Vec::new();
-    text::open(input)?.read_to_end(&mut bytes)?;
+    input.text()?.read_to_end(&mut bytes)?;
     Ok(String::from_utf8_lossy(&bytes).into())
 }
 
@@ -43,48 +69,18 @@ fn parse<T>(
     Ok(small_text(&sidecar).and_then(|text| parse(&sidecar, &text)).in_file(&sidecar.name)?)
 }
 
-/// The value after a keyword in ArcInfo's old form of `.prj`, which has one on each line.
-fn arcinfo_value<'a>(text: &'a str, keyword: &str) -> Option<&'a str> {
-    let mut lines = text.lines().filter_map(|line| line.trim().split_once(char::is_whitespace));
-    lines.find(|(word, _)| word.eq_ignore_ascii_case(keyword)).map(|(_, value)| value.trim())
-}
-
-/// The coordinate system from a `.prj`, or else a guess.
-pub(super) fn crs(input: &Input, place: &Georeference, size: UVec2, notes: &mut Notes) -> Outcome<Crs> {
-    let stated = parse(input, &PROJECTION, |_, text| {
-        Ok(Crs::from_wkt(text).or_else(|| match arcinfo_value(text, "units")? {
-            unit if unit.eq_ignore_ascii_case("dd") => Some(Crs::WGS_84),
-            unit => epsg::named_unit_metres(unit).map(|unit| Crs::Plane { unit }),
-        }))
-    })?;
-    Ok(stated.unwrap_or_else(|| place.guess_crs(size, notes)))
-}
-
-/// Metres per unit of height in a file that does not say: from a `.prj`, or else the unit of its map.
-/// `scale` is the file's own, from samples to units.
-pub(super) fn height_unit(raster: &mut Raster, scale: f64) -> Outcome<f64> {
-    let stated = parse(&raster.input, &PROJECTION, |_, text| {
-        Ok(crs::wkt_height_unit(text).or_else(|| epsg::named_unit_metres(arcinfo_value(text, "zunits")?)))
-    })?;
-    Ok(match (stated.filter(|unit| unit.is_normal()), raster.place.map(|place| place.crs)) {
-        (Some(unit), _) => unit,
-        (None, Some(Crs::Plane { unit })) if (0.30..0.31).contains(&unit) => {
-            let note = format!("heights are in feet, like the map; --height-scale {scale} reads them as metres");
-            raster.notes.assumptions.push(note);
-            unit
-        }
-        _ => 1.0,
-    })
+/// The coordinate system in a `.prj`.
+pub(super) fn crs(input: &Input) -> Outcome<Option<Crs>> {
+    parse(input, &PROJECTION, |_, text| Ok(Crs::from_text(text)))
 }
 
 /// The place of an image from its world file: six numbers, of which the last two are the first pixel's centre.
-pub(super) fn world_file(input: &Input, size: UVec2, notes: &mut Notes) -> Outcome<Option<Georeference>> {
-    let place = parse(input, &WORLD, |_, text| {
+pub(super) fn world_file(input: &Input) -> Outcome<Option<Georeference>> {
+    parse(input, &WORLD, |_, text| {
         let numbers: Result<Vec<f64>, _> = text.split_whitespace().map(|word| word.replace(',', ".").parse()).collect();
         let Ok(&[a, d, b, e, x, y]) = numbers.as_deref() else { return Err(fault!("a world file holds six numbers")) };
-        Ok(Some(Georeference::from_axes(dvec2(x, y), dvec2(a, d), dvec2(b, e), notes)))
-    })?;
-    place.map(|place| Ok(Georeference { crs: crs(input, &place, size, notes)?, ..place })).transpose()
+        Ok(Some(Georeference::from_axes(dvec2(x, y), dvec2(a, d), dvec2(b, e))))
+    })
 }
 
 pub(super) struct RawDescription {

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use self::read::Reader;
 pub(crate) use self::record::{HoleMask, Record};
 pub(crate) use self::write::Writer;
-use super::footprint::Footprint;
+use super::footprint::StoredFootprint;
 use crate::terrain::layout::{Layout, Relief, TileKey};
 
 pub(crate) const MAGIC: [u8; 8] = *b"\x89HZT\r\n\x1a\n";
@@ -27,7 +27,7 @@ const ENTRY_BYTES: u64 = 16;
 pub(crate) struct Description {
     #[serde(flatten, with = "StoredLayout")]
     pub layout: Layout,
-    pub footprint: Option<Footprint>,
+    pub footprint: Option<StoredFootprint>,
     /// What it was baked from.
     pub source: String,
     pub nodata_cells: u64,

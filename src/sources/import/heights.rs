@@ -3,12 +3,14 @@
 use std::sync::{Mutex, PoisonError};
 
 use glam::DVec2;
+use os_display::Quotable;
 
 use super::Part;
 use super::mosaic::Mosaic;
 use super::nodata::Nodata;
 use crate::error::{Error, Result};
-use crate::sources::formats::{Linear, Notes, Raster};
+use crate::sources::formats::{Linear, Raster};
+use crate::sources::notes::Notes;
 use crate::sources::options::{ReadOptions, SampleKind};
 use crate::terrain::layout::Layout;
 
@@ -22,6 +24,8 @@ const WIDTH_PER_RELIEF: f64 = 8.0;
 const DEFAULT_WIDTH_METRES: f64 = 8192.0;
 /// No ground is higher, in metres.
 const HIGHEST_GROUND: f64 = 9000.0;
+/// No ground on any planet is farther from its datum, in metres.
+const FARTHEST_GROUND: f64 = 25_000.0;
 /// Floats within this of zero may be fractions of a height range, with some overshoot.
 const FRACTION_REACH: f64 = 2.0;
 const METRES_NOTE: &str = "its samples are metres; --height-scale S changes that";
@@ -56,14 +60,15 @@ fn stated_scale(raster: &Raster, options: &ReadOptions) -> Option<Linear> {
     })
 }
 
-pub(super) fn nodata(raster: &Raster, options: &ReadOptions) -> Nodata {
+/// With `trusts_declared`, a file that declares a nodata value has no other.
+pub(super) fn nodata(raster: &Raster, options: &ReadOptions, trusts_declared: bool) -> Nodata {
     // In an image that uses its type's whole range, every value is a height.
     let may_guess = match raster.kind {
         SampleKind::Float(_) => true,
         SampleKind::Signed(_) => options.height_range.is_none(),
         SampleKind::Unsigned(_) => options.height_range.is_none() && raster.to_metres == Some(Linear::IDENTITY),
     };
-    Nodata::new(raster, options.nodata, may_guess)
+    Nodata::new(raster, options.nodata, may_guess && !(trusts_declared && raster.nodata.is_some()))
 }
 
 /// The lowest and highest value after `scales`, by reading everything.
@@ -72,7 +77,7 @@ fn survey(parts: &[Part], scales: &[Linear], options: &ReadOptions) -> Result<[f
     let none = [f64::INFINITY, f64::NEG_INFINITY];
     let range = Mutex::new(none);
     for (part, scale) in parts.iter().zip(scales) {
-        let nodata = nodata(&part.raster, options);
+        let nodata = nodata(&part.raster, options, false);
         part.stream(&|_, run| {
             let all = nodata.is_absent_from(run);
             let heights = run.iter().filter(|&&sample| all || !nodata.includes(sample));
@@ -105,7 +110,7 @@ impl Heights {
             Some(_) => scale.is_none(),
         };
         if let Some((part, _)) = parts.iter().zip(&stated).find(differs) {
-            let first = parts[0].raster.input.name.display();
+            let first = parts[0].raster.input.name.maybe_quote();
             let cause = format!("its samples are not of one kind with those of {first}; --height-range relates them");
             return Err(Error::file(&part.raster.input.name, cause));
         }
@@ -158,6 +163,22 @@ impl Heights {
         Ok(Self { from_steps, to_steps: to_steps.collect(), relative })
     }
 
+    /// Whether the files or the flags say what the samples are in metres.
+    pub fn are_metres(&self) -> bool {
+        self.relative.is_none()
+    }
+
+    /// A warning if heights that were packed into colours are past any ground. `range` is in steps.
+    pub fn wrong_encoding(&self, range: [i32; 2], options: &ReadOptions) -> Option<String> {
+        options.encoding.filter(|_| options.height_scale.or(options.height_offset).is_none())?;
+        let [low, high] = range.map(|steps| self.from_steps.of(steps.into()));
+        (low < -FARTHEST_GROUND || high > FARTHEST_GROUND).then(|| {
+            format!(
+                "its heights run from {low:.0} to {high:.0} m; try the other --encoding, or --drape if it is a photo"
+            )
+        })
+    }
+
     /// A warning if `--height-range` was given for floats that are no fractions. `range` is in steps.
     pub fn misplaced_range(&self, parts: &[Part], range: [i32; 2], options: &ReadOptions) -> Option<String> {
         options.height_range?;
@@ -175,7 +196,7 @@ impl Heights {
     }
 
     /// The layout, now that the range of steps is known. Whatever is still unknown is chosen to look like terrain.
-    pub fn layout(&self, mosaic: &Mosaic, range: [i32; 2], options: &ReadOptions, notes: &mut Notes) -> Layout {
+    pub fn layout(&self, mosaic: &Mosaic, range: [i32; 2], exaggerate: f64, notes: &mut Notes) -> Layout {
         let quads = (mosaic.size - 1).as_dvec2();
         let relief = self.from_steps.scale * f64::from(range[1] - range[0]);
         let spacing = mosaic.spacing.unwrap_or_else(|| {
@@ -197,7 +218,7 @@ impl Heights {
             ));
             from_steps = from_steps.times(high / top);
         }
-        let Linear { scale, offset } = from_steps.times(options.exaggerate.unwrap_or(1.0));
+        let Linear { scale, offset } = from_steps.times(exaggerate);
         Layout { height_offset: offset, ..Layout::new(mosaic.size.x, mosaic.size.y, spacing.into(), scale, range) }
     }
 }

@@ -2,10 +2,12 @@
 
 mod border;
 mod heights;
+mod layer;
 mod mosaic;
 mod named_tiles;
 mod nodata;
 mod quantiser;
+mod spikes;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -16,10 +18,14 @@ use rayon::prelude::*;
 use self::heights::Heights;
 use self::mosaic::Mosaic;
 use self::quantiser::Quantiser;
+use self::spikes::Spikes;
+use super::crs::{Georeference, System};
 use super::fault::{InFile, Outcome, ensure};
-use super::formats::{self, Emit, Notes, Raster};
+use super::footprint::StoredFootprint;
+use super::formats::{self, Emit, Raster};
 use super::hzt::{Description, Writer};
 use super::input::Input;
+use super::notes::Notes;
 use super::options::{ReadOptions, SampleKind};
 use super::progress::{Report, Stage};
 use super::pyramid::{self, Grid, Painter, READING_SHARE, Scratch};
@@ -29,6 +35,9 @@ use crate::terrain::layout::Layout;
 
 /// Lists of notes are cut short past this, since each tile of a set may add its own.
 const MAX_NOTES: usize = 20;
+
+/// Ground whose relief is this many times its width was not measured in metres.
+const STEEPEST_MAP: f64 = 3.0;
 
 /// The files that some paths stand for: a folder stands for the tiles in it.
 pub(crate) fn files_of(paths: &[&Path]) -> Result<Vec<Input>> {
@@ -69,7 +78,7 @@ struct Part {
 
 impl Part {
     fn new(raster: Raster, flip_rows: bool) -> Self {
-        let step = raster.place.map_or(DVec2::new(1.0, -1.0), |place| place.step);
+        let step = raster.place.as_ref().map_or(DVec2::new(1.0, -1.0), |place| place.step);
         Self { reversed: BVec2::new(step.x < 0.0, (step.y > 0.0) != flip_rows), raster }
     }
 
@@ -108,8 +117,7 @@ impl Import {
             if options.encoding.is_some() && raster.kind != SampleKind::PACKED_RGB {
                 return Err(Error::file(&raster.input.name, formats::NOT_PACKED));
             }
-            notes.assumptions.append(&mut raster.notes.assumptions);
-            notes.warnings.append(&mut raster.notes.warnings);
+            notes.append(std::mem::take(&mut raster.notes));
         }
         let mut mosaic = Mosaic::new(&parts, &mut notes).in_file(name)?;
         if let Some(spacing) = options.spacing {
@@ -131,32 +139,109 @@ impl Import {
         Rect::of_size(self.mosaic.size).area()
     }
 
+    /// Reads the samples into one grid. It also gives each customary mark of nodata that it met, with its part.
+    fn paint<'a>(
+        &self,
+        heights: &Heights,
+        trusts_declared: bool,
+        scratch: &'a Scratch,
+        report: Report,
+    ) -> Result<(Grid<'a>, Vec<(usize, f64)>)> {
+        let (grid, mut guessed) = (Grid::new(self.mosaic.size, scratch), Vec::new());
+        let work = self.mosaic.layers.iter().flat_map(|layer| {
+            layer.parts.iter().map(|&(_, rect)| rect.area() + layer.coarse.map_or(0, |it| it.covered(rect).area()))
+        });
+        let stage = Stage::new(report, 0.0..READING_SHARE, work.sum());
+        for layer in &self.mosaic.layers {
+            let coarse = layer.coarse.map(|coarse| (coarse, Grid::new(layer.size, scratch)));
+            for &(index, rect) in &layer.parts {
+                let part = &self.parts[index];
+                let nodata = heights::nodata(&part.raster, &self.options, trusts_declared);
+                let quantiser = Quantiser::new(nodata, heights.to_steps[index]);
+                let painter = Painter::new(coarse.as_ref().map_or(&grid, |(_, own)| own), rect, &stage);
+                part.stream(&|start, run| painter.paint(start, run, |run, steps| quantiser.convert(run, steps)))?;
+                painter.finish()?;
+                guessed.extend(quantiser.nodata.guessed().map(|value| (index, value)));
+            }
+            if let Some((coarse, own)) = coarse {
+                let upsample = |&(_, rect): &(usize, Rect)| coarse.upsample(&own, rect, &grid, &stage);
+                layer.parts.iter().try_for_each(upsample).in_file(&self.name)?;
+            }
+        }
+        Ok((grid, guessed))
+    }
+
+    fn read<'a>(&mut self, heights: &Heights, scratch: &'a Scratch, report: Report) -> Result<Grid<'a>> {
+        let (mut grid, mut guessed) = self.paint(heights, false, scratch, report)?;
+        // A sea floor may pass through -9999 m. It is then in a file that declares another value for nodata.
+        let is_height = |&(index, value): &(usize, f64)| {
+            let steps = heights.to_steps[index].of(value);
+            let is_within = |[low, high]: [i32; 2]| f64::from(low) < steps && steps < f64::from(high);
+            self.parts[index].raster.nodata.is_some() && grid.range().is_some_and(is_within)
+        };
+        if guessed.iter().any(is_height) {
+            (grid, guessed) = self.paint(heights, true, scratch, &|_| ())?;
+        }
+        let note = |(_, value)| format!("{value} is nodata, though it is not declared; --nodata nan makes it a height");
+        self.notes.assumptions.extend(guessed.into_iter().map(note));
+        Ok(grid)
+    }
+
+    fn range_of(&self, grid: &Grid) -> Result<[i32; 2]> {
+        let cause = "every sample is nodata; with --nodata nan every number is a height";
+        grid.range().ok_or_else(|| Error::file(&self.name, cause))
+    }
+
+    /// The layout with true heights, and without its notes.
+    fn plain_layout(&self, heights: &Heights, grid: &Grid) -> Result<Layout> {
+        Ok(heights.layout(&self.mosaic, self.range_of(grid)?, 1.0, &mut Notes::default()))
+    }
+
+    /// Cells of a tenth of a degree or more pass for metres, until the relief shows that they are not.
+    fn correct_guessed_metres(&mut self, layout: &Layout) {
+        let ([low, high], size) = (layout.height_range.map(|steps| layout.metres(steps)), self.mosaic.size);
+        let is_too_steep = high - low > STEEPEST_MAP * DVec2::from(layout.extent()).max_element();
+        let is_guess = |it: &&mut Georeference| it.crs.system == System::GUESSED_METRES && it.could_be_degrees(size);
+        if let Some(place) = self.mosaic.place.as_mut().filter(is_guess).filter(|_| is_too_steep) {
+            place.crs = System::GUESSED_DEGREES.into();
+            self.mosaic.spacing = Some(place.spacing(size));
+            self.notes.assumptions.retain(|note| *note != Georeference::guess_note("metres"));
+            self.notes.assumptions.push(Georeference::guess_note("degrees"));
+        }
+    }
+
+    fn find_spikes(&mut self, grid: &Grid, layout: &Layout) -> Result<()> {
+        let spikes = Spikes::find(grid, layout, self.options.despike)?;
+        match (spikes.count, spikes.describe(layout)) {
+            (0, _) => {}
+            (_, spikes) if self.options.despike => self.notes.assumptions.push(format!("--despike removed {spikes}")),
+            (_, spikes) => self.notes.warnings.push(format!("it has {spikes}; --despike removes them")),
+        }
+        Ok(())
+    }
+
     /// Reads the samples and writes the baked terrain. `path` names `out` in errors.
     pub fn bake(mut self, scratch: &Scratch, out: &mut dyn Write, path: &Path, report: Report) -> Result<()> {
         let heights = Heights::new(&self.parts, self.mosaic.spacing, &self.options, &mut self.notes)?;
-        let grid = Grid::new(self.mosaic.size, scratch);
-        let rects = || self.parts.iter().zip(&self.mosaic.corners).map(|(part, &at)| Rect::new(at, part.raster.size));
-        let stage = Stage::new(report, 0.0..READING_SHARE, rects().map(Rect::area).sum());
-        for ((part, rect), &to_steps) in self.parts.iter().zip(rects()).zip(&heights.to_steps) {
-            let quantiser = Quantiser::new(heights::nodata(&part.raster, &self.options), to_steps);
-            let painter = Painter::new(&grid, rect, &stage);
-            part.stream(&|start, run| painter.paint(start, run, |run, steps| quantiser.convert(run, steps)))?;
-            painter.finish()?;
-            self.notes.assumptions.extend(quantiser.nodata.notes());
+        let grid = self.read(&heights, scratch, report)?;
+        if heights.are_metres() && self.options.spacing.is_none() {
+            self.correct_guessed_metres(&self.plain_layout(&heights, &grid)?);
+        }
+        if heights.are_metres() || self.options.despike {
+            self.find_spikes(&grid, &self.plain_layout(&heights, &grid)?)?;
         }
 
-        let range = grid.range().ok_or_else(|| {
-            Error::file(&self.name, "every sample is nodata; with --nodata nan every number is a height")
-        })?;
-        let layout = heights.layout(&self.mosaic, range, &self.options, &mut self.notes);
+        let range = self.range_of(&grid)?;
+        let layout = heights.layout(&self.mosaic, range, self.options.exaggerate.unwrap_or(1.0), &mut self.notes);
         layout.validate().in_file(&self.name)?;
         self.notes.warnings.extend(heights.misplaced_range(&self.parts, range, &self.options));
+        self.notes.warnings.extend(heights.wrong_encoding(range, &self.options));
         if self.options.nodata.is_none() && self.parts.iter().all(|part| part.raster.nodata != Some(0.0)) {
             self.notes.warnings.extend(border::of_zeros(&grid, &layout, heights.to_steps[0].of(0.0).round() as i32)?);
         }
         let description = Description {
             layout,
-            footprint: self.mosaic.footprint,
+            footprint: self.mosaic.place.as_ref().and_then(|place| StoredFootprint::new(place, self.mosaic.size)),
             source: self.source(),
             nodata_cells: grid.voids(),
             assumptions: distinct(self.notes.assumptions),

@@ -12,7 +12,8 @@ use rayon::prelude::*;
 use super::Part;
 use crate::error::{Error, Result};
 use crate::sources::fault::{Outcome, ensure};
-use crate::sources::formats::{Notes, checked_size};
+use crate::sources::formats::checked_size;
+use crate::sources::notes::Notes;
 use crate::terrain::stitch::Side;
 
 /// The samples along each [`Side`] of a tile.

@@ -3,7 +3,6 @@
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::sources::formats::Raster;
-use crate::sources::options::SampleKind;
 
 /// Nothing this large is a height. It takes in ±3.4e38 however that was rounded, and Surfer's 1.70141e38.
 const HUGE: f64 = 1e30;
@@ -29,15 +28,13 @@ pub(super) struct Nodata {
 }
 
 impl Nodata {
-    /// With `may_guess`, the customary values count in a file that declares none.
+    /// With `may_guess`, the customary values count too.
     pub fn new(raster: &Raster, given: Option<f64>, may_guess: bool) -> Self {
         let is_off = given.is_some_and(f64::is_nan);
         let declared = raster.nodata.filter(|_| !is_off);
-        // The value is written in decimal, and a sample holds the nearest float to that.
-        let as_stored = |value: f64| if raster.kind == SampleKind::Float(32) { f64::from(value as f32) } else { value };
         Self {
-            stated: [declared, given].map(|value| value.map_or(f64::NAN, as_stored)),
-            guesses: may_guess && !is_off && declared.is_none(),
+            stated: [declared, given].map(|value| value.map_or(f64::NAN, |value| raster.kind.nearest(value))),
+            guesses: may_guess && !is_off,
             guessed: Default::default(),
         }
     }
@@ -58,9 +55,8 @@ impl Nodata {
         guess.inspect(|&index| self.guessed[index].store(true, Ordering::Relaxed)).is_some()
     }
 
-    /// One for each value that was met and guessed at.
-    pub fn notes(&self) -> impl Iterator<Item = String> {
-        let met = CUSTOMARY.iter().zip(&self.guessed).filter(|(_, met)| met.load(Ordering::Relaxed));
-        met.map(|(value, _)| format!("{value} is nodata, though none is declared; --nodata nan makes it a height"))
+    /// The customary values that were met.
+    pub fn guessed(&self) -> impl Iterator<Item = f64> {
+        CUSTOMARY.into_iter().zip(&self.guessed).filter(|(_, met)| met.load(Ordering::Relaxed)).map(|(value, _)| value)
     }
 }

@@ -16,8 +16,8 @@ use std::ops::{Index, IndexMut};
 use glam::UVec2;
 use rayon::prelude::*;
 
-pub(crate) use self::grid::{BLOCK, Grid};
-use self::grid::{NO_RANGE, WINDOW, Window, is_void, join, range_of};
+pub(crate) use self::grid::{BLOCK, Grid, VOID, WINDOW, Window, is_void};
+use self::grid::{NO_RANGE, join, range_of};
 use self::holes::Holes;
 pub(crate) use self::painter::Painter;
 pub(crate) use self::scratch::Scratch;

@@ -2,12 +2,15 @@
 
 use std::collections::{HashMap, VecDeque};
 
-use glam::{UVec2, uvec2};
+use glam::{IVec2, UVec2, uvec2};
 
-use super::grid::{BLOCK, CUT, Grid, VOID};
+use super::grid::{BLOCK, CUT, Grid, VOID, Window, is_void};
 use crate::error::Result;
 use crate::geometry::rect::Rect;
 use crate::terrain::stitch::Side;
+
+/// A gap between two pieces of ground that is no wider than this, in samples, is a seam and is filled.
+const SEAM: u32 = 2;
 
 /// For each [`Side`] of a block, one bit per sample along it.
 type Edges = [u128; 4];
@@ -37,7 +40,7 @@ fn opposite(side: Side) -> Side {
     Side::ALL[side as usize ^ 1]
 }
 
-/// Turns every `VOID` that is joined to the border, through the sides of samples, into `CUT`.
+/// Turns every `VOID` that is joined to the border, through the sides of samples and not along a seam, into `CUT`.
 pub(crate) fn cut_outside(grid: &Grid) -> Result<()> {
     let blocks = grid.bounds.cells(BLOCK);
     let beside =
@@ -59,13 +62,23 @@ pub(crate) fn cut_outside(grid: &Grid) -> Result<()> {
     Ok(())
 }
 
+/// Whether a void has ground close by on two opposite sides.
+fn is_seam(window: &Window, sample: UVec2) -> bool {
+    let to_ground = |step: IVec2| {
+        let has_data = |at: UVec2| window.rect.contains(at) && !is_void(window.at(at));
+        (1..=SEAM).find(|&distance| has_data(sample.wrapping_add_signed(step * distance as i32)))
+    };
+    IVec2::AXES.into_iter().any(|axis| to_ground(axis).zip(to_ground(-axis)).is_some_and(|(a, b)| a + b <= SEAM + 1))
+}
+
 /// Floods one block, and returns the samples on its edges that this cut.
 fn flood(grid: &Grid, block: UVec2, inlets: Edges) -> Result<Edges> {
+    let samples = grid.samples_of(block);
     if grid.block(block).is_blank() {
         grid.cut(block);
         return Ok([u128::MAX; 4]);
     }
-    let rect = Rect::of_size(grid.samples_of(block).size());
+    let rect = Rect::of_size(samples.size());
     let last = rect.max - 1;
     let mut stack = Vec::new();
     for (side, inlet) in Side::ALL.into_iter().zip(inlets) {
@@ -77,10 +90,10 @@ fn flood(grid: &Grid, block: UVec2, inlets: Edges) -> Result<Edges> {
         }));
     }
 
-    let mut heights = grid.load(block)?;
+    let (mut heights, around) = (grid.load(block)?, grid.read(samples.grow(SEAM))?);
     let mut outlets = Edges::default();
     while let Some(sample) = stack.pop() {
-        if !rect.contains(sample) || heights[rect.index(sample)] != VOID {
+        if !rect.contains(sample) || heights[rect.index(sample)] != VOID || is_seam(&around, samples.min + sample) {
             continue;
         }
         heights[rect.index(sample)] = CUT;

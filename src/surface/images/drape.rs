@@ -3,16 +3,28 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use glam::{Vec3, Vec4};
+use glam::Vec4;
+use os_display::Quotable;
 use rayon::prelude::*;
 
-use super::picture::Picture;
+use super::picture::{self, Picture};
 use super::place::{ImageBounds, MapFrame, check_bounds};
 use super::{Overlay, byte};
 use crate::error::{Result, require};
-use crate::sources::fault::InFile;
-use crate::sources::formats;
-use crate::sources::input::Input;
+use crate::sources::fault::{InFile, Outcome};
+
+/// What the band is that an image marks as alpha.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DrapeAlpha {
+    /// Opacity, unless it is a TIFF's and looks like infrared, which aerial photos often mark as alpha.
+    #[default]
+    Auto,
+    /// Opacity, whatever it looks like.
+    Opacity,
+    /// Something else, which is left out.
+    Ignore,
+}
 
 /// A colour image over the terrain. The materials show where it is transparent. Clones share the image.
 #[derive(Debug, Clone)]
@@ -25,34 +37,53 @@ pub struct Drape {
 }
 
 impl Drape {
-    /// Reads a PNG, JPEG or TIFF in sRGB, of up to 16,384 pixels a side. A GeoTIFF's nodata is transparent.
+    /// Reads a PNG, JPEG, WebP or TIFF in sRGB, of up to 16,384 pixels a side. Nodata and what a mask hides are
+    /// transparent.
     pub fn open(path: impl AsRef<Path>, placement: ImageBounds, map: impl Into<MapFrame>) -> Result<Self> {
-        let (path, mut warnings) = (path.as_ref(), Vec::new());
-        let mut picture = Picture::open(path).in_file(path)?;
-        let bounds = map.into().place(path, &mut picture, placement, &mut warnings).in_file(path)?;
-        if picture.full_scale() > 255.0 && picture.most(|pixel| pixel).truncate().max_element() < 0.25 {
-            let cure = "`gdal_translate -ot Byte -scale IN out.tif` brightens it";
-            warnings.push(format!("{}: it uses little of its 16 bits, so it is nearly black; {cure}", path.display()));
+        Self::open_with_alpha(path, placement, DrapeAlpha::Auto, map)
+    }
+
+    /// As [`open`](Self::open), for an image whose alpha is known to be opacity, or known not to be.
+    pub fn open_with_alpha(
+        path: impl AsRef<Path>,
+        placement: ImageBounds,
+        alpha: DrapeAlpha,
+        map: impl Into<MapFrame>,
+    ) -> Result<Self> {
+        Self::read(path.as_ref(), placement, alpha, &map.into()).in_file(path.as_ref())
+    }
+
+    fn read(path: &Path, placement: ImageBounds, alpha: DrapeAlpha, map: &MapFrame) -> Outcome<Self> {
+        let (dataset, name, mut warnings) = (picture::open_dataset(path)?, path.maybe_quote(), Vec::new());
+        let mut picture = Picture::decode(&dataset, dataset.alpha.filter(|_| alpha != DrapeAlpha::Ignore))?;
+        if alpha == DrapeAlpha::Auto && dataset.format.ends_with("TIFF") && picture.alpha_is_a_band() {
+            warnings.push(format!(
+                "{name}: its alpha looks like infrared, so it is left out; alpha=opacity keeps it, and alpha=ignore \
+                 ends this warning"
+            ));
+            drop(picture);
+            picture = Picture::decode(&dataset, None)?;
         }
-        Ok(Self {
-            warnings,
-            ..Self::new(&picture, formats::image_nodata(&Input::on_disk(path)).in_file(path)?, bounds)
-        })
+        if let Some(white) = picture.stretch() {
+            warnings.push(format!(
+                "{name}: its values are stretched so that {white:.0} is white; \
+                 `gdal_translate -ot Byte -scale LOW HIGH IN out.tif` sets others"
+            ));
+        }
+        let bounds = map.place(&dataset, &mut picture, placement, &mut warnings)?;
+        Ok(Self { warnings, ..Self::new(&picture, bounds) })
     }
 
     /// From sRGB pixels with straight alpha, north row first. `bounds` are as in [`ImageBounds::Bounds`], and `None`
     /// means the whole map.
     pub fn from_pixels(size: [u32; 2], pixels: &[[u8; 4]], bounds: Option<[f64; 4]>) -> Result<Self> {
         bounds.into_iter().try_for_each(check_bounds)?;
-        Ok(Self::new(&Picture::from_pixels(size, pixels)?, None, bounds))
+        Ok(Self::new(&Picture::from_pixels(size, pixels)?, bounds))
     }
 
-    fn new(picture: &Picture, nodata: Option<f64>, bounds: Option<[f64; 4]>) -> Self {
-        let (size, nodata) = (picture.size(), nodata.map(|value| Vec3::splat(value as f32 / picture.full_scale())));
-        let texel = |pixel: Vec4| {
-            let alpha = if Some(pixel.truncate()) == nodata { 0.0 } else { pixel.w };
-            (picture.linear(pixel).map(f32::sqrt).extend(1.0) * alpha).to_array().map(byte)
-        };
+    fn new(picture: &Picture, bounds: Option<[f64; 4]>) -> Self {
+        let size = picture.size();
+        let texel = |pixel: Vec4| (picture.linear(pixel).map(f32::sqrt).extend(1.0) * pixel.w).to_array().map(byte);
         let mut texels = vec![[0; 4]; size.element_product() as usize];
         texels.par_chunks_mut(size.x as usize).zip(0..size.y).for_each(|(row, y)| {
             row.iter_mut().zip(picture.row(y)).for_each(|(out, pixel)| *out = texel(pixel));

@@ -8,13 +8,12 @@ mod resample;
 mod splat;
 #[cfg(test)]
 mod tests;
-mod tiff;
 
 use std::fmt;
 
 use glam::UVec2;
 
-pub use self::drape::Drape;
+pub use self::drape::{Drape, DrapeAlpha};
 pub use self::material::{MaterialFiles, MaterialImages};
 pub(crate) use self::place::check_bounds;
 pub use self::place::{ImageBounds, MapFrame};

@@ -1,16 +1,15 @@
 //! Where on the map an image lies: where the user says, where its georeferencing says, or over the whole of it.
 
-use std::path::Path;
-
 use glam::{DVec2, UVec2, uvec2};
+use os_display::Quotable;
 
-use super::picture::{CONVERT, Picture};
+use super::picture::Picture;
 use crate::error::{Result, require};
 use crate::sources::fault::{Outcome, ensure, fault};
 use crate::sources::footprint::Footprint;
-use crate::sources::formats::{self, Notes};
+use crate::sources::formats::Dataset;
 use crate::sources::heightmap::Heightmap;
-use crate::sources::input::Input;
+use crate::sources::notes::Notes;
 use crate::terrain::layout::Layout;
 use crate::terrain::source::TileMaker;
 
@@ -20,7 +19,8 @@ const BY_HAND: &str = "bounds=WEST,NORTH,EAST,SOUTH places it, and bounds=map st
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 #[non_exhaustive]
 pub enum ImageBounds {
-    /// By its GeoTIFF tags or its world file. Without them it covers the map, with a warning if its shape differs.
+    /// By its GeoTIFF tags, `.aux.xml` or world file. Without them it covers the map, with a warning if its shape
+    /// differs.
     #[default]
     Auto,
     /// Over the whole map, whatever it says.
@@ -63,19 +63,20 @@ impl MapFrame {
         [0.0, 0.0, east, south]
     }
 
-    /// The bounds of the picture from `path`, which is turned so that north is up. `None` means the whole map.
+    /// The bounds of the picture from `dataset`, which is turned so that north is up. `None` means the whole map.
     pub(super) fn place(
         &self,
-        path: &Path,
+        dataset: &Dataset,
         picture: &mut Picture,
         placement: ImageBounds,
         warnings: &mut Vec<String>,
     ) -> Outcome<Option<[f64; 4]>> {
-        let mut warn = |text: String| warnings.push(format!("{}: {text}", path.display()));
+        let mut warn = |text: String| warnings.push(format!("{}: {text}", dataset.input.name.maybe_quote()));
+        dataset.notes.warnings.iter().cloned().for_each(&mut warn);
         let bounds = match placement {
             ImageBounds::Map => return Ok(self.covering(picture.size())),
             ImageBounds::Bounds(bounds) => bounds,
-            ImageBounds::Auto => match self.by_georeference(path, picture, &mut warn)? {
+            ImageBounds::Auto => match self.by_georeference(dataset, picture, &mut warn)? {
                 Some(bounds) => bounds,
                 None => {
                     self.misfit(picture.size()).into_iter().for_each(warn);
@@ -115,30 +116,24 @@ impl MapFrame {
 
     fn by_georeference(
         &self,
-        path: &Path,
+        dataset: &Dataset,
         picture: &mut Picture,
         warn: &mut impl FnMut(String),
     ) -> Outcome<Option<[f64; 4]>> {
-        let mut notes = Notes::default();
-        let Some(place) = formats::image_place(&Input::on_disk(path), picture.size(), &mut notes)? else {
-            if path.with_added_extension("aux.xml").is_file() {
-                warn(format!("its .aux.xml is not read, so it is laid over the whole map; {CONVERT}"));
-            }
-            return Ok(None);
-        };
+        // Its notes are about the spacing of heights, which an image does not need.
+        let Some(place) = dataset.metadata.place(picture.size(), &mut Notes::default()) else { return Ok(None) };
         let Some(footprint) = self.footprint else {
             warn(format!("it is georeferenced and the terrain is not, so it is laid over the whole map; {BY_HAND}"));
             return Ok(None);
         };
-        // The only thing that a reader of places assumes is the coordinate system.
-        let names_system = notes.assumptions.is_empty();
-        let corners =
-            footprint.locate(&place, picture.size(), names_system).map_err(|cause| fault!("{cause}; {BY_HAND}"))?;
-        if !footprint.surely_shares_system(&place) {
-            warn("it is taken to be in the terrain's coordinate system, as one of them has no EPSG code".into());
+        let located = footprint.locate(&place, picture.size()).map_err(|cause| fault!("{cause}; {BY_HAND}"))?;
+        if !located.is_certain {
+            warn(
+                "it is taken to be in the terrain's coordinate system, as one of them names none that is known".into(),
+            );
         }
         picture.flip(place.step.x < 0.0, place.step.y > 0.0);
-        let [north_west, south_east] = corners.map(|sample| sample * DVec2::from(self.layout.spacing));
+        let [north_west, south_east] = located.corners.map(|sample| sample * DVec2::from(self.layout.spacing));
         Ok(Some([north_west.x, north_west.y, south_east.x, south_east.y]))
     }
 }

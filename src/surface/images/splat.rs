@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use glam::{DVec2, UVec2, Vec4, dvec2};
+use glam::{DVec2, UVec2, Vec3, Vec4, dvec2};
+use os_display::Quotable;
 use rayon::prelude::*;
 
 use super::picture::{self, Picture};
@@ -19,7 +20,7 @@ const MERGED_SIDE: u32 = 4096;
 /// How far apart the channels of a grey pixel may be, as JPEG leaves them.
 const GREY_TOLERANCE: f32 = 0.05;
 
-/// One splat map: a PNG, JPEG or TIFF of up to 16,384 pixels a side.
+/// One splat map: a PNG, JPEG, WebP or TIFF of up to 16,384 pixels a side.
 #[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]
 pub struct SplatFile {
@@ -60,23 +61,38 @@ impl SplatFile {
 
     fn read(&self, map: &MapFrame, warnings: &mut Vec<String>) -> Outcome<Source<'_>> {
         self.validate()?;
-        let mut picture = Picture::open(&self.path)?;
+        let (dataset, name) = (picture::open_dataset(&self.path)?, self.path.maybe_quote());
+        let mut materials = &self.materials[..];
+        // GIS programs do not mark the fourth of four weights as alpha.
+        let fourth = dataset.alpha.or((materials.len() == 4 && dataset.bands > 3).then_some(3));
+        let mut picture = Picture::decode(&dataset, fourth)?.of_fractions()?;
         if let [Some(only)] = self.materials[..] {
             let spread = |pixel: Vec4| Vec4::splat(pixel.truncate().max_element() - pixel.truncate().min_element());
             let is_grey = !picture.has_color() || picture.most(|pixel| spread(pixel) * pixel.w).x <= GREY_TOLERANCE;
             ensure!(is_grey, "it is in colour, so name a material or - for each channel, as in {},-,-", only.name());
         } else {
             ensure!(picture.has_color(), "it is grey, so it is the mask of one material and not of several");
-            let names_alpha = matches!(self.materials[..], [_, _, _, Some(_)]);
-            ensure!(picture.has_alpha() || !names_alpha, "it has no alpha channel for a fourth material");
         }
-        let bounds = map.place(&self.path, &mut picture, self.placement, warnings)?;
-        let source = Source { picture, materials: &self.materials, bounds };
+        if let [_, _, _, Some(material)] = materials {
+            ensure!(fourth.is_some(), "it has no alpha channel for a fourth material");
+            let clearness = |pixel: Vec4| if pixel == Vec4::ZERO { pixel } else { 1.0 - pixel };
+            let has_weights = picture.most(|pixel| pixel).truncate() != Vec3::ZERO;
+            if has_weights && picture.most(clearness).w == 0.0 {
+                let material = material.name();
+                warnings.push(format!(
+                    "{name}: its alpha is opaque everywhere, as in any picture, so it paints no {material}; \
+                     name three materials"
+                ));
+                materials = &materials[..3];
+            }
+        }
+        let bounds = map.place(&dataset, &mut picture, self.placement, warnings)?;
+        let source = Source { picture, materials, bounds };
 
         let strongest = source.picture.most(|pixel| source.weights(pixel));
-        let strongest = named(&self.materials).map(|(channel, _)| strongest[channel]).fold(0.0, f32::max);
+        let strongest = named(materials).map(|(channel, _)| strongest[channel]).fold(0.0, f32::max);
         if strongest < 0.1 {
-            let (name, full) = (self.path.display(), source.picture.full_scale());
+            let full = source.picture.full_scale();
             let value = (strongest * full).round();
             warnings
                 .push(format!("{name}: it paints next to nothing: its largest weight is {value}, and full is {full}"));

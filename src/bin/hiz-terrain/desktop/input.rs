@@ -58,6 +58,9 @@ pub struct ReadArgs {
     /// The file stores its south row first
     #[arg(long, help_heading = HEADING)]
     flip_rows: bool,
+    /// Fill lone spikes and pits of 500 m or more from the ground round them
+    #[arg(long, help_heading = HEADING)]
+    despike: bool,
     /// Multiply all heights
     #[arg(long, value_name = "K", value_parser = exaggerate, allow_hyphen_values = true, help_heading = HEADING)]
     exaggerate: Option<f64>,
@@ -218,6 +221,7 @@ impl ReadArgs {
         options.raw = self.raw.or(options.raw);
         options.nodata = self.nodata.or(options.nodata);
         options.flip_rows |= self.flip_rows;
+        options.despike |= self.despike;
         options.exaggerate = self.exaggerate.or(options.exaggerate);
         Ok(scene)
     }

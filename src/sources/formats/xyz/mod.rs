@@ -1,194 +1,27 @@
 //! Points on a regular grid, one `x y z` to a line, in any order. A first reading finds the grid.
 
+mod columns;
+mod points;
+
 use std::collections::HashSet;
 
-use glam::{DVec2, DVec3, UVec2, Vec3Swizzles, dvec2};
+use glam::{DVec2, UVec2, Vec3Swizzles, dvec2};
 
-use super::asc::MAX_TITLE_LINES;
-use super::text::{DECIMAL_COMMA_NOTE, Lines};
-use super::{Crs, Emit, Georeference, Linear, Raster, checked_size, sidecar};
+use self::columns::Columns;
+use self::points::{Reading, read_points};
+use super::metadata::Metadata;
+use super::{Emit, Linear, Raster, checked_size};
+use crate::sources::crs::{Crs, Georeference, System};
 use crate::sources::fault::{Fault, Outcome, ensure, fault};
 use crate::sources::input::Input;
+use crate::sources::notes::Notes;
 use crate::sources::options::SampleKind;
+use crate::sources::table::Unit;
 use crate::terrain::layout::Layout;
 
 /// Points may come in any order, so the whole grid may be unpacked at once.
 const MAX_CELLS: u64 = 1 << 28;
 const NOT_A_GRID: &str = "its points are not on a regular grid; `gdal_grid` makes one from scattered points";
-const COLUMN_NAMES: [&[&str]; 3] = [
-    &["x", "lon", "long", "lng", "longitude", "e", "east", "easting"],
-    &["y", "lat", "latitude", "n", "north", "northing"],
-    &["z", "h", "height", "elev", "elevation", "alt", "altitude"],
-];
-
-/// What GIS programs call the value of a cell, whatever it measures.
-const VALUE_NAMES: &[&str] = &["value", "val", "grid", "gridcode", "rastervalu", "band", "dem", "dtm", "dsm"];
-/// Columns that only tell the points apart.
-const LABEL_NAMES: &[&str] =
-    &["id", "fid", "gid", "oid", "objectid", "pointid", "cat", "index", "unnamed", "name", "row", "col", "column"];
-const MAX_TITLES: usize = 1000;
-const MAX_TITLE_CHARS: usize = 60;
-
-/// Which fields are X, Y and Z.
-#[derive(Debug, Clone)]
-struct Columns {
-    fields: [usize; 3],
-    /// Empty if there is no header.
-    titles: Vec<String>,
-    /// Columns with no title before the first of `titles`. They may be a margin, or an index as pandas writes it.
-    untitled: usize,
-    /// The fields that could be Z, if the header does not settle it.
-    rivals: Vec<usize>,
-    are_degrees: bool,
-}
-
-impl Columns {
-    const PLAIN: Self =
-        Self { fields: [0, 1, 2], titles: Vec::new(), untitled: 0, rivals: Vec::new(), are_degrees: false };
-
-    /// From a line such as `id,Lat,Lon,Height (m)`. If the height has some other name, it is the column that is named
-    /// like a cell's value, or follows X and Y, or is the only one left that is no label.
-    fn from_header(line: &str) -> Option<Self> {
-        let separators = |c: char| ",;|\t".contains(c);
-        let mut titles: Vec<_> = match line.contains(separators) {
-            true => line.split(separators).take(MAX_TITLES).collect(),
-            false => line.split_whitespace().filter(|title| !title.starts_with(['(', '['])).take(MAX_TITLES).collect(),
-        };
-        titles.iter_mut().for_each(|title| *title = title.trim_matches([' ', '"', '\'']));
-        let untitled = titles.iter().take_while(|title| title.is_empty()).count();
-        while titles.pop_if(|title| title.is_empty()).is_some() {}
-        let titles = titles.get(untitled..)?;
-
-        let has = |field: usize, names: &[&str]| {
-            titles[field].split(|c: char| !c.is_alphabetic()).any(|w| names.contains(&w))
-        };
-        let [x, y, z] = COLUMN_NAMES.map(|names| (0..titles.len()).find(|&field| has(field, names)));
-        let (x, y) = (x?, y?);
-        let others = (0..titles.len()).filter(|field| ![x, y].contains(field) && !titles[*field].is_empty());
-        let mut rivals: Vec<_> = others.clone().filter(|&field| !has(field, LABEL_NAMES)).collect();
-        let value = rivals.iter().copied().find(|&field| has(field, VALUE_NAMES));
-        let next = rivals.iter().copied().find(|&field| field > x.min(y));
-        if let Some(z) = z.or(value).or(next) {
-            rivals = vec![z];
-        } else if rivals.is_empty() {
-            rivals = others.collect();
-        }
-        let (z, are_degrees) = (*rivals.first()?, has(y, &["lat", "latitude"]));
-        let titles = titles.iter().map(|title| title.chars().take(MAX_TITLE_CHARS).collect()).collect();
-        (x != y && z != x && z != y).then_some(Self { fields: [x, y, z], titles, untitled, rivals, are_degrees })
-    }
-
-    fn are_named(&self) -> bool {
-        !self.titles.is_empty()
-    }
-
-    /// The fields that a line must have.
-    fn needed(&self) -> usize {
-        self.fields.into_iter().max().unwrap_or_default() + 1
-    }
-
-    fn titles_of(&self, fields: &[usize]) -> String {
-        let titles = fields.iter().filter_map(|&field| self.titles.get(field));
-        titles.map(|title| format!("{title:?}")).collect::<Vec<_>>().join(", ")
-    }
-
-    /// Settles, by the first point, what the header left open.
-    fn fitted(mut self, first: &Lines) -> Outcome<Self> {
-        let present = first.len() + usize::from(first.ends_open());
-        self.untitled = self.untitled.saturating_sub(first.margin());
-        if present < self.untitled + self.needed() {
-            self.untitled = 0;
-        }
-        let [x, y, z] = self.fields;
-        if self.titles.len() > present + first.margin() && self.needed() > present && z < x.min(y) {
-            // A title that happens to end in "x y".
-            return Ok(Self::PLAIN);
-        }
-        ensure!(
-            self.rivals.len() < 2,
-            "its header does not say which of the columns {} is the height; name that one z",
-            self.titles_of(&self.rivals)
-        );
-        Ok(self)
-    }
-
-    /// Which columns were taken, for a message.
-    fn choice(&self) -> String {
-        let [x, y, z] = self.fields.map(|field| self.untitled + field + 1);
-        format!("by its header, x, y and z are columns {x}, {y} and {z} ({})", self.titles_of(&self.fields))
-    }
-}
-
-/// What a reading finds beside the points.
-struct Reading {
-    columns: Columns,
-    fields: usize,
-    has_decimal_commas: bool,
-}
-
-fn is_mostly_numbers(line: &str) -> bool {
-    let words = line.split(|c: char| c.is_whitespace() || ",;|\"".contains(c)).filter(|word| !word.is_empty());
-    let numbers = words.clone().filter(|word| word.parse::<f64>().is_ok()).count();
-    numbers >= 2 && 2 * numbers > words.count()
-}
-
-fn read_points(input: &Input, mut take: impl FnMut(DVec3) -> Outcome<()>) -> Outcome<Reading> {
-    let (mut lines, mut columns) = (Lines::new(input)?, Columns::PLAIN);
-    loop {
-        ensure!(
-            lines.advance()? && lines.number <= MAX_TITLE_LINES,
-            "it has neither an ESRI header (ncols, nrows, cellsize) nor lines of x y z in plain numbers, with no thousands mark"
-        );
-        if !columns.are_named() {
-            // NumPy and GMT write the header as a comment.
-            let header = Columns::from_header(&String::from_utf8_lossy(&lines.comment).to_lowercase());
-            columns = header.filter(|header| header.fields.iter().all(|&field| field < 3)).unwrap_or(columns);
-        }
-        // A first point with a fault in it must not pass for a title.
-        if is_mostly_numbers(&lines.lower_case()) || columns.fields.iter().all(|&field| lines.is_number(field)) {
-            break;
-        }
-        // A row of units may lie between the header and the points.
-        columns = Columns::from_header(&lines.lower_case()).unwrap_or(columns);
-    }
-
-    let columns = columns.fitted(&lines)?;
-    let (fields, needed) = (lines.len(), columns.untitled + columns.needed());
-    let taken = columns.fields.map(|field| columns.untitled + field);
-    let is_point = |lines: &Lines| taken[..2].iter().all(|&field| lines.is_number(field));
-    let mut footer = None;
-    loop {
-        if (0..lines.len()).any(|field| lines.is_number(field)) && (is_point(&lines) || lines.is_number(0)) {
-            if let Some(footer) = footer {
-                return Err(footer);
-            }
-            // An empty height in the first column looks like a margin, and so is no field.
-            let lacks_first = taken[2] == 0 && lines.margin() > 0 && lines.len() + 1 == columns.titles.len();
-            ensure!(
-                lines.len() >= needed || lines.ends_open() || lacks_first,
-                "line {}: x, y and z are not all there",
-                lines.number
-            );
-            ensure!(
-                lines.len() <= fields.max(needed) || fields.max(columns.titles.len()) > 3,
-                "line {}: more than x, y and z",
-                lines.number
-            );
-            let [x, y, z] = taken
-                .map(|field| field.checked_sub(lacks_first.into()).map_or(Ok(f64::NAN), |field| lines.value(field)));
-            let point = DVec3::new(x?, y?, z?);
-            ensure!(point.xy().is_finite(), "line {}: x and y must be finite numbers", lines.number);
-            lines.check_marks()?;
-            take(point)?;
-        } else if Columns::from_header(&lines.lower_case()).is_none_or(|again| again.fields != columns.fields) {
-            // Words may follow the last point, and files that were joined repeat their header. Nothing else may.
-            footer = footer.or_else(|| Some(lines.fault("expected the numbers x, y and z")));
-        }
-        if !lines.advance()? {
-            return Ok(Reading { columns, fields, has_decimal_commas: lines.saw_decimal_comma });
-        }
-    }
-}
 
 /// The first value, the step and the count of the even row of values that all these lie on.
 fn axis(values: HashSet<u64>) -> Outcome<(f64, f64, u64)> {
@@ -217,14 +50,14 @@ fn axis(values: HashSet<u64>) -> Outcome<(f64, f64, u64)> {
 
 pub(super) fn open(input: &Input) -> Outcome<Raster> {
     let (mut xs, mut ys, mut points) = (HashSet::new(), HashSet::new(), 0_u64);
-    let reading = read_points(input, |point| {
+    let Reading { columns, fields, note } = read_points(input, |point| {
         xs.insert(point.x.to_bits());
         ys.insert(point.y.to_bits());
         points += 1;
         ensure!(xs.len().max(ys.len()) <= 4 * Layout::MAX_SIDE as usize, "{NOT_A_GRID}");
         Ok(())
     })?;
-    let Reading { columns, fields, .. } = reading;
+    ensure!(points > 0, "{}, and no line has numbers there", columns.choice());
     let grid = axis(xs).and_then(|across| {
         let down = axis(ys)?;
         // Scattered points with rounded coordinates lie on a grid too: a very fine and very empty one.
@@ -243,22 +76,20 @@ pub(super) fn open(input: &Input) -> Outcome<Raster> {
     let (size, cells) = (checked_size(width, height)?, width * height);
     ensure!(cells <= MAX_CELLS, "{width}×{height} points is past the limit of {MAX_CELLS}; split it into tiles");
 
-    let mut place = Georeference::new(dvec2(west, south + dy * (height - 1) as f64), dvec2(dx, -dy), Crs::WGS_84);
-    let file = input.clone();
-    let mut raster =
-        Raster::new(input, "XYZ", size, SampleKind::Float(64), move |emit| stream(&file, place, size, emit));
-    if !columns.are_degrees {
-        place.crs = sidecar::crs(input, &place, size, &mut raster.notes)?;
-    }
-    raster.place = Some(place);
-    raster.to_metres = Some(Linear::IDENTITY.times(sidecar::height_unit(&mut raster, 1.0)?));
+    let place = Georeference::new(dvec2(west, south + dy * (height - 1) as f64), dvec2(dx, -dy));
+    let (file, first, step) = (input.clone(), place.first, place.step);
+    let stream = move |emit: Emit| stream(&file, first, step, size, emit);
+    let mut raster = Raster::new(input, "XYZ", size, SampleKind::Float(64), stream);
+    let mut metadata = Metadata { place: Some(place), ..Metadata::IN_UNITS }.with_sidecars(input)?;
+    add_units(&columns, &mut metadata, &mut raster.notes)?;
+    raster.describe(metadata);
 
     let notes = &mut raster.notes;
-    notes.assumptions.extend(reading.has_decimal_commas.then(|| DECIMAL_COMMA_NOTE.into()));
+    notes.assumptions.extend(note);
     if fields > 3 && !columns.are_named() {
         notes.assumptions.push(format!("x, y and z are the first of its {fields} columns; a header can name others"));
     }
-    if columns.fields != Columns::PLAIN.fields || columns.untitled > 0 || columns.titles.len() > 3 {
+    if columns.are_named() && (columns.fields != [0, 1, 2] || columns.titles.len() > 3) {
         notes.assumptions.push(columns.choice());
     }
     if points < cells {
@@ -269,10 +100,41 @@ pub(super) fn open(input: &Input) -> Outcome<Raster> {
     Ok(raster)
 }
 
-fn stream(input: &Input, place: Georeference, size: UVec2, emit: Emit) -> Outcome<()> {
+/// Adds what the titles of the columns say.
+fn add_units(columns: &Columns, metadata: &mut Metadata, notes: &mut Notes) -> Outcome<()> {
+    let known = |axis| columns.unit(axis).filter(|unit| !matches!(unit, Unit::Unknown(_)));
+    let unit = known(0).or(known(1));
+    ensure!(known(1).is_none_or(|it| Some(it) == unit), "its header gives x and y different units; give both in one");
+    let stated = match unit {
+        Some(Unit::Radians) => return Err(fault!("its x and y are in radians; give them in degrees")),
+        Some(Unit::Length(metres)) => Some(System::plane(*metres)),
+        _ => columns.are_degrees().then_some(System::DEGREES),
+    };
+    match (stated, &metadata.crs) {
+        (Some(stated), Some(crs)) if crs.system.has_unit_of(&stated) => {}
+        (Some(stated), Some(crs)) => {
+            notes.warnings.push(format!("its header gives x and y another unit than {crs} has; the header counts"));
+            metadata.crs = Some(Crs::from(stated));
+        }
+        (Some(stated), None) => metadata.crs = Some(Crs::from(stated)),
+        (None, _) => {}
+    }
+    match columns.unit(2) {
+        Some(Unit::Length(metres)) => metadata.height_unit = Some(Unit::Length(*metres)),
+        Some(other) => metadata.height_unit = metadata.height_unit.take().or(Some(other.clone())),
+        None => {}
+    }
+    if columns.is_depth() {
+        metadata.linear = Some(Linear::IDENTITY.times(-1.0));
+        notes.assumptions.push("depth is measured downwards; name the column z to read it as height".into());
+    }
+    Ok(())
+}
+
+fn stream(input: &Input, first: DVec2, step: DVec2, size: UVec2, emit: Emit) -> Outcome<()> {
     let (mut start, mut run) = (UVec2::ZERO, Vec::new());
     read_points(input, |point| {
-        let cell: DVec2 = ((point.xy() - place.first) / place.step).round();
+        let cell: DVec2 = ((point.xy() - first) / step).round();
         ensure!(cell.cmplt(size.as_dvec2()).all(), "the file changed while it was read");
         if cell.as_uvec2() != start + UVec2::X * run.len() as u32 {
             emit(start, &mut run)?;

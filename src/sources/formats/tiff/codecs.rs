@@ -5,7 +5,7 @@
 
 use std::io::{self, BufRead, BufReader, Read};
 
-use super::png::MAX_DEFLATE_RATIO;
+use crate::sources::formats::png::MAX_DEFLATE_RATIO;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Codec {
@@ -26,11 +26,9 @@ impl Codec {
             32773 => return Ok(Self::PackBits),
             50000 => return Ok(Self::Zstd),
             2..=4 => "CCITT fax",
-            6 | 7 => "JPEG",
+            6 => "the old form of JPEG",
             34712 => "JPEG 2000",
-            34887 => "LERC",
             34925 => "LZMA",
-            50001 => "WebP",
             50002 | 52546 => "JPEG XL",
             other => return Err(format!("codec {other}")),
         };

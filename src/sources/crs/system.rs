@@ -1,0 +1,176 @@
+//! What it takes to compute with a coordinate system: to measure the ground in it, and to convert from it.
+
+use arrayvec::ArrayString;
+use glam::{DVec2, DVec3, dvec2, dvec3};
+use proj4rs::Proj;
+use proj4rs::adaptors::transform_xy;
+
+/// A definition in the syntax of the PROJ library. It is of fixed size so that a system can be copied.
+pub(crate) type ProjString = ArrayString<512>;
+
+/// A scale this near to 1 counts as 1, so that the metres of UTM and of national grids stay whole.
+const TRUE_SCALE: f64 = 0.005;
+/// The semi-major and semi-minor axis, in metres.
+const WGS_84: (f64, f64) = (6_378_137.0, 6_356_752.314_245_179);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    /// Longitude and latitude.
+    Geographic,
+    /// A projection, or a site's own grid.
+    Plane,
+    /// A projection that the library cannot compute. It is measured as a plane.
+    Unknown,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct System {
+    pub kind: Kind,
+    /// Without one, it cannot be converted to another system.
+    pub proj: Option<ProjString>,
+    /// Degrees per unit of a geographic system, and metres per unit of any other.
+    pub unit: f64,
+    /// Whether the file named none, so that it was chosen by the look of the numbers.
+    pub is_guessed: bool,
+}
+
+impl System {
+    pub const UNKNOWN: Self = Self { kind: Kind::Unknown, ..Self::plane(1.0) };
+    pub const GUESSED_METRES: Self = Self { is_guessed: true, ..Self::plane(1.0) };
+    pub const GUESSED_DEGREES: Self = Self { is_guessed: true, ..Self::DEGREES };
+    /// On no named datum. They are measured on WGS 84.
+    pub const DEGREES: Self = Self { kind: Kind::Geographic, ..Self::plane(1.0) };
+
+    pub const fn plane(unit: f64) -> Self {
+        Self { kind: Kind::Plane, proj: None, unit, is_guessed: false }
+    }
+
+    pub fn from_proj(definition: &str) -> Self {
+        let definition = without_grids(definition);
+        match (Proj::from_proj_string(&definition), ProjString::from(&definition)) {
+            (Ok(parsed), Ok(proj)) if parsed.is_latlong() => Self { proj: Some(proj), ..Self::DEGREES },
+            (Ok(parsed), Ok(proj)) if parsed.has_inverse() && !parsed.is_geocent() => {
+                Self { proj: Some(proj), ..Self::plane(parsed.to_meter()) }
+            }
+            _ => {
+                // The library still knows the unit, if it is asked about some other projection.
+                let unit = definition.split(' ').find(|word| is_unit(word)).unwrap_or_default();
+                let parsed = Proj::from_proj_string(&format!("+proj=merc +ellps=WGS84 {unit}"));
+                Self { unit: parsed.map_or(1.0, |parsed| parsed.to_meter()), ..Self::UNKNOWN }
+            }
+        }
+    }
+
+    /// The same system counted in another unit. One that is no length is ignored.
+    pub fn with_unit(self, unit: f64) -> Self {
+        match self.proj {
+            _ if !(unit.is_normal() && unit > 0.0) || (unit / self.unit - 1.0).abs() < 1e-12 => self,
+            Some(proj) if !self.is_geographic() => {
+                let kept: Vec<_> = proj.split(' ').filter(|word| !is_unit(word)).collect();
+                Self::from_proj(&format!("{} +to_meter={unit}", kept.join(" ")))
+            }
+            _ => Self { unit, ..self },
+        }
+    }
+
+    pub fn is_geographic(&self) -> bool {
+        self.kind == Kind::Geographic
+    }
+
+    fn parsed(&self) -> Option<Proj> {
+        Proj::from_proj_string(&self.proj?).ok()
+    }
+
+    /// The library takes angles in radians.
+    fn library_units(&self) -> f64 {
+        if self.is_geographic() { self.unit.to_radians() } else { 1.0 }
+    }
+
+    /// A point of this system in another, if both are fully known and it lies within both.
+    pub fn convert(&self, to: &Self, point: DVec2) -> Option<DVec2> {
+        if (self.proj?, self.unit) == (to.proj?, to.unit) {
+            return Some(point);
+        }
+        let point = point * self.library_units();
+        let converted = DVec2::from(transform_xy(&self.parsed()?, &to.parsed()?, point.x, point.y).ok()?);
+        Some(converted / to.library_units()).filter(|point| point.is_finite())
+    }
+
+    /// Whether two systems count in the same unit. It is all that can be compared where one is not fully known.
+    pub fn has_unit_of(&self, other: &Self) -> bool {
+        self.is_geographic() == other.is_geographic() && (self.unit / other.unit - 1.0).abs() < 1e-3
+    }
+
+    /// How the ground lies under a point. `None` if the point is outside the projection.
+    pub fn distortion(&self, point: DVec2) -> Option<Distortion> {
+        let parsed = self.parsed();
+        let (a, b) = parsed.as_ref().map_or(WGS_84, Proj::ellipse_parameters);
+        // A sphere the size of the Earth only simplifies a projection's formulas: the ground is still an ellipsoid.
+        let ground = if a == b && (a / WGS_84.0 - 1.0).abs() < 0.005 { WGS_84 } else { (a, b) };
+        if self.is_geographic() {
+            let radians = self.unit.to_radians();
+            let latitude = Some(point.y * radians).filter(|latitude| latitude.abs() <= std::f64::consts::FRAC_PI_2)?;
+            return Some(Distortion { metres_per_unit: metres_per_radian(ground, latitude) * radians, skew: 0.0 });
+        }
+        let Some(parsed) = parsed else {
+            return Some(Distortion { metres_per_unit: DVec2::splat(self.unit), skew: 0.0 });
+        };
+
+        // This one has no datum, so the angles stay on the projection's own.
+        let angles = Proj::from_proj_string(&format!("+proj=longlat +a={a} +b={b}")).ok()?;
+        let in_space = |point: DVec2| Some(geocentric(ground, transform_xy(&parsed, &angles, point.x, point.y).ok()?));
+        // The inverse formulas are series or iterations, good to a millimetre or so. A long chord averages that out.
+        let reach = a / 2000.0 / self.unit;
+        let chord = |axis: DVec2| Some(in_space(point + axis * reach)? - in_space(point - axis * reach)?);
+        let (across, up) = (chord(DVec2::X)?, chord(DVec2::Y)?);
+        let scale = |chord: DVec3| match chord.length() / (2.0 * reach) {
+            scale if (scale / self.unit - 1.0).abs() <= TRUE_SCALE => Some(self.unit),
+            scale => Some(scale).filter(|scale| scale.is_normal()),
+        };
+        let skew = (across.angle_between(up).to_degrees() - 90.0).abs();
+        Some(Distortion { metres_per_unit: dvec2(scale(across)?, scale(up)?), skew })
+    }
+
+    /// Metres of ground per unit of X and of Y at a point. Outside the projection it is the length of the unit.
+    pub fn metres_per_unit(&self, point: DVec2) -> DVec2 {
+        let plain = if self.is_geographic() { f64::NAN } else { self.unit };
+        self.distortion(point).map_or(DVec2::splat(plain), |found| found.metres_per_unit)
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Distortion {
+    /// On the ground, along X and along Y.
+    pub metres_per_unit: DVec2,
+    /// How far the axes are from a right angle on the ground, in degrees.
+    pub skew: f64,
+}
+
+fn is_unit(word: &str) -> bool {
+    word.starts_with("+units=") || word.starts_with("+to_meter=")
+}
+
+/// Grids of datum shifts and geoid heights are files that we do not have. NAD27's is replaced by its mean shift.
+fn without_grids(definition: &str) -> String {
+    let words = definition.split_whitespace().filter_map(|word| match word.split('=').next()? {
+        "+nadgrids" if word == "+nadgrids=@null" => Some(word),
+        "+nadgrids" | "+geoidgrids" | "+geoid_crs" | "+no_defs" | "+type" | "+wktext" | "+title" => None,
+        "+datum" if word.eq_ignore_ascii_case("+datum=NAD27") => Some("+ellps=clrk66 +towgs84=-8,160,176"),
+        _ => Some(word),
+    });
+    words.collect::<Vec<_>>().join(" ")
+}
+
+/// Along the parallel and along the meridian.
+fn metres_per_radian((a, b): (f64, f64), latitude: f64) -> DVec2 {
+    let e2 = 1.0 - (b / a).powi(2);
+    let w2 = 1.0 - e2 * latitude.sin().powi(2);
+    a / w2.sqrt() * dvec2(latitude.cos(), (1.0 - e2) / w2)
+}
+
+/// A point of an ellipsoid, in metres from its centre.
+fn geocentric((a, b): (f64, f64), (longitude, latitude): (f64, f64)) -> DVec3 {
+    let e2 = 1.0 - (b / a).powi(2);
+    let normal = a / (1.0 - e2 * latitude.sin().powi(2)).sqrt();
+    normal * dvec3(latitude.cos() * longitude.cos(), latitude.cos() * longitude.sin(), (1.0 - e2) * latitude.sin())
+}

@@ -1,0 +1,102 @@
+//! GDAL's XML, which describes a dataset in the same words in an `.aux.xml` sidecar and in a `.vrt`.
+
+use glam::dvec2;
+use roxmltree::{Document, Node};
+
+use super::metadata::Metadata;
+use super::{Linear, sidecar};
+use crate::sources::crs::{Crs, Georeference};
+use crate::sources::fault::{InFile, Outcome, ensure, fault};
+use crate::sources::input::Input;
+use crate::sources::table::{Unit, parse_number};
+
+const MAX_MIB: u64 = 64;
+/// The parser recurses, so deeper elements would overflow the stack.
+const MAX_DEPTH: usize = 100;
+
+pub(super) fn text_of(input: &Input) -> Outcome<String> {
+    sidecar::text_within(input, MAX_MIB)
+}
+
+pub(super) fn parse(text: &str) -> Outcome<Document<'_>> {
+    let mut depth = 0_usize;
+    for tag in text.split('<').skip(1) {
+        // Only a `>` outside quotes ends a tag.
+        let mut quote = None;
+        let end = tag.find(|letter| {
+            match quote {
+                None if matches!(letter, '"' | '\'') => quote = Some(letter),
+                Some(open) if open == letter => quote = None,
+                _ => {}
+            }
+            quote.is_none() && letter == '>'
+        });
+        match &tag[..end.unwrap_or(tag.len())] {
+            tag if tag.starts_with('/') => depth = depth.saturating_sub(1),
+            // A comment could hide end tags from this count.
+            tag if tag.starts_with(['!', '?']) => {
+                ensure!(end.is_some(), "its XML has a comment that holds tags; remove it");
+                let is_closed = ["--", "]]", "?"].iter().any(|close| tag.ends_with(close));
+                ensure!(is_closed, "its XML has a comment that holds tags, or a DOCTYPE; remove it");
+            }
+            tag => depth += usize::from(!tag.ends_with('/')),
+        }
+        ensure!(depth <= MAX_DEPTH, "its XML is past the limit of {MAX_DEPTH} elements within each other");
+    }
+    Document::parse(text.trim_start()).map_err(|error| fault!("its XML is damaged: {error}"))
+}
+
+pub(super) fn child<'a, 'b>(node: Node<'a, 'b>, name: &str) -> Option<Node<'a, 'b>> {
+    node.children().find(|child| child.tag_name().name().eq_ignore_ascii_case(name))
+}
+
+/// The text of a child, unless it is blank.
+pub(super) fn child_text<'a>(node: Node<'a, '_>, name: &str) -> Option<&'a str> {
+    child(node, name)?.text().map(str::trim).filter(|text| !text.is_empty())
+}
+
+/// `name` is what a message calls it.
+pub(super) fn number(text: &str, name: &str) -> Outcome<f64> {
+    // Old Windows builds of GDAL spell NaN and infinity as `1.#QNAN` and `-1.#INF`.
+    let number = if text.contains(".#") { Some(f64::NAN) } else { parse_number(text.trim().as_bytes()) };
+    number.ok_or_else(|| fault!("its {name} is {text:?}, which is not a number"))
+}
+
+pub(super) fn child_number(node: Node, name: &str) -> Outcome<Option<f64>> {
+    child_text(node, name).map(|text| number(text, name)).transpose()
+}
+
+/// The first child of this name that describes band 1.
+pub(super) fn first_band<'a, 'b>(dataset: Node<'a, 'b>, name: &str) -> Option<Node<'a, 'b>> {
+    dataset.children().find(|band| band.has_tag_name(name) && band.attribute("band").is_none_or(|it| it == "1"))
+}
+
+pub(super) fn metadata(dataset: Node, band: Option<Node>) -> Outcome<Metadata> {
+    let place = child_text(dataset, "GeoTransform").map(|text| {
+        let numbers: Outcome<Vec<_>> = text.split(',').map(|word| number(word, "GeoTransform")).collect();
+        let &[x, a, b, y, d, e] = &numbers?[..] else { return Err(fault!("its GeoTransform must hold six numbers")) };
+        Ok(Georeference::from_corner(dvec2(x, y), dvec2(a, d), dvec2(b, e)))
+    });
+    let crs = child_text(dataset, "SRS").and_then(Crs::from_text);
+    let mut metadata = Metadata { place: place.transpose()?, crs, ..Metadata::default() };
+    if let Some(band) = band {
+        metadata.nodata = child_number(band, "NoDataValue")?;
+        metadata.linear = Linear::stated(child_number(band, "Scale")?, child_number(band, "Offset")?)?;
+        metadata.height_unit = child_text(band, "UnitType").map(Unit::from_name);
+    }
+    Ok(metadata)
+}
+
+/// What the `.aux.xml` beside a file says, if there is one.
+pub(super) fn auxiliary(input: &Input) -> Outcome<Option<Metadata>> {
+    let Some(file) = sidecar::auxiliary(input) else { return Ok(None) };
+    let read = || {
+        let text = text_of(&file)?;
+        if text.trim().is_empty() {
+            return Ok(Metadata::default());
+        }
+        let document = parse(&text)?;
+        metadata(document.root_element(), first_band(document.root_element(), "PAMRasterBand"))
+    };
+    Ok(Some(read().in_file(&file.name)?))
+}

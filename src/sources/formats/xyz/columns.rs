@@ -1,0 +1,137 @@
+//! Which columns of a table of points are X, Y and Z.
+
+use crate::sources::fault::{Outcome, ensure};
+use crate::sources::table::{Separator, Table, Title, Unit};
+
+const LATITUDE: &[&str] = &["lat", "latitude"];
+/// The names of X and Y. A header may have several of these pairs, and the first counts.
+const PAIRS: [[&[&str]; 2]; 4] = [
+    [&["x", "xcoord"], &["y", "ycoord"]],
+    [&["easting", "east", "eastings"], &["northing", "north", "northings"]],
+    [&["lon", "long", "lng", "longitude"], LATITUDE],
+    [&["e"], &["n"]],
+];
+const DEPTH: &[&str] = &["depth"];
+/// The names of Z, the surest first. The last are what GIS programs call the value of a cell, whatever it measures.
+const HEIGHTS: [&[&str]; 6] = [
+    &["z", "zcoord"],
+    &["elevation", "elev", "ele"],
+    &["height", "altitude", "alt"],
+    &["h"],
+    DEPTH,
+    &["value", "val", "gridcode", "rastervalu", "band", "dem", "dtm", "dsm"],
+];
+/// Columns that only tell the points apart.
+const LABELS: &[&str] = &[
+    "", "id", "fid", "gid", "oid", "objectid", "pointid", "cat", "index", "unnamed", "name", "row", "col", "column",
+    "n", "no", "nr",
+];
+
+#[derive(Debug, Clone)]
+pub(super) struct Columns {
+    /// Of X, Y and Z.
+    pub fields: [usize; 3],
+    /// Empty if there is no header.
+    pub titles: Vec<Title>,
+    /// The fields that could be Z. There are several if the header does not settle it.
+    rivals: Vec<usize>,
+}
+
+impl Columns {
+    /// The first three that a row fills.
+    pub fn without_header(first: &Table) -> Self {
+        let x = first.filled().next().unwrap_or_default();
+        let mut filled = first.filled().skip(1);
+        let y = filled.next().unwrap_or(x + 1);
+        // A gap before Z is a missing height, unless the same gap stands before Y.
+        let z = y + (y - x);
+        Self { fields: [x, y, z], titles: Vec::new(), rivals: Vec::new() }
+    }
+
+    /// From titles such as `id,Lat,Lon,Height (m)`. A height of some other name is the one column that is no label.
+    pub fn from_header(titles: Vec<Title>) -> Option<Self> {
+        let find = |names: &[&str]| titles.iter().position(|title| title.is(names));
+        let pair = PAIRS.iter().find_map(|[x, y]| find(x).zip(find(y)));
+        let any = |axis: usize| PAIRS.iter().find_map(|pair| find(pair[axis]));
+        let (x, y) = pair.or_else(|| any(0).zip(any(1)))?;
+
+        let others = |keep: &dyn Fn(&Title) -> bool| {
+            let fields = (0..titles.len()).filter(|&field| field != x && field != y && keep(&titles[field]));
+            Some(fields.collect::<Vec<_>>()).filter(|fields| !fields.is_empty())
+        };
+        let is_coordinate = |title: &Title| PAIRS.as_flattened().iter().any(|names| title.is(names));
+        let rivals = (HEIGHTS.iter().find_map(|names| others(&|title| title.is(names))))
+            .or_else(|| others(&|title| !title.is(LABELS) && !is_coordinate(title)))
+            .or_else(|| others(&|title| !title.text.is_empty()))?;
+        Some(Self { fields: [x, y, rivals[0]], titles, rivals })
+    }
+
+    /// Takes the units from a row that lies between the header and the points.
+    pub fn add_units(&mut self, row: &[Title]) {
+        for (title, unit) in self.titles.iter_mut().zip(row) {
+            title.unit = title.unit.take().or_else(|| Unit::named(unit.text.trim_matches(['(', ')', '[', ']'])));
+        }
+    }
+
+    /// Whether these are the titles of the first point's columns, and not a sentence that happens to hold "x y".
+    pub fn fit(&self, first: &Table) -> bool {
+        let [x, y, z] = self.fields;
+        x.max(y) < first.width() && (z < first.width() || first.separator != Separator::Blanks)
+    }
+
+    /// Settles, by the first point, what the header left open: a column of words is no height.
+    pub fn settled(mut self, first: &Table) -> Outcome<Self> {
+        let could_be = |field: &usize| first.field(*field).is_empty() || first.is_number(*field);
+        if self.rivals.iter().any(could_be) {
+            self.rivals.retain(could_be);
+            self.fields[2] = self.rivals[0];
+        }
+        ensure!(
+            self.rivals.len() < 2,
+            "its header does not say which of the columns {} is the height; name that one z",
+            self.titles_of(&self.rivals)
+        );
+        Ok(self)
+    }
+
+    pub fn are_named(&self) -> bool {
+        !self.titles.is_empty()
+    }
+
+    /// The fields that a row must have.
+    pub fn needed(&self) -> usize {
+        self.fields.into_iter().max().unwrap_or_default() + 1
+    }
+
+    /// Of X, Y or Z, if the header gives it.
+    pub fn unit(&self, axis: usize) -> Option<&Unit> {
+        self.titles.get(self.fields[axis])?.unit.as_ref()
+    }
+
+    pub fn are_degrees(&self) -> bool {
+        self.unit(1).map_or(self.is(1, LATITUDE), |unit| match unit {
+            Unit::Length(_) => false,
+            Unit::Degrees => true,
+            _ => self.is(1, LATITUDE),
+        })
+    }
+
+    pub fn is_depth(&self) -> bool {
+        self.is(2, DEPTH)
+    }
+
+    fn is(&self, axis: usize, names: &[&str]) -> bool {
+        self.titles.get(self.fields[axis]).is_some_and(|title| title.is(names))
+    }
+
+    fn titles_of(&self, fields: &[usize]) -> String {
+        let titles = fields.iter().filter_map(|&field| self.titles.get(field));
+        titles.map(|title| format!("{:?}", title.text)).collect::<Vec<_>>().join(", ")
+    }
+
+    /// Which columns were taken, for a message.
+    pub fn choice(&self) -> String {
+        let [x, y, z] = self.fields.map(|field| field + 1);
+        format!("by its header, x, y and z are columns {x}, {y} and {z} ({})", self.titles_of(&self.fields))
+    }
+}

@@ -1,0 +1,103 @@
+//! One reading of a table of points, from its titles to its footer.
+
+use glam::{DVec3, Vec3Swizzles};
+
+use super::columns::Columns;
+use crate::sources::fault::{Outcome, ensure};
+use crate::sources::input::Input;
+use crate::sources::table::{MAX_TITLE_LINES, Separator, Table, parse_number};
+
+/// What a reading has learnt of a table.
+pub(super) struct Reading {
+    pub columns: Columns,
+    /// How many fields the first point fills.
+    pub fields: usize,
+    pub note: Option<String>,
+}
+
+/// Moves to the first point, and says what stood above it.
+fn find_columns(table: &mut Table) -> Outcome<Columns> {
+    let mut header: Option<Columns> = None;
+    loop {
+        ensure!(
+            table.advance()? && table.line <= MAX_TITLE_LINES,
+            "it has neither an ESRI header (ncols, nrows, cellsize) nor lines of x y z in plain numbers, with no \
+             thousands mark"
+        );
+        let has_coordinate = |it: &Columns| it.fit(table) && it.fields[..2].iter().any(|&at| table.is_number(at));
+        // A first point with a fault in it must not pass for a title.
+        if (table.numbers() >= 2 && is_mostly_numbers(table)) || header.as_ref().is_some_and(has_coordinate) {
+            break;
+        }
+        let titles = table.titles();
+        match (Columns::from_header(titles.clone()), &mut header) {
+            (Some(columns), _) => header = Some(columns),
+            (None, Some(header)) => header.add_units(&titles),
+            (None, None) if (0..3).all(|field| table.is_number(field)) => break,
+            (None, None) => {}
+        }
+    }
+    let comment = Columns::from_header(table.comment.clone());
+    let comment = comment.filter(|columns| columns.needed() == 3 || columns.titles.len() == table.used());
+    let header = header.or(comment).filter(|header| header.fit(table));
+    header.map_or_else(|| Ok(Columns::without_header(table)), |header| header.settled(table))
+}
+
+fn is_mostly_numbers(table: &Table) -> bool {
+    let fields = table.filled().map(|field| table.field(field));
+    let words = fields.flat_map(|field| field.split(|&byte| byte == b' '));
+    words.map(|word| if parse_number(word).is_some() { 1_i64 } else { -1 }).sum::<i64>() > 0
+}
+
+/// Fails if the fields of a row may have slipped into the wrong columns. `first` is the first point's count of them.
+fn check_width(table: &Table, columns: &Columns, first: usize) -> Outcome<()> {
+    let (line, used, titles) = (table.line, table.used(), columns.titles.len());
+    ensure!(table.width() >= columns.needed(), "line {line}: x, y and z are not all there");
+    let is_sound = match table.separator {
+        // Blanks cannot mark an empty field, and they may stand within a name.
+        Separator::Blanks if columns.needed() > 3 => used == titles,
+        Separator::Blanks => used == 3 || first.max(titles) > 3 || !table.is_number(3),
+        // Here a decimal comma makes one field more.
+        Separator::Comma if titles > 0 => (titles..used).all(|field| !table.is_number(field)),
+        _ => used <= columns.needed() || first.max(titles) > columns.needed(),
+    };
+    ensure!(
+        is_sound,
+        "line {line} has {used} columns, not {}; a field with a separator in it needs quotes",
+        titles.max(columns.needed())
+    );
+    Ok(())
+}
+
+pub(super) fn read_points(input: &Input, mut take: impl FnMut(DVec3) -> Outcome<()>) -> Outcome<Reading> {
+    let mut table = Table::open(input)?;
+    let columns = find_columns(&mut table)?;
+    let (first, fields, mut footer) = (table.used(), table.filled().count(), None);
+    loop {
+        let is_number = columns.fields.map(|field| table.is_number(field));
+        if is_number[0] || (is_number[1] && is_number[2]) {
+            if let Some(footer) = footer {
+                return Err(footer);
+            }
+            check_width(&table, &columns, first)?;
+            let [x, y, z] = columns.fields.map(|field| table.value(field));
+            let point = DVec3::new(x?, y?, z?);
+            ensure!(point.xy().is_finite(), "line {}: x and y must be finite numbers", table.line);
+            take(point)?;
+        } else if Columns::from_header(table.titles()).is_none_or(|again| again.titles != columns.titles) {
+            // Words may follow the last point, and files that were joined repeat their header. Nothing else may.
+            let fault = table.fault("expected the numbers x, y and z");
+            // Nor may a point that is written in another way.
+            let line = table.lower_case();
+            let words = line.split([' ', '\t', ',', ';', '|']).filter(|word| !word.is_empty());
+            if words.filter(|word| word.parse::<f64>().is_ok()).count() >= 3 && !line.contains(char::is_alphabetic) {
+                return Err(fault);
+            }
+            footer = footer.or(Some(fault));
+        }
+        if !table.advance()? {
+            table.finish()?;
+            return Ok(Reading { columns, fields, note: table.note() });
+        }
+    }
+}

@@ -1,0 +1,16 @@
+//! What the user should know about a reading.
+
+#[derive(Debug, Default, Clone)]
+pub(crate) struct Notes {
+    /// What the file did not say, each with the flag that changes it.
+    pub assumptions: Vec<String>,
+    /// What may look wrong.
+    pub warnings: Vec<String>,
+}
+
+impl Notes {
+    pub fn append(&mut self, mut other: Self) {
+        self.assumptions.append(&mut other.assumptions);
+        self.warnings.append(&mut other.warnings);
+    }
+}

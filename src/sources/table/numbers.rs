@@ -1,0 +1,36 @@
+//! Numbers in the fields of a table.
+
+/// NaN for an empty field and for the words that programs write in place of a missing number.
+pub(crate) fn parse_number(field: &[u8]) -> Option<f64> {
+    let text = str::from_utf8(field).ok()?;
+    text.parse().ok().or_else(|| match text.to_ascii_lowercase().as_str() {
+        "" | "*" | "na" | "n/a" | "#n/a" | "null" | "none" | "nodata" => Some(f64::NAN),
+        text if text.starts_with(',') || text.ends_with(',') => None,
+        text => text.replacen(',', ".", 1).replacen('−', "-", 1).parse().ok(),
+    })
+}
+
+/// The commas and points that the numbers of a table have held.
+#[derive(Debug, Default)]
+pub(super) struct Marks {
+    pub has_point: bool,
+    pub has_comma: bool,
+    /// Whether some comma stood where a thousands mark cannot.
+    pub has_decimal_comma: bool,
+}
+
+impl Marks {
+    /// Fails once some numbers have had a comma and others a point, since one of the two then groups thousands.
+    pub fn add(&mut self, number: &[u8]) -> Result<(), &'static str> {
+        self.has_point |= number.contains(&b'.');
+        if let Some(comma) = number.iter().position(|&byte| byte == b',') {
+            let digits_before = number[..comma].iter().filter(|byte| byte.is_ascii_digit()).count();
+            self.has_comma = true;
+            self.has_decimal_comma |= digits_before > 3 || number.len() != comma + 4;
+        }
+        match self.has_comma && self.has_point {
+            true => Err("numbers hold both commas and points; save them with no thousands mark"),
+            false => Ok(()),
+        }
+    }
+}
