@@ -2,12 +2,14 @@
 
 use std::path::PathBuf;
 
+use os_display::Quotable;
+
 /// What can go wrong. Each message is one line that names the cause and, where there is one, the cure.
 #[derive(Debug, Clone, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// A file is missing, damaged, of an unknown kind or past a limit.
-    #[error("{}: {cause}", path.display())]
+    #[error("{}: {}", path.maybe_quote(), printable(cause))]
     #[non_exhaustive]
     File {
         /// The file, as the caller named it.
@@ -16,17 +18,23 @@ pub enum Error {
         cause: String,
     },
     /// A value that the caller passed is out of range.
-    #[error("{0}")]
+    #[error("{}", printable(.0))]
     Invalid(String),
     /// A tile source could not deliver a tile.
-    #[error("{0}")]
+    #[error("{}", printable(.0))]
     Source(String),
     /// The adapter lacks something that was asked for.
-    #[error("{0}")]
+    #[error("{}", printable(.0))]
     Unsupported(String),
     /// The driver failed or the device was lost.
     #[error("graphics driver: {0}")]
     Driver(String),
+}
+
+/// Text from a file may hold control characters, which a terminal would obey.
+pub(crate) fn printable(text: &str) -> String {
+    let escaped = |letter: char| if letter.is_control() { letter.escape_debug().to_string() } else { letter.into() };
+    text.chars().map(escaped).collect()
 }
 
 impl Error {

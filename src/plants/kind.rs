@@ -74,7 +74,7 @@ pub struct Habitat {
 pub struct DensityMap(pub(super) Splat);
 
 impl DensityMap {
-    /// Reads a PNG, JPEG or TIFF, and lays it on a map as a splat mask is laid.
+    /// Reads a PNG, JPEG, WebP or TIFF, and lays it on a map as a splat mask is laid.
     pub fn open(path: impl AsRef<Path>, placement: ImageBounds, map: impl Into<MapFrame>) -> Result<Self> {
         let file = SplatFile { placement, ..SplatFile::new(path.as_ref(), [Some(Material::ALL[0])]) };
         let mask = Splat::open(&[file], map).map_err(|error| match error {

@@ -18,7 +18,7 @@ use super::input::{Folder, Input, Opened};
 use super::options::{ReadOptions, SampleKind};
 use super::output::write_whole;
 use super::pyramid::Scratch;
-use crate::error::{Error, Result, require};
+use crate::error::{Error, Result, printable, require};
 use crate::terrain::constants::TILE_QUADS;
 use crate::terrain::layout::{Layout, TileKey};
 use crate::terrain::source::TileMaker;
@@ -70,7 +70,8 @@ pub struct HeightmapInfo {
 impl HeightmapInfo {
     pub(super) fn new(description: &Description) -> Self {
         let Description { source, nodata_cells, assumptions, warnings, .. } = description.clone();
-        Self { source, nodata_cells, assumptions, warnings, cache_file: None }
+        let [assumptions, warnings] = [assumptions, warnings].map(|all| all.iter().map(|it| printable(it)).collect());
+        Self { source: printable(&source), nodata_cells, assumptions, warnings, cache_file: None }
     }
 }
 

@@ -207,3 +207,30 @@ fn a_bake_follows_links_makes_folders_and_replaces_only_regular_files() {
     assert!(at("pipe.hzt").metadata().unwrap().file_type().is_fifo());
     assert_eq!(fs::read_to_string(&input).unwrap(), grid.asc());
 }
+
+#[test]
+fn the_cache_notices_another_input_of_the_same_size_and_time_and_mends_a_damaged_bake() {
+    let (folder, grid) = (Folder::new(), Grid::hills(300, 200));
+    let cached = options(|it| {
+        (it.cache_folder, it.max_samples_in_memory) = (Some(folder.path().join("cache")), Some(100));
+        it.height_scale = Some(1.0);
+    });
+    let path = folder.write("a_300x200.r16", grid.upside_down().r16());
+    let modified = path.metadata().unwrap().modified().unwrap();
+    assert_holds(&Heightmap::open(&[&path], &cached).unwrap(), &grid.upside_down());
+    folder.write("a_300x200.r16", grid.r16());
+    std::fs::File::options().write(true).open(&path).unwrap().set_modified(modified).unwrap();
+    let map = Heightmap::open(&[&path], &cached).unwrap();
+    assert_holds(&map, &grid);
+
+    let bake = map.info().cache_file.clone().unwrap();
+    let whole = std::fs::read(&bake).unwrap();
+    drop(map);
+    for at in [100, whole.len() - 30] {
+        let mut damaged = whole.clone();
+        damaged[at] ^= 1;
+        std::fs::write(&bake, damaged).unwrap();
+        assert_holds(&Heightmap::open(&[&path], &cached).unwrap(), &grid);
+        assert!(std::fs::read(&bake).unwrap() == whole);
+    }
+}

@@ -2,16 +2,18 @@
 //!
 //! These are seeded and quick. `PROPTEST_CASES` and `PROPTEST_RNG_SEED` turn them into a longer fuzz run.
 
-use hiz_terrain::{Heightmap, Scene, TileMaker};
+use hiz_terrain::{Drape, Encoding, Heightmap, ImageBounds, Layout, PlantPosition, Scene, TileMaker};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
 
 use crate::baking::SAMPLE;
+use crate::binary::dted;
+use crate::gdal::sample;
 use crate::support::*;
 use crate::tiff_writer::{DEFLATE, LZW, Tiff, Value, ZSTD};
 
-fn config() -> ProptestConfig {
+pub fn config() -> ProptestConfig {
     let mut config = ProptestConfig { failure_persistence: None, ..ProptestConfig::default() };
     if config.rng_seed == RngSeed::Random {
         config.rng_seed = RngSeed::Fixed(1);
@@ -29,8 +31,26 @@ fn binary_files() -> Vec<(&'static str, Vec<u8>)> {
         ("a.tif", Tiff { compression: ZSTD, bigtiff: true, big_endian: true, ..Tiff::utm() }.write(&grid)),
         ("a.tif", Tiff { compression: DEFLATE, predictor: 2, ..Tiff::plain() }.write(&grid)),
         ("N00E000.hgt.zip", zip(&[("N00E000.hgt", &grid.hgt())])),
+        ("a.dt0", dted(&grid)),
         ("a.hzt", SAMPLE.to_vec()),
     ]
+}
+
+/// The file to open, and the one to damage.
+fn gdal_files() -> Vec<(&'static str, &'static str)> {
+    let whole = [
+        "lerc.tif", "lerc_zstd.tif", "inner_mask.tif", "planar_alpha.tif", "twelve_bits.tif", "mosaic.vrt", "packed.webp",
+        "packed_webp.tif", "photo.webp", "photo_ycbcr.tif", "photo_jpeg.tif", "photo_lerc.tif", "palette.tif",
+    ];
+    let sidecars = [
+        ("esri.bil", "esri.hdr"),
+        ("esri.bil", "esri.prj"),
+        ("envi.dat", "envi.hdr"),
+        ("baseline.tif", "baseline.tif.aux.xml"),
+        ("side_mask.tif", "side_mask.tif.msk"),
+        ("mosaic.vrt", "west.tif"),
+    ];
+    whole.map(|name| (name, name)).into_iter().chain(sidecars).collect()
 }
 
 /// Opens a folder's files and asks for some tiles. Whatever fails must say so in one line.
@@ -90,7 +110,7 @@ fn split_sample() -> (&'static [u8], &'static [u8]) {
 }
 
 /// The sample with another description, and a checksum to match.
-fn with_description(change: impl Fn(&str) -> String) -> Vec<u8> {
+pub fn with_description(change: impl Fn(&str) -> String) -> Vec<u8> {
     let (front, json) = split_sample();
     let json = change(str::from_utf8(json).unwrap()).into_bytes();
     let [length, checksum] = [json.len() as u32, crc32fast::hash(&json)].map(u32::to_le_bytes);
@@ -138,6 +158,26 @@ proptest! {
     }
 
     #[test]
+    fn damaged_files_of_gdal(file in select(gdal_files()), edits in byte_edits(), text in text_edits()) {
+        let ((name, damaged), folder) = (file, Folder::new());
+        for entry in sample("").read_dir().unwrap().flatten() {
+            folder.write(entry.file_name().to_str().unwrap(), std::fs::read(entry.path()).unwrap());
+        }
+        let mut bytes = std::fs::read(sample(damaged)).unwrap();
+        match str::from_utf8(&bytes) {
+            Ok(whole) => bytes = edit_text(whole, &text),
+            Err(_) => edit_bytes(&mut bytes, &edits),
+        }
+        folder.write(damaged, bytes);
+        exercise(&folder, &[name]);
+        let (path, map) = (folder.path().join(name), Layout::new(9, 9, [1.0; 2], 1.0, [0, 1]));
+        let packed = Heightmap::open(&[&path], &options(|it| it.encoding = Some(Encoding::TerrainRgb)));
+        for error in [packed.err(), Drape::open(path, ImageBounds::Auto, map).err()].into_iter().flatten() {
+            prop_assert!(!error.to_string().contains('\n'));
+        }
+    }
+
+    #[test]
     fn a_damaged_bake_never_gives_other_heights(edits in byte_edits()) {
         let mut bytes = SAMPLE.to_vec();
         edit_bytes(&mut bytes, &edits);
@@ -170,6 +210,10 @@ proptest! {
         let grid = Grid::hills(4, 3).map(|value| value / 4.0);
         exercise_one("a.asc", &edit_text(&grid.asc(), &edits));
         exercise_one("a.xyz", &edit_text(&format!("x,y,z\n{}", grid.xyz().replace(' ', ",")), &edits));
+        let plants = edit_text("kind;x (m);z;yaw\n\"oak; old\";1,5;2;\nash;30;4;90\n", &edits);
+        if let Err(error) = PlantPosition::read_list(Folder::new().write("a.csv", plants)) {
+            prop_assert!(!error.to_string().contains('\n'));
+        }
     }
 
     #[test]
@@ -199,7 +243,7 @@ proptest! {
         ),
         keys in prop::collection::vec(
             (
-                select(&[1024_u16, 1025, 1026, 2048, 2057, 2058, 2059, 3072, 3075, 3076, 3077, 3078, 3092, 4096, 4099][..]),
+                select(&[1024_u16, 1025, 1026, 2048, 2057, 2058, 2059, 3072, 3075, 3076, 3077, 3078, 3079, 3080, 3081, 3082, 3092, 3094, 3074, 2054, 2055, 4096, 4099][..]),
                 select(&[0_u16, 0, 34736, 34737][..]),
                 any::<u16>(),
                 prop_oneof![0..20_u16, select(&[2286, 3857, 4087, 5715, 9002, 32767][..]), any::<u16>()],

@@ -1,14 +1,17 @@
-//! Elevation files, as they come. Every input is made by the test that reads it, except the stored formats' samples.
+//! Elevation files, as they come. Every input is made by the test that reads it, except those in `samples`.
 
 mod baking;
+mod binary;
 mod commands;
 mod damage;
+mod gdal;
 mod geotiff;
 mod images;
 mod looks;
 mod raw;
 mod scenes;
 mod support;
+mod tables;
 mod text;
 mod tiff_writer;
 mod tile_sets;

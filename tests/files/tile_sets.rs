@@ -130,3 +130,30 @@ fn tiles_that_do_not_fit_together_are_refused() {
     folder.write("t_x0_y0.r16", grid.r16());
     assert_refused(folder.open(&no_flags()), &["same place"]);
 }
+
+#[test]
+fn tiles_of_unequal_cells_join_on_the_finest_grid() {
+    // As at 50° N in the Copernicus DEM, the northern tiles have cells one and a half times as wide.
+    let (slope, folder) = (|east: f64, south: f64| 500.0 + 0.3 * east + 0.2 * south, Folder::new());
+    for (name, [west, north], cell, width) in [("a", [0., 0.], 15., 20), ("b", [300., 0.], 15., 20), ("c", [0., 200.], 10., 60)] {
+        let grid = Grid::new(width, 20, |x, y| slope(west + cell * f64::from(x), north + 10.0 * f64::from(y)));
+        let tiff = Tiff::utm().placed([500_000.0 + west - cell / 2.0, 5_000_000.0 - north], [cell, 10.0]);
+        folder.write(&format!("{name}.tif"), tiff.write(&grid));
+    }
+    let map = folder.open(&no_flags()).unwrap();
+    assert_spacing(&map, [10.0; 2]);
+    // East of the last coarse sample, its height goes on.
+    let east = |x: u32, y: u32| (10.0 * f64::from(x)).min(if y < 20 { 585.0 } else { 590.0 });
+    assert_holds(&map, &Grid::new(60, 40, |x, y| slope(east(x, y), 10.0 * f64::from(y))));
+    assert_assumes(&map, "finest");
+}
+
+#[test]
+fn tiles_of_two_zones_are_refused_with_both_names() {
+    let (grid, folder) = (Grid::hills(20, 20), Folder::new());
+    for (name, zone, west) in [("a", 32, "500000"), ("b", 33, "500200")] {
+        folder.write(&format!("{name}.asc"), grid.asc().replace("xllcorner 500000", &format!("xllcorner {west}")));
+        folder.write(&format!("{name}.prj"), format!("Projection UTM\nZone {zone}\nDatum WGS84\nUnits METERS\n"));
+    }
+    assert_refused(folder.open(&no_flags()), &["a.asc", "b.asc", "32", "33"]);
+}

@@ -116,3 +116,23 @@ fn a_border_of_zeros_stays_ground_and_gets_a_warning() {
         assert_eq!(open("a.asc", grid.asc(), &options(|it| it.nodata = nodata)).info().warnings.concat(), "");
     }
 }
+
+#[test]
+fn lone_spikes_get_a_warning_and_the_flag_fills_them() {
+    let (ground, is_spike) = (Grid::hills(300, 140), |x, y| [(128, 9), (127, 9), (40, 0)].contains(&(x, y)));
+    let cliff = ground.with(4000.0, |x, y| x > 200 && y > 100);
+    let spiked = Tiff::utm().write(&cliff.with(8000.0, is_spike).with(-900.0, |x, y| (x, y) == (70, 70)));
+    let warnings = open("a.tif", &spiked, &no_flags()).info().warnings.clone();
+    assert!(["4 lone spikes", "8000 m at 40,0", "--despike"].iter().all(|it| warnings[0].contains(it)), "{warnings:?}");
+    let expected = cliff.with(f64::NAN, |x, y| is_spike(x, y) || (x, y) == (70, 70));
+    assert_holds(&open("a.tif", &spiked, &options(|it| it.despike = true)), &expected);
+}
+
+#[test]
+fn a_customary_marker_counts_beside_a_declared_one_unless_the_ground_passes_through_it() {
+    let tiff = Tiff::utm().nodata("-32768");
+    let (land, is_marked) = (Grid::hills(20, 20), |x, y| (x, y) == (5, 5));
+    assert_holds(&open("a.tif", tiff.write(&land.with(-9999.0, is_marked)), &no_flags()), &land.with(f64::NAN, is_marked));
+    let trench = Grid::new(20, 20, |x, _| f64::from(x) - 10_004.0);
+    assert_holds(&open("a.tif", tiff.write(&trench), &no_flags()), &trench);
+}

@@ -4,6 +4,7 @@ use std::io::{self, BufReader};
 use std::path::Path;
 
 use glam::{DVec2, dvec2};
+use os_display::Quotable;
 use zip::ZipArchive;
 use zip::result::ZipError;
 
@@ -41,7 +42,7 @@ pub(super) fn open_archive(input: &Input) -> Outcome<Vec<Raster>> {
         ensure!(
             entry.size() / MAX_DEFLATE_RATIO <= input.length()?,
             "{} promises more than the archive can hold",
-            name.display()
+            name.maybe_quote()
         );
         let (layout, file) = (layout(entry.size())?, input.clone());
         rasters.push(raster(input, &name, layout, move |emit| {

@@ -3,6 +3,7 @@
 use std::io::Read;
 
 use glam::{UVec2, dvec2};
+use os_display::Quotable;
 
 use super::checked_size;
 use crate::sources::crs::{Crs, Georeference};
@@ -107,7 +108,7 @@ pub(super) fn raw_description(input: &Input) -> Outcome<Option<RawDescription>> 
         let height = number(&["height"])?.ok_or_else(|| fault!("it gives a width and no height"))?;
         let bits = number(&["bbp", "bpp"])?;
         ensure!(matches!(bits, None | Some(8 | 16 | 32)), "its bits per sample must be 8, 16 or 32");
-        let name = sidecar.name.file_name().unwrap_or_default().to_string_lossy().into();
+        let name = sidecar.name.file_name().unwrap_or_default().maybe_quote().to_string();
         Ok(Some(RawDescription {
             name,
             size: checked_size(width, height)?,

@@ -35,14 +35,14 @@ fn assert_cut(map: &Heightmap, is_cut: impl Fn(UVec2) -> bool) -> usize {
 
 #[test]
 fn a_void_is_cut_only_if_it_reaches_the_border() {
-    // A channel one sample wide winds through many blocks, and through some of them twice, into a lake.
+    // A channel three samples wide winds through many blocks, and through some of them twice, into a lake.
     let channel = |at: UVec2| match (at.x, at.y) {
-        (x, 20 | 140) => (50..2000).contains(&x),
-        (1999, y) => (20..140).contains(&y),
-        (50, 140..200) => true,
+        (x, 20..23 | 140..143) => (50..2000).contains(&x),
+        (1997..2000, y) => (20..140).contains(&y),
+        (50..53, 140..200) => true,
         (x, y) => (30..700).contains(&x) && (200..390).contains(&y),
     };
-    let mouth = |at: UVec2| at.x == 125 && at.y < 20;
+    let mouth = |at: UVec2| (126..129).contains(&at.x) && at.y < 20;
     let corner = |at: UVec2| at.x + at.y > 2300;
     let size = uvec2(2100, 400);
 
@@ -50,6 +50,13 @@ fn a_void_is_cut_only_if_it_reaches_the_border() {
     let open = flat_map(size, |at| channel(at) || corner(at) || mouth(at));
     let few = assert_cut(&closed, corner);
     assert!(few > 0 && assert_cut(&open, |at| channel(at) || corner(at) || mouth(at)) > few + 670 * 190);
+}
+
+#[test]
+fn a_seam_between_two_pieces_of_ground_is_filled() {
+    let corner = |at: UVec2| at.x + at.y > 600;
+    let seams = |at: UVec2| (127..129).contains(&at.x) || at.y == 40;
+    assert!(assert_cut(&flat_map(uvec2(400, 300), |at| seams(at) || corner(at)), corner) > 0);
 }
 
 #[test]

@@ -180,3 +180,65 @@ fn a_tiff_gives_the_same_pixels_as_a_png() {
     };
     assert_eq!(texels("a.tif"), texels("a.png"));
 }
+
+fn sample(name: &str) -> PathBuf {
+    std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/samples/gdal").join(name)
+}
+
+/// The colours that `tests/samples/gdal/make` gives its photos.
+fn photo(has_void: bool) -> Drape {
+    let pixels = (0..24 * 20).map(|at| (at % 24, at / 24)).map(|(x, y): (u32, u32)| {
+        let is_void = has_void && (5..9).contains(&x) && (5..8).contains(&y);
+        [60 + 4 * x as u8, 180 - 4 * y as u8, 70, if is_void { 0 } else { 255 }]
+    });
+    Drape::from_pixels([24, 20], &pixels.collect::<Vec<_>>(), None).unwrap()
+}
+
+fn largest_difference(a: &Drape, b: &Drape) -> u8 {
+    let [a, b] = [a, b].map(|drape| drape.image.texels.as_flattened());
+    a.iter().zip(b).map(|(a, b)| a.abs_diff(*b)).max().unwrap()
+}
+
+#[test]
+fn a_photo_keeps_its_colours_and_its_mask_in_every_codec() {
+    let open = |name| Drape::open(sample(name), ImageBounds::Map, map()).unwrap();
+    for (name, has_void, tolerance) in
+        [("photo_ycbcr.tif", true, 12), ("photo_jpeg.tif", true, 6), ("photo_lerc.tif", true, 0), ("photo.webp", false, 12)]
+    {
+        let difference = largest_difference(&open(name), &photo(has_void));
+        assert!(difference <= tolerance, "{name}: {difference}");
+    }
+    let halves: Vec<_> = (0..24 * 20).map(|at| [[200, 30, 10, 255], [0, 90, 250, 255]][at % 24 / 12]).collect();
+    assert_eq!(largest_difference(&open("palette.tif"), &Drape::from_pixels([24, 20], &halves, None).unwrap()), 0);
+
+    let stretched = open("photo_reflectance.tif");
+    assert!(largest_difference(&stretched, &photo(false)) < 30 && stretched.warnings[0].contains("stretched"));
+}
+
+#[test]
+fn infrared_that_is_marked_as_alpha_is_left_out() {
+    let open = |alpha| Drape::open_with_alpha(sample("photo_infrared.tif"), ImageBounds::Map, alpha, map()).unwrap();
+    let [auto, ignored, kept] = [DrapeAlpha::Auto, DrapeAlpha::Ignore, DrapeAlpha::Opacity].map(open);
+    assert_eq!([&auto, &ignored].map(|drape| largest_difference(drape, &photo(false))), [0; 2]);
+    assert!(auto.warnings[0].contains("alpha=opacity") && ignored.warnings.is_empty());
+    assert_eq!(kept.image.texels[0][3], 90);
+}
+
+#[test]
+fn a_splat_map_paints_nothing_where_it_has_no_data() {
+    let folder = Folder::new();
+    let path = folder.save("snow.png", [2, 1], |x, _| Luma([[255_u8, 200][x as usize]]));
+    let auxiliary = r#"<PAMDataset><PAMRasterBand band="1"><NoDataValue>255</NoDataValue></PAMRasterBand></PAMDataset>"#;
+    std::fs::write(path.with_added_extension("aux.xml"), auxiliary).unwrap();
+    let splat = Splat::open(&[SplatFile::new(path, [Some(Snow)])], map()).unwrap();
+    assert_eq!([weights(&splat, 0, 0), weights(&splat, 1, 0)], [vec![], vec![(Snow, 200)]]);
+}
+
+#[test]
+fn an_alpha_that_is_opaque_everywhere_is_no_weight() {
+    let folder = Folder::new();
+    let path = folder.save("map.png", [2, 2], |_, _| Rgba([255_u8, 0, 0, 255]));
+    let splat = Splat::open(&[SplatFile::new(path, [Grass, Rock, Sand, Snow].map(Some))], map()).unwrap();
+    assert_eq!(weights(&splat, 0, 0), [(Grass, 255)]);
+    assert!(splat.warnings[0].contains("alpha") && splat.warnings[0].contains("snow"));
+}

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use os_display::Quotable;
 use hiz_terrain::{
     Demo, Encoding, Error, Heightmap, Layout, MapFrame, PlantKind, PlantOptions, RawLayout, ReadOptions, Result, Scene,
     Tile, TileKey, TileMaker,
@@ -186,7 +187,7 @@ impl ReadArgs {
         let map = Arc::new(with_progress("reading", |report| Heightmap::open_with_progress(inputs, options, report))?);
         tell_warnings(&map);
         if let Some(path) = &map.info().cache_file {
-            tell(format_args!("note: too large for memory, so opened through {}", path.display()));
+            tell(format_args!("note: too large for memory, so opened through {}", path.maybe_quote()));
         }
         Ok(Opened { maker: map.clone(), name, heightmap: Some(map) })
     }
@@ -232,7 +233,7 @@ pub fn is_baked(path: &Path) -> bool {
 }
 
 fn file_name(path: &Path) -> String {
-    path.file_name().unwrap_or(path.as_os_str()).to_string_lossy().into()
+    path.file_name().unwrap_or(path.as_os_str()).maybe_quote().to_string()
 }
 
 /// The demo's tiles under another layout. Their heights are in steps, so they need no change.

@@ -17,7 +17,7 @@ pub struct LookArgs {
     /// Painted weights: a grey mask as in snow=mask.png, or channels as in grass,rock,-,snow=map.png; takes bounds too
     #[arg(long, value_name = "NAMES=FILE", allow_hyphen_values = true, help_heading = HEADING)]
     splat: Vec<SplatFile>,
-    /// A colour image or orthophoto over the ground, as in photo.jpg,opacity=0.8,bounds=WEST,NORTH,EAST,SOUTH
+    /// A colour image or orthophoto over the ground, as in photo.jpg,opacity=0.8,alpha=ignore,bounds=WEST,NORTH,EAST,SOUTH
     #[arg(long, value_name = "FILE[,KEY=VALUE...]", value_parser = drape, help_heading = HEADING)]
     drape: Option<String>,
     /// Fill the terrain with water up to this height

@@ -42,6 +42,10 @@ pub(super) fn open(input: &Input) -> Outcome<Dataset> {
     let extras = tags::shorts(decoder, Tag::ExtraSamples)?;
     let alpha = extras.iter().rposition(|kind| matches!(kind, 1 | 2));
     dataset.alpha = alpha.and_then(|at| (dataset.bands + at).checked_sub(extras.len())).filter(|&band| band > 0);
+    if extras.is_empty() && dataset.colors == Colors::Rgb && dataset.bands == 4 {
+        // Some writers leave the tag out.
+        dataset.alpha = Some(3);
+    }
     let orientation = first(decoder, Tag::Orientation)?.and_then(|code| Orientation::from_exif(code.try_into().ok()?));
     dataset.orientation = orientation.unwrap_or(Orientation::NoTransforms);
 

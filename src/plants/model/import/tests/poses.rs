@@ -5,7 +5,13 @@ use super::*;
 /// Asserts where the vertices are, in the order in which the triangles first use them.
 #[track_caller]
 fn assert_at(model: &Model, expected: &[[f32; 3]]) {
-    let positions: Vec<_> = model.meshes[0].vertices.iter().map(|vertex| Vec3::from(vertex.position)).collect();
+    let mut positions = Vec::new();
+    for position in model.meshes[0].vertices.iter().map(|vertex| Vec3::from(vertex.position)) {
+        // Triangles whose normals are rounded differently do not share their vertices.
+        if !positions.contains(&position) {
+            positions.push(position);
+        }
+    }
     let is_near = positions.iter().zip(expected).all(|(found, &expected)| found.abs_diff_eq(expected.into(), 0.01));
     assert!(is_near && positions.len() == expected.len(), "{positions:?}");
 }
