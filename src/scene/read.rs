@@ -20,6 +20,7 @@ pub(super) struct ReadTable {
     nodata: Option<f64>,
     #[serde(default)]
     flip_rows: bool,
+    #[serde(default)]
     despike: bool,
     exaggerate: Option<Spanned<f64>>,
 }

@@ -140,7 +140,10 @@ pub(super) fn copy_tiles(
     if !edits.is_empty() {
         let layout = &mut description.layout;
         let roots = Window::of_roots(layout).keys().map(|key| Ok(record(key)?.to_tile(layout, key)?.into()));
-        layout.unedited = Some(Relief::of(layout, &roots.collect::<Result<Vec<_>>>()?));
+        match roots.collect::<Result<Vec<_>>>() {
+            Err(error) if stays_damaged(&error) => {}
+            roots => layout.unedited = Some(Relief::of(layout, &roots?)),
+        }
     }
     let roomy = Layout { height_range: [-Layout::MAX_STEPS, Layout::MAX_STEPS], ..description.layout };
     let roomy = if roomy.validate().is_ok() { roomy } else { description.layout };

@@ -158,6 +158,16 @@ impl Terrain {
         let camera = placed(Camera::new([place.x, ground.max(water) + lift, place.y], yaw, pitch));
         // The view is judged from as high above the coarse ground, which may lie over the true one.
         let judged = placed(Camera::new([place.x, coarse.max(water) + lift, place.y], yaw, pitch));
-        Ok(Camera { position: camera.position, ..facing_ground(&overview, judged) })
+        let turned = facing_ground(&overview, judged);
+        // From the top of a needle no ground shows. It is then seen from beside the map, and from as high as will do.
+        let beside = (0..=16).map(|step| {
+            let y = coarse + (lowest.max(water) - coarse) * f64::from(step) / 17.0;
+            let camera = Camera::new([min.x - 0.1 * extent.x, y, max.z + 0.1 * extent.y], 0.0, 0.0);
+            placed(camera.looking_at([place.x, y, place.y]))
+        });
+        let shows_ground = |camera: &Camera| overview.share_of_view(camera) >= LEAST_GROUND;
+        let is_needle = highest - lowest > extent.max_element() && !shows_ground(&turned);
+        let beside = beside.take_while(|_| is_needle).find(shows_ground);
+        Ok(beside.unwrap_or(Camera { position: camera.position, ..turned }))
     }
 }

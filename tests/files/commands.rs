@@ -103,7 +103,7 @@ fn a_bad_file_gets_one_line_and_exit_1() {
         ("missing.toml", "no such file"),
         ("empty.png", "is empty"),
         ("cut.png", "cut off"),
-        ("photo.jpg", "unknown kind"),
+        ("photo.jpg", "cut off"),
         ("page.tif", "does not begin as one"),
     ];
     for (name, cause) in cases {

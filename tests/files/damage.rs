@@ -39,8 +39,19 @@ fn binary_files() -> Vec<(&'static str, Vec<u8>)> {
 /// The file to open, and the one to damage.
 fn gdal_files() -> Vec<(&'static str, &'static str)> {
     let whole = [
-        "lerc.tif", "lerc_zstd.tif", "inner_mask.tif", "planar_alpha.tif", "twelve_bits.tif", "mosaic.vrt", "packed.webp",
-        "packed_webp.tif", "photo.webp", "photo_ycbcr.tif", "photo_jpeg.tif", "photo_lerc.tif", "palette.tif",
+        "lerc.tif",
+        "lerc_zstd.tif",
+        "inner_mask.tif",
+        "planar_alpha.tif",
+        "twelve_bits.tif",
+        "mosaic.vrt",
+        "packed.webp",
+        "packed_webp.tif",
+        "photo.webp",
+        "photo_ycbcr.tif",
+        "photo_jpeg.tif",
+        "photo_lerc.tif",
+        "palette.tif",
     ];
     let sidecars = [
         ("esri.bil", "esri.hdr"),

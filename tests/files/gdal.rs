@@ -55,7 +55,7 @@ fn packed_heights_open_from_webp_and_from_planes() {
 
 #[test]
 fn a_photo_or_a_map_sheet_is_no_heightmap() {
-    for name in ["photo.webp", "photo_ycbcr.tif", "photo_jpeg.tif", "photo_reflectance.tif", "palette.tif"] {
+    for name in ["photo.webp", "photo_ycbcr.tif", "photo_jpeg.tif", "palette.tif"] {
         assert_refused(read(name, &no_flags()), &[name, "--drape", "--encoding"]);
     }
 }

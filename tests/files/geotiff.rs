@@ -99,12 +99,12 @@ fn one_strip_of_over_256_mib_opens() {
 #[test]
 fn what_is_not_built_in_is_named_with_a_command_that_converts_it() {
     let grid = Grid::hills(8, 8);
-    for (compression, name) in [(34887, "LERC"), (7, "JPEG"), (34925, "LZMA"), (4242, "4242")] {
+    for (compression, name) in [(34712, "JPEG 2000"), (34925, "LZMA"), (4242, "4242")] {
         let bytes = Tiff { compression, ..Tiff::utm() }.write(&grid);
         assert_refused(try_open("a.tif", bytes, &no_flags()), &[name, "gdal_translate -co COMPRESS=DEFLATE"]);
     }
-    let bytes = Tiff { sample: Unsigned(16), ..Tiff::utm() }.tag(258, Value::Shorts(vec![12])).write(&grid);
-    assert_refused(try_open("a.tif", bytes, &no_flags()), &["12-bit", "gdal_translate"]);
+    let bytes = Tiff { sample: Unsigned(16), ..Tiff::utm() }.tag(258, Value::Shorts(vec![24])).write(&grid);
+    assert_refused(try_open("a.tif", bytes, &no_flags()), &["24-bit", "gdal_translate"]);
 }
 
 #[test]
@@ -120,7 +120,9 @@ fn spacing_is_in_true_ground_metres() {
     spacing(at(8_399_737.89, [100.0; 2]).keys(&[(1024, 1), (3072, 3857), (3076, 9001)]), [50.126, 50.041]);
     spacing(at(60.0 * 111_319.49, [111.319_49; 2]).keys(&[(1024, 1), (3072, 4087)]), [55.8, 111.412]);
     let mercator = [(1024, 1), (3072, 32767), (3075, 7), (3076, 9001)];
-    spacing(at(8_399_737.89 / 2.0, [50.0; 2]).keys_and_doubles(&mercator, &[(3078, 60.0)]), [50.126, 50.041]);
+    let true_at_60 = |north| at(north, [50.0; 2]).keys_and_doubles(&mercator, &[(3078, 60.0)]);
+    spacing(true_at_60(8_399_737.89 / 2.0), [50.0; 2]);
+    spacing(true_at_60(0.0), [50.0 * 111_319.49 / 55_800.0; 2]);
     let moon = [(2057, 1_737_400.0), (2058, 1_737_400.0)];
     spacing(at(0.0, [0.001; 2]).keys_and_doubles(&[(1024, 2), (2048, 32767)], &moon), [30.3234; 2]);
 }
@@ -138,7 +140,7 @@ fn feet_become_metres_in_plan_in_height_or_both() {
         (&[(3072, 32610), (4096, 5715)], 1.0, -1.0),
     ];
     for (keys, plan, height) in cases {
-        let map = read(Tiff::utm().keys(keys), &grid);
+        let map = read(Tiff::utm().placed([800_000.0, 400_000.0], [10.0; 2]).keys(keys), &grid);
         assert_spacing(&map, [10.0 * plan; 2]);
         assert_holds(&map, &grid.map(|value| value * height));
         assert!(map.info().assumptions.is_empty());

@@ -2,9 +2,10 @@
 
 use std::io::Cursor;
 
-use hiz_terrain::{AltitudeUnit, Band, Heightmap, Look, LookOptions, Material, Result, Rule, SplatFile};
+use hiz_terrain::{AltitudeUnit, Band, Heightmap, Look, LookOptions, Material, Result, Rule, SplatFile, TileMaker};
 use image::{ImageFormat, Rgb, RgbImage};
 
+use crate::damage::with_description;
 use crate::support::*;
 use crate::tiff_writer::{LZW, Sample, Tiff, Value};
 
@@ -69,12 +70,26 @@ fn a_geotiff_finds_its_place_on_a_file_on_tiles_and_on_their_bake() {
 }
 
 #[test]
+fn a_photo_lies_on_a_system_that_agrees_with_its_own_and_on_a_footprint_that_has_only_a_code() {
+    let in_system = |code| Tiff::utm().keys(&[(1024, 1), (3072, code)]);
+    let photo = |code| photo(in_system(code).placed([500_105.0, 4_999_985.0], [2.0; 2]));
+    let map = open("dem.tif", in_system(32633).write(&Grid::hills(41, 31)), &no_flags());
+    assert_eq!(drape("a.tif", photo(25833), "", &map).unwrap().warnings().count(), 0);
+
+    let footprint = r#""footprint":{"origin":[500005.0,4999995.0],"cell":[10.0,10.0],"unit_metres":[1.0,1.0],"degrees":false,"epsg":32633},"source""#;
+    let map = open("a.hzt", with_description(|json| json.replace(r#""source""#, footprint)), &no_flags());
+    let [x, z] = map.layout().spacing;
+    assert_lies_at(drape("a.tif", photo(32633), "", &map), [10.0 * x, z, 18.0 * x, 7.0 * z]);
+    assert_refused(drape("a.tif", photo(32634), "", &map), &["EPSG:32633"]);
+}
+
+#[test]
 fn a_georeferenced_image_that_has_no_place_is_refused_unless_it_is_given_one() {
     let map = terrain();
     let other_zone = photo(Tiff::utm().keys(&[(1024, 1), (3072, 32611)]));
     assert_refused(drape("a.tif", &other_zone, "", &map), &["a.tif", "gdalwarp -t_srs EPSG:32610", "bounds="]);
     assert_lies_at(drape("a.tif", &other_zone, ",bounds=1,2,3,4", &map), [1.0, 2.0, 3.0, 4.0]);
-    let degrees = photo(Tiff::plain().placed([-123.0, 45.0], [1e-4; 2]).keys(&[(1024, 2), (2048, 4326)]));
+    let degrees = photo(Tiff::plain().placed([-125.0, 47.0], [0.1; 2]).keys(&[(1024, 2), (2048, 4326)]));
     assert_refused(drape("a.tif", degrees, "", &map), &["coordinate system"]);
     let far = photo(Tiff::utm().placed([600_000.0, 5_000_000.0], [1.0; 2]));
     assert_refused(drape("a.tif", &far, "", &map), &["off the map"]);
@@ -107,7 +122,7 @@ fn a_file_that_is_no_whole_image_is_refused_by_name() {
         assert_refused(drape("a.img", &whole[..whole.len() * 2 / 3], "", &map), &["a.img", "cut off"]);
     }
     assert_refused(drape("a.png", "", "", &map), &["a.png", "empty"]);
-    assert_refused(drape("a.png", "<html>Not found</html>", "", &map), &["not a PNG, JPEG or TIFF"]);
+    assert_refused(drape("a.png", "<html>Not found</html>", "", &map), &["not a PNG, JPEG, WebP or TIFF"]);
     for format in [ImageFormat::Png, ImageFormat::Jpeg, ImageFormat::Tiff] {
         assert_refused(drape("a", picture([16_385, 1], format), "", &map), &["limit of 16384"]);
     }

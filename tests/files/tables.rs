@@ -70,7 +70,7 @@ impl Spelling {
 
     fn line(&self, field: impl Fn(Column) -> String) -> String {
         let mark = self.separator.chars().next().unwrap();
-        let quoted = |text: String| match self.quotes_all || text.contains([mark, '"', '\n']) {
+        let quoted = |text: String| match self.quotes_all || text.contains([mark, '"', '\n', '\t']) {
             true => format!("\"{}\"", text.replace('"', "\"\"")),
             false => text,
         };
@@ -89,12 +89,15 @@ impl Spelling {
             Column::Empty => String::new(),
         });
         let number = |value: f64| format!("{value:.4}").replace('.', if self.decimal_comma { "," } else { "." });
+        // Heights with no unit are in feet if the map is.
+        let is_like_map = self.height_unit.0.is_empty() && self.map_unit.1 == 0.3048;
+        let height_unit = if is_like_map { 0.3048 } else { self.height_unit.1 };
         let rows = grid.values.iter().zip(0..).map(|(&height, at)| {
             self.line(|column| match column {
                 Column::X => number(f64::from(500_000 + 10 * (at % grid.width)) / self.map_unit.1),
                 Column::Y => number(f64::from(5_000_000 - 10 * (at / grid.width)) / self.map_unit.1),
                 Column::Z if height.is_nan() => self.missing.into(),
-                Column::Z => number(height / self.height_unit.1),
+                Column::Z => number(height / height_unit),
                 Column::Id => at.to_string(),
                 Column::Note => self.notes[at as usize % self.notes.len()].into(),
                 Column::Error => number(0.25),
@@ -150,7 +153,8 @@ fn fields_that_may_have_slipped_are_refused() {
     let unquoted = rows("name x y z", |x, y, z| format!("plot {} {x} {y} {z}", x / 10));
     let grouped = rows("x,y,z", |x, y, z| format!("{x},{y},\"1,{}\"", z - 1000.0));
     let two_heights = rows("x,y,z,z", |x, y, z| format!("{x},{y},{z},0"));
-    for (text, cause) in [(unclosed, "quote"), (unquoted, "5 columns"), (grouped, "thousands"), (two_heights, "which")] {
+    for (text, cause) in [(unclosed, "quote"), (unquoted, "5 columns"), (grouped, "thousands"), (two_heights, "which")]
+    {
         assert_refused(try_open("a.csv", text, &no_flags()), &[cause]);
     }
 }

@@ -117,7 +117,7 @@ fn tiles_that_do_not_fit_together_are_refused() {
         folder.write(name, bytes);
         assert_refused(folder.open(&no_flags()), words);
     };
-    refused("b.tif", placed([20, 0], 5.0).write(&grid), &["b.tif", "cells", "gdalwarp"]);
+    refused("b.tif", placed([20, 0], 0.25).write(&grid), &["b.tif", "cells", "gdalwarp"]);
     refused("b.tif", placed([20, 0], 10.0).keys(&[(3072, 32611)]).write(&grid), &["b.tif", "coordinate system"]);
     refused("b.tif", placed([300_000, 0], 10.0).write(&grid), &["limit"]);
     refused("b.png", grid.png16(), &["b.png", "x0_y0"]);
@@ -135,7 +135,9 @@ fn tiles_that_do_not_fit_together_are_refused() {
 fn tiles_of_unequal_cells_join_on_the_finest_grid() {
     // As at 50° N in the Copernicus DEM, the northern tiles have cells one and a half times as wide.
     let (slope, folder) = (|east: f64, south: f64| 500.0 + 0.3 * east + 0.2 * south, Folder::new());
-    for (name, [west, north], cell, width) in [("a", [0., 0.], 15., 20), ("b", [300., 0.], 15., 20), ("c", [0., 200.], 10., 60)] {
+    for (name, [west, north], cell, width) in
+        [("a", [0., 0.], 15., 20), ("b", [300., 0.], 15., 20), ("c", [0., 200.], 10., 60)]
+    {
         let grid = Grid::new(width, 20, |x, y| slope(west + cell * f64::from(x), north + 10.0 * f64::from(y)));
         let tiff = Tiff::utm().placed([500_000.0 + west - cell / 2.0, 5_000_000.0 - north], [cell, 10.0]);
         folder.write(&format!("{name}.tif"), tiff.write(&grid));

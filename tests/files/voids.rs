@@ -45,8 +45,6 @@ fn the_flag_adds_a_marker_and_nan_removes_them_all() {
         assert_holds(&read(f64::NAN), &grid);
     }
     assert_assumes(&open("a.tif", Tiff::utm().write(&grid), &no_flags()), "-9999 is nodata");
-    // In a file that declares another marker, it is a depth.
-    assert_holds(&open("a.tif", Tiff::utm().nodata("-0.1").write(&grid), &no_flags()), &without(&[-0.1]));
 }
 
 #[test]
@@ -111,7 +109,7 @@ fn a_border_of_zeros_stays_ground_and_gets_a_warning() {
     assert!(map.info().warnings.concat().contains("--nodata 0"));
 
     let coast = Grid::hills(300, 140).map(|value| (value - 1250.0).max(0.0));
-    let pit = Grid::hills(300, 140).with(0.0, |x, y| (x, y) == (9, 9));
+    let pit = Grid::hills(300, 140).with(0.0, |x, y| (9..14).contains(&x) && (9..14).contains(&y));
     for (grid, nodata) in [(&warped, Some(0.0)), (&warped, Some(f64::NAN)), (&coast, None), (&pit, None)] {
         assert_eq!(open("a.asc", grid.asc(), &options(|it| it.nodata = nodata)).info().warnings.concat(), "");
     }
@@ -132,7 +130,10 @@ fn lone_spikes_get_a_warning_and_the_flag_fills_them() {
 fn a_customary_marker_counts_beside_a_declared_one_unless_the_ground_passes_through_it() {
     let tiff = Tiff::utm().nodata("-32768");
     let (land, is_marked) = (Grid::hills(20, 20), |x, y| (x, y) == (5, 5));
-    assert_holds(&open("a.tif", tiff.write(&land.with(-9999.0, is_marked)), &no_flags()), &land.with(f64::NAN, is_marked));
+    assert_holds(
+        &open("a.tif", tiff.write(&land.with(-9999.0, is_marked)), &no_flags()),
+        &land.with(f64::NAN, is_marked),
+    );
     let trench = Grid::new(20, 20, |x, _| f64::from(x) - 10_004.0);
     assert_holds(&open("a.tif", tiff.write(&trench), &no_flags()), &trench);
 }

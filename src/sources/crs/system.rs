@@ -8,7 +8,7 @@ use proj4rs::adaptors::transform_xy;
 /// A definition in the syntax of the PROJ library. It is of fixed size so that a system can be copied.
 pub(crate) type ProjString = ArrayString<512>;
 
-/// A scale this near to 1 counts as 1, so that the metres of UTM and of national grids stay whole.
+/// A scale this near to 1 along both axes counts as 1, so that the metres of UTM and of national grids stay whole.
 const TRUE_SCALE: f64 = 0.005;
 /// The semi-major and semi-minor axis, in metres.
 const WGS_84: (f64, f64) = (6_378_137.0, 6_356_752.314_245_179);
@@ -123,12 +123,11 @@ impl System {
         let reach = a / 2000.0 / self.unit;
         let chord = |axis: DVec2| Some(in_space(point + axis * reach)? - in_space(point - axis * reach)?);
         let (across, up) = (chord(DVec2::X)?, chord(DVec2::Y)?);
-        let scale = |chord: DVec3| match chord.length() / (2.0 * reach) {
-            scale if (scale / self.unit - 1.0).abs() <= TRUE_SCALE => Some(self.unit),
-            scale => Some(scale).filter(|scale| scale.is_normal()),
-        };
+        let scale = dvec2(across.length(), up.length()) / (2.0 * reach);
+        let is_true = (scale / self.unit).abs_diff_eq(DVec2::ONE, TRUE_SCALE);
+        let metres_per_unit = if is_true { DVec2::splat(self.unit) } else { scale };
         let skew = (across.angle_between(up).to_degrees() - 90.0).abs();
-        Some(Distortion { metres_per_unit: dvec2(scale(across)?, scale(up)?), skew })
+        (scale.x.is_normal() && scale.y.is_normal()).then_some(Distortion { metres_per_unit, skew })
     }
 
     /// Metres of ground per unit of X and of Y at a point. Outside the projection it is the length of the unit.

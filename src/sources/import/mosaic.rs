@@ -136,7 +136,8 @@ fn georeferenced(parts: &[Part], places: &[&Georeference], notes: &mut Notes) ->
     groups.sort_by(|a, b| b[0].cell.element_product().total_cmp(&a[0].cell.element_product()));
     let cell = groups.iter().map(|group| group[0].cell).fold(DVec2::INFINITY, DVec2::min);
     if let Some(group) = groups.iter().find(|group| (group[0].cell / cell).max_element() > MAX_COARSENESS) {
-        let cause = format!("its cells are more than {MAX_COARSENESS} times as wide as those of the finest tile");
+        let finest = parts[groups[groups.len() - 1][0].index].raster.input.name.maybe_quote();
+        let cause = format!("its cells are more than {MAX_COARSENESS} times as wide as those of {finest}");
         return Err(misfit(&parts[group[0].index], cause));
     }
     let layers = groups.iter().map(|group| layer(parts, group, notes)).collect::<Outcome<Vec<_>>>()?;

@@ -7,8 +7,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::{Mutex, PoisonError};
 
 use glam::{IVec2, UVec2, ivec2};
-use rayon::prelude::*;
 use os_display::Quotable;
+use rayon::prelude::*;
 
 use super::Part;
 use crate::error::{Error, Result};
@@ -94,7 +94,9 @@ pub(super) fn place(parts: &[Part], notes: &mut Notes) -> Outcome<(UVec2, Vec<UV
             Error::file(&unplaced.unwrap_or(part).raster.input.name, cause)
         })?;
         if let Some(twin) = seen.insert(index, path) {
-            return Err(Error::file(path, format!("it has the same place as {}; name only one", twin.maybe_quote())).into());
+            return Err(
+                Error::file(path, format!("it has the same place as {}; name only one", twin.maybe_quote())).into()
+            );
         }
         indices.push(index);
     }

@@ -202,9 +202,12 @@ fn largest_difference(a: &Drape, b: &Drape) -> u8 {
 #[test]
 fn a_photo_keeps_its_colours_and_its_mask_in_every_codec() {
     let open = |name| Drape::open(sample(name), ImageBounds::Map, map()).unwrap();
-    for (name, has_void, tolerance) in
-        [("photo_ycbcr.tif", true, 12), ("photo_jpeg.tif", true, 6), ("photo_lerc.tif", true, 0), ("photo.webp", false, 12)]
-    {
+    for (name, has_void, tolerance) in [
+        ("photo_ycbcr.tif", true, 12),
+        ("photo_jpeg.tif", true, 6),
+        ("photo_lerc.tif", true, 0),
+        ("photo.webp", false, 12),
+    ] {
         let difference = largest_difference(&open(name), &photo(has_void));
         assert!(difference <= tolerance, "{name}: {difference}");
     }
@@ -228,7 +231,8 @@ fn infrared_that_is_marked_as_alpha_is_left_out() {
 fn a_splat_map_paints_nothing_where_it_has_no_data() {
     let folder = Folder::new();
     let path = folder.save("snow.png", [2, 1], |x, _| Luma([[255_u8, 200][x as usize]]));
-    let auxiliary = r#"<PAMDataset><PAMRasterBand band="1"><NoDataValue>255</NoDataValue></PAMRasterBand></PAMDataset>"#;
+    let auxiliary =
+        r#"<PAMDataset><PAMRasterBand band="1"><NoDataValue>255</NoDataValue></PAMRasterBand></PAMDataset>"#;
     std::fs::write(path.with_added_extension("aux.xml"), auxiliary).unwrap();
     let splat = Splat::open(&[SplatFile::new(path, [Some(Snow)])], map()).unwrap();
     assert_eq!([weights(&splat, 0, 0), weights(&splat, 1, 0)], [vec![], vec![(Snow, 200)]]);

@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use os_display::Quotable;
 use hiz_terrain::{
     Demo, Encoding, Error, Heightmap, Layout, MapFrame, PlantKind, PlantOptions, RawLayout, ReadOptions, Result, Scene,
     Tile, TileKey, TileMaker,
 };
 use indicatif::{ProgressBar, ProgressStyle};
+use os_display::Quotable;
 
 use super::look::LookArgs;
 use super::output::tell;

@@ -15,7 +15,7 @@ use tiff::tags::Tag;
 use self::image::Image;
 use self::tags::{Decoder, first};
 use super::dataset::{Colors, Dataset};
-use crate::sources::fault::{Outcome, ensure, fault};
+use crate::sources::fault::{Outcome, fault};
 use crate::sources::input::Input;
 
 /// The bits of an image's subfile type.
@@ -81,7 +81,9 @@ fn colors(decoder: &mut Decoder, bands: usize) -> Outcome<Colors> {
         Some(6) if bands == 3 && is_jpeg => Colors::Rgb,
         Some(3) => {
             let map = tags::shorts(decoder, Tag::ColorMap)?;
-            ensure!(map.len() >= 3, "damaged TIFF: it has no palette");
+            if map.len() < 3 {
+                return Ok(Colors::Grey);
+            }
             // Some old writers keep to 8 bits, where the format has 16.
             let (count, shift) = (map.len() / 3, if map.iter().all(|&value| value < 256) { 0 } else { 8 });
             Colors::Palette((0..count).map(|at| [0, 1, 2].map(|it| (map[it * count + at] >> shift) as u8)).collect())

@@ -3,7 +3,7 @@
 use glam::{DVec3, Vec3Swizzles};
 
 use super::columns::Columns;
-use crate::sources::fault::{Outcome, ensure};
+use crate::sources::fault::{Outcome, ensure, fault};
 use crate::sources::input::Input;
 use crate::sources::table::{MAX_TITLE_LINES, Separator, Table, parse_number};
 
@@ -69,10 +69,30 @@ fn check_width(table: &Table, columns: &Columns, first: usize) -> Outcome<()> {
     Ok(())
 }
 
+/// Blanks cannot mark an empty field. So where numbers follow Z, a short row may have one of those in its place.
+#[derive(Default)]
+struct ShortRows {
+    first: Option<u64>,
+    has_numbers_after_z: bool,
+}
+
+impl ShortRows {
+    fn check(&mut self, table: &Table, columns: &Columns) -> Outcome<()> {
+        if table.separator == Separator::Blanks {
+            let full = if columns.are_named() { columns.titles.len() } else { 4 };
+            self.first = self.first.or((table.used() < full).then_some(table.line));
+            self.has_numbers_after_z |= (columns.needed()..table.used()).any(|field| table.is_number(field));
+        }
+        let Some(line) = self.first.filter(|_| self.has_numbers_after_z) else { return Ok(()) };
+        Err(fault!("line {line} lacks a field, and blanks do not show which; write NaN in its place"))
+    }
+}
+
 pub(super) fn read_points(input: &Input, mut take: impl FnMut(DVec3) -> Outcome<()>) -> Outcome<Reading> {
     let mut table = Table::open(input)?;
     let columns = find_columns(&mut table)?;
     let (first, fields, mut footer) = (table.used(), table.filled().count(), None);
+    let mut short_rows = ShortRows::default();
     loop {
         let is_number = columns.fields.map(|field| table.is_number(field));
         if is_number[0] || (is_number[1] && is_number[2]) {
@@ -80,6 +100,7 @@ pub(super) fn read_points(input: &Input, mut take: impl FnMut(DVec3) -> Outcome<
                 return Err(footer);
             }
             check_width(&table, &columns, first)?;
+            short_rows.check(&table, &columns)?;
             let [x, y, z] = columns.fields.map(|field| table.value(field));
             let point = DVec3::new(x?, y?, z?);
             ensure!(point.xy().is_finite(), "line {}: x and y must be finite numbers", table.line);
