@@ -14,7 +14,10 @@ pub(super) fn refusal(input: &Input, head: &[u8]) -> Option<Fault> {
     let (kind, command) = match (head, extension(&input.name).as_str()) {
         ([b'L', b'A', b'S', b'F', ..], _) | (_, "las" | "laz") => (
             "a LAS or LAZ point cloud",
-            format!("pdal translate {name} out.tif --writers.gdal.resolution=1 --writers.gdal.output_type=min"),
+            format!(
+                "pdal translate {name} out.tif --writers.gdal.resolution=1 --writers.gdal.output_type=min \
+                 --writers.gdal.window_size=10"
+            ),
         ),
         ([b'C', b'D', b'F', 1 | 2 | 5, ..] | [0x89, b'H', b'D', b'F', ..], _) | (_, "nc") => {
             ("a netCDF or HDF5 file", translate)

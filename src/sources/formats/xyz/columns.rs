@@ -76,7 +76,10 @@ impl Columns {
     /// Whether these are the titles of the first point's columns, and not a sentence that happens to hold "x y".
     pub fn fit(&self, first: &Table) -> bool {
         let [x, y, z] = self.fields;
-        x.max(y) < first.width() && (z < first.width() || first.separator != Separator::Blanks)
+        match first.separator {
+            Separator::Blanks => !(first.width() == 3 && x > 0 && y == x + 1 && y.max(z) >= 3),
+            _ => x.max(y) < first.width(),
+        }
     }
 
     /// Settles, by the first point, what the header left open: a column of words is no height.
