@@ -89,6 +89,13 @@ fn a_vrt_resamples_scales_and_names_what_it_cannot_read() {
     assert_refused(open(&text.replace("west.tif", "a.vrt")), &["another .vrt"]);
     assert_refused(open(&"<a>".repeat(100_000)), &["limit"]);
 
+    let in_feet = r#"<PAMDataset><PAMRasterBand band="1"><UnitType>ft</UnitType></PAMRasterBand></PAMDataset>"#;
+    let units = folder.write("west.tif.aux.xml", in_feet);
+    assert_refused(open(&text), &["different units"]);
+    let units = [units, folder.write("east.tif.aux.xml", in_feet)];
+    assert_holds(&open(&text).unwrap(), &holed().map(|feet| feet * 0.3048));
+    units.iter().for_each(|path| std::fs::remove_file(path).unwrap());
+
     let halved = r#"<VRTDataset rasterXSize="6" rasterYSize="4"><GeoTransform>900,20,0,900,0,-20</GeoTransform>
         <VRTRasterBand dataType="Int16" band="1"><SimpleSource><SourceFilename relativeToVRT="1">east.tif</SourceFilename>
         <SrcRect xOff="2" yOff="4" xSize="12" ySize="8"/><DstRect xOff="0" yOff="0" xSize="6" ySize="4"/>

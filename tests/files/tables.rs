@@ -166,3 +166,52 @@ fn whole_degrees_show_in_the_relief() {
     assert_assumes(&map, "degrees");
     assert_spacing(&map, [87_232.0, 111_006.0]);
 }
+
+#[test]
+fn headers_are_understood_as_programs_and_people_write_them() {
+    let (metres, feet) = (Grid::hills(5, 4), Grid::hills(5, 4).map(|feet| feet * 0.3048));
+    let north_first = |header| rows(header, |x, y, z| format!("{y},{x},{z}"));
+    let with_a_constant = |header| rows(header, |x, y, z| format!("{y},{x},1,{z}"));
+    let number = |x, y| (x - 500) / 10 + (900 - y) / 2 + 1;
+    let cases = [
+        (north_first("UTMN,UTME,Elev"), &metres),
+        (north_first("Hochwert,Rechtswert,Höhe"), &metres),
+        (north_first("YCoord,XCoord,ELEVFT"), &feet),
+        (north_first("yPos,xPos,topoFeet"), &feet),
+        (with_a_constant("y,x,band,topo"), &metres),
+        (with_a_constant("y,x,spatial_ref,band_data"), &metres),
+        (with_a_constant("Y,X,Z,elevation"), &metres),
+        (with_a_constant("y,x,elem,height"), &metres),
+        (rows(r#""x" "y" "z""#, |x, y, z| format!("\"{}\" {x} {y} {z}", number(x, y))), &metres),
+        (rows("0,1,2", |x, y, z| format!("{x},{y},{z}")), &metres),
+        (rows(",0,1,2", |x, y, z| format!("{},{x},{y},{z}", number(x, y) - 1)), &metres),
+        (rows("V1,V2,V3", |x, y, z| format!("{x},{y},{z}")), &metres),
+    ];
+    for (text, grid) in cases {
+        let map = try_open("a.csv", &text, &no_flags()).unwrap_or_else(|error| panic!("{error}\n{text}"));
+        assert_holds(&map, grid);
+        assert_spacing(&map, [10.0; 2]);
+        assert!(map.info().warnings.is_empty(), "{text}");
+    }
+    assert_holds(&open("a.csv", north_first("y,x,WaterDepth"), &no_flags()), &metres.map(|depth| -depth));
+    let indexed = rows("row,col,z", |x, y, z| format!("{},{},{z}", (900 - y) / 10, (x - 500) / 10));
+    assert_holds(&open("a.csv", indexed, &no_flags()), &metres);
+    assert!(open("a.csv", north_first("pohjoinen,itä,korkeus"), &no_flags()).info().warnings[0].contains("pohjoinen"));
+}
+
+#[test]
+fn latitude_may_come_first_only_under_its_name() {
+    let table = |header| rows(header, |x, y, z| format!("36.0{y},-112.0{},{z}", 1000 - x));
+    for header in ["decimalLatitude,decimalLongitude,z", "LATDD,LONGDD,z"] {
+        assert_holds(&open("a.csv", table(header), &no_flags()), &Grid::hills(5, 4));
+    }
+    assert_refused(try_open("a.csv", table(""), &no_flags()), &["latitude", "header"]);
+}
+
+#[test]
+fn thousands_marks_and_row_names_are_not_misread() {
+    let grouped = rows("x\ty\tz", |x, y, _| format!("{x}\t{y}\t{}", if x > 510 { "1,002" } else { "994" }));
+    assert_refused(try_open("a.txt", grouped, &no_flags()), &["thousands"]);
+    let named = rows("x y z", |x, y, z| format!("{} {x} {y} {z}", x / 10 + (900 - y) / 2));
+    assert_refused(try_open("a.txt", named, &no_flags()), &["regular grid"]);
+}

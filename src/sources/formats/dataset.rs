@@ -97,8 +97,30 @@ impl Dataset {
         Ok(self)
     }
 
+    /// The bands that are marked as red, green and blue, if the file has them.
+    pub fn rgb_bands(&self) -> Option<[usize; 3]> {
+        let is_sound = |&[red, green, blue]: &[usize; 3]| {
+            red.max(green).max(blue) < self.bands && red != green && green != blue && blue != red
+        };
+        self.metadata.rgb_bands.filter(is_sound).or((self.colors == Colors::Rgb).then_some([0, 1, 2]))
+    }
+
     /// Gives runs of pixels, each with the samples of `bands` in turn. All are NaN where the mask hides a pixel.
+    /// No band may be listed twice.
     pub fn pixels(&self, bands: &[usize], emit: Emit) -> Outcome<()> {
+        if bands.is_sorted() {
+            return self.pixels_in_stored_order(bands, emit);
+        }
+        let mut stored = bands.to_vec();
+        stored.sort_unstable();
+        let order: Vec<_> = bands.iter().map(|band| stored.partition_point(|other| other < band)).collect();
+        self.pixels_in_stored_order(&stored, &|start, samples| {
+            let pixels = samples.chunks_exact(order.len());
+            emit(start, &mut pixels.flat_map(|pixel| order.iter().map(|&at| pixel[at])).collect::<Vec<_>>())
+        })
+    }
+
+    fn pixels_in_stored_order(&self, bands: &[usize], emit: Emit) -> Outcome<()> {
         let Some(mask) = &self.mask else { return (self.decode)(bands, emit) };
         let hidden = mask.zeros().in_file(&mask.input.name)?;
         (self.decode)(bands, &|start, samples| {

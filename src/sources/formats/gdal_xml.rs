@@ -71,15 +71,25 @@ pub(super) fn first_band<'a, 'b>(dataset: Node<'a, 'b>, name: &str) -> Option<No
     dataset.children().find(|band| band.has_tag_name(name) && band.attribute("band").is_none_or(|it| it == "1"))
 }
 
-pub(super) fn metadata(dataset: Node, band: Option<Node>) -> Outcome<Metadata> {
+/// Which bands are red, green and blue, from the number and the colour interpretation of each.
+pub(super) fn rgb_bands<'a>(bands: impl Iterator<Item = (usize, &'a str)> + Clone) -> Option<[usize; 3]> {
+    let find = |color| bands.clone().find(|(_, name)| name.eq_ignore_ascii_case(color)).map(|(band, _)| band);
+    Some([find("red")?, find("green")?, find("blue")?])
+}
+
+/// `band_name` is the name of the elements that describe bands.
+pub(super) fn metadata(dataset: Node, band_name: &str) -> Outcome<Metadata> {
     let place = child_text(dataset, "GeoTransform").map(|text| {
         let numbers: Outcome<Vec<_>> = text.split(',').map(|word| number(word, "GeoTransform")).collect();
         let &[x, a, b, y, d, e] = &numbers?[..] else { return Err(fault!("its GeoTransform must hold six numbers")) };
         Ok(Georeference::from_corner(dvec2(x, y), dvec2(a, d), dvec2(b, e)))
     });
     let crs = child_text(dataset, "SRS").and_then(Crs::from_text);
-    let mut metadata = Metadata { place: place.transpose()?, crs, ..Metadata::default() };
-    if let Some(band) = band {
+    let rgb_bands = rgb_bands(dataset.children().filter(|band| band.has_tag_name(band_name)).filter_map(|band| {
+        Some((band.attribute("band")?.parse::<usize>().ok()?.checked_sub(1)?, child_text(band, "ColorInterp")?))
+    }));
+    let mut metadata = Metadata { place: place.transpose()?, crs, rgb_bands, ..Metadata::default() };
+    if let Some(band) = first_band(dataset, band_name) {
         metadata.nodata = child_number(band, "NoDataValue")?;
         metadata.linear = Linear::stated(child_number(band, "Scale")?, child_number(band, "Offset")?)?;
         metadata.height_unit = child_text(band, "UnitType").map(Unit::from_name);
@@ -96,7 +106,7 @@ pub(super) fn auxiliary(input: &Input) -> Outcome<Option<Metadata>> {
             return Ok(Metadata::default());
         }
         let document = parse(&text)?;
-        metadata(document.root_element(), first_band(document.root_element(), "PAMRasterBand"))
+        metadata(document.root_element(), "PAMRasterBand")
     };
     Ok(Some(read().in_file(&file.name)?))
 }

@@ -23,6 +23,8 @@ pub(crate) struct Metadata {
     /// Whether files of this kind hold heights in units, and not in shades of grey.
     pub(super) is_in_units: bool,
     pub nodata: Option<f64>,
+    /// The bands that are marked as red, green and blue.
+    pub rgb_bands: Option<[usize; 3]>,
 }
 
 impl Metadata {
@@ -34,6 +36,7 @@ impl Metadata {
         linear: None,
         is_in_units: true,
         nodata: None,
+        rgb_bands: None,
     };
 
     /// Fills what is missing from another source.
@@ -47,6 +50,7 @@ impl Metadata {
             linear: self.linear.or(other.linear),
             is_in_units: self.is_in_units || other.is_in_units,
             nodata: self.nodata.or(other.nodata),
+            rgb_bands: self.rgb_bands.or(other.rgb_bands),
         }
     }
 

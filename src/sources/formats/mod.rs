@@ -145,7 +145,8 @@ pub(crate) fn open_dataset(input: &Input) -> Outcome<Option<Dataset>> {
     let (head, extension) = (first_bytes(input)?, extension(&input.name));
     // Headerless samples may begin with any short signature.
     let is_raw = ["raw", "r8", "r16", "r32", "bin"].contains(&extension.as_str());
-    let may_have_header = is_raw || ["bil", "bip", "bsq", "flt", "dem", "img", "dat", ""].contains(&extension.as_str());
+    let may_have_header =
+        is_raw || ["bil", "bip", "bsq", "flt", "dem", "img", "dat", "envi", ""].contains(&extension.as_str());
     let dataset = match (if may_have_header { bil::open(input)? } else { None }, &head[..]) {
         (_, [0x89, b'P', b'N', b'G', ..]) => png::open(input)?,
         (Some(dataset), _) => dataset,

@@ -9,10 +9,12 @@ use roxmltree::Node;
 
 use super::gdal_xml::{self, child, child_number};
 use super::height_band::IN_COLOR;
+use super::metadata::Metadata;
 use super::{Emit, Linear, Raster, checked_size, extension};
 use crate::sources::fault::{InFile, Outcome, ensure, fault};
 use crate::sources::input::Input;
 use crate::sources::options::{ReadOptions, SampleKind};
+use crate::sources::table::Unit;
 
 const CONVERT: &str = "`gdal_translate IN out.tif` converts it";
 /// How many times the sources may cover the raster, at most.
@@ -64,6 +66,8 @@ impl Source {
         ensure!(band == "1", "it takes band {band:?} of a file, and only band 1 is read; {CONVERT}");
 
         let name = source_name(vrt, node).ok_or_else(|| fault!("a source in it names no file"))?;
+        let is_virtual = name.to_string_lossy().contains("/vsi");
+        ensure!(!is_virtual || find(vrt, &name).is_some(), "it lists a file in an archive or on the web; {CONVERT}");
         let input = find(vrt, &name).ok_or_else(|| fault!("it lists {}, which is not there", name.maybe_quote()))?;
         ensure!(extension(&name) != "vrt", "it lists another .vrt; {CONVERT}");
         let linear = Linear::stated(child_number(node, "ScaleRatio")?, child_number(node, "ScaleOffset")?)?;
@@ -73,6 +77,12 @@ impl Source {
             nodata: child_number(node, "NODATA")?,
             linear: linear.unwrap_or(Linear::IDENTITY),
         })
+    }
+
+    /// The unit that the file gives its heights, unless the `.vrt` scales them.
+    fn height_unit(&self) -> Outcome<Option<Unit>> {
+        let dataset = super::open_dataset(&self.input).in_file(&self.input.name)?;
+        Ok(dataset.and_then(|dataset| dataset.metadata.height_unit).filter(|_| self.linear == Linear::IDENTITY))
     }
 
     /// Each sample of the whole takes the source's nearest one, as in GDAL.
@@ -113,6 +123,18 @@ pub(super) fn listed_files(input: &Input) -> Outcome<Vec<Input>> {
     Ok(sources.filter_map(|source| find(input, &source_name(input, source)?)).collect())
 }
 
+/// `gdalbuildvrt` does not copy the unit of height, so it is taken from the sources.
+fn add_height_unit(metadata: &mut Metadata, sources: &[Source]) -> Outcome<()> {
+    if metadata.height_unit.is_none() {
+        let units = sources.iter().map(Source::height_unit).collect::<Outcome<Vec<_>>>()?;
+        let in_metres = |unit: &Option<Unit>| unit.clone().unwrap_or(Unit::Length(1.0));
+        let agree = units.windows(2).all(|pair| in_metres(&pair[0]) == in_metres(&pair[1]));
+        ensure!(agree, "its files give their heights in different units; open the files themselves");
+        metadata.height_unit = units.into_iter().flatten().next();
+    }
+    Ok(())
+}
+
 pub(super) fn open(input: &Input) -> Outcome<Raster> {
     let text = gdal_xml::text_of(input)?;
     let document = gdal_xml::parse(&text)?;
@@ -140,13 +162,22 @@ pub(super) fn open(input: &Input) -> Outcome<Raster> {
     // A scale in a source makes fractions of whole numbers.
     let kind = if sources.iter().all(|it| it.linear == Linear::IDENTITY) { kind } else { SampleKind::Float(64) };
 
+    let mut metadata = gdal_xml::metadata(dataset, "VRTRasterBand")?.with_sidecars(input)?;
+    metadata.is_in_units = metadata.place.is_some();
+    add_height_unit(&mut metadata, &sources)?;
+    let is_filtered = source_nodes(band).zip(&sources).any(|(node, source)| {
+        let is_resized = source.windows.is_some_and(|[from, to]| !from[1].abs_diff_eq(to[1], 0.01));
+        is_resized && node.attribute("resampling").is_some_and(|name| !name.to_lowercase().starts_with("near"))
+    });
+
     let stream = move |emit: Emit| {
         sources.iter().try_for_each(|source| Ok(source.stream(size, emit).in_file(&source.input.name)?))
     };
     let mut raster = Raster::new(input, "VRT", size, kind, stream);
-    let mut metadata = gdal_xml::metadata(dataset, Some(band))?.with_sidecars(input)?;
-    metadata.is_in_units = metadata.place.is_some();
     raster.describe(metadata);
+    if is_filtered {
+        raster.notes.warnings.push(format!("it asks for a filter, and gets the nearest sample; {CONVERT}"));
+    }
     if bands > 1 {
         raster
             .notes

@@ -156,7 +156,7 @@ impl Table {
             let shown = String::from_utf8_lossy(&field[..field.len().min(40)]);
             return Err(self.fault(format_args!("{shown:?} is not a number")));
         };
-        self.marks.add(field).map_err(|cause| self.fault(cause))?;
+        self.marks.add(index, field).map_err(|cause| self.fault(cause))?;
         Ok(value)
     }
 
@@ -173,7 +173,8 @@ impl Table {
     /// Fails, after the last value, if the commas in the values may as well group thousands.
     pub fn finish(&self) -> Outcome<()> {
         // Programs that write decimal commas put something else between columns, unless they are told not to.
-        let is_doubtful = self.separator == Separator::Comma && self.marks.has_comma && !self.marks.has_decimal_comma;
+        let may_group = self.marks.has_comma && !self.marks.has_decimal_comma;
+        let is_doubtful = may_group && (self.separator == Separator::Comma || self.marks.passes_a_thousand());
         ensure!(!is_doubtful, "its numbers hold commas; save them with no thousands mark, or with a decimal point");
         Ok(())
     }

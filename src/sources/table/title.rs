@@ -31,6 +31,7 @@ const FILLERS: &[&str] = &[
     "msl",
     "amsl",
     "navd",
+    "gps",
 ];
 
 #[derive(Debug, Clone, PartialEq)]
@@ -70,9 +71,9 @@ impl Unit {
     }
 }
 
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Title {
-    /// As it was written, in lower case.
+    /// As it was written, but in lower case.
     pub text: String,
     /// Its words in one, without unit, digits and fillers.
     name: String,
@@ -83,8 +84,9 @@ impl Title {
     fn new(text: &str) -> Self {
         let text: String = text.trim().chars().take(MAX_TITLE_CHARS).collect();
         let (name, bracket) = text.split_once(['(', '[']).unwrap_or((&text, ""));
+        let (name, bracket) = (split_camel_case(name).to_lowercase(), bracket.to_lowercase());
         let bracket = bracket.trim_matches([')', ']', ' ']);
-        let mut words: Vec<_> = words(name).collect();
+        let mut words: Vec<_> = words(&name).collect();
         // The longest ending that is a unit, as in `z_us_ft`.
         let ending = (1..words.len()).find_map(|start| {
             let unit = named_unit_metres(&words[start..].concat()).map(Unit::Length);
@@ -94,7 +96,26 @@ impl Title {
         let unit = Unit::named(bracket).or(ending.map(|(_, unit)| unit));
         let unit = unit.or_else(|| (!bracket.is_empty()).then(|| Unit::Unknown(bracket.into())));
         let name = words.into_iter().filter(|word| !FILLERS.contains(word)).collect();
-        Self { text, name, unit }
+        Self { text: text.to_lowercase(), name, unit }
+    }
+
+    /// Parts one of these names from a filler or a unit that is joined to it, as in `UTMN` and `ELEVFT`.
+    pub fn with_name_among<'a>(self, names: impl Iterator<Item = &'a str>) -> Self {
+        let is_filler = |text: &str| text.is_empty() || FILLERS.contains(&text);
+        let parted = names.filter_map(|name| {
+            let (before, after) = self
+                .name
+                .match_indices(name)
+                .map(|(at, _)| (&self.name[..at], &self.name[at + name.len()..]))
+                .last()?;
+            // One letter ends too many other words: `elem` is no `ele` in metres.
+            let unit = Unit::named(after).filter(|_| after.len() > 1);
+            (is_filler(before) && (is_filler(after) || unit.is_some())).then_some((name, unit))
+        });
+        match parted.max_by_key(|(name, _)| name.len()) {
+            Some((name, unit)) => Self { name: name.into(), unit: self.unit.or(unit), text: self.text },
+            None => self,
+        }
     }
 
     /// Whether its whole name is one of these.
@@ -103,13 +124,24 @@ impl Title {
     }
 }
 
+fn split_camel_case(text: &str) -> String {
+    let mut split = String::new();
+    for letter in text.chars() {
+        if letter.is_uppercase() && split.ends_with(char::is_lowercase) {
+            split.push(' ');
+        }
+        split.push(letter);
+    }
+    split
+}
+
 fn words(text: &str) -> impl Iterator<Item = &str> {
     text.split(|letter: char| !letter.is_alphabetic() && letter != '°').filter(|word| !word.is_empty())
 }
 
 /// The titles in a header or a comment.
 pub(super) fn of_row<'a>(fields: impl Iterator<Item = &'a [u8]>, separator: Separator) -> Vec<Title> {
-    let mut texts: Vec<_> = fields.take(MAX_TITLES).map(|it| String::from_utf8_lossy(it).to_lowercase()).collect();
+    let mut texts: Vec<_> = fields.take(MAX_TITLES).map(|it| String::from_utf8_lossy(it).into_owned()).collect();
     if let Some(first) = texts.first_mut() {
         *first = first.trim_start_matches(['#', '/', ' ']).into();
     }

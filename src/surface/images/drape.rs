@@ -64,6 +64,13 @@ impl Drape {
             drop(picture);
             picture = Picture::decode(&dataset, None)?;
         }
+        if dataset.rgb_bands().is_none() && dataset.bands > 4 {
+            warnings.push(format!(
+                "{name}: the first three of its {} bands are shown as red, green and blue; \
+                 `gdal_translate -b 3 -b 2 -b 1 IN out.tif` picks others",
+                dataset.bands
+            ));
+        }
         if let Some(white) = picture.stretch() {
             warnings.push(format!(
                 "{name}: its values are stretched so that {white:.0} is white; \

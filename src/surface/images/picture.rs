@@ -100,9 +100,10 @@ impl Picture {
     /// `fourth` is the band that becomes alpha.
     pub fn decode(dataset: &Dataset, fourth: Option<usize>) -> Outcome<Self> {
         let is_palette = matches!(dataset.colors, Colors::Palette(_));
-        let mut bands = if dataset.bands >= 3 && !is_palette { vec![0, 1, 2] } else { vec![0] };
+        let rgb = dataset.rgb_bands().unwrap_or([0, 1, 2]);
+        let mut bands = if dataset.bands >= 3 && !is_palette { rgb.into() } else { vec![0] };
         let has_color = bands.len() == 3 || is_palette;
-        let fourth = fourth.filter(|&band| band >= bands.len());
+        let fourth = fourth.filter(|band| !bands.contains(band));
         let has_alpha = fourth.is_some() || dataset.mask.is_some() || dataset.metadata.nodata.is_some();
         bands.extend(fourth);
 

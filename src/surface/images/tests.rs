@@ -206,6 +206,7 @@ fn a_photo_keeps_its_colours_and_its_mask_in_every_codec() {
         ("photo_ycbcr.tif", true, 12),
         ("photo_jpeg.tif", true, 6),
         ("photo_lerc.tif", true, 0),
+        ("photo_bands.tif", false, 0),
         ("photo.webp", false, 12),
     ] {
         let difference = largest_difference(&open(name), &photo(has_void));

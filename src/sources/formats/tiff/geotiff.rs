@@ -17,16 +17,25 @@ pub(super) fn nodata(decoder: &mut Decoder) -> Outcome<Option<f64>> {
     tags::text(decoder, Tag::GdalNodata)?.map(|text| gdal_xml::number(&text, "nodata value")).transpose()
 }
 
-/// The first band's scale, offset and unit from GDAL's XML.
-fn band_metadata(decoder: &mut Decoder) -> Outcome<(Option<Linear>, Option<Unit>)> {
-    let Some(xml) = tags::text(decoder, Tag::from_u16_exhaustive(GDAL_METADATA))? else { return Ok((None, None)) };
+/// The first band's scale, offset and unit, and the colours of all, from GDAL's XML.
+fn band_metadata(decoder: &mut Decoder) -> Outcome<Metadata> {
+    let Some(xml) = tags::text(decoder, Tag::from_u16_exhaustive(GDAL_METADATA))? else {
+        return Ok(Metadata::default());
+    };
     let document = gdal_xml::parse(&xml)?;
     let item = |role: &str| {
         let mut items = document.root_element().children();
         items.find(|item| item.attribute("role") == Some(role) && item.attribute("sample") == Some("0"))?.text()
     };
     let number = |role| item(role).map(|text| gdal_xml::number(text, role)).transpose();
-    Ok((Linear::stated(number("scale")?, number("offset")?)?, item("unittype").map(Unit::from_name)))
+    let colors = document.root_element().children().filter(|item| item.attribute("role") == Some("colorinterp"));
+    let colors = colors.filter_map(|item| Some((item.attribute("sample")?.parse().ok()?, item.text()?)));
+    Ok(Metadata {
+        linear: Linear::stated(number("scale")?, number("offset")?)?,
+        height_unit: item("unittype").map(Unit::from_name),
+        rgb_bands: gdal_xml::rgb_bands(colors),
+        ..Metadata::default()
+    })
 }
 
 /// Where the corner of the first pixel is, and the moves of one column and one row.
@@ -51,7 +60,8 @@ pub(super) fn metadata(decoder: &mut Decoder) -> Outcome<Metadata> {
         false => Georeference::from_corner(first, across, down),
     });
 
-    let ((mut linear, height_unit), vertical_unit) = (band_metadata(decoder)?, keys.vertical_unit()?);
+    let (of_bands, vertical_unit) = (band_metadata(decoder)?, keys.vertical_unit()?);
+    let mut linear = of_bands.linear;
     // As GDAL has it, the third axis of the tags counts only in a file with a vertical system.
     if let (None, Some(_), &[_, _, scale], &[_, _, sample, _, _, z, ..]) = (linear, vertical_unit, &*scale, &*ties)
         && scale != 0.0
@@ -59,5 +69,5 @@ pub(super) fn metadata(decoder: &mut Decoder) -> Outcome<Metadata> {
         linear = Linear::stated(Some(scale), Some(z - sample * scale))?;
     }
     let (crs, nodata, is_in_units) = (keys.crs()?, nodata(decoder)?, vertical_unit.is_some());
-    Ok(Metadata { place, crs, vertical_unit, height_unit, linear, is_in_units, nodata })
+    Ok(Metadata { place, crs, vertical_unit, linear, is_in_units, nodata, ..of_bands })
 }

@@ -3,29 +3,58 @@
 use crate::sources::fault::{Outcome, ensure};
 use crate::sources::table::{Separator, Table, Title, Unit};
 
-const LATITUDE: &[&str] = &["lat", "latitude"];
+const LATITUDE: &[&str] = &["lat", "latitude", "latitud", "latitudine", "breite"];
+const ROW: &[&str] = &["row"];
 /// The names of X and Y. A header may have several of these pairs, and the first counts.
-const PAIRS: [[&[&str]; 2]; 4] = [
-    [&["x", "xcoord"], &["y", "ycoord"]],
-    [&["easting", "east", "eastings"], &["northing", "north", "northings"]],
-    [&["lon", "long", "lng", "longitude"], LATITUDE],
+const PAIRS: [[&[&str]; 2]; 5] = [
+    [&["x"], &["y"]],
+    [
+        &["easting", "east", "eastings", "rechtswert", "ostwert", "ost", "est", "este"],
+        &["northing", "north", "northings", "hochwert", "nordwert", "nord", "norte"],
+    ],
+    [&["lon", "long", "lng", "longitude", "longitud", "longitudine", "länge", "laenge"], LATITUDE],
     [&["e"], &["n"]],
+    [&["col", "column"], ROW],
 ];
-const DEPTH: &[&str] = &["depth"];
+const DEPTH: &[&str] = &["depth", "waterdepth", "tiefe", "profondeur", "profundidad"];
 /// The names of Z, the surest first. The last are what GIS programs call the value of a cell, whatever it measures.
 const HEIGHTS: [&[&str]; 6] = [
-    &["z", "zcoord"],
-    &["elevation", "elev", "ele"],
-    &["height", "altitude", "alt"],
+    &["z"],
+    &["elevation", "elev", "ele", "elevación", "elevacion"],
+    &["height", "altitude", "alt", "höhe", "hoehe", "altitud", "cota", "quota"],
     &["h"],
     DEPTH,
-    &["value", "val", "gridcode", "rastervalu", "band", "dem", "dtm", "dsm"],
+    &["value", "val", "gridcode", "rastervalu", "band", "banddata", "dem", "dtm", "dsm"],
 ];
 /// Columns that only tell the points apart.
 const LABELS: &[&str] = &[
-    "", "id", "fid", "gid", "oid", "objectid", "pointid", "cat", "index", "unnamed", "name", "row", "col", "column",
-    "n", "no", "nr",
+    "",
+    "id",
+    "fid",
+    "gid",
+    "oid",
+    "objectid",
+    "pointid",
+    "cat",
+    "index",
+    "unnamed",
+    "name",
+    "no",
+    "nr",
+    "spatialref",
 ];
+/// What programs call columns that have no names, before their numbers.
+const PLACEHOLDERS: &[&str] = &["", "v", "x", "var", "field", "col", "column", "a", "b", "c"];
+
+/// xarray writes the band's number under `band`, and GIS programs write its values under `band 1`.
+fn is_label(title: &Title) -> bool {
+    title.is(LABELS) || title.text == "band" || PAIRS.as_flattened().iter().any(|names| title.is(names))
+}
+
+/// Whether a header that was not understood may have said something of its columns.
+pub(super) fn has_names(titles: &[Title]) -> bool {
+    !titles.iter().all(|title| title.is(PLACEHOLDERS))
+}
 
 #[derive(Debug, Clone)]
 pub(super) struct Columns {
@@ -49,21 +78,36 @@ impl Columns {
     }
 
     /// From titles such as `id,Lat,Lon,Height (m)`. A height of some other name is the one column that is no label.
-    pub fn from_header(titles: Vec<Title>) -> Option<Self> {
+    /// The field `flat` is not taken for Z.
+    pub fn from_header(titles: Vec<Title>, flat: Option<usize>) -> Option<Self> {
+        let names = || PAIRS.as_flattened().iter().chain(&HEIGHTS).flat_map(|names| names.iter().copied());
+        let titles: Vec<_> = titles.into_iter().map(|title| title.with_name_among(names())).collect();
         let find = |names: &[&str]| titles.iter().position(|title| title.is(names));
         let pair = PAIRS.iter().find_map(|[x, y]| find(x).zip(find(y)));
-        let any = |axis: usize| PAIRS.iter().find_map(|pair| find(pair[axis]));
+        // A row or a column counts only beside the other.
+        let any = |axis: usize| PAIRS.iter().filter(|pair| pair[1] != ROW).find_map(|pair| find(pair[axis]));
         let (x, y) = pair.or_else(|| any(0).zip(any(1)))?;
 
         let others = |keep: &dyn Fn(&Title) -> bool| {
-            let fields = (0..titles.len()).filter(|&field| field != x && field != y && keep(&titles[field]));
+            let is_free = |field: usize| field != x && field != y && Some(field) != flat;
+            let fields = (0..titles.len()).filter(|&field| is_free(field) && keep(&titles[field]));
             Some(fields.collect::<Vec<_>>()).filter(|fields| !fields.is_empty())
         };
-        let is_coordinate = |title: &Title| PAIRS.as_flattened().iter().any(|names| title.is(names));
-        let rivals = (HEIGHTS.iter().find_map(|names| others(&|title| title.is(names))))
-            .or_else(|| others(&|title| !title.is(LABELS) && !is_coordinate(title)))
+        let rivals = (HEIGHTS.iter().find_map(|names| others(&|title| title.is(names) && !is_label(title))))
+            .or_else(|| others(&|title| !is_label(title)))
             .or_else(|| others(&|title| !title.text.is_empty()))?;
         Some(Self { fields: [x, y, rivals[0]], titles, rivals })
+    }
+
+    /// R leaves the column of row numbers out of its header. This gives it an empty title.
+    pub fn with_row_numbers(self, first: &Table, flat: Option<usize>) -> Self {
+        // Between commas, one field more may be a decimal comma.
+        let is_numbered = first.separator != Separator::Comma
+            && first.field(0) == b"1"
+            && first.used() == self.titles.len() + 1
+            && self.fields.iter().all(|field| first.is_number(field + 1));
+        let titles = || [Title::default()].into_iter().chain(self.titles.clone()).collect();
+        is_numbered.then(|| Self::from_header(titles(), flat)).flatten().unwrap_or(self)
     }
 
     /// Takes the units from a row that lies between the header and the points.
@@ -117,6 +161,21 @@ impl Columns {
             Unit::Degrees => true,
             _ => self.is(1, LATITUDE),
         })
+    }
+
+    /// Whether X and Y count columns and rows, from the top.
+    pub fn are_indices(&self) -> bool {
+        self.is(1, ROW)
+    }
+
+    /// Whether Z has one of the names of a height.
+    pub fn is_height(&self) -> bool {
+        HEIGHTS.iter().any(|names| self.is(2, names))
+    }
+
+    /// Whether some column besides Z has such a name.
+    pub fn has_other_height(&self) -> bool {
+        Self::from_header(self.titles.clone(), Some(self.fields[2])).is_some_and(|other| other.is_height())
     }
 
     pub fn is_depth(&self) -> bool {

@@ -21,6 +21,8 @@ use crate::terrain::layout::Layout;
 
 /// Points may come in any order, so the whole grid may be unpacked at once.
 const MAX_CELLS: u64 = 1 << 28;
+/// Smaller cells than this, on a grid that fits the globe with its axes swapped, are degrees and not metres.
+const LARGEST_SWAPPED_CELL: f64 = 0.05;
 const NOT_A_GRID: &str = "its points are not on a regular grid; `gdal_grid` makes one from scattered points";
 
 /// The first value, the step and the count of the even row of values that all these lie on.
@@ -49,8 +51,15 @@ fn axis(values: HashSet<u64>) -> Outcome<(f64, f64, u64)> {
 }
 
 pub(super) fn open(input: &Input) -> Outcome<Raster> {
+    open_without(input, None)
+}
+
+/// `flat` is a field that holds one value throughout.
+fn open_without(input: &Input, flat: Option<usize>) -> Outcome<Raster> {
     let (mut xs, mut ys, mut points) = (HashSet::new(), HashSet::new(), 0_u64);
-    let Reading { columns, fields, note } = read_points(input, |point| {
+    let (mut lowest, mut highest) = (f64::INFINITY, f64::NEG_INFINITY);
+    let Reading { columns, fields, notes } = read_points(input, flat, |point| {
+        (lowest, highest) = (lowest.min(point.z), highest.max(point.z));
         xs.insert(point.x.to_bits());
         ys.insert(point.y.to_bits());
         points += 1;
@@ -58,12 +67,18 @@ pub(super) fn open(input: &Input) -> Outcome<Raster> {
         Ok(())
     })?;
     ensure!(points > 0, "{}, and no line has numbers there", columns.choice());
+    // GIS programs write a Z of zero for points that have their height as an attribute.
+    if lowest >= highest && flat.is_none() && columns.has_other_height() {
+        return open_without(input, Some(columns.fields[2]));
+    }
+    // A column that numbers the points gives each a line of the grid to itself.
+    let shares_lines = (xs.len().max(ys.len()) as u64) < points;
     let grid = axis(xs).and_then(|across| {
         let down = axis(ys)?;
         // Scattered points with rounded coordinates lie on a grid too: a very fine and very empty one.
         // So may the first two columns of a plain table of heights.
         let most_cells = points * if columns.are_named() || fields <= 3 { 100 } else { 2 };
-        ensure!(across.2.saturating_mul(down.2) <= most_cells, "{NOT_A_GRID}");
+        ensure!(shares_lines && across.2.saturating_mul(down.2) <= most_cells, "{NOT_A_GRID}");
         Ok((across, down))
     });
     let ((west, dx, width), (south, dy, height)) = match grid {
@@ -78,18 +93,29 @@ pub(super) fn open(input: &Input) -> Outcome<Raster> {
 
     let place = Georeference::new(dvec2(west, south + dy * (height - 1) as f64), dvec2(dx, -dy));
     let (file, first, step) = (input.clone(), place.first, place.step);
-    let stream = move |emit: Emit| stream(&file, first, step, size, emit);
-    let mut raster = Raster::new(input, "XYZ", size, SampleKind::Float(64), stream);
-    let mut metadata = Metadata { place: Some(place), ..Metadata::IN_UNITS }.with_sidecars(input)?;
+    let stream = move |emit: Emit| stream(&file, flat, first, step, size, emit);
+    let mut raster = Raster { notes, ..Raster::new(input, "XYZ", size, SampleKind::Float(64), stream) };
+    let place = Some(place).filter(|_| !columns.are_indices());
+    let mut metadata = Metadata { place, ..Metadata::IN_UNITS }.with_sidecars(input)?;
     add_units(&columns, &mut metadata, &mut raster.notes)?;
+    let is_in_metres = metadata.crs.as_ref().is_some_and(|crs| !crs.system.is_geographic());
     raster.describe(metadata);
 
     let notes = &mut raster.notes;
-    notes.assumptions.extend(note);
+    if !columns.are_named() && !is_in_metres {
+        let reach = first.abs().max((first + step * (size - 1).as_dvec2()).abs());
+        ensure!(
+            !(reach.x <= 90.0 && (90.5..=360.0).contains(&reach.y) && dx.max(dy) < LARGEST_SWAPPED_CELL),
+            "its first column looks like latitude and its second like longitude; say so with a header of lat, lon and z"
+        );
+        if raster.place.as_ref().is_some_and(|place| place.crs.system.is_geographic()) {
+            notes.assumptions.push("longitude comes before latitude; a header of lat, lon and z swaps them".into());
+        }
+    }
     if fields > 3 && !columns.are_named() {
         notes.assumptions.push(format!("x, y and z are the first of its {fields} columns; a header can name others"));
     }
-    if columns.are_named() && (columns.fields != [0, 1, 2] || columns.titles.len() > 3) {
+    if columns.are_named() && (columns.fields != [0, 1, 2] || columns.titles.len() > 3 || !columns.is_height()) {
         notes.assumptions.push(columns.choice());
     }
     if points < cells {
@@ -131,9 +157,9 @@ fn add_units(columns: &Columns, metadata: &mut Metadata, notes: &mut Notes) -> O
     Ok(())
 }
 
-fn stream(input: &Input, first: DVec2, step: DVec2, size: UVec2, emit: Emit) -> Outcome<()> {
+fn stream(input: &Input, flat: Option<usize>, first: DVec2, step: DVec2, size: UVec2, emit: Emit) -> Outcome<()> {
     let (mut start, mut run) = (UVec2::ZERO, Vec::new());
-    read_points(input, |point| {
+    read_points(input, flat, |point| {
         let cell: DVec2 = ((point.xy() - first) / step).round();
         ensure!(cell.cmplt(size.as_dvec2()).all(), "the file changed while it was read");
         if cell.as_uvec2() != start + UVec2::X * run.len() as u32 {

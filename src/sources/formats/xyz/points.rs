@@ -2,22 +2,23 @@
 
 use glam::{DVec3, Vec3Swizzles};
 
-use super::columns::Columns;
+use super::columns::{Columns, has_names};
 use crate::sources::fault::{Outcome, ensure, fault};
 use crate::sources::input::Input;
-use crate::sources::table::{MAX_TITLE_LINES, Separator, Table, parse_number};
+use crate::sources::notes::Notes;
+use crate::sources::table::{MAX_TITLE_LINES, Separator, Table, Title, parse_number};
 
 /// What a reading has learnt of a table.
 pub(super) struct Reading {
     pub columns: Columns,
     /// How many fields the first point fills.
     pub fields: usize,
-    pub note: Option<String>,
+    pub notes: Notes,
 }
 
 /// Moves to the first point, and says what stood above it.
-fn find_columns(table: &mut Table) -> Outcome<Columns> {
-    let mut header: Option<Columns> = None;
+fn find_columns(table: &mut Table, flat: Option<usize>, notes: &mut Notes) -> Outcome<Columns> {
+    let (mut header, mut above): (Option<Columns>, _) = (None, Vec::new());
     loop {
         ensure!(
             table.advance()? && table.line <= MAX_TITLE_LINES,
@@ -29,18 +30,38 @@ fn find_columns(table: &mut Table) -> Outcome<Columns> {
         if (table.numbers() >= 2 && is_mostly_numbers(table)) || header.as_ref().is_some_and(has_coordinate) {
             break;
         }
-        let titles = table.titles();
-        match (Columns::from_header(titles.clone()), &mut header) {
+        above = table.titles();
+        match (Columns::from_header(above.clone(), flat), &mut header) {
             (Some(columns), _) => header = Some(columns),
-            (None, Some(header)) => header.add_units(&titles),
+            (None, Some(header)) => header.add_units(&above),
             (None, None) if (0..3).all(|field| table.is_number(field)) => break,
             (None, None) => {}
         }
     }
-    let comment = Columns::from_header(table.comment.clone());
+    let comment = Columns::from_header(table.comment.clone(), flat);
     let comment = comment.filter(|columns| columns.needed() == 3 || columns.titles.len() == table.used());
-    let header = header.or(comment).filter(|header| header.fit(table));
-    header.map_or_else(|| Ok(Columns::without_header(table)), |header| header.settled(table))
+    let header = header.map(|header| header.with_row_numbers(table, flat));
+    if let Some(header) = header.or(comment).filter(|header| header.fit(table)) {
+        return header.settled(table);
+    }
+
+    let columns = Columns::without_header(table);
+    let is_text = |title: &Title| parse_number(title.text.as_bytes()).is_none();
+    if above.len() == table.used() && above.iter().all(is_text) && has_names(&above) {
+        let first = above[columns.fields[0]..].iter().take(3).map(|title| format!("{:?}", title.text));
+        notes.warnings.push(format!(
+            "the names in its header are unknown, so {} are taken as x, y and z; name them so, or in their true order",
+            first.collect::<Vec<_>>().join(", ")
+        ));
+    }
+    // pandas numbers the columns that have no names.
+    let is_numbering =
+        table.filled().zip(0_usize..).all(|(at, number)| table.field(at) == number.to_string().as_bytes());
+    if table.line == 1 && is_numbering {
+        notes.assumptions.push("line 1 numbers its columns, and is no point".into());
+        ensure!(table.advance()?, "it has a header and no points");
+    }
+    Ok(columns)
 }
 
 fn is_mostly_numbers(table: &Table) -> bool {
@@ -88,9 +109,15 @@ impl ShortRows {
     }
 }
 
-pub(super) fn read_points(input: &Input, mut take: impl FnMut(DVec3) -> Outcome<()>) -> Outcome<Reading> {
-    let mut table = Table::open(input)?;
-    let columns = find_columns(&mut table)?;
+/// `flat` is a field that holds one value throughout, and so is not the height.
+pub(super) fn read_points(
+    input: &Input,
+    flat: Option<usize>,
+    mut take: impl FnMut(DVec3) -> Outcome<()>,
+) -> Outcome<Reading> {
+    let (mut table, mut notes) = (Table::open(input)?, Notes::default());
+    let columns = find_columns(&mut table, flat, &mut notes)?;
+    let north = if columns.are_indices() { -1.0 } else { 1.0 };
     let (first, fields, mut footer) = (table.used(), table.filled().count(), None);
     let mut short_rows = ShortRows::default();
     loop {
@@ -102,10 +129,10 @@ pub(super) fn read_points(input: &Input, mut take: impl FnMut(DVec3) -> Outcome<
             check_width(&table, &columns, first)?;
             short_rows.check(&table, &columns)?;
             let [x, y, z] = columns.fields.map(|field| table.value(field));
-            let point = DVec3::new(x?, y?, z?);
+            let point = DVec3::new(x?, north * y?, z?);
             ensure!(point.xy().is_finite(), "line {}: x and y must be finite numbers", table.line);
             take(point)?;
-        } else if Columns::from_header(table.titles()).is_none_or(|again| again.titles != columns.titles) {
+        } else if Columns::from_header(table.titles(), flat).is_none_or(|again| again.titles != columns.titles) {
             // Words may follow the last point, and files that were joined repeat their header. Nothing else may.
             let fault = table.fault("expected the numbers x, y and z");
             // Nor may a point that is written in another way.
@@ -118,7 +145,8 @@ pub(super) fn read_points(input: &Input, mut take: impl FnMut(DVec3) -> Outcome<
         }
         if !table.advance()? {
             table.finish()?;
-            return Ok(Reading { columns, fields, note: table.note() });
+            notes.assumptions.extend(table.note());
+            return Ok(Reading { columns, fields, notes });
         }
     }
 }
