@@ -3,11 +3,19 @@
 import gzip
 import io
 import math
-import re
 
 from PIL import Image, ImageChops
 from playwright.sync_api import expect
-from site_case import PATIENCE_MS, PLAIN, STEADY, WEBGL2, WEBGPU, Handler, SiteCase, cone
+from site_case import (
+    PATIENCE_MS,
+    PLAIN,
+    STEADY,
+    WEBGL2,
+    WEBGPU,
+    Handler,
+    SiteCase,
+    cone,
+)
 
 
 class Drawing(SiteCase):
