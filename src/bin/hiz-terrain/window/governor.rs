@@ -73,6 +73,8 @@ impl Governor {
     pub fn limit_to(&mut self, display_hertz: f64) {
         if self.display_hertz.replace(display_hertz) != Some(display_hertz) {
             self.display_seconds = display_hertz.recip();
+            // These were timed on the display before.
+            self.frames.clear();
         }
     }
 
