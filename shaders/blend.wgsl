@@ -94,7 +94,7 @@ fn blend(place: Place, footprint: Footprint) -> Surface {
     let roughness = mix(relief.z, 1.0, wooded);
 
     // An orthophoto holds its own detail and shadows, so the materials' bumps, gloss and occlusion fade with their colour.
-    let at = on_map(place) * look.to_drape.xy + look.to_drape.zw;
+    let at = on_overlay(place, look.to_drape);
     let drape_level = overlay_level(at, look.to_drape, textureDimensions(drape), width);
     let photo = textureSampleLevel(drape, clamped, at, drape_level.x);
     let color = photo.rgb / max(photo.a, 1e-3);

@@ -10,6 +10,12 @@ fn only(material: u32) -> Weights {
     return Weights(vec4f(vec4u(material) == vec4u(0u, 1u, 2u, 3u)), vec4f(vec4u(material) == vec4u(4u, 5u, 6u, 7u)));
 }
 
+// Where a place lies in an image. Texels past the map's edge are filtered into those on it, so they repeat the edge.
+fn on_overlay(place: Place, to_image: vec4f) -> vec2f {
+    let extent = look.last_sample * look.spacing;
+    return clamp(on_map(place), 1e-6 * extent, (1.0 - 1e-6) * extent) * to_image.xy + to_image.zw;
+}
+
 // The level of an image to read for a footprint, and 1 if the point is on the image.
 fn overlay_level(at: vec2f, to_image: vec4f, size: vec2u, width: f32) -> vec2f {
     let texels = width * to_image.xy * vec2f(size);
@@ -33,7 +39,7 @@ fn weights_at(place: Place, width: f32, ground: vec3f, northness: f32, noise: No
         weights = Weights(mix(weights.first, laid.first, coverage), mix(weights.second, laid.second, coverage));
     }
 
-    let at = on_map(place) * look.to_splat.xy + look.to_splat.zw;
+    let at = on_overlay(place, look.to_splat);
     let level = overlay_level(at, look.to_splat, textureDimensions(splat), width);
     let first = textureSampleLevel(splat, clamped, at, 0, level.x) * level.y;
     let second = textureSampleLevel(splat, clamped, at, 1, level.x) * level.y;

@@ -1,7 +1,7 @@
 //! The page's address, whose parameters are the window's flags.
 
 use clap::{CommandFactory, Parser};
-use hiz_terrain::Lod;
+use hiz_terrain::{Cull, Lod};
 
 use crate::args::{debug_name, mode_name};
 use crate::flight::route::Key;
@@ -37,7 +37,7 @@ pub fn parse(parameters: &[(String, String)]) -> Result<WindowArgs, String> {
 }
 
 /// The flags that keys can change, as a query. An empty value stands for a flag that is not given.
-pub fn of_view(viewer: &Viewer) -> String {
+pub fn of_view(viewer: &Viewer, cull: Cull) -> String {
     let (settings, caves) = (&viewer.settings, viewer.settings.cave_culling);
     let cave_stages = match (caves.search, caves.occlusion) {
         (true, true) => "",
@@ -47,7 +47,7 @@ pub fn of_view(viewer: &Viewer) -> String {
     };
     let flags = [
         ("camera", Key::new(0.0, &viewer.camera()).as_flag()),
-        ("cull", mode_name(viewer.view.stats().cull)),
+        ("cull", mode_name(cull)),
         ("time", rounded_hour(settings.sun.hour()).to_string()),
         ("select", format!("{:?}", settings.select).to_lowercase()),
         ("lod", if settings.lod == Lod::Distance { "distance" } else { "" }.into()),

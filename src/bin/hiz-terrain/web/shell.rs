@@ -75,8 +75,9 @@ impl Shell {
     /// Keeps the address and the loading indicator up to date.
     pub fn frame_drawn(&mut self, viewer: &mut Viewer) {
         let stats = viewer.view.stats();
-        if stats.cull != Cull::Auto && !page::has_failed() {
-            page::show(&address::of_view(viewer), &viewer.adapter, stats.is_settled && !viewer.is_loading());
+        let (cull, is_settled) = (stats.cull, stats.is_settled);
+        if cull != Cull::Auto && !page::has_failed() {
+            page::show(&address::of_view(viewer, cull), &viewer.adapter, is_settled && !viewer.is_loading());
         }
     }
 
