@@ -4,6 +4,7 @@
 
 mod arcinfo;
 mod georeference;
+pub(crate) mod projection;
 mod system;
 #[cfg(test)]
 mod tests;

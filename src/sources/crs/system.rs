@@ -61,6 +61,16 @@ impl System {
         }
     }
 
+    /// Longitude and latitude on a datum, which is given as part of a PROJ string.
+    pub fn degrees_on(datum: &str) -> Self {
+        Some(Self::from_proj(&format!("+proj=longlat {datum}"))).filter(Self::is_geographic).unwrap_or(Self::DEGREES)
+    }
+
+    /// Of a geographic system: the part of its PROJ string that gives the ellipsoid and the datum.
+    pub fn datum(&self) -> Option<String> {
+        Some(self.proj.filter(|_| self.is_geographic())?.replace("+proj=longlat", "").trim().into())
+    }
+
     /// The same system counted in another unit. One that is no length is ignored.
     pub fn with_unit(self, unit: f64) -> Self {
         match self.proj {

@@ -55,3 +55,14 @@ fn no_cut_or_nesting_of_well_known_text_panics() {
         assert!(placed(text, dvec2(400_000.0, 5_000_000.0), 10.0).0.spacing(SIZE).is_finite(), "{text}");
     }
 }
+
+#[test]
+fn parameters_in_each_dialect_of_well_known_text_give_gdals_degrees() {
+    let lines = include_str!("../../../tests/samples/crs/points.tsv").lines().skip(1);
+    for fields in lines.map(|line| line.split('\t').collect::<Vec<_>>()) {
+        let [x, y, longitude, latitude] = [0, 1, 2, 3].map(|index| fields[index].parse().unwrap());
+        let system = Crs::from_text(fields[4]).unwrap().system;
+        let degrees = system.convert(&System::degrees_on("+ellps=WGS84"), dvec2(x, y));
+        assert!(degrees.is_some_and(|it| it.abs_diff_eq(dvec2(longitude, latitude), 2e-6)), "{degrees:?}: {fields:?}");
+    }
+}

@@ -1,10 +1,9 @@
 //! The keys of GeoTIFF 1.1, and the coordinate system that they spell out.
 
-use std::fmt::Write;
-
 use tiff::tags::Tag;
 
 use super::tags::{self, Decoder};
+use crate::sources::crs::projection::{self, Method, Parameters};
 use crate::sources::crs::{Crs, System, units};
 use crate::sources::fault::Outcome;
 
@@ -121,7 +120,7 @@ impl Keys {
             return Ok(Some(Crs::web_mercator()));
         }
         let system = match self.projection(unit.unwrap_or(1.0)) {
-            Some(definition) => System::from_proj(&definition),
+            Some(system) => system,
             None if listed.is_some() => return Ok(listed),
             None if self.code(METHOD).or(self.code(PROJECTION)).is_some() => System::UNKNOWN,
             // A site's own grid has a unit and no more.
@@ -140,10 +139,7 @@ impl Keys {
     fn geographic(&self) -> Crs {
         let name = self.text(GEODETIC_CITATION).unwrap_or_default();
         let name = name.trim_start_matches("GCS Name = ").split('|').next().unwrap_or_default();
-        let crs = self.listed_geographic().unwrap_or_else(|| {
-            let system = System::from_proj(&format!("+proj=longlat {}", self.datum()));
-            if system.is_geographic() { system } else { System::DEGREES }.into()
-        });
+        let crs = self.listed_geographic().unwrap_or_else(|| System::degrees_on(&self.datum()).into());
         let degrees = match self.code(ANGULAR_UNITS) {
             Some(9101) => 1.0_f64.to_degrees(),
             Some(9103) => 1.0 / 60.0,
@@ -157,68 +153,61 @@ impl Keys {
 
     /// The part of a PROJ string that gives the ellipsoid and the datum.
     fn datum(&self) -> String {
-        if let Some(proj) = self.listed_geographic().and_then(|crs| crs.system.proj) {
-            return proj.replace("+proj=longlat", "");
+        if let Some(listed) = self.listed_geographic().and_then(|crs| crs.system.datum()) {
+            return listed;
         }
         let Some(a) = self.double(SEMI_MAJOR_AXIS) else { return "+ellps=WGS84".into() };
-        let from_inverse = self.double(INVERSE_FLATTENING).filter(|&it| it != 0.0).map(|it| a * (1.0 - it.recip()));
-        format!("+a={a} +b={}", from_inverse.or(self.double(SEMI_MINOR_AXIS)).unwrap_or(a))
+        match self.double(INVERSE_FLATTENING).filter(|&it| it != 0.0) {
+            Some(inverse_flattening) => projection::ellipsoid(a, inverse_flattening),
+            None => format!("+a={a} +b={}", self.double(SEMI_MINOR_AXIS).unwrap_or(a)),
+        }
     }
 
-    /// The PROJ string of a projection that is given by its parameters. Its false origin is in units of `unit` metres.
-    fn projection(&self, unit: f64) -> Option<String> {
+    /// A projection that is given by its parameters. Its false origin is in units of `unit` metres.
+    fn projection(&self, unit: f64) -> Option<System> {
         let datum = self.datum();
+        let utm = |zone: u16, side: &str| Some(System::from_proj(&format!("+proj=utm +zone={zone} {side}{datum}")));
         match self.code(PROJECTION) {
-            Some(code @ 16001..=16060) => return Some(format!("+proj=utm +zone={} {datum}", code - 16000)),
-            Some(code @ 16101..=16160) => return Some(format!("+proj=utm +zone={} +south {datum}", code - 16100)),
+            Some(code @ 16001..=16060) => return utm(code - 16000, ""),
+            Some(code @ 16101..=16160) => return utm(code - 16100, "+south "),
             _ => {}
         }
-        let (latitude, parallel) = (self.parameter(LATITUDE), self.parameter(FIRST_PARALLEL));
-        let mut named = vec![("lon_0", self.parameter(LONGITUDE)), ("lat_0", latitude), ("k_0", self.parameter(SCALE))];
         let method = match self.code(METHOD)? {
-            1 => "tmerc",
-            3 => "omerc +no_uoff",
-            9815 => "omerc",
-            5 | 6 => "somerc",
-            7 => "merc",
-            8 | 9 => "lcc",
-            10 => "laea",
-            11 => "aea",
-            12 => "aeqd",
-            13 => "eqdc",
-            14 | 15 => "stere",
-            16 => "sterea",
-            17 => "eqc",
-            18 => "cass",
-            20 => "mill",
-            24 => "sinu",
-            27 => "tmerc +axis=wsu",
-            28 => "cea",
+            1 => Method::Plain("tmerc"),
+            3 => Method::ObliqueMercator { is_centred: false },
+            9815 => Method::ObliqueMercator { is_centred: true },
+            5 | 6 => Method::Plain("somerc"),
+            7 => Method::Mercator,
+            8 | 9 => Method::Conic("lcc"),
+            10 => Method::Plain("laea"),
+            11 => Method::Conic("aea"),
+            12 => Method::Plain("aeqd"),
+            13 => Method::Conic("eqdc"),
+            14 => Method::Plain("stere"),
+            15 => Method::PolarStereographic,
+            16 => Method::Plain("sterea"),
+            17 => Method::Cylindrical("eqc"),
+            18 => Method::Plain("cass"),
+            19 => Method::Plain("gnom"),
+            20 => Method::Plain("mill"),
+            21 => Method::Plain("ortho"),
+            22 => Method::Plain("poly"),
+            23 => Method::Plain("robin"),
+            24 => Method::Plain("sinu"),
+            26 => Method::Plain("nzmg"),
+            27 => Method::Plain("tmerc +axis=wsu"),
+            28 => Method::Cylindrical("cea"),
             _ => return None,
         };
-        match self.code(METHOD)? {
-            3 | 9815 => {
-                named[0].0 = "lonc";
-                named.extend([("alpha", self.parameter(AZIMUTH)), ("gamma", self.parameter(GRID_ANGLE))]);
-            }
-            7 if parallel.is_some() => named[1..].copy_from_slice(&[("lat_ts", parallel), ("k_0", None)]),
-            7 if named[2].1.is_none_or(|scale| scale == 1.0) => named[1].0 = "lat_ts",
-            8 | 9 | 11 | 13 => {
-                named.extend([("lat_1", parallel.or(latitude)), ("lat_2", self.parameter(SECOND_PARALLEL))]);
-            }
-            // A polar projection gives the latitude of true scale as that of its origin.
-            15 => {
-                named.splice(1..2, [("lat_0", Some(90_f64.copysign(latitude?))), ("lat_ts", latitude)]).for_each(drop)
-            }
-            17 | 28 => named.push(("lat_ts", parallel)),
-            _ => {}
-        }
-        let metres = |ids| self.parameter(ids).map(|length| length * unit);
-        named.extend([("x_0", metres(EASTING)), ("y_0", metres(NORTHING))]);
-        let mut definition = format!("+proj={method} {datum}");
-        for (name, value) in named.into_iter().filter_map(|(name, value)| Some((name, value?))) {
-            write!(definition, " +{name}={value}").ok()?;
-        }
-        Some(definition)
+        let parameters = Parameters {
+            longitude: self.parameter(LONGITUDE),
+            latitude: self.parameter(LATITUDE),
+            parallels: [FIRST_PARALLEL, SECOND_PARALLEL].map(|ids| self.parameter(ids)),
+            scale: self.parameter(SCALE),
+            azimuth: self.parameter(AZIMUTH),
+            grid_angle: self.parameter(GRID_ANGLE),
+            false_origin: [EASTING, NORTHING].map(|ids| self.parameter(ids).map(|length| length * unit)),
+        };
+        Some(parameters.system(method, &datum))
     }
 }
