@@ -16,6 +16,7 @@ use std::error::Error;
 use std::path::Path;
 use std::process::ExitCode;
 
+use hiz_terrain::Demo;
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
 use image::{ExtendedColorType, ImageEncoder};
 
@@ -27,11 +28,13 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 fn main() -> ExitCode {
     let data = Path::new(env!("CARGO_MANIFEST_DIR")).join("data");
     let made = match std::env::args().nth(1).as_deref() {
-        Some("grid") => landscape(&plan::WORLD, &data.join("demo_grid.png")),
+        Some("grid") => landscape(&plan::WORLD)
+            .and_then(|samples| write(&data.join("demo_grid.bin"), &Demo::pack_grid(samples[..].try_into()?))),
         Some("errors") => {
             errors::table().map_err(Into::into).and_then(|table| write(&data.join("demo_errors.bin"), &table))
         }
-        Some("island") => landscape(&plan::ISLAND, &data.join("island.png")),
+        Some("island") => landscape(&plan::ISLAND)
+            .and_then(|samples| write(&data.join("island.png"), &png(&samples, plan::ISLAND.side as u32)?)),
         _ => Err("say what to make: grid, errors or island".into()),
     };
     made.map_or_else(
@@ -43,8 +46,8 @@ fn main() -> ExitCode {
     )
 }
 
-/// Erodes a plan and saves it as a 16-bit PNG.
-fn landscape(plan: &Plan, path: &Path) -> Result<()> {
+/// Erodes a plan into rows of heights, in its steps.
+fn landscape(plan: &Plan) -> Result<Vec<u16>> {
     let (mut heights, catchments) = erode::erode(plan);
     sediment::build_fans(&mut heights, &catchments, plan);
     let shore = Grid::from_fn(heights.side, heights.spacing_m, plan.shore_distance_m);
@@ -57,7 +60,7 @@ fn landscape(plan: &Plan, path: &Path) -> Result<()> {
         let inland = |from_m, to_m| noise::smoothstep(from_m, to_m, shore.values[cell]);
         heights.values[cell] * inland(-60.0, 0.0) + plan.depth_m * inland(-500.0, 0.0)
     });
-    write(path, &png(&quantise::quantise(&heights, &shore, plan.step_m)?, plan.side as u32)?)
+    Ok(quantise::quantise(&heights, &shore, plan.step_m)?)
 }
 
 /// Bends ridges and gullies a little, so that none runs straight along the grid. The map's edges stay where they are.

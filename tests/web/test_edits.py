@@ -32,7 +32,7 @@ class Edits(SiteCase):
 
         page.once("dialog", stay)
         if closes:
-            page.close(run_before_unload=True)
+            page.context.new_cdp_session(page).send("Page.close")
         else:
             page.evaluate("setTimeout(() => location.reload())")
         self.wait_until(page, lambda: asked == ["beforeunload"])

@@ -102,7 +102,7 @@ class Drawing(SiteCase):
 
     def test_a_copy_of_the_address_gives_the_same_picture_and_so_does_a_new_context(self) -> None:
         self.bake("cone.hzt", 301)
-        view = "terrain=cone.hzt&camera=300,5000,300,135,-20&shading=flat&layers=terrain"
+        view = "terrain=cone.hzt&camera=300,5000,300,135,-20&layers=terrain"
         page = self.open(WEBGL2, f"ref=x&no-hud=1&still=true&outline-hidden=0&target-fps=0&{view}")
         before = self.picture(page, "link-before")
         page.keyboard.down(",")

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 
 from playwright.sync_api import Page, expect
-from site_case import PLAIN, WEBGL2, Handler, SiteCase
+from site_case import STEADY, WEBGL2, Handler, SiteCase
 
 
 class Server(SiteCase):
@@ -69,7 +69,7 @@ class Server(SiteCase):
     def test_the_page_waits_for_a_busy_server_and_notices_a_new_version(self) -> None:
         self.bake("cone.hzt", 1101)
         Handler.fault = lambda request: request.answer(503)
-        page = self.open(WEBGL2, f"{PLAIN}&terrain=cone.hzt&camera=500,20000,500,135,-30")
+        page = self.open(WEBGL2, f"{STEADY}&terrain=cone.hzt&camera=500,20000,500,135,-30&shading=flat&pixel-error=2")
         self.shows(page, "#statuses", "cone.hzt: the server answered 503; trying again")
         self.wait_until(page, lambda: sum(".hzt" in line for line in Handler.requests) >= 5)
         Handler.fault = None

@@ -1,9 +1,8 @@
 //! The eroded grid that ships with the library, and the lie of the land at each of its nodes.
 
-use image::ImageFormat;
-
 use super::SPACING_M;
 use crate::error::{Error, Result};
+use crate::sources::codec::{self, Effort};
 
 /// Nodes along one side.
 pub(super) const SIDE: usize = 1025;
@@ -30,13 +29,16 @@ pub(super) struct Coarse {
 
 impl Coarse {
     pub(super) fn load() -> Result<Self> {
-        let damaged = |cause: &dyn std::fmt::Display| Error::Source(format!("the demo's grid is damaged: {cause}"));
-        let png = include_bytes!("../../../data/demo_grid.png");
-        let image = image::load_from_memory_with_format(png, ImageFormat::Png).map_err(|cause| damaged(&cause))?;
-        if [image.width(), image.height()] != [SIDE as u32; 2] {
-            return Err(damaged(&"it has the wrong size"));
-        }
-        Ok(Self { units: image.into_luma16().into_raw() })
+        let units = codec::decode(&mut &include_bytes!("../../../data/demo_grid.bin")[..], SIDE, SIDE);
+        let units = units.ok_or_else(|| Error::Source("the demo's grid is damaged".into()))?;
+        Ok(Self { units: units.into_iter().map(|unit| unit as u16).collect() })
+    }
+
+    /// What [`Self::load`] reads. It takes under three quarters of a PNG's room, which counts in the page's download.
+    pub(super) fn pack(units: &[u16]) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        codec::encode(&units.iter().map(|&unit| unit.into()).collect::<Vec<_>>(), SIDE, Effort::Normal, &mut bytes);
+        bytes
     }
 
     /// A node's height in steps. Past the map's edge the index is clamped.

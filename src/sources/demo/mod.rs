@@ -35,6 +35,12 @@ pub struct Demo {
 }
 
 impl Demo {
+    /// For the example that makes the eroded grid.
+    #[doc(hidden)]
+    pub fn pack_grid(units: &[u16; coarse::SIDE * coarse::SIDE]) -> Vec<u8> {
+        Coarse::pack(units)
+    }
+
     /// Unpacks the eroded grid that is built into the library.
     pub fn new() -> Result<Self> {
         let coarse = Coarse::load()?;

@@ -63,7 +63,7 @@ fn jpeg(tables: &[u8], is_ycbcr: bool, packed: &[u8], shape: Shape) -> Outcome<V
     };
     ensure!(photo::jpeg_is_whole(&whole), "{}", Fault::CUT_OFF);
     let options = DecoderOptions::default().set_max_width(usize::MAX).set_max_height(usize::MAX);
-    let mut decoder = JpegDecoder::new_with_options(ZCursor::new(&whole), options);
+    let mut decoder = JpegDecoder::new_with_options(ZCursor::new(whole.as_slice()), options);
     let damaged = |error| fault!("{error}");
     decoder.decode_headers().map_err(damaged)?;
     let (width, height) = decoder.dimensions().unwrap_or_default();
