@@ -171,7 +171,7 @@ class SiteCase(unittest.TestCase):
         """The element is whole, and clear of the buttons."""
         for width, height in SIZES:
             page.set_viewport_size({"width": width, "height": height})
-            self.settle(page)
+            page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
             page.screenshot(path=SCREENSHOTS / f"{name}-{width}x{height}.png")
             box, bar = page.locator(selector).bounding_box(), page.locator("#bar").bounding_box()
             assert box and bar
