@@ -66,9 +66,10 @@ impl Source {
         ensure!(band == "1", "it takes band {band:?} of a file, and only band 1 is read; {CONVERT}");
 
         let name = source_name(vrt, node).ok_or_else(|| fault!("a source in it names no file"))?;
-        let is_virtual = name.to_string_lossy().contains("/vsi");
-        ensure!(!is_virtual || find(vrt, &name).is_some(), "it lists a file in an archive or on the web; {CONVERT}");
-        let input = find(vrt, &name).ok_or_else(|| fault!("it lists {}, which is not there", name.maybe_quote()))?;
+        let input = find(vrt, &name).ok_or_else(|| match name.to_string_lossy().contains("/vsi") {
+            true => fault!("it lists a file in an archive or on the web; {CONVERT}"),
+            false => fault!("it lists {}, which is not there", name.maybe_quote()),
+        })?;
         ensure!(extension(&name) != "vrt", "it lists another .vrt; {CONVERT}");
         let linear = Linear::stated(child_number(node, "ScaleRatio")?, child_number(node, "ScaleOffset")?)?;
         Ok(Self {

@@ -57,14 +57,13 @@ impl Node {
     }
 
     fn system(&self) -> System {
-        let known = |system: &System| system.kind != Kind::Unknown;
-        let coded = self.epsg().map(|code| Crs::from_epsg(code).system).filter(known);
         if self.is(GEOGRAPHIC) {
             let system = self.datum().map_or(System::DEGREES, |datum| System::degrees_on(&datum));
             return system.with_unit(self.unit().map_or(1.0, |unit| unit / DEGREE));
         }
+        let coded = self.epsg().map(|code| Crs::from_epsg(code).system).filter(|system| system.kind == Kind::Plane);
         let method = self.find(&["PROJECTION", "METHOD"]).map(|method| method.text(0));
-        let system = match (coded.filter(|system| !system.is_geographic()), method) {
+        let system = match (coded, method) {
             (Some(coded), _) => coded,
             _ if self.is(LOCAL) => System::plane(1.0),
             (_, method) if [self.text(0), method.unwrap_or_default()].into_iter().any(Crs::names_web_mercator) => {

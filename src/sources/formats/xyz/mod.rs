@@ -71,14 +71,14 @@ fn open_without(input: &Input, flat: Option<usize>) -> Outcome<Raster> {
     if lowest >= highest && flat.is_none() && columns.has_other_height() {
         return open_without(input, Some(columns.fields[2]));
     }
-    // A column that numbers the points gives each a line of the grid to itself.
-    let shares_lines = (xs.len().max(ys.len()) as u64) < points;
+    // On a grid, coordinates repeat. If X or Y never does, that column only numbers the points.
+    let coordinates_repeat = (xs.len().max(ys.len()) as u64) < points;
     let grid = axis(xs).and_then(|across| {
         let down = axis(ys)?;
         // Scattered points with rounded coordinates lie on a grid too: a very fine and very empty one.
         // So may the first two columns of a plain table of heights.
         let most_cells = points * if columns.are_named() || fields <= 3 { 100 } else { 2 };
-        ensure!(shares_lines && across.2.saturating_mul(down.2) <= most_cells, "{NOT_A_GRID}");
+        ensure!(coordinates_repeat && across.2.saturating_mul(down.2) <= most_cells, "{NOT_A_GRID}");
         Ok((across, down))
     });
     let ((west, dx, width), (south, dy, height)) = match grid {
