@@ -8,6 +8,7 @@ use glam::{IVec2, IVec3, Vec3Swizzles};
 use super::block::{Block, Packed, cell_index};
 use super::ground::Ground;
 use super::lattice::{CHUNK, Span, at_level, chunk_of, plan};
+use crate::error::{Error, Result};
 
 /// What a cell is, once the terrain is taken into account.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -140,4 +141,19 @@ impl Blocks {
             _ => Cell::Shaft,
         }
     }
+}
+
+/// Fails unless all of a box can be dug.
+pub(super) fn check_digging(blocks: &Blocks, span: Span) -> Result<()> {
+    let mut bottom = plan(span.first.xz(), span.end().xz()).map(|at| at_level(at, span.first.y));
+    let Some(at) = bottom.find(|&at| !blocks.can_dig(at)) else { return Ok(()) };
+    let (layout, lattice) = (&blocks.ground.layout, &blocks.ground.lattice);
+    let metres = |at: IVec3| lattice.grid_from_blocks(at) * layout.scale() + glam::DVec3::Y * layout.height_offset;
+    let (point, floor) = (metres(at), metres(at.with_y(blocks.ground.deepest)).y);
+    let cause = if point.y < floor {
+        format!("{:.0} m is under the terrain's solid, which ends at {floor:.0} m", point.y)
+    } else {
+        "it is too near the map's edge or a hole".into()
+    };
+    Err(Error::Invalid(format!("cannot dig a model in at X {:.0}, Z {:.0}: {cause}", point.x, point.z)))
 }

@@ -6,8 +6,8 @@
 use glam::{DVec2, DVec3, IVec2, IVec3, Vec3Swizzles};
 
 use crate::geometry::grid_eye::GridEye;
+use crate::terrain::grid_camera::Sight;
 use crate::terrain::layout::Layout;
-use crate::terrain::snapshot::Sight;
 
 /// Blocks along a chunk's side.
 pub(crate) const CHUNK: i32 = 16;

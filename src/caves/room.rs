@@ -7,8 +7,8 @@ use super::chunk::CEILING_SIDE;
 use super::ground::MAX_LEVEL;
 use super::lattice::{CHUNK, Span, at_level, plan};
 use super::volume::Volume;
+use crate::terrain::grid_camera::Sight;
 use crate::terrain::hollow::{Hollow, Outline, Room};
-use crate::terrain::snapshot::Sight;
 
 /// How many blocks round the eye are looked at one by one.
 const RADIUS: i32 = 3;

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{IVec2, IVec3, Vec3Swizzles};
+use glam::IVec2;
 
 use super::block::Block;
 use super::blocks::Blocks;
@@ -11,7 +11,7 @@ use super::lattice::{CHUNK, Span, at_level, chunk_of, plan};
 use super::volume::Volume;
 use super::vox::Stamp;
 use super::{demo, tunnels};
-use crate::error::{Error, Result, require};
+use crate::error::{Result, require};
 use crate::terrain::draft::Edited;
 use crate::terrain::job::Job;
 use crate::terrain::source::TileMaker;
@@ -65,21 +65,6 @@ impl Part {
         }
         Ok(())
     }
-}
-
-/// Fails unless all of a box can be dug.
-pub(super) fn check_digging(blocks: &Blocks, span: Span) -> Result<()> {
-    let mut bottom = plan(span.first.xz(), span.end().xz()).map(|at| at_level(at, span.first.y));
-    let Some(at) = bottom.find(|&at| !blocks.can_dig(at)) else { return Ok(()) };
-    let (layout, lattice) = (&blocks.ground.layout, &blocks.ground.lattice);
-    let metres = |at: IVec3| lattice.grid_from_blocks(at) * layout.scale() + glam::DVec3::Y * layout.height_offset;
-    let (point, floor) = (metres(at), metres(at.with_y(blocks.ground.deepest)).y);
-    let cause = if point.y < floor {
-        format!("{:.0} m is under the terrain's solid, which ends at {floor:.0} m", point.y)
-    } else {
-        "it is too near the map's edge or a hole".into()
-    };
-    Err(Error::Invalid(format!("cannot dig a model in at X {:.0}, Z {:.0}: {cause}", point.x, point.z)))
 }
 
 pub(super) fn union(areas: impl Iterator<Item = [IVec2; 2]>) -> [IVec2; 2] {

@@ -12,7 +12,8 @@ use super::lanes::bits;
 use super::wedge::{Block, OVERHANG, Reach, SIDE, STRIP, Wedge};
 use crate::geometry::aabb::Aabb;
 use crate::terrain::clusters::{GROUPS, LANES};
-use crate::terrain::snapshot::{SelectedTile, Sight};
+use crate::terrain::grid_camera::Sight;
+use crate::terrain::snapshot::SelectedTile;
 
 /// Columns in a vector.
 const RUN: usize = 8;

@@ -8,7 +8,8 @@ use glam::{UVec2, Vec3, Vec4};
 use crate::geometry::aabb::Aabb;
 use crate::terrain::clusters::{GroupSummary, LANES};
 use crate::terrain::constants::{CLUSTER_QUADS, CLUSTERS_PER_GROUP, GROUP_CLUSTERS, TILE_GROUPS};
-use crate::terrain::snapshot::{ClusterId, SelectedTile, Sight};
+use crate::terrain::grid_camera::Sight;
+use crate::terrain::snapshot::{ClusterId, SelectedTile};
 use crate::terrain::stitch::Side;
 
 pub(super) const GROUP_QUADS: u32 = GROUP_CLUSTERS * CLUSTER_QUADS;

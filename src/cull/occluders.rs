@@ -11,7 +11,8 @@ use super::depth_buffer::DepthBuffer;
 use super::lanes::{Boxes, GroupRef};
 use crate::geometry::aabb::Aabb;
 use crate::terrain::constants::{CLUSTER_QUADS, GROUP_CLUSTERS, TILE_GROUPS};
-use crate::terrain::snapshot::{Sight, Snapshot};
+use crate::terrain::grid_camera::Sight;
+use crate::terrain::snapshot::Snapshot;
 
 /// A box narrower than this many pixels of the buffer covers too few of them to pay for itself.
 const MIN_PIXELS: f32 = 3.0;

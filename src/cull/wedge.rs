@@ -11,7 +11,8 @@ use crate::geometry::aabb::Aabb;
 use crate::geometry::projection::SNAP_PIXELS;
 use crate::terrain::clusters::LANES;
 use crate::terrain::constants::{CLUSTER_QUADS, GROUP_CLUSTERS, TILE_CLUSTERS, TILE_GROUPS, TILE_QUADS};
-use crate::terrain::snapshot::{SelectedTile, Sight};
+use crate::terrain::grid_camera::Sight;
+use crate::terrain::snapshot::SelectedTile;
 
 /// Columns past each side of a wedge, so that curtains cover its first and last ones completely.
 pub(super) const OVERHANG: f32 = 2.0;

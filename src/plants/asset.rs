@@ -1,29 +1,16 @@
 //! A model as a host names it, and as a kind uses it: with its impostor, its bounds and the distances of its levels.
 
-use std::f32::consts::SQRT_2;
 use std::path::Path;
 use std::str::FromStr;
 use std::sync::{Arc, OnceLock};
 
 use os_display::Quotable;
 
-use super::kind::PlantKind;
 use super::model::{Impostor, Model, Species};
 use crate::error::{Error, Result};
 
-/// Levels of detail: two meshes, then the impostor.
-pub(crate) const LEVELS: u32 = 3;
-pub(crate) const IMPOSTOR: u32 = LEVELS - 1;
-/// One level dissolves into the next within this share of their distance, either way.
-pub(crate) const FADE: f32 = 0.07;
-/// The share of a kind's mesh range in which the finer of two meshes is drawn.
-const FINE_SHARE: f32 = 0.36;
-/// A mesh of so few triangles costs no more than its impostor would.
-const FEW_TRIANGLES: usize = 16;
 /// No tree is taller, in metres.
 const TALLEST: f32 = 120.0;
-/// Farther than any plant is drawn, in metres.
-const NEVER: f32 = 1e9;
 
 const NAMES: [&str; Species::ALL.len()] =
     ["spruce", "pine", "larch", "beech", "bush", "boulder", "stone", "grass", "flowers"];
@@ -81,6 +68,16 @@ impl FromStr for PlantModel {
     }
 }
 
+impl PlantModel {
+    pub(super) fn meshes(&self) -> Arc<Model> {
+        self.parts.model.get_or_init(|| Arc::new(Model::generate(self.species))).clone()
+    }
+
+    pub(super) fn impostor(&self) -> Arc<Impostor> {
+        self.parts.impostor.get_or_init(|| Arc::new(self.meshes().bake_impostor())).clone()
+    }
+}
+
 impl PartialEq for PlantModel {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.parts, &other.parts)
@@ -88,61 +85,3 @@ impl PartialEq for PlantModel {
 }
 
 opaque_debug!(PlantModel);
-
-/// A model of one kind, ready to scatter and draw. Sizes are in metres, at a scale of one.
-#[derive(Clone)]
-pub(crate) struct Shape {
-    pub model: Arc<Model>,
-    pub impostor: Option<Arc<Impostor>>,
-    /// With `low` and `high`, the box that holds every level at any yaw, in any wind, and the point where it stands.
-    pub radius: f32,
-    pub low: f32,
-    pub high: f32,
-    /// The distance at which each level gives way to the next. One that ends where it starts is never drawn.
-    pub ends: [f32; LEVELS as usize],
-    /// The kind's.
-    pub range: f32,
-    pub casts_shadow: bool,
-}
-
-impl Shape {
-    /// Grows the model and bakes its impostor, unless that has been done. It is work for the job queue.
-    pub fn new(source: &PlantModel, kind: &PlantKind) -> Self {
-        let model = source.parts.model.get_or_init(|| Arc::new(Model::generate(source.species))).clone();
-        let is_costly = model.meshes.last().is_some_and(|mesh| mesh.indices.len() > 3 * FEW_TRIANGLES);
-        let is_swapped = is_costly && kind.range > kind.mesh_range;
-        let impostor = (is_swapped || kind.casts_shadow)
-            .then(|| source.parts.impostor.get_or_init(|| Arc::new(model.bake_impostor())).clone());
-        let coarse = if is_swapped { kind.mesh_range as f32 } else { NEVER };
-        let fine = if model.meshes.len() > 1 { FINE_SHARE * kind.mesh_range as f32 } else { coarse };
-        Self {
-            // An impostor turns to the eye, and its corners then reach farthest.
-            radius: model.radius * if impostor.is_some() { SQRT_2 } else { 1.0 } + model.sway,
-            low: model.low.min(0.0),
-            high: model.high.max(0.0),
-            ends: [fine, coarse, NEVER],
-            range: kind.range as f32,
-            casts_shadow: kind.casts_shadow,
-            model,
-            impostor,
-        }
-    }
-
-    /// The distances at which a level takes over and gives way.
-    pub fn span(&self, level: u32) -> [f32; 2] {
-        [level.checked_sub(1).map_or(0.0, |finer| self.ends[finer as usize]), self.ends[level as usize]]
-    }
-
-    /// The distances between which a level is listed. The vertex shader decides what it draws; this is a little wider,
-    /// so that no rounding on a CPU or a GPU can leave out what it would have drawn.
-    pub fn listed(&self, level: u32) -> [f32; 2] {
-        let [start, end] = self.span(level);
-        if start < end {
-            [start * (1.0 - FADE) * 0.999 - 0.01, end * (1.0 + FADE) * 1.001 + 0.01]
-        } else {
-            [NEVER, -1.0]
-        }
-    }
-}
-
-opaque_debug!(Shape);

@@ -10,9 +10,9 @@ use glam::{DVec2, IVec2};
 use super::kind::{PlantKind, Spread};
 use crate::geometry::rect::Rect;
 use crate::terrain::constants::TILE_QUADS;
+use crate::terrain::grid_camera::Sight;
 use crate::terrain::layout::Layout;
 use crate::terrain::patch::Window;
-use crate::terrain::snapshot::Sight;
 
 /// About so many candidates to a cell.
 const CANDIDATES: f64 = 900.0;

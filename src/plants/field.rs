@@ -11,8 +11,8 @@ use super::plot::Plot;
 use super::scatter::{Order, Sower};
 use crate::error::Result;
 use crate::surface::placement::Placement;
+use crate::terrain::grid_camera::Sight;
 use crate::terrain::job::Job;
-use crate::terrain::snapshot::Sight;
 use crate::terrain::stream::Terrain;
 
 /// Jobs on the queue at once, and cells to a job. Few enough that tiles do not wait long behind them.

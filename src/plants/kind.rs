@@ -4,6 +4,7 @@ use std::f64::consts::PI;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::positions::SCALES;
 use super::{PlantModel, PlantPosition};
 use crate::error::{Error, Result, require};
 use crate::surface::images::{ImageBounds, MapFrame, Splat, SplatFile};
@@ -14,8 +15,6 @@ use crate::surface::rules::Band;
 pub(crate) const MAX_MODELS: u32 = 64;
 /// Plants that may be in range of one eye, if all ground suited every kind.
 const MAX_IN_RANGE: f64 = 5e6;
-/// The least and greatest scale that a plant's bits hold.
-pub(crate) const SCALES: [f64; 2] = [0.07, 15.0];
 
 /// One kind of plant or rock: its models, where it stands, and how far it is drawn.
 #[derive(Debug, Clone, PartialEq)]

@@ -15,10 +15,12 @@ pub(crate) mod plot;
 mod positions;
 mod scatter;
 pub(crate) mod seat;
+mod shape;
 pub(crate) mod stand;
 #[cfg(test)]
 pub(crate) mod tests;
 
 pub use asset::PlantModel;
-pub(crate) use asset::{FADE, IMPOSTOR, LEVELS, Shape};
 pub use positions::PlantPosition;
+pub(crate) use positions::SCALES;
+pub(crate) use shape::{FADE, IMPOSTOR, LEVELS, Shape};

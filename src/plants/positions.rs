@@ -2,11 +2,13 @@
 
 use std::path::Path;
 
-use super::kind::SCALES;
 use crate::error::{Result, require};
 use crate::sources::fault::{InFile, Outcome, ensure, fault};
 use crate::sources::input::Input;
 use crate::sources::table::{MAX_TITLE_LINES, Separator, Table, Title, Unit};
+
+/// The least and greatest scale that a plant's bits hold.
+pub(crate) const SCALES: [f64; 2] = [0.07, 15.0];
 
 const MAX_BYTES: u64 = 512 << 20;
 

@@ -7,8 +7,9 @@ use glam::{DVec2, IVec2, UVec2, Vec2};
 
 use super::Shape;
 use super::cells::{CellKey, Layer};
-use super::kind::{Habitat, PlantKind, SCALES, Spread};
+use super::kind::{Habitat, PlantKind, Spread};
 use super::plot::{Plot, Seed, Traits};
+use super::positions::SCALES;
 use crate::surface::placement::{Placement, Weights};
 use crate::surface::rules::Band;
 use crate::terrain::constants::TILE_QUADS;

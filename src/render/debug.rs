@@ -10,7 +10,8 @@ use super::settings::DebugView;
 use crate::cull::census::culled_boxes;
 use crate::cull::depth_buffer::DepthBuffer;
 use crate::geometry::aabb::Aabb;
-use crate::terrain::snapshot::{ClusterId, Sight, Snapshot};
+use crate::terrain::grid_camera::Sight;
+use crate::terrain::snapshot::{ClusterId, Snapshot};
 
 pub(super) const OVERLAY_CLUSTERS: u32 = 1;
 pub(super) const OVERLAY_WIREFRAME: u32 = 2;

@@ -8,7 +8,7 @@ use wgpu::BufferUsages;
 use super::gpu::{Bound, BoundKernel, Gpu, Kernel};
 use super::shaders::Module;
 use super::uniforms::shared;
-use crate::terrain::snapshot::Sight;
+use crate::terrain::grid_camera::Sight;
 
 /// Dispatches for a side of 65,536 pixels. The first makes one level, and each of the others two.
 pub(super) const MAX_PYRAMID_STEPS: u32 = 8;

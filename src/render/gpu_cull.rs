@@ -15,7 +15,8 @@ use super::shaders::Module;
 use super::uniforms::{Eye, shared};
 use crate::geometry::frustum::Frustum;
 use crate::terrain::constants::{CLUSTERS_PER_TILE, MAX_SLOTS};
-use crate::terrain::snapshot::{ClusterId, Sight, Snapshot};
+use crate::terrain::grid_camera::Sight;
+use crate::terrain::snapshot::{ClusterId, Snapshot};
 
 pub(super) const CULL_GROUP: u32 = 64;
 /// The pyramid is built a second time if the first phase drew fewer than this many clusters for each of the second's.

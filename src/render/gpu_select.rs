@@ -12,12 +12,13 @@ use super::readback::Readback;
 use super::shaders::Module;
 use super::tile_table::TABLE_WIDTH;
 use super::uniforms::shared;
-use crate::terrain::cache::{Children, Slot};
+use crate::terrain::cache::Children;
 use crate::terrain::constants::{MAX_ROOTS, TILE_QUADS};
+use crate::terrain::grid_camera::Sight;
 use crate::terrain::layout::Layout;
 use crate::terrain::lod::LodRule;
 use crate::terrain::selection;
-use crate::terrain::snapshot::Sight;
+use crate::terrain::slot::Slot;
 use crate::terrain::stream::Terrain;
 
 pub(super) const SELECT_GROUP: u32 = MAX_ROOTS * MAX_ROOTS;

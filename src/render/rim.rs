@@ -3,9 +3,9 @@
 use glam::{IVec3, Vec3};
 
 use super::gpu::Gpu;
-use crate::terrain::cache::Slot;
+use crate::terrain::grid_camera::Sight;
 use crate::terrain::rim::RimVertex;
-use crate::terrain::snapshot::Sight;
+use crate::terrain::slot::Slot;
 use crate::terrain::stitch::Side;
 use crate::terrain::tile::Tile;
 

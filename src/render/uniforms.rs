@@ -4,8 +4,8 @@ use glam::{IVec3, Mat4, UVec2, Vec2, Vec3};
 
 use super::debug::overlay;
 use super::settings::Settings;
+use crate::terrain::grid_camera::Sight;
 use crate::terrain::layout::Layout;
-use crate::terrain::snapshot::Sight;
 
 /// A struct that a shader declares too, under the same name. A test compares their offsets.
 #[cfg(test)]

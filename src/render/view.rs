@@ -24,8 +24,8 @@ use super::uniforms::Frame;
 use crate::cull::culler::Culler;
 use crate::cull::plants::{PlantCull, PlantCuller, PlantStats};
 use crate::cull::worker::Worker;
+use crate::terrain::grid_camera::Sight;
 use crate::terrain::selection::{Query, Selection};
-use crate::terrain::snapshot::Sight;
 use crate::terrain::stream::Terrain;
 
 /// The state of one camera: its selection, its lists and its depth pyramid.

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::SceneFile;
+use super::file::SceneFile;
 use super::rule::{self, metres};
 use super::settings::{Head, Settings, numbers, share};
 use super::text::SceneText;

@@ -4,6 +4,7 @@
 //! [`Settings`], so that both spellings go through one piece of code.
 
 mod blocks;
+mod file;
 mod look;
 mod plants;
 mod read;
@@ -11,18 +12,17 @@ mod rule;
 mod settings;
 mod text;
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use toml::{Spanned, Value};
 
 pub use self::blocks::VoxFile;
+use self::file::SceneFile;
 pub use self::look::LookOptions;
 pub use self::plants::PlantOptions;
-use self::read::ReadTable;
-use self::settings::{Entry, Settings};
-use self::text::{OneOrMore, SceneText};
+use self::settings::Settings;
+use self::text::SceneText;
 use crate::error::{Result, require};
 use crate::sources::fault::{InFile, Outcome, ensure};
 use crate::sources::formats::small_text;
@@ -73,25 +73,6 @@ pub struct Scene {
 #[derive(Deserialize)]
 struct Versioned {
     version: Option<i64>,
-}
-
-#[derive(Deserialize, Default)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-struct SceneFile {
-    version: Option<i64>,
-    inputs: OneOrMore<PathBuf>,
-    camera: Option<String>,
-    read: ReadTable,
-    time: Option<Spanned<Value>>,
-    haze: Option<Spanned<Value>>,
-    clouds: Option<Spanned<Value>>,
-    water_level: Option<Spanned<Value>>,
-    materials: BTreeMap<Spanned<String>, Spanned<Entry>>,
-    rules: Option<Vec<Spanned<Entry>>>,
-    splats: Vec<Spanned<Entry>>,
-    blocks: Vec<Spanned<Entry>>,
-    drape: Option<Spanned<Entry>>,
-    plants: Option<Vec<Spanned<Entry>>>,
 }
 
 impl Scene {

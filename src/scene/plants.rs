@@ -9,9 +9,9 @@ use super::look::placement;
 use super::rule::{band, degrees, metres, within};
 use super::settings::{Head, Settings, number, numbers, share};
 use crate::error::{Error, Result, require};
-use crate::plants::kind::{DensityMap, Habitat, PlantKind, SCALES, Spread};
+use crate::plants::kind::{DensityMap, Habitat, PlantKind, Spread};
 use crate::plants::model::Model;
-use crate::plants::{PlantModel, PlantPosition};
+use crate::plants::{PlantModel, PlantPosition, SCALES};
 use crate::surface::images::{ImageBounds, MapFrame};
 use crate::surface::material::Material;
 

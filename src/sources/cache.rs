@@ -1,19 +1,18 @@
 //! Baked copies of inputs that are too large for memory, in the user's cache folder.
 
-use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
-use std::thread;
+use std::{fs, thread};
 
 use os_display::Quotable;
 use rayon::ThreadPoolBuilder;
 
+use super::atomic_file::write_whole;
 use super::fault::InFile;
 use super::formats::sidecars;
 use super::import::Import;
 use super::input::{Input, Opened};
 use super::options::ReadOptions;
-use super::output::write_whole;
 use super::progress::Report;
 use crate::error::{Error, Result};
 

@@ -8,15 +8,15 @@ use std::sync::{Mutex, Once, PoisonError};
 
 use glam::{UVec2, uvec2};
 
+use super::atomic_file::write_whole;
 use super::cache;
 use super::fault::{InFile, Outcome, ensure};
 use super::footprint::Footprint;
 use super::formats::{self, Linear, Raster};
 use super::hzt::{Description, Reader, Record};
 use super::import::{Import, files_of, likeliest_tiles};
-use super::input::{Folder, Input, Opened};
+use super::input::{Folder, Input, Opened, extension};
 use super::options::{ReadOptions, SampleKind};
-use super::output::write_whole;
 use super::pyramid::Scratch;
 use crate::error::{Error, Result, printable, require};
 use crate::terrain::constants::TILE_QUADS;
@@ -172,7 +172,7 @@ impl Heightmap {
         let folder: Folder = files.into_iter().map(|(name, bytes)| (name, bytes.into())).collect();
         let mut names: Vec<_> = folder.iter().map(|(name, _)| name.clone()).collect();
         // A .vrt that comes with other files says how to lay them.
-        let is_vrt = |name: &PathBuf| formats::extension(name) == "vrt";
+        let is_vrt = |name: &PathBuf| extension(name) == "vrt";
         if names.iter().any(is_vrt) {
             names.retain(is_vrt);
         }
@@ -278,5 +278,5 @@ impl fmt::Debug for Heightmap {
 }
 
 fn only_baked<'a>(paths: &[&'a Path]) -> Option<&'a Path> {
-    paths.first().copied().filter(|path| paths.len() == 1 && formats::extension(path) == "hzt")
+    paths.first().copied().filter(|path| paths.len() == 1 && extension(path) == "hzt")
 }

@@ -75,3 +75,8 @@ impl Input {
 pub(crate) fn as_argument(path: &Path) -> PathBuf {
     Path::new(if path.as_os_str().as_encoded_bytes().starts_with(b"-") { "." } else { "" }).join(path)
 }
+
+/// In lower case.
+pub(crate) fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
+}

@@ -3,6 +3,7 @@
 //! Every elevation file takes one road. `formats` reads it, `import` places it and turns its samples into height
 //! steps, `pyramid` fills its voids and cuts it into tiles, and `hzt` stores those, in memory or in a file.
 
+mod atomic_file;
 mod cache;
 mod codec;
 pub(crate) mod crs;

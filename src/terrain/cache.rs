@@ -6,17 +6,8 @@ use std::sync::Arc;
 
 use super::draft::Draft;
 use super::layout::TileKey;
+use super::slot::Slot;
 use super::tile::Tile;
-
-/// A place in the cache.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Slot(pub u32);
-
-impl Slot {
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
 
 /// One entry per quadrant; `None` where it is off the map.
 pub(crate) type Family<T> = [Option<T>; 4];

@@ -6,11 +6,10 @@
 
 use glam::{IVec3, UVec2, Vec3};
 
-use super::cache::Slot;
 use super::clusters::{LANES, cluster_position};
-use super::constants::CLUSTER_QUADS;
-use super::constants::GROUP_CLUSTERS;
-use super::snapshot::Sight;
+use super::constants::{CLUSTER_QUADS, GROUP_CLUSTERS};
+use super::grid_camera::Sight;
+use super::slot::Slot;
 use super::split::{Splitter, Verdict};
 use super::stitch::{Gaps, QUAD_TRIANGLES};
 use super::tile::Tile;

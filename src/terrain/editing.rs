@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use super::cache::Slot;
 use super::draft::Draft;
+use super::hollow::{Hollow, Hollows};
 use super::layout::Layout;
+use super::slot::Slot;
 use super::stream::Terrain;
 use super::stroke::{Edits, Stroke};
 use crate::error::Result;
@@ -86,5 +87,39 @@ impl Terrain {
     /// The layout without the room that edits have made, for whatever should not shift when they make more.
     pub(crate) fn unedited_layout(&self) -> Layout {
         Layout { height_range: self.source_layout.height_range, ..self.layout }
+    }
+}
+
+impl Terrain {
+    /// Replaces the volumes, of which there are at most [`MAX_HOLLOWS`](super::hollow::MAX_HOLLOWS).
+    pub(crate) fn set_hollows(&mut self, hollows: Vec<Arc<dyn Hollow>>) {
+        self.hollows = Hollows((!hollows.is_empty()).then(|| hollows.into()));
+        self.cache.changes += 1;
+        self.fit_hollows();
+    }
+
+    /// Gives every resident tile its pins and holes.
+    fn fit_hollows(&mut self) {
+        let layout = *self.layout();
+        for slot in self.cache.slots() {
+            let Some(node) = self.cache.get_mut(slot) else { continue };
+            node.pinned_by =
+                self.hollows.matching(Hollows::ALL, |outline| outline.pins.binary_search(&node.key).is_ok());
+            let holes = self
+                .hollows
+                .among(Hollows::ALL)
+                .filter_map(|(number, hollow)| hollow.outline().holes.get(&node.key).map(|quads| (number, quads)));
+            if !holes.clone().eq(node.tile.rim.ground.openings.iter().map(|(number, quads)| (*number, quads))) {
+                let openings = holes.map(|(number, quads)| (number, quads.clone())).collect();
+                node.tile = Arc::new(node.tile.with_openings(&layout, openings));
+            }
+        }
+    }
+
+    /// Whether a point is in the air of a cave or over its opening, as far as the caves are loaded. The ground does not
+    /// stop a camera there.
+    pub fn is_in_cave(&self, point: [f64; 3]) -> bool {
+        let point = self.grid_from_host(point);
+        self.hollows.among(Hollows::ALL).any(|(_, hollow)| hollow.is_dug(point))
     }
 }

@@ -10,11 +10,10 @@ use std::sync::Arc;
 
 use glam::{DVec2, DVec3, IVec3, UVec2, Vec3Swizzles};
 
+use super::grid_camera::Sight;
 use super::layout::{Layout, TileKey};
 use super::rim::QuadMask;
-use super::snapshot::Sight;
 use super::split::Splitter;
-use super::stream::Terrain;
 
 /// A terrain has at most this many volumes: a set of them is the bits of a `u64`.
 pub(crate) const MAX_HOLLOWS: usize = u64::BITS as usize;
@@ -70,7 +69,7 @@ impl Hollows {
         all.enumerate().filter(move |(number, _)| set >> number & 1 == 1)
     }
 
-    fn matching(&self, set: u64, holds: impl Fn(&Outline) -> bool) -> u64 {
+    pub(super) fn matching(&self, set: u64, holds: impl Fn(&Outline) -> bool) -> u64 {
         self.among(set).map(|(number, hollow)| u64::from(holds(hollow.outline())) << number).sum()
     }
 
@@ -122,39 +121,5 @@ impl Hollows {
     #[inline]
     pub fn roof(&self, open: u64, first: UVec2, last: UVec2) -> Option<i32> {
         self.among(open).filter_map(|(_, hollow)| hollow.roof(first, last)).max()
-    }
-}
-
-impl Terrain {
-    /// Replaces the volumes, of which there are at most [`MAX_HOLLOWS`].
-    pub(crate) fn set_hollows(&mut self, hollows: Vec<Arc<dyn Hollow>>) {
-        self.hollows = Hollows((!hollows.is_empty()).then(|| hollows.into()));
-        self.cache.changes += 1;
-        self.fit_hollows();
-    }
-
-    /// Gives every resident tile its pins and holes.
-    pub(super) fn fit_hollows(&mut self) {
-        let layout = *self.layout();
-        for slot in self.cache.slots() {
-            let Some(node) = self.cache.get_mut(slot) else { continue };
-            node.pinned_by =
-                self.hollows.matching(Hollows::ALL, |outline| outline.pins.binary_search(&node.key).is_ok());
-            let holes = self
-                .hollows
-                .among(Hollows::ALL)
-                .filter_map(|(number, hollow)| hollow.outline().holes.get(&node.key).map(|quads| (number, quads)));
-            if !holes.clone().eq(node.tile.rim.ground.openings.iter().map(|(number, quads)| (*number, quads))) {
-                let openings = holes.map(|(number, quads)| (number, quads.clone())).collect();
-                node.tile = Arc::new(node.tile.with_openings(&layout, openings));
-            }
-        }
-    }
-
-    /// Whether a point is in the air of a cave or over its opening, as far as the caves are loaded. The ground does not
-    /// stop a camera there.
-    pub fn is_in_cave(&self, point: [f64; 3]) -> bool {
-        let point = self.grid_from_host(point);
-        self.hollows.among(Hollows::ALL).any(|(_, hollow)| hollow.is_dug(point))
     }
 }

@@ -2,8 +2,8 @@
 
 use glam::UVec2;
 
-use super::cache::Slot;
 use super::layout::TileKey;
+use super::slot::Slot;
 
 #[derive(Debug, Default)]
 pub(crate) struct LodMap {

@@ -6,10 +6,11 @@
 
 use glam::{DVec2, DVec3, IVec2, UVec2, Vec3Swizzles};
 
-use super::cache::{Children, Slot};
+use super::cache::Children;
 use super::constants::{CLUSTER_QUADS, GROUP_CLUSTERS, MAX_ROOTS, TILE_GROUPS, TILE_QUADS};
 use super::layout::TileKey;
 use super::query::Answer;
+use super::slot::Slot;
 use super::stream::Terrain;
 use super::tile::Tile;
 

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use glam::UVec2;
 
-use super::cache::Slot;
 use super::constants::{CLUSTER_QUADS, TILE_QUADS};
 use super::layout::{Layout, TileKey};
+use super::slot::Slot;
 use super::stitch::{QUAD_TRIANGLES, Side};
 
 /// Some of a tile's quads: one bit per quad, one word per row.

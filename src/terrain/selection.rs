@@ -2,13 +2,14 @@
 
 use glam::{DVec2, DVec3, IVec3, UVec2};
 
-use super::cache::Slot;
 use super::clearance::clearance;
 use super::constants::TILE_QUADS;
+use super::grid_camera::Sight;
 use super::hollow::Hollows;
 use super::lod::{Lod, LodRule};
 use super::lod_map::LodMap;
-use super::snapshot::{SelectedTile, Sight, Snapshot, outwards};
+use super::slot::Slot;
+use super::snapshot::{SelectedTile, Snapshot, outwards};
 use super::split::{Splitter, Verdict};
 use super::stitch::Gaps;
 use super::stream::Terrain;

@@ -8,10 +8,11 @@ use std::cell::Cell;
 
 use glam::{IVec3, UVec2};
 
-use super::cache::{Cache, Children, Family, Node, Slot};
+use super::cache::{Cache, Children, Family, Node};
 use super::constants::MAX_GAP;
 use super::layout::{Layout, TileKey};
 use super::lod::LodRule;
+use super::slot::Slot;
 use super::stitch::Side;
 
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -6,11 +6,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use glam::DVec3;
 
-use super::cache::{Cache, Children, Family, Slot};
+use super::cache::{Cache, Children, Family};
 use super::constants::{MAX_ROOTS, MAX_SLOTS};
 use super::hollow::Hollows;
 use super::job::pause;
 use super::layout::{Layout, TileKey};
+use super::slot::Slot;
 use super::source::TileSource;
 use super::stroke::{ChangeLog, Edits};
 use super::tile::Tile;

@@ -176,7 +176,7 @@ pub struct DrawArgs {
 }
 
 impl DrawArgs {
-    pub fn settings(&self, cull: Cull) -> crate::Result<Settings> {
+    pub fn settings(&self, cull: Cull) -> crate::error::Result<Settings> {
         if self.select == SelectArg::Gpu && !matches!(cull, Cull::Auto | Cull::Gpu) {
             return Err(usage("--select gpu needs --cull gpu"));
         }

@@ -5,6 +5,7 @@ mod args;
 mod caves;
 #[cfg(not(target_family = "wasm"))]
 mod desktop;
+mod error;
 mod flight;
 #[cfg(target_family = "wasm")]
 mod web;
@@ -15,8 +16,6 @@ mod world;
 use desktop as platform;
 #[cfg(target_family = "wasm")]
 use web as platform;
-
-type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 fn main() -> impl std::process::Termination {
     platform::main()

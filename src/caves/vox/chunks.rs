@@ -4,7 +4,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::read::{MAX_NODES, Outcome, damaged};
+/// Nodes that a walk of the scene graph may pass, and how deep it may go.
+pub(super) const MAX_NODES: usize = 1 << 18;
+
+pub(super) type Outcome<T> = Result<T, String>;
+
+pub(super) fn damaged(what: &str) -> String {
+    format!("the file is damaged: {what}; save it again from MagicaVoxel")
+}
 
 const CUT_OFF: &str = "the file is cut off; copy or download it again";
 

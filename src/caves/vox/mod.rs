@@ -10,11 +10,11 @@ use std::sync::Arc;
 
 use glam::{IVec2, IVec3, Vec3Swizzles};
 
+use self::read::Voxels;
 use super::block::Block;
-use super::blocks::Blocks;
+use super::blocks::{Blocks, check_digging};
 use super::ground::{Ground, MAX_LEVEL};
 use super::lattice::{Span, at_level, plan};
-use super::site::check_digging;
 use crate::error::{Error, Result, require};
 
 const MAX_DUG: usize = 1 << 28;
@@ -24,14 +24,6 @@ const MAX_DUG: usize = 1 << 28;
 /// The file's Z is up and its Y is north. Hidden objects and layers are left out; materials count as opaque colours.
 #[derive(Debug, Clone)]
 pub struct VoxModel(Arc<Voxels>);
-
-#[derive(Debug, PartialEq)]
-struct Voxels {
-    /// Each from the corner of the box round them all, with its place in the palette.
-    cells: Vec<([u16; 3], u8)>,
-    size: IVec3,
-    palette: Vec<Block>,
-}
 
 impl VoxModel {
     /// Reads a file of up to 256 MiB, 2²⁵ voxels and 2,048 voxels a side.

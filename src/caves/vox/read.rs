@@ -4,22 +4,21 @@ use std::path::Path;
 
 use glam::{I64Vec3, IVec3};
 
-use super::Voxels;
-use super::chunks::{Attributes, Chunks, Model, Node};
+use super::chunks::{Attributes, Chunks, MAX_NODES, Model, Node, Outcome, damaged};
 use crate::caves::block::Block;
+
+#[derive(Debug, PartialEq)]
+pub(super) struct Voxels {
+    /// Each from the corner of the box round them all, with its place in the palette.
+    pub cells: Vec<([u16; 3], u8)>,
+    pub size: IVec3,
+    pub palette: Vec<Block>,
+}
 
 const MAX_BYTES: u64 = 256 << 20;
 const MAX_VOXELS: usize = 1 << 25;
 const MAX_SIDE: i64 = 2048;
-/// Nodes that a walk of the scene graph may pass, and how deep it may go.
-pub(super) const MAX_NODES: usize = 1 << 18;
 const MAX_DEPTH: usize = 256;
-
-pub(super) type Outcome<T> = Result<T, String>;
-
-pub(super) fn damaged(what: &str) -> String {
-    format!("the file is damaged: {what}; save it again from MagicaVoxel")
-}
 
 pub(super) fn open(path: &Path) -> Outcome<Voxels> {
     let explain = |error: std::io::Error| match error.kind() {

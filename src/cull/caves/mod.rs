@@ -9,7 +9,7 @@ use fearless_simd::{Level, dispatch, prelude::*};
 
 use self::occlude::Occluder;
 pub(crate) use self::occlude::reach_of_boxes;
-use self::search::{Search, Seen};
+use self::search::{Search, Seen, eye_block};
 use super::depth_buffer::DepthBuffer;
 use crate::caves::chunk::Chunk;
 use crate::caves::volume::{Cell, Volume};
@@ -73,11 +73,6 @@ pub(crate) struct CaveCuller {
 
 fn faces_in_view(snapshot: &Snapshot, eye: &GridEye, chunk: &Chunk) -> bool {
     chunk.faces > 0 && snapshot.sight.frustum.touches(&eye.aabb(chunk.bounds[0], chunk.bounds[1]))
-}
-
-/// The block that holds the eye.
-fn eye_block(eye: &GridEye) -> glam::IVec3 {
-    eye.whole + eye.fraction.floor().clamp(glam::Vec3::NEG_ONE, glam::Vec3::ONE).as_ivec3()
 }
 
 impl CaveCuller {

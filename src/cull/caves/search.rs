@@ -11,14 +11,13 @@
 
 use glam::IVec3;
 
-use super::eye_block;
 use crate::caves::chunk::Chunk;
 use crate::caves::lattice::{CHUNK, FACES, chunk_of};
 use crate::caves::links::SKY;
 use crate::caves::volume::Volume;
 use crate::geometry::aabb::Aabb;
 use crate::geometry::grid_eye::GridEye;
-use crate::terrain::snapshot::Sight;
+use crate::terrain::grid_camera::Sight;
 
 const ALL_FACES: u8 = (2 << SKY) - 1;
 /// What a step costs on top of its 1 when it goes down under the sea, and when it leaves a dark chunk.
@@ -166,4 +165,9 @@ impl Search {
             }
         }
     }
+}
+
+/// The block that holds the eye.
+pub(super) fn eye_block(eye: &GridEye) -> glam::IVec3 {
+    eye.whole + eye.fraction.floor().clamp(glam::Vec3::NEG_ONE, glam::Vec3::ONE).as_ivec3()
 }

@@ -6,7 +6,7 @@ use super::{PlantCull, PlantCuller};
 use crate::cull::culler::Cover;
 use crate::geometry::aabb::Aabb;
 use crate::geometry::projection::Viewport;
-use crate::terrain::snapshot::Sight;
+use crate::terrain::grid_camera::Sight;
 
 /// Whether the ray through any pixel's centre meets a box before the terrain.
 fn shows(aabb: &Aabb, viewport: &Viewport, depths: &[f32]) -> bool {

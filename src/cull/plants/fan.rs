@@ -18,7 +18,7 @@ use crate::plants::heights::{
     PAGE_SEGMENTS, REACH_SEGMENTS,
 };
 use crate::plants::plot::LANES;
-use crate::terrain::snapshot::Sight;
+use crate::terrain::grid_camera::Sight;
 
 /// No column is then wider than a segment.
 pub(crate) const FAN_COLUMNS: u32 = 2 * REACH_SEGMENTS;

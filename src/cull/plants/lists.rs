@@ -2,8 +2,8 @@
 
 use fearless_simd::{prelude::*, u32x16};
 
-use super::Live;
 use super::lanes::{distances, distances_squared};
+use super::live::Live;
 use crate::cull::lanes::bits;
 use crate::plants::LEVELS;
 use crate::plants::plot::{LANES, PLOT_PLANTS};

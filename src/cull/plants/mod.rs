@@ -5,6 +5,7 @@ pub(crate) mod census;
 pub(crate) mod fan;
 pub(crate) mod lanes;
 pub(crate) mod lists;
+mod live;
 mod pyramid;
 mod ray;
 #[cfg(test)]
@@ -18,6 +19,7 @@ use web_time::Instant;
 
 use self::fan::Fan;
 use self::lists::Lists;
+use self::live::Live;
 use super::culler::Cover;
 use super::depth_buffer::DepthBuffer;
 use crate::geometry::aabb::Aabb;
@@ -26,8 +28,8 @@ use crate::landscape::Landscape;
 use crate::plants::plot::LANES;
 use crate::plants::seat::Seated;
 use crate::plants::stand::Stand;
+use crate::terrain::grid_camera::Sight;
 use crate::terrain::selection::Selection;
-use crate::terrain::snapshot::Sight;
 
 /// The last stage that culls plants on the CPU. Each but `Ray` gives the same picture.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -74,36 +76,6 @@ impl PlantStats {
     /// CPU time of all stages.
     pub fn time(&self) -> Duration {
         self.distance_time + self.frustum_time + self.horizon_time + self.list_time
-    }
-}
-
-/// A plot that still has plants to draw.
-#[derive(Debug, Clone, Copy)]
-pub(crate) struct Live {
-    pub slot: u32,
-    /// Its origin, relative to the eye.
-    pub offset: Vec3,
-    /// Those plants, by block.
-    pub lanes: [u16; LANES],
-}
-
-impl Live {
-    #[inline(always)]
-    fn count(&self) -> u32 {
-        bytemuck::cast::<_, [u64; 4]>(self.lanes).iter().map(|word| word.count_ones()).sum()
-    }
-
-    /// A bit for each block that has any.
-    #[inline(always)]
-    fn blocks<S: Simd>(&self, simd: S) -> u32 {
-        fearless_simd::u16x16::load_array(simd, self.lanes).simd_ne(0).to_bitmask() as u32
-    }
-
-    /// The indices of its plants.
-    pub fn plants(&self) -> impl Iterator<Item = usize> {
-        let block =
-            |(block, lanes): (usize, u16)| super::lanes::bits(lanes.into()).map(move |lane| block * LANES + lane);
-        self.lanes.into_iter().enumerate().flat_map(block)
     }
 }
 

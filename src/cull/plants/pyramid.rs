@@ -4,9 +4,9 @@
 use fearless_simd::{f32x8, f32x16, i32x16, prelude::*};
 use glam::{Vec3, Vec3Swizzles};
 
-use super::Live;
 use super::fan::{Allowance, FAN_COLUMNS, Fan, LEVEL_ROWS, STRIDE};
 use super::lanes::{block_boxes, distances, plant_boxes};
+use super::live::Live;
 use crate::cull::lanes::{Boxes, bits};
 use crate::plants::heights::{HeightPyramid, LINE_GAP, REACH_SEGMENTS};
 use crate::plants::plot::LANES;

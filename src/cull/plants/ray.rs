@@ -4,11 +4,11 @@
 
 use glam::{Vec3, Vec3Swizzles};
 
-use super::Live;
+use super::live::Live;
 use crate::plants::ground::DrawnGround;
 use crate::plants::plot::LANES;
 use crate::plants::seat::Seated;
-use crate::terrain::snapshot::Sight;
+use crate::terrain::grid_camera::Sight;
 
 const POINTS: u32 = 24;
 

@@ -7,8 +7,8 @@ use std::f32::consts::TAU;
 
 use glam::{Quat, Vec3};
 
-use super::Model;
 use super::bark::Bark;
+use super::mesh::Model;
 use super::random::{GOLDEN_ANGLE, heading, spiral};
 use super::spray::{Growth, Spray};
 use super::tree::{Card, Ring, Tree, Trunk};

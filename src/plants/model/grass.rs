@@ -4,8 +4,8 @@
 
 use glam::{Vec2, Vec3};
 
-use super::Model;
 use super::canvas::Canvas;
+use super::mesh::Model;
 use super::random::{GOLDEN_ANGLE, Random, heading};
 use super::shape::{Point, Shape};
 

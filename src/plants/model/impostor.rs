@@ -5,9 +5,10 @@ use std::f32::consts::TAU;
 use glam::{Affine3A, Mat3, Vec2, Vec3, Vec4};
 use rayon::prelude::*;
 
+use super::Picture;
+use super::mesh::Model;
 use super::picture::{bytes, encode, floats};
 use super::raster::Raster;
-use super::{Model, Picture};
 
 /// Samples along each side of a texel.
 const SAMPLES: usize = 2;

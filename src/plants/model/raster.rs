@@ -6,8 +6,9 @@ use std::hint::select_unpredictable;
 
 use glam::{Affine3A, Vec2, Vec3, Vec4};
 
+use super::Picture;
+use super::mesh::Mesh;
 use super::picture::floats;
-use super::{Mesh, Picture};
 
 /// What a sample sees.
 pub(super) struct Surface {

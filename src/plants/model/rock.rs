@@ -2,8 +2,8 @@
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
-use super::Model;
 use super::canvas::Canvas;
+use super::mesh::Model;
 use super::random::{Random, heading, noise, plates, ramp, spiral};
 use super::shape::{Point, Shape};
 

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use glam::{Vec2, Vec3};
 
+use super::mesh::{Mesh, Vertex};
 use super::picture::encode;
-use super::{Mesh, Vertex};
 
 /// A [`Vertex`] before it is packed.
 #[derive(Debug, Clone, Copy)]

@@ -9,15 +9,16 @@ use std::f32::consts::TAU;
 
 use glam::{Quat, Vec2, Vec3, Vec4};
 
+use super::Picture;
 use super::bark::{self, Bark};
 use super::canvas::Canvas;
 use super::impostor::Frame;
+use super::mesh::Model;
 use super::occlusion::Occlusion;
 use super::random::{Random, ramp};
 use super::raster::Raster;
 use super::shape::{Point, Shape};
 use super::spray::{self, Spray};
-use super::{Model, Picture};
 
 const PICTURE_SIDE: usize = 512;
 const BOUGH_SIDE: usize = 128;

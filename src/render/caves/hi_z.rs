@@ -10,7 +10,7 @@ use crate::render::gpu::{Bound, Gpu, Kernel};
 use crate::render::gpu_cull::{CULL_GROUP, GpuCull};
 use crate::render::readback::Readback;
 use crate::render::uniforms::shared;
-use crate::terrain::snapshot::Sight;
+use crate::terrain::grid_camera::Sight;
 
 /// The next phase tests it; draws it untested; or leaves it to the one after. Or it has been drawn.
 pub(in crate::render) const CHUNK_UNDECIDED: u32 = 0;

@@ -9,7 +9,8 @@ use crate::caves::lattice::{CHUNK, chunk_of};
 use crate::caves::volume::Volume;
 use crate::cull::caves::{CaveCuller, CaveCulling, reach_of_boxes};
 use crate::render::settings::{DebugView, Settings};
-use crate::terrain::snapshot::{Sight, Snapshot};
+use crate::terrain::grid_camera::Sight;
+use crate::terrain::snapshot::Snapshot;
 
 #[derive(Debug, Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]

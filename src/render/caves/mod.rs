@@ -25,7 +25,8 @@ use crate::caves::seal::SealVertex;
 use crate::caves::volume::Volume;
 use crate::cull::caves::{CaveCuller, ChunkCounts, ChunkRef};
 use crate::error::Result;
-use crate::terrain::snapshot::{Sight, Snapshot};
+use crate::terrain::grid_camera::Sight;
+use crate::terrain::snapshot::Snapshot;
 
 /// An eye that has moved more metres than this in one frame has jumped.
 const JUMP: f64 = 16.0;

@@ -26,7 +26,7 @@ use crate::render::readback::Readback;
 use crate::render::settings::Settings;
 use crate::render::shaders::Module;
 use crate::render::uniforms::{Eye, shared};
-use crate::terrain::snapshot::Sight;
+use crate::terrain::grid_camera::Sight;
 
 pub(in crate::render) const MAX_PLANT_DRAWS: u32 = MAX_MODELS * LEVELS;
 /// Words of the tally that are read back: the plants drawn in each phase, and phase one's rejects.

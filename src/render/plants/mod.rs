@@ -31,7 +31,7 @@ use crate::plants::Shape;
 use crate::plants::plot::STEPS_PER_METRE;
 use crate::plants::seat::on_grid;
 use crate::plants::stand::Stand;
-use crate::terrain::snapshot::Sight;
+use crate::terrain::grid_camera::Sight;
 
 /// The wind repeats after so long, so that its clock fits an `f32`.
 pub(super) const WIND_SECONDS: f32 = 600.0;

@@ -34,8 +34,8 @@ use crate::surface::pages::{PageGrid, mip_for};
 use crate::surface::placement::Placement;
 use crate::surface::sectors::Sectors;
 use crate::terrain::constants::TILE_QUADS;
+use crate::terrain::grid_camera::Sight;
 use crate::terrain::patch::Window;
-use crate::terrain::snapshot::Sight;
 
 /// The cache holds the pages of a picture of this many pixels. A larger one gets texels larger than its pixels.
 const SHARP_PIXELS: f64 = 2.1e6;

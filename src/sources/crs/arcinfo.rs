@@ -1,6 +1,7 @@
 //! ArcInfo's old form of `.prj`, which has a keyword and a value on each line.
 
-use super::{Crs, System, units};
+use super::definition::Crs;
+use super::{System, units};
 
 /// `None` if the text is not of this form.
 pub(super) fn read(text: &str) -> Option<Crs> {

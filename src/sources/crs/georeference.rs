@@ -2,7 +2,8 @@
 
 use glam::{DVec2, UVec2, dvec2};
 
-use super::{Crs, Kind, System};
+use super::definition::Crs;
+use super::{Kind, System};
 use crate::sources::notes::Notes;
 
 /// In a file that names no system, cells below this may be degrees.

@@ -1,8 +1,11 @@
 //! The eroded grid that ships with the library, and the lie of the land at each of its nodes.
 
-use super::SPACING_M;
+use super::constants::{SPACING_M, STEPS_PER_M};
 use crate::error::{Error, Result};
 use crate::sources::codec::{self, Effort};
+
+/// The roots hold exactly the coarse grid's nodes.
+pub(super) const LEVELS: u32 = STRIDE.ilog2() + 1;
 
 /// Nodes along one side.
 pub(super) const SIDE: usize = 1025;
@@ -55,7 +58,7 @@ impl Coarse {
     }
 
     pub(super) fn site(&self, x: i32, z: i32) -> Site {
-        let height_m = |dx, dz| self.steps(x + dx, z + dz) as f32 / super::STEPS_PER_M;
+        let height_m = |dx, dz| self.steps(x + dx, z + dz) as f32 / STEPS_PER_M;
         let [nw, n, ne] = [-1, 0, 1].map(|dx| height_m(dx, -1));
         let [w, here, e] = [-1, 0, 1].map(|dx| height_m(dx, 0));
         let [sw, s, se] = [-1, 0, 1].map(|dx| height_m(dx, 1));

@@ -2,7 +2,7 @@
 //!
 //! A bound from the noise's amplitudes would be several times too high, and the triangles drawn grow with its square.
 
-use super::LEVELS;
+use super::coarse::LEVELS;
 use crate::terrain::constants::MAX_ROOTS;
 use crate::terrain::layout::TileKey;
 

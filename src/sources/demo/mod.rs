@@ -1,6 +1,7 @@
 //! The demo world: an eroded coarse grid, refined on demand. `docs/demo.md` says how it is made.
 
 mod coarse;
+mod constants;
 mod errors;
 mod noise;
 mod refine;
@@ -10,17 +11,14 @@ mod tests;
 
 use fearless_simd::Level;
 
-use self::coarse::{Coarse, STRIDE};
+use self::coarse::{Coarse, LEVELS, STRIDE};
+use self::constants::{SPACING_M, STEPS_PER_M};
 use self::refine::{Indices, refine};
 use crate::error::{Result, require};
 use crate::terrain::layout::{Layout, TileKey};
 use crate::terrain::source::TileMaker;
 use crate::terrain::tile::{Tile, TileDetail};
 
-const SPACING_M: f64 = 0.5;
-const STEPS_PER_M: f32 = 100.0;
-/// The roots hold exactly the coarse grid's nodes.
-const LEVELS: u32 = STRIDE.ilog2() + 1;
 const LAKE_LEVEL_M: f64 = 27.0;
 /// No sample is this much lower or higher than every node, in steps.
 const HEADROOM: i32 = 2000;

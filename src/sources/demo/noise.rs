@@ -2,6 +2,8 @@
 //!
 //! Nothing here branches or calls libm, so a loop over samples compiles to vector code with the same bits at any width.
 
+use super::constants::SPACING_M;
+
 /// A lattice of noise cells, turned against the sample grid so that no two lattices line up.
 #[derive(Clone, Copy)]
 pub(super) struct Lattice {
@@ -22,7 +24,7 @@ struct Cell {
 impl Lattice {
     /// Cells of `size_m`, which is over 1 m, turned to the unit vector `axis`.
     pub(super) const fn new(size_m: f32, axis: [f32; 2], seed: u32) -> Self {
-        let scale = 65_536.0 * super::SPACING_M as f32 / size_m;
+        let scale = 65_536.0 * SPACING_M as f32 / size_m;
         Self { cos: (axis[0] * scale) as i32, sin: (axis[1] * scale) as i32, seed: seed.wrapping_mul(0x632B_E5AB) }
     }
 

@@ -7,8 +7,8 @@ use std::ops::RangeInclusive;
 
 use fearless_simd::{Level, dispatch};
 
-use super::STEPS_PER_M;
 use super::coarse::{Coarse, STRIDE, Site};
+use super::constants::STEPS_PER_M;
 use super::noise::nearest_integer;
 use super::relief::relief_m;
 use crate::terrain::tile::Tile;

@@ -6,7 +6,7 @@ use std::ops::Range;
 use glam::{DVec2, UVec2, dvec2, uvec2};
 
 use super::metadata::Metadata;
-use super::{Emit, Raster, checked_size};
+use super::raster::{Emit, Raster, checked_size};
 use crate::sources::crs::Georeference;
 use crate::sources::fault::{Outcome, ensure, fault};
 use crate::sources::input::Input;

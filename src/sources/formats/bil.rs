@@ -7,10 +7,12 @@ use glam::{DVec2, UVec2, dvec2, uvec2};
 
 use super::dataset::{Dataset, interleave, keep_bands};
 use super::metadata::Metadata;
-use super::{Emit, Linear, checked_size, extension, gdal_xml, in_parallel, raw, sidecar};
+use super::parallel::in_parallel;
+use super::raster::{Emit, Linear, checked_size};
+use super::{gdal_xml, raw, sidecar};
 use crate::sources::crs::{Crs, Georeference, System, units};
 use crate::sources::fault::{Fault, InFile, Outcome, ensure, fault};
-use crate::sources::input::{Input, Opened};
+use crate::sources::input::{Input, Opened, extension};
 use crate::sources::notes::Notes;
 use crate::sources::options::{RawSample, SampleKind};
 use crate::sources::pyramid::BLOCK;

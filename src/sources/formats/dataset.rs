@@ -6,8 +6,8 @@ use glam::UVec2;
 use image::metadata::Orientation;
 
 use super::metadata::Metadata;
-use super::{Emit, sidecar, tiff};
-use crate::sources::fault::{InFile, Outcome, ensure};
+use super::raster::Emit;
+use crate::sources::fault::{InFile, Outcome};
 use crate::sources::input::Input;
 use crate::sources::notes::Notes;
 use crate::sources::options::SampleKind;
@@ -77,24 +77,6 @@ impl Dataset {
     pub(super) fn with_usual_bands(self) -> Self {
         let colors = if self.bands >= 3 { Colors::Rgb } else { Colors::Grey };
         Self { colors, alpha: self.bands.is_multiple_of(2).then_some(self.bands - 1), ..self }
-    }
-
-    pub(super) fn with_sidecars(mut self) -> Outcome<Self> {
-        self.metadata = self.metadata.with_sidecars(&self.input)?;
-        if let Some(file) = sidecar::mask(&self.input).filter(|_| self.mask.is_none()) {
-            let mask = tiff::open(&file).in_file(&file.name)?;
-            let (ours, theirs) = (self.size, mask.size);
-            ensure!(
-                ours == theirs,
-                "it has {}×{} samples, and the .msk beside it {}×{}; remove the mask if it is an old one",
-                ours.x,
-                ours.y,
-                theirs.x,
-                theirs.y
-            );
-            self.mask = Some(Box::new(mask));
-        }
-        Ok(self)
     }
 
     /// The bands that are marked as red, green and blue, if the file has them.

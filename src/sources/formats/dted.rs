@@ -5,7 +5,7 @@ use std::io::Read;
 use glam::{DVec2, UVec2, dvec2, uvec2};
 
 use super::metadata::Metadata;
-use super::{Emit, Raster, checked_size};
+use super::raster::{Emit, Raster, checked_size};
 use crate::sources::crs::{Crs, Georeference};
 use crate::sources::fault::{Fault, Outcome, ensure, fault};
 use crate::sources::input::Input;

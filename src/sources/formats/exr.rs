@@ -8,7 +8,7 @@ use exr::meta::attribute::SampleType;
 use glam::uvec2;
 
 use super::metadata::Metadata;
-use super::{Emit, Raster, checked_size};
+use super::raster::{Emit, Raster, checked_size};
 use crate::sources::fault::{Fault, Outcome, ensure, fault};
 use crate::sources::input::{Input, Opened};
 use crate::sources::options::SampleKind;

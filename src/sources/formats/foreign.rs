@@ -2,9 +2,8 @@
 
 use os_display::Quotable;
 
-use super::extension;
 use crate::sources::fault::{Fault, fault};
-use crate::sources::input::{Input, as_argument};
+use crate::sources::input::{Input, as_argument, extension};
 
 /// Why a file does not open, and what to do, if its first bytes or its name tell its kind.
 pub(super) fn refusal(input: &Input, head: &[u8]) -> Option<Fault> {

@@ -4,7 +4,8 @@ use glam::dvec2;
 use roxmltree::{Document, Node};
 
 use super::metadata::Metadata;
-use super::{Linear, sidecar};
+use super::raster::Linear;
+use super::sidecar;
 use crate::sources::crs::{Crs, Georeference};
 use crate::sources::fault::{InFile, Outcome, ensure, fault};
 use crate::sources::input::Input;
@@ -109,4 +110,13 @@ pub(super) fn auxiliary(input: &Input) -> Outcome<Option<Metadata>> {
         metadata(document.root_element(), "PAMRasterBand")
     };
     Ok(Some(read().in_file(&file.name)?))
+}
+
+impl Metadata {
+    /// In GDAL's order: an `.aux.xml` counts before the file itself, and a world file or `.prj` after it.
+    pub(super) fn with_sidecars(self, input: &Input) -> Outcome<Self> {
+        let first = auxiliary(input)?.unwrap_or_default().or(self);
+        let place = if first.place.is_none() { sidecar::world_file(input)? } else { None };
+        Ok(first.or(Self { place, crs: sidecar::crs(input)?, ..Self::default() }))
+    }
 }

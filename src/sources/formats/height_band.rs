@@ -1,7 +1,7 @@
 //! How the bands of an image hold heights: as numbers, as grey, or packed into colours.
 
 use super::dataset::{Colors, Dataset};
-use super::{Emit, Linear, Raster};
+use super::raster::{Emit, Linear, Raster};
 use crate::sources::fault::{Outcome, ensure};
 use crate::sources::options::{Encoding, SampleKind};
 

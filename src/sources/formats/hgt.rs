@@ -9,10 +9,10 @@ use zip::ZipArchive;
 use zip::result::ZipError;
 
 use super::png::MAX_DEFLATE_RATIO;
-use super::{Emit, Raster, checked_size, extension};
+use super::raster::{Emit, Raster, checked_size};
 use crate::sources::crs::{Crs, Georeference};
 use crate::sources::fault::{Fault, Outcome, ensure, fault};
-use crate::sources::input::Input;
+use crate::sources::input::{Input, extension};
 use crate::sources::options::{RawLayout, RawSample, SampleKind};
 
 impl From<ZipError> for Fault {

@@ -2,10 +2,8 @@
 
 use glam::UVec2;
 
-use super::{Linear, Raster, gdal_xml, sidecar};
+use super::raster::{Linear, Raster};
 use crate::sources::crs::{Crs, Georeference};
-use crate::sources::fault::Outcome;
-use crate::sources::input::Input;
 use crate::sources::notes::Notes;
 use crate::sources::table::Unit;
 
@@ -40,7 +38,7 @@ impl Metadata {
     };
 
     /// Fills what is missing from another source.
-    fn or(self, other: Self) -> Self {
+    pub(super) fn or(self, other: Self) -> Self {
         let vertical = |it: &Self| it.vertical_unit.or(it.crs.as_ref().and_then(|crs| crs.height_unit));
         Self {
             vertical_unit: vertical(&self).or(vertical(&other)),
@@ -52,13 +50,6 @@ impl Metadata {
             nodata: self.nodata.or(other.nodata),
             rgb_bands: self.rgb_bands.or(other.rgb_bands),
         }
-    }
-
-    /// In GDAL's order: an `.aux.xml` counts before the file itself, and a world file or `.prj` after it.
-    pub(super) fn with_sidecars(self, input: &Input) -> Outcome<Self> {
-        let first = gdal_xml::auxiliary(input)?.unwrap_or_default().or(self);
-        let place = if first.place.is_none() { sidecar::world_file(input)? } else { None };
-        Ok(first.or(Self { place, crs: sidecar::crs(input)?, ..Self::default() }))
     }
 
     /// Where a grid of this size lies, in the system that is stated or else the likeliest.

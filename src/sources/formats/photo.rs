@@ -7,7 +7,7 @@ use image::metadata::Orientation::{Rotate90, Rotate90FlipH, Rotate270, Rotate270
 use image::{DynamicImage, ImageDecoder, ImageError, ImageFormat, ImageReader};
 
 use super::dataset::{Dataset, keep_bands};
-use super::{Emit, checked_size};
+use super::raster::{Emit, checked_size};
 use crate::sources::fault::{Fault, Outcome, ensure, fault};
 use crate::sources::input::Input;
 use crate::sources::options::SampleKind;

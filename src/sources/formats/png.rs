@@ -7,7 +7,7 @@ use image::metadata::Orientation;
 use png::{BitDepth, Decoder, DecodingError, Reader, Transformations};
 
 use super::dataset::{Dataset, keep_bands};
-use super::{Emit, checked_size};
+use super::raster::{Emit, checked_size};
 use crate::sources::fault::{Fault, Outcome, ensure, fault};
 use crate::sources::input::{Input, Opened};
 use crate::sources::options::SampleKind;

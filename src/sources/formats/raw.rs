@@ -6,9 +6,11 @@ use std::ops::Range;
 use glam::uvec2;
 
 use super::metadata::Metadata;
-use super::{Emit, Raster, checked_size, extension, in_parallel, sidecar};
+use super::parallel::in_parallel;
+use super::raster::{Emit, Raster, checked_size};
+use super::sidecar;
 use crate::sources::fault::{Outcome, ensure, fault};
-use crate::sources::input::{Input, Opened};
+use crate::sources::input::{Input, Opened, extension};
 use crate::sources::options::{RawLayout, RawSample, SampleKind};
 use crate::sources::pyramid::BLOCK;
 

@@ -5,7 +5,7 @@ use std::io::Read;
 use glam::{UVec2, dvec2};
 use os_display::Quotable;
 
-use super::checked_size;
+use super::raster::checked_size;
 use crate::sources::crs::{Crs, Georeference};
 use crate::sources::fault::{InFile, Outcome, ensure, fault};
 use crate::sources::input::Input;

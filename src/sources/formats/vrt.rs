@@ -7,12 +7,13 @@ use glam::{DVec2, UVec2, dvec2, uvec2};
 use os_display::Quotable;
 use roxmltree::Node;
 
+use super::detect::{open_dataset, open_plain};
 use super::gdal_xml::{self, child, child_number};
 use super::height_band::IN_COLOR;
 use super::metadata::Metadata;
-use super::{Emit, Linear, Raster, checked_size, extension};
+use super::raster::{Emit, Linear, Raster, checked_size};
 use crate::sources::fault::{InFile, Outcome, ensure, fault};
-use crate::sources::input::Input;
+use crate::sources::input::{Input, extension};
 use crate::sources::options::{ReadOptions, SampleKind};
 use crate::sources::table::Unit;
 
@@ -82,13 +83,13 @@ impl Source {
 
     /// The unit that the file gives its heights, unless the `.vrt` scales them.
     fn height_unit(&self) -> Outcome<Option<Unit>> {
-        let dataset = super::open_dataset(&self.input).in_file(&self.input.name)?;
+        let dataset = open_dataset(&self.input).in_file(&self.input.name)?;
         Ok(dataset.and_then(|dataset| dataset.metadata.height_unit).filter(|_| self.linear == Linear::IDENTITY))
     }
 
     /// Each sample of the whole takes the source's nearest one, as in GDAL.
     fn stream(&self, size: UVec2, emit: Emit) -> Outcome<()> {
-        let mut rasters = super::open_plain(&self.input, &ReadOptions::default())?;
+        let mut rasters = open_plain(&self.input, &ReadOptions::default())?;
         let raster = rasters.pop().filter(|_| rasters.is_empty()).ok_or_else(|| fault!("it holds several grids"))?;
         let [from, to] = self.windows.unwrap_or([[DVec2::ZERO, raster.size.as_dvec2()]; 2]);
         let ratio = from[1] / to[1];

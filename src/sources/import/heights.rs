@@ -5,9 +5,9 @@ use std::sync::{Mutex, PoisonError};
 use glam::DVec2;
 use os_display::Quotable;
 
-use super::Part;
 use super::mosaic::Mosaic;
 use super::nodata::Nodata;
+use super::part::Part;
 use crate::error::{Error, Result};
 use crate::sources::formats::{Linear, Raster};
 use crate::sources::notes::Notes;

@@ -6,23 +6,25 @@ mod layer;
 mod mosaic;
 mod named_tiles;
 mod nodata;
+mod part;
 mod quantiser;
 mod spikes;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use glam::{BVec2, DVec2, UVec2};
+use glam::DVec2;
 use rayon::prelude::*;
 
 use self::heights::Heights;
 use self::mosaic::Mosaic;
+use self::part::Part;
 use self::quantiser::Quantiser;
 use self::spikes::Spikes;
 use super::crs::{Georeference, System};
 use super::fault::{InFile, Outcome, ensure};
 use super::footprint::StoredFootprint;
-use super::formats::{self, Emit, Raster};
+use super::formats::{self, Raster};
 use super::hzt::{Description, Writer};
 use super::input::Input;
 use super::notes::Notes;
@@ -67,31 +69,6 @@ pub(crate) fn likeliest_tiles(files: Vec<PathBuf>) -> Vec<PathBuf> {
     let mut ranked: Vec<_> = files.into_iter().filter_map(|path| Some((formats::tile_rank(&path)?, path))).collect();
     ranked.sort();
     ranked.chunk_by(|a, b| a.0 == b.0).take(1).flatten().map(|(_, path)| path.clone()).collect()
-}
-
-/// A raster, turned so that its first sample is the north-west one.
-struct Part {
-    raster: Raster,
-    /// Whether its columns, and its rows, come in reverse.
-    reversed: BVec2,
-}
-
-impl Part {
-    fn new(raster: Raster, flip_rows: bool) -> Self {
-        let step = raster.place.as_ref().map_or(DVec2::new(1.0, -1.0), |place| place.step);
-        Self { reversed: BVec2::new(step.x < 0.0, (step.y > 0.0) != flip_rows), raster }
-    }
-
-    fn stream(&self, emit: Emit) -> Result<()> {
-        let size = self.raster.size;
-        let turned = |start: UVec2, run: &mut [f64]| {
-            if self.reversed.x {
-                run.reverse();
-            }
-            emit(UVec2::select(self.reversed, size - start - UVec2::new(run.len() as u32, 1), start), run)
-        };
-        (self.raster.stream)(&turned).in_file(&self.raster.input.name)
-    }
 }
 
 /// Files whose headers have been read and found to make one terrain.

@@ -6,7 +6,8 @@ use glam::{DVec2, UVec2, dvec2};
 use os_display::Quotable;
 
 use super::layer::{Coarse, Layer};
-use super::{Part, named_tiles};
+use super::named_tiles;
+use super::part::Part;
 use crate::error::Error;
 use crate::geometry::rect::Rect;
 use crate::sources::crs::Georeference;

@@ -10,7 +10,7 @@ use glam::{IVec2, UVec2, ivec2};
 use os_display::Quotable;
 use rayon::prelude::*;
 
-use super::Part;
+use super::part::Part;
 use crate::error::{Error, Result};
 use crate::sources::fault::{Outcome, ensure};
 use crate::sources::formats::checked_size;

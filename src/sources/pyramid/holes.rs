@@ -7,7 +7,7 @@ use glam::{UVec2, uvec2};
 use rayon::prelude::*;
 
 use super::grid::{CUT, Grid};
-use super::{PerTile, tiles_of};
+use super::per_tile::{PerTile, tiles_of};
 use crate::error::Result;
 use crate::geometry::rect::Rect;
 use crate::sources::hzt::HoleMask;

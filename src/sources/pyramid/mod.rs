@@ -6,12 +6,11 @@ mod grid;
 mod holes;
 mod outline;
 mod painter;
+mod per_tile;
 mod scratch;
 #[cfg(test)]
 mod tests;
 mod windows;
-
-use std::ops::{Index, IndexMut};
 
 use glam::UVec2;
 use rayon::prelude::*;
@@ -20,6 +19,8 @@ pub(crate) use self::grid::{BLOCK, Grid, VOID, WINDOW, Window, is_void};
 use self::grid::{NO_RANGE, join, range_of};
 use self::holes::Holes;
 pub(crate) use self::painter::Painter;
+use self::per_tile::PerTile;
+pub(crate) use self::per_tile::tiles_of;
 pub(crate) use self::scratch::Scratch;
 use self::windows::Windows;
 use super::hzt::{Record, Writer};
@@ -33,36 +34,6 @@ use crate::terrain::tile::{Tile, TileDetail};
 
 /// The part of a whole bake that is done once the input is in a grid.
 pub(crate) const READING_SHARE: f64 = 0.35;
-
-pub(crate) fn tiles_of(layout: &Layout, level: u32) -> Rect {
-    Rect::of_size(layout.tiles_at(level).into())
-}
-
-/// One value for each tile of the quadtree.
-struct PerTile<T>(Vec<(Rect, Vec<T>)>);
-
-impl<T> PerTile<T> {
-    fn new(layout: &Layout, value: impl Fn() -> T) -> Self {
-        let levels = (0..layout.levels()).map(|level| tiles_of(layout, level));
-        Self(levels.map(|tiles| (tiles, tiles.points().map(|_| value()).collect())).collect())
-    }
-}
-
-impl<T> Index<TileKey> for PerTile<T> {
-    type Output = T;
-
-    fn index(&self, key: TileKey) -> &T {
-        let (tiles, values) = &self.0[key.level as usize];
-        &values[tiles.index(UVec2::new(key.x, key.z))]
-    }
-}
-
-impl<T> IndexMut<TileKey> for PerTile<T> {
-    fn index_mut(&mut self, key: TileKey) -> &mut T {
-        let (tiles, values) = &mut self.0[key.level as usize];
-        &mut values[tiles.index(UVec2::new(key.x, key.z))]
-    }
-}
 
 /// A finished tile, and what it tells its ancestors.
 struct Made {

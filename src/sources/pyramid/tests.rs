@@ -2,7 +2,7 @@
 
 use glam::{UVec2, uvec2};
 
-use super::tiles_of;
+use super::per_tile::tiles_of;
 use crate::geometry::rect::Rect;
 use crate::sources::hzt::Record;
 use crate::{Heightmap, TileKey, TileMaker};

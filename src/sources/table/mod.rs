@@ -22,6 +22,8 @@ use super::input::Input;
 pub(crate) const MAX_TITLE_LINES: u64 = 1000;
 /// How much of a file the choice of its separator looks at.
 const SAMPLE_BYTES: u64 = 256 << 10;
+/// The choice of a separator stops after so many rows.
+const SAMPLE_ROWS: usize = 200;
 /// What a spreadsheet leaves in a cell whose formula failed. A line that starts with one is no comment.
 const SPREADSHEET_ERRORS: [&str; 6] = ["#VALUE!", "#REF!", "#DIV/0!", "#NUM!", "#NAME?", "#N/A"];
 
@@ -181,5 +183,44 @@ impl Table {
 
     pub fn fault(&self, cause: impl Display) -> Fault {
         fault!("line {}: {cause}", self.line)
+    }
+}
+
+/// How well a separator divides a sample. The first field matters most.
+#[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Fit {
+    /// Rows with two numbers or more. The other counts are of these rows.
+    rows: usize,
+    as_wide_as_header: usize,
+    numbers: usize,
+    as_wide_as_first: usize,
+}
+
+impl Separator {
+    /// The one that divides the start of a file best. Of equals, the one wins that is least likely to be part of a
+    /// field: a comma may be a decimal mark, and a blank part of a name.
+    fn of(sample: &[u8]) -> Self {
+        let all = [Self::Comma, Self::Blanks, Self::Bar, Self::Tab, Self::Semicolon];
+        let present = all.into_iter().filter(|&it| it == Self::Blanks || sample.contains(&(it as u8)));
+        present.max_by_key(|it| it.fit(sample)).unwrap_or(Self::Blanks)
+    }
+
+    fn fit(self, sample: &[u8]) -> Fit {
+        let (mut table, mut fit) = (Table::new(Cursor::new(sample.to_vec()), self), Fit::default());
+        let (mut header, mut first, mut rows) = (None, None, 0);
+        while rows < SAMPLE_ROWS && table.advance().unwrap_or(false) {
+            let numbers = table.numbers();
+            if numbers >= 2 {
+                fit.rows += 1;
+                fit.as_wide_as_header += usize::from(header == Some(table.width()));
+                fit.numbers += numbers;
+                fit.as_wide_as_first += usize::from(*first.get_or_insert(table.width()) == table.width());
+            } else if first.is_none() {
+                header = (numbers == 0 && table.filled().nth(1).is_some()).then(|| table.width());
+            }
+            // A wrong separator may find no numbers at all, so the titles that a file may have end the search too.
+            rows += usize::from(first.is_some() || table.line > MAX_TITLE_LINES);
+        }
+        fit
     }
 }

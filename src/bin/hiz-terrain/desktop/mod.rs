@@ -10,7 +10,9 @@ mod overwrite;
 mod render;
 mod report;
 mod shell;
+mod system;
 mod verify;
+mod window;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -18,7 +20,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 pub use self::output::{tell, write_route};
-pub use self::shell::{KEYS, NO_ADAPTER, Pending, Shell, display_hertz, instance, is_context_lost};
+pub use self::shell::Shell;
+pub use self::system::{KEYS, NO_ADAPTER, Pending, display_hertz, instance, is_context_lost};
 use crate::window::WindowArgs;
 
 const EXAMPLES: &str = "\
@@ -80,7 +83,7 @@ pub fn main() -> ExitCode {
         })
         .init();
     let result = match &cli.command {
-        None => shell::run(&cli.window, &cli.input),
+        None => window::run(&cli.window, &cli.input, Command::has_subcommand),
         Some(Command::Info(args)) => info::run(args),
         Some(Command::Render(args)) => render::run(args),
         Some(Command::Verify(args)) => verify::run(args),

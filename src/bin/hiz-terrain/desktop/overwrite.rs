@@ -8,7 +8,7 @@ use os_display::Quotable;
 use crate::args::usage;
 
 /// Refuses an output that is the same file as an input, by whatever name or link. Each output comes with its flag.
-pub fn check<'a>(inputs: &[PathBuf], outputs: impl IntoIterator<Item = (&'a str, PathBuf)>) -> crate::Result {
+pub fn check<'a>(inputs: &[PathBuf], outputs: impl IntoIterator<Item = (&'a str, PathBuf)>) -> crate::error::Result {
     // A comparison opens both files, and there may be thousands of each, so only those of one length are compared.
     let mut by_length: HashMap<_, Vec<_>> = HashMap::new();
     for (length, input) in inputs.iter().filter_map(|input| Some((length(input)?, input))) {

@@ -83,7 +83,7 @@ fn replace_braces<T: Copy + PartialEq + From<u8>>(name: &[T], number: &str) -> V
     replaced
 }
 
-pub fn run(args: &RenderArgs) -> crate::Result {
+pub fn run(args: &RenderArgs) -> crate::error::Result {
     let mut settings = args.draw.settings(args.cull.into())?;
     for (path, flag, kind) in
         [(&args.output, "-o", "png"), (&args.depth, "--depth", "pfm"), (&args.save_route, "--save-route", "json")]

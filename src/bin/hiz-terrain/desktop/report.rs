@@ -100,7 +100,7 @@ pub fn visible_plants(
     if has_plants { offscreen.count_visible_plants(landscape, camera, size, settings) } else { Ok(0) }
 }
 
-pub fn print_json(value: &impl Serialize) -> crate::Result {
+pub fn print_json(value: &impl Serialize) -> crate::error::Result {
     use std::io::Write;
     Ok(writeln!(std::io::stdout(), "{}", serde_json::to_string(value)?)?)
 }

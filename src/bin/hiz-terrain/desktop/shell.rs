@@ -5,88 +5,25 @@ mod new_file;
 mod panels;
 mod unsaved;
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::thread::JoinHandle;
 
-use clap::Subcommand;
 use hiz_terrain::{Offscreen, View};
 use os_display::Quotable;
 use winit::dpi::{LogicalSize, PhysicalSize};
 use winit::event::WindowEvent;
-use winit::event_loop::EventLoop;
 use winit::window::{Window, WindowAttributes};
 
 use self::interrupt::Interrupt;
 use self::new_file::NewFile;
 use self::panels::Panels;
-use self::unsaved::Unsaved;
+use self::unsaved::{Unsaved, joined};
 use super::input::InputArgs;
 use super::output::{tell, write_png, write_route};
-use crate::Result;
-use crate::args::{DrawArgs, usage};
+use crate::args::DrawArgs;
+use crate::error::Result;
 use crate::flight::route::Key;
-use crate::window::{App, Exit, Graphics, Keep, Trip, Verdict, Viewer, WindowArgs};
-
-/// The keys of [`Keep`], and the one that quits.
-pub const KEYS: [(&str, &str); 4] =
-    [("P", "screenshot"), ("R", "record a route"), ("F2", "save the edited terrain"), ("Esc", "quit")];
-
-pub fn run(args: &WindowArgs, input: &InputArgs) -> Result {
-    let is_subcommand = |word: &&PathBuf| word.to_str().is_some_and(super::Command::has_subcommand) && !word.exists();
-    if let Some(word) = input.read.inputs.iter().find(is_subcommand) {
-        return Err(usage(&format!("put the subcommand first, as in `hiz-terrain {} INPUT`", word.display())));
-    }
-    let settings = args.settings()?;
-    let viewer = Viewer::new(Trip::new(input.open()?, &args.draw)?, settings, args);
-    let events = EventLoop::new().map_err(|error| {
-        log::debug!("{error}");
-        "cannot open a window, as there is no display or its libraries are missing; `hiz-terrain render` needs none"
-    })?;
-    let (dropped, opening, unsaved, panels) = Default::default();
-    let interrupt = Interrupt::new()?;
-    let shell = Shell { draw: args.draw.clone(), dropped, opening, unsaved, panels, interrupt, outcome: Ok(()) };
-    let mut app = App::new(viewer, shell, args);
-    let ended = catch_unwind(AssertUnwindSafe(|| events.run_app(&mut app)));
-    // The loop may have ended with no chance to ask, and then the answer that loses nothing is taken.
-    let kept = [app.shell.unsaved.save_and_wait(&mut app.viewer), save_recording(&mut app.viewer)];
-    let ended = ended.unwrap_or_else(|panic| std::panic::resume_unwind(panic)).map_err(Into::into);
-    let mut errors = [app.shell.outcome, ended].into_iter().chain(kept).filter_map(Result::err);
-    let cause = errors.next();
-    errors.for_each(|error| tell(format_args!("error: {error}")));
-    cause.map_or(Ok(()), Err)
-}
-
-/// A result that a page would have to wait for.
-pub struct Pending<T>(Option<T>);
-
-impl<T> Pending<T> {
-    pub fn new(work: impl Future<Output = T>) -> Self {
-        Self(Some(pollster::block_on(work)))
-    }
-
-    pub fn take(&mut self) -> Option<T> {
-        self.0.take()
-    }
-}
-
-pub const NO_ADAPTER: &str =
-    "no graphics adapter can draw to this window; without a GPU, install Mesa's software drivers";
-
-pub async fn instance(descriptor: wgpu::InstanceDescriptor) -> wgpu::Instance {
-    wgpu::Instance::new(descriptor)
-}
-
-/// The rate of the display that the window is on, if the system tells it.
-pub fn display_hertz(window: &Window) -> Option<f64> {
-    let millihertz = window.current_monitor()?.refresh_rate_millihertz().filter(|&rate| rate > 0)?;
-    Some(f64::from(millihertz) / 1000.0)
-}
-
-/// Only WebGL loses its context without telling wgpu.
-pub fn is_context_lost() -> bool {
-    false
-}
+use crate::window::{Exit, Graphics, Keep, ShellUi, Trip, Verdict, Viewer};
 
 pub struct Shell {
     draw: DrawArgs,
@@ -96,14 +33,32 @@ pub struct Shell {
     unsaved: Unsaved,
     panels: Panels,
     interrupt: Interrupt,
-    outcome: Result,
+    pub outcome: Result,
 }
 
-fn joined<T>(thread: JoinHandle<hiz_terrain::Result<T>>) -> Result<T> {
-    Ok(thread.join().map_err(|_| "the file could not be read or written")??)
+impl ShellUi for Shell {
+    fn has_unsaved(&self, trip: &Trip) -> bool {
+        self.unsaved.any_in(trip)
+    }
+
+    /// Paints the question and the messages, enlarged by a factor.
+    fn paint(&mut self, context: &egui::Context, scale: f32) {
+        self.panels.paint(context, scale);
+    }
 }
 
 impl Shell {
+    pub fn new(draw: &DrawArgs) -> Result<Self> {
+        let (dropped, opening, unsaved, panels) = Default::default();
+        let interrupt = Interrupt::new()?;
+        Ok(Self { draw: draw.clone(), dropped, opening, unsaved, panels, interrupt, outcome: Ok(()) })
+    }
+
+    /// Saves the edits and the route that is being recorded, without asking.
+    pub fn save_all(&mut self, viewer: &mut Viewer) -> [Result; 2] {
+        [self.unsaved.save_and_wait(viewer), save_recording(viewer)]
+    }
+
     pub fn window(&self) -> WindowAttributes {
         match self.draw.size {
             // X11 has sixteen bits for a side.
@@ -122,17 +77,8 @@ impl Shell {
         self.panels.takes(event)
     }
 
-    /// Paints the question and the messages, enlarged by a factor.
-    pub fn paint(&mut self, context: &egui::Context, scale: f32) {
-        self.panels.paint(context, scale);
-    }
-
     /// A desktop has nothing outside the window to bring up to date.
     pub fn frame_drawn(&mut self, _: &mut Viewer) {}
-
-    pub fn has_unsaved(&self, trip: &Trip) -> bool {
-        self.unsaved.any_in(trip)
-    }
 
     /// Whether a thread is at work, so that [`Shell::poll`] is due even while no frame is.
     pub fn is_busy(&self) -> bool {

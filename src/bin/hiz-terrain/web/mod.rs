@@ -5,6 +5,7 @@ mod page;
 mod remote;
 mod save;
 mod shell;
+mod system;
 
 use hiz_terrain::{Demo, run_job};
 use wasm_bindgen::prelude::*;
@@ -14,9 +15,11 @@ use winit::event_loop::EventLoop;
 use winit::platform::web::EventLoopExtWebSys;
 
 pub use self::page::{is_context_lost, tell};
-pub use self::shell::{KEYS, NO_ADAPTER, Pending, Shell, display_hertz, instance};
-use crate::Result;
+use self::remote::trip;
+pub use self::shell::Shell;
+pub use self::system::{KEYS, NO_ADAPTER, Pending, display_hertz, instance};
 use crate::args::DrawArgs;
+use crate::error::Result;
 use crate::window::{App, Trip, Viewer};
 use crate::world::World;
 
@@ -76,14 +79,4 @@ async fn launch(parameters: Vec<(String, String)>, terrain: Option<String>) -> R
     let viewer = Viewer::new(trip(world, &args.draw).await?, settings, &args);
     EventLoop::new()?.spawn_app(App::new(viewer, Shell::new(&args.draw), &args));
     Ok(())
-}
-
-/// Waits for the roots without holding up the page.
-async fn trip(mut world: World, draw: &DrawArgs) -> hiz_terrain::Result<Trip> {
-    world.damage.tolerate();
-    while world.landscape.terrain.is_loading() {
-        page::take_turn(false).await;
-        world.landscape.terrain.update()?;
-    }
-    Trip::new(world, draw)
 }

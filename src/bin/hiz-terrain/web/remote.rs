@@ -6,6 +6,8 @@ use std::sync::{Arc, Mutex};
 use hiz_terrain::{Error, Layout, RemoteFile, Result, Tile, TileKey, TileSource};
 
 use super::page;
+use crate::args::DrawArgs;
+use crate::window::Trip;
 use crate::world::World;
 
 type Answers = Mutex<Vec<(TileKey, Result<Tile>)>>;
@@ -57,4 +59,14 @@ pub async fn open(name: String) -> Result<World> {
         World::new(title, move || Remote { name: name.clone(), file: file.clone(), answers: Arc::default() })?;
     world.caveats = [info.warnings, info.assumptions].concat();
     Ok(world)
+}
+
+/// Waits for the roots without holding up the page.
+pub async fn trip(mut world: World, draw: &DrawArgs) -> hiz_terrain::Result<Trip> {
+    world.damage.tolerate();
+    while world.landscape.terrain.is_loading() {
+        page::take_turn(false).await;
+        world.landscape.terrain.update()?;
+    }
+    Trip::new(world, draw)
 }

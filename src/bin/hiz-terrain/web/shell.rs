@@ -1,49 +1,17 @@
 //! What the window needs of a browser.
 
-use std::cell::Cell;
-use std::rc::Rc;
-
 use hiz_terrain::Cull;
 use winit::event::WindowEvent;
 use winit::platform::web::WindowAttributesExtWebSys;
 use winit::window::{Window, WindowAttributes};
 
+use super::system::Pending;
 use super::{address, page, remote, save};
-use crate::Result;
 use crate::args::DrawArgs;
+use crate::error::Result;
 use crate::flight::route::Key;
 use crate::flight::spot::Spot;
-use crate::window::{Exit, Graphics, Keep, Trip, Verdict, Viewer};
-
-/// A page does not quit, and saves nothing but the terrain.
-pub const KEYS: [(&str, &str); 2] = [("F2", "download the edited terrain"), ("touch", "one finger looks, two fly")];
-pub const NO_ADAPTER: &str = "this browser has neither WebGPU nor WebGL2, or they are turned off";
-
-/// A result that the page waits for between frames.
-pub struct Pending<T>(Rc<Cell<Option<T>>>);
-
-impl<T: 'static> Pending<T> {
-    pub fn new(work: impl Future<Output = T> + 'static) -> Self {
-        let result = Rc::new(Cell::new(None));
-        let pending = Self(result.clone());
-        wasm_bindgen_futures::spawn_local(async move { result.set(Some(work.await)) });
-        pending
-    }
-
-    pub fn take(&mut self) -> Option<T> {
-        self.0.take()
-    }
-}
-
-/// WebGPU if it gives an adapter, and else WebGL2.
-pub async fn instance(mut descriptor: wgpu::InstanceDescriptor) -> wgpu::Instance {
-    descriptor.backends.set(wgpu::Backends::BROWSER_WEBGPU, !page::wants_web_gl());
-    wgpu::util::new_instance_with_webgpu_detection(descriptor).await
-}
-
-pub fn display_hertz(_: &Window) -> Option<f64> {
-    page::display_hertz()
-}
+use crate::window::{Exit, Graphics, Keep, ShellUi, Trip, Verdict, Viewer};
 
 /// The page shows the messages and asks the question itself, so that both still work when nothing can be drawn.
 pub struct Shell {
@@ -53,6 +21,16 @@ pub struct Shell {
     offered: String,
     /// The greatest number of an edit that the page has been sent, and the revision that it has.
     sent: (u64, Option<u64>),
+}
+
+impl ShellUi for Shell {
+    /// The page shows that with a button, and a canvas has no title to mark.
+    fn has_unsaved(&self, _: &Trip) -> bool {
+        false
+    }
+
+    /// The page's own elements lie over the canvas.
+    fn paint(&mut self, _: &egui::Context, _: f32) {}
 }
 
 impl Shell {
@@ -69,9 +47,6 @@ impl Shell {
         false
     }
 
-    /// The page's own elements lie over the canvas.
-    pub fn paint(&mut self, _: &egui::Context, _: f32) {}
-
     /// Keeps the address and the loading indicator up to date.
     pub fn frame_drawn(&mut self, viewer: &mut Viewer) {
         let stats = viewer.view.stats();
@@ -79,11 +54,6 @@ impl Shell {
         if cull != Cull::Auto && !page::has_failed() {
             page::show(&address::of_view(viewer, cull), &viewer.adapter, is_settled && !viewer.is_loading());
         }
-    }
-
-    /// The page shows that with a button, and a canvas has no title to mark.
-    pub fn has_unsaved(&self, _: &Trip) -> bool {
-        false
     }
 
     pub fn is_busy(&self) -> bool {
@@ -121,7 +91,7 @@ impl Shell {
                 draw.camera.extend(Key::new(0.0, &viewer.camera()).as_flag().parse::<Spot>());
             }
             self.opening =
-                Some((name, Pending::new(async move { super::trip(remote::open(own).await?, &draw).await })));
+                Some((name, Pending::new(async move { remote::trip(remote::open(own).await?, &draw).await })));
         }
         let Some(trip) = self.opening.as_mut().and_then(|(_, trip)| trip.take()) else { return Ok(None) };
         self.offered = self.opening.take().map(|(name, _)| name).unwrap_or_default();

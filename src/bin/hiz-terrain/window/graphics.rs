@@ -60,7 +60,7 @@ pub struct Graphics {
 }
 
 impl Graphics {
-    pub async fn new(display: OwnedDisplayHandle, window: Arc<Window>) -> crate::Result<Self> {
+    pub async fn new(display: OwnedDisplayHandle, window: Arc<Window>) -> crate::error::Result<Self> {
         let mut descriptor = wgpu::InstanceDescriptor::new_with_display_handle_from_env(Box::new(display));
         descriptor.flags = wgpu::InstanceFlags::empty().with_env();
         let instance = platform::instance(descriptor).await;

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use egui::{Align2, Color32, RichText, vec2};
 
 use super::controls::KEYS;
-use crate::platform::{self, Shell};
+use crate::platform;
 
 /// The points that the HUD needs. In a smaller window it shrinks, as far as it can still be read.
 const ROOM: egui::Vec2 = vec2(720.0, 640.0);
@@ -67,7 +67,7 @@ impl Painter {
         size: [u32; 2],
         display_zoom: f32,
         Overlay { readout, outline }: &Overlay,
-        shell: &mut Shell,
+        mut paint_shell: impl FnMut(&egui::Context, f32),
     ) -> Shapes {
         let zoom = display_zoom.min((size[0] as f32 / ROOM.x).min(size[1] as f32 / ROOM.y)).max(0.7);
         let points = vec2(size[0] as f32, size[1] as f32) / zoom;
@@ -85,7 +85,7 @@ impl Painter {
                     panel(ui, "keys", Align2::RIGHT_TOP, |ui| table(ui, 0, KEYS.into_iter().chain(platform::KEYS)));
                 }
             }
-            shell.paint(ui.ctx(), display_zoom / zoom);
+            paint_shell(ui.ctx(), display_zoom / zoom);
         });
         for (id, deltas) in output.textures_delta.set.drain() {
             deltas.iter().for_each(|delta| self.renderer.update_texture(device, queue, id, delta));

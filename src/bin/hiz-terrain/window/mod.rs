@@ -1,7 +1,9 @@
 //! The window and its event loop, on a desktop and in a browser alike. What differs is in `platform`.
 
+mod args;
 mod brush;
 mod controls;
+mod exit;
 mod governor;
 mod graphics;
 mod hud;
@@ -12,69 +14,29 @@ mod viewer;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hiz_terrain::Settings;
 use web_time::Instant;
 use winit::application::ApplicationHandler;
 use winit::event::{DeviceEvent, DeviceId, StartCause, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, ControlFlow};
 use winit::window::{Window, WindowId};
 
+pub use self::args::WindowArgs;
 pub use self::controls::Keep;
 use self::controls::{Command, Controls};
+pub use self::exit::{Exit, Verdict};
 pub use self::graphics::Graphics;
 use self::hud::Overlay;
+pub use self::viewer::{ShellUi, Trip, Viewer};
+use crate::error::Result;
+use crate::platform::{self, Pending, Shell};
+
 #[cfg(target_family = "wasm")]
 pub use self::viewer::rounded_hour;
-pub use self::viewer::{Trip, Viewer};
-use crate::Result;
-use crate::args::{CullArg, DrawArgs, within};
-use crate::platform::{self, Pending, Shell};
 
 /// How often a window that is not being drawn looks again.
 const IDLE: Duration = Duration::from_millis(50);
 /// How long a lost device may stay away, as after sleep, before the program gives up.
 const RECOVERY: Duration = Duration::from_secs(10);
-
-#[derive(Debug, clap::Args)]
-pub struct WindowArgs {
-    /// Where and how far to cull
-    #[arg(long, ignore_case = true, default_value = "auto")]
-    cull: CullArg,
-    /// Trade pixel error and render scale for this frame rate; 0 turns that off
-    #[arg(long, value_name = "FPS", default_value = "60", value_parser = within(0.0..=1000.0))]
-    target_fps: f64,
-    /// Start without the HUD
-    #[arg(long)]
-    no_hud: bool,
-    /// Hold wind, waves and clouds still
-    #[arg(long)]
-    still: bool,
-    #[command(flatten)]
-    pub draw: DrawArgs,
-}
-
-impl WindowArgs {
-    pub fn settings(&self) -> Result<Settings> {
-        self.draw.settings(self.cull.into())
-    }
-}
-
-/// A way to leave a terrain. Each drops its edits, so each needs [`Shell::may_leave`].
-pub enum Exit {
-    Quit,
-    Open(Box<Trip>),
-    /// Nothing more can be drawn, for this reason.
-    Fail(#[cfg_attr(target_family = "wasm", expect(dead_code, reason = "a page is told at once"))] String),
-}
-
-/// Whether an [`Exit`] may be taken.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Verdict {
-    Go,
-    Stay,
-    /// The user has yet to answer, or a save to finish.
-    Wait,
-}
 
 pub struct App {
     pub shell: Shell,
@@ -216,7 +178,8 @@ fn draw_without_terrain(graphics: &mut Graphics, window: &Window, shell: &mut Sh
     let Some(surface) = graphics.acquire(window) else { return };
     let (size, zoom) = (graphics.size(), window.scale_factor() as f32);
     let overlay = Overlay { readout: None, outline: Vec::new() };
-    let shapes = graphics.painter.lay_out(&graphics.device, &graphics.queue, size, zoom, &overlay, shell);
+    let paint_shell = |context: &egui::Context, scale| shell.paint(context, scale);
+    let shapes = graphics.painter.lay_out(&graphics.device, &graphics.queue, size, zoom, &overlay, paint_shell);
     let screen = surface.texture.create_view(&Default::default());
     let mut encoder = graphics.device.create_command_encoder(&Default::default());
     Graphics::clear(&mut encoder, &screen);

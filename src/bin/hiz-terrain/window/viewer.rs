@@ -10,7 +10,7 @@ use os_display::Quotable;
 use web_time::Instant;
 use winit::window::Window;
 
-use super::WindowArgs;
+use super::args::WindowArgs;
 use super::brush::Brush;
 use super::controls::{Command, Motion};
 use super::governor::Governor;
@@ -19,7 +19,7 @@ use super::hud::{HISTORY, Overlay, Readout, Section};
 use super::pilot::Pilot;
 use crate::args::{DrawArgs, MODES, PLANT_STAGES, in_mode, mode_name};
 use crate::flight::route::Key;
-use crate::platform::{self, Shell, tell};
+use crate::platform::{self, tell};
 use crate::world::World;
 
 /// The window may move to another display, or the display change its rate.
@@ -29,6 +29,12 @@ const FIGURES_TIME: Duration = Duration::from_millis(200);
 /// While a key moves the sun.
 const HOURS_PER_SECOND: f64 = 1.5;
 const SECONDS_BETWEEN_KEYS: f64 = 0.1;
+
+/// What a frame needs of the platform's shell.
+pub trait ShellUi {
+    fn has_unsaved(&self, trip: &Trip) -> bool;
+    fn paint(&mut self, context: &egui::Context, scale: f32);
+}
 
 /// A terrain, and the camera that flies over it.
 pub struct Trip {
@@ -255,7 +261,7 @@ impl Viewer {
         &mut self,
         graphics: &mut Graphics,
         window: &Window,
-        shell: &mut Shell,
+        shell: &mut impl ShellUi,
         motion: Motion,
     ) -> hiz_terrain::Result<bool> {
         if self.display_asked.is_none_or(|since| since.elapsed() >= DISPLAY_TIME) {
@@ -296,7 +302,9 @@ impl Viewer {
         let outline = self.trip.brush.outline(&self.trip.world.landscape.terrain, clip_from_world);
         let overlay = Overlay { readout, outline };
         let (full_size, zoom) = (graphics.size(), window.scale_factor() as f32);
-        let shapes = graphics.painter.lay_out(&graphics.device, &graphics.queue, full_size, zoom, &overlay, shell);
+        let paint_shell = |context: &egui::Context, scale| shell.paint(context, scale);
+        let shapes =
+            graphics.painter.lay_out(&graphics.device, &graphics.queue, full_size, zoom, &overlay, paint_shell);
 
         let screen = surface.texture.create_view(&Default::default());
         let [picture, color, depth] = graphics.targets(&screen, size, settings.samples);

@@ -6,8 +6,8 @@ use gltf::accessor::sparse::IndexType;
 use gltf::accessor::{DataType, Dimensions};
 use gltf::buffer::View;
 
-use super::MAX_TRIANGLES;
 use super::file::{File, damaged};
+use super::limits::MAX_TRIANGLES;
 use crate::error::{Result, require};
 
 /// Components that the accessor lacks are `padding`.

@@ -10,14 +10,14 @@ use gltf::texture::WrappingMode;
 use image::{ImageReader, RgbaImage};
 use os_display::Quotable;
 
-use super::super::Picture;
-use super::super::picture::{encode, floats};
-use super::super::shape::{Point, Shape};
 use super::clip::clip;
 use super::file::{File, damaged};
+use super::limits::{MAX_TRIANGLES, within_limit};
 use super::material::{Material, Texture};
-use super::{MAX_TRIANGLES, within_limit};
 use crate::error::{Error, Result, require};
+use crate::plants::model::Picture;
+use crate::plants::model::picture::{encode, floats};
+use crate::plants::model::shape::{Point, Shape};
 
 const MAX_TEXTURES: usize = 64;
 const MAX_TEXTURE_SIDE: u32 = 8192;

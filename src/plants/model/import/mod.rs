@@ -9,6 +9,7 @@ mod accessor;
 mod atlas;
 mod clip;
 mod file;
+mod limits;
 mod material;
 mod nodes;
 mod primitive;
@@ -22,14 +23,13 @@ use glam::{Mat4, Vec3};
 
 use self::atlas::Atlas;
 use self::file::File;
+use self::limits::within_limit;
 use self::nodes::{Part, Scene};
-use super::Model;
+use super::mesh::Model;
 use super::occlusion::Occlusion;
 use super::shape::Shape;
 use crate::error::{Error, Result, require};
 
-/// The most triangles in a level of detail, counted after they are cut where their texture repeats.
-const MAX_TRIANGLES: usize = 500_000;
 /// A model's longest side must lie between these, in metres.
 const SIZES_M: [f32; 2] = [0.001, 10_000.0];
 
@@ -89,9 +89,4 @@ fn settle(shapes: &mut [Shape]) -> Result<f32> {
     let foot = if astray { min.midpoint(max).with_y(min.y) } else { Vec3::ZERO };
     shapes.iter_mut().flat_map(|shape| &mut shape.points).for_each(|point| point.position -= foot);
     Ok((max.y - foot.y).max(least))
-}
-
-fn within_limit(triangles: usize) -> Result<()> {
-    require!(triangles <= MAX_TRIANGLES, "it is past the limit of {MAX_TRIANGLES} triangles; decimate it");
-    Ok(())
 }

@@ -6,8 +6,9 @@ use glam::{Mat4, Quat, Vec3, Vec4, Vec4Swizzles};
 use gltf::mesh::Mode;
 use gltf::{Accessor, Node, Primitive, Skin};
 
+use super::accessor;
 use super::file::{File, damaged};
-use super::{accessor, within_limit};
+use super::limits::within_limit;
 use crate::error::{Result, require};
 
 /// A primitive of triangles, with the node that shows it.

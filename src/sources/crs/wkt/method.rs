@@ -71,7 +71,7 @@ fn parameter(conversion: &Node, names: &[&str], unit: f64) -> Option<f64> {
 
 /// The units are those of the system: radians for angles, and metres for lengths.
 pub(super) fn parameters(conversion: &Node, angle_unit: f64, length_unit: f64) -> Parameters {
-    let angle = |names: &[&str]| parameter(conversion, names, angle_unit).map(super::degrees);
+    let angle = |names: &[&str]| parameter(conversion, names, angle_unit).map(degrees);
     let length = |names: &[&str]| parameter(conversion, names, length_unit);
     Parameters {
         longitude: angle(&["centralmeridian", "longitudeof"]),
@@ -91,4 +91,9 @@ pub(super) fn parameters(conversion: &Node, angle_unit: f64, length_unit: f64) -
         grid_angle: angle(&["rectifiedgridangle", "xyplanerotation", "anglefromrectified"]),
         false_origin: [length(&["falseeasting", "eastingat"]), length(&["falsenorthing", "northingat"])],
     }
+}
+
+/// Rounded to a tenth of a millimetre on the ground, so that a pole stays at 90°.
+pub(super) fn degrees(radians: f64) -> f64 {
+    (radians.to_degrees() * 1e9).round() / 1e9
 }

@@ -3,8 +3,10 @@
 mod method;
 mod tree;
 
+use self::method::degrees;
 use self::tree::Node;
-use super::{Crs, Kind, System, projection};
+use super::definition::Crs;
+use super::{Kind, System, projection};
 
 const PROJECTED: &[&str] = &["PROJCS", "PROJCRS", "PROJECTEDCRS"];
 const GEOGRAPHIC: &[&str] = &["GEOGCS", "GEOGCRS", "GEOGRAPHICCRS", "GEODCRS", "GEODETICCRS"];
@@ -13,11 +15,6 @@ const VERTICAL: &[&str] = &["VERT_CS", "VERTCS", "VERTCRS", "VERTICALCRS"];
 const BASE: &[&str] = &["GEOGCS", "BASEGEOGCRS", "BASEGEODCRS"];
 const UNIT: &[&str] = &["UNIT", "LENGTHUNIT", "ANGLEUNIT"];
 const DEGREE: f64 = std::f64::consts::PI / 180.0;
-
-/// Rounded to a tenth of a millimetre on the ground, so that a pole stays at 90°.
-fn degrees(radians: f64) -> f64 {
-    (radians.to_degrees() * 1e9).round() / 1e9
-}
 
 impl Node {
     /// Metres or radians per unit. Version 2 may give the unit with each axis.

@@ -7,8 +7,9 @@ use super::keys::Keys;
 use super::tags::{self, Decoder};
 use crate::sources::crs::Georeference;
 use crate::sources::fault::Outcome;
+use crate::sources::formats::gdal_xml;
 use crate::sources::formats::metadata::Metadata;
-use crate::sources::formats::{Linear, gdal_xml};
+use crate::sources::formats::raster::Linear;
 use crate::sources::table::Unit;
 
 const GDAL_METADATA: u16 = 42112;

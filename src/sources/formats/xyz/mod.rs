@@ -10,7 +10,7 @@ use glam::{DVec2, UVec2, Vec3Swizzles, dvec2};
 use self::columns::Columns;
 use self::points::{Reading, read_points};
 use super::metadata::Metadata;
-use super::{Emit, Linear, Raster, checked_size};
+use super::raster::{Emit, Linear, Raster, checked_size};
 use crate::sources::crs::{Crs, Georeference, System};
 use crate::sources::fault::{Fault, Outcome, ensure, fault};
 use crate::sources::input::Input;

@@ -6,11 +6,11 @@ use std::time::Instant;
 
 use hiz_terrain::{Camera, Cull, Offscreen, Select, Settings, View};
 
-use crate::Result;
+use super::input::InputArgs;
+use super::output;
+use super::report::{self, Frame};
 use crate::args::{CullArg, DrawArgs, MODES, in_mode, milliseconds, mode_name, usage, within};
-use crate::desktop::input::InputArgs;
-use crate::desktop::output;
-use crate::desktop::report::{self, Frame};
+use crate::error::Result;
 use crate::flight::route::Route;
 use crate::world::World;
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use hiz_terrain::Error;
 use tempfile::{TempDir, TempPath};
 
-use crate::Result;
+use crate::error::Result;
 
 /// A file that is written in a hidden folder, and then moved out. Dropping it removes that folder.
 pub struct NewFile {

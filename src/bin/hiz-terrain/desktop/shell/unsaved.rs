@@ -7,9 +7,8 @@ use std::thread::JoinHandle;
 use hiz_terrain::Heightmap;
 use os_display::Quotable;
 
-use super::joined;
 use super::new_file::NewFile;
-use crate::Result;
+use crate::error::Result;
 use crate::window::{Exit, Trip, Verdict, Viewer};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -147,6 +146,10 @@ fn start_saving(Trip { world, brush, .. }: &Trip) -> Result<Saving> {
         None => Heightmap::save_tiles(&*maker, &edits, &path, report),
     })?;
     Ok(Saving { thread, file, revision: brush.revision(), percent })
+}
+
+pub fn joined<T>(thread: JoinHandle<hiz_terrain::Result<T>>) -> Result<T> {
+    Ok(thread.join().map_err(|_| "the file could not be read or written")??)
 }
 
 #[cfg(test)]

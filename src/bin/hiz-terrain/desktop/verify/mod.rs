@@ -38,7 +38,7 @@ struct Candidate {
     plants: u64,
 }
 
-fn candidates(args: &VerifyArgs, offscreen: &Offscreen, mut base: Settings) -> crate::Result<Vec<Candidate>> {
+fn candidates(args: &VerifyArgs, offscreen: &Offscreen, mut base: Settings) -> crate::error::Result<Vec<Candidate>> {
     let renderer = offscreen.renderer();
     base.sabotage = args.sabotage;
     let mut modes =
@@ -86,7 +86,7 @@ fn candidates(args: &VerifyArgs, offscreen: &Offscreen, mut base: Settings) -> c
     Ok(each.chain(in_turn).map(new).collect())
 }
 
-pub fn run(args: &VerifyArgs) -> crate::Result {
+pub fn run(args: &VerifyArgs) -> crate::error::Result {
     let mut base = args.draw.settings(Cull::Auto)?;
     let mut world = args.input.open()?;
     // All modes read the same pages, so none may bake more.

@@ -5,6 +5,7 @@ use proptest::sample::{Index, select};
 
 use super::*;
 use crate::fuzzing::{config, overwritten};
+use crate::plants::model::mesh::Mesh;
 
 /// The JSON pointer of every value inside `value`.
 fn pointers(value: &Value, path: &str) -> Vec<String> {
@@ -26,7 +27,7 @@ fn with_everything() -> Fixture {
 }
 
 fn is_sound(outcome: Result<Model>) -> bool {
-    let is_drawable = |mesh: &crate::plants::model::Mesh| {
+    let is_drawable = |mesh: &Mesh| {
         mesh.vertices.iter().all(|vertex| Vec3::from(vertex.position).is_finite() && Vec2::from(vertex.uv).is_finite())
             && mesh.indices.iter().all(|&index| (index as usize) < mesh.vertices.len())
     };

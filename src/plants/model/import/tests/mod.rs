@@ -7,10 +7,10 @@ use glam::{Affine3A, Vec2, Vec3};
 use image::{Rgba, RgbaImage};
 use serde_json::{Value, json};
 
-use super::super::raster::Raster;
-use super::super::tests::sample;
 use crate::error::{Error, Result};
-use crate::plants::model::Model;
+use crate::plants::model::mesh::Model;
+use crate::plants::model::raster::Raster;
+use crate::plants::model::tests::sample;
 
 /// A square of 1 m in the XY plane, with its corners in order round it, and the files beside it.
 struct Fixture {

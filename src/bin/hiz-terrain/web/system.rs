@@ -1,0 +1,38 @@
+//! What the window needs to know of a browser: its keys, its graphics instance and its display.
+
+use std::cell::Cell;
+use std::rc::Rc;
+
+use winit::window::Window;
+
+use super::page;
+
+/// A page does not quit, and saves nothing but the terrain.
+pub const KEYS: [(&str, &str); 2] = [("F2", "download the edited terrain"), ("touch", "one finger looks, two fly")];
+pub const NO_ADAPTER: &str = "this browser has neither WebGPU nor WebGL2, or they are turned off";
+
+/// A result that the page waits for between frames.
+pub struct Pending<T>(Rc<Cell<Option<T>>>);
+
+impl<T: 'static> Pending<T> {
+    pub fn new(work: impl Future<Output = T> + 'static) -> Self {
+        let result = Rc::new(Cell::new(None));
+        let pending = Self(result.clone());
+        wasm_bindgen_futures::spawn_local(async move { result.set(Some(work.await)) });
+        pending
+    }
+
+    pub fn take(&mut self) -> Option<T> {
+        self.0.take()
+    }
+}
+
+/// WebGPU if it gives an adapter, and else WebGL2.
+pub async fn instance(mut descriptor: wgpu::InstanceDescriptor) -> wgpu::Instance {
+    descriptor.backends.set(wgpu::Backends::BROWSER_WEBGPU, !page::wants_web_gl());
+    wgpu::util::new_instance_with_webgpu_detection(descriptor).await
+}
+
+pub fn display_hertz(_: &Window) -> Option<f64> {
+    page::display_hertz()
+}

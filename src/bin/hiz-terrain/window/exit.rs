@@ -1,0 +1,20 @@
+//! The ways to leave a terrain, and whether one may be taken.
+
+use super::viewer::Trip;
+
+/// A way to leave a terrain. Each drops its edits, so each needs [`Shell::may_leave`](crate::platform::Shell::may_leave).
+pub enum Exit {
+    Quit,
+    Open(Box<Trip>),
+    /// Nothing more can be drawn, for this reason.
+    Fail(#[cfg_attr(target_family = "wasm", expect(dead_code, reason = "a page is told at once"))] String),
+}
+
+/// Whether an [`Exit`] may be taken.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Verdict {
+    Go,
+    Stay,
+    /// The user has yet to answer, or a save to finish.
+    Wait,
+}

@@ -1,0 +1,36 @@
+//! The plants of one plot that the stages so far have left.
+
+use fearless_simd::prelude::*;
+use glam::Vec3;
+
+use crate::cull::lanes::bits;
+use crate::plants::plot::LANES;
+
+/// A plot that still has plants to draw.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Live {
+    pub slot: u32,
+    /// Its origin, relative to the eye.
+    pub offset: Vec3,
+    /// Those plants, by block.
+    pub lanes: [u16; LANES],
+}
+
+impl Live {
+    #[inline(always)]
+    pub fn count(&self) -> u32 {
+        bytemuck::cast::<_, [u64; 4]>(self.lanes).iter().map(|word| word.count_ones()).sum()
+    }
+
+    /// A bit for each block that has any.
+    #[inline(always)]
+    pub fn blocks<S: Simd>(&self, simd: S) -> u32 {
+        fearless_simd::u16x16::load_array(simd, self.lanes).simd_ne(0).to_bitmask() as u32
+    }
+
+    /// The indices of its plants.
+    pub fn plants(&self) -> impl Iterator<Item = usize> {
+        let block = |(block, lanes): (usize, u16)| bits(lanes.into()).map(move |lane| block * LANES + lane);
+        self.lanes.into_iter().enumerate().flat_map(block)
+    }
+}

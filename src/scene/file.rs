@@ -1,0 +1,30 @@
+//! The keys of a scene file, as they are parsed.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::Deserialize;
+use toml::{Spanned, Value};
+
+use super::read::ReadTable;
+use super::settings::Entry;
+use super::text::OneOrMore;
+
+#[derive(Deserialize, Default)]
+#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
+pub(super) struct SceneFile {
+    pub version: Option<i64>,
+    pub inputs: OneOrMore<PathBuf>,
+    pub camera: Option<String>,
+    pub read: ReadTable,
+    pub time: Option<Spanned<Value>>,
+    pub haze: Option<Spanned<Value>>,
+    pub clouds: Option<Spanned<Value>>,
+    pub water_level: Option<Spanned<Value>>,
+    pub materials: BTreeMap<Spanned<String>, Spanned<Entry>>,
+    pub rules: Option<Vec<Spanned<Entry>>>,
+    pub splats: Vec<Spanned<Entry>>,
+    pub blocks: Vec<Spanned<Entry>>,
+    pub drape: Option<Spanned<Entry>>,
+    pub plants: Option<Vec<Spanned<Entry>>>,
+}
