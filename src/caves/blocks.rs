@@ -6,13 +6,13 @@ use std::sync::Arc;
 use glam::{IVec2, IVec3, Vec3Swizzles};
 
 use super::block::{Block, Packed, cell_index};
-use super::ground::Ground;
+use super::ground::SiteGround;
 use super::lattice::{CHUNK, Span, at_level, chunk_of, plan};
 use crate::error::{Error, Result};
 
 /// What a cell is, once the terrain is taken into account.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Cell {
+pub(crate) enum BlockCell {
     /// A whole block under the crust.
     Rock,
     /// A whole block in or over the crust. In a closed plot it overlaps the heightfield's solid.
@@ -27,7 +27,7 @@ pub(crate) enum Cell {
 
 #[derive(Debug, Clone)]
 pub(super) struct Blocks {
-    pub ground: Arc<Ground>,
+    pub ground: Arc<SiteGround>,
     pub chunks: Span,
     /// `None` where the terrain is untouched.
     pub packed: Vec<Option<Arc<Packed>>>,
@@ -40,7 +40,7 @@ pub(super) struct Blocks {
 }
 
 impl Blocks {
-    pub fn new(ground: Ground, chunks: Span) -> Self {
+    pub fn new(ground: SiteGround, chunks: Span) -> Self {
         Self {
             open: vec![0; ground.columns().len().div_ceil(64)],
             ground: Arc::new(ground),
@@ -129,16 +129,16 @@ impl Blocks {
 
     /// `Cells` gives the same for a whole chunk at once.
     #[inline]
-    pub fn cell(&self, at: IVec3) -> Cell {
+    pub fn cell(&self, at: IVec3) -> BlockCell {
         let (column, block) = (self.ground.column(at.xz()), self.get(at));
         match block {
-            Block::AIR if at.y < column.base => Cell::Cave,
-            _ if at.y < column.base => Cell::Rock,
-            _ if block.is_built() => Cell::Built,
-            _ if !self.is_open(at.xz()) => Cell::Crust,
+            Block::AIR if at.y < column.base => BlockCell::Cave,
+            _ if at.y < column.base => BlockCell::Rock,
+            _ if block.is_built() => BlockCell::Built,
+            _ if !self.is_open(at.xz()) => BlockCell::Crust,
             // Under a coarse heightfield a plot is many blocks wide, and they stand in for its ground.
-            Block::TERRAIN if at.y < column.surface => Cell::Built,
-            _ => Cell::Shaft,
+            Block::TERRAIN if at.y < column.surface => BlockCell::Built,
+            _ => BlockCell::Shaft,
         }
     }
 }

@@ -8,9 +8,9 @@ use super::blocks::Blocks;
 use super::boxes::Chain;
 use super::cells::{Cells, INNER, Masks, inner_columns, levels};
 use super::lattice::CHUNK;
-use super::light::Light;
+use super::light::BlockLight;
 use super::links::{Links, SKY};
-use super::mesh::{Mesh, Triangle};
+use super::mesh::{ChunkMesh, Triangle};
 
 /// Blocks along the side of a square of [`Chunk::ceilings`].
 pub(super) const CEILING_SIDE: i32 = 4;
@@ -42,7 +42,7 @@ pub(crate) struct Chunk {
 
 impl Chunk {
     /// `None` if there is nothing to draw or cull.
-    pub(super) fn new(blocks: &Blocks, light: &Light, index: usize) -> Option<Self> {
+    pub(super) fn new(blocks: &Blocks, light: &BlockLight, index: usize) -> Option<Self> {
         static REVISIONS: AtomicU64 = AtomicU64::new(1);
 
         let cells = Cells::new(blocks, blocks.chunks.position(index));
@@ -50,7 +50,7 @@ impl Chunk {
         if air | built == 0 {
             return None;
         }
-        let (mesh, links, chain) = (Mesh::new(blocks, light, &cells), Links::new(&cells), Chain::new(&cells));
+        let (mesh, links, chain) = (ChunkMesh::new(blocks, light, &cells), Links::new(&cells), Chain::new(&cells));
         let mut ceilings = [0; _];
         for at in inner_columns() {
             let ceiling = &mut ceilings[(at.y / CEILING_SIDE * CEILINGS + at.x / CEILING_SIDE) as usize];

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use glam::{DVec2, IVec2, UVec2};
 
-use super::lattice::{Lattice, plan};
+use super::lattice::{BlockLattice, plan};
 use crate::error::{Result, require};
 use crate::terrain::constants::TILE_QUADS;
 use crate::terrain::job::map_in_steps;
@@ -24,7 +24,7 @@ pub(super) const MAX_LEVEL: i32 = 1 << 28;
 
 /// Levels in blocks.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Column {
+pub(super) struct GroundColumn {
     /// The crust's underside, the same over a whole plot.
     pub base: i32,
     /// Blocks below this one are wholly underground.
@@ -33,7 +33,7 @@ pub(super) struct Column {
     pub top: i32,
 }
 
-impl Column {
+impl GroundColumn {
     /// Where nothing can be dug: beside the map's edge, nodata or the site's border. It is crust all the way down.
     const UNDIGGABLE: Self = Self { base: -MAX_LEVEL, surface: -MAX_LEVEL, top: -MAX_LEVEL };
 
@@ -43,9 +43,9 @@ impl Column {
 }
 
 #[derive(Debug)]
-pub(super) struct Ground {
+pub(super) struct SiteGround {
     pub layout: Layout,
-    pub lattice: Lattice,
+    pub lattice: BlockLattice,
     /// The site's columns, up to but not including `end`.
     pub first: IVec2,
     pub end: IVec2,
@@ -56,13 +56,13 @@ pub(super) struct Ground {
     first_leaf: IVec2,
     leaves_across: i32,
     leaves: Vec<Tile>,
-    columns: Vec<Column>,
+    columns: Vec<GroundColumn>,
 }
 
-impl Ground {
+impl SiteGround {
     pub async fn survey(maker: &dyn TileMaker, first: IVec2, end: IVec2) -> Result<Self> {
         let layout = maker.layout();
-        let lattice = Lattice::new(&layout);
+        let lattice = BlockLattice::new(&layout);
         let last = layout.last_sample().as_ivec2();
         // One plot more on each side.
         let [first_leaf, last_leaf] = [first.div_euclid(lattice.blocks) - 1, end.div_euclid(lattice.blocks) + 2]
@@ -125,14 +125,14 @@ impl Ground {
         self.base_under(plan((plot + step.max(IVec2::ZERO)) * quads, (plot + 1 + step.min(IVec2::ZERO)) * quads + 1))
     }
 
-    fn measure(&self, at: IVec2) -> Column {
-        let Lattice { quads, blocks, .. } = self.lattice;
+    fn measure(&self, at: IVec2) -> GroundColumn {
+        let BlockLattice { quads, blocks, .. } = self.lattice;
         let plot = at.div_euclid(blocks);
         let (first, end) = (plot * quads, (plot + 1) * quads);
         let has_ground = |quad: IVec2| self.leaf(quad).rim.ground.has(quad.as_uvec2() % UVec2::splat(TILE_QUADS));
         let on_map = first.cmpge(IVec2::ZERO).all() && end.cmple(self.layout.last_sample().as_ivec2()).all();
         if !on_map || !has_ground(first) {
-            return Column::UNDIGGABLE;
+            return GroundColumn::UNDIGGABLE;
         }
         // The column's corners, and any samples between them.
         let share = (at - plot * blocks).as_dvec2();
@@ -151,7 +151,7 @@ impl Ground {
             (true, true) => surface,
             (true, false) => self.base_under(plan(first, end + 1)),
         };
-        Column { base, surface, top: -to_level(-high) }
+        GroundColumn { base, surface, top: -to_level(-high) }
     }
 
     fn interpolate(&self, point: DVec2) -> f64 {
@@ -174,11 +174,11 @@ impl Ground {
     }
 
     #[inline]
-    pub fn column(&self, at: IVec2) -> Column {
-        self.index(at).map_or(Column::UNDIGGABLE, |index| self.columns[index])
+    pub fn column(&self, at: IVec2) -> GroundColumn {
+        self.index(at).map_or(GroundColumn::UNDIGGABLE, |index| self.columns[index])
     }
 
-    pub fn columns(&self) -> &[Column] {
+    pub fn columns(&self) -> &[GroundColumn] {
         &self.columns
     }
 }

@@ -6,7 +6,7 @@
 use glam::{DVec2, DVec3, IVec2, IVec3, Vec3Swizzles};
 
 use crate::geometry::grid_eye::GridEye;
-use crate::terrain::grid_camera::Sight;
+use crate::terrain::grid_camera::GridCamera;
 use crate::terrain::layout::Layout;
 
 /// Blocks along a chunk's side.
@@ -16,7 +16,7 @@ pub(crate) const CHUNK_BLOCKS: usize = CHUNK.pow(3) as usize;
 pub(crate) const FACES: [IVec3; 6] = [IVec3::NEG_X, IVec3::X, IVec3::NEG_Y, IVec3::Y, IVec3::NEG_Z, IVec3::Z];
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) struct Lattice {
+pub(crate) struct BlockLattice {
     /// Along a plot's sides.
     pub quads: IVec2,
     pub blocks: IVec2,
@@ -26,7 +26,7 @@ pub(crate) struct Lattice {
     zero: f64,
 }
 
-impl Lattice {
+impl BlockLattice {
     pub fn new(layout: &Layout) -> Self {
         let spacing = DVec2::from(layout.spacing);
         let [quads, blocks] = [spacing.recip(), spacing].map(|ratio| ratio.round().max(DVec2::ONE));
@@ -63,7 +63,7 @@ impl Lattice {
     }
 
     /// The eye among the blocks. All their corners are placed through this, so each has the same bits in any chunk.
-    pub fn eye(&self, sight: &Sight) -> GridEye {
+    pub fn eye(&self, sight: &GridCamera) -> GridEye {
         GridEye::new(self.blocks_from_grid(sight.eye_in_grid), sight.eye.scale.as_dvec3() * self.size)
     }
 }

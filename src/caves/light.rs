@@ -4,7 +4,7 @@
 use glam::{IVec2, IVec3};
 
 use super::block::cell_index;
-use super::blocks::{Blocks, Cell};
+use super::blocks::{BlockCell, Blocks};
 use super::lattice::{CHUNK, CHUNK_BLOCKS, FACES, at_level, chunk_of};
 
 /// The level in the open air.
@@ -13,19 +13,19 @@ pub(crate) const FULL_LIGHT: u8 = 31;
 const FALL_PER_LEVEL: i32 = 4;
 
 #[derive(Debug, Default)]
-pub(super) struct Light {
+pub(super) struct BlockLight {
     /// For each chunk. Only cave air has a level.
     pub chunks: Vec<Option<Box<[u8; CHUNK_BLOCKS]>>>,
 }
 
-impl Light {
+impl BlockLight {
     pub fn new(blocks: &Blocks) -> Self {
         let mut light = Self { chunks: vec![None; blocks.chunks.count()] };
         let mut queues: [Vec<IVec3>; FULL_LIGHT as usize + 1] = std::array::from_fn(|_| Vec::new());
         let mut raise = |queues: &mut [Vec<IVec3>], at: IVec3, level: u8| {
             let Some(index) = blocks.chunks.index(chunk_of(at)) else { return };
             let old = light.chunks[index].as_ref().map_or(0, |levels| levels[cell_index(at)]);
-            if old < level && blocks.cell(at) == Cell::Cave {
+            if old < level && blocks.cell(at) == BlockCell::Cave {
                 light.chunks[index].get_or_insert_with(|| Box::new([0; _]))[cell_index(at)] = level;
                 queues[usize::from(level)].push(at);
             }
@@ -33,7 +33,7 @@ impl Light {
         for at in blocks.open_plots.iter().flat_map(|&plot| blocks.columns_of(plot.into())) {
             let base = blocks.ground.column(at).base;
             let roof =
-                (base..blocks.chunks.end().y * CHUNK).rev().find(|&y| blocks.cell(at_level(at, y)) == Cell::Built);
+                (base..blocks.chunks.end().y * CHUNK).rev().find(|&y| blocks.cell(at_level(at, y)) == BlockCell::Built);
             for step in [IVec2::X, IVec2::NEG_X, IVec2::Y, IVec2::NEG_Y] {
                 for y in roof.map_or(base, |roof| roof + 1)..blocks.ground.column(at + step).base {
                     raise(&mut queues, at_level(at + step, y), FULL_LIGHT - 1);
@@ -41,7 +41,7 @@ impl Light {
             }
             for fall in (0..i32::from(FULL_LIGHT) * FALL_PER_LEVEL).take_while(|_| roof.is_none()) {
                 let cell = at_level(at, base - 1 - fall);
-                if blocks.cell(cell) != Cell::Cave {
+                if blocks.cell(cell) != BlockCell::Cave {
                     break;
                 }
                 raise(&mut queues, cell, FULL_LIGHT - (fall / FALL_PER_LEVEL) as u8);

@@ -10,7 +10,7 @@ use glam::{IVec2, IVec3, Vec3Swizzles};
 use super::blocks::Blocks;
 use super::cells::{Cells, INNER, Masks, inner_columns, levels};
 use super::lattice::{CHUNK, CHUNK_BLOCKS, FACES, at_level};
-use super::light::{FULL_LIGHT, Light};
+use super::light::{BlockLight, FULL_LIGHT};
 
 /// Anticlockwise from the front. `shaders/cave.wgsl` unpacks it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
@@ -32,7 +32,7 @@ impl Triangle {
 
 /// What faces must share to merge.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-struct Paint {
+struct FaceStyle {
     look: u32,
     /// At the corners (0, 0), (1, 0), (0, 1) and (1, 1).
     shades: [u8; 4],
@@ -42,11 +42,11 @@ struct Rectangle {
     face: usize,
     first: IVec3,
     size: IVec2,
-    paint: Paint,
+    paint: FaceStyle,
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Mesh {
+pub(super) struct ChunkMesh {
     pub triangles: Vec<Triangle>,
     /// Block faces, before merging.
     pub faces: u32,
@@ -59,8 +59,8 @@ fn tangents(face: usize) -> [IVec3; 2] {
     [1, 2].map(|turn| IVec3::AXES[(face / 2 + turn) % 3])
 }
 
-impl Mesh {
-    pub fn new(blocks: &Blocks, light: &Light, cells: &Cells) -> Self {
+impl ChunkMesh {
+    pub fn new(blocks: &Blocks, light: &BlockLight, cells: &Cells) -> Self {
         let (mut mesh, mut rectangles, mut fronts) = (Self::default(), Vec::new(), Vec::new());
         // For each cell, one more than its place in `fronts`; zero once its face is merged.
         let mut places = [0_u16; CHUNK_BLOCKS];
@@ -113,7 +113,7 @@ fn in_front(blocks: &Blocks, cells: &Cells, at: IVec2, face: usize) -> u32 {
     (built | (cells.beside(at, back, |masks| masks.rock) & own.air()) | (crust & walled)) & INNER
 }
 
-fn paint(blocks: &Blocks, light: &Light, cells: &Cells, front: IVec3, face: usize) -> Paint {
+fn paint(blocks: &Blocks, light: &BlockLight, cells: &Cells, front: IVec3, face: usize) -> FaceStyle {
     let [u, v] = tangents(face);
     // The light of the nine cells in front, or `None` where they are solid.
     let around: [Option<u8>; 9] = std::array::from_fn(|index| {
@@ -131,11 +131,16 @@ fn paint(blocks: &Blocks, light: &Light, cells: &Cells, front: IVec3, face: usiz
         let (count, sum) = clear.iter().flatten().fold((0, 0), |(count, sum), level| (count + 1, sum + level));
         (count - 1) | ((sum + count / 2) / count) << 2
     });
-    Paint { look: blocks.get(cells.origin + front - FACES[face]).look(), shades }
+    FaceStyle { look: blocks.get(cells.origin + front - FACES[face]).look(), shades }
 }
 
 /// Grows each face that is left along both tangents, as far as the paint is the same and does not change that way.
-fn merge(face: usize, fronts: &[(IVec3, Paint)], places: &mut [u16; CHUNK_BLOCKS], rectangles: &mut Vec<Rectangle>) {
+fn merge(
+    face: usize,
+    fronts: &[(IVec3, FaceStyle)],
+    places: &mut [u16; CHUNK_BLOCKS],
+    rectangles: &mut Vec<Rectangle>,
+) {
     let ([u, v], index) = (tangents(face), super::block::cell_index);
     for &(cell, paint) in fronts {
         let matches = |at: IVec3| {

@@ -7,7 +7,7 @@ use glam::{IVec2, IVec3, UVec2, Vec3Swizzles};
 
 use super::blocks::Blocks;
 use super::chunk::Chunk;
-use super::ground::Ground;
+use super::ground::SiteGround;
 use super::lattice::{CHUNK, at_level, chunk_of, plan};
 use crate::terrain::clusters::{LANES, cluster_number};
 use crate::terrain::constants::{CLUSTER_QUADS, MAX_GAP, TILE_CLUSTERS, TILE_QUADS};
@@ -64,7 +64,7 @@ pub(super) fn outline<'a>(blocks: &Blocks, chunks: impl Iterator<Item = &'a Chun
 
 /// Pins what it takes for the ground over a box to be drawn either above the box or exactly. However a cluster is
 /// stitched, it stays above its lowest vertex.
-fn pin_over(ground: &Ground, [min, max]: [IVec3; 2], pins: &mut BTreeSet<TileKey>) {
+fn pin_over(ground: &SiteGround, [min, max]: [IVec3; 2], pins: &mut BTreeSet<TileKey>) {
     let layout = &ground.layout;
     let last = layout.last_sample().as_ivec2() - 1;
     let [first, last] = [min.xz(), max.xz() - 1].map(|quad| quad.clamp(IVec2::ZERO, last) / CLUSTER_QUADS as i32);

@@ -2,49 +2,49 @@
 
 use glam::{DVec2, DVec3, IVec2, IVec3, UVec2, Vec3Swizzles};
 
-use super::blocks::Cell;
+use super::blocks::BlockCell;
 use super::chunk::CEILING_SIDE;
 use super::ground::MAX_LEVEL;
 use super::lattice::{CHUNK, Span, at_level, plan};
 use super::volume::Volume;
-use crate::terrain::grid_camera::Sight;
-use crate::terrain::hollow::{Hollow, Outline, Room};
+use crate::terrain::grid_camera::GridCamera;
+use crate::terrain::hollow::{BlockVolume, Clearances, Outline};
 
 /// How many blocks round the eye are looked at one by one.
 const RADIUS: i32 = 3;
 /// Nothing grows under a roof that is fewer blocks high than this.
 const HEADROOM: i32 = 24;
 
-impl Hollow for Volume {
+impl BlockVolume for Volume {
     fn outline(&self) -> &Outline {
         &self.outline
     }
 
-    fn room(&self, sight: &Sight) -> Room {
+    fn room(&self, sight: &GridCamera) -> Clearances {
         let eye = self.lattice().eye(sight);
         let to_chunks = self.built().map(|chunk| eye.aabb(chunk.origin, chunk.origin + CHUNK).distance());
         let to_chunks = to_chunks.fold(f32::INFINITY, f32::min);
         if Span::new(self.span().first * CHUNK - RADIUS, self.span().end() * CHUNK + RADIUS).index(eye.whole).is_none()
         {
-            return Room { dug: 0.0, to_built: to_chunks };
+            return Clearances { dug: 0.0, to_built: to_chunks };
         }
         let limit = (RADIUS as f32 - 0.5) * eye.scale.min_element();
-        let mut room = Room { dug: limit, to_built: limit };
+        let mut room = Clearances { dug: limit, to_built: limit };
         for at in Span::new(eye.whole - RADIUS, eye.whole + RADIUS).cells() {
             let cell = self.cell(at);
-            if !matches!(cell, Cell::Cave | Cell::Shaft) {
+            if !matches!(cell, BlockCell::Cave | BlockCell::Shaft) {
                 let distance = eye.aabb(at, at + 1).distance();
                 room.dug = room.dug.min(distance);
-                room.to_built = if cell == Cell::Built { room.to_built.min(distance) } else { room.to_built };
+                room.to_built = if cell == BlockCell::Built { room.to_built.min(distance) } else { room.to_built };
             }
         }
-        Room { to_built: room.to_built.max(to_chunks), ..room }
+        Clearances { to_built: room.to_built.max(to_chunks), ..room }
     }
 
     fn is_dug(&self, point: DVec3) -> bool {
         let limit = DVec3::splat(MAX_LEVEL.into());
         let at = self.lattice().blocks_from_grid(point).floor().clamp(-limit, limit).as_ivec3();
-        matches!(self.cell(at), Cell::Cave | Cell::Shaft)
+        matches!(self.cell(at), BlockCell::Cave | BlockCell::Shaft)
     }
 
     fn crowds(&self, foot: DVec3, radius: DVec2) -> bool {

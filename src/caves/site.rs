@@ -6,13 +6,13 @@ use glam::IVec2;
 
 use super::block::Block;
 use super::blocks::Blocks;
-use super::ground::{Ground, MAX_LEVEL};
+use super::ground::{MAX_LEVEL, SiteGround};
 use super::lattice::{CHUNK, Span, at_level, chunk_of, plan};
 use super::volume::Volume;
 use super::vox::Stamp;
 use super::{demo, tunnels};
 use crate::error::{Result, require};
-use crate::terrain::draft::Edited;
+use crate::terrain::draft::EditedMaker;
 use crate::terrain::job::Job;
 use crate::terrain::source::TileMaker;
 
@@ -27,7 +27,7 @@ const REACH: f64 = 3000.0;
 const HEAD_START: f64 = 300.0;
 
 #[derive(Debug, Clone)]
-pub(super) enum Shape {
+pub(super) enum SiteShape {
     Demo,
     Tunnels([IVec2; 2], u32),
     Model(Stamp),
@@ -35,33 +35,33 @@ pub(super) enum Shape {
 }
 
 #[derive(Debug, Clone)]
-pub(super) struct Part {
-    pub shape: Shape,
+pub(super) struct SitePart {
+    pub shape: SiteShape,
     /// The columns that its site must have: whole chunks, up to but not including the second corner.
     pub area: [IVec2; 2],
 }
 
-impl Part {
+impl SitePart {
     /// The lowest and highest level that it sets.
-    fn levels(&self, ground: &Ground) -> Result<[i32; 2]> {
+    fn levels(&self, ground: &SiteGround) -> Result<[i32; 2]> {
         Ok(match &self.shape {
-            Shape::Demo | Shape::Tunnels(..) => {
+            SiteShape::Demo | SiteShape::Tunnels(..) => {
                 let columns =
                     plan(self.area[0], self.area[1]).map(|at| ground.column(at)).filter(|column| column.is_diggable());
                 let lowest = columns.map(|column| column.base).min().unwrap_or_default();
                 [(lowest - tunnels::DEEPEST).max(ground.deepest) + MARGIN, lowest]
             }
-            Shape::Model(stamp) => stamp.span(ground).map(|span| [span.first.y, span.end().y])?,
-            Shape::Fill(span, _) => [span.first.y, span.end().y],
+            SiteShape::Model(stamp) => stamp.span(ground).map(|span| [span.first.y, span.end().y])?,
+            SiteShape::Fill(span, _) => [span.first.y, span.end().y],
         })
     }
 
     async fn apply(&self, blocks: &mut Blocks) -> Result<()> {
         match &self.shape {
-            Shape::Demo => demo::dig(blocks).await,
-            &Shape::Tunnels(area, seed) => tunnels::dig(blocks, area, seed).await,
-            Shape::Model(stamp) => stamp.apply(blocks)?,
-            &Shape::Fill(span, block) => span.cells().for_each(|at| _ = blocks.set(at, block)),
+            SiteShape::Demo => demo::dig(blocks).await,
+            &SiteShape::Tunnels(area, seed) => tunnels::dig(blocks, area, seed).await,
+            SiteShape::Model(stamp) => stamp.apply(blocks)?,
+            &SiteShape::Fill(span, block) => span.cells().for_each(|at| _ = blocks.set(at, block)),
         }
         Ok(())
     }
@@ -71,13 +71,17 @@ pub(super) fn union(areas: impl Iterator<Item = [IVec2; 2]>) -> [IVec2; 2] {
     areas.fold([IVec2::MAX, IVec2::MIN], |[min, max], [first, end]| [min.min(first), max.max(end)])
 }
 
-fn reach(parts: &[Part]) -> f64 {
-    if parts.iter().any(|part| matches!(part.shape, Shape::Demo | Shape::Tunnels(..))) { MAZE_REACH } else { REACH }
+fn reach(parts: &[SitePart]) -> f64 {
+    if parts.iter().any(|part| matches!(part.shape, SiteShape::Demo | SiteShape::Tunnels(..))) {
+        MAZE_REACH
+    } else {
+        REACH
+    }
 }
 
-async fn build(maker: &dyn TileMaker, parts: &[Part]) -> Result<Volume> {
+async fn build(maker: &dyn TileMaker, parts: &[SitePart]) -> Result<Volume> {
     let [first, end] = union(parts.iter().map(|part| part.area));
-    let ground = Ground::survey(maker, first, end).await?;
+    let ground = SiteGround::survey(maker, first, end).await?;
     // Any plot may come to be opened, so the volume holds the whole crust.
     let crust = ground.columns().iter().filter(|column| column.is_diggable()).map(|column| [column.base, column.top]);
     let levels = parts.iter().map(|part| part.levels(&ground)).collect::<Result<Vec<_>>>()?;
@@ -94,11 +98,11 @@ async fn build(maker: &dyn TileMaker, parts: &[Part]) -> Result<Volume> {
 }
 
 /// The boxes of `parts`, if they are all edits that the volume has room for.
-fn edits(volume: &Volume, parts: &[Part]) -> Option<Vec<(Span, Block)>> {
+fn edits(volume: &Volume, parts: &[SitePart]) -> Option<Vec<(Span, Block)>> {
     let fits = |span: Span| volume.blocks.holds(span.first) && volume.blocks.holds(span.end() - 1);
     let ground = &volume.blocks.ground;
-    let edit = |part: &Part| match part.shape {
-        Shape::Fill(span, block) if fits(span) && part.area == [ground.first, ground.end] => Some((span, block)),
+    let edit = |part: &SitePart| match part.shape {
+        SiteShape::Fill(span, block) if fits(span) && part.area == [ground.first, ground.end] => Some((span, block)),
         _ => None,
     };
     parts.iter().map(edit).collect()
@@ -106,7 +110,7 @@ fn edits(volume: &Volume, parts: &[Part]) -> Option<Vec<(Span, Block)>> {
 
 #[derive(Debug)]
 pub(super) struct Site {
-    pub parts: Vec<Part>,
+    pub parts: Vec<SitePart>,
     /// The union of their areas.
     pub area: [IVec2; 2],
     pub volume: Option<Arc<Volume>>,
@@ -121,9 +125,9 @@ pub(super) struct Site {
 
 impl Site {
     /// Until it is built, the first volume among the sites stands in.
-    pub fn merge(sites: Vec<Self>, last: Part) -> Self {
+    pub fn merge(sites: Vec<Self>, last: SitePart) -> Self {
         let volume = sites.iter().find_map(|site| site.volume.clone());
-        let parts: Vec<Part> = sites.into_iter().flat_map(|site| site.parts).chain([last]).collect();
+        let parts: Vec<SitePart> = sites.into_iter().flat_map(|site| site.parts).chain([last]).collect();
         Self {
             area: union(parts.iter().map(|part| part.area)),
             parts,
@@ -151,7 +155,7 @@ impl Site {
 
     /// Takes in a finished volume, and starts on the next if there is more to do and an eye has been near.
     /// Returns whether the volume changed. A part that cannot be built is dropped.
-    pub fn update(&mut self, ground: impl FnOnce() -> Edited) -> Result<bool> {
+    pub fn update(&mut self, ground: impl FnOnce() -> EditedMaker) -> Result<bool> {
         let finished = self.job.as_ref().and_then(|(parts, job)| Some((*parts, job.poll()?)));
         let has_changed = finished.is_some();
         if let Some((parts, volume)) = finished {

@@ -7,16 +7,16 @@ use glam::{DVec2, DVec3, IVec2, IVec3, Vec3Swizzles};
 use super::block::Block;
 use super::demo;
 use super::ground::MAX_LEVEL;
-use super::lattice::{CHUNK, Lattice, Span, at_level, chunk_of};
-use super::site::{MARGIN, Part, Shape, Site, union};
+use super::lattice::{BlockLattice, CHUNK, Span, at_level, chunk_of};
+use super::site::{MARGIN, Site, SitePart, SiteShape, union};
 use super::volume::Volume;
 use super::vox::{Stamp, VoxModel, VoxPlacement};
 use crate::error::{Result, require};
 use crate::geometry::camera::Camera;
 use crate::geometry::rect::Rect;
 use crate::terrain::constants::CLUSTER_QUADS;
-use crate::terrain::draft::Edited;
-use crate::terrain::hollow::{Hollow, MAX_HOLLOWS};
+use crate::terrain::draft::EditedMaker;
+use crate::terrain::hollow::{BlockVolume, MAX_HOLLOWS};
 use crate::terrain::job::pause;
 use crate::terrain::layout::Layout;
 use crate::terrain::source::TileMaker;
@@ -35,7 +35,7 @@ const MAX_FILL: usize = 1 << 26;
 pub struct Caves {
     maker: Arc<dyn TileMaker>,
     layout: Layout,
-    lattice: Lattice,
+    lattice: BlockLattice,
     sites: Vec<Site>,
     /// The terrain that has the latest volumes.
     given_to: Option<u64>,
@@ -65,7 +65,7 @@ impl Caves {
     /// No blocks yet. `maker` must give the tiles of the terrain that they will be drawn with.
     pub fn new(maker: Arc<dyn TileMaker>) -> Self {
         let layout = maker.layout();
-        Self { lattice: Lattice::new(&layout), layout, maker, sites: Vec::new(), given_to: None, followed: (0, 0) }
+        Self { lattice: BlockLattice::new(&layout), layout, maker, sites: Vec::new(), given_to: None, followed: (0, 0) }
     }
 
     /// Adds the cave system that is made for the demo world.
@@ -73,7 +73,7 @@ impl Caves {
         let Layout { spacing, height_step, .. } = self.layout;
         let is_demo = spacing == [0.5; 2] && self.layout.extent() == [16_384.0; 2] && (height_step - 0.01).abs() < 1e-9;
         require!(is_demo, "the demo's caves need the demo's terrain, with no exaggeration");
-        self.add(Shape::Demo, demo::AREA, 0)
+        self.add(SiteShape::Demo, demo::AREA, 0)
     }
 
     /// In a tunnel of the demo's caves.
@@ -90,7 +90,7 @@ impl Caves {
     pub fn add_tunnels(&mut self, min: [f64; 2], max: [f64; 2], seed: u32) -> Result<()> {
         let [first, end] = [self.block_at([min[0], 0.0, min[1]])?, self.block_at([max[0], 0.0, max[1]])?];
         let area = [first.min(end).xz(), first.max(end).xz()].map(|corner| corner.floor().as_ivec2());
-        self.add(Shape::Tunnels(area, seed), area, 0)
+        self.add(SiteShape::Tunnels(area, seed), area, 0)
     }
 
     /// Places a model, one block to a voxel.
@@ -102,7 +102,7 @@ impl Caves {
         let lift = self.block_at([x, placement.lift, z])?.y - self.block_at([x, 0.0, z])?.y;
         let stamp = Stamp::new(model, placement, self.block_at([x, 0.0, z])?.xz().as_ivec2(), lift.round() as i32);
         let area = stamp.area();
-        self.add(Shape::Model(stamp), area, MARGIN)
+        self.add(SiteShape::Model(stamp), area, MARGIN)
     }
 
     /// Sets the block that holds a point. Only the chunks that it touches or lights are built again.
@@ -124,13 +124,13 @@ impl Caves {
         let span = Span::new(from.min(to), from.max(to) + 1);
         let count = span.size.as_dvec3().element_product();
         require!(count <= MAX_FILL as f64, "{count} blocks at once is past the limit of {MAX_FILL}");
-        let (shape, [first, end]) = (Shape::Fill(span, block), [span.first.xz(), span.end().xz()]);
+        let (shape, [first, end]) = (SiteShape::Fill(span, block), [span.first.xz(), span.end().xz()]);
         // The plots round it must be the site's too.
         let apron = 2 * self.lattice.blocks;
         let holds =
             |site: &&mut Site| (first - apron).cmpge(site.area[0]).all() && (end + apron).cmple(site.area[1]).all();
         match self.sites.iter_mut().find(holds) {
-            Some(site) => site.parts.push(Part { shape, area: site.area }),
+            Some(site) => site.parts.push(SitePart { shape, area: site.area }),
             None => self.add(shape, [first, end], MARGIN)?,
         }
         Ok(())
@@ -150,7 +150,7 @@ impl Caves {
         Ok(at + 1e-5)
     }
 
-    fn add(&mut self, shape: Shape, [first, end]: [IVec2; 2], margin: i32) -> Result<()> {
+    fn add(&mut self, shape: SiteShape, [first, end]: [IVec2; 2], margin: i32) -> Result<()> {
         let last = self.lattice.blocks_from_grid(at_level(self.layout.last_sample().as_ivec2(), 0).as_dvec3()).xz();
         let is_on_map = end.cmpge(IVec2::ZERO).all() && first.as_dvec2().cmple(last).all();
         require!(is_on_map, "blocks must lie over the map, at least in part");
@@ -174,7 +174,7 @@ impl Caves {
         let apart = self.sites.iter().filter(|site| !touches(site, area)).count();
         require!(apart < MAX_HOLLOWS, "a terrain may have {MAX_HOLLOWS} block volumes that lie apart");
         let merged: Vec<Site> = self.sites.extract_if(.., |site| touches(site, area)).collect();
-        self.sites.push(Site::merge(merged, Part { shape, area: own }));
+        self.sites.push(Site::merge(merged, SitePart { shape, area: own }));
         self.given_to = None;
         Ok(())
     }
@@ -202,7 +202,7 @@ impl Caves {
         require!(shape(&terrain.unedited_layout()) == shape(&self.layout), "the caves were made for another terrain");
         self.follow(terrain);
         let (mut outcome, edits, height_range) = (Ok(()), terrain.edits(), terrain.layout().height_range);
-        let ground = || Edited { maker: self.maker.clone(), edits: edits.clone(), height_range };
+        let ground = || EditedMaker { maker: self.maker.clone(), edits: edits.clone(), height_range };
         // The roots tell how much room the edits need.
         for site in self.sites.iter_mut().filter(|_| edits.is_empty() || terrain.resident_tiles() > 0) {
             match site.update(ground) {
@@ -231,7 +231,7 @@ impl Caves {
             }
         }
         if self.given_to.replace(terrain.id) != Some(terrain.id) {
-            terrain.set_hollows(self.volumes().map(|volume| volume.clone() as Arc<dyn Hollow>).collect());
+            terrain.set_hollows(self.volumes().map(|volume| volume.clone() as Arc<dyn BlockVolume>).collect());
         }
     }
 

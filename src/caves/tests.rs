@@ -7,7 +7,7 @@ use proptest::prelude::*;
 use super::block::Block;
 use super::lattice::Span;
 use super::sites::Caves;
-use super::volume::{Cell, Volume};
+use super::volume::{BlockCell, Volume};
 use crate::error::Result;
 use crate::geometry::camera::Camera;
 use crate::sources::demo::Demo;
@@ -25,9 +25,9 @@ use crate::terrain::tile::{Tile, TileDetail};
 pub const SIZE: [u32; 2] = [640, 360];
 
 /// Rough hills round 0 m, which claim to have no error: only a pin makes the error rule split them.
-struct Hills(Layout, f64);
+struct ExactHills(Layout, f64);
 
-impl TileMaker for Hills {
+impl TileMaker for ExactHills {
     fn layout(&self) -> Layout {
         self.0
     }
@@ -43,12 +43,12 @@ impl TileMaker for Hills {
     }
 }
 
-pub struct World {
+pub struct CaveWorld {
     pub terrain: Terrain,
     pub caves: Caves,
 }
 
-impl World {
+impl CaveWorld {
     fn of(maker: Arc<dyn TileMaker>) -> Self {
         Self { terrain: Terrain::new(Threaded::new(maker.clone())).unwrap(), caves: Caves::new(maker) }
     }
@@ -57,7 +57,7 @@ impl World {
     pub fn hills(samples: u32, spacing: [f64; 2], relief: f64) -> Self {
         let layout =
             Layout { water_level: Some(-64.0), ..Layout::new(samples, samples, spacing, 0.01, [-30_000, 4000]) };
-        Self::of(Arc::new(Hills(layout, relief)))
+        Self::of(Arc::new(ExactHills(layout, relief)))
     }
 
     pub fn demo() -> Self {
@@ -159,7 +159,7 @@ proptest! {
         spacing in proptest::sample::select(vec![[0.5, 0.5], [1.0, 1.0], [0.3048, 0.7]]),
         relief in 0.0..2.0,
     ) {
-        let mut world = World::hills(1100, spacing, relief);
+        let mut world = CaveWorld::hills(1100, spacing, relief);
         dug.iter().for_each(|&[from, to]| world.fill(from, to, Block::AIR));
         world.fill([121, -40, 121], [130, 40, 130], Block::AIR);
         let near = world.select(&Camera::new([128.0, 50.0, 128.0], 0.0, 0.0));
@@ -171,7 +171,7 @@ proptest! {
     fn edits_give_what_building_from_scratch_gives(changes in boxes(10..20)) {
         let blocks = [Block::AIR, Block::AIR, Block::ROCK, Block::AIR, Block::TERRAIN, Block::painted([9, 8, 7])];
         let [at_once, edited] = [false, true].map(|waits| {
-            let mut world = World::hills(600, [0.5; 2], 1.0);
+            let mut world = CaveWorld::hills(600, [0.5; 2], 1.0);
             world.fill([80, -60, 80], [80, 60, 80], Block::ROCK);
             world.fill([80, -60, 80], [200, -60, 200], Block::ROCK);
             world.fill([120, -40, 120], [125, 40, 125], Block::AIR);
@@ -195,7 +195,7 @@ proptest! {
 
 #[test]
 fn a_hole_pins_its_tiles_under_both_rules_and_is_closed_from_afar() {
-    let mut world = World::hills(2100, [0.5; 2], 1.0);
+    let mut world = CaveWorld::hills(2100, [0.5; 2], 1.0);
     world.fill([121, -40, 121], [130, 40, 130], Block::AIR);
     world.volume();
     for (lod, x, is_open) in
@@ -213,7 +213,7 @@ fn a_hole_pins_its_tiles_under_both_rules_and_is_closed_from_afar() {
 
 #[test]
 fn a_leaf_that_is_drawn_while_its_volume_is_closed_gets_a_lid() {
-    let mut world = World::hills(400, [0.5; 2], 1.0);
+    let mut world = CaveWorld::hills(400, [0.5; 2], 1.0);
     world.fill([121, -40, 121], [130, 40, 130], Block::AIR);
     world.volume();
     let far = world.select(&Camera::new([4000.0, 50.0, 128.0], 270.0, 0.0));
@@ -223,13 +223,13 @@ fn a_leaf_that_is_drawn_while_its_volume_is_closed_gets_a_lid() {
 
 #[test]
 fn setting_a_block_rebuilds_only_the_chunks_that_it_touches() {
-    let mut world = World::hills(600, [0.5; 2], 0.0);
+    let mut world = CaveWorld::hills(600, [0.5; 2], 0.0);
     world.fill([100, -60, 100], [160, -58, 102], Block::AIR);
     for (point, rebuilt) in [([120.5, -56.5, 101.5], 1), ([127.5, -56.5, 101.5], 2), ([128.0, -48.0, 112.0], 8)] {
         let before = world.volume();
         world.caves.set_block(&world.terrain, point, Block::AIR).unwrap();
         let after = world.volume();
-        assert_eq!((after.rebuilt, after.cell(DVec3::from(point).floor().as_ivec3())), (rebuilt, Cell::Cave));
+        assert_eq!((after.rebuilt, after.cell(DVec3::from(point).floor().as_ivec3())), (rebuilt, BlockCell::Cave));
         let revision = |volume: &Volume, index| volume.chunk(index).map(|chunk| chunk.revision);
         assert_eq!(
             after.present.iter().filter(|&&index| revision(&before, index) != revision(&after, index)).count(),
@@ -240,7 +240,7 @@ fn setting_a_block_rebuilds_only_the_chunks_that_it_touches() {
 
 #[test]
 fn flat_walls_merge_and_corners_are_shaded() {
-    let mut world = World::hills(600, [0.5; 2], 0.0);
+    let mut world = CaveWorld::hills(600, [0.5; 2], 0.0);
     world.fill([97, -63, 97], [110, -50, 110], Block::AIR);
     let volume = world.volume();
     let chunk = volume.chunks.iter().flatten().find(|chunk| chunk.faces > 0).unwrap();
@@ -256,11 +256,11 @@ fn flat_walls_merge_and_corners_are_shaded() {
 
 #[test]
 fn sky_light_fades_down_a_shaft_and_along_a_tunnel() {
-    let mut world = World::hills(600, [0.5; 2], 0.0);
+    let mut world = CaveWorld::hills(600, [0.5; 2], 0.0);
     world.fill([100, -41, 100], [103, 5, 103], Block::AIR);
     world.fill([100, -41, 100], [180, -39, 103], Block::AIR);
     let volume = world.volume();
-    let light = super::light::Light::new(&volume.blocks);
+    let light = super::light::BlockLight::new(&volume.blocks);
     let levels = [[101, -2], [101, -22], [103, -41], [113, -41], [170, -41]]
         .map(|[x, y]| light.at(&volume.blocks, IVec3::new(x, y, 101)));
     assert_eq!(levels, [31, 26, 22, 12, 0]);
@@ -268,7 +268,7 @@ fn sky_light_fades_down_a_shaft_and_along_a_tunnel() {
 
 #[test]
 fn the_near_plane_follows_the_walls_and_rock_turns_occluders_off() {
-    let mut world = World::hills(600, [0.5; 2], 0.0);
+    let mut world = CaveWorld::hills(600, [0.5; 2], 0.0);
     world.fill([100, -41, 100], [103, 5, 103], Block::AIR);
     world.fill([110, 0, 100], [120, 9, 110], Block::ROCK);
     let mut sight = |position| world.select(&Camera::new(position, 0.0, 0.0)).snapshot.sight;
@@ -289,7 +289,7 @@ fn the_near_plane_follows_the_walls_and_rock_turns_occluders_off() {
 
 #[test]
 fn nothing_may_stand_over_a_hole_on_a_thin_roof_or_in_a_building() {
-    let mut world = World::hills(600, [0.5; 2], 0.0);
+    let mut world = CaveWorld::hills(600, [0.5; 2], 0.0);
     world.fill([100, -41, 100], [103, 5, 103], Block::AIR);
     world.fill([100, -5, 100], [140, -3, 103], Block::AIR);
     world.volume();
@@ -306,7 +306,7 @@ fn nothing_may_stand_over_a_hole_on_a_thin_roof_or_in_a_building() {
 
 #[test]
 fn what_cannot_be_dug_stays_and_what_is_past_a_limit_is_refused() {
-    let mut world = World::hills(600, [0.5; 2], 0.0);
+    let mut world = CaveWorld::hills(600, [0.5; 2], 0.0);
     world.fill([20, -20, 20], [22, -18, 22], Block::AIR);
     let undiggable = [[20, -900, 20], [0, -20, 20]];
     undiggable.into_iter().for_each(|at| world.fill(at, at, Block::AIR));
@@ -322,17 +322,17 @@ fn what_cannot_be_dug_stays_and_what_is_past_a_limit_is_refused() {
 
 #[test]
 fn blocks_count_from_the_origin_and_follow_exaggeration_as_queries_do() {
-    let mut world = World::hills(600, [0.5; 2], 0.0);
+    let mut world = CaveWorld::hills(600, [0.5; 2], 0.0);
     world.terrain.set_exaggeration(2.0).unwrap();
     world.terrain.set_origin([100.0, -100.0, 50.0]).unwrap();
     world.fill([20, 0, 30], [20, 0, 30], Block::AIR);
-    assert_eq!(world.volume().cell(IVec3::new(120, -50, 80)), Cell::Cave);
+    assert_eq!(world.volume().cell(IVec3::new(120, -50, 80)), BlockCell::Cave);
     assert_eq!(world.caves.block(&world.terrain, [20.5, 1.5, 30.5]), Block::AIR);
 }
 
 #[test]
 fn the_demo_is_built_only_when_near_and_its_flight_stays_in_the_air() {
-    let mut world = World::demo();
+    let mut world = CaveWorld::demo();
     world.caves.update(&mut world.terrain, [5622.0, 310.0, 7664.0]).unwrap();
     assert!(!world.caves.is_building());
     world.select(&Caves::demo_viewpoint());
@@ -344,8 +344,8 @@ fn the_demo_is_built_only_when_near_and_its_flight_stays_in_the_air() {
         let at = DVec3::from(camera.position).floor().as_ivec3();
         let ground = world.terrain.wait_for_ground(camera.position[0], camera.position[2]).unwrap().unwrap();
         let is_air = |at: IVec3| match volume.cell(at) {
-            Cell::Crust => f64::from(at.y) > ground,
-            cell => matches!(cell, Cell::Cave | Cell::Shaft),
+            BlockCell::Crust => f64::from(at.y) > ground,
+            cell => matches!(cell, BlockCell::Cave | BlockCell::Shaft),
         };
         assert!(Span::new(at - 1, at + 2).cells().all(is_air), "{camera:?}");
         places.push((camera.position[1] < ground, volume.blocks.is_open(glam::ivec2(at.x, at.z))));

@@ -5,7 +5,7 @@ use glam::{DVec2, DVec3, IVec2, IVec3, Vec3Swizzles};
 
 use super::block::Block;
 use super::blocks::Blocks;
-use super::ground::Ground;
+use super::ground::SiteGround;
 use super::lattice::{Span, at_level, plan};
 use crate::terrain::job;
 
@@ -76,7 +76,7 @@ pub(super) fn hall(blocks: &mut Blocks, seed: u32, centre: DVec3, radius: f64) {
 }
 
 /// The level of the ground round about, without its crags.
-fn lie_of_land(ground: &Ground, at: DVec2) -> f64 {
+fn lie_of_land(ground: &SiteGround, at: DVec2) -> f64 {
     let around = plan(IVec2::splat(-2), IVec2::splat(3))
         .map(|step| (at.as_ivec2() + 9 * step).clamp(ground.first, ground.end - 1));
     around.map(|at| f64::from(ground.column(at).surface)).sum::<f64>() / 25.0

@@ -9,13 +9,13 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use glam::{IVec2, IVec3, Vec3Swizzles};
 
 use super::block::Block;
+pub(crate) use super::blocks::BlockCell;
 use super::blocks::Blocks;
-pub(crate) use super::blocks::Cell;
 use super::boxes::Chain;
 use super::cells::Cells;
 use super::chunk::{CEILING_SIDE, CEILINGS, Chunk};
-use super::lattice::{CHUNK, FACES, Lattice, Span, chunk_of, plan};
-use super::light::Light;
+use super::lattice::{BlockLattice, CHUNK, FACES, Span, chunk_of, plan};
+use super::light::BlockLight;
 use super::links::Links;
 use super::outline::outline;
 use super::seal::{SealVertex, seal};
@@ -29,7 +29,7 @@ const MAX_TRIANGLES: usize = 1 << 25;
 
 pub(crate) struct Volume {
     pub(super) blocks: Blocks,
-    light: Arc<Light>,
+    light: Arc<BlockLight>,
     /// For each chunk of the span.
     pub chunks: Vec<Option<Arc<Chunk>>>,
     /// The numbers of those that there are; of those among them that are outdoors; and of those with built blocks.
@@ -77,7 +77,7 @@ impl Volume {
             stale.extend(FACES.iter().filter_map(|&face| blocks.chunks.index(at + face)).chain([index]));
         }
         step().await;
-        let (light, chunks) = (Arc::new(Light::new(&blocks)), vec![None; blocks.chunks.count()]);
+        let (light, chunks) = (Arc::new(BlockLight::new(&blocks)), vec![None; blocks.chunks.count()]);
         Self::derive(blocks, light, chunks, stale, reach).await
     }
 
@@ -102,7 +102,7 @@ impl Volume {
             stale.extend(over.cells().filter_map(|at| span.index(at)).filter(|&index| self.chunks[index].is_some()));
             is_lit = true;
         }
-        let light = if is_lit { Arc::new(Light::new(&blocks)) } else { self.light.clone() };
+        let light = if is_lit { Arc::new(BlockLight::new(&blocks)) } else { self.light.clone() };
         for index in (0..span.count()).filter(|&index| is_lit && light.chunks[index] != self.light.chunks[index]) {
             let changed = blocks_of(span.position(index))
                 .cells()
@@ -115,7 +115,7 @@ impl Volume {
 
     async fn derive(
         blocks: Blocks,
-        light: Arc<Light>,
+        light: Arc<BlockLight>,
         mut chunks: Vec<Option<Arc<Chunk>>>,
         stale: BTreeSet<usize>,
         reach: f64,
@@ -166,7 +166,7 @@ impl Volume {
         open.filter_map(|(number, hollow)| Some((number, (hollow as &dyn Any).downcast_ref()?)))
     }
 
-    pub fn lattice(&self) -> &Lattice {
+    pub fn lattice(&self) -> &BlockLattice {
         &self.blocks.ground.lattice
     }
 
@@ -175,7 +175,7 @@ impl Volume {
         self.blocks.chunks
     }
 
-    pub fn cell(&self, at: IVec3) -> Cell {
+    pub fn cell(&self, at: IVec3) -> BlockCell {
         self.blocks.cell(at)
     }
 

@@ -26,7 +26,7 @@ pub(crate) enum Stages {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Occlusion {
+enum OcclusionMethod {
     Off,
     /// The rasteriser: it works for any camera outside the solid, and leaves a depth buffer.
     Boxes,
@@ -36,7 +36,7 @@ enum Occlusion {
 
 /// What is known to hide things that are above the ground.
 #[derive(Debug, Clone, Copy)]
-pub(crate) enum Cover<'a> {
+pub(crate) enum Occluders<'a> {
     None,
     /// The occluder boxes of the terrain and the caves.
     Buffer(&'a DepthBuffer),
@@ -92,11 +92,11 @@ impl Culler {
     }
 
     /// What the last run has shown to hide things that are above the ground.
-    pub(crate) fn cover(&self) -> Cover<'_> {
+    pub(crate) fn cover(&self) -> Occluders<'_> {
         match (self.caves.is_shut_in, self.has_buffer) {
-            (true, _) => Cover::All,
-            (_, true) => Cover::Buffer(&self.buffer),
-            _ => Cover::None,
+            (true, _) => Occluders::All,
+            (_, true) => Occluders::Buffer(&self.buffer),
+            _ => Occluders::None,
         }
     }
 
@@ -118,16 +118,16 @@ impl Culler {
         // The sweep leaves no buffer to test chunks against.
         let needs_buffer = self.fills_buffer || (cave_stages.occlusion && CaveCuller::has_outdoors_in_view(snapshot));
         let method = match stages {
-            Stages::All if Horizon::suits(sight) && !needs_buffer => Occlusion::Sweep,
-            Stages::All if sight.in_air => Occlusion::Boxes,
-            _ => Occlusion::Off,
+            Stages::All if Horizon::suits(sight) && !needs_buffer => OcclusionMethod::Sweep,
+            Stages::All if sight.in_air => OcclusionMethod::Boxes,
+            _ => OcclusionMethod::Off,
         };
-        if method == Occlusion::Sweep {
+        if method == OcclusionMethod::Sweep {
             self.horizon.reset(sight, self.sabotaged);
         } else if stages == Stages::All {
             self.buffer.reset(DepthBuffer::DEFAULT_SIZE, &sight.projection);
         }
-        self.has_buffer = method == Occlusion::Boxes;
+        self.has_buffer = method == OcclusionMethod::Boxes;
         self.caves.sabotage(self.sabotaged);
         // Whichever surrounds the eye goes first, and hides the other.
         let is_underground = CaveCuller::holding_eye(snapshot).is_some();
@@ -142,26 +142,26 @@ impl Culler {
         });
         if !is_underground {
             self.cull_caves(snapshot, cave_stages, method);
-        } else if method == Occlusion::Boxes && cave_stages.occlusion {
+        } else if method == OcclusionMethod::Boxes && cave_stages.occlusion {
             dispatch!(Level::new(), simd => self.caves.retest(simd, snapshot, &self.buffer));
         }
     }
 
-    fn cull_caves(&mut self, snapshot: &Snapshot, stages: CaveCulling, method: Occlusion) {
-        self.caves.run(snapshot, stages, (method == Occlusion::Boxes).then_some(&mut self.buffer));
+    fn cull_caves(&mut self, snapshot: &Snapshot, stages: CaveCulling, method: OcclusionMethod) {
+        self.caves.run(snapshot, stages, (method == OcclusionMethod::Boxes).then_some(&mut self.buffer));
     }
 
     #[inline(always)]
-    fn cull_tile<S: Simd>(&mut self, simd: S, snapshot: &Snapshot, selected: &SelectedTile, method: Occlusion) {
+    fn cull_tile<S: Simd>(&mut self, simd: S, snapshot: &Snapshot, selected: &SelectedTile, method: OcclusionMethod) {
         let sight = &snapshot.sight;
         let aabb = sight.tile_aabb(&selected.tile);
         let Some(crossed) = sight.frustum.crossed(&aabb, Frustum::ALL) else { return };
-        if method == Occlusion::Boxes && self.buffer.hides(simd, &aabb) {
+        if method == OcclusionMethod::Boxes && self.buffer.hides(simd, &aabb) {
             return;
         }
         let groups = GroupsInView::new(simd, sight, selected, crossed);
         let mut open = [u16::MAX; GROUPS];
-        if method == Occlusion::Sweep {
+        if method == OcclusionMethod::Sweep {
             open = self.horizon.sweep(simd, sight, selected, &aabb, groups.touching);
             if open == [0; GROUPS] {
                 return;
@@ -176,17 +176,17 @@ impl Culler {
                 if lanes == 0 || groups.touching >> group.index() & 1 == 0 {
                     continue;
                 }
-                if method == Occlusion::Boxes && self.buffer.hides(simd, &group.aabb(sight)) {
+                if method == OcclusionMethod::Boxes && self.buffer.hides(simd, &group.aabb(sight)) {
                     continue;
                 }
                 let is_crossing = groups.crossing >> group.index() & 1 == 1;
                 // The sweep has hidden all but a hundredth of what faces away, so it needs no boxes in plain view.
-                if is_crossing || method != Occlusion::Sweep {
+                if is_crossing || method != OcclusionMethod::Sweep {
                     let mut boxes = Boxes::new(simd, sight, group);
                     lanes &= if is_crossing { boxes.in_frustum(sight, crossed) } else { u32::MAX };
                     let back_facing =
-                        if method == Occlusion::Sweep { 0 } else { boxes.back_facing(simd, sight, group) };
-                    if method == Occlusion::Boxes {
+                        if method == OcclusionMethod::Sweep { 0 } else { boxes.back_facing(simd, sight, group) };
+                    if method == OcclusionMethod::Boxes {
                         lanes &= !self.buffer.hidden_among(simd, &boxes, lanes & !back_facing);
                         if self.sabotaged {
                             boxes.min[1] = boxes.max[1] + (boxes.max[0] - boxes.min[0]) * 4.0;

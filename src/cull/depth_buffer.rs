@@ -36,7 +36,7 @@ pub(crate) struct DepthBuffer {
 
 /// Pixels from `first` up to `end`.
 #[derive(Clone, Copy)]
-struct Rect {
+struct PixelRect {
     first: [usize; 2],
     end: [usize; 2],
 }
@@ -158,7 +158,7 @@ impl DepthBuffer {
         let size = self.size.as_vec2();
         let first = (Vec2::new(x.reduce_min(), y.reduce_min()) - self.margin).clamp(Vec2::ZERO, size - 1.0);
         let end = (Vec2::new(x.reduce_max(), y.reduce_max()) + self.margin + 1.0).clamp(Vec2::ONE, size);
-        let rect = Rect { first: [first.x as usize, first.y as usize], end: [end.x as usize, end.y as usize] };
+        let rect = PixelRect { first: [first.x as usize, first.y as usize], end: [end.x as usize, end.y as usize] };
         self.is_nearer(simd, rect, self.less_slack(depth).reduce_min())
     }
 
@@ -192,7 +192,7 @@ impl DepthBuffer {
         let lanes = lanes & nearest.simd_gt(self.near).to_bitmask() as u32;
         let mut hidden = lanes & between.to_bitmask() as u32;
         for lane in bits(lanes & !hidden) {
-            let rect = Rect {
+            let rect = PixelRect {
                 first: [left[lane] as usize, top[lane] as usize],
                 end: [right[lane] as usize, bottom[lane] as usize],
             };
@@ -209,7 +209,7 @@ impl DepthBuffer {
     }
 
     #[inline(always)]
-    fn is_nearer<S: Simd>(&self, simd: S, rect: Rect, limit: f32) -> bool {
+    fn is_nearer<S: Simd>(&self, simd: S, rect: PixelRect, limit: f32) -> bool {
         let stride = self.stride();
         // The top row is the likeliest to be open.
         for row in rect.first[1]..rect.end[1] {

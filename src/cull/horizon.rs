@@ -9,10 +9,10 @@
 use fearless_simd::{f32x8, f32x16, i32x16, prelude::*};
 
 use super::lanes::bits;
-use super::wedge::{Block, OVERHANG, Reach, SIDE, STRIP, Wedge};
+use super::wedge::{ClusterBlock, OVERHANG, SIDE, STRIP, SectorExtents, TileInSector};
 use crate::geometry::aabb::Aabb;
 use crate::terrain::clusters::{GROUPS, LANES};
-use crate::terrain::grid_camera::Sight;
+use crate::terrain::grid_camera::GridCamera;
 use crate::terrain::snapshot::SelectedTile;
 
 /// Columns in a vector.
@@ -25,7 +25,7 @@ pub(crate) struct Horizon {
     /// One row's curtains, before they are merged into the horizon.
     scratch: Vec<f32>,
     /// The groups of a strip.
-    blocks: [Block; STRIP],
+    blocks: [ClusterBlock; STRIP],
     /// Columns per unit of across ÷ depth.
     density: f32,
     is_sabotaged: bool,
@@ -47,11 +47,11 @@ fn is_open<S: Simd>(simd: S, elevations: &[f32], first: i32, end: i32, top: f32)
 
 impl Horizon {
     /// Whether a sweep is valid for this camera.
-    pub fn suits(sight: &Sight) -> bool {
+    pub fn suits(sight: &GridCamera) -> bool {
         sight.outside && !sight.projection.viewport.orthographic && sight.eye_in_grid.y > f64::from(sight.floor)
     }
 
-    pub fn reset(&mut self, sight: &Sight, sabotaged: bool) {
+    pub fn reset(&mut self, sight: &GridCamera, sabotaged: bool) {
         // About two pixels to a column in the middle of the picture.
         self.density = (sight.projection.viewport.focal as f32 / 2.0).clamp(512.0, 4096.0).ceil();
         self.is_sabotaged = sabotaged;
@@ -66,14 +66,14 @@ impl Horizon {
     pub fn sweep<S: Simd>(
         &mut self,
         simd: S,
-        sight: &Sight,
+        sight: &GridCamera,
         selected: &SelectedTile,
         aabb: &Aabb,
         groups: u64,
     ) -> [u16; GROUPS] {
         let mut open = [0; GROUPS];
         for number in 0..self.elevations.len() {
-            if let Some(mut wedge) = Wedge::new(sight, selected, aabb, number, self.density) {
+            if let Some(mut wedge) = TileInSector::new(sight, selected, aabb, number, self.density) {
                 if self.is_sabotaged {
                     wedge.excess = (aabb.max.x - aabb.min.x) / STRIP as f32 / sight.eye.scale.y;
                 }
@@ -84,7 +84,14 @@ impl Horizon {
     }
 
     #[inline(always)]
-    fn sweep_wedge<S: Simd>(&mut self, simd: S, number: usize, wedge: &Wedge, groups: u64, open: &mut [u16; GROUPS]) {
+    fn sweep_wedge<S: Simd>(
+        &mut self,
+        simd: S,
+        number: usize,
+        wedge: &TileInSector,
+        groups: u64,
+        open: &mut [u16; GROUPS],
+    ) {
         let zero = f32x16::splat(simd, 0.0);
         let high = i32x16::splat(simd, wedge.selected.tile.clusters.range[1]);
         let tile = wedge.reach(&wedge.depths(zero, (STRIP * SIDE) as f32), zero, high);
@@ -121,7 +128,7 @@ impl Horizon {
 
     /// Tests and then raises each row of a strip's `live` groups. Returns the lanes that may show.
     #[inline(always)]
-    fn sweep_strip<S: Simd>(&mut self, simd: S, number: usize, wedge: &Wedge, live: u32) -> [u16; STRIP] {
+    fn sweep_strip<S: Simd>(&mut self, simd: S, number: usize, wedge: &TileInSector, live: u32) -> [u16; STRIP] {
         let (elevations, mut shown) = (self.elevations[number].as_mut_slice(), [0; STRIP]);
         // Most ground that shows is a slope facing the eye. Behind a row that shows whole, a higher one is taken to
         // show too, and only the last of such rows needs its curtains.
@@ -131,7 +138,8 @@ impl Horizon {
             let in_row = (if step == 1 { 0x000f } else { 0x1111 }) << first_lane;
             let mut climbs_on = 0;
             for across in bits(live) {
-                let Block { reach: Reach { first, end, top }, rising, .. } = &self.blocks[across % STRIP];
+                let ClusterBlock { reach: SectorExtents { first, end, top }, rising, .. } =
+                    &self.blocks[across % STRIP];
                 let mut lanes = in_row;
                 if climbing >> across & 1 == 0 {
                     lanes = 0;
@@ -157,7 +165,7 @@ fn raise<S: Simd>(
     simd: S,
     elevations: &mut [f32],
     scratch: &mut [f32],
-    blocks: &[Block],
+    blocks: &[ClusterBlock],
     mut live: u32,
     (first_lane, step): (usize, usize),
 ) {

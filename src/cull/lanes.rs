@@ -8,7 +8,7 @@ use glam::{UVec2, Vec3, Vec4};
 use crate::geometry::aabb::Aabb;
 use crate::terrain::clusters::{GroupSummary, LANES};
 use crate::terrain::constants::{CLUSTER_QUADS, CLUSTERS_PER_GROUP, GROUP_CLUSTERS, TILE_GROUPS};
-use crate::terrain::grid_camera::Sight;
+use crate::terrain::grid_camera::GridCamera;
 use crate::terrain::snapshot::{ClusterId, SelectedTile};
 use crate::terrain::stitch::Side;
 
@@ -57,7 +57,7 @@ impl GroupRef<'_> {
     }
 
     #[inline(always)]
-    pub fn aabb(&self, sight: &Sight) -> Aabb {
+    pub fn aabb(&self, sight: &GridCamera) -> Aabb {
         sight.aabb(self.first_sample(), GROUP_QUADS, self.level(), [self.summary().low, self.summary().high])
     }
 
@@ -93,14 +93,14 @@ pub(super) struct Boxes<S: Simd> {
 }
 
 #[inline(always)]
-fn relative<S: Simd>(sight: &Sight, axis: usize, grid: i32x16<S>) -> f32x16<S> {
+fn relative<S: Simd>(sight: &GridCamera, axis: usize, grid: i32x16<S>) -> f32x16<S> {
     let eye = &sight.eye;
     ((grid - eye.whole[axis]).to_float::<f32x16<S>>() - eye.fraction[axis]) * eye.scale[axis]
 }
 
 impl<S: Simd> Boxes<S> {
     #[inline(always)]
-    pub fn new(simd: S, sight: &Sight, group: GroupRef) -> Self {
+    pub fn new(simd: S, sight: &GridCamera, group: GroupRef) -> Self {
         let bounds = &group.selected.tile.clusters.groups[group.index()];
         let (low, high) = (i32x16::load_array_ref(simd, &bounds.low), i32x16::load_array_ref(simd, &bounds.high));
         Self::in_grid(simd, sight, group.first_sample(), CLUSTER_QUADS << group.level(), low, high)
@@ -108,7 +108,7 @@ impl<S: Simd> Boxes<S> {
 
     /// 4×4 boxes of `side` samples each.
     #[inline(always)]
-    fn in_grid(simd: S, sight: &Sight, first: UVec2, side: u32, low: i32x16<S>, high: i32x16<S>) -> Self {
+    fn in_grid(simd: S, sight: &GridCamera, first: UVec2, side: u32, low: i32x16<S>, high: i32x16<S>) -> Self {
         let (first, side) = (first.as_ivec2(), side as i32);
         let x = i32x16::load_array(simd, LANE_COLUMN) * side + first.x;
         let z = i32x16::load_array(simd, LANE_ROW) * side + first.y;
@@ -137,7 +137,7 @@ impl<S: Simd> Boxes<S> {
 
     /// The lanes that are outside none of the frustum planes in `crossed`.
     #[inline(always)]
-    pub fn in_frustum(&self, sight: &Sight, crossed: u32) -> u32 {
+    pub fn in_frustum(&self, sight: &GridCamera, crossed: u32) -> u32 {
         let mut outside = 0;
         for plane in bits(crossed) {
             outside |= self.support(sight.frustum.planes[plane]).simd_lt(0.0).to_bitmask();
@@ -149,7 +149,7 @@ impl<S: Simd> Boxes<S> {
     ///
     /// A triangle with slope `g` through `p` faces the eye if the eye is above its plane: `g · p.xz − p.y > 0`.
     #[inline(always)]
-    pub fn back_facing(&self, simd: S, sight: &Sight, group: GroupRef) -> u32 {
+    pub fn back_facing(&self, simd: S, sight: &GridCamera, group: GroupRef) -> u32 {
         let bounds = &group.selected.tile.clusters.groups[group.index()];
         let quad = sight.eye.scale * Vec3::new(1.0, 0.0, 1.0) * (1 << group.level()) as f32;
         let (east, south) = (sight.eye.scale.y / quad.x, sight.eye.scale.y / quad.z);
@@ -194,7 +194,7 @@ pub(super) struct GroupsInView {
 impl GroupsInView {
     /// `crossed` has the frustum planes that the tile crosses.
     #[inline(always)]
-    pub fn new<S: Simd>(simd: S, sight: &Sight, selected: &SelectedTile, crossed: u32) -> Self {
+    pub fn new<S: Simd>(simd: S, sight: &GridCamera, selected: &SelectedTile, crossed: u32) -> Self {
         let mut groups = Self { touching: selected.tile.clusters.occupied, crossing: 0 };
         for quarter in (0..4).filter(|_| crossed != 0) {
             let first = GroupRef { selected, at: UVec2::new(quarter % 2, quarter / 2) * (TILE_GROUPS / 2) };

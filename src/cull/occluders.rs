@@ -11,7 +11,7 @@ use super::depth_buffer::DepthBuffer;
 use super::lanes::{Boxes, GroupRef};
 use crate::geometry::aabb::Aabb;
 use crate::terrain::constants::{CLUSTER_QUADS, GROUP_CLUSTERS, TILE_GROUPS};
-use crate::terrain::grid_camera::Sight;
+use crate::terrain::grid_camera::GridCamera;
 use crate::terrain::snapshot::Snapshot;
 
 /// A box narrower than this many pixels of the buffer covers too few of them to pay for itself.
@@ -75,7 +75,7 @@ pub(super) fn draw_group<S: Simd>(
 /// How far down a group's boxes reach: past the ground beside them, so that a cliff is covered, but no farther, as a
 /// box is written at its farthest depth.
 #[inline(always)]
-fn bottom(sight: &Sight, group: GroupRef, width: f32) -> f32 {
+fn bottom(sight: &GridCamera, group: GroupRef, width: f32) -> f32 {
     let summaries = &group.selected.tile.clusters.summaries;
     let mut low = group.summary().low;
     for step in [IVec2::X, IVec2::NEG_X, IVec2::Y, IVec2::NEG_Y] {

@@ -11,7 +11,7 @@ use crate::geometry::aabb::Aabb;
 use crate::geometry::projection::SNAP_PIXELS;
 use crate::terrain::clusters::LANES;
 use crate::terrain::constants::{CLUSTER_QUADS, GROUP_CLUSTERS, TILE_CLUSTERS, TILE_GROUPS, TILE_QUADS};
-use crate::terrain::grid_camera::Sight;
+use crate::terrain::grid_camera::GridCamera;
 use crate::terrain::snapshot::SelectedTile;
 
 /// Columns past each side of a wedge, so that curtains cover its first and last ones completely.
@@ -24,9 +24,9 @@ pub(super) const STRIP: usize = TILE_GROUPS as usize;
 const LEAST_DEPTH: f32 = 1e-6;
 
 #[derive(Clone, Copy)]
-pub(super) struct Wedge<'a> {
+pub(super) struct TileInSector<'a> {
     pub selected: &'a SelectedTile,
-    sight: &'a Sight,
+    sight: &'a GridCamera,
     /// 0 if depth runs along X, 1 if along Z.
     axis: usize,
     is_reversed: bool,
@@ -59,7 +59,7 @@ pub(super) struct Depths<S: Simd> {
 /// Where things are in a wedge: the columns that each touches, and the steepest elevation that it reaches.
 /// Outside the wedge, `first` is not less than `end`.
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Reach {
+pub(super) struct SectorExtents {
     pub first: [i32; LANES],
     pub end: [i32; LANES],
     pub top: [f32; LANES],
@@ -67,8 +67,8 @@ pub(super) struct Reach {
 
 /// The clusters of a group, with their curtains.
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Block {
-    pub reach: Reach,
+pub(super) struct ClusterBlock {
+    pub reach: SectorExtents,
     pub curtain_first: [i32; LANES],
     pub curtain_end: [i32; LANES],
     pub curtain: [f32; LANES],
@@ -76,10 +76,16 @@ pub(super) struct Block {
     pub rising: u32,
 }
 
-impl<'a> Wedge<'a> {
+impl<'a> TileInSector<'a> {
     /// Wedge 0 to 3 looks east, west, south or north. `None` if the tile, whose box is `aabb`, is not in it.
     #[inline(always)]
-    pub fn new(sight: &'a Sight, selected: &'a SelectedTile, aabb: &Aabb, number: usize, density: f32) -> Option<Self> {
+    pub fn new(
+        sight: &'a GridCamera,
+        selected: &'a SelectedTile,
+        aabb: &Aabb,
+        number: usize,
+        density: f32,
+    ) -> Option<Self> {
         let (eye, projection, key) = (&sight.eye, &sight.projection, selected.tile.key());
         let (axis, is_reversed) = (number / 2, number % 2 == 1);
         let along = |plan: Vec2| if axis == 0 { plan } else { plan.yx() };
@@ -150,14 +156,14 @@ impl<'a> Wedge<'a> {
 
     /// Of squares that start so many clusters across, and go up to `high` steps.
     #[inline(always)]
-    pub fn reach<S: Simd>(&self, depths: &Depths<S>, across: f32x16<S>, high: i32x16<S>) -> Reach {
+    pub fn reach<S: Simd>(&self, depths: &Depths<S>, across: f32x16<S>, high: i32x16<S>) -> SectorExtents {
         let Depths { by_near, by_far, side, .. } = *depths;
         let (left, right) = (self.place(1, across) - self.margin.z, self.place(1, across + side) + self.margin.z);
         let top = self.height(high) + self.margin.y;
         let (least, most) = (OVERHANG - 1.0, 2.0 * self.density + OVERHANG + 1.0);
         let first = self.column((left * by_near).min(left * by_far));
         let end = self.column((right * by_near).max(right * by_far)) + 1.0;
-        Reach {
+        SectorExtents {
             first: first.max(least).min(most).to_int::<i32x16<S>>().to_array(),
             end: end.max(least).min(most).to_int::<i32x16<S>>().to_array(),
             top: (top * by_near).max(top * by_far).to_array(),
@@ -187,7 +193,7 @@ impl<'a> Wedge<'a> {
 
     /// The clusters of the group that is `strip` groups deep and `across` groups across.
     #[inline(always)]
-    pub fn block<S: Simd>(&self, simd: S, depths: &Depths<S>, strip: usize, across: usize) -> Block {
+    pub fn block<S: Simd>(&self, simd: S, depths: &Depths<S>, strip: usize, across: usize) -> ClusterBlock {
         let (group, clusters) = (self.group(strip, across), &self.selected.tile.clusters);
         let bounds = &clusters.groups[group.index()];
         let beside = i32x16::load_array(simd, if self.axis == 0 { LANE_ROW } else { LANE_COLUMN });
@@ -215,7 +221,7 @@ impl<'a> Wedge<'a> {
             (_, false) => curtain.rotate_elements_left::<SIDE>(),
             (_, true) => curtain.rotate_elements_right::<SIDE>(),
         };
-        Block {
+        ClusterBlock {
             rising: curtain.simd_lt(behind).to_bitmask() as u32,
             reach: self.reach(depths, across, i32x16::load_array_ref(simd, &bounds.high)),
             curtain_first: self.column(left * by_depth).max(0.0).min(most).to_int::<i32x16<S>>().to_array(),

@@ -11,14 +11,14 @@ use crate::terrain::snapshot::Snapshot;
 
 /// A snapshot of the inputs, and the outputs. One job goes back and forth, so nothing is allocated or shared.
 #[derive(Debug, Default)]
-pub(crate) struct Job {
+pub(crate) struct CullJob {
     snapshot: Snapshot,
     stages: Option<Stages>,
     pub culler: Culler,
     pub elapsed: Duration,
 }
 
-impl Job {
+impl CullJob {
     fn run(&mut self) {
         let Some(stages) = self.stages.take() else { return };
         let start = Instant::now();
@@ -28,15 +28,15 @@ impl Job {
 }
 
 /// The lock is never taken: it only makes the receiver `Sync`.
-type Channels = (SyncSender<Box<Job>>, Mutex<Receiver<Box<Job>>>);
+type WorkerChannels = (SyncSender<Box<CullJob>>, Mutex<Receiver<Box<CullJob>>>);
 
 #[derive(Debug, Default)]
 pub(crate) struct Worker {
     /// `None` while the thread has it.
-    job: Option<Box<Job>>,
+    job: Option<Box<CullJob>>,
     is_away: bool,
     /// The thread starts with the first job that needs it, and ends when this is dropped.
-    thread: Option<Channels>,
+    thread: Option<WorkerChannels>,
 }
 
 impl Worker {
@@ -58,7 +58,7 @@ impl Worker {
     }
 
     /// Waits for the last job that was started.
-    pub fn finish(&mut self) -> &mut Job {
+    pub fn finish(&mut self) -> &mut CullJob {
         self.collect();
         let job = self.job.get_or_insert_default();
         job.run();
@@ -72,8 +72,8 @@ impl Worker {
     }
 }
 
-fn spawn() -> Option<Channels> {
-    let (jobs, inbox) = sync_channel::<Box<Job>>(1);
+fn spawn() -> Option<WorkerChannels> {
+    let (jobs, inbox) = sync_channel::<Box<CullJob>>(1);
     let (outbox, results) = sync_channel(1);
     let work = move || {
         for mut job in inbox {

@@ -9,10 +9,10 @@ use super::Landscape;
 use crate::error::Result;
 use crate::surface::material::Material;
 use crate::surface::placement::Placement;
-use crate::surface::survey::Survey;
+use crate::surface::survey::TerrainAnalysis;
 use crate::terrain::job::{Job, pause};
 use crate::terrain::layout::Relief;
-use crate::terrain::patch::{Patch, Window};
+use crate::terrain::patch::{Patch, TileWindow};
 use crate::terrain::query::Answer;
 
 /// Updates without an edit before the roots are surveyed again, so that a brush stroke costs one survey.
@@ -61,7 +61,7 @@ impl Landscape {
             }));
         }
         let is_calm = self.edited_in.is_none_or(|round| self.terrain.round >= round + CALM_ROUNDS);
-        let window = Window::of_roots(&layout);
+        let window = TileWindow::of_roots(&layout);
         if self.surveying.is_none()
             && self.surveyed != Some(now)
             && (is_calm || self.placement.is_none())
@@ -71,9 +71,12 @@ impl Landscape {
             // Rules are fitted to the ground as it was, so that no edit moves the tree line.
             let (layout, unedited) = (layout.before_saved_edits(), self.terrain.unedited_roots());
             self.surveying = Some(Job::start(move || {
-                let survey =
-                    Survey::new(&layout, &Patch::new(&layout, window, &roots), &Relief::of(&layout, &unedited));
-                (layout, Survey { changes, ..survey })
+                let survey = TerrainAnalysis::new(
+                    &layout,
+                    &Patch::new(&layout, window, &roots),
+                    &Relief::of(&layout, &unedited),
+                );
+                (layout, TerrainAnalysis { changes, ..survey })
             }));
         }
         self.placement.clone()

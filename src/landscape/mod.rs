@@ -9,11 +9,11 @@ use std::sync::atomic::AtomicBool;
 use crate::caves::sites::Caves;
 use crate::error::Result;
 use crate::geometry::camera::Camera;
-use crate::plants::field::Field;
+use crate::plants::field::PlantStreamer;
 use crate::plants::kind::PlantKind;
 use crate::surface::look::Look;
 use crate::surface::placement::Placement;
-use crate::surface::survey::Survey;
+use crate::surface::survey::TerrainAnalysis;
 use crate::terrain::job::{Job, pause};
 use crate::terrain::layout::Layout;
 use crate::terrain::lod::Lod;
@@ -27,9 +27,9 @@ pub struct Landscape {
     /// Block volumes under and on it. Each is built once a view has come near.
     pub caves: Option<Caves>,
     look: Look,
-    pub(crate) plants: Field,
+    pub(crate) plants: PlantStreamer,
     placement: Option<Arc<Placement>>,
-    surveying: Option<Job<(Layout, Survey)>>,
+    surveying: Option<Job<(Layout, TerrainAnalysis)>>,
     /// The terrain, its layout and the end of its log of changes that the latest survey is of.
     surveyed: Option<(u64, Layout, usize)>,
     /// The terrain's round in which it was last edited.
@@ -47,7 +47,7 @@ impl Landscape {
             terrain,
             caves: None,
             look: Look::default(),
-            plants: Field::default(),
+            plants: PlantStreamer::default(),
             placement: None,
             surveying: None,
             surveyed: None,
@@ -89,7 +89,7 @@ impl Landscape {
 
     /// Changes what grows on it, for instance to [`PlantKind::natural`]. Plants stream in round each view.
     pub fn set_plants(&mut self, kinds: Vec<PlantKind>) -> Result<()> {
-        self.plants = Field::new(kinds)?;
+        self.plants = PlantStreamer::new(kinds)?;
         Ok(())
     }
 

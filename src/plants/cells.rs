@@ -10,9 +10,9 @@ use glam::{DVec2, IVec2};
 use super::kind::{PlantKind, Spread};
 use crate::geometry::rect::Rect;
 use crate::terrain::constants::TILE_QUADS;
-use crate::terrain::grid_camera::Sight;
+use crate::terrain::grid_camera::GridCamera;
 use crate::terrain::layout::Layout;
-use crate::terrain::patch::Window;
+use crate::terrain::patch::TileWindow;
 
 /// About so many candidates to a cell.
 const CANDIDATES: f64 = 900.0;
@@ -22,13 +22,13 @@ const QUADS_PER_CELL: f64 = 32.0;
 const FRINGE: f64 = 0.8;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct CellKey {
+pub(crate) struct RegionKey {
     pub layer: usize,
     pub at: IVec2,
 }
 
 #[derive(Debug)]
-pub(crate) struct Layer {
+pub(crate) struct ScatterLayer {
     pub kind: usize,
     /// The number of the kind's first model.
     pub first_model: u32,
@@ -55,12 +55,12 @@ fn power_of_two(metres: f64) -> f64 {
     metres.log2().round().exp2()
 }
 
-pub(crate) fn layers(kinds: &[PlantKind]) -> Vec<Layer> {
+pub(crate) fn layers(kinds: &[PlantKind]) -> Vec<ScatterLayer> {
     let (mut layers, mut first_model) = (Vec::new(), 0);
     for (index, kind) in kinds.iter().enumerate() {
         let range = kind.range;
         let side = power_of_two(range / 8.0);
-        let whole = || Layer { kind: index, first_model, ranges: [range; 2], share: 1.0, side, listed: None };
+        let whole = || ScatterLayer { kind: index, first_model, ranges: [range; 2], share: 1.0, side, listed: None };
         match &kind.spread {
             Spread::Listed(positions) => {
                 let mut listed = HashMap::<_, Vec<_>>::new();
@@ -70,7 +70,7 @@ pub(crate) fn layers(kinds: &[PlantKind]) -> Vec<Layer> {
                         .or_default()
                         .push(number);
                 }
-                layers.push(Layer { listed: Some(listed), ..whole() });
+                layers.push(ScatterLayer { listed: Some(listed), ..whole() });
             }
             Spread::Scattered(habitat) => {
                 let full = habitat.thin_from.unwrap_or(range).min(FRINGE * range);
@@ -80,7 +80,7 @@ pub(crate) fn layers(kinds: &[PlantKind]) -> Vec<Layer> {
                     let share = (full / near).powi(2) - taken;
                     let side =
                         power_of_two((CANDIDATES / (share * habitat.density)).sqrt().clamp(far / 40.0, far / 4.0));
-                    layers.push(Layer { ranges: [near, far], share, side, ..whole() });
+                    layers.push(ScatterLayer { ranges: [near, far], share, side, ..whole() });
                     (far, taken) = (near, taken + share);
                 }
             }
@@ -90,9 +90,9 @@ pub(crate) fn layers(kinds: &[PlantKind]) -> Vec<Layer> {
     layers
 }
 
-impl Layer {
+impl ScatterLayer {
     /// `None` if the eye is too far from the ground for any of its plants.
-    pub fn area(&self, sight: &Sight, layout: &Layout) -> Option<Area> {
+    pub fn area(&self, sight: &GridCamera, layout: &Layout) -> Option<Area> {
         let projection = &sight.projection;
         // The near rectangle's corners are above the ground.
         let clearance = sight.clearance * projection.viewport.corner_stretch() * f64::from(sight.outside);
@@ -114,14 +114,14 @@ impl Layer {
     }
 
     /// The tiles that a cell is scattered from. Their level is fixed, so plants do not depend on what is resident.
-    pub fn window(&self, at: IVec2, layout: &Layout) -> Window {
+    pub fn window(&self, at: IVec2, layout: &Layout) -> TileWindow {
         let spacing = DVec2::from(layout.spacing);
         let level =
             ((self.side / QUADS_PER_CELL / spacing.min_element()).log2().round() as u32).min(layout.levels() - 1);
         let (tile, last) = (spacing * f64::from(TILE_QUADS << level), glam::UVec2::from(layout.tiles_at(level)) - 1);
         let first = (at.as_dvec2() * self.side / tile).as_uvec2().min(last);
         let end = ((at + 1).as_dvec2() * self.side / tile).ceil().as_uvec2().clamp(first + 1, last + 1);
-        Window { level, first, count: end - first }
+        TileWindow { level, first, count: end - first }
     }
 }
 

@@ -4,14 +4,14 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::Shape;
-use super::cells::{CellKey, Layer, layers};
+use super::LodModel;
+use super::cells::{RegionKey, ScatterLayer, layers};
 use super::kind::{PlantKind, validate};
-use super::plot::Plot;
-use super::scatter::{Order, Sower};
+use super::plot::PlantCell;
+use super::scatter::{ScatterJob, Scatterer};
 use crate::error::Result;
 use crate::surface::placement::Placement;
-use crate::terrain::grid_camera::Sight;
+use crate::terrain::grid_camera::GridCamera;
 use crate::terrain::job::Job;
 use crate::terrain::stream::Terrain;
 
@@ -21,56 +21,56 @@ const CELLS_PER_JOB: usize = 24;
 /// A cell that no view holds is kept for so many updates.
 const PATIENCE: u64 = 32;
 
-pub(crate) type Cell = Arc<[Arc<Plot>]>;
+pub(crate) type RegionCells = Arc<[Arc<PlantCell>]>;
 
 #[derive(Debug, Default)]
-struct Plan {
+struct ScatterPlan {
     kinds: Vec<PlantKind>,
-    layers: Vec<Layer>,
+    layers: Vec<ScatterLayer>,
 }
 
 /// The plants of one landscape, which all its views share.
 #[derive(Debug, Default)]
-pub(crate) struct Field {
-    plan: Arc<Plan>,
+pub(crate) struct PlantStreamer {
+    plan: Arc<ScatterPlan>,
     /// One for each model of each kind. They start with the first wish.
-    growing: Vec<(Job<Shape>, Option<Shape>)>,
+    growing: Vec<(Job<LodModel>, Option<LodModel>)>,
     /// Empty until all have grown.
-    pub shapes: Arc<[Shape]>,
+    pub shapes: Arc<[LodModel]>,
     /// Differs between any two fields and placements; 0 while there is nothing to scatter by.
     pub generation: u64,
     placement: Option<Arc<Placement>>,
     /// With the last round in which a view wished for it.
-    cells: HashMap<CellKey, (Cell, u64)>,
+    cells: HashMap<RegionKey, (RegionCells, u64)>,
     /// With the share of its layer's range at which each lies.
-    wishes: Vec<(f32, CellKey)>,
-    ordered: HashSet<CellKey>,
+    wishes: Vec<(f32, RegionKey)>,
+    ordered: HashSet<RegionKey>,
     /// Cells that an edit has outdated. They stay until their successors are there.
-    outdated: HashSet<CellKey>,
+    outdated: HashSet<RegionKey>,
     /// Counts the cells that have had a successor.
     pub regrown: u64,
-    jobs: Vec<Job<Vec<(CellKey, Cell)>>>,
+    jobs: Vec<Job<Vec<(RegionKey, RegionCells)>>>,
     round: u64,
 }
 
-impl Field {
+impl PlantStreamer {
     pub fn new(kinds: Vec<PlantKind>) -> Result<Self> {
         validate(&kinds)?;
-        Ok(Self { plan: Arc::new(Plan { layers: layers(&kinds), kinds }), ..Self::default() })
+        Ok(Self { plan: Arc::new(ScatterPlan { layers: layers(&kinds), kinds }), ..Self::default() })
     }
 
     pub fn kinds(&self) -> &[PlantKind] {
         &self.plan.kinds
     }
 
-    pub(super) fn layers(&self) -> &[Layer] {
+    pub(super) fn layers(&self) -> &[ScatterLayer] {
         &self.plan.layers
     }
 
     /// A cell, or a wish for it.
-    pub(super) fn want(&mut self, key: CellKey, distance: f64) -> Option<Cell> {
+    pub(super) fn want(&mut self, key: RegionKey, distance: f64) -> Option<RegionCells> {
         if self.plan.layers[key.layer].listed.as_ref().is_some_and(|cells| !cells.contains_key(&key.at)) {
-            return Some(Cell::default());
+            return Some(RegionCells::default());
         }
         let Some((cell, wanted_in)) = self.cells.get_mut(&key) else {
             self.wishes.push((distance as f32, key));
@@ -81,17 +81,17 @@ impl Field {
     }
 
     /// Wishes for all that a view would, and returns whether it is all there.
-    pub fn want_all(&mut self, terrain: &Terrain, sight: &Sight) -> bool {
+    pub fn want_all(&mut self, terrain: &Terrain, sight: &GridCamera) -> bool {
         let (plan, mut is_complete) = (self.plan.clone(), true);
         for (layer, area) in plan.layers.iter().map(|layer| layer.area(sight, terrain.layout())).enumerate() {
             for (at, area) in area.into_iter().flat_map(|area| area.cells().map(move |at| (at, area))) {
-                is_complete &= self.want(CellKey { layer, at }, area.distance(at)).is_some();
+                is_complete &= self.want(RegionKey { layer, at }, area.distance(at)).is_some();
             }
         }
         is_complete
     }
 
-    /// Whether a view has wished since the last update, so that [`Field::update`] needs a placement.
+    /// Whether a view has wished since the last update, so that [`PlantStreamer::update`] needs a placement.
     pub fn is_wanted(&self) -> bool {
         !self.wishes.is_empty() || self.generation != 0
     }
@@ -102,7 +102,7 @@ impl Field {
     }
 
     /// Whether a cell has had a successor.
-    pub(super) fn has_replaced(&self, key: CellKey, cell: &Cell) -> bool {
+    pub(super) fn has_replaced(&self, key: RegionKey, cell: &RegionCells) -> bool {
         self.cells.get(&key).is_some_and(|(latest, _)| !Arc::ptr_eq(latest, cell))
     }
 
@@ -124,7 +124,7 @@ impl Field {
         } else if let (Some(new), Some(old)) = (&placement, &self.placement)
             && let Some([_, samples]) = new.survey.changed_since(&old.survey, terrain)
         {
-            let is_under = |key: &&CellKey| self.plan.layers[key.layer].is_scattered_on(key.at, samples, &new.layout);
+            let is_under = |key: &&RegionKey| self.plan.layers[key.layer].is_scattered_on(key.at, samples, &new.layout);
             self.outdated.extend(self.cells.keys().chain(&self.ordered).filter(is_under));
         }
         self.placement = placement;
@@ -150,7 +150,7 @@ impl Field {
         if self.growing.is_empty() {
             for (kind, models) in self.plan.kinds.iter().map(|kind| kind.models.len()).enumerate() {
                 for (model, plan) in std::iter::repeat_n(self.plan.clone(), models).enumerate() {
-                    let grow = move || Shape::new(&plan.kinds[kind].models[model].0, &plan.kinds[kind]);
+                    let grow = move || LodModel::new(&plan.kinds[kind].models[model].0, &plan.kinds[kind]);
                     self.growing.push((Job::start(grow), None));
                 }
             }
@@ -173,7 +173,11 @@ impl Field {
         let mut orders = self.wishes.iter().take(2 * MAX_JOBS * CELLS_PER_JOB).filter_map(|&(_, key)| {
             let layer = &self.plan.layers[key.layer];
             let window = layer.window(key.at, &placement.layout);
-            Some(Order { key, window, tiles: if layer.listed.is_some() { Vec::new() } else { window.want(terrain)? } })
+            Some(ScatterJob {
+                key,
+                window,
+                tiles: if layer.listed.is_some() { Vec::new() } else { window.want(terrain)? },
+            })
         });
         while self.jobs.len() < MAX_JOBS {
             let orders: Vec<_> =
@@ -184,9 +188,10 @@ impl Field {
             orders.iter().for_each(|order| _ = self.outdated.remove(&order.key));
             let (plan, shapes, placement) = (self.plan.clone(), self.shapes.clone(), placement.clone());
             self.jobs.push(Job::start(move || {
-                let fill = |order: &Order| {
+                let fill = |order: &ScatterJob| {
                     let layer = &plan.layers[order.key.layer];
-                    let sower = Sower { kind: &plan.kinds[layer.kind], layer, shapes: &shapes, placement: &placement };
+                    let sower =
+                        Scatterer { kind: &plan.kinds[layer.kind], layer, shapes: &shapes, placement: &placement };
                     (order.key, sower.sow(order).into_iter().map(Arc::new).collect())
                 };
                 orders.iter().map(fill).collect()

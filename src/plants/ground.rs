@@ -4,7 +4,7 @@
 use glam::{DVec2, DVec3, UVec2, Vec2, Vec3Swizzles};
 
 use crate::terrain::constants::{CLUSTER_QUADS, TILE_QUADS};
-use crate::terrain::hollow::Hollows;
+use crate::terrain::hollow::BlockVolumes;
 use crate::terrain::layout::Layout;
 use crate::terrain::snapshot::{SelectedTile, Snapshot};
 use crate::terrain::stitch::{QUAD_TRIANGLES, Side};
@@ -20,7 +20,7 @@ pub(crate) struct DrawnGround {
     /// The first and last sample of each tile that the last update found new, or stitched anew, and of each
     /// block volume whose surface has changed.
     pub changed: Vec<[UVec2; 2]>,
-    pub hollows: Hollows,
+    pub hollows: BlockVolumes,
 }
 
 impl DrawnGround {

@@ -31,7 +31,7 @@ pub(crate) const MAX_HEIGHT_LEVELS: u32 = 14;
 const NO_GROUND: i32 = -(1 << 30);
 
 #[derive(Debug, Clone)]
-pub(crate) struct Level {
+pub(crate) struct HeightLevel {
     /// The page that each place holds.
     held: Vec<Option<IVec2>>,
     /// The eye's page, while none is missing round it.
@@ -45,7 +45,7 @@ pub(crate) struct HeightPyramid {
     /// A segment of level 0 is one *unit*, and a sample is 2 to this power units: ground of wide quads needs curtains
     /// that are narrower than they are.
     shift: u32,
-    pub levels: Vec<Level>,
+    pub levels: Vec<HeightLevel>,
     /// Heights in steps.
     pub words: Vec<i32>,
     /// In units.
@@ -70,7 +70,7 @@ impl HeightPyramid {
         let units_per_metre = f64::from(1 << shift) / spacing;
         let reach = range * units_per_metre.max_element() / f64::from(REACH_SEGMENTS);
         let count = (reach.log2().ceil() as u32 + 1).min(MAX_HEIGHT_LEVELS) as usize;
-        let level = Level { held: vec![None; LEVEL_PAGES.pow(2) as usize], centre: None, revision: 0 };
+        let level = HeightLevel { held: vec![None; LEVEL_PAGES.pow(2) as usize], centre: None, revision: 0 };
         let words = vec![NO_GROUND; count * LEVEL_WORDS as usize];
         Self { shift, levels: vec![level; count], words, eye: DVec2::ZERO, units_per_metre }
     }
@@ -98,7 +98,7 @@ impl HeightPyramid {
             let around = (-reach..=reach).flat_map(|z| (-reach..=reach).map(move |x| IVec2::new(x, z)));
             for page in around.filter(|it| number == 0 || it.abs().max_element() >= reach / 2).map(|it| centre + it) {
                 if level.held[index(page)].replace(page) != Some(page) {
-                    Page { ground, shift: self.shift, level: number, at: page }.build(words);
+                    HeightPage { ground, shift: self.shift, level: number, at: page }.build(words);
                     level.revision += 1;
                 }
             }
@@ -106,14 +106,14 @@ impl HeightPyramid {
     }
 }
 
-struct Page<'a> {
+struct HeightPage<'a> {
     ground: &'a DrawnGround,
     shift: u32,
     level: u32,
     at: IVec2,
 }
 
-impl Page<'_> {
+impl HeightPage<'_> {
     fn build(&self, words: &mut [i32]) {
         let mut high = NO_GROUND;
         for axis in 0..2 {

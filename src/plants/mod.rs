@@ -23,4 +23,4 @@ pub(crate) mod tests;
 pub use asset::PlantModel;
 pub use positions::PlantPosition;
 pub(crate) use positions::SCALES;
-pub(crate) use shape::{FADE, IMPOSTOR, LEVELS, Shape};
+pub(crate) use shape::{FADE, IMPOSTOR, LEVELS, LodModel};

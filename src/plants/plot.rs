@@ -3,7 +3,7 @@
 
 use glam::{DVec2, Vec2};
 
-use super::Shape;
+use super::LodModel;
 
 /// Plants in a block, and blocks in a plot.
 pub(crate) const LANES: usize = 16;
@@ -15,9 +15,9 @@ pub(crate) const STEPS_PER_METRE: f64 = 1024.0;
 ///
 /// Range and scale are the top bits of an `f32`, so that they are exact everywhere.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Traits(pub u32);
+pub(crate) struct PackedInstance(pub u32);
 
-impl Traits {
+impl PackedInstance {
     const LEAST_SCALE: u32 = 0.0625f32.to_bits();
     pub const WHOLE_RANGE: u32 = 1f32.to_bits();
 
@@ -44,16 +44,16 @@ impl Traits {
 
 /// A plant on its way into a plot.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Seed {
+pub(crate) struct ScatteredPlant {
     /// Metres from the cell's north-west corner.
     pub at: Vec2,
-    pub traits: Traits,
+    pub traits: PackedInstance,
 }
 
 /// The lanes past a plot's last plant repeat it.
 #[derive(Debug, Clone, PartialEq)]
 #[repr(align(64))]
-pub(crate) struct Block {
+pub(crate) struct PlantBlock {
     /// In the plot's `place_step`.
     pub x: [u16; LANES],
     pub z: [u16; LANES],
@@ -64,7 +64,7 @@ pub(crate) struct Block {
 }
 
 #[derive(Debug, PartialEq)]
-pub(crate) struct Plot {
+pub(crate) struct PlantCell {
     /// Its cell's north-west corner. This and all below are in metres.
     pub corner: DVec2,
     pub place_step: f32,
@@ -79,11 +79,11 @@ pub(crate) struct Plot {
     pub count: u32,
     /// The models in it, and how many there are of each. They are of one kind.
     pub models: Vec<(u8, u16)>,
-    pub blocks: Box<[Block]>,
+    pub blocks: Box<[PlantBlock]>,
 }
 
 /// Orders seeds so that every run of `size`, and every block within it, is compact: a k-d tree with full leaves.
-fn gather(seeds: &mut [Seed], size: usize) {
+fn gather(seeds: &mut [ScatteredPlant], size: usize) {
     if seeds.len() <= size {
         return if size > LANES {
             gather(seeds, LANES)
@@ -97,17 +97,23 @@ fn gather(seeds: &mut [Seed], size: usize) {
     gather(after, size);
 }
 
-impl Plot {
+impl PlantCell {
     /// Packs the seeds of a cell whose side is a power of two of metres.
-    pub fn pack(seeds: &mut [Seed], corner: DVec2, side: f64, footing: f32, shapes: &[Shape]) -> Vec<Self> {
+    pub fn pack(
+        seeds: &mut [ScatteredPlant],
+        corner: DVec2,
+        side: f64,
+        footing: f32,
+        shapes: &[LodModel],
+    ) -> Vec<Self> {
         gather(seeds, PLOT_PLANTS as usize);
         let place_step = (side / 65_536.0).max(1.0 / STEPS_PER_METRE) as f32;
         seeds.chunks(PLOT_PLANTS as usize).map(|seeds| Self::new(seeds, corner, place_step, footing, shapes)).collect()
     }
 
-    fn new(seeds: &[Seed], corner: DVec2, place_step: f32, footing: f32, shapes: &[Shape]) -> Self {
+    fn new(seeds: &[ScatteredPlant], corner: DVec2, place_step: f32, footing: f32, shapes: &[LodModel]) -> Self {
         let (mut largest, mut low, mut ranges, mut models) = (1e-3f32, 0f32, [f32::MAX, 0.0], Vec::<(u8, u16)>::new());
-        for Seed { traits, .. } in seeds {
+        for ScatteredPlant { traits, .. } in seeds {
             let (shape, model) = (&shapes[traits.model()], traits.model() as u8);
             largest = largest.max(shape.radius.max(shape.high) * traits.scale());
             low = low.min(shape.low * traits.scale());
@@ -119,11 +125,11 @@ impl Plot {
         }
         let size_step = largest / 65_000.0;
         let blocks = seeds.chunks(LANES).map(|seeds| {
-            let seeds: [Seed; LANES] = std::array::from_fn(|lane| seeds[lane.min(seeds.len() - 1)]);
-            let size = |of: fn(&Shape) -> f32| {
+            let seeds: [ScatteredPlant; LANES] = std::array::from_fn(|lane| seeds[lane.min(seeds.len() - 1)]);
+            let size = |of: fn(&LodModel) -> f32| {
                 seeds.map(|seed| (of(&shapes[seed.traits.model()]) * seed.traits.scale() / size_step) as u16 + 1)
             };
-            Block {
+            PlantBlock {
                 x: seeds.map(|seed| (seed.at.x / place_step) as u16),
                 z: seeds.map(|seed| (seed.at.y / place_step) as u16),
                 radius: size(|shape| shape.radius),
@@ -147,7 +153,7 @@ impl Plot {
         [block.radius[lane], block.high[lane]].map(|steps| f32::from(steps) * self.size_step)
     }
 
-    pub fn traits(&self, index: usize) -> Traits {
-        Traits(self.blocks[index / LANES].traits[index % LANES])
+    pub fn traits(&self, index: usize) -> PackedInstance {
+        PackedInstance(self.blocks[index / LANES].traits[index % LANES])
     }
 }

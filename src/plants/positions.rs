@@ -31,18 +31,18 @@ const NEEDS_HEADER: &str =
 
 /// A field of each row, and the factor that turns its numbers into metres or degrees.
 #[derive(Clone, Copy)]
-struct Column {
+struct PositionColumn {
     field: usize,
     factor: f64,
 }
 
-struct Columns {
+struct PositionColumns {
     /// X, Z, yaw and scale.
-    wanted: [Option<Column>; 4],
+    wanted: [Option<PositionColumn>; 4],
     width: usize,
 }
 
-impl Columns {
+impl PositionColumns {
     /// `None` for a line that is no header, such as a title.
     fn from_header(titles: &[Title]) -> Outcome<Option<Self>> {
         let has = |name| titles.iter().any(|title| title.is(&[name]));
@@ -63,7 +63,7 @@ impl Columns {
                 ("scale", Some(Unit::Unknown(unit))) if unit == "%" => 0.01,
                 _ => return Err(fault!("the unit of its column {:?} is not one that {name} can have", title.text)),
             };
-            Ok(Some(Column { field, factor }))
+            Ok(Some(PositionColumn { field, factor }))
         });
         Ok(Some(Self { wanted: [x?, z?, yaw?, scale?], width: titles.len() }))
     }
@@ -86,7 +86,7 @@ impl Columns {
             return Ok(columns);
         }
         ensure!(!has_other_header && table.filled().count() == 2, "above line {}, {NEEDS_HEADER}", table.line);
-        let mut columns = table.filled().map(|field| Column { field, factor: 1.0 });
+        let mut columns = table.filled().map(|field| PositionColumn { field, factor: 1.0 });
         Ok(Self { wanted: std::array::from_fn(|_| columns.next()), width: table.used() })
     }
 
@@ -98,7 +98,7 @@ impl Columns {
             || self.wanted.iter().flatten().count() == self.width;
         ensure!(used <= self.width && is_whole, "line {line} has {used} columns, not {}", self.width);
         let [x, z, yaw, scale] = self.wanted.map(|column| -> Outcome<_> {
-            let Some(Column { field, factor }) = column else { return Ok(None) };
+            let Some(PositionColumn { field, factor }) = column else { return Ok(None) };
             Ok(Some(table.value(field)? * factor).filter(|value| !value.is_nan()))
         });
         let (x, z) = x?.zip(z?).ok_or_else(|| table.fault("it lacks its x or z"))?;
@@ -129,7 +129,7 @@ impl PlantPosition {
 
     fn parse_list(input: &Input) -> Outcome<Vec<Self>> {
         let mut table = Table::open(input)?;
-        let columns = Columns::find(&mut table)?;
+        let columns = PositionColumns::find(&mut table)?;
         let mut positions = vec![columns.read(&mut table)?];
         while table.advance()? {
             positions.push(columns.read(&mut table)?);

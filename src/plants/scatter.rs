@@ -5,15 +5,15 @@ use std::sync::Arc;
 
 use glam::{DVec2, IVec2, UVec2, Vec2};
 
-use super::Shape;
-use super::cells::{CellKey, Layer};
+use super::LodModel;
+use super::cells::{RegionKey, ScatterLayer};
 use super::kind::{Habitat, PlantKind, Spread};
-use super::plot::{Plot, Seed, Traits};
+use super::plot::{PackedInstance, PlantCell, ScatteredPlant};
 use super::positions::SCALES;
 use crate::surface::placement::{Placement, Weights};
 use crate::surface::rules::Band;
 use crate::terrain::constants::TILE_QUADS;
-use crate::terrain::patch::Window;
+use crate::terrain::patch::TileWindow;
 use crate::terrain::tile::Tile;
 
 /// Nothing grows on ground that is less than this above the water, in metres.
@@ -25,9 +25,9 @@ const CLUMP_GAPS: f64 = 7.0;
 const STAND_GAPS: f64 = 22.0;
 
 /// A stream of hashes.
-struct Dice(u64);
+struct HashRng(u64);
 
-impl Dice {
+impl HashRng {
     fn new(salt: u32, at: IVec2, index: u32) -> Self {
         let mut dice = Self(u64::from(at.x as u32) << 32 | u64::from(at.y as u32));
         Self(dice.bits() ^ (u64::from(salt) << 32 | u64::from(index)))
@@ -52,7 +52,7 @@ fn noise(salt: u32, point: DVec2) -> f32 {
     let point = DVec2::new(0.8, 0.6).rotate(point);
     let (first, share) = (point.floor().as_ivec2(), (point - point.floor()).as_vec2());
     let share = share * share * (3.0 - 2.0 * share);
-    let corner = |x, z| 2.0 * Dice::new(salt, first.wrapping_add(IVec2::new(x, z)), 0).roll() - 1.0;
+    let corner = |x, z| 2.0 * HashRng::new(salt, first.wrapping_add(IVec2::new(x, z)), 0).roll() - 1.0;
     let row = |z| corner(0, z) * (1.0 - share.x) + corner(1, z) * share.x;
     row(0) * (1.0 - share.y) + row(1) * share.y
 }
@@ -62,40 +62,40 @@ fn inside(band: Band, value: f64) -> f32 {
 }
 
 /// All that filling a cell needs. It owns its share, so it can go to the job queue.
-pub(crate) struct Order {
-    pub key: CellKey,
-    pub window: Window,
+pub(crate) struct ScatterJob {
+    pub key: RegionKey,
+    pub window: TileWindow,
     /// Those of the window. A list of positions needs none.
     pub tiles: Vec<Arc<Tile>>,
 }
 
-pub(crate) struct Sower<'a> {
+pub(crate) struct Scatterer<'a> {
     pub kind: &'a PlantKind,
-    pub layer: &'a Layer,
-    pub shapes: &'a [Shape],
+    pub layer: &'a ScatterLayer,
+    pub shapes: &'a [LodModel],
     pub placement: &'a Placement,
 }
 
-impl Sower<'_> {
-    pub fn sow(&self, order: &Order) -> Vec<Plot> {
+impl Scatterer<'_> {
+    pub fn sow(&self, order: &ScatterJob) -> Vec<PlantCell> {
         let (at, side) = (order.key.at, self.layer.side);
         let corner = at.as_dvec2() * side;
-        let mut seeds: Vec<Seed> = match &self.kind.spread {
+        let mut seeds: Vec<ScatteredPlant> = match &self.kind.spread {
             Spread::Scattered(habitat) => self.scatter(habitat, order, corner),
             Spread::Listed(positions) => {
                 let numbers = self.layer.listed.iter().filter_map(|cells| cells.get(&at)).flatten();
                 let seed = |&number: &u32| {
                     let (position, mut dice) =
-                        (positions[number as usize], Dice::new(self.salt(0), IVec2::ZERO, number));
+                        (positions[number as usize], HashRng::new(self.salt(0), IVec2::ZERO, number));
                     let yaw = position.yaw.map_or(dice.roll(), |degrees| (degrees / 360.0).fract() as f32);
                     let scale = self.scale(dice.roll()) * position.scale.unwrap_or(1.0) as f32;
-                    let traits = Traits::new(self.model(dice.roll()), 1.0, yaw, scale.min(SCALES[1] as f32));
-                    Seed { at: (DVec2::new(position.x, position.z) - corner).as_vec2().abs(), traits }
+                    let traits = PackedInstance::new(self.model(dice.roll()), 1.0, yaw, scale.min(SCALES[1] as f32));
+                    ScatteredPlant { at: (DVec2::new(position.x, position.z) - corner).as_vec2().abs(), traits }
                 };
                 numbers.map(seed).collect()
             }
         };
-        Plot::pack(&mut seeds, corner, side, self.kind.footing as f32, self.shapes)
+        PlantCell::pack(&mut seeds, corner, side, self.kind.footing as f32, self.shapes)
     }
 
     /// The layers of a kind share their noises.
@@ -119,8 +119,8 @@ impl Sower<'_> {
         self.layer.first_model + passed.count() as u32
     }
 
-    fn scatter(&self, habitat: &Habitat, order: &Order, corner: DVec2) -> Vec<Seed> {
-        let Layer { side, share, ranges, .. } = *self.layer;
+    fn scatter(&self, habitat: &Habitat, order: &ScatterJob, corner: DVec2) -> Vec<ScatteredPlant> {
+        let ScatterLayer { side, share, ranges, .. } = *self.layer;
         let expected = habitat.density * share * side * side;
         let count = expected.sqrt().ceil() as u32;
         let (fullness, gap) = ((expected / f64::from(count * count)) as f32, habitat.density.powf(-0.5));
@@ -129,9 +129,9 @@ impl Sower<'_> {
         let lowest = self.placement.datum;
 
         let candidate = |index: u32| {
-            let mut dice = Dice::new(self.salt(8 + order.key.layer as u32), order.key.at, index);
+            let mut dice = HashRng::new(self.salt(8 + order.key.layer as u32), order.key.at, index);
             // Each row slides along by its own amount, so that no columns line up.
-            let slide = Dice::new(self.salt(1), order.key.at, index / count).roll();
+            let slide = HashRng::new(self.salt(1), order.key.at, index / count).roll();
             let stray = (Vec2::new(dice.roll(), dice.roll()) - 0.5) * JITTER + Vec2::new(0.5 + slide, 0.5);
             let at =
                 ((UVec2::new(index % count, index / count).as_vec2() + stray) / count as f32).fract() * side as f32;
@@ -168,13 +168,13 @@ impl Sower<'_> {
             let model = self.model(1.0 / (1.0 + (-1.7 * mix).exp()));
             // The share of plants that reach a distance falls with its square.
             let reach = (near + (far - near) * dice.roll()).sqrt().recip();
-            Some(Seed { at, traits: Traits::new(model, reach, dice.roll(), self.scale(vigour)) })
+            Some(ScatteredPlant { at, traits: PackedInstance::new(model, reach, dice.roll(), self.scale(vigour)) })
         };
         (0..count * count).filter_map(candidate).collect()
     }
 
     /// The altitude, the gradient and the paint. `None` off the map and in a hole.
-    fn ground(&self, order: &Order, point: DVec2) -> Option<(f64, Vec2, Weights)> {
+    fn ground(&self, order: &ScatterJob, point: DVec2) -> Option<(f64, Vec2, Weights)> {
         let (layout, window) = (&self.placement.layout, order.window);
         let sample = point / DVec2::from(layout.spacing);
         if sample.cmpge(layout.last_sample().as_dvec2()).any() {

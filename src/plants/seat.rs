@@ -5,19 +5,19 @@ use std::sync::Arc;
 use glam::{DVec2, DVec3, IVec3, UVec2, Vec3};
 
 use super::ground::DrawnGround;
-use super::plot::{LANES, Plot, STEPS_PER_METRE};
+use super::plot::{LANES, PlantCell, STEPS_PER_METRE};
 use crate::geometry::aabb::Aabb;
 use crate::terrain::layout::Layout;
 
 /// All lengths are metres from `origin`.
 #[derive(Debug)]
 #[repr(C)]
-pub(crate) struct Seated {
+pub(crate) struct PlacedCell {
     /// In the world, and on the grid that plants stand on.
     pub origin: DVec3,
     /// Round the boxes of all its plants.
     pub bounds: Aabb,
-    pub plot: Arc<Plot>,
+    pub plot: Arc<PlantCell>,
     /// A copy of the plot's, beside the bounds that it is tested with.
     pub ranges: [f32; 2],
     /// The lanes of each block that have ground under them.
@@ -38,8 +38,8 @@ pub(crate) fn on_grid(point: DVec3) -> IVec3 {
     (point * STEPS_PER_METRE).round().as_i64vec3().as_ivec3()
 }
 
-impl Seated {
-    pub fn new(plot: Arc<Plot>, ground: &DrawnGround, layout: &Layout) -> Self {
+impl PlacedCell {
+    pub fn new(plot: Arc<PlantCell>, ground: &DrawnGround, layout: &Layout) -> Self {
         let per_metre = DVec2::from(layout.spacing).recip();
         let slope_of_rise = (layout.height_step * per_metre).as_vec2();
         let (mut base, mut samples) = (None, [UVec2::MAX, UVec2::ZERO]);

@@ -21,7 +21,7 @@ const NEVER: f32 = 1e9;
 
 /// A model of one kind, ready to scatter and draw. Sizes are in metres, at a scale of one.
 #[derive(Clone)]
-pub(crate) struct Shape {
+pub(crate) struct LodModel {
     pub model: Arc<Model>,
     pub impostor: Option<Arc<Impostor>>,
     /// With `low` and `high`, the box that holds every level at any yaw, in any wind, and the point where it stands.
@@ -35,7 +35,7 @@ pub(crate) struct Shape {
     pub casts_shadow: bool,
 }
 
-impl Shape {
+impl LodModel {
     /// Grows the model and bakes its impostor, unless that has been done. It is work for the job queue.
     pub fn new(source: &PlantModel, kind: &PlantKind) -> Self {
         let model = source.meshes();
@@ -74,4 +74,4 @@ impl Shape {
     }
 }
 
-opaque_debug!(Shape);
+opaque_debug!(LodModel);

@@ -7,26 +7,26 @@ use std::sync::Arc;
 
 use glam::{DVec3, IVec2};
 
-use super::Shape;
-use super::cells::{Area, CellKey};
-use super::field::{Cell, Field};
+use super::LodModel;
+use super::cells::{Area, RegionKey};
+use super::field::{PlantStreamer, RegionCells};
 use super::ground::DrawnGround;
 use super::heights::HeightPyramid;
-use super::seat::Seated;
+use super::seat::PlacedCell;
 use crate::terrain::layout::Layout;
 use crate::terrain::snapshot::Snapshot;
 use crate::terrain::stream::Terrain;
 
 #[derive(Debug, Default)]
-struct Holding {
+struct ResidentLayer {
     area: Option<Area>,
     /// With the slots of their plots.
-    cells: HashMap<IVec2, (Cell, Vec<u32>)>,
+    cells: HashMap<IVec2, (RegionCells, Vec<u32>)>,
     missing: Vec<IVec2>,
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Stand {
+pub(crate) struct PlantInstances {
     /// The terrain, its layout and the field's generation.
     source: Option<(u64, Layout, u64)>,
     /// Counts its updates, and skips one when it starts afresh, so that a copy can tell when `changed` is not enough.
@@ -36,13 +36,13 @@ pub(crate) struct Stand {
     pub revision: u64,
     /// The field's count of regrown cells.
     regrown: u64,
-    pub shapes: Arc<[Shape]>,
+    pub shapes: Arc<[LodModel]>,
     pub ground: DrawnGround,
     pub heights: HeightPyramid,
     /// In the world.
     pub eye: DVec3,
-    layers: Vec<Holding>,
-    pub plots: Vec<Option<Seated>>,
+    layers: Vec<ResidentLayer>,
+    pub plots: Vec<Option<PlacedCell>>,
     free: Vec<u32>,
     /// How many plants of each model the plots hold.
     pub planted: Vec<u32>,
@@ -52,15 +52,15 @@ pub(crate) struct Stand {
     pub changed: Vec<u32>,
 }
 
-fn vacate(plots: &mut [Option<Seated>], planted: &mut [u32], slots: &[u32]) {
+fn vacate(plots: &mut [Option<PlacedCell>], planted: &mut [u32], slots: &[u32]) {
     for seated in slots.iter().filter_map(|&slot| plots[slot as usize].take()) {
         seated.plot.models.iter().for_each(|&(model, count)| planted[usize::from(model)] -= u32::from(count));
     }
 }
 
-impl Stand {
+impl PlantInstances {
     /// Follows a selection: takes in the cells that have arrived, wishes for the rest, and seats what has moved.
-    pub fn update(&mut self, field: &mut Field, terrain: &Terrain, snapshot: &Snapshot) {
+    pub fn update(&mut self, field: &mut PlantStreamer, terrain: &Terrain, snapshot: &Snapshot) {
         let (layout, sight) = (terrain.layout(), &snapshot.sight);
         let source = Some((terrain.id, *layout, field.generation));
         if self.source != source || self.layers.len() != field.layers().len() {
@@ -74,7 +74,7 @@ impl Stand {
                 planted: vec![0; field.shapes.len()],
                 ground: DrawnGround::new(layout),
                 heights: HeightPyramid::new(layout, range),
-                layers: field.layers().iter().map(|_| Holding::default()).collect(),
+                layers: field.layers().iter().map(|_| ResidentLayer::default()).collect(),
                 ..Self::default()
             };
         }
@@ -101,7 +101,7 @@ impl Stand {
         if has_moved {
             self.order.clear();
             self.order.extend((0..).zip(&self.plots).filter_map(|(slot, plot)| plot.as_ref().map(|_| slot)));
-            let distance = |plot: &Seated| plot.aabb(plot.offset(self.eye)).distance().to_bits();
+            let distance = |plot: &PlacedCell| plot.aabb(plot.offset(self.eye)).distance().to_bits();
             self.order.sort_by_cached_key(|&slot| self.plots[slot as usize].as_ref().map(distance));
         }
     }
@@ -129,9 +129,10 @@ impl Stand {
         true
     }
 
-    fn drop_replaced(&mut self, field: &Field) {
-        for (layer, Holding { cells, missing, .. }) in self.layers.iter_mut().enumerate() {
-            for (at, (_, slots)) in cells.extract_if(|&at, (cell, _)| field.has_replaced(CellKey { layer, at }, cell)) {
+    fn drop_replaced(&mut self, field: &PlantStreamer) {
+        for (layer, ResidentLayer { cells, missing, .. }) in self.layers.iter_mut().enumerate() {
+            for (at, (_, slots)) in cells.extract_if(|&at, (cell, _)| field.has_replaced(RegionKey { layer, at }, cell))
+            {
                 vacate(&mut self.plots, &mut self.planted, &slots);
                 self.free.extend(slots);
                 missing.push(at);
@@ -148,21 +149,21 @@ impl Stand {
         for (slot, seated) in (0..).zip(&mut self.plots).filter_map(|(slot, plot)| Some((slot, plot.as_mut()?))) {
             let [first, last] = seated.samples;
             if self.ground.changed.iter().any(|&[from, to]| (first.cmple(to) & last.cmpge(from)).all()) {
-                *seated = Seated::new(seated.plot.clone(), &self.ground, layout);
+                *seated = PlacedCell::new(seated.plot.clone(), &self.ground, layout);
                 self.changed.push(slot);
             }
         }
     }
 
-    fn take_in(&mut self, layer: usize, field: &mut Field, layout: &Layout) -> bool {
-        let Holding { area: Some(area), cells, missing } = &mut self.layers[layer] else { return false };
+    fn take_in(&mut self, layer: usize, field: &mut PlantStreamer, layout: &Layout) -> bool {
+        let ResidentLayer { area: Some(area), cells, missing } = &mut self.layers[layer] else { return false };
         let before = missing.len();
         missing.retain(|&at| {
-            let Some(cell) = field.want(CellKey { layer, at }, area.distance(at)) else { return true };
+            let Some(cell) = field.want(RegionKey { layer, at }, area.distance(at)) else { return true };
             let slots = cell.iter().map(|plot| {
                 let slot = self.free.pop().unwrap_or(self.plots.len() as u32);
                 self.plots.resize_with(self.plots.len().max(slot as usize + 1), || None);
-                self.plots[slot as usize] = Some(Seated::new(plot.clone(), &self.ground, layout));
+                self.plots[slot as usize] = Some(PlacedCell::new(plot.clone(), &self.ground, layout));
                 plot.models.iter().for_each(|&(model, count)| self.planted[usize::from(model)] += u32::from(count));
                 self.changed.push(slot);
                 slot
@@ -181,7 +182,7 @@ impl Stand {
 
     /// The plots with their slots, about front to back.
     #[inline(always)]
-    pub fn iter(&self) -> impl Iterator<Item = (u32, &Seated)> {
+    pub fn iter(&self) -> impl Iterator<Item = (u32, &PlacedCell)> {
         self.order.iter().filter_map(|&slot| Some((slot, self.plots[slot as usize].as_ref()?)))
     }
 

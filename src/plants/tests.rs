@@ -5,7 +5,7 @@ use proptest::prelude::*;
 
 use super::PlantPosition;
 use super::kind::{Habitat, PlantKind};
-use super::plot::Traits;
+use super::plot::PackedInstance;
 use crate::cull::plants::{PlantCull, PlantCuller};
 use crate::error::Result;
 use crate::geometry::camera::Camera;
@@ -109,7 +109,7 @@ fn bits(points: &[DVec3]) -> HashSet<[u64; 3]> {
 #[test]
 fn a_plants_bits_keep_its_model_range_and_scale() {
     for (reach, scale) in [(1.0, 0.07), (0.51, 1.0), (0.01, 15.0)] {
-        let traits = Traits::new(63, reach, 0.999, scale);
+        let traits = PackedInstance::new(63, reach, 0.999, scale);
         assert_eq!(traits.model(), 63);
         assert!((traits.reach() / reach - 1.0).abs() < 0.07 && (traits.scale() / scale - 1.0).abs() < 0.002);
     }

@@ -10,7 +10,7 @@ use super::settings::DebugView;
 use crate::cull::census::culled_boxes;
 use crate::cull::depth_buffer::DepthBuffer;
 use crate::geometry::aabb::Aabb;
-use crate::terrain::grid_camera::Sight;
+use crate::terrain::grid_camera::GridCamera;
 use crate::terrain::snapshot::{ClusterId, Snapshot};
 
 pub(super) const OVERLAY_CLUSTERS: u32 = 1;
@@ -87,7 +87,7 @@ pub(super) struct CulledBoxes {
 
 impl CulledBoxes {
     /// Outlines what `snapshot` has in its frustum and did not draw, as `observer` sees it.
-    pub fn upload(&mut self, gpu: &Gpu, snapshot: &Snapshot, drawn: Option<Vec<ClusterId>>, observer: &Sight) {
+    pub fn upload(&mut self, gpu: &Gpu, snapshot: &Snapshot, drawn: Option<Vec<ClusterId>>, observer: &GridCamera) {
         let boxes = drawn.map_or_else(Vec::new, |mut drawn| {
             drawn.sort_unstable();
             culled_boxes(snapshot, &drawn)
@@ -96,7 +96,7 @@ impl CulledBoxes {
     }
 
     /// The boxes are relative to `sight`.
-    pub fn outline(&mut self, gpu: &Gpu, mut boxes: Vec<Aabb>, sight: &Sight, observer: &Sight) {
+    pub fn outline(&mut self, gpu: &Gpu, mut boxes: Vec<Aabb>, sight: &GridCamera, observer: &GridCamera) {
         let shift = (sight.eye_in_grid - observer.eye_in_grid).as_vec3() * observer.eye.scale;
         boxes.iter_mut().for_each(|aabb| *aabb = Aabb { min: aabb.min + shift, max: aabb.max + shift });
         gpu.write_vertices(&mut self.buffer, &boxes);

@@ -8,7 +8,7 @@ use wgpu::BufferUsages;
 use super::gpu::{Bound, BoundKernel, Gpu, Kernel};
 use super::shaders::Module;
 use super::uniforms::shared;
-use crate::terrain::grid_camera::Sight;
+use crate::terrain::grid_camera::GridCamera;
 
 /// Dispatches for a side of 65,536 pixels. The first makes one level, and each of the others two.
 pub(super) const MAX_PYRAMID_STEPS: u32 = 8;
@@ -67,7 +67,7 @@ pub(super) struct Source {
 }
 
 impl Source {
-    pub fn new(sight: &Sight, sabotaged: bool) -> Self {
+    pub fn new(sight: &GridCamera, sabotaged: bool) -> Self {
         let viewport = &sight.projection.viewport;
         Self { size: viewport.size, spread: viewport.sample_spread(), sabotaged }
     }

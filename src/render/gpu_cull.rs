@@ -15,7 +15,7 @@ use super::shaders::Module;
 use super::uniforms::{Eye, shared};
 use crate::geometry::frustum::Frustum;
 use crate::terrain::constants::{CLUSTERS_PER_TILE, MAX_SLOTS};
-use crate::terrain::grid_camera::Sight;
+use crate::terrain::grid_camera::GridCamera;
 use crate::terrain::snapshot::{ClusterId, Snapshot};
 
 pub(super) const CULL_GROUP: u32 = 64;
@@ -93,7 +93,7 @@ struct Sized {
     /// Tiles, clusters and finish, for each phase.
     kernels: [[BoundKernel; 3]; 2],
     /// The camera for which the pyramid was last built whether it was worth it or not.
-    forced_for: Option<Sight>,
+    forced_for: Option<GridCamera>,
 }
 
 #[derive(Debug)]
@@ -148,7 +148,7 @@ impl GpuCull {
         gpu: &Gpu,
         kernels: &CullKernels,
         targets: &CullTargets,
-        sight: &Sight,
+        sight: &GridCamera,
         settings: &Settings,
     ) {
         let (size, source) = (sight.projection.viewport.size, Source::new(sight, settings.sabotage));
@@ -276,7 +276,7 @@ impl GpuCull {
 }
 
 /// Whether much the same things hide each other for two cameras.
-fn is_near(then: &Sight, now: &Sight) -> bool {
+fn is_near(then: &GridCamera, now: &GridCamera) -> bool {
     let moved = ((now.eye_in_grid - then.eye_in_grid) * now.eye.scale.as_dvec3()).length();
     let (before, after) = (&then.projection.viewport, &now.projection.viewport);
     let turned = before.forward.distance(after.forward);

@@ -14,7 +14,7 @@ use super::tile_table::TABLE_WIDTH;
 use super::uniforms::shared;
 use crate::terrain::cache::Children;
 use crate::terrain::constants::{MAX_ROOTS, TILE_QUADS};
-use crate::terrain::grid_camera::Sight;
+use crate::terrain::grid_camera::GridCamera;
 use crate::terrain::layout::Layout;
 use crate::terrain::lod::LodRule;
 use crate::terrain::selection;
@@ -137,7 +137,7 @@ impl GpuSelect {
     }
 
     /// Passes on the latest wishes that have come back. If a slot has changed hands since, a tile loads in vain.
-    pub fn wish(&mut self, terrain: &mut Terrain, query: &selection::Query, sight: &Sight) {
+    pub fn wish(&mut self, terrain: &mut Terrain, query: &selection::Query, sight: &GridCamera) {
         self.readback.collect();
         for (slot, _) in (0..).zip(&self.readback.latest).filter(|&(_, &verdict)| verdict >= VERDICT_WISH) {
             terrain.want_children(Slot(slot), |tile| query.urgency(sight, tile));

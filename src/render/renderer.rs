@@ -17,9 +17,9 @@ use super::surface::{Request, Surface};
 use super::tier::{Tier, limits_for};
 use super::uniforms::Frame;
 use super::view::{Plan, Resources, View};
-use crate::cull::culler::{Cover, Stages};
+use crate::cull::culler::{Occluders, Stages};
 use crate::cull::plants::PlantStats;
-use crate::cull::plants::fan::Fan;
+use crate::cull::plants::fan::HorizonMap;
 use crate::error::{Error, Result, require};
 use crate::geometry::camera::Camera;
 use crate::landscape::Landscape;
@@ -319,10 +319,10 @@ impl Renderer {
                 (&mut view.plants, &mut resources.plant_shadow),
             );
             let cover = match settings.cull {
-                Cull::Gpu if resources.caves.is_shut_in() => Cover::All,
+                Cull::Gpu if resources.caves.is_shut_in() => Occluders::All,
                 // Only here do the plants wait for the terrain's cull.
-                Cull::Cpu if !Fan::suits(&snapshot.sight) => view.worker.finish().culler.cover(),
-                _ => Cover::None,
+                Cull::Cpu if !HorizonMap::suits(&snapshot.sight) => view.worker.finish().culler.cover(),
+                _ => Occluders::None,
             };
             own.prepare((gpu, &mut self.plants), held, ([&snapshot.sight, &sight], cover), &settings)?
         } else {

@@ -3,7 +3,7 @@
 use glam::{IVec3, Vec3};
 
 use super::gpu::Gpu;
-use crate::terrain::grid_camera::Sight;
+use crate::terrain::grid_camera::GridCamera;
 use crate::terrain::rim::RimVertex;
 use crate::terrain::slot::Slot;
 use crate::terrain::stitch::Side;
@@ -22,7 +22,13 @@ impl RimBatch {
     /// `tiles` may include some that are not selected: the vertex shader drops those.
     ///
     /// A flat face that is turned away is no part of the scene in any mode, just as a tile that is not selected.
-    pub fn upload<'a>(&mut self, gpu: &Gpu, sight: &Sight, cull: bool, tiles: impl Iterator<Item = (Slot, &'a Tile)>) {
+    pub fn upload<'a>(
+        &mut self,
+        gpu: &Gpu,
+        sight: &GridCamera,
+        cull: bool,
+        tiles: impl Iterator<Item = (Slot, &'a Tile)>,
+    ) {
         let last = sight.last_sample.as_ivec2();
         let map = sight.eye.aabb(IVec3::new(0, sight.floor, 0), IVec3::new(last.x, 0, last.y));
         let faces = |outwards: Vec3, point: Vec3| outwards.dot(sight.towards_viewer(point)) > 0.0;

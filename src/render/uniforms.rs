@@ -4,7 +4,7 @@ use glam::{IVec3, Mat4, UVec2, Vec2, Vec3};
 
 use super::debug::overlay;
 use super::settings::Settings;
-use crate::terrain::grid_camera::Sight;
+use crate::terrain::grid_camera::GridCamera;
 use crate::terrain::layout::Layout;
 
 /// A struct that a shader declares too, under the same name. A test compares their offsets.
@@ -47,7 +47,7 @@ shared! {
 }
 
 impl Eye {
-    pub fn new(sight: &Sight) -> Self {
+    pub fn new(sight: &GridCamera) -> Self {
         Self {
             clip_from_relative: sight.projection.clip_from_relative,
             whole: sight.eye.whole,
@@ -82,7 +82,7 @@ shared! {
 }
 
 impl Frame {
-    pub fn new(sight: &Sight, layout: &Layout, encode_srgb: bool, settings: &Settings) -> Self {
+    pub fn new(sight: &GridCamera, layout: &Layout, encode_srgb: bool, settings: &Settings) -> Self {
         let viewport = &sight.projection.viewport;
         let [width, length] = layout.extent();
         Self {

@@ -24,7 +24,7 @@ use super::uniforms::Frame;
 use crate::cull::culler::Culler;
 use crate::cull::plants::{PlantCull, PlantCuller, PlantStats};
 use crate::cull::worker::Worker;
-use crate::terrain::grid_camera::Sight;
+use crate::terrain::grid_camera::GridCamera;
 use crate::terrain::selection::{Query, Selection};
 use crate::terrain::stream::Terrain;
 
@@ -55,7 +55,7 @@ pub(super) struct Plan {
     pub settings: Settings,
     pub query: Query,
     /// The camera that the picture is seen through, and its eye in the host's metres.
-    pub sight: Sight,
+    pub sight: GridCamera,
     pub position: DVec3,
     /// `None` if the ground is not lit, or cannot be yet.
     pub shade: Option<Shade>,

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use toml::Spanned;
 
-use super::settings::{Entry, Head, Settings, number, numbers};
+use super::settings::{Entry, Head, KeyValues, number, numbers};
 use super::text::SceneText;
 use crate::caves::sites::Caves;
 use crate::caves::vox::{VoxModel, VoxPlacement};
@@ -28,7 +28,7 @@ impl VoxFile {
     }
 
     pub(super) fn from_scene(entry: &Spanned<Entry>, scene: SceneText) -> Outcome<Self> {
-        let mut settings = Settings::from_scene(entry, Head::One("file"), scene)?;
+        let mut settings = KeyValues::from_scene(entry, Head::One("file"), scene)?;
         let path = settings.take_path("file")?;
         let at = settings.take("at", |text| {
             let cause = "it is X and Z in metres, as in [1200, 800]; `lift` sets the height";

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::file::SceneFile;
 use super::rule::{self, metres};
-use super::settings::{Head, Settings, numbers, share};
+use super::settings::{Head, KeyValues, numbers, share};
 use super::text::SceneText;
 use crate::error::{Error, Result, require};
 use crate::sources::fault::Outcome;
@@ -54,7 +54,7 @@ impl std::str::FromStr for SplatFile {
 
     fn from_str(text: &str) -> Result<Self> {
         require!(text.contains('='), "name its materials first, as in grass=mask.png or grass,rock,snow=map.png");
-        splat(Settings::from_flag(text, SPLAT_HEAD))
+        splat(KeyValues::from_flag(text, SPLAT_HEAD))
     }
 }
 
@@ -65,13 +65,13 @@ impl LookOptions {
         let (name, rest) = text.split_once(['=', ',']).unwrap_or((text, ""));
         let material: Material = name.parse()?;
         require!(!rest.trim().is_empty(), "give an image or a setting, as in {name}=albedo.jpg or {name},size=4");
-        self.materials[material as usize].change(Settings::from_flag(rest, MATERIAL_HEAD))
+        self.materials[material as usize].change(KeyValues::from_flag(rest, MATERIAL_HEAD))
     }
 
     /// As `--drape`: `photo.jpg,opacity=0.8,bounds=0,0,500,400`.
     /// A new file replaces the whole drape; without one, what is not named stays.
     pub fn set_drape(&mut self, text: &str) -> Result<()> {
-        self.change_drape(Settings::from_flag(text, DRAPE_HEAD))
+        self.change_drape(KeyValues::from_flag(text, DRAPE_HEAD))
     }
 
     /// Every image that it names.
@@ -104,27 +104,27 @@ impl LookOptions {
         let mut look = Self::default();
         for (name, entry) in &file.materials {
             let material: Material = scene.at(name.span(), name.get_ref().parse())?;
-            look.materials[material as usize].change(Settings::from_scene(entry, MATERIAL_HEAD, scene)?)?;
+            look.materials[material as usize].change(KeyValues::from_scene(entry, MATERIAL_HEAD, scene)?)?;
         }
         if let Some(entries) = &file.rules {
             if let Some(extra) = entries.get(Rule::MAX) {
                 return Err(scene.fault(extra.span(), format_args!("this rule is past the limit of {}", Rule::MAX)));
             }
-            let read = |entry| Ok(rule::rule(Settings::from_scene(entry, rule::HEAD, scene)?)?);
+            let read = |entry| Ok(rule::rule(KeyValues::from_scene(entry, rule::HEAD, scene)?)?);
             look.rules = Some(entries.iter().map(read).collect::<Outcome<_>>()?);
         }
         for entry in &file.splats {
-            look.splats.push(splat(Settings::from_scene(entry, SPLAT_HEAD, scene)?)?);
+            look.splats.push(splat(KeyValues::from_scene(entry, SPLAT_HEAD, scene)?)?);
         }
         if let Some(entry) = &file.drape {
-            look.change_drape(Settings::from_scene(entry, DRAPE_HEAD, scene)?)?;
+            look.change_drape(KeyValues::from_scene(entry, DRAPE_HEAD, scene)?)?;
         }
         let level = |text: &str| metres(text).and_then(|level| check_water_level(level).map(|()| level));
-        look.water_level = file.water_level.as_ref().map(|value| Settings::one(value, scene, level)).transpose()?;
+        look.water_level = file.water_level.as_ref().map(|value| KeyValues::one(value, scene, level)).transpose()?;
         Ok(look)
     }
 
-    fn change_drape(&mut self, mut settings: Settings) -> Result<()> {
+    fn change_drape(&mut self, mut settings: KeyValues) -> Result<()> {
         let (path, placement) = (settings.take_path("file")?, settings.take("bounds", placement)?);
         let opacity = settings.take("opacity", |text| {
             let opacity = share(text)? as f32;
@@ -158,7 +158,7 @@ impl MaterialOptions {
         MaterialLook { size, tint, is_tiled: self.is_tiled, ..usual }
     }
 
-    fn change(&mut self, mut settings: Settings) -> Result<()> {
+    fn change(&mut self, mut settings: KeyValues) -> Result<()> {
         let albedo = settings.take_path("albedo")?;
         let mut normals = Vec::new();
         for (key, directx) in [("normal", None), ("normal-gl", Some(false)), ("normal-dx", Some(true))] {
@@ -193,7 +193,7 @@ impl MaterialOptions {
     }
 }
 
-fn splat(mut settings: Settings) -> Result<SplatFile> {
+fn splat(mut settings: KeyValues) -> Result<SplatFile> {
     let channel = |name: &str| if matches!(name.trim(), "-" | "") { Ok(None) } else { name.parse().map(Some) };
     let materials = settings.take("materials", |text| text.split(',').map(channel).collect())?;
     let (path, placement) = (settings.take_path("file")?, settings.take("bounds", placement)?);

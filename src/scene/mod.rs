@@ -1,7 +1,7 @@
 //! Scene files: the inputs, the reading flags, the start camera and the look, saved as TOML.
 //!
 //! Each part has a file here, a field in [`SceneFile`] and one in [`Scene`]. A part that is a flag too is read as
-//! [`Settings`], so that both spellings go through one piece of code.
+//! [`KeyValues`], so that both spellings go through one piece of code.
 
 mod blocks;
 mod file;
@@ -21,7 +21,7 @@ pub use self::blocks::VoxFile;
 use self::file::SceneFile;
 pub use self::look::LookOptions;
 pub use self::plants::PlantOptions;
-use self::settings::Settings;
+use self::settings::KeyValues;
 use self::text::SceneText;
 use crate::error::{Result, require};
 use crate::sources::fault::{InFile, Outcome, ensure};
@@ -57,9 +57,9 @@ pub struct Scene {
     pub camera: Option<String>,
     /// The sun at the scene's time of day.
     pub time: Option<Sun>,
-    /// See [`Settings::haze`](crate::Settings::haze).
+    /// See [`KeyValues::haze`](crate::Settings::haze).
     pub haze: Option<f64>,
-    /// See [`Settings::clouds`](crate::Settings::clouds).
+    /// See [`KeyValues::clouds`](crate::Settings::clouds).
     pub clouds: Option<f64>,
     /// Materials, rules, splat maps, drape and water. Their images are not read until it is opened.
     pub look: LookOptions,
@@ -100,14 +100,14 @@ impl Scene {
         }
         let file: SceneFile = scene.parse()?;
         ensure!(file.version.is_some(), "a scene begins with `version = {VERSION}`");
-        let plant = |entry| Ok(PlantOptions::new(Settings::from_scene(entry, plants::HEAD, scene)?, scene.folder)?);
+        let plant = |entry| Ok(PlantOptions::new(KeyValues::from_scene(entry, plants::HEAD, scene)?, scene.folder)?);
         let up_to = |most: f64, value: &Option<Spanned<Value>>| {
             let parse = |text: &str| {
                 let number = settings::share(text)?;
                 require!((0.0..=most).contains(&number), "expected 0 to {most}, not {number}");
                 Ok(number)
             };
-            value.as_ref().map(|value| Settings::one(value, scene, parse)).transpose()
+            value.as_ref().map(|value| KeyValues::one(value, scene, parse)).transpose()
         };
         Ok(Self {
             haze: up_to(100.0, &file.haze)?,
@@ -117,7 +117,7 @@ impl Scene {
                 .as_ref()
                 .map(|entries| entries.iter().map(plant).collect::<Outcome<_>>())
                 .transpose()?,
-            time: file.time.as_ref().map(|time| Settings::one(time, scene, str::parse)).transpose()?,
+            time: file.time.as_ref().map(|time| KeyValues::one(time, scene, str::parse)).transpose()?,
             look: LookOptions::from_scene(&file, scene)?,
             blocks: file.blocks.iter().map(|entry| VoxFile::from_scene(entry, scene)).collect::<Outcome<_>>()?,
             inputs: file.inputs.into_vec().iter().map(|input| scene.folder.join(input)).collect(),

@@ -7,7 +7,7 @@ use os_display::Quotable;
 
 use super::look::placement;
 use super::rule::{band, degrees, metres, within};
-use super::settings::{Head, Settings, number, numbers, share};
+use super::settings::{Head, KeyValues, number, numbers, share};
 use crate::error::{Error, Result, require};
 use crate::plants::kind::{DensityMap, Habitat, PlantKind, Spread};
 use crate::plants::model::Model;
@@ -21,10 +21,10 @@ const USUAL_IN_RANGE: f64 = 5e5;
 
 /// Plants whose models, maps and lists are still files. It parses from the syntax of `--plants`.
 #[derive(Debug, Clone, PartialEq)]
-pub struct PlantOptions(Choice);
+pub struct PlantOptions(PlantChoice);
 
 #[derive(Debug, Clone, PartialEq)]
-enum Choice {
+enum PlantChoice {
     None,
     Natural,
     Own(Box<Own>),
@@ -46,7 +46,7 @@ impl FromStr for PlantOptions {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        Self::new(Settings::from_flag(text, HEAD), Path::new(""))
+        Self::new(KeyValues::from_flag(text, HEAD), Path::new(""))
     }
 }
 
@@ -59,7 +59,7 @@ fn materials(text: &str) -> Result<Vec<(Material, f64)>> {
     text.split(',').map(one).collect()
 }
 
-fn habitat(settings: &mut Settings) -> Result<(Option<f64>, Habitat)> {
+fn habitat(settings: &mut KeyValues) -> Result<(Option<f64>, Habitat)> {
     let density = settings.take("density", number)?;
     let mut habitat = Habitat::new(density.unwrap_or(0.0));
     if let Some(shares) = settings.take("on", materials)? {
@@ -80,9 +80,9 @@ fn unit_of([small, large]: [f64; 2]) -> f64 {
 }
 
 impl PlantOptions {
-    pub(super) fn new(mut settings: Settings, folder: &Path) -> Result<Self> {
+    pub(super) fn new(mut settings: KeyValues, folder: &Path) -> Result<Self> {
         let names = settings.take("model", |text| Ok(text.to_owned()))?.unwrap_or_default();
-        if let Some((_, choice)) = [("none", Choice::None), ("natural", Choice::Natural)]
+        if let Some((_, choice)) = [("none", PlantChoice::None), ("natural", PlantChoice::Natural)]
             .into_iter()
             .find(|it| it.0.eq_ignore_ascii_case(&names))
         {
@@ -127,13 +127,13 @@ impl PlantOptions {
             crate::plants::kind::validate(std::slice::from_ref(&kind))?;
             let (models, map) =
                 (files.into_iter().map(|(_, file)| file).collect(), map.map(|path| (path, bounds.unwrap_or_default())));
-            Ok(Self(Choice::Own(Box::new(Own { kind, models, metres_per_unit, map, positions }))))
+            Ok(Self(PlantChoice::Own(Box::new(Own { kind, models, metres_per_unit, map, positions }))))
         })
     }
 
     /// Every file that it names.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
-        let own = if let Choice::Own(own) = &self.0 { Some(own) } else { None };
+        let own = if let PlantChoice::Own(own) = &self.0 { Some(own) } else { None };
         let files = own
             .into_iter()
             .flat_map(|own| own.models.iter().flatten().chain(own.map.iter().map(|map| &map.0)).chain(&own.positions));
@@ -142,16 +142,16 @@ impl PlantOptions {
 
     /// The buffers and textures that its models name in turn.
     pub(super) fn linked_files(&self) -> Vec<PathBuf> {
-        let Choice::Own(own) = &self.0 else { return Vec::new() };
+        let PlantChoice::Own(own) = &self.0 else { return Vec::new() };
         own.models.iter().flatten().flat_map(|model| Model::linked_files(model)).collect()
     }
 
     /// Reads the files, for a map: a [`Heightmap`](crate::Heightmap) or a [`Layout`](crate::Layout).
     pub fn open(&self, map: impl Into<MapFrame>) -> Result<Vec<PlantKind>> {
         let (own, map) = match &self.0 {
-            Choice::None => return Ok(Vec::new()),
-            Choice::Natural => return Ok(PlantKind::natural()),
-            Choice::Own(own) => (own, map.into()),
+            PlantChoice::None => return Ok(Vec::new()),
+            PlantChoice::Natural => return Ok(PlantKind::natural()),
+            PlantChoice::Own(own) => (own, map.into()),
         };
         let mut kind = own.kind.clone();
         for ((model, _), path) in

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use super::settings::{Head, Settings, number, share};
+use super::settings::{Head, KeyValues, number, share};
 use crate::error::{Error, Result, require};
 use crate::surface::rules::{AltitudeUnit, Band, Rule};
 
@@ -14,11 +14,11 @@ impl FromStr for Rule {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        rule(Settings::from_flag(text, HEAD))
+        rule(KeyValues::from_flag(text, HEAD))
     }
 }
 
-pub(super) fn rule(mut settings: Settings) -> Result<Rule> {
+pub(super) fn rule(mut settings: KeyValues) -> Result<Rule> {
     let material = settings.take("material", str::parse)?;
     let slope = settings.take("slope", |text| within(band(text, 6.0, degrees)?, 0.0, 90.0))?;
     let altitude = settings.take("altitude", |text| match unit_of(text) {

@@ -55,7 +55,7 @@ pub(super) enum Head {
     Two(&'static str, &'static str),
 }
 
-pub(super) struct Settings<'a> {
+pub(super) struct KeyValues<'a> {
     /// Those not yet taken: key, value and place in the scene.
     pairs: Vec<(String, String, Range<usize>)>,
     /// The keys that have been asked for.
@@ -82,7 +82,7 @@ fn keyed(text: &str) -> Option<(&str, &str)> {
     text.split_once('=').map(|(key, value)| (key.trim(), value)).filter(|(key, _)| is_word(key))
 }
 
-impl<'a> Settings<'a> {
+impl<'a> KeyValues<'a> {
     /// A comma ends a value only before `KEY=`, so lists and file names may hold commas.
     pub fn from_flag(text: &str, head: Head) -> Self {
         let mut pairs = Vec::new();

@@ -11,14 +11,14 @@ use super::atomic_file::write_whole;
 use super::fault::InFile;
 use super::formats::sidecars;
 use super::import::Import;
-use super::input::{Input, Opened};
+use super::input::{Input, OpenedInput};
 use super::options::ReadOptions;
-use super::progress::Report;
+use super::progress::ProgressFn;
 use crate::error::{Error, Result};
 
 /// Where the bake of some files, as they are now, is or would be.
 #[derive(Clone)]
-pub(crate) struct Entry {
+pub(crate) struct CacheEntry {
     pub path: PathBuf,
     /// How the name of every bake of these files begins, whatever their content and flags were.
     prefix: String,
@@ -46,7 +46,7 @@ fn stamp(file: &Input) -> Option<u64> {
     Some(hash((metadata.len(), metadata.modified().ok(), identity, file.excerpt().ok())))
 }
 
-impl Entry {
+impl CacheEntry {
     /// `None` if there is no cache folder.
     pub fn new(files: &[Input], options: &ReadOptions) -> Option<Self> {
         let folder = options.cache_folder.clone().or_else(|| Some(dirs::cache_dir()?.join("hiz-terrain")))?;
@@ -64,13 +64,13 @@ impl Entry {
         })
     }
 
-    pub fn bake(&self, import: Import, report: Report) -> Result<()> {
+    pub fn bake(&self, import: Import, report: ProgressFn) -> Result<()> {
         self.make_room()?;
         write_whole(&self.path, |scratch, out| import.bake(scratch, out, &self.path, report))
     }
 
     /// Replaces a damaged bake by one with the bytes that it should have had, unless the files have changed since.
-    pub fn bake_again(&self) -> Option<Opened> {
+    pub fn bake_again(&self) -> Option<OpenedInput> {
         Self::new(&self.files, &self.options).filter(|now| now.path == self.path)?;
         log::warn!("the cached bake {} is damaged, so it is made again", self.path.maybe_quote());
         let bake = || self.bake(Import::open(&self.files[0].name, &self.files, &self.options)?, &|_| ());

@@ -4,7 +4,7 @@ use glam::{DVec2, UVec2, dvec2};
 use os_display::Quotable;
 use serde::{Deserialize, Serialize};
 
-use super::crs::{Crs, Georeference, Kind, ProjString, System};
+use super::crs::{Crs, Georeference, ProjString, System, SystemKind};
 
 /// A grid with north up, in the units of its coordinate system.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -67,7 +67,7 @@ impl Footprint {
     fn crs(&self) -> Crs {
         let known = self.proj.map(|proj| System::from_proj(&proj)).or(self.epsg.map(|it| Crs::from_epsg(it).system));
         let plain = if self.degrees { System::DEGREES } else { System::plane(self.unit_metres[0]) };
-        Crs { epsg: self.epsg, ..known.filter(|system| system.kind != Kind::Unknown).unwrap_or(plain).into() }
+        Crs { epsg: self.epsg, ..known.filter(|system| system.kind != SystemKind::Unknown).unwrap_or(plain).into() }
     }
 
     fn warp_command(&self) -> String {

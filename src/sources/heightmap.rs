@@ -13,9 +13,9 @@ use super::cache;
 use super::fault::{InFile, Outcome, ensure};
 use super::footprint::Footprint;
 use super::formats::{self, Linear, Raster};
-use super::hzt::{Description, Reader, Record};
+use super::hzt::{Description, HztReader, Record};
 use super::import::{Import, files_of, likeliest_tiles};
-use super::input::{Folder, Input, Opened, extension};
+use super::input::{Folder, Input, OpenedInput, extension};
 use super::options::{ReadOptions, SampleKind};
 use super::pyramid::Scratch;
 use crate::error::{Error, Result, printable, require};
@@ -43,12 +43,12 @@ const MAX_SAMPLES_IN_MEMORY: u64 = 100_000_000;
 pub struct Heightmap {
     /// For errors.
     name: PathBuf,
-    pub(super) reader: Reader,
-    medium: Mutex<Opened>,
+    pub(super) reader: HztReader,
+    medium: Mutex<OpenedInput>,
     layout: Layout,
     info: HeightmapInfo,
     /// The cached bake that it reads, and the one try at making that again if a tile of it is damaged.
-    cached: Option<(cache::Entry, Once)>,
+    cached: Option<(cache::CacheEntry, Once)>,
 }
 
 /// What was read, and what had to be assumed. Size, spacing and height range are in the [`Layout`].
@@ -75,7 +75,7 @@ impl HeightmapInfo {
     }
 }
 
-fn read_range(medium: &Mutex<Opened>, range: Range<u64>) -> Outcome<Vec<u8>> {
+fn read_range(medium: &Mutex<OpenedInput>, range: Range<u64>) -> Outcome<Vec<u8>> {
     // Every read seeks first, so a panic elsewhere cannot have left the file in a bad state.
     let mut medium = medium.lock().unwrap_or_else(PoisonError::into_inner);
     let mut bytes = vec![0; (range.end - range.start) as usize];
@@ -105,8 +105,8 @@ impl Heightmap {
             return Self::open_baked(path, options).in_file(path);
         }
         let files = files_of(&paths)?;
-        let entry = cache::Entry::new(&files, options);
-        let open_cached = |entry: &cache::Entry| -> Result<Self> {
+        let entry = cache::CacheEntry::new(&files, options);
+        let open_cached = |entry: &cache::CacheEntry| -> Result<Self> {
             let mut map = Self::open_baked(&entry.path, &ReadOptions::default()).in_file(&entry.path)?;
             map.info.cache_file = Some(entry.path.clone());
             Ok(Self { cached: Some((entry.clone(), Once::new())), ..map })
@@ -217,9 +217,9 @@ impl Heightmap {
         self.reader.description.footprint.as_ref().map(|stored| stored.footprint)
     }
 
-    fn new(name: &Path, mut medium: Opened) -> Outcome<Self> {
+    fn new(name: &Path, mut medium: OpenedInput) -> Outcome<Self> {
         let (length, medium) = (medium.seek(SeekFrom::End(0))?, Mutex::new(medium));
-        let reader = pollster::block_on(Reader::new(length, async |range| read_range(&medium, range)))?;
+        let reader = pollster::block_on(HztReader::new(length, async |range| read_range(&medium, range)))?;
         let (layout, info) = (reader.description.layout, HeightmapInfo::new(&reader.description));
         Ok(Self { name: name.into(), reader, medium, layout, info, cached: None })
     }

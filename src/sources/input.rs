@@ -13,7 +13,7 @@ pub(crate) trait Medium: Read + Seek + Send + Sync {}
 
 impl<T: Read + Seek + Send + Sync> Medium for T {}
 
-pub(crate) type Opened = Box<dyn Medium>;
+pub(crate) type OpenedInput = Box<dyn Medium>;
 
 /// Files in memory, by name.
 pub(crate) type Folder = Arc<[(PathBuf, Arc<[u8]>)]>;
@@ -35,7 +35,7 @@ impl Input {
     }
 
     /// Opens a regular file. A pipe would block for ever, and could not be read twice.
-    pub fn open(&self) -> Outcome<Opened> {
+    pub fn open(&self) -> Outcome<OpenedInput> {
         if let Some(bytes) = self.bytes() {
             return Ok(Box::new(Cursor::new(bytes.clone())));
         }

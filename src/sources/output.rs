@@ -8,12 +8,12 @@ use rayon::prelude::*;
 
 use super::atomic_file::write_whole;
 use super::heightmap::Heightmap;
-use super::hzt::{Description, Reader, Record, Writer};
-use super::progress::Stage;
+use super::hzt::{Description, HztReader, HztWriter, Record};
+use super::progress::ProgressStage;
 use super::pyramid::tiles_of;
 use crate::error::{Error, Result};
 use crate::terrain::layout::{Layout, Relief, TileKey};
-use crate::terrain::patch::Window;
+use crate::terrain::patch::TileWindow;
 use crate::terrain::source::TileMaker;
 use crate::terrain::stroke::Edits;
 
@@ -66,8 +66,8 @@ fn write_tiles(
     let layout = &description.layout;
     let level = |level| tiles_of(layout, level).points().map(move |at| TileKey::new(level, at.x, at.y));
     let keys: Vec<_> = (0..layout.levels()).flat_map(level).collect();
-    let stage = Stage::new(progress, 0.0..1.0, keys.len() as u64);
-    let mut writer = Writer::new(out, name, description)?;
+    let stage = ProgressStage::new(progress, 0.0..1.0, keys.len() as u64);
+    let mut writer = HztWriter::new(out, name, description)?;
     for batch in keys.chunks(512) {
         let records: Vec<_> = batch.par_iter().map(|&key| encoded(key)).collect::<Result<_>>()?;
         batch.iter().zip(records).try_for_each(|(&key, record)| writer.add(key, &record))?;
@@ -101,12 +101,12 @@ pub(super) fn copy_tiles(
     /// This is too short to be a record, so a reader reports its tile as damaged.
     const DAMAGED: [u8; 1] = [0];
     let stays_damaged = |error: &Error| {
-        !edits.is_empty() && matches!(error, Error::File { cause, .. } if cause.ends_with(Reader::DAMAGED_TILE))
+        !edits.is_empty() && matches!(error, Error::File { cause, .. } if cause.ends_with(HztReader::DAMAGED_TILE))
     };
     description.assumptions.clear();
     if !edits.is_empty() {
         let layout = &mut description.layout;
-        let roots = Window::of_roots(layout).keys().map(|key| Ok(record(key)?.to_tile(layout, key)?.into()));
+        let roots = TileWindow::of_roots(layout).keys().map(|key| Ok(record(key)?.to_tile(layout, key)?.into()));
         match roots.collect::<Result<Vec<_>>>() {
             Err(error) if stays_damaged(&error) => {}
             roots => layout.unedited = Some(Relief::of(layout, &roots?)),

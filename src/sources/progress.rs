@@ -4,18 +4,18 @@ use std::ops::Range;
 use std::sync::Mutex;
 
 /// Hears how much of a long job is done, from 0 to 1.
-pub(crate) type Report<'a> = &'a (dyn Fn(f64) + Sync);
+pub(crate) type ProgressFn<'a> = &'a (dyn Fn(f64) + Sync);
 
 /// One stage of a job, which takes up `span` of the whole.
-pub(crate) struct Stage<'a> {
-    report: Report<'a>,
+pub(crate) struct ProgressStage<'a> {
+    report: ProgressFn<'a>,
     span: Range<f64>,
     total: u64,
     done: Mutex<u64>,
 }
 
-impl<'a> Stage<'a> {
-    pub fn new(report: Report<'a>, span: Range<f64>, total: u64) -> Self {
+impl<'a> ProgressStage<'a> {
+    pub fn new(report: ProgressFn<'a>, span: Range<f64>, total: u64) -> Self {
         Self { report, span, total: total.max(1), done: Mutex::new(0) }
     }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::fault::InFile;
 use super::heightmap::HeightmapInfo;
-use super::hzt::Reader;
+use super::hzt::HztReader;
 use super::output::{STREAM_NAME, copy_tiles};
 use crate::error::Result;
 use crate::terrain::layout::{Layout, TileKey};
@@ -31,7 +31,7 @@ use crate::terrain::tile::Tile;
 #[derive(Debug)]
 pub struct RemoteFile {
     name: PathBuf,
-    reader: Reader,
+    reader: HztReader,
 }
 
 impl RemoteFile {
@@ -41,7 +41,7 @@ impl RemoteFile {
         length: u64,
         read: impl AsyncFn(Range<u64>) -> Result<Vec<u8>>,
     ) -> Result<Self> {
-        let reader = Reader::new(length, async |range| Ok(read(range).await?)).await.in_file(name.as_ref())?;
+        let reader = HztReader::new(length, async |range| Ok(read(range).await?)).await.in_file(name.as_ref())?;
         Ok(Self { name: name.as_ref().into(), reader })
     }
 

@@ -10,7 +10,7 @@ use glam::{DVec2, UVec2};
 use crate::geometry::rect::Rect;
 use crate::terrain::constants::TILE_QUADS;
 use crate::terrain::layout::Layout;
-use crate::terrain::patch::Window;
+use crate::terrain::patch::TileWindow;
 
 /// Metres per texel at mip 0: 5.12 texels/cm.
 pub(crate) const FINEST_TEXEL: f32 = 1.0 / 512.0;
@@ -90,14 +90,14 @@ impl PageGrid {
     }
 
     /// The tiles that a page is baked from, its border included.
-    pub fn tiles_under(&self, page: Page) -> Window {
+    pub fn tiles_under(&self, page: Page) -> TileWindow {
         let level = self.level_for(page.mip);
         let tile_metres = DVec2::from(self.layout.spacing) * f64::from(TILE_QUADS << level);
         let [first, last] = [-f64::from(PAGE_BORDER), f64::from(PAGE_TEXELS + PAGE_BORDER)].map(|texels| {
             let tile = (page.corner() + texels * page.texel_metres()) / tile_metres;
             tile.as_uvec2().min(UVec2::from(self.layout.tiles_at(level)) - 1)
         });
-        Window { level, first, count: last - first + 1 }
+        TileWindow { level, first, count: last - first + 1 }
     }
 
     /// The samples that a page's shape depends on: those under it and its border, and their neighbours.

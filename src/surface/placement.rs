@@ -5,12 +5,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use glam::{DVec2, Vec2, Vec3, Vec4};
 
-use super::images::Overlay;
+use super::images::MapImage;
 use super::look::Look;
 use super::material::{MATERIALS, Material};
 use super::noise::Place;
 use super::rules::{AltitudeUnit, Band, Rule, natural};
-use super::survey::Survey;
+use super::survey::TerrainAnalysis;
 use crate::geometry::bilinear::bilinear;
 use crate::terrain::layout::Layout;
 
@@ -87,7 +87,7 @@ pub(crate) struct Placement {
     pub revision: u64,
     pub look: Look,
     pub layout: Layout,
-    pub survey: Arc<Survey>,
+    pub survey: Arc<TerrainAnalysis>,
     pub rules: Vec<FittedRule>,
     pub water_level: Option<f64>,
     /// The altitude from which shaders measure, so that their half floats are most exact at the shore.
@@ -95,7 +95,7 @@ pub(crate) struct Placement {
 }
 
 impl Placement {
-    pub fn new(look: Look, layout: Layout, survey: Arc<Survey>) -> Self {
+    pub fn new(look: Look, layout: Layout, survey: Arc<TerrainAnalysis>) -> Self {
         static REVISIONS: AtomicU64 = AtomicU64::new(1);
 
         let water_level = look.water_level.or(layout.water_level);
@@ -107,7 +107,7 @@ impl Placement {
     }
 
     /// With a new survey of the same terrain.
-    pub fn after_edits(&self, survey: Survey) -> Self {
+    pub fn after_edits(&self, survey: TerrainAnalysis) -> Self {
         Self { survey: Arc::new(survey), ..self.clone() }
     }
 
@@ -119,7 +119,7 @@ impl Placement {
     }
 
     /// Where an image lies: the west and north edge, and the east and south one.
-    pub fn bounds_of(&self, overlay: &Overlay) -> [DVec2; 2] {
+    pub fn bounds_of(&self, overlay: &MapImage) -> [DVec2; 2] {
         // Each sample is the middle of a pixel, if there are as many of both.
         let half = DVec2::from(self.layout.spacing) / 2.0;
         let whole_map = [-half, DVec2::from(self.layout.extent()) + half];
@@ -149,7 +149,7 @@ impl Placement {
         overlaid(weights, &paint)
     }
 
-    pub fn sample(&self, overlay: &Overlay, point: DVec2) -> Vec4 {
+    pub fn sample(&self, overlay: &MapImage, point: DVec2) -> Vec4 {
         let [first, last] = self.bounds_of(overlay);
         if point.cmplt(first).any() || point.cmpgt(last).any() {
             return Vec4::ZERO;

@@ -28,7 +28,7 @@ fn entry_in_image(page: Page, top_mip: u32) -> u32 {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-struct Image {
+struct VirtualImage {
     start: u32,
     finest_mip: u32,
 }
@@ -37,7 +37,7 @@ struct Image {
 pub(crate) struct Sectors {
     grid: PageGrid,
     pub first: IVec2,
-    images: Vec<Option<Image>>,
+    images: Vec<Option<VirtualImage>>,
 }
 
 impl Sectors {
@@ -81,7 +81,7 @@ impl Sectors {
         for (_, mip, index) in sizes {
             let length = |mip: u32| entries_above(SECTOR_MIP - mip + 1);
             let Some(finest_mip) = (mip..=SECTOR_MIP).find(|&mip| start + length(mip) <= end) else { break };
-            sectors.images[index] = Some(Image { start, finest_mip });
+            sectors.images[index] = Some(VirtualImage { start, finest_mip });
             start += length(finest_mip);
         }
         sectors

@@ -80,7 +80,7 @@ impl Shadows {
 mod tests {
     use super::*;
     use crate::surface::sun::Sun;
-    use crate::terrain::patch::Window;
+    use crate::terrain::patch::TileWindow;
 
     #[test]
     fn a_tower_casts_its_shadow_away_from_the_sun_and_as_far_as_it_should() {
@@ -88,7 +88,7 @@ mod tests {
         let metres_of = |index: u32| UVec2::new(index % size.x, index / size.x).as_vec2() * spacing - middle;
         for azimuth in (0..360).step_by(23) {
             let metres = (0..size.element_product()).map(|at| 30.0 * f32::from(metres_of(at).length() < 8.0)).collect();
-            let window = Window { level: 0, first: UVec2::ZERO, count: UVec2::ONE };
+            let window = TileWindow { level: 0, first: UVec2::ZERO, count: UVec2::ONE };
             let to_sun = Sun::new(azimuth.into(), 25.0).direction().as_vec3();
             let shadows = Shadows::new(Patch { window, size, spacing, metres }, to_sun, None);
             let (away, length) = (-to_sun.xz().normalize(), 30.0 / 25f32.to_radians().tan());

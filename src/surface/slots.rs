@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::hash::Hash;
 
 #[derive(Debug)]
-struct Tenant<K, V> {
+struct SlotEntry<K, V> {
     key: K,
     value: V,
     used_in: u64,
@@ -12,7 +12,7 @@ struct Tenant<K, V> {
 
 #[derive(Debug)]
 pub(crate) struct Slots<K, V> {
-    tenants: Vec<Option<Tenant<K, V>>>,
+    tenants: Vec<Option<SlotEntry<K, V>>>,
     by_key: HashMap<K, u32>,
     /// Counts the changes of tenant, so that a table of them can tell when it is out of date.
     pub changes: u64,
@@ -50,11 +50,11 @@ impl<K: Copy + Eq + Hash, V> Slots<K, V> {
     /// Gives a key its own slot, or else the one that has gone unused longest. Returns the slot and the key that lost
     /// it; `None` if all are in use.
     pub fn insert(&mut self, key: K, value: V, round: u64) -> Option<(u32, Option<K>)> {
-        let age = |tenant: &Option<Tenant<K, V>>| tenant.as_ref().map(|tenant| tenant.used_in);
+        let age = |tenant: &Option<SlotEntry<K, V>>| tenant.as_ref().map(|tenant| tenant.used_in);
         let oldest = || (0..).zip(&self.tenants).min_by_key(|(_, tenant)| age(tenant));
         let stale = || oldest().filter(|(_, tenant)| age(tenant).is_none_or(|used| used + 1 < round));
         let slot = self.by_key.get(&key).copied().or_else(|| stale().map(|(slot, _)| slot))?;
-        let old = self.tenants[slot as usize].replace(Tenant { key, value, used_in: round }).map(|old| old.key);
+        let old = self.tenants[slot as usize].replace(SlotEntry { key, value, used_in: round }).map(|old| old.key);
         old.iter().for_each(|old| _ = self.by_key.remove(old));
         self.by_key.insert(key, slot);
         self.changes += 1;

@@ -19,7 +19,7 @@ const BENDS: [(i32, f32); 3] = [(1, 1.3), (3, 1.0), (8, 0.5)];
 const ALPINE_RELIEF_METRES: f64 = 900.0;
 
 #[derive(Debug)]
-pub(crate) struct Survey {
+pub(crate) struct TerrainAnalysis {
     pub size: UVec2,
     /// Metres between texels.
     pub spacing: Vec2,
@@ -81,7 +81,7 @@ fn zones(layout: &Layout, relief: &Relief, root_spacing: Vec2) -> Zones {
     Zones { tree_line, snow_line, blend: (0.055 * relief).clamp(1.0, 160.0) }
 }
 
-impl Survey {
+impl TerrainAnalysis {
     pub fn new(layout: &Layout, roots: &Patch, relief: &Relief) -> Self {
         let mut texels = vec![[0; 2]; roots.metres.len()];
         let rows = texels.par_chunks_mut(roots.size.x as usize).enumerate();

@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use super::draft::Draft;
+use super::draft::EditedTile;
 use super::layout::TileKey;
 use super::slot::Slot;
 use super::tile::Tile;
@@ -22,7 +22,7 @@ pub(crate) enum Children {
 }
 
 #[derive(Debug)]
-pub(crate) struct Node {
+pub(crate) struct TileNode {
     /// A copy of the tile's key, so that walking the tree does not touch the tiles.
     pub key: TileKey,
     pub tile: Arc<Tile>,
@@ -32,14 +32,14 @@ pub(crate) struct Node {
     /// The block volumes that need it to split.
     pub pinned_by: u64,
     /// If a stroke has touched it, what `tile` was made from.
-    pub draft: Option<Box<Draft>>,
+    pub draft: Option<Box<EditedTile>>,
     /// How many of the terrain's strokes it has had, or has been found not to need.
     pub strokes_seen: usize,
 }
 
 #[derive(Debug)]
 pub(crate) struct Cache {
-    nodes: Vec<Option<Node>>,
+    nodes: Vec<Option<TileNode>>,
     free: Vec<Slot>,
     /// Row by row; empty until all have arrived.
     pub roots: Vec<Slot>,
@@ -61,11 +61,11 @@ impl Cache {
         self.nodes.len() - self.free.len()
     }
 
-    pub fn get(&self, slot: Slot) -> Option<&Node> {
+    pub fn get(&self, slot: Slot) -> Option<&TileNode> {
         self.nodes.get(slot.index())?.as_ref()
     }
 
-    pub fn get_mut(&mut self, slot: Slot) -> Option<&mut Node> {
+    pub fn get_mut(&mut self, slot: Slot) -> Option<&mut TileNode> {
         self.nodes.get_mut(slot.index())?.as_mut()
     }
 
@@ -73,7 +73,7 @@ impl Cache {
         (0..self.nodes.len() as u32).map(Slot)
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (Slot, &Node)> {
+    pub fn iter(&self) -> impl Iterator<Item = (Slot, &TileNode)> {
         (0..).map(Slot).zip(&self.nodes).filter_map(|(slot, node)| Some((slot, node.as_ref()?)))
     }
 
@@ -107,7 +107,7 @@ impl Cache {
 
     fn insert(&mut self, tile: Tile) -> Option<Slot> {
         let slot = self.free.pop()?;
-        let node = Node {
+        let node = TileNode {
             key: tile.key(),
             tile: Arc::new(tile),
             children: Children::Absent,

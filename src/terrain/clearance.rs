@@ -8,27 +8,27 @@ use glam::{IVec3, UVec2, Vec3};
 
 use super::clusters::{LANES, cluster_position};
 use super::constants::{CLUSTER_QUADS, GROUP_CLUSTERS};
-use super::grid_camera::Sight;
+use super::grid_camera::GridCamera;
 use super::slot::Slot;
-use super::split::{Splitter, Verdict};
+use super::split::{SplitDecision, Splitter};
 use super::stitch::{Gaps, QUAD_TRIANGLES};
 use super::tile::Tile;
 use crate::geometry::aabb::Aabb;
 
 /// A lower bound in metres on the distance from the eye to the solid. `sight` needs no projection yet.
-pub(crate) fn clearance(splitter: &Splitter, sight: &Sight) -> f32 {
-    let mut search = Search { splitter, sight, nearest: f32::INFINITY };
+pub(crate) fn clearance(splitter: &Splitter, sight: &GridCamera) -> f32 {
+    let mut search = ClearanceSearch { splitter, sight, nearest: f32::INFINITY };
     search.among(&splitter.cache.roots);
     search.nearest
 }
 
-struct Search<'a> {
+struct ClearanceSearch<'a> {
     splitter: &'a Splitter<'a>,
-    sight: &'a Sight,
+    sight: &'a GridCamera,
     nearest: f32,
 }
 
-impl Search<'_> {
+impl ClearanceSearch<'_> {
     /// Whether a box needs a closer look. One that is small for its distance stands for all that is in it.
     fn opens(&mut self, column: &Aabb, relief: f32) -> bool {
         let (distance, size) = (column.distance(), column.max - column.min);
@@ -56,7 +56,9 @@ impl Search<'_> {
             }
             match self.splitter.verdict(slot, node) {
                 // The first child is always on the map.
-                Verdict::Split(family @ [Some(first), ..]) => self.among(&family.map(|child| child.unwrap_or(first))),
+                SplitDecision::Split(family @ [Some(first), ..]) => {
+                    self.among(&family.map(|child| child.unwrap_or(first)))
+                }
                 _ => self.in_tile(&node.tile),
             }
         }

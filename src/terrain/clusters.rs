@@ -6,7 +6,7 @@
 use glam::UVec2;
 
 use super::constants::{CLUSTER_QUADS, CLUSTERS_PER_GROUP, GROUP_CLUSTERS, TILE_GROUPS, TILE_SAMPLES};
-use super::rim::Ground;
+use super::rim::GroundQuads;
 
 pub(crate) const LANES: usize = CLUSTERS_PER_GROUP as usize;
 pub(crate) const GROUPS: usize = (TILE_GROUPS * TILE_GROUPS) as usize;
@@ -66,7 +66,7 @@ pub(crate) fn cluster_position(index: u32) -> UVec2 {
 }
 
 impl Clusters {
-    pub fn new(heights: &[i32], ground: &Ground) -> Self {
+    pub fn new(heights: &[i32], ground: &GroundQuads) -> Self {
         const VERTICES: usize = CLUSTER_QUADS as usize + 1;
         let mut groups = Box::new([Group::default(); GROUPS]);
         let mut summaries = Box::new([GroupSummary { low: i32::MAX, high: i32::MIN, drawn: 0, regular: 0 }; GROUPS]);

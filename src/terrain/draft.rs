@@ -21,7 +21,7 @@ struct Below {
 }
 
 #[derive(Debug)]
-pub(crate) struct Draft {
+pub(crate) struct EditedTile {
     /// As the source gave it.
     pub base: Arc<Tile>,
     heights: Vec<f64>,
@@ -37,7 +37,7 @@ fn index(vertex: IVec2) -> usize {
     (vertex.y + 1) as usize * Tile::SIDE + (vertex.x + 1) as usize
 }
 
-impl Draft {
+impl EditedTile {
     pub fn new(base: Arc<Tile>) -> Self {
         let mut steps = vec![0; Tile::SIDE.pow(2)];
         base.unpack(&mut steps);
@@ -131,7 +131,7 @@ impl Draft {
         ends.map(rounded).fold(self.base.detail().range, |[low, high], end| [low.min(end), high.max(end)])
     }
 
-    /// `layout` must have room for [`Draft::range`].
+    /// `layout` must have room for [`EditedTile::range`].
     pub fn to_tile(&self, layout: &Layout) -> Result<Tile> {
         let key = self.base.key();
         // A sample and the corners round it are each rounded by up to half a step.
@@ -165,7 +165,7 @@ impl Edits {
         if strokes.peek().is_none() {
             return Ok(tile);
         }
-        let mut draft = Draft::new(Arc::new(tile));
+        let mut draft = EditedTile::new(Arc::new(tile));
         strokes.for_each(|stroke| draft.apply(layout, stroke));
         draft.to_tile(layout)
     }
@@ -181,14 +181,14 @@ impl Edits {
 }
 
 /// A maker's tiles as a terrain has edited them.
-pub(crate) struct Edited {
+pub(crate) struct EditedMaker {
     pub maker: Arc<dyn TileMaker>,
     pub edits: Edits,
     /// With the room that the terrain has made for them.
     pub height_range: [i32; 2],
 }
 
-impl TileMaker for Edited {
+impl TileMaker for EditedMaker {
     fn layout(&self) -> Layout {
         Layout { height_range: self.height_range, ..self.maker.layout() }
     }

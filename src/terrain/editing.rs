@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
-use super::draft::Draft;
-use super::hollow::{Hollow, Hollows};
+use super::draft::EditedTile;
+use super::hollow::{BlockVolume, BlockVolumes};
 use super::layout::Layout;
 use super::slot::Slot;
 use super::stream::Terrain;
@@ -49,7 +49,7 @@ impl Terrain {
             let unseen = &self.edits.strokes[std::mem::replace(&mut node.strokes_seen, self.edits.len())..];
             for stroke in unseen.iter().filter(|stroke| stroke.touches(node.key)) {
                 node.draft
-                    .get_or_insert_with(|| Box::new(Draft::new(node.tile.clone())))
+                    .get_or_insert_with(|| Box::new(EditedTile::new(node.tile.clone())))
                     .apply(&self.source_layout, stroke);
                 changed.push(slot);
             }
@@ -92,8 +92,8 @@ impl Terrain {
 
 impl Terrain {
     /// Replaces the volumes, of which there are at most [`MAX_HOLLOWS`](super::hollow::MAX_HOLLOWS).
-    pub(crate) fn set_hollows(&mut self, hollows: Vec<Arc<dyn Hollow>>) {
-        self.hollows = Hollows((!hollows.is_empty()).then(|| hollows.into()));
+    pub(crate) fn set_hollows(&mut self, hollows: Vec<Arc<dyn BlockVolume>>) {
+        self.hollows = BlockVolumes((!hollows.is_empty()).then(|| hollows.into()));
         self.cache.changes += 1;
         self.fit_hollows();
     }
@@ -104,10 +104,10 @@ impl Terrain {
         for slot in self.cache.slots() {
             let Some(node) = self.cache.get_mut(slot) else { continue };
             node.pinned_by =
-                self.hollows.matching(Hollows::ALL, |outline| outline.pins.binary_search(&node.key).is_ok());
+                self.hollows.matching(BlockVolumes::ALL, |outline| outline.pins.binary_search(&node.key).is_ok());
             let holes = self
                 .hollows
-                .among(Hollows::ALL)
+                .among(BlockVolumes::ALL)
                 .filter_map(|(number, hollow)| hollow.outline().holes.get(&node.key).map(|quads| (number, quads)));
             if !holes.clone().eq(node.tile.rim.ground.openings.iter().map(|(number, quads)| (*number, quads))) {
                 let openings = holes.map(|(number, quads)| (number, quads.clone())).collect();
@@ -120,6 +120,6 @@ impl Terrain {
     /// stop a camera there.
     pub fn is_in_cave(&self, point: [f64; 3]) -> bool {
         let point = self.grid_from_host(point);
-        self.hollows.among(Hollows::ALL).any(|(_, hollow)| hollow.is_dug(point))
+        self.hollows.among(BlockVolumes::ALL).any(|(_, hollow)| hollow.is_dug(point))
     }
 }

@@ -11,7 +11,7 @@ use crate::geometry::projection::Projection;
 
 /// A camera, placed on a terrain's grid.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub(crate) struct Sight {
+pub(crate) struct GridCamera {
     pub eye: GridEye,
     pub eye_in_grid: DVec3,
     pub projection: Projection,
@@ -33,7 +33,7 @@ pub(crate) struct Sight {
     pub outside: bool,
 }
 
-impl Sight {
+impl GridCamera {
     /// The box of `side`² quads of a level from the sample `first`, between two heights.
     #[inline(always)]
     pub fn aabb(&self, first: UVec2, side: u32, level: u32, [low, high]: [i32; 2]) -> Aabb {

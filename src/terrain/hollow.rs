@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use glam::{DVec2, DVec3, IVec3, UVec2, Vec3Swizzles};
 
-use super::grid_camera::Sight;
+use super::grid_camera::GridCamera;
 use super::layout::{Layout, TileKey};
 use super::rim::QuadMask;
 use super::split::Splitter;
@@ -30,13 +30,13 @@ pub(crate) struct Outline {
     pub holes: BTreeMap<TileKey, QuadMask>,
     /// Boxes round the ground that is taken out. A sight line gets under the ground only through one of them.
     pub mouths: Vec<[IVec3; 2]>,
-    /// Changes whenever an answer of [`Hollow::crowds`] may have.
+    /// Changes whenever an answer of [`BlockVolume::crowds`] may have.
     pub surface_revision: u64,
 }
 
 /// Lower bounds on distances from the eye, in metres.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Room {
+pub(crate) struct Clearances {
     /// To anything solid, if the eye is in air that the volume has dug out. Otherwise zero.
     pub dug: f32,
     /// To the blocks that are built on the ground.
@@ -44,9 +44,9 @@ pub(crate) struct Room {
 }
 
 /// A block volume, at one revision.
-pub(crate) trait Hollow: Any + Send + Sync + std::fmt::Debug {
+pub(crate) trait BlockVolume: Any + Send + Sync + std::fmt::Debug {
     fn outline(&self) -> &Outline;
-    fn room(&self, sight: &Sight) -> Room;
+    fn room(&self, sight: &GridCamera) -> Clearances;
     /// Whether a point of the grid is in air that it has dug out, or over one of its holes.
     fn is_dug(&self, point: DVec3) -> bool;
     /// Above this height in steps, the ground between two samples has no cave in it. `None` if it has none at all.
@@ -58,13 +58,13 @@ pub(crate) trait Hollow: Any + Send + Sync + std::fmt::Debug {
 
 /// A terrain's volumes. Each one's place in the list is its bit in a set.
 #[derive(Debug, Clone, Default)]
-pub(crate) struct Hollows(pub Option<Arc<[Arc<dyn Hollow>]>>);
+pub(crate) struct BlockVolumes(pub Option<Arc<[Arc<dyn BlockVolume>]>>);
 
-impl Hollows {
+impl BlockVolumes {
     pub const ALL: u64 = u64::MAX;
 
     /// Those of a set, each with its number.
-    pub fn among(&self, set: u64) -> impl Iterator<Item = (usize, &dyn Hollow)> + Clone {
+    pub fn among(&self, set: u64) -> impl Iterator<Item = (usize, &dyn BlockVolume)> + Clone {
         let all = self.0.as_deref().unwrap_or_default().iter().map(|hollow| &**hollow);
         all.enumerate().filter(move |(number, _)| set >> number & 1 == 1)
     }
@@ -88,7 +88,7 @@ impl Hollows {
     }
 
     /// The eye's distance to the solid, given that to the ground as it would be with every volume closed.
-    pub(super) fn room(&self, sight: &Sight, to_ground: f32) -> f32 {
+    pub(super) fn room(&self, sight: &GridCamera, to_ground: f32) -> f32 {
         let rooms = self.among(sight.open).map(|(_, hollow)| hollow.room(sight));
         let (dug, above) =
             rooms.fold((0.0, to_ground), |(dug, above), room| (room.dug.max(dug), room.to_built.min(above)));
@@ -96,12 +96,12 @@ impl Hollows {
     }
 
     /// Whether a hole of an open volume touches the frustum.
-    pub(super) fn gapes(&self, sight: &Sight) -> bool {
+    pub(super) fn gapes(&self, sight: &GridCamera) -> bool {
         let in_view = |&[min, max]: &[IVec3; 2]| sight.frustum.touches(&sight.eye.aabb(min, max));
         self.matching(sight.open, |outline| outline.mouths.iter().any(in_view)) != 0
     }
 
-    /// [`Hollow::crowds`] for any volume, open or closed.
+    /// [`BlockVolume::crowds`] for any volume, open or closed.
     #[inline]
     pub fn crowd(&self, foot: DVec3, radius: DVec2) -> bool {
         self.among(Self::ALL).any(|(_, hollow)| hollow.crowds(foot, radius))
@@ -117,7 +117,7 @@ impl Hollows {
         changed.map(|(bounds, _)| bounds.map(|corner| corner.max(IVec3::ZERO).as_uvec3().xz()))
     }
 
-    /// [`Hollow::roof`] over the volumes in `open`.
+    /// [`BlockVolume::roof`] over the volumes in `open`.
     #[inline]
     pub fn roof(&self, open: u64, first: UVec2, last: UVec2) -> Option<i32> {
         self.among(open).filter_map(|(_, hollow)| hollow.roof(first, last)).max()

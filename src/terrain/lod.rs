@@ -4,7 +4,7 @@
 
 use glam::{DVec3, IVec2, IVec3};
 
-use super::cache::Node;
+use super::cache::TileNode;
 use super::constants::TILE_QUADS;
 use super::layout::Layout;
 use crate::error::{Result, require};
@@ -100,7 +100,7 @@ impl LodRule {
         units.round().clamp(DVec3::splat(-MAX_UNITS), DVec3::splat(MAX_UNITS)).as_ivec3()
     }
 
-    pub fn zone(&self, node: &Node) -> SplitZone {
+    pub fn zone(&self, node: &TileNode) -> SplitZone {
         let (key, tile) = (node.key, &node.tile);
         if node.pinned_by & self.near_hollows != 0 {
             let everywhere = IVec3::splat(MAX_UNITS as i32);

@@ -9,7 +9,7 @@ use glam::{DVec2, DVec3, UVec2, Vec3Swizzles};
 
 use super::constants::TILE_QUADS;
 use super::layout::Layout;
-use super::patch::Window;
+use super::patch::TileWindow;
 use super::stitch::Side;
 use super::stream::Terrain;
 use super::tile::Tile;
@@ -36,7 +36,7 @@ pub struct Overview {
     area: Rect,
     /// In metres on the map.
     height_range: [f64; 2],
-    window: Window,
+    window: TileWindow,
     /// Those of the window. There are none while a page waits for the roots.
     tiles: Vec<Arc<Tile>>,
 }
@@ -48,7 +48,7 @@ impl Terrain {
     pub fn wait_for_overview(&mut self) -> Result<Overview> {
         self.settle(|_| ())?;
         let layout = self.unedited_layout();
-        let (whole, window) = (Rect::of_size(layout.last_sample()), Window::of_roots(&layout));
+        let (whole, window) = (Rect::of_size(layout.last_sample()), TileWindow::of_roots(&layout));
         let height_range = layout.height_range.map(|steps| layout.metres(steps));
         let tiles = window.want(self).unwrap_or_default();
         let mut overview = Overview { layout, origin: self.origin, area: whole, height_range, window, tiles };
@@ -59,7 +59,7 @@ impl Terrain {
                 break;
             }
             let finer = overview.area.cells(TILE_QUADS << (level - 1));
-            let window = Window { level: level - 1, first: finer.min, count: finer.size() };
+            let window = TileWindow { level: level - 1, first: finer.min, count: finer.size() };
             self.settle(|terrain| _ = window.want(terrain))?;
             let Some(tiles) = window.want(self) else { break };
             (overview.window, overview.tiles) = (window, tiles);

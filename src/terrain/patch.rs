@@ -13,13 +13,13 @@ use crate::geometry::bilinear::bilinear;
 
 /// Which tiles.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Window {
+pub(crate) struct TileWindow {
     pub level: u32,
     pub first: UVec2,
     pub count: UVec2,
 }
 
-impl Window {
+impl TileWindow {
     pub fn of_roots(layout: &Layout) -> Self {
         let level = layout.levels() - 1;
         Self { level, first: UVec2::ZERO, count: layout.tiles_at(level).into() }
@@ -50,7 +50,7 @@ impl Window {
 
 #[derive(Debug)]
 pub(crate) struct Patch {
-    pub window: Window,
+    pub window: TileWindow,
     pub size: UVec2,
     /// Metres between vertices.
     pub spacing: Vec2,
@@ -59,8 +59,8 @@ pub(crate) struct Patch {
 }
 
 impl Patch {
-    /// `tiles` are those of [`Window::want`].
-    pub fn new(layout: &Layout, window: Window, tiles: &[Arc<Tile>]) -> Self {
+    /// `tiles` are those of [`TileWindow::want`].
+    pub fn new(layout: &Layout, window: TileWindow, tiles: &[Arc<Tile>]) -> Self {
         let size = window.size(layout);
         let (lowest, step) = (layout.height_range[0], layout.height_step as f32);
         let (mut metres, mut steps) = (vec![0.0; size.element_product() as usize], vec![0; Tile::SIDE.pow(2)]);

@@ -5,7 +5,7 @@ use std::sync::PoisonError;
 
 use glam::{DVec2, DVec3, UVec2, Vec3Swizzles};
 
-use super::cache::{Children, Node};
+use super::cache::{Children, TileNode};
 use super::constants::TILE_QUADS;
 use super::layout::TileKey;
 use super::stream::Terrain;
@@ -217,7 +217,7 @@ impl Terrain {
     }
 
     /// The resident tiles over a sample, from the root down.
-    fn lineage(&self, sample: UVec2) -> impl Iterator<Item = &Node> {
+    fn lineage(&self, sample: UVec2) -> impl Iterator<Item = &TileNode> {
         let (layout, leaf) = (self.layout(), self.leaf_of(sample));
         let top = layout.levels() - 1;
         let root = self.cache.roots.get(((leaf.y >> top) * layout.tiles_at(top)[0] + (leaf.x >> top)) as usize);

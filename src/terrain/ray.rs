@@ -33,7 +33,7 @@ pub struct Hit {
 type Stretch = [f64; 2];
 
 /// On the grid of (column, height step, row).
-struct Ray {
+struct GridRay {
     from: DVec3,
     /// Per metre.
     along: DVec3,
@@ -52,7 +52,7 @@ enum Met {
     Inside([DVec2; 2]),
 }
 
-impl Ray {
+impl GridRay {
     fn at(&self, distance: f64) -> DVec3 {
         self.from + self.along * distance
     }
@@ -153,7 +153,7 @@ impl Terrain {
         let (layout, direction) = (self.layout(), DVec3::from(direction).normalize_or_zero());
         let (from, along) = (self.grid_from_host(origin), direction / layout.scale());
         let is_still = along.abs().cmplt(DVec3::splat(1e-100));
-        let ray = Ray {
+        let ray = GridRay {
             from,
             along,
             per_unit: DVec3::select(is_still, DVec3::ZERO, along.recip()),
@@ -210,7 +210,7 @@ impl Terrain {
             .map(|hit| hit.is_none() && between.is_finite())
     }
 
-    fn descend(&self, ray: &Ray, slot: Slot, stretch: Stretch, is_exact: &mut bool) -> Option<(f64, Met)> {
+    fn descend(&self, ray: &GridRay, slot: Slot, stretch: Stretch, is_exact: &mut bool) -> Option<(f64, Met)> {
         let node = self.cache.get(slot)?;
         let (key, stretch) = (node.key, ray.under(node.tile.detail().range[1], stretch)?);
         if let Children::Resident(family) = node.children {

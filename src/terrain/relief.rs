@@ -6,7 +6,7 @@ use glam::{DVec2, IVec2, UVec2};
 
 use super::constants::TILE_QUADS;
 use super::layout::{Layout, Relief};
-use super::patch::Window;
+use super::patch::TileWindow;
 use super::stream::Terrain;
 use super::tile::Tile;
 
@@ -20,7 +20,7 @@ impl Relief {
     }
 
     fn measure(layout: &Layout, roots: &[Arc<Tile>]) -> Self {
-        let window = Window::of_roots(layout);
+        let window = TileWindow::of_roots(layout);
         let probe = |vertex: UVec2| {
             let (root, within) = (vertex / TILE_QUADS, (vertex % TILE_QUADS).as_ivec2());
             let height = |i, j| roots[(root.y * window.count.x + root.x) as usize].height(within.x + i, within.y + j);

@@ -15,7 +15,7 @@ pub(crate) type QuadMask = Arc<[u128; TILE_QUADS as usize]>;
 
 /// Which of a tile's quads are ground.
 #[derive(Debug, Clone)]
-pub(crate) struct Ground {
+pub(crate) struct GroundQuads {
     /// Quads that the map holds at their full size.
     full: UVec2,
     /// Quads of the clusters that reach onto the map. Stitching can stretch any of them over ground.
@@ -26,7 +26,7 @@ pub(crate) struct Ground {
     pub openings: Vec<(usize, QuadMask)>,
 }
 
-impl Ground {
+impl GroundQuads {
     pub fn new(layout: &Layout, key: TileKey, is_hole: Option<&dyn Fn(u32, u32) -> bool>) -> Self {
         let samples = (layout.last_sample() - key.first_sample()).min(UVec2::splat(TILE_QUADS << key.level));
         let on_map = samples.map(|samples| samples.div_ceil(1 << key.level));
@@ -98,17 +98,17 @@ impl RimVertex {
 
 #[derive(Debug)]
 pub(crate) struct Rim {
-    pub ground: Ground,
+    pub ground: GroundQuads,
     /// For a tile without holes, the wall on each [`Side`] that is the map's edge. Each lies in one plane.
     pub walls: [Box<[RimVertex]>; 4],
     /// The ground of clusters that a hole or an opening cuts; and for a tile with holes, all its walls.
     pub cut: Box<[RimVertex]>,
-    /// The ground of each of [`Ground::openings`].
+    /// The ground of each of [`GroundQuads::openings`].
     lids: Vec<Vec<RimVertex>>,
 }
 
 impl Rim {
-    pub fn new(layout: &Layout, key: TileKey, ground: Ground) -> Self {
+    pub fn new(layout: &Layout, key: TileKey, ground: GroundQuads) -> Self {
         let mut cut = Vec::new();
         let mut walls: [Box<[RimVertex]>; 4] = Default::default();
         let mut lids = vec![Vec::new(); ground.openings.len()];

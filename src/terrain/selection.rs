@@ -4,13 +4,13 @@ use glam::{DVec2, DVec3, IVec3, UVec2};
 
 use super::clearance::clearance;
 use super::constants::TILE_QUADS;
-use super::grid_camera::Sight;
-use super::hollow::Hollows;
+use super::grid_camera::GridCamera;
+use super::hollow::BlockVolumes;
 use super::lod::{Lod, LodRule};
 use super::lod_map::LodMap;
 use super::slot::Slot;
 use super::snapshot::{SelectedTile, Snapshot, outwards};
-use super::split::{Splitter, Verdict};
+use super::split::{SplitDecision, Splitter};
 use super::stitch::Gaps;
 use super::stream::Terrain;
 use super::tile::Tile;
@@ -73,15 +73,15 @@ impl Query {
 
     /// Places the camera, with its near plane as far out as the drawn ground allows: on OpenGL, reversed Z gains no
     /// precision.
-    fn sight(&self, splitter: &Splitter, hollows: &Hollows) -> Sight {
+    fn sight(&self, splitter: &Splitter, hollows: &BlockVolumes) -> GridCamera {
         let layout = splitter.layout;
-        let mut sight = Sight {
+        let mut sight = GridCamera {
             eye: GridEye::new(self.eye_in_grid, layout.scale()),
             eye_in_grid: self.eye_in_grid,
             last_sample: layout.last_sample(),
             floor: layout.floor(),
             open: hollows.open(self.rule.near_hollows, splitter),
-            ..Sight::default()
+            ..GridCamera::default()
         };
         let to_ground = clearance(splitter, &sight);
         let room = f64::from(hollows.room(&sight, to_ground));
@@ -122,7 +122,7 @@ impl Query {
     }
 
     /// Tiles that are large for their distance are needed most, and those in view before the rest.
-    pub fn urgency(&self, sight: &Sight, tile: &Tile) -> f32 {
+    pub fn urgency(&self, sight: &GridCamera, tile: &Tile) -> f32 {
         let aabb = sight.tile_aabb(tile);
         let side = (TILE_QUADS << tile.key().level) as f32 * sight.eye.scale.x;
         side / (aabb.distance() + side / 8.0) * if sight.frustum.touches(&aabb) { 4.0 } else { 1.0 }
@@ -135,7 +135,7 @@ impl Query {
 #[derive(Debug, Default)]
 pub struct Selection {
     pub(crate) snapshot: Snapshot,
-    verdicts: Vec<Option<Verdict>>,
+    verdicts: Vec<Option<SplitDecision>>,
     /// Tiles that split, or would if they could.
     parents: Vec<Slot>,
     lod_map: LodMap,
@@ -207,10 +207,10 @@ impl Walk<'_> {
     fn visit(&mut self, slot: Option<Slot>) {
         let Some((slot, node)) = slot.and_then(|slot| Some((slot, self.splitter.cache.get(slot)?))) else { return };
         let verdict = self.splitter.verdict(slot, node);
-        if verdict != Verdict::Keep {
+        if verdict != SplitDecision::Keep {
             self.parents.push(slot);
         }
-        if let Verdict::Split(family) = verdict {
+        if let SplitDecision::Split(family) = verdict {
             let nearest = self.origin.cmpge(node.key.child(3).first_sample().as_dvec2()).bitmask() as usize;
             (0..4).for_each(|step| self.visit(family[nearest ^ step]));
         } else {

@@ -4,8 +4,8 @@
 use std::sync::Arc;
 
 use super::constants::CLUSTERS_PER_TILE;
-use super::grid_camera::Sight;
-use super::hollow::Hollows;
+use super::grid_camera::GridCamera;
+use super::hollow::BlockVolumes;
 use super::slot::Slot;
 use super::stitch::Gaps;
 use super::tile::Tile;
@@ -33,10 +33,10 @@ pub(crate) struct SelectedTile {
 
 #[derive(Debug, Default)]
 pub(crate) struct Snapshot {
-    pub sight: Sight,
+    pub sight: GridCamera,
     /// They cover the map, front to back.
     pub tiles: Vec<SelectedTile>,
-    pub hollows: Hollows,
+    pub hollows: BlockVolumes,
 }
 
 impl Snapshot {

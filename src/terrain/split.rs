@@ -8,7 +8,7 @@ use std::cell::Cell;
 
 use glam::{IVec3, UVec2};
 
-use super::cache::{Cache, Children, Family, Node};
+use super::cache::{Cache, Children, Family, TileNode};
 use super::constants::MAX_GAP;
 use super::layout::{Layout, TileKey};
 use super::lod::LodRule;
@@ -16,7 +16,7 @@ use super::slot::Slot;
 use super::stitch::Side;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Verdict {
+pub(crate) enum SplitDecision {
     /// It is fine enough, or its neighbours are too coarse.
     Keep,
     /// It would split if its children were resident.
@@ -31,7 +31,7 @@ pub(crate) struct Splitter<'a> {
     eye: IVec3,
     top_level: u32,
     roots_across: u32,
-    verdicts: &'a [Cell<Option<Verdict>>],
+    verdicts: &'a [Cell<Option<SplitDecision>>],
 }
 
 impl<'a> Splitter<'a> {
@@ -41,7 +41,7 @@ impl<'a> Splitter<'a> {
         layout: &'a Layout,
         rule: &'a LodRule,
         eye: IVec3,
-        verdicts: &'a mut Vec<Option<Verdict>>,
+        verdicts: &'a mut Vec<Option<SplitDecision>>,
     ) -> Self {
         verdicts.clear();
         verdicts.resize(cache.capacity(), None);
@@ -51,14 +51,14 @@ impl<'a> Splitter<'a> {
     }
 
     /// The verdict on a tile whose ancestors all split.
-    pub fn verdict(&self, slot: Slot, node: &Node) -> Verdict {
+    pub fn verdict(&self, slot: Slot, node: &TileNode) -> SplitDecision {
         let known = &self.verdicts[slot.index()];
         known.get().unwrap_or_else(|| {
             let splits = node.key.level > 0 && self.rule.zone(node).contains(self.eye) && self.gap_allows(node.key);
             let verdict = match node.children {
-                _ if !splits => Verdict::Keep,
-                Children::Resident(family) => Verdict::Split(family),
-                _ => Verdict::Wish,
+                _ if !splits => SplitDecision::Keep,
+                Children::Resident(family) => SplitDecision::Split(family),
+                _ => SplitDecision::Wish,
             };
             known.set(Some(verdict));
             verdict
@@ -70,7 +70,7 @@ impl<'a> Splitter<'a> {
         let mut slot = self.root(UVec2::new(key.x, key.z) >> (self.top_level - key.level));
         for level in (key.level + 1..=self.top_level).rev() {
             match slot.and_then(|slot| Some(self.verdict(slot, self.cache.get(slot)?))) {
-                Some(Verdict::Split(family)) => {
+                Some(SplitDecision::Split(family)) => {
                     let quadrant = (UVec2::new(key.x, key.z) >> (level - 1 - key.level)) & 1;
                     slot = family[(quadrant.x + 2 * quadrant.y) as usize];
                 }

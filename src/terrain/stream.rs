@@ -8,7 +8,7 @@ use glam::DVec3;
 
 use super::cache::{Cache, Children, Family};
 use super::constants::{MAX_ROOTS, MAX_SLOTS};
-use super::hollow::Hollows;
+use super::hollow::BlockVolumes;
 use super::job::pause;
 use super::layout::{Layout, TileKey};
 use super::slot::Slot;
@@ -44,7 +44,7 @@ pub struct Terrain {
     /// Differs between any two terrains.
     pub(crate) id: u64,
     pub(crate) cache: Cache,
-    pub(crate) hollows: Hollows,
+    pub(crate) hollows: BlockVolumes,
     /// Roots that have arrived, until all have.
     arrived_roots: Vec<Tile>,
     failed_root: Option<Error>,
@@ -90,7 +90,7 @@ impl Terrain {
             asked: Mutex::default(),
             id: IDS.fetch_add(1, Ordering::Relaxed),
             cache: Cache::new(tiles.min(in_tree)),
-            hollows: Hollows::default(),
+            hollows: BlockVolumes::default(),
             arrived_roots: Vec::new(),
             failed_root: None,
             loading: Vec::with_capacity(MAX_LOADING),

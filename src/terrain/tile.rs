@@ -9,7 +9,7 @@ use super::clusters::Clusters;
 use super::constants::{TILE_QUADS, TILE_SAMPLES};
 use super::layout::{Layout, TileKey};
 use super::packed::PackedHeights;
-use super::rim::{Ground, QuadMask, Rim};
+use super::rim::{GroundQuads, QuadMask, Rim};
 use super::stitch::Gaps;
 use crate::error::{Result, require};
 use crate::geometry::bilinear::bilinear;
@@ -116,7 +116,7 @@ impl Tile {
         let [lowest, highest] = layout.height_range;
         require!(lowest <= min && max <= highest, "{key:?} holds {min}..{max}, outside the layout's height range");
 
-        let ground = Ground::new(layout, key, is_hole);
+        let ground = GroundQuads::new(layout, key, is_hole);
         let clusters = Clusters::new(heights, &ground);
         let [low, high] = clusters.range;
         detail.range = [detail.range[0].clamp(lowest, low), detail.range[1].clamp(high, highest)];
@@ -131,7 +131,7 @@ impl Tile {
         })
     }
 
-    /// A new revision with other openings: see [`Ground::openings`].
+    /// A new revision with other openings: see [`GroundQuads::openings`].
     pub(crate) fn with_openings(&self, layout: &Layout, openings: Vec<(usize, QuadMask)>) -> Self {
         let mut heights = vec![0; Self::SIDE.pow(2)];
         self.unpack(&mut heights);

@@ -29,7 +29,7 @@ const CANDIDATES: u32 = 96;
 const LEAST_GROUND: f64 = 0.15;
 
 /// The search for a place. Its positions are on the map.
-struct Search<'a> {
+struct ViewpointSearch<'a> {
     overview: &'a Overview,
     middle: DVec2,
     extent: DVec2,
@@ -37,7 +37,7 @@ struct Search<'a> {
     water: f64,
 }
 
-impl Search<'_> {
+impl ViewpointSearch<'_> {
     fn height(&self, at: DVec2) -> Option<f64> {
         self.overview.height_on_map(at)
     }
@@ -120,7 +120,7 @@ impl Terrain {
         let placed = |camera: Camera| Camera { position: (DVec3::from(camera.position) - origin).into(), ..camera };
         let [min, max] = overview.bounds_on_map();
         let (extent, lowest, highest) = ((max - min).xz(), min.y, max.y);
-        let search = Search { overview: &overview, middle: min.xz() + extent / 2.0, extent, lowest, water };
+        let search = ViewpointSearch { overview: &overview, middle: min.xz() + extent / 2.0, extent, lowest, water };
         // Ground within this radius counts as a place's surroundings.
         let reach = extent.min_element() / 8.0;
         // Standing height, unless the samples are so far apart that one triangle would fill the view, or the

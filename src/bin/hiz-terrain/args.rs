@@ -91,7 +91,7 @@ enum ShadingArg {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Layer {
+enum LayerArg {
     Terrain,
     Water,
     Plants,
@@ -153,7 +153,7 @@ pub struct DrawArgs {
     pub caves: CaveArgs,
     /// What is drawn
     #[arg(long, ignore_case = true, value_delimiter = ',', default_value = "terrain,water,plants,caves")]
-    layers: Vec<Layer>,
+    layers: Vec<LayerArg>,
     /// How the ground is coloured
     #[arg(long, ignore_case = true, default_value = "full")]
     shading: ShadingArg,
@@ -189,9 +189,9 @@ impl DrawArgs {
             ShadingArg::Direct => Shading::Direct,
             ShadingArg::Flat => Shading::Flat,
         };
-        settings.layers.terrain = self.layers.contains(&Layer::Terrain);
-        settings.layers.water = self.layers.contains(&Layer::Water);
-        settings.layers.plants = self.layers.contains(&Layer::Plants);
+        settings.layers.terrain = self.layers.contains(&LayerArg::Terrain);
+        settings.layers.water = self.layers.contains(&LayerArg::Water);
+        settings.layers.plants = self.layers.contains(&LayerArg::Plants);
         (settings.plant_cull, settings.outline_hidden_plants) =
             (PLANT_STAGES[self.plant_cull as usize], self.outline_hidden);
         settings.samples = self.msaa as u32;
@@ -207,7 +207,7 @@ impl DrawArgs {
     }
 
     pub fn has_caves(&self) -> bool {
-        self.layers.contains(&Layer::Caves)
+        self.layers.contains(&LayerArg::Caves)
     }
 
     /// A camera with the lens and view distance of the flags.

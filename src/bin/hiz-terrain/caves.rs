@@ -6,7 +6,7 @@ use hiz_terrain::{CaveCulling, Caves, FrameStats, Settings};
 use crate::flight::route::{Key, Route};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Stage {
+enum CaveStageArg {
     /// Nothing after the frustum
     Frustum,
     /// The search through connected air
@@ -19,7 +19,7 @@ enum Stage {
 pub struct CaveArgs {
     /// The stages that cull chunks under --cull gpu and cpu
     #[arg(long, ignore_case = true, value_name = "STAGES", value_delimiter = ',', default_value = "search,occlusion")]
-    cave_cull: Vec<Stage>,
+    cave_cull: Vec<CaveStageArg>,
     /// Ends the search through caves after so many steps; approximate, so it can change the picture
     #[arg(long, value_name = "STEPS")]
     cave_budget: Option<u16>,
@@ -29,7 +29,7 @@ impl CaveArgs {
     pub fn stages(&self) -> CaveCulling {
         let mut stages = CaveCulling::default();
         [stages.search, stages.occlusion] =
-            [Stage::Search, Stage::Occlusion].map(|stage| self.cave_cull.contains(&stage));
+            [CaveStageArg::Search, CaveStageArg::Occlusion].map(|stage| self.cave_cull.contains(&stage));
         stages.step_budget = self.cave_budget;
         stages
     }

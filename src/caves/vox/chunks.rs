@@ -7,7 +7,7 @@ use std::collections::{HashMap, HashSet};
 /// Nodes that a walk of the scene graph may pass, and how deep it may go.
 pub(super) const MAX_NODES: usize = 1 << 18;
 
-pub(super) type Outcome<T> = Result<T, String>;
+pub(super) type VoxResult<T> = Result<T, String>;
 
 pub(super) fn damaged(what: &str) -> String {
     format!("the file is damaged: {what}; save it again from MagicaVoxel")
@@ -15,14 +15,14 @@ pub(super) fn damaged(what: &str) -> String {
 
 const CUT_OFF: &str = "the file is cut off; copy or download it again";
 
-pub(super) struct Model<'a> {
+pub(super) struct VoxShape<'a> {
     pub size: [u32; 3],
     /// X, Y, Z and colour. The palette's first colour is 1.
     pub voxels: &'a [[u8; 4]],
 }
 
 /// A node of the scene graph, as it is in the first frame.
-pub(super) enum Node<'a> {
+pub(super) enum VoxNode<'a> {
     Transform {
         child: u32,
         layer: u32,
@@ -46,9 +46,9 @@ pub(super) struct Attributes<'a> {
 
 #[derive(Default)]
 pub(super) struct Chunks<'a> {
-    pub models: Vec<Model<'a>>,
+    pub models: Vec<VoxShape<'a>>,
     /// By id.
-    pub nodes: HashMap<u32, Node<'a>>,
+    pub nodes: HashMap<u32, VoxNode<'a>>,
     pub hidden_layers: HashSet<u32>,
     /// RGBA.
     pub palette: Option<&'a [[u8; 4]]>,
@@ -57,9 +57,9 @@ pub(super) struct Chunks<'a> {
 }
 
 /// The bytes that are yet to be read. Each method gives `None` if they run out.
-struct Reader<'a>(&'a [u8]);
+struct ByteReader<'a>(&'a [u8]);
 
-impl<'a> Reader<'a> {
+impl<'a> ByteReader<'a> {
     fn bytes(&mut self, count: u32) -> Option<&'a [u8]> {
         self.0.split_off(..count as usize)
     }
@@ -108,33 +108,33 @@ impl<'a> Reader<'a> {
     }
 
     /// A node, from after its id.
-    fn node(&mut self, name: &[u8]) -> Option<Node<'a>> {
+    fn node(&mut self, name: &[u8]) -> Option<VoxNode<'a>> {
         let is_hidden = self.attributes()?.is_hidden;
         Some(match name {
             b"nTRN" => {
                 let (child, _reserved, layer) = (self.word()?, self.word()?, self.word()?);
                 let ((), frame) = self.first_frame(|_| Some(()))?.unwrap_or_default();
-                Node::Transform { child, layer, is_hidden, frame }
+                VoxNode::Transform { child, layer, is_hidden, frame }
             }
-            b"nGRP" => Node::Group(self.list()?),
-            _ => Node::Shape(self.first_frame(Self::word)?.map(|(model, _)| model)),
+            b"nGRP" => VoxNode::Group(self.list()?),
+            _ => VoxNode::Shape(self.first_frame(Self::word)?.map(|(model, _)| model)),
         })
     }
 }
 
 impl<'a> Chunks<'a> {
-    pub fn parse(bytes: &'a [u8]) -> Outcome<Self> {
+    pub fn parse(bytes: &'a [u8]) -> VoxResult<Self> {
         if !bytes.starts_with(b"VOX ") {
             return Err("it is not a MagicaVoxel file: those begin with `VOX `".into());
         }
-        let [name, _, children] = bytes.get(8..).and_then(|rest| Reader(rest).chunk()).ok_or(CUT_OFF)?;
+        let [name, _, children] = bytes.get(8..).and_then(|rest| ByteReader(rest).chunk()).ok_or(CUT_OFF)?;
         if name != b"MAIN" {
             return Err(damaged("it has no MAIN chunk"));
         }
-        let (mut chunks, mut rest) = (Self::default(), Reader(children));
+        let (mut chunks, mut rest) = (Self::default(), ByteReader(children));
         while !rest.0.is_empty() {
             let [name, content, children] = rest.chunk().ok_or_else(|| damaged("a chunk runs past its end"))?;
-            if chunks.add(name, Reader(content)) != Some(true) || !children.is_empty() {
+            if chunks.add(name, ByteReader(content)) != Some(true) || !children.is_empty() {
                 return Err(damaged(&format!("its {} chunk is malformed or repeated", name.escape_ascii())));
             }
             if chunks.models.len().max(chunks.nodes.len()).max(chunks.hidden_layers.len()) > MAX_NODES {
@@ -145,11 +145,11 @@ impl<'a> Chunks<'a> {
     }
 
     /// Takes in one chunk, and tells whether it was sound.
-    fn add(&mut self, name: &[u8], mut content: Reader<'a>) -> Option<bool> {
+    fn add(&mut self, name: &[u8], mut content: ByteReader<'a>) -> Option<bool> {
         Some(match name {
             b"SIZE" => self.size.replace([content.word()?, content.word()?, content.word()?]).is_none(),
             b"XYZI" => {
-                self.models.push(Model { size: self.size.take()?, voxels: content.list()? });
+                self.models.push(VoxShape { size: self.size.take()?, voxels: content.list()? });
                 content.0.len() < 4
             }
             b"RGBA" => {
@@ -171,9 +171,11 @@ impl<'a> Chunks<'a> {
         let mut parentless: HashSet<_> = self.nodes.keys().copied().collect();
         for node in self.nodes.values() {
             match node {
-                Node::Transform { child, .. } => _ = parentless.remove(child),
-                Node::Group(children) => children.iter().for_each(|&id| _ = parentless.remove(&u32::from_le_bytes(id))),
-                Node::Shape(_) => {}
+                VoxNode::Transform { child, .. } => _ = parentless.remove(child),
+                VoxNode::Group(children) => {
+                    children.iter().for_each(|&id| _ = parentless.remove(&u32::from_le_bytes(id)))
+                }
+                VoxNode::Shape(_) => {}
             }
         }
         parentless.into_iter().min()

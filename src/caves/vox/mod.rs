@@ -13,7 +13,7 @@ use glam::{IVec2, IVec3, Vec3Swizzles};
 use self::read::Voxels;
 use super::block::Block;
 use super::blocks::{Blocks, check_digging};
-use super::ground::{Ground, MAX_LEVEL};
+use super::ground::{MAX_LEVEL, SiteGround};
 use super::lattice::{Span, at_level, plan};
 use crate::error::{Error, Result, require};
 
@@ -95,7 +95,7 @@ impl Stamp {
         [self.first, self.first + self.size().xz()]
     }
 
-    pub fn span(&self, ground: &Ground) -> Result<Span> {
+    pub fn span(&self, ground: &SiteGround) -> Result<Span> {
         let [first, end] = self.area();
         let lowest = plan(first, end).map(|at| ground.column(at).surface).filter(|&level| level > -MAX_LEVEL).min();
         let [x, z] = self.placement.at;

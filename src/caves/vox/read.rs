@@ -4,7 +4,7 @@ use std::path::Path;
 
 use glam::{I64Vec3, IVec3};
 
-use super::chunks::{Attributes, Chunks, MAX_NODES, Model, Node, Outcome, damaged};
+use super::chunks::{Attributes, Chunks, MAX_NODES, VoxNode, VoxResult, VoxShape, damaged};
 use crate::caves::block::Block;
 
 #[derive(Debug, PartialEq)]
@@ -20,7 +20,7 @@ const MAX_VOXELS: usize = 1 << 25;
 const MAX_SIDE: i64 = 2048;
 const MAX_DEPTH: usize = 256;
 
-pub(super) fn open(path: &Path) -> Outcome<Voxels> {
+pub(super) fn open(path: &Path) -> VoxResult<Voxels> {
     let explain = |error: std::io::Error| match error.kind() {
         std::io::ErrorKind::NotFound => "no such file".into(),
         _ => error.to_string(),
@@ -63,7 +63,7 @@ impl Transform {
 }
 
 /// Each model that shows, with its place.
-fn instances(file: &Chunks) -> Outcome<Vec<(usize, Transform)>> {
+fn instances(file: &Chunks) -> VoxResult<Vec<(usize, Transform)>> {
     if file.nodes.is_empty() {
         // Before there were scenes, several models were the frames of an animation.
         return Ok(file.models.iter().take(1).map(|_| (0, Transform::IDENTITY)).collect());
@@ -74,29 +74,29 @@ fn instances(file: &Chunks) -> Outcome<Vec<(usize, Transform)>> {
     while let Some((id, outer, depth)) = stack.pop() {
         let node = file.nodes.get(&id).ok_or_else(|| damaged("its scene names a node that it lacks"))?;
         passed += 1;
-        let children = if let Node::Group(children) = node { children.len() } else { 0 };
+        let children = if let VoxNode::Group(children) = node { children.len() } else { 0 };
         if depth > MAX_DEPTH || passed + stack.len() + children > MAX_NODES {
             return Err(too_large());
         }
         match node {
-            Node::Transform { child, layer, is_hidden, frame } => {
+            VoxNode::Transform { child, layer, is_hidden, frame } => {
                 let own = Transform::of_frame(frame);
                 let own = own.ok_or_else(|| damaged("an object's rotation or position is malformed"))?;
                 let shows = !is_hidden && !file.hidden_layers.contains(layer);
                 stack.extend(shows.then(|| (*child, outer.after(&own), depth + 1)));
             }
-            Node::Group(children) => {
+            VoxNode::Group(children) => {
                 stack.extend(children.iter().rev().map(|&child| (u32::from_le_bytes(child), outer, depth + 1)))
             }
-            Node::Shape(model) => found.extend(model.map(|model| (model as usize, outer))),
+            VoxNode::Shape(model) => found.extend(model.map(|model| (model as usize, outer))),
         }
     }
     Ok(found)
 }
 
-pub(super) fn parse(bytes: &[u8]) -> Outcome<Voxels> {
+pub(super) fn parse(bytes: &[u8]) -> VoxResult<Voxels> {
     let file = Chunks::parse(bytes)?;
-    let with_model = |(number, transform)| file.models.get(number).map(|model: &Model| (model, transform));
+    let with_model = |(number, transform)| file.models.get(number).map(|model: &VoxShape| (model, transform));
     let instances: Option<Vec<_>> = instances(&file)?.into_iter().map(with_model).collect();
     let mut instances = instances.ok_or_else(|| damaged("its scene names a model that it lacks"))?;
     instances.retain(|(model, _)| !model.voxels.is_empty());
@@ -106,7 +106,7 @@ pub(super) fn parse(bytes: &[u8]) -> Outcome<Voxels> {
     }
 
     // A model turns about the corner nearest its middle. Doubling keeps the centres of voxels whole.
-    let place = |model: &Model, transform: &Transform, [x, y, z, _]: [u8; 4]| {
+    let place = |model: &VoxShape, transform: &Transform, [x, y, z, _]: [u8; 4]| {
         let pivot = I64Vec3::from(model.size.map(|side| i64::from(side / 2)));
         let centre = 2 * (I64Vec3::from([x, y, z].map(i64::from)) - pivot) + 1;
         let cell = (transform.turn(centre) >> 1_i32) + transform.shift;

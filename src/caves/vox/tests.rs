@@ -4,8 +4,8 @@ use proptest::sample::Index;
 
 use super::read::parse;
 use super::*;
-use crate::caves::tests::World;
-use crate::caves::volume::Cell;
+use crate::caves::tests::CaveWorld;
+use crate::caves::volume::BlockCell;
 use crate::fuzzing::{config, overwritten};
 
 fn words(values: &[i32]) -> Vec<u8> {
@@ -141,7 +141,7 @@ fn a_repeated_id_is_refused_and_so_is_a_scene_past_a_limit_before_it_is_unpacked
 fn a_model_stands_on_the_ground_or_is_dug_into_it() {
     let posts = [[0, 0, 0, 1], [0, 0, 5, 1], [5, 3, 0, 1]];
     let model = VoxModel(Arc::new(parse(&file(&[model([6, 4, 6], &posts)])).unwrap()));
-    let mut world = World::hills(600, [0.5; 2], 0.0);
+    let mut world = CaveWorld::hills(600, [0.5; 2], 0.0);
     world.caves.add_model(&model, VoxPlacement::new(100.0, 100.0)).unwrap();
     let sunk = VoxPlacement { lift: -20.0, quarter_turns: 1, digs: true, ..VoxPlacement::new(110.0, 100.0) };
     world.caves.add_model(&model, sunk).unwrap();
@@ -152,9 +152,9 @@ fn a_model_stands_on_the_ground_or_is_dug_into_it() {
     let error = world.caves.wait_for(&mut world.terrain, [0.0; 3]).unwrap_err().to_string();
     assert!(error.contains("at X 108, Z 97") && error.contains("under the terrain's solid"), "{error}");
     let volume = world.volume();
-    assert_eq!(volume.cell(IVec3::new(105, -30, 100)), Cell::Cave);
+    assert_eq!(volume.cell(IVec3::new(105, -30, 100)), BlockCell::Cave);
     let cells = [[97, 4, 101], [102, -1, 98], [98, 2, 100], [110, -18, 100]].map(|at| volume.cell(at.into()));
-    assert_eq!(cells, [Cell::Built, Cell::Built, Cell::Crust, Cell::Cave]);
+    assert_eq!(cells, [BlockCell::Built, BlockCell::Built, BlockCell::Crust, BlockCell::Cave]);
     // A quarter turn takes the south-west corner to the north-west.
     assert!(volume.blocks.get(IVec3::new(108, -16, 97)).is_built() && volume.seal.is_empty());
 }

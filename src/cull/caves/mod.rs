@@ -9,10 +9,10 @@ use fearless_simd::{Level, dispatch, prelude::*};
 
 use self::occlude::Occluder;
 pub(crate) use self::occlude::reach_of_boxes;
-use self::search::{Search, Seen, eye_block};
+use self::search::{Seen, VisibilitySearch, eye_block};
 use super::depth_buffer::DepthBuffer;
 use crate::caves::chunk::Chunk;
-use crate::caves::volume::{Cell, Volume};
+use crate::caves::volume::{BlockCell, Volume};
 use crate::geometry::grid_eye::GridEye;
 use crate::terrain::selection::Selection;
 use crate::terrain::snapshot::Snapshot;
@@ -67,7 +67,7 @@ pub(crate) struct CaveCuller {
     pub counts: ChunkCounts,
     /// The eye is in a cave, and no sight line leaves it: nothing above the ground can show.
     pub is_shut_in: bool,
-    search: Search,
+    search: VisibilitySearch,
     occluder: Occluder,
 }
 
@@ -96,7 +96,7 @@ impl CaveCuller {
     /// The volume in whose caves the eye is.
     pub fn holding_eye(snapshot: &Snapshot) -> Option<usize> {
         let holds = |(_, volume): &(usize, &Volume)| {
-            volume.cell(eye_block(&volume.lattice().eye(&snapshot.sight))) == Cell::Cave
+            volume.cell(eye_block(&volume.lattice().eye(&snapshot.sight))) == BlockCell::Cave
         };
         Volume::open_in(snapshot).find(holds).map(|(number, _)| number)
     }

@@ -10,7 +10,7 @@ use crate::caves::volume::Volume;
 use crate::cull::depth_buffer::DepthBuffer;
 use crate::geometry::frustum::Frustum;
 use crate::geometry::grid_eye::GridEye;
-use crate::terrain::grid_camera::Sight;
+use crate::terrain::grid_camera::GridCamera;
 
 /// Single blocks count within this many blocks of the eye, and each larger size twice as far as the last.
 const SINGLE_REACH: f32 = 20.0;
@@ -42,7 +42,7 @@ impl Occluder {
         simd: S,
         buffer: &mut DepthBuffer,
         volume: &Volume,
-        sight: &Sight,
+        sight: &GridCamera,
         eye: &GridEye,
         middle: &Chunk,
     ) -> u32 {

@@ -17,7 +17,7 @@ use crate::caves::links::SKY;
 use crate::caves::volume::Volume;
 use crate::geometry::aabb::Aabb;
 use crate::geometry::grid_eye::GridEye;
-use crate::terrain::grid_camera::Sight;
+use crate::terrain::grid_camera::GridCamera;
 
 const ALL_FACES: u8 = (2 << SKY) - 1;
 /// What a step costs on top of its 1 when it goes down under the sea, and when it leaves a dark chunk.
@@ -52,7 +52,7 @@ pub(super) struct Visit {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Search {
+pub(super) struct VisibilitySearch {
     pub sky: Seen,
     /// For each chunk. All but those in `queue` are blank.
     marks: Vec<Mark>,
@@ -70,9 +70,16 @@ pub(super) struct Search {
     budget: Option<u16>,
 }
 
-impl Search {
+impl VisibilitySearch {
     /// `budget` is `None` to visit every chunk in the frustum, and holds `None` for a search without a limit.
-    pub fn start(&mut self, volume: &Volume, sight: &Sight, eye: &GridEye, sky: Seen, budget: Option<Option<u16>>) {
+    pub fn start(
+        &mut self,
+        volume: &Volume,
+        sight: &GridCamera,
+        eye: &GridEye,
+        sky: Seen,
+        budget: Option<Option<u16>>,
+    ) {
         self.queue.drain(..).for_each(|index| self.marks[index as usize] = Mark::default());
         self.marks.resize(self.marks.len().max(volume.chunks.len()), Mark::default());
         self.openings.clear();
@@ -91,7 +98,7 @@ impl Search {
         (chunk_of(chunk.origin) - self.centre).abs().element_sum() as u32
     }
 
-    fn gather_openings(&mut self, volume: &Volume, sight: &Sight, eye: &GridEye, nearest: u32) {
+    fn gather_openings(&mut self, volume: &Volume, sight: &GridCamera, eye: &GridEye, nearest: u32) {
         self.has_openings = true;
         for &index in if self.budget.is_some() { &volume.outdoors } else { &volume.present } {
             let Some(chunk) = volume.chunk(index) else { continue };
@@ -114,7 +121,7 @@ impl Search {
 
     /// The next chunk in the frustum. The frustum is the last test, as it costs most.
     #[inline(always)]
-    pub fn next(&mut self, volume: &Volume, sight: &Sight, eye: &GridEye) -> Option<Visit> {
+    pub fn next(&mut self, volume: &Volume, sight: &GridCamera, eye: &GridEye) -> Option<Visit> {
         loop {
             if self.head == self.level_end {
                 self.next_level(volume, sight, eye)?;
@@ -129,7 +136,7 @@ impl Search {
         }
     }
 
-    fn next_level(&mut self, volume: &Volume, sight: &Sight, eye: &GridEye) -> Option<()> {
+    fn next_level(&mut self, volume: &Volume, sight: &GridCamera, eye: &GridEye) -> Option<()> {
         if self.sky.by_search && !self.has_openings {
             self.gather_openings(volume, sight, eye, self.distance + 1);
         }

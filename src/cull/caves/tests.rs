@@ -4,7 +4,7 @@ use proptest::prelude::*;
 use super::*;
 use crate::caves::block::Block;
 use crate::caves::sites::Caves;
-use crate::caves::tests::{Corner, World, boxes, cluster_triangles, is_drawn, rim_triangles, seeded};
+use crate::caves::tests::{CaveWorld, Corner, boxes, cluster_triangles, is_drawn, rim_triangles, seeded};
 use crate::cull::culler::Culler;
 use crate::geometry::aabb::Aabb;
 use crate::geometry::camera::{Camera, Lens};
@@ -23,7 +23,7 @@ enum Owner {
     Rim,
 }
 
-struct Hit {
+struct TriangleHit {
     owner: Owner,
     depth: f64,
     is_front: bool,
@@ -35,7 +35,7 @@ fn crosses(ray: DVec3, aabb: Aabb) -> bool {
 }
 
 /// The first triangle on each of a grid of exact rays through pixels. It knows nothing of cells, links or boxes.
-fn cast(snapshot: &Snapshot, across: u32) -> Vec<Hit> {
+fn cast(snapshot: &Snapshot, across: u32) -> Vec<TriangleHit> {
     let (sight, rim) = (&snapshot.sight, rim_triangles(snapshot));
     let (number, volume) = Volume::open_in(snapshot).next().unwrap();
     let (eye, viewport) = (volume.lattice().eye(sight), &sight.projection.viewport);
@@ -43,7 +43,7 @@ fn cast(snapshot: &Snapshot, across: u32) -> Vec<Hit> {
         |corners: [Corner; 3]| corners.map(|(on_terrain, at)| if on_terrain { sight.eye } else { eye }.relative(at));
     let rim: Vec<_> = rim.into_iter().map(place).collect();
     let first_hit = |ray: DVec3| {
-        let mut nearest: Option<Hit> = None;
+        let mut nearest: Option<TriangleHit> = None;
         let mut test = |owner: Owner, corners: [Vec3; 3]| {
             let [a, b, c] = corners.map(|corner| corner.as_dvec3());
             let (normal, sides) =
@@ -56,7 +56,7 @@ fn cast(snapshot: &Snapshot, across: u32) -> Vec<Hit> {
                 && depth > 0.0
                 && nearest.as_ref().is_none_or(|hit| depth + bias(is_front) < hit.depth + bias(hit.is_front))
             {
-                nearest = Some(Hit { owner, depth, is_front });
+                nearest = Some(TriangleHit { owner, depth, is_front });
             }
         };
         rim.iter().for_each(|&corners| test(Owner::Rim, corners));
@@ -100,8 +100,8 @@ fn culled(selection: &Selection, stages: CaveCulling) -> Culler {
 }
 
 /// How many of the hits are on something that the culler removed.
-fn lost(culler: &Culler, hits: &[Hit]) -> usize {
-    let is_lost = |hit: &&Hit| match hit.owner {
+fn lost(culler: &Culler, hits: &[TriangleHit]) -> usize {
+    let is_lost = |hit: &&TriangleHit| match hit.owner {
         Owner::Chunk(chunk) => !culler.caves.list.contains(&chunk),
         Owner::Cluster(cluster) => !culler.list.contains(&cluster),
         Owner::Rim => false,
@@ -133,7 +133,7 @@ proptest! {
         relief in 0.0..1.5,
         eyes in proptest::collection::vec(([0.0..1.0, 0.0..1.0, 0.0..1.0], 0.0..360.0, -80.0..80.0, 40.0..130.0), 16),
     ) {
-        let mut world = World::hills(1100, spacing, relief);
+        let mut world = CaveWorld::hills(1100, spacing, relief);
         dug.iter().for_each(|&[from, to]| world.fill(from, to, Block::AIR));
         built.iter().for_each(|&[from, to]| world.fill(from, to, Block::painted([200, 0, 0])));
         for (nth, (&[from, to], (share, yaw, pitch, fov))) in dug.iter().zip(eyes).enumerate() {
@@ -152,7 +152,7 @@ proptest! {
 fn a_chunk_that_two_routes_reach_is_expanded_with_both_entries() {
     for is_mirrored in [false, true] {
         let flip = |[x, y, z]: [i32; 3]| if is_mirrored { [z, y, x] } else { [x, y, z] };
-        let mut world = World::hills(600, [0.5; 2], 0.0);
+        let mut world = CaveWorld::hills(600, [0.5; 2], 0.0);
         let mut dig = |from, to| world.fill(flip(from), flip(to), Block::AIR);
         dig([98, -42, 98], [110, -36, 110]);
         // A dead end by way of the chunk to the south, and a straight bore by way of the one to the east.
@@ -172,7 +172,7 @@ fn a_chunk_that_two_routes_reach_is_expanded_with_both_entries() {
 
 #[test]
 fn ground_that_shows_through_a_hill_by_a_tunnel_is_kept_and_sabotage_is_noticed() {
-    let mut world = World::hills(1100, [0.5; 2], 1.0);
+    let mut world = CaveWorld::hills(1100, [0.5; 2], 1.0);
     world.fill([55, -3, 104], [122, 1, 109], Block::AIR);
     let mut camera = Camera::new([52.0, 0.0, 107.0], 90.0, 0.0);
     camera.lens = Lens::Perspective(8.0);
@@ -188,7 +188,7 @@ fn ground_that_shows_through_a_hill_by_a_tunnel_is_kept_and_sabotage_is_noticed(
 
 #[test]
 fn the_step_budget_counts_darkness_and_the_sea() {
-    let mut world = World::hills(600, [0.5; 2], 0.0);
+    let mut world = CaveWorld::hills(600, [0.5; 2], 0.0);
     world.fill([100, -250, 100], [103, -20, 103], Block::AIR);
     let selection = world.select(&Camera::new([102.0, -24.0, 102.0], 0.0, -90.0));
     let drawn = |step_budget| culled(&selection, CaveCulling { step_budget, ..SEARCH }).chunks().drawn;
@@ -199,7 +199,7 @@ fn the_step_budget_counts_darkness_and_the_sea() {
 
 #[test]
 fn the_demo_is_culled_as_far_as_promised_and_loses_nothing() {
-    let mut world = World::demo();
+    let mut world = CaveWorld::demo();
     let ground = world.terrain.wait_for_ground(10_150.0, 9300.0).unwrap().unwrap();
     let above = Camera::new([10_150.0, ground + 2.0, 9300.0], 215.0, -15.0);
     let ravine = Camera::new([9746.0, 349.0, 9408.0], 182.0, -8.0);

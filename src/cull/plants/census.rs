@@ -3,10 +3,10 @@
 use glam::{UVec2, Vec2, Vec3};
 
 use super::{PlantCull, PlantCuller};
-use crate::cull::culler::Cover;
+use crate::cull::culler::Occluders;
 use crate::geometry::aabb::Aabb;
 use crate::geometry::projection::Viewport;
-use crate::terrain::grid_camera::Sight;
+use crate::terrain::grid_camera::GridCamera;
 
 /// Whether the ray through any pixel's centre meets a box before the terrain.
 fn shows(aabb: &Aabb, viewport: &Viewport, depths: &[f32]) -> bool {
@@ -33,8 +33,8 @@ fn shows(aabb: &Aabb, viewport: &Viewport, depths: &[f32]) -> bool {
 
 impl PlantCuller {
     /// Counts the plants in range whose boxes show. `depths` are the terrain's, in metres along the line of sight.
-    pub(crate) fn count_showing(&mut self, sight: &Sight, depths: &[f32]) -> u32 {
-        self.run(sight, PlantCull::Frustum, Cover::None);
+    pub(crate) fn count_showing(&mut self, sight: &GridCamera, depths: &[f32]) -> u32 {
+        self.run(sight, PlantCull::Frustum, Occluders::None);
         let plots = self.live.iter().filter_map(|live| Some((live, self.stand.plots[live.slot as usize].as_ref()?)));
         let boxes = plots.flat_map(|(live, seated)| live.plants().map(|index| seated.plant_aabb(index, live.offset)));
         boxes.filter(|aabb| shows(aabb, &sight.projection.viewport, depths)).count() as u32

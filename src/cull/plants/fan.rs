@@ -18,7 +18,7 @@ use crate::plants::heights::{
     PAGE_SEGMENTS, REACH_SEGMENTS,
 };
 use crate::plants::plot::LANES;
-use crate::terrain::grid_camera::Sight;
+use crate::terrain::grid_camera::GridCamera;
 
 /// No column is then wider than a segment.
 pub(crate) const FAN_COLUMNS: u32 = 2 * REACH_SEGMENTS;
@@ -36,7 +36,7 @@ pub(super) const STRIDE: usize = FAN_COLUMNS as usize + LANES;
 /// Where the eye is among one level's lines and segments, as one wedge sees it.
 #[derive(Debug, Clone, Copy, Default, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
-pub(crate) struct Footing {
+pub(crate) struct EyeInSector {
     /// The last line that is not ahead of the eye, and the eye's segment along it.
     pub line: i32,
     pub segment: i32,
@@ -45,7 +45,7 @@ pub(crate) struct Footing {
     pub past_segment: f32,
 }
 
-impl Footing {
+impl EyeInSector {
     /// Wedge 0 to 3 looks east, west, south or north.
     pub fn new(heights: &HeightPyramid, wedge: usize, level: usize) -> Self {
         let eye: DVec2 = if wedge < 2 { heights.eye } else { heights.eye.yx() } / f64::from(1 << level);
@@ -58,7 +58,7 @@ impl Footing {
 
 /// What a frame's tests allow for.
 #[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Allowance {
+pub(crate) struct HorizonMargins {
     pub units_per_metre: Vec2,
     /// How far snapping can move a plant against the ground, as a share of its distance.
     pub snap: f32,
@@ -70,8 +70,8 @@ pub(crate) struct Allowance {
     pub last_row: u32,
 }
 
-impl Allowance {
-    pub fn new(heights: &HeightPyramid, sight: &Sight, sabotaged: bool) -> Self {
+impl HorizonMargins {
+    pub fn new(heights: &HeightPyramid, sight: &GridCamera, sabotaged: bool) -> Self {
         let (projection, stretch) = (&sight.projection, sight.projection.viewport.corner_stretch() as f32);
         Self {
             units_per_metre: heights.units_per_metre.as_vec2(),
@@ -85,27 +85,27 @@ impl Allowance {
 }
 
 #[derive(Debug, Default)]
-pub(crate) struct Fan {
-    pub allowance: Allowance,
+pub(crate) struct HorizonMap {
+    pub allowance: HorizonMargins,
     eye: GridEye,
-    footings: [[Footing; MAX_HEIGHT_LEVELS as usize]; 4],
+    footings: [[EyeInSector; MAX_HEIGHT_LEVELS as usize]; 4],
     /// For each wedge, row after row: the steepest elevation that is blocked by then.
     horizons: [Vec<f32>; 4],
     /// The last row that each bundle of sixteen columns has reached.
     walked: [[u32; BUNDLES]; 4],
 }
 
-impl Fan {
+impl HorizonMap {
     /// Whether the ground may hide plants from this camera. The lines must meet in an eye above the solid's floor.
-    pub fn suits(sight: &Sight) -> bool {
+    pub fn suits(sight: &GridCamera) -> bool {
         sight.outside && !sight.projection.viewport.orthographic && sight.eye_in_grid.y > f64::from(sight.floor)
     }
 
-    pub fn reset(&mut self, heights: &HeightPyramid, sight: &Sight, sabotaged: bool) {
-        (self.allowance, self.eye) = (Allowance::new(heights, sight, sabotaged), sight.eye);
+    pub fn reset(&mut self, heights: &HeightPyramid, sight: &GridCamera, sabotaged: bool) {
+        (self.allowance, self.eye) = (HorizonMargins::new(heights, sight, sabotaged), sight.eye);
         self.walked = Default::default();
         for (wedge, (footings, horizon)) in self.footings.iter_mut().zip(&mut self.horizons).enumerate() {
-            (0..heights.levels.len()).for_each(|level| footings[level] = Footing::new(heights, wedge, level));
+            (0..heights.levels.len()).for_each(|level| footings[level] = EyeInSector::new(heights, wedge, level));
             horizon.resize((self.allowance.last_row as usize + 1) * STRIDE, f32::NEG_INFINITY);
         }
     }

@@ -6,8 +6,8 @@ use glam::Vec3;
 use crate::cull::lanes::{Boxes, bits};
 use crate::geometry::aabb::Aabb;
 use crate::geometry::frustum::Frustum;
-use crate::plants::plot::{LANES, Traits};
-use crate::plants::seat::Seated;
+use crate::plants::plot::{LANES, PackedInstance};
+use crate::plants::seat::PlacedCell;
 
 /// A vertex shader's rounding moves nothing farther than this many metres, and this share of its distance.
 pub(crate) const ROUNDING: [f32; 2] = [1e-3, 2e-6];
@@ -40,7 +40,7 @@ fn widen<S: Simd>(simd: S, steps: &[u16; LANES]) -> f32x16<S> {
 
 /// Where a block's plants stand, relative to the eye.
 #[inline(always)]
-pub(super) fn feet<S: Simd>(simd: S, seated: &Seated, block: usize, offset: Vec3) -> [f32x16<S>; 3] {
+pub(super) fn feet<S: Simd>(simd: S, seated: &PlacedCell, block: usize, offset: Vec3) -> [f32x16<S>; 3] {
     let (plants, step) = (&seated.plot.blocks[block], seated.plot.place_step);
     [
         widen(simd, &plants.x).mul_add(step, offset.x),
@@ -50,22 +50,22 @@ pub(super) fn feet<S: Simd>(simd: S, seated: &Seated, block: usize, offset: Vec3
 }
 
 #[inline(always)]
-pub(super) fn distances_squared<S: Simd>(simd: S, seated: &Seated, block: usize, offset: Vec3) -> f32x16<S> {
+pub(super) fn distances_squared<S: Simd>(simd: S, seated: &PlacedCell, block: usize, offset: Vec3) -> f32x16<S> {
     let [x, y, z] = feet(simd, seated, block, offset);
     x.mul_add(x, y.mul_add(y, z * z))
 }
 
 /// A plant has shrunk to nothing a little short of its range, so rounding here loses nothing.
 #[inline(always)]
-pub(super) fn in_range<S: Simd>(simd: S, seated: &Seated, block: usize, offset: Vec3, reach: f32) -> u16 {
+pub(super) fn in_range<S: Simd>(simd: S, seated: &PlacedCell, block: usize, offset: Vec3, reach: f32) -> u16 {
     let traits = u32x16::load_array_ref(simd, &seated.plot.blocks[block].traits);
-    let share = f32x16::from_bits(u32x16::splat(simd, Traits::WHOLE_RANGE) - ((traits << 14) & (63 << 20)));
+    let share = f32x16::from_bits(u32x16::splat(simd, PackedInstance::WHOLE_RANGE) - ((traits << 14) & (63 << 20)));
     let range = share * (reach * seated.plot.range);
     distances_squared(simd, seated, block, offset).simd_lt(range * range).to_bitmask() as u16
 }
 
 #[inline(always)]
-pub(super) fn block_boxes<S: Simd>(simd: S, seated: &Seated, offset: Vec3) -> Boxes<S> {
+pub(super) fn block_boxes<S: Simd>(simd: S, seated: &PlacedCell, offset: Vec3) -> Boxes<S> {
     let margin = rounding(&seated.aabb(offset));
     let (low, high) = (offset - margin, offset + margin);
     let [x, y, z] = &seated.min;
@@ -79,7 +79,7 @@ pub(super) fn block_boxes<S: Simd>(simd: S, seated: &Seated, offset: Vec3) -> Bo
 }
 
 #[inline(always)]
-pub(super) fn plant_boxes<S: Simd>(simd: S, seated: &Seated, block: usize, offset: Vec3) -> Boxes<S> {
+pub(super) fn plant_boxes<S: Simd>(simd: S, seated: &PlacedCell, block: usize, offset: Vec3) -> Boxes<S> {
     let (plot, [x, y, z], margin) = (&seated.plot, feet(simd, seated, block, offset), rounding(&seated.aabb(offset)));
     let radius = widen(simd, &plot.blocks[block].radius).mul_add(plot.size_step, margin);
     let high = widen(simd, &plot.blocks[block].high).mul_add(plot.size_step, margin);

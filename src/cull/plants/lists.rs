@@ -3,11 +3,11 @@
 use fearless_simd::{prelude::*, u32x16};
 
 use super::lanes::{distances, distances_squared};
-use super::live::Live;
+use super::live::VisibleCell;
 use crate::cull::lanes::bits;
 use crate::plants::LEVELS;
 use crate::plants::plot::{LANES, PLOT_PLANTS};
-use crate::plants::stand::Stand;
+use crate::plants::stand::PlantInstances;
 
 /// The numbers of plants, by model × [`LEVELS`] + level.
 #[derive(Debug, Default)]
@@ -24,7 +24,7 @@ fn emit(list: &mut Vec<u32>, first: u32, lanes: u32) {
 
 impl Lists {
     #[inline(always)]
-    pub(super) fn fill<S: Simd>(&mut self, simd: S, stand: &Stand, reach: f32, live: &[Live]) {
+    pub(super) fn fill<S: Simd>(&mut self, simd: S, stand: &PlantInstances, reach: f32, live: &[VisibleCell]) {
         self.0.resize_with(stand.shapes.len() * LEVELS as usize, Vec::new);
         self.0.iter_mut().for_each(Vec::clear);
         for live in live {

@@ -8,7 +8,7 @@ use crate::plants::plot::LANES;
 
 /// A plot that still has plants to draw.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Live {
+pub(crate) struct VisibleCell {
     pub slot: u32,
     /// Its origin, relative to the eye.
     pub offset: Vec3,
@@ -16,7 +16,7 @@ pub(crate) struct Live {
     pub lanes: [u16; LANES],
 }
 
-impl Live {
+impl VisibleCell {
     #[inline(always)]
     pub fn count(&self) -> u32 {
         bytemuck::cast::<_, [u64; 4]>(self.lanes).iter().map(|word| word.count_ones()).sum()

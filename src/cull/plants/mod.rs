@@ -17,18 +17,18 @@ use fearless_simd::{Level, dispatch, prelude::*};
 use glam::Vec3;
 use web_time::Instant;
 
-use self::fan::Fan;
+use self::fan::HorizonMap;
 use self::lists::Lists;
-use self::live::Live;
-use super::culler::Cover;
+use self::live::VisibleCell;
+use super::culler::Occluders;
 use super::depth_buffer::DepthBuffer;
 use crate::geometry::aabb::Aabb;
 use crate::geometry::frustum::Frustum;
 use crate::landscape::Landscape;
 use crate::plants::plot::LANES;
-use crate::plants::seat::Seated;
-use crate::plants::stand::Stand;
-use crate::terrain::grid_camera::Sight;
+use crate::plants::seat::PlacedCell;
+use crate::plants::stand::PlantInstances;
+use crate::terrain::grid_camera::GridCamera;
 use crate::terrain::selection::Selection;
 
 /// The last stage that culls plants on the CPU. Each but `Ray` gives the same picture.
@@ -82,12 +82,12 @@ impl PlantStats {
 /// The plants round one camera, and their culling on the calling thread, with no GPU. A [`View`](crate::View) has one.
 #[derive(Debug)]
 pub struct PlantCuller {
-    pub(crate) stand: Stand,
-    pub(crate) live: Vec<Live>,
+    pub(crate) stand: PlantInstances,
+    pub(crate) live: Vec<VisibleCell>,
     pub(crate) lists: Lists,
     /// The plots that the last stage removed whole.
     hidden: Vec<u32>,
-    fan: Fan,
+    fan: HorizonMap,
     /// Skips the tests of whole plots and blocks against the frustum.
     tests_each_plant: bool,
     /// A factor on ranges and on the distances of levels.
@@ -118,7 +118,7 @@ impl PlantCuller {
 
     /// Culls for the selection that it last followed, up to a stage, and lists what is left.
     pub fn cull(&mut self, selection: &Selection, last: PlantCull) -> PlantStats {
-        self.run(&selection.snapshot.sight, last, Cover::None)
+        self.run(&selection.snapshot.sight, last, Occluders::None)
     }
 
     /// The least and greatest corner of the box of each plant that the last cull left, in metres.
@@ -131,14 +131,14 @@ impl PlantCuller {
     }
 
     /// The boxes of the plots in the frustum that a stage finds hidden whole.
-    pub(crate) fn hidden_plots(&mut self, sight: &Sight, last: PlantCull) -> Vec<Aabb> {
-        self.run(sight, last, Cover::None);
+    pub(crate) fn hidden_plots(&mut self, sight: &GridCamera, last: PlantCull) -> Vec<Aabb> {
+        self.run(sight, last, Occluders::None);
         let plots = self.hidden.iter().filter_map(|&slot| self.stand.plots[slot as usize].as_ref());
         plots.map(|plot| plot.aabb(plot.offset(self.stand.eye))).collect()
     }
 
     /// Where the height pyramid is not valid, `cover` does its work.
-    pub(crate) fn run(&mut self, sight: &Sight, last: PlantCull, cover: Cover) -> PlantStats {
+    pub(crate) fn run(&mut self, sight: &GridCamera, last: PlantCull, cover: Occluders) -> PlantStats {
         let Self { stand, live, lists, hidden, fan, .. } = self;
         let (mut stats, mut clock) = (PlantStats::default(), Instant::now());
         let mut lap = || std::mem::replace(&mut clock, Instant::now()).elapsed();
@@ -155,7 +155,7 @@ impl PlantCuller {
             stats.frustum_time = lap();
         }
         stats.over_horizon = match (last, cover) {
-            (PlantCull::Pyramid, Cover::All) => {
+            (PlantCull::Pyramid, Occluders::All) => {
                 sift(stand, live, |slot| hidden.push(slot), |_, live| live.lanes.fill(0))
             }
             (PlantCull::Ray, _) if sight.outside => dispatch!(level, _ => {
@@ -163,13 +163,13 @@ impl PlantCuller {
                     ray::cull(&stand.ground, sight, seated, live);
                 })
             }),
-            (PlantCull::Pyramid, _) if Fan::suits(sight) => dispatch!(level, simd => {
+            (PlantCull::Pyramid, _) if HorizonMap::suits(sight) => dispatch!(level, simd => {
                 fan.reset(&stand.heights, sight, self.sabotaged);
                 sift(stand, live, |slot| hidden.push(slot), #[inline(always)] |seated, live| {
                     pyramid::cull(simd, fan, &stand.heights, seated, live);
                 })
             }),
-            (PlantCull::Pyramid, Cover::Buffer(buffer)) => dispatch!(level, simd => {
+            (PlantCull::Pyramid, Occluders::Buffer(buffer)) => dispatch!(level, simd => {
                 sift(stand, live, |slot| hidden.push(slot), #[inline(always)] |seated, live| {
                     behind_boxes(simd, buffer, seated, live);
                 })
@@ -185,10 +185,10 @@ impl PlantCuller {
 /// Runs a stage on each plot, reports and drops those that it empties, and counts the plants that are left.
 #[inline(always)]
 fn sift(
-    stand: &Stand,
-    live: &mut Vec<Live>,
+    stand: &PlantInstances,
+    live: &mut Vec<VisibleCell>,
     mut gone: impl FnMut(u32),
-    mut stage: impl FnMut(&Seated, &mut Live),
+    mut stage: impl FnMut(&PlacedCell, &mut VisibleCell),
 ) -> u32 {
     let (mut kept, mut left) = (0, 0);
     for index in 0..live.len() {
@@ -206,11 +206,11 @@ fn sift(
 
 /// Returns how many plants there are, and how many are in range.
 #[inline(always)]
-fn in_range<S: Simd>(simd: S, stand: &Stand, reach: f32, live: &mut Vec<Live>) -> (u32, u32) {
+fn in_range<S: Simd>(simd: S, stand: &PlantInstances, reach: f32, live: &mut Vec<VisibleCell>) -> (u32, u32) {
     let (mut resident, mut left) = (0, 0);
     live.clear();
     for (slot, seated) in stand.iter() {
-        let mut plot = Live { slot, offset: seated.offset(stand.eye), lanes: seated.present };
+        let mut plot = VisibleCell { slot, offset: seated.offset(stand.eye), lanes: seated.present };
         resident += plot.count();
         let [nearest, farthest] = lanes::distances(&seated.aabb(plot.offset));
         if nearest > reach * seated.ranges[1] {
@@ -228,7 +228,13 @@ fn in_range<S: Simd>(simd: S, stand: &Stand, reach: f32, live: &mut Vec<Live>) -
 }
 
 #[inline(always)]
-fn in_frustum<S: Simd>(simd: S, frustum: &Frustum, tests_each_plant: bool, seated: &Seated, live: &mut Live) {
+fn in_frustum<S: Simd>(
+    simd: S,
+    frustum: &Frustum,
+    tests_each_plant: bool,
+    seated: &PlacedCell,
+    live: &mut VisibleCell,
+) {
     let (mut crossed, mut crossing) = (Frustum::ALL, live.blocks(simd));
     if !tests_each_plant {
         let Some(planes) = frustum.crossed(&lanes::grown(seated.aabb(live.offset)), Frustum::ALL) else {
@@ -249,7 +255,7 @@ fn in_frustum<S: Simd>(simd: S, frustum: &Frustum, tests_each_plant: bool, seate
 }
 
 #[inline(always)]
-fn behind_boxes<S: Simd>(simd: S, buffer: &DepthBuffer, seated: &Seated, live: &mut Live) {
+fn behind_boxes<S: Simd>(simd: S, buffer: &DepthBuffer, seated: &PlacedCell, live: &mut VisibleCell) {
     if buffer.hides(simd, &lanes::grown(seated.aabb(live.offset))) {
         return live.lanes.fill(0);
     }

@@ -4,13 +4,13 @@
 use fearless_simd::{f32x8, f32x16, i32x16, prelude::*};
 use glam::{Vec3, Vec3Swizzles};
 
-use super::fan::{Allowance, FAN_COLUMNS, Fan, LEVEL_ROWS, STRIDE};
+use super::fan::{FAN_COLUMNS, HorizonMap, HorizonMargins, LEVEL_ROWS, STRIDE};
 use super::lanes::{block_boxes, distances, plant_boxes};
-use super::live::Live;
+use super::live::VisibleCell;
 use crate::cull::lanes::{Boxes, bits};
 use crate::plants::heights::{HeightPyramid, LINE_GAP, REACH_SEGMENTS};
 use crate::plants::plot::LANES;
-use crate::plants::seat::Seated;
+use crate::plants::seat::PlacedCell;
 
 /// Columns in a vector.
 const RUN: i32 = 8;
@@ -19,7 +19,7 @@ const LEAST_DEPTH: f32 = 1e-6;
 
 /// One plot, as one wedge sees it.
 #[derive(Clone, Copy)]
-struct Wedge {
+struct CellInSector {
     /// The axes of depth and across, among X, Y and Z.
     axes: [usize; 2],
     is_reversed: bool,
@@ -28,13 +28,13 @@ struct Wedge {
     /// In metres: what snapping adds to a box, and how much nearer a curtain must be.
     margin: f32,
     slack: f32,
-    /// See [`Fan::lead`].
+    /// See [`HorizonMap::lead`].
     lead: f32,
     last_row: f32,
 }
 
 /// Where sixteen boxes are in a wedge.
-struct Reach<S: Simd> {
+struct BoxExtents<S: Simd> {
     /// The columns that each touches. Outside the wedge, `first` is not less than `end`.
     first: [i32; LANES],
     end: [i32; LANES],
@@ -48,7 +48,7 @@ struct Reach<S: Simd> {
     by_far: f32x16<S>,
 }
 
-impl Wedge {
+impl CellInSector {
     /// The last row at or before a depth. Rows are spaced as the values of a float are, so its bits give the row.
     #[inline(always)]
     fn row<S: Simd>(&self, depth: f32x16<S>) -> [i32; LANES] {
@@ -60,7 +60,7 @@ impl Wedge {
     }
 
     #[inline(always)]
-    fn reach<S: Simd>(&self, boxes: &Boxes<S>) -> Reach<S> {
+    fn reach<S: Simd>(&self, boxes: &Boxes<S>) -> BoxExtents<S> {
         let ([deep, across], margin) = (self.axes, self.margin);
         let (near, far) =
             if self.is_reversed { (-boxes.max[deep], -boxes.min[deep]) } else { (boxes.min[deep], boxes.max[deep]) };
@@ -73,7 +73,7 @@ impl Wedge {
         let first = first.max(0.0).min(FAN_COLUMNS as f32).to_int::<i32x16<S>>();
         let end = end.max(0.0).min(FAN_COLUMNS as f32).to_int::<i32x16<S>>();
         let top = boxes.max[1] + margin;
-        Reach {
+        BoxExtents {
             first: first.to_array(),
             end: end.to_array(),
             touching: (first.simd_lt(end) & far.simd_gt(0.0)).to_bitmask() as u32,
@@ -106,7 +106,7 @@ fn any_column<S: Simd, const ABOVE: bool>(
     }
 }
 
-impl<S: Simd> Reach<S> {
+impl<S: Simd> BoxExtents<S> {
     /// Those of `lanes` that may show.
     #[inline(always)]
     fn open(&self, simd: S, horizons: &[f32], lanes: u32) -> u32 {
@@ -129,8 +129,14 @@ impl<S: Simd> Reach<S> {
 }
 
 #[inline(always)]
-pub(super) fn cull<S: Simd>(simd: S, fan: &mut Fan, heights: &HeightPyramid, seated: &Seated, live: &mut Live) {
-    let Allowance { units_per_metre, snap, slack, floor, last_row, .. } = fan.allowance;
+pub(super) fn cull<S: Simd>(
+    simd: S,
+    fan: &mut HorizonMap,
+    heights: &HeightPyramid,
+    seated: &PlacedCell,
+    live: &mut VisibleCell,
+) {
+    let HorizonMargins { units_per_metre, snap, slack, floor, last_row, .. } = fan.allowance;
     let aabb = seated.aabb(live.offset);
     if aabb.min.y <= floor {
         return;
@@ -148,7 +154,7 @@ pub(super) fn cull<S: Simd>(simd: S, fan: &mut Fan, heights: &HeightPyramid, sea
         let (axes, units) =
             if number < 2 { ([0, 2], units_per_metre) } else { ([2, 0], glam::Vec2Swizzles::yx(units_per_metre)) };
         let lead = fan.lead(number, [min.x, -max.x, min.y, -max.y][number] - slack * units.x);
-        let wedge = Wedge {
+        let wedge = CellInSector {
             axes,
             is_reversed: number % 2 == 1,
             units: units.into(),

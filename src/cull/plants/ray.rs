@@ -4,16 +4,16 @@
 
 use glam::{Vec3, Vec3Swizzles};
 
-use super::live::Live;
+use super::live::VisibleCell;
 use crate::plants::ground::DrawnGround;
 use crate::plants::plot::LANES;
-use crate::plants::seat::Seated;
-use crate::terrain::grid_camera::Sight;
+use crate::plants::seat::PlacedCell;
+use crate::terrain::grid_camera::GridCamera;
 
 const POINTS: u32 = 24;
 
 #[inline(always)]
-pub(super) fn cull(ground: &DrawnGround, sight: &Sight, seated: &Seated, live: &mut Live) {
+pub(super) fn cull(ground: &DrawnGround, sight: &GridCamera, seated: &PlacedCell, live: &mut VisibleCell) {
     let (viewport, per_metre) = (&sight.projection.viewport, sight.eye.scale.recip());
     for index in { *live }.plants() {
         let top = seated.foot(index) + live.offset + Vec3::Y * seated.plot.size(index)[1];

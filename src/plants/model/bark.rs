@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec3};
 
-use super::canvas::Canvas;
+use super::canvas::FoliageCanvas;
 use super::random::{noise, plates, ramp};
 
 /// The strip's width and height in texels.
@@ -20,8 +20,8 @@ pub(super) struct Bark {
 }
 
 impl Bark {
-    pub fn paint(&self) -> Canvas {
-        Canvas::filled(SIZE, |at| {
+    pub fn paint(&self) -> FoliageCanvas {
+        FoliageCanvas::filled(SIZE, |at| {
             let (grain, blotch) = (noise(at, [32, 64], 2, 1), noise(at, [4, 16], 3, 2));
             let warp = Vec2::new(blotch * 0.05 + grain * 0.03, grain * 0.012);
             let (crack, plate) = plates(at + warp, self.plates, 3);

@@ -13,7 +13,7 @@ use super::random::{GOLDEN_ANGLE, heading, spiral};
 use super::spray::{Growth, Spray};
 use super::tree::{Card, Ring, Tree, Trunk};
 
-struct Habit {
+struct BroadleafHabit {
     trunk: Trunk,
     /// The height of the lowest fork.
     fork_m: f32,
@@ -33,8 +33,17 @@ struct Habit {
 pub(super) fn beech() -> Model {
     let trunk = Trunk { height: 13.0, radius: 0.31, bend: 0.3, tints: [Vec3::ONE; 2] };
     let radii = Vec3::new(3.8, 4.9, 3.6);
-    let habit =
-        Habit { trunk, fork_m: 2.6, middle_m: 8.6, radii, clumps: 27, boughs: 9, bough_m: 2.8, plump: 0.8, rise: 0.8 };
+    let habit = BroadleafHabit {
+        trunk,
+        fork_m: 2.6,
+        middle_m: 8.6,
+        radii,
+        clumps: 27,
+        boughs: 9,
+        bough_m: 2.8,
+        plump: 0.8,
+        rise: 0.8,
+    };
     let bark =
         Bark { plates: [16, 8], cracks: 0.3, colors: [Vec3::new(0.085, 0.078, 0.06), Vec3::new(0.165, 0.155, 0.13)] };
     let colors = [Vec3::new(0.062, 0.125, 0.026), Vec3::new(0.1, 0.17, 0.032)];
@@ -49,7 +58,7 @@ pub(super) fn pine() -> Model {
         tints: [Vec3::new(0.45, 0.6, 0.75), Vec3::new(1.0, 0.85, 0.65)],
     };
     let radii = Vec3::new(2.8, 5.2, 2.6);
-    let habit = Habit {
+    let habit = BroadleafHabit {
         trunk,
         fork_m: 5.5,
         middle_m: 11.6,
@@ -88,7 +97,7 @@ pub(super) fn bush() -> Model {
     tree.finish(&bark, &Spray { growth: Growth::Leaves(26.0), spacing: 23.0, colors }, 0.05, 0.4)
 }
 
-impl Habit {
+impl BroadleafHabit {
     fn grow(&self, seed: u32) -> Tree {
         let mut tree = Tree::new(seed);
         self.trunk.add_to(&mut tree);

@@ -2,15 +2,15 @@
 
 use glam::{Vec2, Vec3, Vec4};
 
-use super::picture::{Picture, encode};
+use super::picture::{ModelTexture, encode};
 
 /// Premultiplied colour and coverage.
-pub(super) struct Canvas {
+pub(super) struct FoliageCanvas {
     size: [usize; 2],
     texels: Vec<Vec4>,
 }
 
-impl Canvas {
+impl FoliageCanvas {
     pub fn new(size: [usize; 2]) -> Self {
         Self { size, texels: vec![Vec4::ZERO; size[0] * size[1]] }
     }
@@ -71,8 +71,8 @@ impl Canvas {
     }
 
     /// The picture of a square canvas, with its coverage kept in each `cell`.
-    pub fn picture(&self, cell: [usize; 2]) -> Picture {
+    pub fn picture(&self, cell: [usize; 2]) -> ModelTexture {
         let texels = self.texels.iter().map(|texel| encode(texel.truncate() / texel.w.max(1e-6), texel.w));
-        Picture::albedo(self.size[0], texels.collect(), cell)
+        ModelTexture::albedo(self.size[0], texels.collect(), cell)
     }
 }

@@ -13,7 +13,7 @@ use super::random::{GOLDEN_ANGLE, heading, ramp};
 use super::spray::{Growth, Spray};
 use super::tree::{Card, Ring, Tree, Trunk};
 
-struct Habit {
+struct ConiferHabit {
     trunk: Trunk,
     /// The height of the lowest living branch.
     crown_m: f32,
@@ -28,7 +28,7 @@ struct Habit {
 
 pub(super) fn spruce() -> Model {
     let trunk = Trunk { height: 20.0, radius: 0.25, bend: 0.08, tints: [Vec3::ONE; 2] };
-    let habit = Habit { trunk, crown_m: 3.2, reach_m: 4.3, branches: 120, sag: -0.5, ragged: 0.3 };
+    let habit = ConiferHabit { trunk, crown_m: 3.2, reach_m: 4.3, branches: 120, sag: -0.5, ragged: 0.3 };
     let bark =
         Bark { plates: [16, 32], cracks: 0.55, colors: [Vec3::new(0.085, 0.058, 0.04), Vec3::new(0.135, 0.11, 0.088)] };
     let colors = [Vec3::new(0.035, 0.068, 0.027), Vec3::new(0.074, 0.122, 0.034)];
@@ -37,14 +37,14 @@ pub(super) fn spruce() -> Model {
 
 pub(super) fn larch() -> Model {
     let trunk = Trunk { height: 22.0, radius: 0.29, bend: 0.22, tints: [Vec3::ONE; 2] };
-    let habit = Habit { trunk, crown_m: 4.4, reach_m: 4.7, branches: 116, sag: -0.25, ragged: 0.42 };
+    let habit = ConiferHabit { trunk, crown_m: 4.4, reach_m: 4.7, branches: 116, sag: -0.25, ragged: 0.42 };
     let bark =
         Bark { plates: [8, 8], cracks: 0.8, colors: [Vec3::new(0.11, 0.066, 0.042), Vec3::new(0.165, 0.13, 0.1)] };
     let colors = [Vec3::new(0.078, 0.135, 0.034), Vec3::new(0.12, 0.178, 0.042)];
     habit.grow(23).finish(&bark, &Spray { growth: Growth::Rosettes, spacing: 16.0, colors }, 0.35, 0.4)
 }
 
-impl Habit {
+impl ConiferHabit {
     fn grow(&self, seed: u32) -> Tree {
         let mut tree = Tree::new(seed);
         self.trunk.add_to(&mut tree);

@@ -4,10 +4,10 @@
 
 use glam::{Vec2, Vec3};
 
-use super::canvas::Canvas;
+use super::canvas::FoliageCanvas;
 use super::mesh::Model;
-use super::random::{GOLDEN_ANGLE, Random, heading};
-use super::shape::{Point, Shape};
+use super::random::{GOLDEN_ANGLE, ModelRng, heading};
+use super::shape::{MeshBuilder, Point};
 
 const SIDE: usize = 512;
 const TUFT_HEIGHT: usize = SIDE / 2;
@@ -21,8 +21,8 @@ const BLOOMS: [[Vec3; 2]; 3] = [
 ];
 
 pub(super) fn clump(flowers: bool) -> Model {
-    let mut random = Random(if flowers { 31 } else { 17 });
-    let mut canvas = Canvas::new([SIDE; 2]);
+    let mut random = ModelRng(if flowers { 31 } else { 17 });
+    let mut canvas = FoliageCanvas::new([SIDE; 2]);
     let bloom = |kind: usize| flowers.then_some(BLOOMS[kind % 3]);
     for i in 0..4 {
         let heads = if flowers || i == 0 { vec![bloom(i)] } else { vec![] };
@@ -32,7 +32,7 @@ pub(super) fn clump(flowers: bool) -> Model {
         let heads: Vec<_> = (0..if flowers { 4 } else { 1 }).map(bloom).collect();
         canvas.place(&tuft(SIDE / 2, 50, 2.3, &heads, &mut random), [i * SIDE / 2, TUFT_HEIGHT]);
     }
-    let (mut fine, mut coarse) = (Shape::default(), Shape::default());
+    let (mut fine, mut coarse) = (MeshBuilder::default(), MeshBuilder::default());
     for i in 0..8 {
         let azimuth = i as f32 * GOLDEN_ANGLE;
         let foot = heading(azimuth, 0.0) * (0.02 + 0.015 * i as f32);
@@ -64,7 +64,7 @@ pub(super) fn clump(flowers: bool) -> Model {
 /// How wide a card is at its foot, as a share of its top.
 const FOOT: f32 = 0.7;
 
-fn card(shape: &mut Shape, foot: Vec3, up: Vec3, half_width: Vec3, corner: Vec2, uv_width: f32) {
+fn card(shape: &mut MeshBuilder, foot: Vec3, up: Vec3, half_width: Vec3, corner: Vec2, uv_width: f32) {
     shape.fan(&[(-FOOT, 0.0), (FOOT, 0.0), (1.0, 1.0), (-1.0, 1.0)].map(|(across, t)| {
         let position = foot + half_width * across + up * t - Vec3::Y * 0.03;
         // Short of the bottom edge, where the filter would reach the tips of the next tuft.
@@ -75,10 +75,10 @@ fn card(shape: &mut Shape, foot: Vec3, up: Vec3, half_width: Vec3, corner: Vec2,
 }
 
 /// Blades of up to `radius` texels, and a stalk for each of `heads`, which bears a bloom or else seeds.
-fn tuft(width: usize, blades: usize, radius: f32, heads: &[Option<[Vec3; 2]>], random: &mut Random) -> Canvas {
-    let mut canvas = Canvas::new([width, TUFT_HEIGHT]);
+fn tuft(width: usize, blades: usize, radius: f32, heads: &[Option<[Vec3; 2]>], random: &mut ModelRng) -> FoliageCanvas {
+    let mut canvas = FoliageCanvas::new([width, TUFT_HEIGHT]);
     let (middle, ground) = (width as f32 / 2.0, TUFT_HEIGHT as f32 - 5.0);
-    let blade = |canvas: &mut Canvas, random: &mut Random, height: f32, radius: f32, color: Vec3| {
+    let blade = |canvas: &mut FoliageCanvas, random: &mut ModelRng, height: f32, radius: f32, color: Vec3| {
         let root = Vec2::new(middle + random.spread(middle * FOOT * 0.85), ground);
         let room = middle * 0.62 + height * middle * 0.2;
         let tip =

@@ -5,10 +5,10 @@ use std::f32::consts::TAU;
 use glam::{Affine3A, Mat3, Vec2, Vec3, Vec4};
 use rayon::prelude::*;
 
-use super::Picture;
+use super::ModelTexture;
 use super::mesh::Model;
 use super::picture::{bytes, encode, floats};
-use super::raster::Raster;
+use super::raster::Rasteriser;
 
 /// Samples along each side of a texel.
 const SAMPLES: usize = 2;
@@ -19,9 +19,9 @@ const SMALL_M: f32 = 3.0;
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Impostor {
     /// Albedo, with the vertex colours in it, and coverage.
-    pub color: Picture,
+    pub color: ModelTexture,
     /// The normal in model space as `n * 127.5 + 127.5`, then ambient occlusion.
-    pub normal: Picture,
+    pub normal: ModelTexture,
     /// The model's bounding cylinder, to which the views are fitted.
     pub radius: f32,
     pub low: f32,
@@ -30,7 +30,7 @@ pub(crate) struct Impostor {
 
 /// One view, in model space. For `s` and `t` from -1 to 1, the point `centre + s * right + t * up` is drawn at
 /// `uv_centre + (s, t) * uv_half`.
-pub(crate) struct Frame {
+pub(crate) struct ImpostorFrame {
     pub centre: Vec3,
     pub right: Vec3,
     pub up: Vec3,
@@ -52,8 +52,8 @@ impl Impostor {
     pub const MARGIN: f32 = 1.0 / 128.0;
 
     /// The geometry of one view.
-    pub fn frame(&self, column: usize, row: usize) -> Frame {
-        Frame::new(self.radius, [self.low, self.high], column, row)
+    pub fn frame(&self, column: usize, row: usize) -> ImpostorFrame {
+        ImpostorFrame::new(self.radius, [self.low, self.high], column, row)
     }
 
     /// The coarsest mip level to sample, where a view is 4×8 texels. Past it, coverage cannot be kept.
@@ -62,7 +62,7 @@ impl Impostor {
     }
 }
 
-impl Frame {
+impl ImpostorFrame {
     /// The view of a model's bounding cylinder in one cell of its atlas. A vertex shader mirrors this.
     pub fn new(radius: f32, [low, high]: [f32; 2], column: usize, row: usize) -> Self {
         let (sin_a, cos_a) = (TAU * column as f32 / Impostor::AZIMUTHS as f32).sin_cos();
@@ -95,7 +95,7 @@ impl Model {
     pub fn bake_impostor(&self) -> Impostor {
         let side = if (self.high - self.low).max(2.0 * self.radius) < SMALL_M { 256 } else { 1024 };
         let cell = [side / Impostor::AZIMUTHS, side / Impostor::ELEVATIONS_DEG.len()];
-        let blank = || Picture { side: 0, levels: Vec::new() };
+        let blank = || ModelTexture { side: 0, levels: Vec::new() };
         let fitted = Impostor { color: blank(), normal: blank(), radius: self.radius, low: self.low, high: self.high };
         let (mut color, mut normal) = (vec![[0; 4]; side * side], vec![[0; 4]; side * side]);
         let rows = color.par_chunks_mut(side * cell[1]).zip(normal.par_chunks_mut(side * cell[1]));
@@ -103,7 +103,7 @@ impl Model {
             for column in 0..Impostor::AZIMUTHS {
                 let view = fitted.frame(column, row).image_from_model(side * SAMPLES);
                 let mesh = &self.meshes[self.meshes.len() - 1];
-                let raster = Raster::new(mesh, &self.picture, view, cell.map(|size| size * SAMPLES));
+                let raster = Rasteriser::new(mesh, &self.picture, view, cell.map(|size| size * SAMPLES));
                 for y in 0..cell[1] {
                     for x in 0..cell[0] {
                         if let Some(texels) = resolve(&raster, x, y) {
@@ -115,18 +115,18 @@ impl Model {
             }
         });
         let coverage = color.iter().map(|texel| texel[3]).collect();
-        let mut normal = Picture::data(side, normal, coverage);
+        let mut normal = ModelTexture::data(side, normal, coverage);
         // Leaves that face many ways catch less light than one surface that faces their mean way.
         for texel in normal.levels.iter_mut().flatten() {
             let agreement = (floats(*texel).truncate() / 127.5 - 1.0).length().min(1.0);
             texel[3] = (f32::from(texel[3]) * (0.3 + 0.7 * agreement)) as u8;
         }
-        Impostor { color: Picture::albedo(side, color, cell), normal, ..fitted }
+        Impostor { color: ModelTexture::albedo(side, color, cell), normal, ..fitted }
     }
 }
 
 /// A texel of each atlas, unless it is empty.
-fn resolve(raster: &Raster, x: usize, y: usize) -> Option<[[u8; 4]; 2]> {
+fn resolve(raster: &Rasteriser, x: usize, y: usize) -> Option<[[u8; 4]; 2]> {
     let (mut color, mut normal, mut count) = (Vec4::ZERO, Vec3::ZERO, 0.0);
     for sample in 0..SAMPLES * SAMPLES {
         if let Some(surface) = raster.surface(x * SAMPLES + sample % SAMPLES, y * SAMPLES + sample / SAMPLES) {

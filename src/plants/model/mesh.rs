@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::picture::Picture;
+use super::picture::ModelTexture;
 
 /// A vertex as the GPU reads it.
 #[repr(C)]
@@ -30,7 +30,7 @@ pub(crate) struct Mesh {
 pub(crate) struct Model {
     /// One or two levels of detail, finest first.
     pub meshes: Vec<Mesh>,
-    pub picture: Picture,
+    pub picture: ModelTexture,
     /// With `low` and `high`, the upright cylinder that holds every vertex of every mesh, in metres.
     pub radius: f32,
     pub low: f32,

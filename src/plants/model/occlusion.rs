@@ -6,7 +6,7 @@
 use glam::{IVec3, Vec3};
 
 use super::random::spiral;
-use super::shape::Shape;
+use super::shape::MeshBuilder;
 
 /// Cells along the side of a cube as large as the model's box.
 const CELLS: f32 = 28.0;
@@ -14,7 +14,7 @@ const RAYS: usize = 32;
 /// The share of a card of foliage that is leaf.
 const LEAF_COVERAGE: f32 = 0.6;
 
-pub(super) struct Occlusion {
+pub(super) struct AmbientOcclusion {
     min: Vec3,
     cell_m: f32,
     size: IVec3,
@@ -22,8 +22,8 @@ pub(super) struct Occlusion {
     depths: Vec<f32>,
 }
 
-impl Occlusion {
-    pub fn new(shape: &Shape) -> Self {
+impl AmbientOcclusion {
+    pub fn new(shape: &MeshBuilder) -> Self {
         let (min, max) = shape.bounds();
         let extent = (max - min).max(Vec3::splat((max - min).max_element() / 8.0));
         let cell_m = extent.element_product().cbrt() / CELLS;
@@ -64,7 +64,7 @@ impl Occlusion {
     }
 
     /// Sets every point's occlusion, and turns the normals of foliage towards the light.
-    pub fn shade(&self, shape: &mut Shape) {
+    pub fn shade(&self, shape: &mut MeshBuilder) {
         let rays: [Vec3; RAYS] = std::array::from_fn(|ray| spiral(ray, RAYS));
         for point in &mut shape.points {
             let (mut light, mut most, mut bent) = (0.0, 1e-6, Vec3::ZERO);

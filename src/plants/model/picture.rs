@@ -8,7 +8,7 @@ use glam::{Vec3, Vec4};
 
 /// A square texture. Unless stated otherwise, it holds albedo as `sqrt(linear) * 255`, then coverage.
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Picture {
+pub(crate) struct ModelTexture {
     /// A power of two.
     pub side: u32,
     /// Rows from the top, for every level down to one texel.
@@ -30,7 +30,7 @@ pub(super) fn encode(color: Vec3, alpha: f32) -> [u8; 4] {
     bytes(color.max(Vec3::ZERO).map(f32::sqrt).extend(alpha))
 }
 
-impl Picture {
+impl ModelTexture {
     /// Albedo and coverage. Coverage is kept in each `cell`, whose width and height are powers of two.
     pub(super) fn albedo(side: usize, texels: Vec<[u8; 4]>, cell: [usize; 2]) -> Self {
         let coverage = texels.iter().map(|texel| texel[3]).collect();

@@ -12,9 +12,9 @@ fn hash(mut bits: u32) -> f32 {
 }
 
 /// A stream of numbers that depends on its seed alone.
-pub(super) struct Random(pub u32);
+pub(super) struct ModelRng(pub u32);
 
-impl Random {
+impl ModelRng {
     pub fn range(&mut self, from: f32, to: f32) -> f32 {
         self.0 = self.0.wrapping_add(0x9e37_79b9);
         from + (to - from) * hash(self.0)

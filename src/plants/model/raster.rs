@@ -6,12 +6,12 @@ use std::hint::select_unpredictable;
 
 use glam::{Affine3A, Vec2, Vec3, Vec4};
 
-use super::Picture;
+use super::ModelTexture;
 use super::mesh::Mesh;
 use super::picture::floats;
 
 /// What a sample sees.
-pub(super) struct Surface {
+pub(super) struct Fragment {
     /// Linear albedo, then ambient occlusion.
     pub color: Vec4,
     /// Of unit length.
@@ -44,16 +44,16 @@ impl Slope {
     }
 }
 
-pub(super) struct Raster {
+pub(super) struct Rasteriser {
     size: [usize; 2],
     samples: Vec<Sample>,
     /// The colour and the normal of each triangle that covers a sample.
     shading: Vec<[Slope; 2]>,
 }
 
-impl Raster {
+impl Rasteriser {
     /// Draws a mesh. Image space is in samples from the top left, and a greater Z is nearer.
-    pub fn new(mesh: &Mesh, picture: &Picture, image_from_model: Affine3A, size: [usize; 2]) -> Self {
+    pub fn new(mesh: &Mesh, picture: &ModelTexture, image_from_model: Affine3A, size: [usize; 2]) -> Self {
         let mut raster = Self { size, samples: vec![0; size[0] * size[1]], shading: Vec::new() };
         let placed: Vec<_> =
             mesh.vertices.iter().map(|v| image_from_model.transform_point3(v.position.into())).collect();
@@ -73,7 +73,7 @@ impl Raster {
     }
 
     /// Says whether the triangle covers any sample.
-    fn fill(&mut self, mut corners: [Vec2; 3], uv_and_depth: Slope, picture: &Picture) -> bool {
+    fn fill(&mut self, mut corners: [Vec2; 3], uv_and_depth: Slope, picture: &ModelTexture) -> bool {
         if !uv_and_depth.origin.is_finite() {
             return false;
         }
@@ -109,11 +109,11 @@ impl Raster {
     }
 
     #[inline]
-    pub fn surface(&self, x: usize, y: usize) -> Option<Surface> {
+    pub fn surface(&self, x: usize, y: usize) -> Option<Fragment> {
         let sample = Some(self.samples[y * self.size[0] + x]).filter(|&sample| sample != 0)?;
         let [color, normal] = &self.shading[(sample >> 24 & FIELD) as usize];
         let tint = color.at(x, y);
         let root = floats((sample as u32).to_le_bytes()) * (1.0 / 255.0) * tint;
-        Some(Surface { color: (root * root).with_w(tint.w), normal: normal.at(x, y).truncate().normalize_or(Vec3::Y) })
+        Some(Fragment { color: (root * root).with_w(tint.w), normal: normal.at(x, y).truncate().normalize_or(Vec3::Y) })
     }
 }

@@ -2,10 +2,10 @@
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
-use super::canvas::Canvas;
+use super::canvas::FoliageCanvas;
 use super::mesh::Model;
-use super::random::{Random, heading, noise, plates, ramp, spiral};
-use super::shape::{Point, Shape};
+use super::random::{ModelRng, heading, noise, plates, ramp, spiral};
+use super::shape::{MeshBuilder, Point};
 
 pub(super) fn boulder() -> Model {
     rock(4, Vec3::new(0.98, 1.05, 0.84), [5, 2], 512)
@@ -17,7 +17,7 @@ pub(super) fn stone() -> Model {
 
 /// `divisions` are those of an icosahedron's edge, for each level of detail.
 fn rock(seed: u32, radii: Vec3, divisions: [usize; 2], side: usize) -> Model {
-    let mut random = Random(seed);
+    let mut random = ModelRng(seed);
     let cuts: Vec<_> = (0..17)
         .map(|cut| ((spiral(cut, 17) + random.direction() * 0.4).normalize(), random.range(0.58, 0.85)))
         .collect();
@@ -53,9 +53,9 @@ fn ball(divisions: usize) -> Vec<[Vec3; 3]> {
     faces
 }
 
-fn shape(faces: &[[Vec3; 3]], radii: Vec3) -> Shape {
+fn shape(faces: &[[Vec3; 3]], radii: Vec3) -> MeshBuilder {
     let areas: Vec<_> = faces.iter().map(|&[a, b, c]| (b - a).cross(c - a)).collect();
-    let mut shape = Shape::default();
+    let mut shape = MeshBuilder::default();
     for (face, area) in faces.iter().zip(&areas) {
         let flat = area.normalize();
         if flat.y < -0.6 && face.iter().all(|corner| corner.y < -0.1 * radii.y) {
@@ -76,9 +76,9 @@ fn shape(faces: &[[Vec3; 3]], radii: Vec3) -> Shape {
     shape
 }
 
-fn granite(side: usize) -> Canvas {
+fn granite(side: usize) -> FoliageCanvas {
     let cells = side as i32;
-    Canvas::filled([side; 2], |at| {
+    FoliageCanvas::filled([side; 2], |at| {
         let (grain, mottle, stain) =
             (noise(at, [cells / 2; 2], 1, 1), noise(at, [cells / 32; 2], 3, 2), noise(at, [4, 8], 2, 3));
         let (crack, plate) = plates(at + Vec2::new(stain * 0.05 + mottle * 0.02, mottle * 0.02), [2, 4], 5);

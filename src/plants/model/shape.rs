@@ -29,12 +29,12 @@ impl Point {
 }
 
 #[derive(Default)]
-pub(super) struct Shape {
+pub(super) struct MeshBuilder {
     pub points: Vec<Point>,
     pub triangles: Vec<[u32; 3]>,
 }
 
-impl Shape {
+impl MeshBuilder {
     /// Adds a polygon as a fan from its first corner.
     pub fn fan(&mut self, corners: &[Point]) {
         let first = self.points.len() as u32;

@@ -5,8 +5,8 @@
 
 use glam::{Vec2, Vec3};
 
-use super::canvas::Canvas;
-use super::random::{Random, ramp};
+use super::canvas::FoliageCanvas;
+use super::random::{ModelRng, ramp};
 
 /// A spray's width and height in texels.
 pub(super) const SIDE: usize = 256;
@@ -45,8 +45,8 @@ struct Joint {
 }
 
 impl Spray {
-    pub fn paint(&self, random: &mut Random) -> Canvas {
-        let (mut canvas, mut joints) = (Canvas::new([SIDE; 2]), Vec::new());
+    pub fn paint(&self, random: &mut ModelRng) -> FoliageCanvas {
+        let (mut canvas, mut joints) = (FoliageCanvas::new([SIDE; 2]), Vec::new());
         self.shoot(&mut joints, Vec2::splat(4.0), Vec2::ONE.normalize(), 335.0, 0, random);
         for joint in &joints {
             canvas.stroke(joint.at, joint.at + joint.direction * STEP, joint.radius, Vec3::new(0.055, 0.04, 0.025));
@@ -76,7 +76,7 @@ impl Spray {
         mut direction: Vec2,
         length: f32,
         order: u8,
-        random: &mut Random,
+        random: &mut ModelRng,
     ) {
         let (light, curl) = (random.range(0.5, 1.35), random.spread(if order == 0 { 0.0004 } else { 0.007 }));
         let (mut left, mut side) = (length, if random.chance(0.5) { 1.0 } else { -1.0 });
@@ -96,7 +96,7 @@ impl Spray {
         }
     }
 
-    fn clothe(&self, canvas: &mut Canvas, joint: &Joint, random: &mut Random) {
+    fn clothe(&self, canvas: &mut FoliageCanvas, joint: &Joint, random: &mut ModelRng) {
         let Joint { at, direction, left, light, .. } = *joint;
         // The foot of a spray is bare, and the growth next to it is in shade.
         let out = at.length() / SIDE as f32;

@@ -2,10 +2,10 @@ use std::sync::LazyLock;
 
 use glam::{Vec2, Vec3, Vec4};
 
-use super::impostor::Frame;
+use super::impostor::ImpostorFrame;
 use super::picture::floats;
-use super::raster::Raster;
-use super::shape::{Point, Shape};
+use super::raster::Rasteriser;
+use super::shape::{MeshBuilder, Point};
 use super::*;
 
 static MODELS: LazyLock<[Model; 9]> = LazyLock::new(|| Species::ALL.map(Model::generate));
@@ -14,8 +14,8 @@ static MODELS: LazyLock<[Model; 9]> = LazyLock::new(|| Species::ALL.map(Model::g
 fn seen(model: &Model, level: usize, row: usize) -> Vec2 {
     let mut sum = Vec2::ZERO;
     for column in 0..Impostor::AZIMUTHS {
-        let view = Frame::new(model.radius, [model.low, model.high], column, row).image_from_model(1024);
-        let raster = Raster::new(&model.meshes[level], &model.picture, view, [128, 256]);
+        let view = ImpostorFrame::new(model.radius, [model.low, model.high], column, row).image_from_model(1024);
+        let raster = Rasteriser::new(&model.meshes[level], &model.picture, view, [128, 256]);
         let surfaces = (0..128 * 256).filter_map(|i| raster.surface(i % 128, i / 128));
         sum += surfaces.map(|surface| Vec2::new(1.0, surface.color.y * surface.color.w)).sum::<Vec2>();
     }
@@ -23,7 +23,7 @@ fn seen(model: &Model, level: usize, row: usize) -> Vec2 {
 }
 
 /// Bilinear and repeating, from 0 to 1.
-pub(super) fn sample(picture: &Picture, level: usize, uv: Vec2) -> Vec4 {
+pub(super) fn sample(picture: &ModelTexture, level: usize, uv: Vec2) -> Vec4 {
     let side = picture.side as i32 >> level;
     let at = uv * side as f32 - 0.5;
     let (corner, t) = (at.floor().as_ivec2(), at - at.floor());
@@ -112,11 +112,11 @@ fn an_impostor_is_as_dense_and_as_bright_as_its_mesh_in_every_level() {
 #[test]
 fn every_view_shows_a_point_where_its_frame_says() {
     let spot = Vec3::new(2.0, 5.0, -1.0);
-    let mut shape = Shape::default();
+    let mut shape = MeshBuilder::default();
     for (a, b) in [(Vec3::X, Vec3::Y), (Vec3::Y, Vec3::Z), (Vec3::Z, Vec3::X)] {
         shape.fan(&[a, b, -a, -b].map(|corner| Point::new(spot + corner * 0.4, Vec3::X, Vec2::ZERO)));
     }
-    let white = Picture::albedo(2, vec![[255; 4]; 4], [2; 2]);
+    let white = ModelTexture::albedo(2, vec![[255; 4]; 4], [2; 2]);
     let impostor = Model { radius: 4.0, low: -1.0, high: 7.0, ..Model::new(&[shape], white, 0.0, 0.0) }.bake_impostor();
     assert!(impostor.frame(2, 0).to_eye.abs_diff_eq(Vec3::X, 1e-6));
     for (column, row) in (0..32).map(|view| (view % 8, view / 8)) {
@@ -133,6 +133,6 @@ fn every_view_shows_a_point_where_its_frame_says() {
 #[test]
 fn empty_texels_take_the_colour_of_the_covered_ones() {
     let texels = (0..64 * 64).map(|i| if i % 64 == 20 { [200, 100, 50, 255] } else { [0; 4] });
-    let picture = Picture::albedo(64, texels.collect(), [64; 2]);
+    let picture = ModelTexture::albedo(64, texels.collect(), [64; 2]);
     assert!(picture.levels.iter().flatten().all(|texel| texel[..3] == [200, 100, 50]));
 }

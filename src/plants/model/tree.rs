@@ -9,15 +9,15 @@ use std::f32::consts::TAU;
 
 use glam::{Quat, Vec2, Vec3, Vec4};
 
-use super::Picture;
+use super::ModelTexture;
 use super::bark::{self, Bark};
-use super::canvas::Canvas;
-use super::impostor::Frame;
+use super::canvas::FoliageCanvas;
+use super::impostor::ImpostorFrame;
 use super::mesh::Model;
-use super::occlusion::Occlusion;
-use super::random::{Random, ramp};
-use super::raster::Raster;
-use super::shape::{Point, Shape};
+use super::occlusion::AmbientOcclusion;
+use super::random::{ModelRng, ramp};
+use super::raster::Rasteriser;
+use super::shape::{MeshBuilder, Point};
 use super::spray::{self, Spray};
 
 const PICTURE_SIDE: usize = 512;
@@ -56,7 +56,7 @@ impl Card {
         self.foot + self.spine * (square.x + square.y) / 2.0 + self.wing * across - hang
     }
 
-    fn add_to(&self, shape: &mut Shape, [x, y]: [usize; 2], side: usize) {
+    fn add_to(&self, shape: &mut MeshBuilder, [x, y]: [usize; 2], side: usize) {
         shape.fan(&[Vec2::ZERO, Vec2::X, Vec2::ONE, Vec2::Y].map(|square| {
             // A texel in from the edge, clear of the next cell.
             let uv = (Vec2::new(x as f32, y as f32) + 1.0 + square * (side - 2) as f32) / PICTURE_SIDE as f32;
@@ -77,14 +77,14 @@ pub(super) struct Ring {
 
 /// A tree while it grows.
 pub(super) struct Tree {
-    pub random: Random,
+    pub random: ModelRng,
     /// The fine mesh and the coarse one.
-    shapes: [Shape; 2],
+    shapes: [MeshBuilder; 2],
 }
 
 impl Tree {
     pub fn new(seed: u32) -> Self {
-        Self { random: Random(seed), shapes: Default::default() }
+        Self { random: ModelRng(seed), shapes: Default::default() }
     }
 
     /// Adds a tube to one level of detail.
@@ -149,7 +149,7 @@ impl Tree {
     }
 
     pub fn finish(mut self, bark: &Bark, spray: &Spray, sway_m: f32, translucency: f32) -> Model {
-        let occlusion = Occlusion::new(&self.shapes[0]);
+        let occlusion = AmbientOcclusion::new(&self.shapes[0]);
         let (min, max) = self.shapes[0].bounds();
         for shape in &mut self.shapes {
             occlusion.shade(shape);
@@ -175,8 +175,8 @@ impl Tree {
 fn brightness(model: &Model, level: usize) -> f32 {
     let (mut sum, mut count) = (0.0, 0.0);
     for (column, row) in [(0, 0), (2, 1), (5, 0), (7, 2)] {
-        let view = Frame::new(model.radius, [model.low, model.high], column, row).image_from_model(512);
-        let raster = Raster::new(&model.meshes[level], &model.picture, view, [64, 128]);
+        let view = ImpostorFrame::new(model.radius, [model.low, model.high], column, row).image_from_model(512);
+        let raster = Rasteriser::new(&model.meshes[level], &model.picture, view, [64, 128]);
         for surface in (0..64 * 128).filter_map(|sample| raster.surface(sample % 64, sample / 64)) {
             (sum, count) = (sum + surface.color.y * surface.color.w, count + 1.0);
         }
@@ -184,13 +184,13 @@ fn brightness(model: &Model, level: usize) -> f32 {
     sum / count
 }
 
-fn picture(bark: &Bark, spray: &Spray, random: &mut Random) -> Picture {
-    let mut canvas = Canvas::new([PICTURE_SIDE; 2]);
+fn picture(bark: &Bark, spray: &Spray, random: &mut ModelRng) -> ModelTexture {
+    let mut canvas = FoliageCanvas::new([PICTURE_SIDE; 2]);
     canvas.place(&bark.paint(), [0, 0]);
     let sprays = [spray.paint(random), spray.paint(random)];
     for variant in 0..2 {
         canvas.place(&sprays[variant], [PICTURE_SIDE - spray::SIDE, variant * spray::SIDE]);
-        let mut bough = Canvas::new([BOUGH_SIDE; 2]);
+        let mut bough = FoliageCanvas::new([BOUGH_SIDE; 2]);
         for (i, [from, to]) in SPRAYS.into_iter().enumerate() {
             // As complex numbers, the factor that takes `to - from` to the spray's diagonal.
             let turn = ((to - from) * Vec2::new(1.0, -1.0)).rotate(Vec2::splat(spray::SIDE as f32))

@@ -5,12 +5,12 @@ use wgpu::BufferUsages;
 
 use super::atlas::{BATCH_TRIANGLES, TriangleAtlas, batches};
 use crate::caves::chunk::Chunk;
-use crate::caves::lattice::Lattice;
+use crate::caves::lattice::BlockLattice;
 use crate::render::gpu::{Bound, Gpu, Kernel};
 use crate::render::gpu_cull::{CULL_GROUP, GpuCull};
 use crate::render::readback::Readback;
 use crate::render::uniforms::shared;
-use crate::terrain::grid_camera::Sight;
+use crate::terrain::grid_camera::GridCamera;
 
 /// The next phase tests it; draws it untested; or leaves it to the one after. Or it has been drawn.
 pub(in crate::render) const CHUNK_UNDECIDED: u32 = 0;
@@ -70,7 +70,7 @@ impl HiZ {
         &mut self,
         gpu: &Gpu,
         atlas: &TriangleAtlas,
-        (sight, lattice): (&Sight, &Lattice),
+        (sight, lattice): (&GridCamera, &BlockLattice),
         chunks: impl Iterator<Item = &'a Chunk>,
         (tests, has_jumped): (bool, bool),
     ) {

@@ -9,7 +9,7 @@ use crate::caves::lattice::{CHUNK, chunk_of};
 use crate::caves::volume::Volume;
 use crate::cull::caves::{CaveCuller, CaveCulling, reach_of_boxes};
 use crate::render::settings::{DebugView, Settings};
-use crate::terrain::grid_camera::Sight;
+use crate::terrain::grid_camera::GridCamera;
 use crate::terrain::snapshot::Snapshot;
 
 #[derive(Debug, Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
@@ -22,7 +22,7 @@ pub(super) struct Marker {
 }
 
 /// What the settings ask to be shown of a snapshot, as `observer` sees it.
-pub(super) fn markers(snapshot: &Snapshot, observer: &Sight, settings: &Settings) -> Option<(Shape, Vec<Marker>)> {
+pub(super) fn markers(snapshot: &Snapshot, observer: &GridCamera, settings: &Settings) -> Option<(Shape, Vec<Marker>)> {
     let (sight, lattice) = (&snapshot.sight, Volume::open_in(snapshot).next()?.1.lattice());
     let (eye, seen_from) = (lattice.eye(sight), lattice.eye(observer));
     let marker = |min: IVec3, max: IVec3, swell: f32, turns: f32| Marker {

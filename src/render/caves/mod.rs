@@ -25,7 +25,7 @@ use crate::caves::seal::SealVertex;
 use crate::caves::volume::Volume;
 use crate::cull::caves::{CaveCuller, ChunkCounts, ChunkRef};
 use crate::error::Result;
-use crate::terrain::grid_camera::Sight;
+use crate::terrain::grid_camera::GridCamera;
 use crate::terrain::snapshot::Snapshot;
 
 /// An eye that has moved more metres than this in one frame has jumped.
@@ -140,7 +140,7 @@ impl CaveView {
         &mut self,
         shared: &mut CaveShared,
         snapshot: &Snapshot,
-        observer: &Sight,
+        observer: &GridCamera,
         settings: &Settings,
     ) -> Result<()> {
         (self.bindings, self.uses_hi_z, self.marked) = (None, false, None);

@@ -10,14 +10,14 @@ use super::grid_eye;
 use super::models::Models;
 use super::stock::{PlotBoxes, PlotEntry};
 use super::table::{MAX_PLOTS, Rows};
-use crate::cull::plants::fan::{Allowance, FAN_COLUMNS, Fan, Footing, LEVEL_ROWS};
+use crate::cull::plants::fan::{EyeInSector, FAN_COLUMNS, HorizonMap, HorizonMargins, LEVEL_ROWS};
 use crate::error::Result;
 use crate::geometry::frustum::Frustum;
 use crate::plants::LEVELS;
 use crate::plants::heights::{LEVEL_WORDS, MAX_HEIGHT_LEVELS};
 use crate::plants::kind::MAX_MODELS;
 use crate::plants::plot::PLOT_PLANTS;
-use crate::plants::stand::Stand;
+use crate::plants::stand::PlantInstances;
 use crate::render::depth_pyramid::{DepthPyramid, PyramidKernels, Source};
 use crate::render::gpu::Bound::{Buffer, Texture};
 use crate::render::gpu::{BoundKernel, Gpu, Kernel};
@@ -26,7 +26,7 @@ use crate::render::readback::Readback;
 use crate::render::settings::Settings;
 use crate::render::shaders::Module;
 use crate::render::uniforms::{Eye, shared};
-use crate::terrain::grid_camera::Sight;
+use crate::terrain::grid_camera::GridCamera;
 
 pub(in crate::render) const MAX_PLANT_DRAWS: u32 = MAX_MODELS * LEVELS;
 /// Words of the tally that are read back: the plants drawn in each phase, and phase one's rejects.
@@ -59,7 +59,7 @@ shared! {
 shared! {
     /// See `shaders/plant_fan.wgsl`.
     struct FanFrame {
-        footings: [Footing; 4 * MAX_HEIGHT_LEVELS as usize],
+        footings: [EyeInSector; 4 * MAX_HEIGHT_LEVELS as usize],
         slack: Vec3,
         snap: f32,
         units_per_metre: Vec2,
@@ -147,7 +147,7 @@ impl GpuCull {
         }
     }
 
-    fn upload_stock(&mut self, gpu: &Gpu, stand: &Stand, models: &Models) -> Result<()> {
+    fn upload_stock(&mut self, gpu: &Gpu, stand: &PlantInstances, models: &Models) -> Result<()> {
         let (bytes, list_length) = self.boxes.stock(stand, models);
         self.list.fit(gpu, list_length as usize)?;
         fit(gpu, &mut self.queues, 4 * (MAX_PLOTS + PLOT_PLANTS + stand.planted.iter().sum::<u32>()) as usize);
@@ -157,7 +157,7 @@ impl GpuCull {
         Ok(())
     }
 
-    fn upload_fan(&mut self, gpu: &Gpu, stand: &Stand, sight: &Sight, settings: &Settings) {
+    fn upload_fan(&mut self, gpu: &Gpu, stand: &PlantInstances, sight: &GridCamera, settings: &Settings) {
         let heights = &stand.heights;
         if self.level_revisions.len() != heights.levels.len() {
             self.level_revisions = vec![(0, 0); heights.levels.len()];
@@ -170,15 +170,15 @@ impl GpuCull {
                 gpu.queue.write_buffer(&self.heights, (index * size_of_val(words)) as u64, bytemuck::cast_slice(words));
             }
         }
-        let Allowance { units_per_metre, snap, slack, floor, excess, last_row } =
-            Allowance::new(heights, sight, settings.sabotage);
+        let HorizonMargins { units_per_metre, snap, slack, floor, excess, last_row } =
+            HorizonMargins::new(heights, sight, settings.sabotage);
         let (levels, eye) = (MAX_HEIGHT_LEVELS as usize, &sight.eye);
         let frame = FanFrame {
-            footings: std::array::from_fn(|index| Footing::new(heights, index / levels, index % levels)),
+            footings: std::array::from_fn(|index| EyeInSector::new(heights, index / levels, index % levels)),
             slack,
             snap,
             units_per_metre,
-            floor: if Fan::suits(sight) && settings.layers.terrain { floor } else { f32::MAX },
+            floor: if HorizonMap::suits(sight) && settings.layers.terrain { floor } else { f32::MAX },
             last_row,
             whole: eye.whole.y,
             fraction: eye.fraction.y - excess / eye.scale.y,
@@ -192,8 +192,8 @@ impl GpuCull {
         &mut self,
         gpu: &Gpu,
         kernels: &Kernels,
-        (stand, models): (&Stand, &Models),
-        sight: &Sight,
+        (stand, models): (&PlantInstances, &Models),
+        sight: &GridCamera,
         settings: &Settings,
     ) -> Result<()> {
         self.boxes.follow(stand);

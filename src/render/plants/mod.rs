@@ -23,15 +23,15 @@ use super::settings::{Cull, Settings};
 use super::shaders::PlantStyle;
 use super::timing::Timing;
 use super::uniforms::{Eye, shared};
-use crate::cull::culler::Cover;
+use crate::cull::culler::Occluders;
 use crate::cull::plants::{PlantCull, PlantCuller, PlantStats};
 use crate::error::Result;
 use crate::geometry::projection::Projection;
-use crate::plants::Shape;
+use crate::plants::LodModel;
 use crate::plants::plot::STEPS_PER_METRE;
 use crate::plants::seat::on_grid;
-use crate::plants::stand::Stand;
-use crate::terrain::grid_camera::Sight;
+use crate::plants::stand::PlantInstances;
+use crate::terrain::grid_camera::GridCamera;
 
 /// The wind repeats after so long, so that its clock fits an `f32`.
 pub(super) const WIND_SECONDS: f32 = 600.0;
@@ -73,7 +73,7 @@ fn grid_eye(like: Eye, at: DVec3) -> Eye {
 }
 
 /// Brings a camera's near plane in before the nearest plant. `stand` has followed the camera `followed`.
-pub(super) fn make_room(sight: &mut Sight, stand: &Stand, followed: &Sight) {
+pub(super) fn make_room(sight: &mut GridCamera, stand: &PlantInstances, followed: &GridCamera) {
     let Projection { viewport, near, far, .. } = sight.projection;
     if near > LEAST_NEAR && !sight.is_near_fixed {
         let stretch = viewport.corner_stretch() / 0.9;
@@ -82,7 +82,7 @@ pub(super) fn make_room(sight: &mut Sight, stand: &Stand, followed: &Sight) {
     }
 }
 
-fn position(sight: &Sight, stand: &Stand, followed: &Sight) -> DVec3 {
+fn position(sight: &GridCamera, stand: &PlantInstances, followed: &GridCamera) -> DVec3 {
     stand.eye + (sight.eye_in_grid - followed.eye_in_grid) * sight.eye.scale.as_dvec3()
 }
 
@@ -111,7 +111,7 @@ impl PlantRenderer {
     }
 
     /// Uploads the models before the first frame asks for them.
-    pub fn upload(&mut self, shapes: &Arc<[Shape]>) {
+    pub fn upload(&mut self, shapes: &Arc<[LodModel]>) {
         self.models.follow(shapes);
     }
 }
@@ -151,7 +151,7 @@ impl PlantView {
         &mut self,
         (gpu, shared): (&Gpu, &mut PlantRenderer),
         (culler, shadow): (&mut PlantCuller, &mut Shadow),
-        (sights, cover): ([&Sight; 2], Cover),
+        (sights, cover): ([&GridCamera; 2], Occluders),
         settings: &Settings,
     ) -> Result<PlantStats> {
         let stand = &culler.stand;
@@ -178,7 +178,7 @@ impl PlantView {
         }
 
         (culler.reach, culler.sabotaged) = (settings.plant_reach as f32, settings.sabotage);
-        let stage = settings.plant_stage().or(matches!(cover, Cover::All).then_some(PlantCull::Pyramid));
+        let stage = settings.plant_stage().or(matches!(cover, Occluders::All).then_some(PlantCull::Pyramid));
         self.is_on_gpu = stage.is_none();
         if let Some(stage) = stage {
             let stats = culler.run(sights[0], stage, cover);

@@ -9,8 +9,8 @@ use std::sync::Arc;
 use wgpu::util::{DeviceExt, TextureDataOrder};
 use wgpu::{BindGroup, BindGroupLayout, BufferUsages, CompareFunction, ShaderStages, TextureSampleType};
 
-use crate::plants::model::{Mesh, Picture};
-use crate::plants::{IMPOSTOR, LEVELS, Shape};
+use crate::plants::model::{Mesh, ModelTexture};
+use crate::plants::{IMPOSTOR, LEVELS, LodModel};
 use crate::render::gpu::Bound::{Buffer, Sampler, Texture};
 use crate::render::gpu::{Gpu, Program, SAMPLER, UNIFORM, extent, texture_binding};
 use crate::render::pipelines::{Pipelines, packed};
@@ -52,7 +52,7 @@ pub(super) struct Draw {
 
 pub(in crate::render) struct Models {
     gpu: Gpu,
-    shapes: Arc<[Shape]>,
+    shapes: Arc<[LodModel]>,
     /// By model × [`LEVELS`] + level.
     pub(super) draws: Vec<Option<Draw>>,
     pub(super) frame_layout: BindGroupLayout,
@@ -62,7 +62,7 @@ pub(in crate::render) struct Models {
 }
 
 /// Of some of a picture's levels.
-fn texture(gpu: &Gpu, picture: &Picture, levels: Range<usize>) -> wgpu::TextureView {
+fn texture(gpu: &Gpu, picture: &ModelTexture, levels: Range<usize>) -> wgpu::TextureView {
     let descriptor = wgpu::TextureDescriptor {
         label: Some("plant"),
         size: extent(glam::UVec2::splat(picture.side >> levels.start)),
@@ -100,7 +100,7 @@ impl Models {
         }
     }
 
-    pub(super) fn follow(&mut self, shapes: &Arc<[Shape]>) {
+    pub(super) fn follow(&mut self, shapes: &Arc<[LodModel]>) {
         if Arc::ptr_eq(&self.shapes, shapes) {
             return;
         }
@@ -128,7 +128,7 @@ impl Models {
     fn draw(
         &self,
         number: u32,
-        shape: &Shape,
+        shape: &LodModel,
         mesh: Option<&Mesh>,
         sampler: &wgpu::Sampler,
         textures: [&wgpu::TextureView; 2],

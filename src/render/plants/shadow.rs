@@ -12,8 +12,8 @@ use super::{PlantFrame, grid_eye};
 use crate::cull::plants::lists::Lists;
 use crate::error::Result;
 use crate::plants::plot::PLOT_PLANTS;
-use crate::plants::seat::Seated;
-use crate::plants::stand::Stand;
+use crate::plants::seat::PlacedCell;
+use crate::plants::stand::PlantInstances;
 use crate::plants::{IMPOSTOR, LEVELS};
 use crate::render::gpu::{Bound, DEPTH_FORMAT, Gpu, UNIFORM, depth_pass, size_of_view, texture_binding};
 use crate::render::pipelines::Pipelines;
@@ -87,7 +87,7 @@ impl Shadow {
     }
 
     /// `eye` is the one that draws.
-    pub(super) fn prepare(&mut self, gpu: &Gpu, stand: &Stand, eye: DVec3, settings: &Settings) -> Result<()> {
+    pub(super) fn prepare(&mut self, gpu: &Gpu, stand: &PlantInstances, eye: DVec3, settings: &Settings) -> Result<()> {
         let (to_sun, reach) = (settings.sun.direction(), settings.plant_reach);
         let right = DVec3::Y.cross(to_sun).normalize_or(DVec3::X);
         let axes = glam::DMat3::from_cols(right, to_sun.cross(right), to_sun);
@@ -103,7 +103,7 @@ impl Shadow {
             PlantShadow { map_from_relative, per_reach: REACH.recip(), texel: 1.0 / SIDE as f32, _pad: Vec2::ZERO };
         gpu.write(&self.uniform, &[own]);
 
-        let casts = |plot: &Seated| {
+        let casts = |plot: &PlacedCell| {
             plot.aabb(plot.offset(middle)).distance() < HALF.length()
                 && plot.plot.models.iter().any(|&(model, _)| stand.shapes[usize::from(model)].casts_shadow)
         };

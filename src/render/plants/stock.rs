@@ -6,8 +6,8 @@ use glam::{IVec3, UVec4, Vec4};
 use super::models::Models;
 use crate::plants::LEVELS;
 use crate::plants::kind::MAX_MODELS;
-use crate::plants::seat::{Seated, on_grid};
-use crate::plants::stand::Stand;
+use crate::plants::seat::{PlacedCell, on_grid};
+use crate::plants::stand::PlantInstances;
 use crate::render::cluster_list::LIST_WIDTH;
 use crate::render::uniforms::shared;
 
@@ -34,7 +34,7 @@ shared! {
 }
 
 impl PlotEntry {
-    fn new(slot: u32, seated: &Seated) -> Self {
+    fn new(slot: u32, seated: &PlacedCell) -> Self {
         // Wider than the margin of any plant's box.
         let margin = 0.01 + 1e-5 * seated.ranges[1];
         let [low, high] =
@@ -52,7 +52,7 @@ pub(super) struct PlotBoxes {
 }
 
 impl PlotBoxes {
-    pub fn follow(&mut self, stand: &Stand) {
+    pub fn follow(&mut self, stand: &PlantInstances) {
         self.entries.resize(stand.plots.len(), PlotEntry::zeroed());
         for &slot in stand.changed_since(std::mem::replace(&mut self.update, stand.updates)) {
             if let Some(seated) = &stand.plots[slot as usize] {
@@ -62,7 +62,7 @@ impl PlotBoxes {
     }
 
     /// The shader's `stock`, and the length of a list in which each draw has room for every plant of its model.
-    pub fn stock(&self, stand: &Stand, models: &Models) -> (Vec<u8>, u32) {
+    pub fn stock(&self, stand: &PlantInstances, models: &Models) -> (Vec<u8>, u32) {
         let (mut entries, mut end) = ([ModelEntry::zeroed(); MAX_MODELS as usize], LIST_WIDTH);
         for (model, (shape, entry)) in stand.shapes.iter().zip(&mut entries).enumerate() {
             entry.bounds = Vec4::new(shape.radius, shape.low, shape.high, shape.range);

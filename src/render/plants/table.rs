@@ -8,7 +8,7 @@ use crate::cull::plants::lists::Lists;
 use crate::error::{Error, Result};
 use crate::plants::plot::PLOT_PLANTS;
 use crate::plants::seat::on_grid;
-use crate::plants::stand::Stand;
+use crate::plants::stand::PlantInstances;
 use crate::render::cluster_list::LIST_WIDTH;
 use crate::render::gpu::{Gpu, size_of_view};
 use crate::render::pipelines::Pipelines;
@@ -59,7 +59,7 @@ impl Table {
         Self { rows: Rows::new(gpu, TextureFormat::Rgba32Uint, TextureUsages::empty()), update: 0, texels: Vec::new() }
     }
 
-    pub fn follow(&mut self, gpu: &Gpu, stand: &Stand) -> Result<()> {
+    pub fn follow(&mut self, gpu: &Gpu, stand: &PlantInstances) -> Result<()> {
         if stand.plots.len() > MAX_PLOTS as usize {
             return Err(too_many());
         }

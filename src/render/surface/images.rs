@@ -6,7 +6,7 @@ use glam::{UVec2, UVec3, Vec4};
 
 use crate::render::gpu::{Gpu, bytes_of};
 use crate::surface::generate::{self, Maps, SIDE};
-use crate::surface::images::Overlay;
+use crate::surface::images::MapImage;
 use crate::surface::look::Look;
 use crate::surface::material::{MATERIALS, Material};
 use crate::surface::mips::{Channels, Mip};
@@ -61,7 +61,7 @@ fn upload<'a>(gpu: &Gpu, view: &wgpu::TextureView, layer: u32, levels: impl Iter
 }
 
 /// A texture of overlays of one size, from the first level that the device can hold. With none, it is transparent.
-fn overlay_texture(gpu: &Gpu, label: &str, layers: u32, overlays: &[Overlay], mips: &[Vec<Mip>]) -> wgpu::TextureView {
+fn overlay_texture(gpu: &Gpu, label: &str, layers: u32, overlays: &[MapImage], mips: &[Vec<Mip>]) -> wgpu::TextureView {
     let most = gpu.device.limits().max_texture_dimension_2d;
     let chains = overlays.iter().zip(mips).map(|(overlay, mips)| {
         levels(overlay.size, &overlay.texels, mips).filter(move |(size, _)| size.max_element() <= most)
@@ -72,7 +72,7 @@ fn overlay_texture(gpu: &Gpu, label: &str, layers: u32, overlays: &[Overlay], mi
     texture
 }
 
-fn overlay_mips(overlays: &[Overlay]) -> Vec<Vec<Mip>> {
+fn overlay_mips(overlays: &[MapImage]) -> Vec<Vec<Mip>> {
     overlays.iter().map(|overlay| Channels::Linear.mips(overlay.size, &overlay.texels)).collect()
 }
 
@@ -87,8 +87,8 @@ pub(super) struct Images {
     /// Each material's mean albedo, and in `w` its mean roughness.
     pub means: [Vec4; MATERIALS as usize],
     materials: [Derived<Maps, MaterialMips>; MATERIALS as usize],
-    splat_mips: Derived<[Overlay; 2], Vec<Vec<Mip>>>,
-    drape_mips: Derived<Overlay, Vec<Vec<Mip>>>,
+    splat_mips: Derived<[MapImage; 2], Vec<Vec<Mip>>>,
+    drape_mips: Derived<MapImage, Vec<Vec<Mip>>>,
 }
 
 impl Images {

@@ -7,7 +7,7 @@ use super::images::Images;
 use super::shapes::level_start;
 use crate::render::gpu_select::MAX_LEVELS;
 use crate::render::uniforms::shared;
-use crate::surface::images::Overlay;
+use crate::surface::images::MapImage;
 use crate::surface::material::{MATERIALS, Material};
 use crate::surface::pages::PageGrid;
 use crate::surface::placement::{FittedRule, Placement};
@@ -100,7 +100,7 @@ impl Look {
                 _pad: [0; 3],
             }
         });
-        let to_image = |overlay: Option<&Overlay>| {
+        let to_image = |overlay: Option<&MapImage>| {
             let [first, last] = overlay.map_or([DVec2::ZERO, DVec2::ONE], |overlay| placement.bounds_of(overlay));
             Vec4::from(((1.0 / (last - first)).as_vec2(), (first / (first - last)).as_vec2()))
         };

@@ -34,8 +34,8 @@ use crate::surface::pages::{PageGrid, mip_for};
 use crate::surface::placement::Placement;
 use crate::surface::sectors::Sectors;
 use crate::terrain::constants::TILE_QUADS;
-use crate::terrain::grid_camera::Sight;
-use crate::terrain::patch::Window;
+use crate::terrain::grid_camera::GridCamera;
+use crate::terrain::patch::TileWindow;
 
 /// The cache holds the pages of a picture of this many pixels. A larger one gets texels larger than its pixels.
 const SHARP_PIXELS: f64 = 2.1e6;
@@ -74,7 +74,7 @@ pub(super) struct Surface {
 
 /// One view's frame.
 pub(super) struct Request<'a> {
-    pub sight: &'a Sight,
+    pub sight: &'a GridCamera,
     pub settings: &'a Settings,
     /// The view only looks for pages, so its feedback may take longer and miss less.
     pub is_scout: bool,
@@ -186,9 +186,9 @@ impl Surface {
 
 /// Without pages, every tile in view needs its shape, from the roots down to the level that `level_at` gives for its
 /// distance. Uploads the roots' and `budget` more, and returns whether all that can come have.
-fn admit_shapes_in_view(from: Ingredients, sight: &Sight, level_at: impl Fn(f64) -> u32, mut budget: u32) -> bool {
+fn admit_shapes_in_view(from: Ingredients, sight: &GridCamera, level_at: impl Fn(f64) -> u32, mut budget: u32) -> bool {
     let Ingredients { gpu, terrain, placement, shapes, .. } = from;
-    let (roots, round, mut is_complete) = (Window::of_roots(&placement.layout), terrain.round, true);
+    let (roots, round, mut is_complete) = (TileWindow::of_roots(&placement.layout), terrain.round, true);
     let mut queue: std::collections::VecDeque<_> = roots.keys().collect();
     let mut room = shapes.columns.pow(2);
     while let Some(key) = queue.pop_front().filter(|_| room > 0) {

@@ -15,7 +15,7 @@ use crate::surface::slots::Slots;
 use crate::terrain::constants::TILE_QUADS;
 use crate::terrain::job::Job;
 use crate::terrain::layout::Layout;
-use crate::terrain::patch::{Patch, Window};
+use crate::terrain::patch::{Patch, TileWindow};
 use crate::terrain::stream::Terrain;
 
 /// Tiles along a side of a fine map. The eye is near the middle one.
@@ -39,7 +39,7 @@ type Made = (Arc<Shadows>, Vec<f16>);
 pub(super) struct ShadowAtlas {
     pub texture: wgpu::TextureView,
     whole: Option<Arc<Shadows>>,
-    fine: Slots<Window, Arc<Shadows>>,
+    fine: Slots<TileWindow, Arc<Shadows>>,
     /// What all of those are for.
     conditions: Option<Conditions>,
     job: Option<Job<(Conditions, Vec<Made>)>>,
@@ -67,7 +67,7 @@ fn tile_metres(layout: &Layout, level: u32) -> DVec2 {
 }
 
 /// Metres from the eye to a window's north-west and south-east edges. Where it ends with the map they are endless.
-fn edges(layout: &Layout, window: Window, eye: DVec2) -> [DVec2; 2] {
+fn edges(layout: &Layout, window: TileWindow, eye: DVec2) -> [DVec2; 2] {
     let (side, end) = (tile_metres(layout, window.level), window.first + window.count);
     let has_more = [window.first.cmpgt(UVec2::ZERO), end.cmplt(layout.tiles_at(window.level).into())];
     [(window.first, has_more[0], -1e30), (end, has_more[1], 1e30)]
@@ -75,7 +75,7 @@ fn edges(layout: &Layout, window: Window, eye: DVec2) -> [DVec2; 2] {
 }
 
 /// How many tiles the eye is inside a window.
-fn margin(layout: &Layout, window: Window, eye: DVec2) -> f64 {
+fn margin(layout: &Layout, window: TileWindow, eye: DVec2) -> f64 {
     let [first, last] = edges(layout, window, eye);
     ((-first).min(last) / tile_metres(layout, window.level)).min_element()
 }
@@ -100,7 +100,7 @@ impl ShadowAtlas {
     }
 
     /// The resident map of a level that the eye is deepest inside.
-    fn best(&self, layout: &Layout, level: u32, eye: DVec2) -> Option<(u32, Window, &Arc<Shadows>)> {
+    fn best(&self, layout: &Layout, level: u32, eye: DVec2) -> Option<(u32, TileWindow, &Arc<Shadows>)> {
         let of_level = self.fine.iter().filter(|(_, window, _)| window.level == level);
         of_level.max_by(|a, b| margin(layout, a.1, eye).total_cmp(&margin(layout, b.1, eye)))
     }
@@ -129,14 +129,14 @@ impl ShadowAtlas {
         }
         let conditions = (to_sun, placement.revision, terrain.log.end());
         let is_current = self.conditions == Some(conditions);
-        let mut chain = vec![(Window::of_roots(layout), self.whole.clone().filter(|_| is_current))];
+        let mut chain = vec![(TileWindow::of_roots(layout), self.whole.clone().filter(|_| is_current))];
         for level in Self::levels(layout, eye.clearance) {
             let kept = self.best(layout, level, eye.at).map(|(_, window, map)| (window, map.clone()));
             kept.iter().for_each(|(window, _)| _ = self.fine.touch(*window, round));
             let tiles = UVec2::from(layout.tiles_at(level));
             let count = tiles.min(UVec2::splat(WINDOW_TILES));
             let middle = (eye.at / tile_metres(layout, level)).as_uvec2();
-            let centred = Window { level, first: middle.saturating_sub(count / 2).min(tiles - count), count };
+            let centred = TileWindow { level, first: middle.saturating_sub(count / 2).min(tiles - count), count };
             let kept = kept.filter(|&(window, _)| is_current && margin(layout, window, eye.at) >= MARGIN_TILES);
             chain.push(kept.map_or((centred, None), |(window, map)| (window, Some(map))));
         }
@@ -145,7 +145,7 @@ impl ShadowAtlas {
         }
 
         // Each map needs the one round it, so the job goes as far as the tiles have arrived.
-        let mut want = |(window, map): (Window, Option<_>)| match map {
+        let mut want = |(window, map): (TileWindow, Option<_>)| match map {
             Some(map) => Some(Ok(map)),
             None => window.want(terrain).map(|tiles| Err((window, tiles))),
         };
@@ -174,7 +174,7 @@ impl ShadowAtlas {
             self.fine.retain(|_, _| false);
         }
         for (map, texels) in maps {
-            let corner = if map.ground.window == Window::of_roots(layout) {
+            let corner = if map.ground.window == TileWindow::of_roots(layout) {
                 self.whole = Some(map.clone());
                 Some(UVec2::ZERO)
             } else {

@@ -3,7 +3,7 @@
 use glam::{DVec2, UVec2, dvec2};
 
 use super::definition::Crs;
-use super::{Kind, System};
+use super::{System, SystemKind};
 use crate::sources::notes::Notes;
 
 /// In a file that names no system, cells below this may be degrees.
@@ -116,7 +116,7 @@ impl Georeference {
         let (crs, system) = (&self.crs, &self.crs.system);
         let plain = format!("so one unit is taken for {} m of ground; {SPACING_FLAG}", system.unit);
         let of_system = match system.distortion(self.centre(size)) {
-            _ if system.kind == Kind::Unknown => {
+            _ if system.kind == SystemKind::Unknown => {
                 Some(format!("its coordinate system, {crs}, is not understood, {plain}"))
             }
             None => Some(format!("it lies outside its coordinate system, {crs}, {plain}")),
@@ -139,7 +139,8 @@ impl Georeference {
         let (ours, theirs) = (&self.crs.system, &other.system);
         if ours.proj.is_none() || theirs.proj.is_none() {
             let codes_differ = self.crs.epsg.zip(other.epsg).is_some_and(|(ours, theirs)| ours != theirs);
-            let names_differ = [ours, theirs].iter().all(|it| it.kind == Kind::Unknown) && self.crs.name != other.name;
+            let names_differ =
+                [ours, theirs].iter().all(|it| it.kind == SystemKind::Unknown) && self.crs.name != other.name;
             return ours.has_unit_of(theirs) && !codes_differ && !names_differ;
         }
         if ours == theirs {

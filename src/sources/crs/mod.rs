@@ -14,7 +14,7 @@ mod wkt;
 
 pub(crate) use self::definition::Crs;
 pub(crate) use self::georeference::Georeference;
-pub(crate) use self::system::{Kind, ProjString, System};
+pub(crate) use self::system::{ProjString, System, SystemKind};
 
 impl Crs {
     /// From well-known text, `EPSG:n`, a PROJ string or ArcInfo's old form. `None` if the text is blank.

@@ -14,7 +14,7 @@ const TRUE_SCALE: f64 = 0.005;
 const WGS_84: (f64, f64) = (6_378_137.0, 6_356_752.314_245_179);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub(crate) enum SystemKind {
     /// Longitude and latitude.
     Geographic,
     /// A projection, or a site's own grid.
@@ -25,7 +25,7 @@ pub(crate) enum Kind {
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct System {
-    pub kind: Kind,
+    pub kind: SystemKind,
     /// Without one, it cannot be converted to another system.
     pub proj: Option<ProjString>,
     /// Degrees per unit of a geographic system, and metres per unit of any other.
@@ -35,14 +35,14 @@ pub(crate) struct System {
 }
 
 impl System {
-    pub const UNKNOWN: Self = Self { kind: Kind::Unknown, ..Self::plane(1.0) };
+    pub const UNKNOWN: Self = Self { kind: SystemKind::Unknown, ..Self::plane(1.0) };
     pub const GUESSED_METRES: Self = Self { is_guessed: true, ..Self::plane(1.0) };
     pub const GUESSED_DEGREES: Self = Self { is_guessed: true, ..Self::DEGREES };
     /// On no named datum. They are measured on WGS 84.
-    pub const DEGREES: Self = Self { kind: Kind::Geographic, ..Self::plane(1.0) };
+    pub const DEGREES: Self = Self { kind: SystemKind::Geographic, ..Self::plane(1.0) };
 
     pub const fn plane(unit: f64) -> Self {
-        Self { kind: Kind::Plane, proj: None, unit, is_guessed: false }
+        Self { kind: SystemKind::Plane, proj: None, unit, is_guessed: false }
     }
 
     pub fn from_proj(definition: &str) -> Self {
@@ -84,7 +84,7 @@ impl System {
     }
 
     pub fn is_geographic(&self) -> bool {
-        self.kind == Kind::Geographic
+        self.kind == SystemKind::Geographic
     }
 
     fn parsed(&self) -> Option<Proj> {

@@ -17,7 +17,7 @@ const NODE_SPACING_M: f32 = STRIDE as f32 * SPACING_M as f32;
 
 /// The lie of the land at a point, which decides what detail it gets.
 #[derive(Clone, Copy)]
-pub(super) struct Site {
+pub(super) struct Landform {
     pub(super) height_m: f32,
     /// Rise over run, to the east and to the south.
     pub(super) gradient: [f32; 2],
@@ -26,11 +26,11 @@ pub(super) struct Site {
 }
 
 /// Every 32nd sample of the world.
-pub(super) struct Coarse {
+pub(super) struct CoarseGrid {
     units: Vec<u16>,
 }
 
-impl Coarse {
+impl CoarseGrid {
     pub(super) fn load() -> Result<Self> {
         let units = codec::decode(&mut &include_bytes!("../../../data/demo_grid.bin")[..], SIDE, SIDE);
         let units = units.ok_or_else(|| Error::Source("the demo's grid is damaged".into()))?;
@@ -57,7 +57,7 @@ impl Coarse {
         [low, high].map(|unit| i32::from(unit) * STEPS_PER_UNIT)
     }
 
-    pub(super) fn site(&self, x: i32, z: i32) -> Site {
+    pub(super) fn site(&self, x: i32, z: i32) -> Landform {
         let height_m = |dx, dz| self.steps(x + dx, z + dz) as f32 / STEPS_PER_M;
         let [nw, n, ne] = [-1, 0, 1].map(|dx| height_m(dx, -1));
         let [w, here, e] = [-1, 0, 1].map(|dx| height_m(dx, 0));
@@ -67,7 +67,7 @@ impl Coarse {
         let squares: f32 = [nw, n, ne, w, e, sw, s, se].iter().map(|beside| (beside - here) * (beside - here)).sum();
         // Hollows collect scree and soil, and spurs shed them.
         let prominence_m = (here - 0.25 * (n + w + e + s)).clamp(-4.0, 4.0);
-        Site {
+        Landform {
             height_m: here,
             gradient: gradient.map(|rise| rise / (8.0 * NODE_SPACING_M)),
             steepness: (squares / 6.0).sqrt() / NODE_SPACING_M * (1.0 + 0.06 * prominence_m),

@@ -11,7 +11,7 @@ mod tests;
 
 use fearless_simd::Level;
 
-use self::coarse::{Coarse, LEVELS, STRIDE};
+use self::coarse::{CoarseGrid, LEVELS, STRIDE};
 use self::constants::{SPACING_M, STEPS_PER_M};
 use self::refine::{Indices, refine};
 use crate::error::{Result, require};
@@ -28,7 +28,7 @@ const HEADROOM: i32 = 2000;
 /// Tiles are made on demand, with the same bits on every platform.
 pub struct Demo {
     layout: Layout,
-    coarse: Coarse,
+    coarse: CoarseGrid,
     simd: Level,
 }
 
@@ -36,12 +36,12 @@ impl Demo {
     /// For the example that makes the eroded grid.
     #[doc(hidden)]
     pub fn pack_grid(units: &[u16; coarse::SIDE * coarse::SIDE]) -> Vec<u8> {
-        Coarse::pack(units)
+        CoarseGrid::pack(units)
     }
 
     /// Unpacks the eroded grid that is built into the library.
     pub fn new() -> Result<Self> {
-        let coarse = Coarse::load()?;
+        let coarse = CoarseGrid::load()?;
         let side = (coarse::SIDE as u32 - 1) * STRIDE + 1;
         let [lowest, highest] = coarse.range();
         let range = [lowest - HEADROOM, highest + HEADROOM];

@@ -6,7 +6,7 @@ use super::constants::SPACING_M;
 
 /// A lattice of noise cells, turned against the sample grid so that no two lattices line up.
 #[derive(Clone, Copy)]
-pub(super) struct Lattice {
+pub(super) struct NoiseLattice {
     /// Cells per sample along the turned axes, in 16.16 fixed point.
     cos: i32,
     sin: i32,
@@ -14,14 +14,14 @@ pub(super) struct Lattice {
 }
 
 /// Where a sample lies in its cell.
-struct Cell {
+struct NoiseCell {
     /// Random bits of the corners at (0, 0), (1, 0), (0, 1) and (1, 1).
     corners: [u32; 4],
     u: f32,
     v: f32,
 }
 
-impl Lattice {
+impl NoiseLattice {
     /// Cells of `size_m`, which is over 1 m, turned to the unit vector `axis`.
     pub(super) const fn new(size_m: f32, axis: [f32; 2], seed: u32) -> Self {
         let scale = 65_536.0 * SPACING_M as f32 / size_m;
@@ -29,7 +29,7 @@ impl Lattice {
     }
 
     #[inline(always)]
-    fn cell(self, [x, z]: [i32; 2]) -> Cell {
+    fn cell(self, [x, z]: [i32; 2]) -> NoiseCell {
         const EAST: u32 = 0x9E37_79B1;
         const SOUTH: u32 = 0x85EB_CA77;
         let u = x.wrapping_mul(self.cos).wrapping_add(z.wrapping_mul(self.sin));
@@ -37,7 +37,7 @@ impl Lattice {
         let west = ((u >> 16) as u32).wrapping_mul(EAST).wrapping_add(self.seed);
         let north = ((v >> 16) as u32).wrapping_mul(SOUTH);
         let (east, south) = (west.wrapping_add(EAST), north.wrapping_add(SOUTH));
-        Cell {
+        NoiseCell {
             corners: [scramble(west ^ north), scramble(east ^ north), scramble(west ^ south), scramble(east ^ south)],
             u: (u & 0xFFFF) as f32 / 65_536.0,
             v: (v & 0xFFFF) as f32 / 65_536.0,
@@ -47,7 +47,7 @@ impl Lattice {
     /// Gradient noise, within about ±1.
     #[inline(always)]
     pub(super) fn bumps(self, at: [i32; 2]) -> f32 {
-        let Cell { corners: [a, b, c, d], u, v } = self.cell(at);
+        let NoiseCell { corners: [a, b, c, d], u, v } = self.cell(at);
         let ramps = [ramp(a, u, v), ramp(b, u - 1.0, v), ramp(c, u, v - 1.0), ramp(d, u - 1.0, v - 1.0)];
         blend(ramps, u, v)
     }
@@ -55,7 +55,7 @@ impl Lattice {
     /// Tilted slabs that meet in sharp edges, within about ±1: the highest of the four corners' slabs.
     #[inline(always)]
     pub(super) fn blocks(self, at: [i32; 2]) -> f32 {
-        let Cell { corners: [a, b, c, d], u, v } = self.cell(at);
+        let NoiseCell { corners: [a, b, c, d], u, v } = self.cell(at);
         let north = larger(slab(a, u, v), slab(b, u - 1.0, v));
         let south = larger(slab(c, u, v - 1.0), slab(d, u - 1.0, v - 1.0));
         larger(larger(north, south), -0.7)
@@ -65,7 +65,7 @@ impl Lattice {
     /// their number per cell. `shift` is in stripes.
     #[inline(always)]
     pub(super) fn stripes(self, at: [i32; 2], across: [f32; 2], shift: f32) -> [f32; 2] {
-        let Cell { corners: [a, b, c, d], u, v } = self.cell(at);
+        let NoiseCell { corners: [a, b, c, d], u, v } = self.cell(at);
         let (cos, sin) = (self.cos as f32, self.sin as f32);
         let unit = 1.0 / (cos * cos + sin * sin).sqrt();
         let per_u = (across[0] * cos + across[1] * sin) * unit;

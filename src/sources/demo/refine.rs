@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 
 use fearless_simd::{Level, dispatch};
 
-use super::coarse::{Coarse, STRIDE, Site};
+use super::coarse::{CoarseGrid, Landform, STRIDE};
 use super::constants::STEPS_PER_M;
 use super::noise::nearest_integer;
 use super::relief::relief_m;
@@ -21,12 +21,12 @@ const TAPS: usize = 6;
 /// A row is padded to whole vectors, so that no scalar loop has to finish it.
 const LANES: usize = Tile::SIDE.next_multiple_of(16);
 
-/// What is interpolated along one row: a [`Site`]'s four numbers, then the height without relief.
+/// What is interpolated along one row: a [`Landform`]'s four numbers, then the height without relief.
 type Fields = [[f32; LANES]; 5];
 const BASE: usize = 4;
 
 /// Heights in steps, north row first. The columns span at most 131 nodes.
-pub(super) fn refine(simd: Level, coarse: &Coarse, columns: &Indices, rows: &Indices) -> Vec<i32> {
+pub(super) fn refine(simd: Level, coarse: &CoarseGrid, columns: &Indices, rows: &Indices) -> Vec<i32> {
     let (node_columns, node_rows) = (nodes_under(columns), nodes_under(rows));
     let columns: [i32; LANES] = std::array::from_fn(|i| columns[i.min(Tile::SIDE - 1)] as i32);
     let weights: [_; STRIDE as usize] = std::array::from_fn(spline_weights);
@@ -53,11 +53,11 @@ pub(super) fn refine(simd: Level, coarse: &Coarse, columns: &Indices, rows: &Ind
     heights
 }
 
-fn node_row(simd: Level, coarse: &Coarse, columns: RangeInclusive<i32>, z: i32) -> Fields {
+fn node_row(simd: Level, coarse: &CoarseGrid, columns: RangeInclusive<i32>, z: i32) -> Fields {
     let mut fields: Fields = [[0.0; LANES]; 5];
     let mut samples = [0; LANES];
     for (lane, x) in columns.enumerate() {
-        let Site { height_m, gradient: [east, south], steepness } = coarse.site(x, z);
+        let Landform { height_m, gradient: [east, south], steepness } = coarse.site(x, z);
         for (field, value) in fields.iter_mut().zip([height_m, east, south, steepness]) {
             field[lane] = value;
         }
@@ -88,7 +88,8 @@ fn sample_row(taps: &[Fields], weights: &[f32; TAPS], columns: &[i32; LANES], z:
 fn relief_row([height_m, east, south, steepness, _]: &Fields, columns: &[i32; LANES], z: i32) -> [f32; LANES] {
     let mut relief = [0.0; LANES];
     for lane in 0..LANES {
-        let site = Site { height_m: height_m[lane], gradient: [east[lane], south[lane]], steepness: steepness[lane] };
+        let site =
+            Landform { height_m: height_m[lane], gradient: [east[lane], south[lane]], steepness: steepness[lane] };
         relief[lane] = relief_m([columns[lane], z], site);
     }
     relief

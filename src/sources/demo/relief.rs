@@ -1,21 +1,21 @@
 //! The landforms that are too small for the coarse grid: gullies, crags, ledges and hummocks.
 
-use super::coarse::Site;
-use super::noise::{Lattice, mix, smoothstep, wave};
+use super::coarse::Landform;
+use super::noise::{NoiseLattice, mix, smoothstep, wave};
 
-const OUTCROPS: Lattice = Lattice::new(83.0, [0.96, 0.28], 1);
-const SWELLS: Lattice = Lattice::new(21.0, [0.6, 0.8], 2);
-const HUMMOCKS: Lattice = Lattice::new(7.3, [0.923, -0.385], 3);
-const TUSSOCKS: Lattice = Lattice::new(2.3, [0.471, 0.882], 4);
-const GULLIES: Lattice = Lattice::new(47.0, [0.8, 0.6], 5);
-const RUNNELS: Lattice = Lattice::new(19.0, [0.882, -0.471], 6);
-const CRAGS: Lattice = Lattice::new(19.0, [0.385, 0.923], 7);
-const BLOCKS: Lattice = Lattice::new(6.1, [0.8, -0.6], 8);
-const STONES: Lattice = Lattice::new(2.6, [0.28, 0.96], 9);
+const OUTCROPS: NoiseLattice = NoiseLattice::new(83.0, [0.96, 0.28], 1);
+const SWELLS: NoiseLattice = NoiseLattice::new(21.0, [0.6, 0.8], 2);
+const HUMMOCKS: NoiseLattice = NoiseLattice::new(7.3, [0.923, -0.385], 3);
+const TUSSOCKS: NoiseLattice = NoiseLattice::new(2.3, [0.471, 0.882], 4);
+const GULLIES: NoiseLattice = NoiseLattice::new(47.0, [0.8, 0.6], 5);
+const RUNNELS: NoiseLattice = NoiseLattice::new(19.0, [0.882, -0.471], 6);
+const CRAGS: NoiseLattice = NoiseLattice::new(19.0, [0.385, 0.923], 7);
+const BLOCKS: NoiseLattice = NoiseLattice::new(6.1, [0.8, -0.6], 8);
+const STONES: NoiseLattice = NoiseLattice::new(2.6, [0.28, 0.96], 9);
 
 /// Metres to add to the smooth ground at a sample.
 #[inline(always)]
-pub(super) fn relief_m(at: [i32; 2], site: Site) -> f32 {
+pub(super) fn relief_m(at: [i32; 2], site: Landform) -> f32 {
     let (outcrops, swells) = (OUTCROPS.bumps(at), SWELLS.bumps(at));
     let (hummocks, tussocks) = (HUMMOCKS.bumps(at), TUSSOCKS.bumps(at));
     let hillside = smoothstep(0.02, 0.45, site.steepness);

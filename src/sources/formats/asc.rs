@@ -16,7 +16,7 @@ use crate::sources::table::{MAX_TITLE_LINES, Table};
 const KEYWORDS: [&str; 10] =
     ["ncols", "nrows", "xllcorner", "yllcorner", "xllcenter", "yllcenter", "cellsize", "dx", "dy", "nodata_value"];
 
-type Header = HashMap<&'static str, f64>;
+type AscHeader = HashMap<&'static str, f64>;
 
 /// The fields of a row, without the empty ones that a spreadsheet leaves at its ends.
 fn samples(table: &Table) -> Range<usize> {
@@ -28,8 +28,8 @@ fn starts_with_number(table: &Table) -> bool {
 }
 
 /// Leaves `table` on the first line of samples. The header is empty if the file is not of this format.
-fn header(table: &mut Table) -> Outcome<Header> {
-    let mut header = Header::new();
+fn header(table: &mut Table) -> Outcome<AscHeader> {
+    let mut header = AscHeader::new();
     while table.advance()? {
         let line = table.lower_case();
         let padding = |c: char| c.is_whitespace() || "\"',;|=:".contains(c);

@@ -12,7 +12,7 @@ use super::raster::{Emit, Linear, checked_size};
 use super::{gdal_xml, raw, sidecar};
 use crate::sources::crs::{Crs, Georeference, System, units};
 use crate::sources::fault::{Fault, InFile, Outcome, ensure, fault};
-use crate::sources::input::{Input, Opened, extension};
+use crate::sources::input::{Input, OpenedInput, extension};
 use crate::sources::notes::Notes;
 use crate::sources::options::{RawSample, SampleKind};
 use crate::sources::pyramid::BLOCK;
@@ -21,9 +21,9 @@ use crate::sources::table::Unit;
 const MAX_BANDS: u64 = 1024;
 
 /// The values of a `.hdr`, by their keywords in lower case.
-struct Header(HashMap<String, String>);
+struct BilHeader(HashMap<String, String>);
 
-impl Header {
+impl BilHeader {
     fn new(text: &str) -> Self {
         let is_envi = text.trim_start().to_ascii_lowercase().starts_with("envi");
         let (mut lines, mut values) = (text.split(['\n', '\r']), HashMap::new());
@@ -163,7 +163,7 @@ impl Header {
 
 /// Where the samples are in the file. Lengths are in bytes.
 #[derive(Clone, Copy)]
-struct Layout {
+struct BandLayout {
     size: UVec2,
     sample: RawSample,
     bands: usize,
@@ -174,8 +174,8 @@ struct Layout {
     band_step: u64,
 }
 
-impl Layout {
-    fn new(header: &Header, input: &Input, size: UVec2, sample: RawSample) -> Outcome<Self> {
+impl BandLayout {
+    fn new(header: &BilHeader, input: &Input, size: UVec2, sample: RawSample) -> Outcome<Self> {
         let bands = header.count(&["nbands", "bands"])?.unwrap_or(1);
         ensure!((1..=MAX_BANDS).contains(&bands), "it has {bands} bands, and the limit is {MAX_BANDS}");
         let plain_row = u64::from(size.x) * sample.kind.bytes() as u64;
@@ -213,7 +213,7 @@ impl Layout {
 
     fn stream(&self, input: &Input, bands: &[usize], emit: Emit) -> Outcome<()> {
         let planes = if self.channels < self.bands { bands } else { &[0] };
-        let job = |file: &mut BufReader<Opened>, job: usize| {
+        let job = |file: &mut BufReader<OpenedInput>, job: usize| {
             let (mut bytes, mut samples, mut pixels) = (vec![0; self.row_bytes()], Vec::new(), Vec::new());
             for y in (job as u32 * BLOCK..self.size.y).take(BLOCK as usize) {
                 for (index, &plane) in planes.iter().enumerate() {
@@ -240,12 +240,12 @@ pub(super) fn open(input: &Input) -> Outcome<Option<Dataset>> {
     let Some(file) = sidecar::header(input).filter(|file| file.length().is_ok_and(|it| it < 1 << 20)) else {
         return Ok(None);
     };
-    let (header, mut notes) = (Header::new(&sidecar::small_text(&file).in_file(&file.name)?), Notes::default());
+    let (header, mut notes) = (BilHeader::new(&sidecar::small_text(&file).in_file(&file.name)?), Notes::default());
     let mut describe = || -> Outcome<_> {
         let Some(width) = header.count(&["ncols", "samples"])? else { return Ok(None) };
         let height = header.count(&["nrows", "lines"])?.ok_or_else(|| fault!("it gives columns and no rows"))?;
         let size = checked_size(width, height)?;
-        let layout = Layout::new(&header, input, size, header.sample(input, &mut notes)?)?;
+        let layout = BandLayout::new(&header, input, size, header.sample(input, &mut notes)?)?;
         Ok(Some((layout, header.metadata(size)?)))
     };
     let Some((layout, metadata)) = describe().in_file(&file.name)? else { return Ok(None) };

@@ -10,7 +10,7 @@ use glam::uvec2;
 use super::metadata::Metadata;
 use super::raster::{Emit, Raster, checked_size};
 use crate::sources::fault::{Fault, Outcome, ensure, fault};
-use crate::sources::input::{Input, Opened};
+use crate::sources::input::{Input, OpenedInput};
 use crate::sources::options::SampleKind;
 
 /// Channels that hold heights, the likeliest first. Files list theirs by name, so the first is often alpha.
@@ -26,7 +26,7 @@ impl From<exr::error::Error> for Fault {
     }
 }
 
-fn reader(input: &Input) -> Outcome<Reader<BufReader<Opened>>> {
+fn reader(input: &Input) -> Outcome<Reader<BufReader<OpenedInput>>> {
     Ok(exr::block::read(BufReader::new(input.open()?), false)?)
 }
 

@@ -10,7 +10,7 @@ pub(super) const IN_COLOR: &str = "it is in colour, not grey; a photo or a map g
                                    colours that hold heights need --encoding terrain-rgb or --encoding terrarium";
 
 #[derive(Clone)]
-enum Reading {
+enum BandChoice {
     FirstBand,
     /// Red, green and blue may differ by this much.
     GreyAsColor(f64),
@@ -19,7 +19,7 @@ enum Reading {
     Packed(Option<f64>),
 }
 
-impl Reading {
+impl BandChoice {
     fn of(dataset: &Dataset, encoding: Option<Encoding>) -> Outcome<Self> {
         let has_bytes = dataset.kind == SampleKind::Unsigned(8);
         // GDAL marks a colour image as grey unless it is told otherwise.
@@ -67,11 +67,11 @@ impl Reading {
 
 impl Dataset {
     pub(super) fn into_heights(mut self, encoding: Option<Encoding>) -> Outcome<Raster> {
-        let reading = Reading::of(&self, encoding)?;
+        let reading = BandChoice::of(&self, encoding)?;
         let (metadata, mut notes) = (self.metadata.clone(), std::mem::take(&mut self.notes));
         let mut bands = match reading {
-            Reading::FirstBand | Reading::GreyPalette(_) => vec![0],
-            Reading::GreyAsColor(_) | Reading::Packed(_) => vec![0, 1, 2],
+            BandChoice::FirstBand | BandChoice::GreyPalette(_) => vec![0],
+            BandChoice::GreyAsColor(_) | BandChoice::Packed(_) => vec![0, 1, 2],
         };
         let alpha = self.alpha.filter(|alpha| !bands.contains(alpha));
         if bands.len() == 1 && self.bands > 1 + usize::from(alpha.is_some()) {
@@ -84,14 +84,14 @@ impl Dataset {
         bands.extend(alpha);
 
         let (kind, index_of_nodata) = match reading {
-            Reading::Packed(_) => (SampleKind::PACKED_RGB, None),
-            Reading::GreyPalette(_) => (SampleKind::Unsigned(8), metadata.nodata),
+            BandChoice::Packed(_) => (SampleKind::PACKED_RGB, None),
+            BandChoice::GreyPalette(_) => (SampleKind::Unsigned(8), metadata.nodata),
             _ => (self.kind, None),
         };
-        let keeps_samples = matches!(reading, Reading::FirstBand | Reading::GreyAsColor(_));
+        let keeps_samples = matches!(reading, BandChoice::FirstBand | BandChoice::GreyAsColor(_));
         let (input, format, size) = (self.input.clone(), self.format, self.size);
         let stream = move |emit: Emit| match (&reading, alpha) {
-            (Reading::FirstBand, None) => self.pixels(&bands, emit),
+            (BandChoice::FirstBand, None) => self.pixels(&bands, emit),
             _ => self.pixels(&bands, &|start, samples| {
                 let count = samples.len() / bands.len();
                 for index in 0..count {

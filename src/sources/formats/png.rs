@@ -9,7 +9,7 @@ use png::{BitDepth, Decoder, DecodingError, Reader, Transformations};
 use super::dataset::{Dataset, keep_bands};
 use super::raster::{Emit, checked_size};
 use crate::sources::fault::{Fault, Outcome, ensure, fault};
-use crate::sources::input::{Input, Opened};
+use crate::sources::input::{Input, OpenedInput};
 use crate::sources::options::SampleKind;
 
 /// Deflate packs no better than this.
@@ -26,7 +26,7 @@ impl From<DecodingError> for Fault {
     }
 }
 
-fn reader(input: &Input) -> Outcome<Reader<BufReader<Opened>>> {
+fn reader(input: &Input) -> Outcome<Reader<BufReader<OpenedInput>>> {
     let mut decoder = Decoder::new(BufReader::new(input.open()?));
     decoder.set_transformations(Transformations::EXPAND);
     decoder.set_ignore_text_chunk(true);

@@ -10,7 +10,7 @@ use super::parallel::in_parallel;
 use super::raster::{Emit, Raster, checked_size};
 use super::sidecar;
 use crate::sources::fault::{Outcome, ensure, fault};
-use crate::sources::input::{Input, Opened, extension};
+use crate::sources::input::{Input, OpenedInput, extension};
 use crate::sources::options::{RawLayout, RawSample, SampleKind};
 use crate::sources::pyramid::BLOCK;
 
@@ -34,7 +34,7 @@ impl RawLayout {
     pub(super) fn stream_file(self, input: &Input, emit: Emit) -> Outcome<()> {
         let [width, height] = self.size;
         let band_bytes = u64::from(width * BLOCK) * self.sample.kind.bytes() as u64;
-        let band = |file: &mut BufReader<Opened>, band: usize| {
+        let band = |file: &mut BufReader<OpenedInput>, band: usize| {
             file.seek(SeekFrom::Start(band as u64 * band_bytes))?;
             let first = band as u32 * BLOCK;
             self.stream(file, first..(first + BLOCK).min(height), emit)

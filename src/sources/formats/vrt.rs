@@ -22,17 +22,17 @@ const CONVERT: &str = "`gdal_translate IN out.tif` converts it";
 const MAX_OVERLAP: f64 = 64.0;
 
 /// A corner and a size, in pixels and parts of pixels.
-type Window = [DVec2; 2];
+type PixelWindow = [DVec2; 2];
 
-struct Source {
+struct VrtSource {
     input: Input,
     /// The part of the source that is used, and where it goes. Without them, it goes pixel for pixel.
-    windows: Option<[Window; 2]>,
+    windows: Option<[PixelWindow; 2]>,
     nodata: Option<f64>,
     linear: Linear,
 }
 
-fn window(source: Node, name: &str) -> Outcome<Option<Window>> {
+fn window(source: Node, name: &str) -> Outcome<Option<PixelWindow>> {
     let Some(node) = child(source, name) else { return Ok(None) };
     let [x, y, width, height] =
         ["xOff", "yOff", "xSize", "ySize"].map(|it| gdal_xml::number(node.attribute(it).unwrap_or("0"), it));
@@ -57,7 +57,7 @@ fn source_nodes<'a, 'b>(band: Node<'a, 'b>) -> impl Iterator<Item = Node<'a, 'b>
     band.children().filter(|node| node.tag_name().name().ends_with("Source"))
 }
 
-impl Source {
+impl VrtSource {
     fn new(vrt: &Input, node: Node) -> Outcome<Self> {
         let kind = node.tag_name().name();
         let is_plain = ["SimpleSource", "ComplexSource"].contains(&kind);
@@ -126,9 +126,9 @@ pub(super) fn listed_files(input: &Input) -> Outcome<Vec<Input>> {
 }
 
 /// `gdalbuildvrt` does not copy the unit of height, so it is taken from the sources.
-fn add_height_unit(metadata: &mut Metadata, sources: &[Source]) -> Outcome<()> {
+fn add_height_unit(metadata: &mut Metadata, sources: &[VrtSource]) -> Outcome<()> {
     if metadata.height_unit.is_none() {
-        let units = sources.iter().map(Source::height_unit).collect::<Outcome<Vec<_>>>()?;
+        let units = sources.iter().map(VrtSource::height_unit).collect::<Outcome<Vec<_>>>()?;
         let in_metres = |unit: &Option<Unit>| unit.clone().unwrap_or(Unit::Length(1.0));
         let agree = units.windows(2).all(|pair| in_metres(&pair[0]) == in_metres(&pair[1]));
         ensure!(agree, "its files give their heights in different units; open the files themselves");
@@ -156,9 +156,9 @@ pub(super) fn open(input: &Input) -> Outcome<Raster> {
     let bands = dataset.children().filter(|node| node.has_tag_name("VRTRasterBand")).count();
     ensure!(bands < 3 || kind != SampleKind::Unsigned(8), "{IN_COLOR}; for either, {CONVERT} first");
 
-    let sources = source_nodes(band).map(|node| Source::new(input, node)).collect::<Outcome<Vec<_>>>()?;
+    let sources = source_nodes(band).map(|node| VrtSource::new(input, node)).collect::<Outcome<Vec<_>>>()?;
     ensure!(!sources.is_empty(), "it lists no files");
-    let area = |source: &Source| source.windows.map_or(size.as_dvec2(), |[_, to]| to[1].min(size.as_dvec2()));
+    let area = |source: &VrtSource| source.windows.map_or(size.as_dvec2(), |[_, to]| to[1].min(size.as_dvec2()));
     let overlap = sources.iter().map(|it| (area(it) / size.as_dvec2()).element_product()).sum::<f64>();
     ensure!(overlap <= MAX_OVERLAP, "its files lie more than {MAX_OVERLAP} deep, which is past the limit");
     // A scale in a source makes fractions of whole numbers.

@@ -7,9 +7,9 @@ mod write;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::read::Reader;
+pub(crate) use self::read::HztReader;
 pub(crate) use self::record::{HoleMask, Record};
-pub(crate) use self::write::Writer;
+pub(crate) use self::write::HztWriter;
 use super::footprint::StoredFootprint;
 use crate::terrain::layout::{Layout, Relief, TileKey};
 

@@ -17,7 +17,7 @@ const MAX_DESCRIPTION_BYTES: u64 = 1 << 24;
 const PIECE_BYTES: u64 = 256 * ENTRY_BYTES;
 
 #[derive(Debug)]
-pub(crate) struct Reader {
+pub(crate) struct HztReader {
     index: Range<u64>,
     pieces: Mutex<HashMap<u64, Vec<u8>>>,
     pub description: Description,
@@ -33,7 +33,7 @@ async fn exactly(read: &impl AsyncFn(Range<u64>) -> Outcome<Vec<u8>>, offset: u6
     Ok(bytes)
 }
 
-impl Reader {
+impl HztReader {
     /// How the error ends for a tile whose bytes were read, and are wrong.
     pub const DAMAGED_TILE: &str = "is damaged; bake the file again";
 

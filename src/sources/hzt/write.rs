@@ -7,7 +7,7 @@ use super::{Description, HEAD_BYTES, MAGIC, VERSION, checksum, entry_number, til
 use crate::error::{Error, Result};
 use crate::terrain::layout::TileKey;
 
-pub(crate) struct Writer<'a> {
+pub(crate) struct HztWriter<'a> {
     out: &'a mut dyn Write,
     path: &'a Path,
     description: &'a Description,
@@ -16,7 +16,7 @@ pub(crate) struct Writer<'a> {
     index: Vec<(u64, u32, u32)>,
 }
 
-impl<'a> Writer<'a> {
+impl<'a> HztWriter<'a> {
     /// `path` names `out` in errors.
     pub fn new(out: &'a mut dyn Write, path: &'a Path, description: &'a Description) -> Result<Self> {
         let tiles = tiles_below(&description.layout, description.layout.levels());

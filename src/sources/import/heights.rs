@@ -7,7 +7,7 @@ use os_display::Quotable;
 
 use super::mosaic::Mosaic;
 use super::nodata::Nodata;
-use super::part::Part;
+use super::part::OrientedRaster;
 use crate::error::{Error, Result};
 use crate::sources::formats::{Linear, Raster};
 use crate::sources::notes::Notes;
@@ -72,7 +72,7 @@ pub(super) fn nodata(raster: &Raster, options: &ReadOptions, trusts_declared: bo
 }
 
 /// The lowest and highest value after `scales`, by reading everything.
-fn survey(parts: &[Part], scales: &[Linear], options: &ReadOptions) -> Result<[f64; 2]> {
+fn survey(parts: &[OrientedRaster], scales: &[Linear], options: &ReadOptions) -> Result<[f64; 2]> {
     let join = |a: [f64; 2], b: [f64; 2]| [a[0].min(b[0]), a[1].max(b[1])];
     let none = [f64::INFINITY, f64::NEG_INFINITY];
     let range = Mutex::new(none);
@@ -102,10 +102,15 @@ fn round_number(value: f64) -> f64 {
 }
 
 impl Heights {
-    pub fn new(parts: &[Part], spacing: Option<DVec2>, options: &ReadOptions, notes: &mut Notes) -> Result<Self> {
+    pub fn new(
+        parts: &[OrientedRaster],
+        spacing: Option<DVec2>,
+        options: &ReadOptions,
+        notes: &mut Notes,
+    ) -> Result<Self> {
         let kind = parts[0].raster.kind;
         let stated: Vec<_> = parts.iter().map(|part| stated_scale(&part.raster, options)).collect();
-        let differs = |(part, scale): &(&Part, &Option<Linear>)| match stated[0] {
+        let differs = |(part, scale): &(&OrientedRaster, &Option<Linear>)| match stated[0] {
             None => scale.is_some() || part.raster.kind != kind,
             Some(_) => scale.is_none(),
         };
@@ -129,7 +134,7 @@ impl Heights {
             relative = None;
         }
 
-        let is_integer = |part: &Part| !matches!(part.raster.kind, SampleKind::Float(_));
+        let is_integer = |part: &OrientedRaster| !matches!(part.raster.kind, SampleKind::Float(_));
         let share_a_step = parts.iter().all(is_integer) && scales.iter().all(|&scale| scale == scales[0]);
         // The whole range of a wide integer does not fit the grid, unless its step is a useful length.
         let step_fits = kind.bytes() < 4 || (relative.is_none() && scales[0].scale.abs() >= FINEST_STEP);
@@ -180,7 +185,7 @@ impl Heights {
     }
 
     /// A warning if `--height-range` was given for floats that are no fractions. `range` is in steps.
-    pub fn misplaced_range(&self, parts: &[Part], range: [i32; 2], options: &ReadOptions) -> Option<String> {
+    pub fn misplaced_range(&self, parts: &[OrientedRaster], range: [i32; 2], options: &ReadOptions) -> Option<String> {
         options.height_range?;
         let float = parts.iter().position(|part| matches!(part.raster.kind, SampleKind::Float(_)))?;
         let Linear { scale, offset } = self.to_steps[float];

@@ -5,26 +5,26 @@ use rayon::prelude::*;
 
 use crate::geometry::rect::Rect;
 use crate::sources::fault::Outcome;
-use crate::sources::progress::Stage;
-use crate::sources::pyramid::{Grid, Painter, WINDOW, Window, is_void};
+use crate::sources::progress::ProgressStage;
+use crate::sources::pyramid::{Grid, GridWindow, GridWriter, WINDOW, is_void};
 
-pub(super) struct Layer {
+pub(super) struct MosaicLayer {
     pub size: UVec2,
     /// The index of each part, and the layer's samples that it holds.
     pub parts: Vec<(usize, Rect)>,
     /// `None` if its samples are the terrain's.
-    pub coarse: Option<Coarse>,
+    pub coarse: Option<CoarseExtent>,
 }
 
 /// Where a layer of larger cells lies, in samples of the terrain.
 #[derive(Clone, Copy)]
-pub(super) struct Coarse {
+pub(super) struct CoarseExtent {
     /// Of its north-west sample.
     pub origin: DVec2,
     pub cell: DVec2,
 }
 
-impl Coarse {
+impl CoarseExtent {
     /// The first and the last sample of the terrain that lie within some of its cells.
     pub fn span(self, samples: Rect) -> [DVec2; 2] {
         const EDGE: f64 = 1e-3;
@@ -42,14 +42,14 @@ impl Coarse {
     }
 
     /// Paints some of a layer's samples onto the terrain's grid, and interpolates between them.
-    pub fn upsample(self, layer: &Grid, samples: Rect, terrain: &Grid, stage: &Stage) -> Outcome<()> {
+    pub fn upsample(self, layer: &Grid, samples: Rect, terrain: &Grid, stage: &ProgressStage) -> Outcome<()> {
         let covered = self.covered(samples).intersect(terrain.bounds);
         let windows: Vec<_> = covered.cells(WINDOW).points().collect();
         windows.into_par_iter().try_for_each(|index| {
             let rect = Rect::cell(index, WINDOW).intersect(covered);
             let [first, last] = [rect.min, rect.max - 1].map(|sample| self.position(sample).as_uvec2());
             let window = layer.read(Rect::new(first, last - first + 2))?;
-            let painter = Painter::new(terrain, rect, stage);
+            let painter = GridWriter::new(terrain, rect, stage);
             for y in rect.min.y..rect.max.y {
                 let row: Vec<_> =
                     (rect.min.x..rect.max.x).map(|x| bilinear(&window, self.position(uvec2(x, y)))).collect();
@@ -65,7 +65,7 @@ impl Coarse {
 }
 
 /// Of those of the four samples round a point that have data. NaN if the nearest has none.
-fn bilinear(window: &Window, point: DVec2) -> f64 {
+fn bilinear(window: &GridWindow, point: DVec2) -> f64 {
     if is_void(window.at(point.round().as_uvec2())) {
         return f64::NAN;
     }

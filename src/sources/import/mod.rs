@@ -18,19 +18,19 @@ use rayon::prelude::*;
 
 use self::heights::Heights;
 use self::mosaic::Mosaic;
-use self::part::Part;
+use self::part::OrientedRaster;
 use self::quantiser::Quantiser;
 use self::spikes::Spikes;
 use super::crs::{Georeference, System};
 use super::fault::{InFile, Outcome, ensure};
 use super::footprint::StoredFootprint;
 use super::formats::{self, Raster};
-use super::hzt::{Description, Writer};
+use super::hzt::{Description, HztWriter};
 use super::input::Input;
 use super::notes::Notes;
 use super::options::{ReadOptions, SampleKind};
-use super::progress::{Report, Stage};
-use super::pyramid::{self, Grid, Painter, READING_SHARE, Scratch};
+use super::progress::{ProgressFn, ProgressStage};
+use super::pyramid::{self, Grid, GridWriter, READING_SHARE, Scratch};
 use crate::error::{Error, Result, require};
 use crate::geometry::rect::Rect;
 use crate::terrain::layout::Layout;
@@ -75,7 +75,7 @@ pub(crate) fn likeliest_tiles(files: Vec<PathBuf>) -> Vec<PathBuf> {
 pub(crate) struct Import {
     /// What errors about the whole call it.
     name: PathBuf,
-    parts: Vec<Part>,
+    parts: Vec<OrientedRaster>,
     mosaic: Mosaic,
     options: ReadOptions,
     notes: Notes,
@@ -88,7 +88,8 @@ impl Import {
     }
 
     pub fn new(name: &Path, rasters: Vec<Raster>, options: &ReadOptions) -> Result<Self> {
-        let mut parts: Vec<_> = rasters.into_iter().map(|raster| Part::new(raster, options.flip_rows)).collect();
+        let mut parts: Vec<_> =
+            rasters.into_iter().map(|raster| OrientedRaster::new(raster, options.flip_rows)).collect();
         let mut notes = Notes::default();
         for raster in parts.iter_mut().map(|part| &mut part.raster) {
             if options.encoding.is_some() && raster.kind != SampleKind::PACKED_RGB {
@@ -122,20 +123,20 @@ impl Import {
         heights: &Heights,
         trusts_declared: bool,
         scratch: &'a Scratch,
-        report: Report,
+        report: ProgressFn,
     ) -> Result<(Grid<'a>, Vec<(usize, f64)>)> {
         let (grid, mut guessed) = (Grid::new(self.mosaic.size, scratch), Vec::new());
         let work = self.mosaic.layers.iter().flat_map(|layer| {
             layer.parts.iter().map(|&(_, rect)| rect.area() + layer.coarse.map_or(0, |it| it.covered(rect).area()))
         });
-        let stage = Stage::new(report, 0.0..READING_SHARE, work.sum());
+        let stage = ProgressStage::new(report, 0.0..READING_SHARE, work.sum());
         for layer in &self.mosaic.layers {
             let coarse = layer.coarse.map(|coarse| (coarse, Grid::new(layer.size, scratch)));
             for &(index, rect) in &layer.parts {
                 let part = &self.parts[index];
                 let nodata = heights::nodata(&part.raster, &self.options, trusts_declared);
                 let quantiser = Quantiser::new(nodata, heights.to_steps[index]);
-                let painter = Painter::new(coarse.as_ref().map_or(&grid, |(_, own)| own), rect, &stage);
+                let painter = GridWriter::new(coarse.as_ref().map_or(&grid, |(_, own)| own), rect, &stage);
                 part.stream(&|start, run| painter.paint(start, run, |run, steps| quantiser.convert(run, steps)))?;
                 painter.finish()?;
                 guessed.extend(quantiser.nodata.guessed().map(|value| (index, value)));
@@ -148,7 +149,7 @@ impl Import {
         Ok((grid, guessed))
     }
 
-    fn read<'a>(&mut self, heights: &Heights, scratch: &'a Scratch, report: Report) -> Result<Grid<'a>> {
+    fn read<'a>(&mut self, heights: &Heights, scratch: &'a Scratch, report: ProgressFn) -> Result<Grid<'a>> {
         let (mut grid, mut guessed) = self.paint(heights, false, scratch, report)?;
         // A sea floor may pass through -9999 m. It is then in a file that declares another value for nodata.
         let is_height = |&(index, value): &(usize, f64)| {
@@ -198,7 +199,7 @@ impl Import {
     }
 
     /// Reads the samples and writes the baked terrain. `path` names `out` in errors.
-    pub fn bake(mut self, scratch: &Scratch, out: &mut dyn Write, path: &Path, report: Report) -> Result<()> {
+    pub fn bake(mut self, scratch: &Scratch, out: &mut dyn Write, path: &Path, report: ProgressFn) -> Result<()> {
         let heights = Heights::new(&self.parts, self.mosaic.spacing, &self.options, &mut self.notes)?;
         let grid = self.read(&heights, scratch, report)?;
         if heights.are_metres() && self.options.spacing.is_none() {
@@ -224,7 +225,7 @@ impl Import {
             assumptions: distinct(self.notes.assumptions),
             warnings: distinct(self.notes.warnings),
         };
-        let mut writer = Writer::new(out, path, &description)?;
+        let mut writer = HztWriter::new(out, path, &description)?;
         pyramid::build(&layout, &grid, &mut writer, report).in_file(&self.name)?;
         writer.finish()
     }

@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use glam::{DVec2, UVec2, dvec2};
 use os_display::Quotable;
 
-use super::layer::{Coarse, Layer};
+use super::layer::{CoarseExtent, MosaicLayer};
 use super::named_tiles;
-use super::part::Part;
+use super::part::OrientedRaster;
 use crate::error::Error;
 use crate::geometry::rect::Rect;
 use crate::sources::crs::Georeference;
@@ -24,14 +24,14 @@ const SOUTH_EAST: DVec2 = dvec2(1.0, -1.0);
 pub(super) struct Mosaic {
     pub size: UVec2,
     /// The coarsest first, so that finer tiles cover coarser ones.
-    pub layers: Vec<Layer>,
+    pub layers: Vec<MosaicLayer>,
     /// In metres, if the parts say.
     pub spacing: Option<DVec2>,
     pub place: Option<Georeference>,
 }
 
 impl Mosaic {
-    pub fn new(parts: &[Part], notes: &mut Notes) -> Outcome<Self> {
+    pub fn new(parts: &[OrientedRaster], notes: &mut Notes) -> Outcome<Self> {
         let places: Option<Vec<_>> = parts.iter().map(|part| part.raster.place.as_ref()).collect();
         let spacing = places.as_ref().map(|places| places[0].spacing(parts[0].raster.size));
         // Terrain tools that export GeoTIFF or ESRI grids give every tile the same place.
@@ -46,7 +46,7 @@ impl Mosaic {
         let rects = parts.iter().zip(corners).map(|(part, corner)| Rect::new(corner, part.raster.size));
         Ok(Self {
             size,
-            layers: vec![Layer { size, parts: rects.enumerate().collect(), coarse: None }],
+            layers: vec![MosaicLayer { size, parts: rects.enumerate().collect(), coarse: None }],
             spacing,
             place,
         })
@@ -68,12 +68,12 @@ impl Placed {
     }
 }
 
-fn misfit(part: &Part, cause: String) -> Fault {
+fn misfit(part: &OrientedRaster, cause: String) -> Fault {
     Fault::Named(Error::file(&part.raster.input.name, format!("{cause}; `gdalwarp TILES... out.tif` joins them")))
 }
 
 /// Checks that the parts share a coordinate system, and that none is rotated.
-fn placed(parts: &[Part], places: &[&Georeference]) -> Outcome<Vec<Placed>> {
+fn placed(parts: &[OrientedRaster], places: &[&Georeference]) -> Outcome<Vec<Placed>> {
     let (model, first) = (&places[0].crs, parts[0].raster.input.name.maybe_quote());
     let mut all = Vec::new();
     for (index, (part, place)) in parts.iter().zip(places).enumerate() {
@@ -106,7 +106,7 @@ fn size_within(end: DVec2) -> Outcome<UVec2> {
 }
 
 /// Lays parts of one cell size on their own grid, and gives the place of its north-west sample too.
-fn layer(parts: &[Part], group: &[Placed], notes: &mut Notes) -> Outcome<(Layer, DVec2)> {
+fn layer(parts: &[OrientedRaster], group: &[Placed], notes: &mut Notes) -> Outcome<(MosaicLayer, DVec2)> {
     let origin = group.iter().map(|part| part.north_west * SOUTH_EAST).fold(DVec2::INFINITY, DVec2::min) * SOUTH_EAST;
     let exact = |part: &Placed| (part.north_west - origin) * SOUTH_EAST / group[0].cell;
     let ends = group.iter().map(|part| exact(part).round() + part.size.as_dvec2());
@@ -123,10 +123,10 @@ fn layer(parts: &[Part], group: &[Placed], notes: &mut Notes) -> Outcome<(Layer,
             notes.warnings.push(format!("{name} covers the same ground as {under}, and hides it"));
         }
     }
-    Ok((Layer { size, parts: rects, coarse: None }, origin))
+    Ok((MosaicLayer { size, parts: rects, coarse: None }, origin))
 }
 
-fn georeferenced(parts: &[Part], places: &[&Georeference], notes: &mut Notes) -> Outcome<Mosaic> {
+fn georeferenced(parts: &[OrientedRaster], places: &[&Georeference], notes: &mut Notes) -> Outcome<Mosaic> {
     let mut groups: Vec<Vec<Placed>> = Vec::new();
     for part in placed(parts, places)? {
         match groups.iter_mut().find(|group| part.has_cells_of(group[0].cell)) {
@@ -145,7 +145,7 @@ fn georeferenced(parts: &[Part], places: &[&Georeference], notes: &mut Notes) ->
 
     // The finest layer's samples stay where they are.
     let anchor = layers[layers.len() - 1].1;
-    let placings = layers.iter().zip(&groups).map(|((_, origin), group)| Coarse {
+    let placings = layers.iter().zip(&groups).map(|((_, origin), group)| CoarseExtent {
         origin: (*origin - anchor) * SOUTH_EAST / cell,
         cell: group[0].cell / cell,
     });
@@ -158,7 +158,7 @@ fn georeferenced(parts: &[Part], places: &[&Georeference], notes: &mut Notes) ->
         if placing.origin == DVec2::ZERO && placing.cell == DVec2::ONE {
             layer.parts.iter_mut().for_each(|(_, rect)| *rect = Rect::new(rect.min + (-first).as_uvec2(), rect.size()));
         } else {
-            layer.coarse = Some(Coarse { origin: placing.origin - first, ..placing });
+            layer.coarse = Some(CoarseExtent { origin: placing.origin - first, ..placing });
         }
     }
     if layers.len() > 1 {

@@ -10,7 +10,7 @@ use glam::{IVec2, UVec2, ivec2};
 use os_display::Quotable;
 use rayon::prelude::*;
 
-use super::part::Part;
+use super::part::OrientedRaster;
 use crate::error::{Error, Result};
 use crate::sources::fault::{Outcome, ensure};
 use crate::sources::formats::checked_size;
@@ -18,9 +18,9 @@ use crate::sources::notes::Notes;
 use crate::terrain::stitch::Side;
 
 /// The samples along each [`Side`] of a tile.
-type Edges = [Vec<f32>; 4];
+type EdgeSamples = [Vec<f32>; 4];
 
-fn index_of(part: &Part) -> Option<IVec2> {
+fn index_of(part: &OrientedRaster) -> Option<IVec2> {
     let name = part.raster.input.name.file_stem()?.to_string_lossy().to_ascii_lowercase();
     // A leading number, and the rest.
     fn number(text: &str) -> Option<(i32, &str)> {
@@ -34,11 +34,11 @@ fn index_of(part: &Part) -> Option<IVec2> {
     })
 }
 
-pub(super) fn are_named(parts: &[Part]) -> bool {
+pub(super) fn are_named(parts: &[OrientedRaster]) -> bool {
     parts.iter().all(|part| index_of(part).is_some())
 }
 
-fn edges_of(part: &Part) -> Result<Edges> {
+fn edges_of(part: &OrientedRaster) -> Result<EdgeSamples> {
     let size = part.raster.size;
     let edges =
         Mutex::new(Side::ALL.map(|side| vec![f32::NAN; if side.runs_south() { size.y } else { size.x } as usize]));
@@ -70,7 +70,7 @@ struct Seams {
 
 impl Seams {
     /// Between one side of each tile and another side of the tile that is `step` further on.
-    fn between(tiles: &HashMap<IVec2, Edges>, step: IVec2, [near, far]: [Side; 2]) -> Self {
+    fn between(tiles: &HashMap<IVec2, EdgeSamples>, step: IVec2, [near, far]: [Side; 2]) -> Self {
         let mut seams = Self::default();
         for (tile, next) in tiles.iter().filter_map(|(&index, tile)| Some((tile, tiles.get(&(index + step))?))) {
             let (edge, other) = (&tile[near as usize], &next[far as usize]);
@@ -83,7 +83,7 @@ impl Seams {
 }
 
 /// The size of the whole, and where each part's north-west sample goes.
-pub(super) fn place(parts: &[Part], notes: &mut Notes) -> Outcome<(UVec2, Vec<UVec2>)> {
+pub(super) fn place(parts: &[OrientedRaster], notes: &mut Notes) -> Outcome<(UVec2, Vec<UVec2>)> {
     let mut indices = Vec::new();
     let mut seen = HashMap::new();
     for part in parts {

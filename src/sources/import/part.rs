@@ -7,13 +7,13 @@ use crate::sources::fault::InFile;
 use crate::sources::formats::{Emit, Raster};
 
 /// A raster, turned so that its first sample is the north-west one.
-pub(super) struct Part {
+pub(super) struct OrientedRaster {
     pub raster: Raster,
     /// Whether its columns, and its rows, come in reverse.
     pub reversed: BVec2,
 }
 
-impl Part {
+impl OrientedRaster {
     pub fn new(raster: Raster, flip_rows: bool) -> Self {
         let step = raster.place.as_ref().map_or(DVec2::new(1.0, -1.0), |place| place.step);
         Self { reversed: BVec2::new(step.x < 0.0, (step.y > 0.0) != flip_rows), raster }

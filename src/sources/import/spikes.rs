@@ -5,7 +5,7 @@ use rayon::prelude::*;
 
 use crate::error::Result;
 use crate::geometry::rect::Rect;
-use crate::sources::pyramid::{BLOCK, Grid, VOID, Window, is_void};
+use crate::sources::pyramid::{BLOCK, Grid, GridWindow, VOID, is_void};
 use crate::terrain::layout::Layout;
 
 /// No real summit or pit stands out from its neighbours by both of these.
@@ -27,7 +27,7 @@ pub(super) struct Spikes {
 }
 
 /// Two or three spikes may touch. The corner of a cliff has more neighbours at its own height.
-fn is_spike(window: &Window, sample: UVec2, least: i64) -> bool {
+fn is_spike(window: &GridWindow, sample: UVec2, least: i64) -> bool {
     let height = window.at(sample);
     let (mut near, mut above, mut below) = (0, 0, 0);
     for step in (0..9).map(|index| IVec2::new(index % 3, index / 3) - 1).filter(|&step| step != IVec2::ZERO) {

@@ -2,7 +2,7 @@
 
 use glam::UVec2;
 
-use super::grid::Window;
+use super::grid::GridWindow;
 use crate::terrain::constants::TILE_QUADS;
 use crate::terrain::tile::Tile;
 
@@ -13,7 +13,7 @@ const VERTICES: usize = TILE_QUADS as usize + 1;
 /// `heights` are the leaf's, as a [`Tile`] takes them. `last` is the map's last sample, which squeezes the quads that
 /// hang over it. The work goes row by row with one value per column, so that it is vectorised however small the quads.
 #[inline(always)]
-pub(crate) fn deviation(window: &Window, leaf: UVec2, heights: &[i32], level: u32, last: UVec2) -> u32 {
+pub(crate) fn deviation(window: &GridWindow, leaf: UVec2, heights: &[i32], level: u32, last: UVec2) -> u32 {
     let first = leaf * TILE_QUADS;
     let end = (first + TILE_QUADS).min(last);
     let quad_of = |sample: u32, end: u32, last: u32| {

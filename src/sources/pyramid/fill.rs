@@ -7,17 +7,22 @@
 use glam::UVec2;
 use rayon::prelude::*;
 
-use super::grid::{Grid, WINDOW, Window, is_void};
+use super::grid::{Grid, GridWindow, WINDOW, is_void};
 use super::windows::Windows;
 use crate::error::Result;
 use crate::geometry::rect::Rect;
-use crate::sources::progress::Stage;
+use crate::sources::progress::ProgressStage;
 
 const SWEEPS: u32 = 12;
 
 /// A copy of the grid with no void in the given windows. Voids that no data reaches get `fallback`.
 /// The stage advances by one for each window.
-pub(crate) fn fill<'a>(grid: &Grid<'a>, windows: &Windows, fallback: i32, stage: Option<&Stage>) -> Result<Grid<'a>> {
+pub(crate) fn fill<'a>(
+    grid: &Grid<'a>,
+    windows: &Windows,
+    fallback: i32,
+    stage: Option<&ProgressStage>,
+) -> Result<Grid<'a>> {
     let filled = grid.fork();
     if grid.voids() == 0 {
         return Ok(filled);
@@ -60,7 +65,7 @@ pub(crate) fn fill<'a>(grid: &Grid<'a>, windows: &Windows, fallback: i32, stage:
 }
 
 /// A window's heights, with its voids interpolated from the coarser grid.
-fn first_guess(window: &Window, mut coarse: Window, fallback: i32) -> Vec<f64> {
+fn first_guess(window: &GridWindow, mut coarse: GridWindow, fallback: i32) -> Vec<f64> {
     coarse.heights.iter_mut().filter(|height| is_void(**height)).for_each(|height| *height = fallback);
     let (rect, west) = (window.rect, coarse.rect.min.x);
     let mut values = Vec::with_capacity(window.heights.len());
@@ -76,7 +81,7 @@ fn first_guess(window: &Window, mut coarse: Window, fallback: i32) -> Vec<f64> {
 }
 
 /// Moves the values of a window's voids towards the mean of their neighbours.
-fn relax(window: &Window, values: &mut [f64]) {
+fn relax(window: &GridWindow, values: &mut [f64]) {
     let rect = window.rect;
     // The voids on the two colours of a chessboard. Each depends only on those of the other colour.
     let mut colours = [Vec::new(), Vec::new()];

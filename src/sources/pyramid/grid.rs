@@ -25,7 +25,7 @@ pub(crate) fn is_void(height: i32) -> bool {
 
 /// What is known of a block without reading it.
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Block {
+pub(crate) struct BlockSummary {
     offset: u64,
     /// Zero if it holds nothing but `VOID` or nothing but `CUT`.
     bytes: u32,
@@ -50,7 +50,7 @@ pub(crate) fn range_of(heights: &[i32]) -> [i32; 2] {
     [low, high]
 }
 
-impl Block {
+impl BlockSummary {
     fn blank(samples: u64, is_cut: bool) -> Self {
         let voids = samples as u16;
         Self { offset: 0, bytes: 0, voids, cuts: if is_cut { voids } else { 0 }, range: NO_RANGE }
@@ -68,14 +68,14 @@ impl Block {
 pub(crate) struct Grid<'a> {
     pub bounds: Rect,
     scratch: &'a Scratch,
-    blocks: Mutex<Vec<Block>>,
+    blocks: Mutex<Vec<BlockSummary>>,
 }
 
 impl<'a> Grid<'a> {
     /// All void.
     pub fn new(size: UVec2, scratch: &'a Scratch) -> Self {
         let bounds = Rect::of_size(size);
-        let blank = |block| Block::blank(Rect::cell(block, BLOCK).intersect(bounds).area(), false);
+        let blank = |block| BlockSummary::blank(Rect::cell(block, BLOCK).intersect(bounds).area(), false);
         Self { bounds, scratch, blocks: Mutex::new(bounds.cells(BLOCK).points().map(blank).collect()) }
     }
 
@@ -89,7 +89,7 @@ impl<'a> Grid<'a> {
         Self::new(self.bounds.max / 2 + 1, self.scratch)
     }
 
-    fn lock(&self) -> MutexGuard<'_, Vec<Block>> {
+    fn lock(&self) -> MutexGuard<'_, Vec<BlockSummary>> {
         self.blocks.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
@@ -102,12 +102,12 @@ impl<'a> Grid<'a> {
         samples.intersect(self.bounds).cells(BLOCK).points()
     }
 
-    pub fn block(&self, block: UVec2) -> Block {
+    pub fn block(&self, block: UVec2) -> BlockSummary {
         self.lock()[self.bounds.cells(BLOCK).index(block)]
     }
 
     /// Whether any block that holds part of a rectangle passes a test.
-    pub fn any_block(&self, samples: Rect, test: impl Fn(Block) -> bool) -> bool {
+    pub fn any_block(&self, samples: Rect, test: impl Fn(BlockSummary) -> bool) -> bool {
         self.blocks_in(samples).any(|block| test(self.block(block)))
     }
 
@@ -131,7 +131,7 @@ impl<'a> Grid<'a> {
     }
 
     pub fn save(&self, block: UVec2, heights: &[i32]) -> Result<()> {
-        let mut stored = Block::blank(0, false);
+        let mut stored = BlockSummary::blank(0, false);
         stored.range = range_of(heights);
         if is_void(stored.range[0]) {
             stored.voids = heights.iter().filter(|&&height| is_void(height)).count() as u16;
@@ -150,7 +150,7 @@ impl<'a> Grid<'a> {
 
     /// Makes a whole block `CUT`.
     pub fn cut(&self, block: UVec2) {
-        self.lock()[self.bounds.cells(BLOCK).index(block)] = Block::blank(self.samples_of(block).area(), true);
+        self.lock()[self.bounds.cells(BLOCK).index(block)] = BlockSummary::blank(self.samples_of(block).area(), true);
     }
 
     /// The lattice of windows. It reaches one sample past the grid, where [`Grid::coarser`] may have its last.
@@ -159,7 +159,7 @@ impl<'a> Grid<'a> {
     }
 
     /// The part of a rectangle that is on the grid.
-    pub fn read(&self, samples: Rect) -> Result<Window> {
+    pub fn read(&self, samples: Rect) -> Result<GridWindow> {
         let rect = samples.intersect(self.bounds);
         let mut heights = vec![0; rect.area() as usize];
         for block in self.blocks_in(rect) {
@@ -170,11 +170,11 @@ impl<'a> Grid<'a> {
                 heights[rect.index(start)..][..width].copy_from_slice(&source[held.index(start)..][..width]);
             }
         }
-        Ok(Window { rect, heights })
+        Ok(GridWindow { rect, heights })
     }
 
     /// Stores every second sample of one window of the next finer grid, which was read with a margin.
-    pub fn save_halved(&self, index: UVec2, finer: &Window) -> Result<()> {
+    pub fn save_halved(&self, index: UVec2, finer: &GridWindow) -> Result<()> {
         for block in self.blocks_in(Rect::cell(index, WINDOW / 2)) {
             let rect = self.samples_of(block);
             let mut heights = Vec::with_capacity(rect.area() as usize);
@@ -193,12 +193,12 @@ impl<'a> Grid<'a> {
 }
 
 /// A rectangle of a grid, unpacked. Positions are the grid's, and are clamped to the rectangle.
-pub(crate) struct Window {
+pub(crate) struct GridWindow {
     pub rect: Rect,
     pub heights: Vec<i32>,
 }
 
-impl Window {
+impl GridWindow {
     pub fn row(&self, y: i32) -> &[i32] {
         let y = y.clamp(self.rect.min.y as i32, self.rect.max.y as i32 - 1) as u32;
         &self.heights[self.rect.index(uvec2(self.rect.min.x, y))..][..self.rect.size().x as usize]

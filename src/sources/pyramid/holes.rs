@@ -17,10 +17,10 @@ use crate::terrain::layout::{Layout, TileKey};
 /// A tile with a hole in it or in any of its descendants.
 enum Cut {
     All,
-    Part(Box<Part>),
+    Part(Box<HolePart>),
 }
 
-struct Part {
+struct HolePart {
     mask: HoleMask,
     /// Round the holes of its leaves, in full-detail quads.
     bounds: Rect,
@@ -66,7 +66,7 @@ impl Holes {
                 Some(Cut::Part(part)) => part.mask[within.y as usize] >> within.x & 1 == 1,
             }
         };
-        let mut part = Part { mask: [0; _], bounds, overhangs: false };
+        let mut part = HolePart { mask: [0; _], bounds, overhangs: false };
         for quad in Rect::cell(uvec2(key.x, key.z), TILE_QUADS).points() {
             let holes_below = Rect::cell(quad, 2).points().filter(|&quad| is_hole(quad)).count();
             part.mask[(quad.y % TILE_QUADS) as usize] |= u128::from(holes_below == 4) << (quad.x % TILE_QUADS);
@@ -127,6 +127,6 @@ fn leaf(grid: &Grid, key: TileKey) -> Result<Option<Cut>> {
         bounds = Some(Rect::cell(quad, 1).union(bounds.unwrap_or(Rect::cell(quad, 1))));
         count += 1;
     }
-    let part = |bounds| Cut::Part(Box::new(Part { mask, bounds, overhangs: false }));
+    let part = |bounds| Cut::Part(Box::new(HolePart { mask, bounds, overhangs: false }));
     Ok(if count == on_map.area() { Some(Cut::All) } else { bounds.map(part) })
 }

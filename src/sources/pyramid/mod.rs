@@ -15,16 +15,16 @@ mod windows;
 use glam::UVec2;
 use rayon::prelude::*;
 
-pub(crate) use self::grid::{BLOCK, Grid, VOID, WINDOW, Window, is_void};
+pub(crate) use self::grid::{BLOCK, Grid, GridWindow, VOID, WINDOW, is_void};
 use self::grid::{NO_RANGE, join, range_of};
 use self::holes::Holes;
-pub(crate) use self::painter::Painter;
+pub(crate) use self::painter::GridWriter;
 use self::per_tile::PerTile;
 pub(crate) use self::per_tile::tiles_of;
 pub(crate) use self::scratch::Scratch;
 use self::windows::Windows;
-use super::hzt::{Record, Writer};
-use super::progress::{Report, Stage};
+use super::hzt::{HztWriter, Record};
+use super::progress::{ProgressFn, ProgressStage};
 use super::vectorised::vectorised;
 use crate::error::{Result, require};
 use crate::geometry::rect::Rect;
@@ -36,7 +36,7 @@ use crate::terrain::tile::{Tile, TileDetail};
 pub(crate) const READING_SHARE: f64 = 0.35;
 
 /// A finished tile, and what it tells its ancestors.
-struct Made {
+struct BuiltTile {
     key: TileKey,
     record: Vec<u8>,
     detail: TileDetail,
@@ -54,7 +54,7 @@ struct Builder<'a> {
 }
 
 /// Writes every tile of a grid, whose size and height range are the layout's.
-pub(crate) fn build(layout: &Layout, source: &Grid, writer: &mut Writer, report: Report) -> Result<()> {
+pub(crate) fn build(layout: &Layout, source: &Grid, writer: &mut HztWriter, report: ProgressFn) -> Result<()> {
     outline::cut_outside(source)?;
     let holes = Holes::new(layout, source)?;
     let top = layout.levels() - 1;
@@ -66,11 +66,11 @@ pub(crate) fn build(layout: &Layout, source: &Grid, writer: &mut Writer, report:
     let mut windows = Windows::near_ground(source);
     let count = windows.list().len() as u64;
     let filled_at = if source.voids() > 0 { 0.6 } else { READING_SHARE };
-    let stage = Stage::new(report, READING_SHARE..filled_at, count);
+    let stage = ProgressStage::new(report, READING_SHARE..filled_at, count);
     let [lowest, highest] = layout.height_range;
     let mut grid = fill::fill(source, &windows, lowest.midpoint(highest), Some(&stage))?;
 
-    let stage = Stage::new(report, filled_at..1.0, count * 4 / 3 + u64::from(top));
+    let stage = ProgressStage::new(report, filled_at..1.0, count * 4 / 3 + u64::from(top));
     let mut builder = Builder { layout, source, holes, below: PerTile::new(layout, || TileDetail::new(0, NO_RANGE)) };
     for level in 0..=top {
         let coarser = grid.coarser();
@@ -92,7 +92,7 @@ pub(crate) fn build(layout: &Layout, source: &Grid, writer: &mut Writer, report:
 
 impl Builder<'_> {
     /// Makes the tiles of one window of a level's grid, and hands every second sample on to the next level.
-    fn window(&self, level: u32, index: UVec2, grid: &Grid, coarser: Option<&Grid>) -> Result<Vec<Made>> {
+    fn window(&self, level: u32, index: UVec2, grid: &Grid, coarser: Option<&Grid>) -> Result<Vec<BuiltTile>> {
         let inner = Rect::cell(index, WINDOW);
         // A tile reaches two samples into the next: its shared edge and its apron.
         let rect = inner.grow(2);
@@ -110,9 +110,10 @@ impl Builder<'_> {
         Ok(tiles.points().map(|at| self.tile(level, at, &window, unfilled.as_ref())).collect())
     }
 
-    fn tile(&self, level: u32, at: UVec2, window: &Window, unfilled: Option<&Window>) -> Made {
+    fn tile(&self, level: u32, at: UVec2, window: &GridWindow, unfilled: Option<&GridWindow>) -> BuiltTile {
         let key = TileKey::new(level, at.x, at.y);
-        let samples = |window: &Window| window.copy((at * TILE_QUADS).as_ivec2() - 1, UVec2::splat(Tile::SIDE as u32));
+        let samples =
+            |window: &GridWindow| window.copy((at * TILE_QUADS).as_ivec2() - 1, UVec2::splat(Tile::SIDE as u32));
         let heights = samples(window);
         let voids =
             unfilled.map(|window| samples(window).into_iter().map(|h| u8::from(is_void(h))).collect::<Vec<_>>());
@@ -134,10 +135,10 @@ impl Builder<'_> {
             voids: voids.filter(|v| v.contains(&1)),
             paint: None,
         };
-        Made { key, record: record.encode(), detail, deviations }
+        BuiltTile { key, record: record.encode(), detail, deviations }
     }
 
-    fn tell_ancestors(&mut self, made: &Made) {
+    fn tell_ancestors(&mut self, made: &BuiltTile) {
         for level in made.key.level + 1..self.layout.levels() {
             let up = level - made.key.level;
             let ancestor = &mut self.below[TileKey::new(level, made.key.x >> up, made.key.z >> up)];

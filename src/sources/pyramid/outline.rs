@@ -4,7 +4,7 @@ use std::collections::{HashMap, VecDeque};
 
 use glam::{IVec2, UVec2, uvec2};
 
-use super::grid::{BLOCK, CUT, Grid, VOID, Window, is_void};
+use super::grid::{BLOCK, CUT, Grid, GridWindow, VOID, is_void};
 use crate::error::Result;
 use crate::geometry::rect::Rect;
 use crate::terrain::stitch::Side;
@@ -13,13 +13,13 @@ use crate::terrain::stitch::Side;
 const SEAM: u32 = 2;
 
 /// For each [`Side`] of a block, one bit per sample along it.
-type Edges = [u128; 4];
+type EdgeMasks = [u128; 4];
 
 /// Blocks that the flood has reached, and where. A block is queued once however many neighbours lead to it.
 #[derive(Default)]
 struct Front {
     queue: VecDeque<UVec2>,
-    inlets: HashMap<UVec2, Edges>,
+    inlets: HashMap<UVec2, EdgeMasks>,
 }
 
 impl Front {
@@ -29,7 +29,7 @@ impl Front {
         if samples != 0 && stored.voids > stored.cuts {
             let inlets = self.inlets.entry(block).or_insert_with(|| {
                 self.queue.push_back(block);
-                Edges::default()
+                EdgeMasks::default()
             });
             inlets[opposite(heading) as usize] |= samples;
         }
@@ -63,7 +63,7 @@ pub(crate) fn cut_outside(grid: &Grid) -> Result<()> {
 }
 
 /// Whether a void has ground close by on two opposite sides.
-fn is_seam(window: &Window, sample: UVec2) -> bool {
+fn is_seam(window: &GridWindow, sample: UVec2) -> bool {
     let to_ground = |step: IVec2| {
         let has_data = |at: UVec2| window.rect.contains(at) && !is_void(window.at(at));
         (1..=SEAM).find(|&distance| has_data(sample.wrapping_add_signed(step * distance as i32)))
@@ -72,7 +72,7 @@ fn is_seam(window: &Window, sample: UVec2) -> bool {
 }
 
 /// Floods one block, and returns the samples on its edges that this cut.
-fn flood(grid: &Grid, block: UVec2, inlets: Edges) -> Result<Edges> {
+fn flood(grid: &Grid, block: UVec2, inlets: EdgeMasks) -> Result<EdgeMasks> {
     let samples = grid.samples_of(block);
     if grid.block(block).is_blank() {
         grid.cut(block);
@@ -91,7 +91,7 @@ fn flood(grid: &Grid, block: UVec2, inlets: Edges) -> Result<Edges> {
     }
 
     let (mut heights, around) = (grid.load(block)?, grid.read(samples.grow(SEAM))?);
-    let mut outlets = Edges::default();
+    let mut outlets = EdgeMasks::default();
     while let Some(sample) = stack.pop() {
         if !rect.contains(sample) || heights[rect.index(sample)] != VOID || is_seam(&around, samples.min + sample) {
             continue;
@@ -107,7 +107,7 @@ fn flood(grid: &Grid, block: UVec2, inlets: Edges) -> Result<Edges> {
         }
     }
     // Every flood starts on an edge, so without an outlet nothing changed.
-    if outlets != Edges::default() {
+    if outlets != EdgeMasks::default() {
         grid.save(block, &heights)?;
     }
     Ok(outlets)

@@ -10,23 +10,23 @@ use super::grid::{BLOCK, Grid};
 use crate::error::Result;
 use crate::geometry::rect::Rect;
 use crate::sources::fault::Outcome;
-use crate::sources::progress::Stage;
+use crate::sources::progress::ProgressStage;
 
 struct OpenBlock {
     heights: Vec<i32>,
     samples_to_come: u64,
 }
 
-pub(crate) struct Painter<'a> {
+pub(crate) struct GridWriter<'a> {
     grid: &'a Grid<'a>,
     rect: Rect,
-    stage: &'a Stage<'a>,
+    stage: &'a ProgressStage<'a>,
     open: Vec<Mutex<Option<Box<OpenBlock>>>>,
 }
 
-impl<'a> Painter<'a> {
+impl<'a> GridWriter<'a> {
     /// The stage advances by the samples painted.
-    pub fn new(grid: &'a Grid<'a>, rect: Rect, stage: &'a Stage<'a>) -> Self {
+    pub fn new(grid: &'a Grid<'a>, rect: Rect, stage: &'a ProgressStage<'a>) -> Self {
         Self { grid, rect, stage, open: grid.blocks_in(rect).map(|_| Mutex::new(None)).collect() }
     }
 

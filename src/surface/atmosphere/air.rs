@@ -29,13 +29,13 @@ pub(super) fn rgb(light: Vec4) -> Vec3 {
 
 /// A place and a direction: the height over the sea, and the sine of the elevation.
 #[derive(Clone, Copy)]
-pub(super) struct Ray {
+pub(super) struct SkyRay {
     pub height: f32,
     pub sine: f32,
 }
 
 /// A stretch of a ray.
-pub(super) struct Step {
+pub(super) struct RayStep {
     pub height: f32,
     /// The vertical here has these parts along the ray's own horizontal and vertical.
     pub up: [f32; 2],
@@ -57,7 +57,7 @@ fn medium(height: f32, haze: f32) -> (Vec4, f32, Vec4) {
     (rayleigh, mie * MIE_ALBEDO, rayleigh + mie + ozone)
 }
 
-impl Ray {
+impl SkyRay {
     pub fn hits_ground(self) -> bool {
         self.sine < horizon(self.height)
     }
@@ -90,7 +90,7 @@ impl Ray {
     }
 
     /// The ray in stretches, and the share of light that passes them all.
-    pub fn march(self, count: usize, haze: f32) -> (Vec<Step>, Vec4) {
+    pub fn march(self, count: usize, haze: f32) -> (Vec<RayStep>, Vec4) {
         let mut passed = Vec4::ONE;
         let step = |(middle, length): (f32, f32)| {
             let (height, up) = self.at(middle);
@@ -99,7 +99,7 @@ impl Ray {
             let depth = extinction * length;
             let stopped = passed * depth.map(|depth| -(-depth).exp_m1());
             passed -= stopped;
-            Step { height, up, rayleigh: rayleigh * stopped / extinction, mie: mie * stopped / extinction }
+            RayStep { height, up, rayleigh: rayleigh * stopped / extinction, mie: mie * stopped / extinction }
         };
         (self.stretches(count).map(step).collect(), passed)
     }

@@ -12,8 +12,8 @@ use std::f32::consts::PI;
 
 use glam::{Vec3, Vec4, vec3};
 
-use self::air::{Ray, Step};
-use self::tables::Table;
+use self::air::{RayStep, SkyRay};
+use self::tables::SkyLut;
 
 pub(crate) const SKY_WIDTH: usize = 64;
 pub(crate) const SKY_HEIGHT: usize = 64;
@@ -48,10 +48,10 @@ pub(crate) struct Daylight {
 
 /// All that does not depend on the sun.
 pub(crate) struct Atmosphere {
-    direct: Table,
-    scattered: Table,
+    direct: SkyLut,
+    scattered: SkyLut,
     /// One for each row of the sky.
-    rays: Vec<Vec<Step>>,
+    rays: Vec<Vec<RayStep>>,
 }
 
 /// Extinction per metre at sea level: by molecules (scale height 8 km) in linear sRGB, and by aerosols (1.2 km).
@@ -81,9 +81,9 @@ fn mie_phase(cosine: f32) -> f32 {
 impl Atmosphere {
     /// `haze` multiplies the aerosols, and is zero or more; 1 is a clear day in the Alps.
     pub fn new(haze: f32) -> Self {
-        let direct = Table::direct(haze);
-        let ray = |row: usize| Ray { height: EYE_KM, sine: row_sine(row as f32) }.march(STEPS, haze).0;
-        Self { scattered: Table::scattered(&direct, haze), direct, rays: (0..SKY_HEIGHT).map(ray).collect() }
+        let direct = SkyLut::direct(haze);
+        let ray = |row: usize| SkyRay { height: EYE_KM, sine: row_sine(row as f32) }.march(STEPS, haze).0;
+        Self { scattered: SkyLut::scattered(&direct, haze), direct, rays: (0..SKY_HEIGHT).map(ray).collect() }
     }
 
     pub fn daylight(&self, sun_elevation_radians: f32) -> Daylight {
@@ -112,7 +112,7 @@ impl Atmosphere {
 
     /// For each azimuth, from that opposite the sun to its own: sunlight scattered by molecules and by aerosols, both
     /// before their phase functions, and the light of all further bounces.
-    fn gather(&self, steps: &[Step], sun_sine: f32, sun_cosine: f32) -> [[Vec4; 3]; AZIMUTHS] {
+    fn gather(&self, steps: &[RayStep], sun_sine: f32, sun_cosine: f32) -> [[Vec4; 3]; AZIMUTHS] {
         let mut gathered = [[Vec4::ZERO; 3]; AZIMUTHS];
         for step in steps {
             let (direct, scattered) = (self.direct.level(step.height), self.scattered.level(step.height));

@@ -4,13 +4,13 @@ use std::f32::consts::PI;
 
 use glam::Vec4;
 
-use super::air::{self, Ray, TOP_KM};
+use super::air::{self, SkyRay, TOP_KM};
 
 const GROUND_ALBEDO: f32 = 0.25;
 
 /// Rows are heights, closest together near the ground. Columns are suns, closest together at that height's horizon.
 /// It holds fourth roots: twilight falls threefold in a degree, and a straight line between samples would pulse.
-pub(super) struct Table {
+pub(super) struct SkyLut {
     roots: Vec<Vec4>,
     size: [usize; 2],
     /// The signed root of the first column's sine over the horizon.
@@ -19,7 +19,7 @@ pub(super) struct Table {
 
 /// A table at one height.
 #[derive(Clone, Copy)]
-pub(super) struct Level<'a> {
+pub(super) struct LutRow<'a> {
     rows: [&'a [Vec4]; 2],
     blend: f32,
     horizon: f32,
@@ -30,7 +30,7 @@ pub(super) struct Level<'a> {
 /// The signed root of the last column's sine over the horizon: the zenith, even from the top of the air.
 const LAST: f32 = 1.08;
 
-impl Table {
+impl SkyLut {
     /// `row` takes a height and the sines of its suns.
     fn new(size: [usize; 2], first: f32, row: impl Fn(f32, &[f32]) -> Vec<Vec4>) -> Self {
         let share = |index: usize, count: usize| index as f32 / (count - 1) as f32;
@@ -45,7 +45,7 @@ impl Table {
     /// The share of sunlight that arrives. It falls to zero in the first column, as the sun meets the horizon.
     pub fn direct(haze: f32) -> Self {
         Self::new([64, 32], 0.0, |height, sines| {
-            let lit = sines[1..].iter().map(|&sine| Ray { height, sine }.transmittance(haze));
+            let lit = sines[1..].iter().map(|&sine| SkyRay { height, sine }.transmittance(haze));
             [Vec4::ZERO].into_iter().chain(lit).collect()
         })
     }
@@ -61,7 +61,7 @@ impl Table {
             for index in 0..ELEVATIONS {
                 // Most directions lie near the horizon, where most of the air is.
                 let root = (2 * index + 1) as f32 / ELEVATIONS as f32 - 1.0;
-                let (ray, weight) = (Ray { height, sine: root * root.abs() }, 2.0 * root.abs() / ELEVATIONS as f32);
+                let (ray, weight) = (SkyRay { height, sine: root * root.abs() }, 2.0 * root.abs() / ELEVATIONS as f32);
                 let (steps, passed) = ray.march(12, haze);
                 for step in &steps {
                     let (level, share) = (direct.level(step.height), (step.rayleigh + step.mie) * weight);
@@ -83,10 +83,10 @@ impl Table {
         })
     }
 
-    pub fn level(&self, height: f32) -> Level<'_> {
+    pub fn level(&self, height: f32) -> LutRow<'_> {
         let [columns, rows] = self.size;
         let (row, blend) = cell((height / TOP_KM).sqrt() * (rows - 1) as f32, rows);
-        Level {
+        LutRow {
             rows: [row, row + 1].map(|row| &self.roots[row * columns..][..columns]),
             blend,
             horizon: air::horizon(height),
@@ -96,7 +96,7 @@ impl Table {
     }
 }
 
-impl Level<'_> {
+impl LutRow<'_> {
     /// Under a sun whose elevation has this sine.
     #[inline]
     pub fn at(&self, sine: f32) -> Vec4 {

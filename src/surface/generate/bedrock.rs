@@ -6,9 +6,9 @@
 
 use glam::{IVec2, Vec2, Vec3, Vec4, ivec2, vec2, vec3, vec4};
 
-use super::canvas::{Canvas, Finish};
-use super::field::{Field, floor, nearest, ramp};
-use super::random::Random;
+use super::canvas::{MapSettings, MaterialCanvas};
+use super::field::{ScalarGrid, floor, nearest, ramp};
+use super::random::SplitMix64;
 use super::strand::crack;
 use super::{CM, Maps};
 
@@ -30,19 +30,29 @@ struct Geology {
 pub(crate) fn rock() -> Maps {
     let (albedo, families) = (vec3(0.218, 0.21, 0.197), [(0.9, 0.8), (2.3, 1.15), (0.1, 1.1)]);
     let geology = Geology { albedo, families, dip: vec2(0.05, 0.07), relief: [0.8, 0.47], lichen: 0.7, is_wall: false };
-    weathered(&mut Random(6), &geology).finish(Finish { brightness: 0.208, rounding: 0.0, shade: 0.9, gloom: 0.15 })
+    weathered(&mut SplitMix64(6), &geology).finish(MapSettings {
+        brightness: 0.208,
+        rounding: 0.0,
+        shade: 0.9,
+        gloom: 0.15,
+    })
 }
 
 pub(crate) fn cliff() -> Maps {
     let (albedo, families) = (vec3(0.208, 0.195, 0.177), [(1.72, 0.7), (0.15, 1.05), (0.8, 0.95)]);
     let geology = Geology { albedo, families, dip: vec2(0.0, 0.1), relief: [0.95, 0.5], lichen: 0.3, is_wall: true };
-    weathered(&mut Random(7), &geology).finish(Finish { brightness: 0.193, rounding: 0.0, shade: 0.8, gloom: 0.15 })
+    weathered(&mut SplitMix64(7), &geology).finish(MapSettings {
+        brightness: 0.193,
+        rounding: 0.0,
+        shade: 0.8,
+        gloom: 0.15,
+    })
 }
 
 /// One octave: the height of a heap of blocks, and a random number in 0..1 for the block that is on top.
-fn heap(random: &mut Random, geology: &Geology, size: f32, relief: f32) -> [Field; 2] {
+fn heap(random: &mut SplitMix64, geology: &Geology, size: f32, relief: f32) -> [ScalarGrid; 2] {
     let bottom = -0.16 * size;
-    let (mut height, mut owner) = (Field::from_fn(|_| bottom * relief), Field::from_fn(|_| 0.5));
+    let (mut height, mut owner) = (ScalarGrid::from_fn(|_| bottom * relief), ScalarGrid::from_fn(|_| 0.5));
     for centre in random.scatter(size * 0.6) {
         let (radius, id) = (size * random.range(0.35, 0.85), Vec4::splat(random.unit()));
         let (tilt, top) = (geology.dip + random.offset(0.45), size * random.range(0.0, 0.16));
@@ -80,30 +90,30 @@ fn heap(random: &mut Random, geology: &Geology, size: f32, relief: f32) -> [Fiel
 }
 
 /// Lays finer rock over a heap. Rock is a height, and a tone about 0 that changes from block to block.
-fn overlaid([blocks, owner]: &[Field; 2], [height, tone]: [Field; 2]) -> [Field; 2] {
+fn overlaid([blocks, owner]: &[ScalarGrid; 2], [height, tone]: [ScalarGrid; 2]) -> [ScalarGrid; 2] {
     let finer = |i: IVec2| i + nearest(vec2(7919.0, 4637.0) * owner[i]);
     let own_tone = |i: IVec2| (floor(owner[i] * 997.0) & 31) as f32 / 16.0 - 1.0;
     [
-        Field::from_fn(|i| blocks[i] + height[finer(i)] * (0.35 + 0.95 * owner[i])),
-        Field::from_fn(|i| own_tone(i) + tone[finer(i)] * 0.9),
+        ScalarGrid::from_fn(|i| blocks[i] + height[finer(i)] * (0.35 + 0.95 * owner[i])),
+        ScalarGrid::from_fn(|i| own_tone(i) + tone[finer(i)] * 0.9),
     ]
 }
 
 /// Broken rock after the weather has opened its joints, worn its edges and mottled it.
-fn weathered(random: &mut Random, geology: &Geology) -> Canvas {
-    let (mottle, grain) = (Field::noise(random, 32, 2, 0.85), Field::noise(random, 2, 1, 1.6));
-    let wobble = Field::noise(random, 64, 2, 0.62);
+fn weathered(random: &mut SplitMix64, geology: &Geology) -> MaterialCanvas {
+    let (mottle, grain) = (ScalarGrid::noise(random, 32, 2, 0.85), ScalarGrid::noise(random, 2, 1, 1.6));
+    let wobble = ScalarGrid::noise(random, 64, 2, 0.62);
     // The small octaves are shrunken copies of the middle one. The shifts hide that they repeat.
     let middle = heap(random, geology, 17.0 * CM, geology.relief[1]);
-    let shrunk = |[height, tone]: &[Field; 2]| [height.shrunk(0.42), tone.shrunk(1.0)];
+    let shrunk = |[height, tone]: &[ScalarGrid; 2]| [height.shrunk(0.42), tone.shrunk(1.0)];
     let small = overlaid(&middle, shrunk(&overlaid(&middle, [middle[0].shrunk(0.42), mottle.shrunk(0.6)])));
     let [blocks, tone] = overlaid(&heap(random, geology, 38.0 * CM, geology.relief[0]), small);
     // A step from one texel to the next would show as a staircase, so only such steps are blurred.
     let blocks = blocks.map_bulges(1, |i, bulge| blocks[i] - 0.65 * (bulge - bulge.clamp(-0.2, 0.2)));
     let bend = |i: IVec2| wobble.pair(i) * 2.2;
-    let (blocks, tone) = (blocks.warped(bend), Field::from_fn(|i| tone[i + nearest(bend(i))]));
+    let (blocks, tone) = (blocks.warped(bend), ScalarGrid::from_fn(|i| tone[i + nearest(bend(i))]));
 
-    let mut cracks = Field::zero();
+    let mut cracks = ScalarGrid::zero();
     for at in random.scatter(19.0 * CM) {
         let (size, (angle, _)) = (random.unit().powi(3), random.pick(&geology.families));
         let reach = Vec2::from_angle(angle + random.signed(0.2)).perp() * (8.0 + 40.0 * size) * CM;
@@ -111,13 +121,13 @@ fn weathered(random: &mut Random, geology: &Geology) -> Canvas {
     }
     // Beds are a noise that varies only down the face, and each block has slipped by its own amount.
     let beds = if geology.is_wall {
-        let strata = Field::from_fn(|i| mottle[ivec2(0, i.y)]);
+        let strata = ScalarGrid::from_fn(|i| mottle[ivec2(0, i.y)]);
         strata.warped(|i| vec2(0.0, blocks[i] * 0.4 + wobble.other(i, 3) * 3.0))
     } else {
-        Field::zero()
+        ScalarGrid::zero()
     };
     let bed = |i: IVec2| beds[i] * ramp(-0.6, 1.2, wobble.other(i, 4));
-    let height = Field::from_fn(|i| blocks[i] + mottle[i] * 0.42 + bed(i) * 0.9 - cracks[i] * 1.8);
+    let height = ScalarGrid::from_fn(|i| blocks[i] + mottle[i] * 0.42 + bed(i) * 0.9 - cracks[i] * 1.8);
     // Edges are chipped and pale, and dirt gathers in the corners.
     let hollows = height.map_bulges(7, |_, bulge| bulge);
     let edges = height.map_bulges(2, |i, bulge| (bulge * 0.2 + hollows[i] * 0.045).clamp(-0.5, 0.22));
@@ -125,12 +135,12 @@ fn weathered(random: &mut Random, geology: &Geology) -> Canvas {
     let seep =
         |i: IVec2| ramp(0.0, -5.0, hollows[i]) * 0.35 + ramp(0.6, 2.0, wobble.other(i, 5) * 0.9 + 0.25 * mottle[i]);
     let stains = if geology.is_wall {
-        let straight = Field::from_fn(seep).swept(|above, own| above * 0.99 + own).standardised();
-        Field::from_fn(|i| straight[i + ivec2(floor(blocks[i] * 0.35 + wobble[i] * 2.0), 0)])
+        let straight = ScalarGrid::from_fn(seep).swept(|above, own| above * 0.99 + own).standardised();
+        ScalarGrid::from_fn(|i| straight[i + ivec2(floor(blocks[i] * 0.35 + wobble[i] * 2.0), 0)])
     } else {
-        Field::from_fn(|i| wobble.other(i, 5) * 0.7 + tone[i] * 0.4)
+        ScalarGrid::from_fn(|i| wobble.other(i, 5) * 0.7 + tone[i] * 0.4)
     };
-    Canvas::new(&height, |i| {
+    MaterialCanvas::new(&height, |i| {
         let rust = ramp(0.0, 3.0, wobble.other(i, 2) * 0.6 + mottle.other(i, 2) * 0.6 - tone[i] * 0.5);
         let wet = ramp(-0.8, 2.6, stains[i] + 0.3 * mottle[i]);
         let light =

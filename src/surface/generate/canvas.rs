@@ -5,28 +5,28 @@ use std::f32::consts::FRAC_PI_3;
 
 use glam::{IVec2, Vec2, Vec3, Vec4, ivec2, vec2};
 
-use super::field::{Field, fill, floor, nearest, sample};
+use super::field::{ScalarGrid, fill, floor, nearest, sample};
 use super::{Maps, SIDE};
 
 /// Texels from one row to the next. With a power of two, a column would fall in a single set of the cache.
 const PITCH: usize = SIDE + 2;
 
 #[derive(Clone, Copy, Default)]
-pub(super) struct Paint {
+pub(super) struct CanvasPaint {
     /// Albedo, and roughness in w.
     pub color: Vec4,
     /// Rise per texel towards +column and +row, and height in z.
     pub form: Vec4,
 }
 
-impl Paint {
+impl CanvasPaint {
     pub fn new(albedo: Vec3, roughness: f32, slope: Vec2, height: f32) -> Self {
         Self { color: albedo.extend(roughness), form: slope.extend(height).extend(0.0) }
     }
 }
 
 /// How a painted tile becomes maps.
-pub(super) struct Finish {
+pub(super) struct MapSettings {
     /// The mean of the albedo's three channels, which is met by scaling.
     pub brightness: f32,
     /// The share of the slope of the heights that is added to each thing's own, which rounds off its outline.
@@ -37,15 +37,15 @@ pub(super) struct Finish {
     pub gloom: f32,
 }
 
-pub(super) struct Canvas(Vec<Paint>);
+pub(super) struct MaterialCanvas(Vec<CanvasPaint>);
 
 fn slot(i: IVec2) -> usize {
     i.y as usize % SIDE * PITCH + i.x as usize % SIDE
 }
 
-impl Canvas {
+impl MaterialCanvas {
     /// Bare ground. `surface` gives a texel's albedo, its roughness, and a slope to add to that of the heights.
-    pub fn new(height: &Field, surface: impl Fn(IVec2) -> (Vec3, f32, Vec2)) -> Self {
+    pub fn new(height: &ScalarGrid, surface: impl Fn(IVec2) -> (Vec3, f32, Vec2)) -> Self {
         let mut texels = Vec::with_capacity(SIDE * PITCH);
         // Channel by channel, so that `surface` is vectorised.
         let mut channels = [[0.0; SIDE]; 6];
@@ -58,9 +58,9 @@ impl Canvas {
             let ([r, g, b, roughness, slope_x, slope_y], [rise_x, rise_y]) = (&channels, &height.slopes(y));
             texels.extend((0..SIDE).map(|x| {
                 let slope = vec2(slope_x[x], slope_y[x]) + vec2(rise_x[x], rise_y[x]);
-                Paint::new(Vec3::new(r[x], g[x], b[x]), roughness[x], slope, height[ivec2(x as i32, y)])
+                CanvasPaint::new(Vec3::new(r[x], g[x], b[x]), roughness[x], slope, height[ivec2(x as i32, y)])
             }));
-            texels.extend([Paint::default(); PITCH - SIDE]);
+            texels.extend([CanvasPaint::default(); PITCH - SIDE]);
         }
         Self(texels)
     }
@@ -72,7 +72,7 @@ impl Canvas {
 
     /// Paints the share `cover` of a texel, unless something higher is there. A branch would be mispredicted.
     #[inline(always)]
-    pub fn put(&mut self, i: IVec2, cover: f32, paint: Paint) {
+    pub fn put(&mut self, i: IVec2, cover: f32, paint: CanvasPaint) {
         let old = &mut self.0[slot(i)];
         let lead = Vec4::splat((paint.form.z - old.form.z) * 4.0);
         let cover = Vec4::splat(cover).min(lead).clamp(Vec4::ZERO, Vec4::ONE);
@@ -80,8 +80,8 @@ impl Canvas {
         old.form += (paint.form - old.form) * cover;
     }
 
-    pub fn finish(self, finish: Finish) -> Maps {
-        let height = Field::from_fn(|i| self.0[slot(i)].form.z);
+    pub fn finish(self, finish: MapSettings) -> Maps {
+        let height = ScalarGrid::from_fn(|i| self.0[slot(i)].form.z);
         let open = openness(&height, finish.shade);
         let light = |i: IVec2| 1.0 - finish.gloom * (1.0 - open[i]);
         let total: f32 = sample().map(|i| self.0[slot(i)].color.truncate().element_sum() * light(i)).sum();
@@ -90,7 +90,7 @@ impl Canvas {
         let (mut channels, mut words) = ([[0.0; SIDE]; 6], [0; SIDE]);
         for y in 0..SIDE as i32 {
             let texel = |x: usize| ivec2(x as i32, y);
-            for (x, Paint { color, form }) in self.0[slot(texel(0))..][..SIDE].iter().enumerate() {
+            for (x, CanvasPaint { color, form }) in self.0[slot(texel(0))..][..SIDE].iter().enumerate() {
                 let values = [color.x, color.y, color.z, color.w, form.x, form.y];
                 channels.iter_mut().zip(values).for_each(|(channel, value)| channel[x] = value);
             }
@@ -131,7 +131,7 @@ pub(super) fn disc(centre: Vec2, radius: f32, mut visit: impl FnMut(IVec2, Vec2)
 }
 
 /// Maps a height to the share of the tile that is lower, so that all materials compete evenly when blended by height.
-fn ranking(height: &Field) -> impl Fn(f32) -> u32 {
+fn ranking(height: &ScalarGrid) -> impl Fn(f32) -> u32 {
     const BINS: usize = 4096;
     let mut sorted: Vec<f32> = sample().map(|i| height[i]).collect();
     sorted.sort_unstable_by(f32::total_cmp);
@@ -142,14 +142,14 @@ fn ranking(height: &Field) -> impl Fn(f32) -> u32 {
 }
 
 /// The share of the sky's light that reaches each texel, from the horizon in six directions.
-fn openness(height: &Field, shade: f32) -> Field {
+fn openness(height: &ScalarGrid, shade: f32) -> ScalarGrid {
     // Each ring is turned a little, or a tall thing would cast a star.
     let directions = [0.0, 1.0, 2.0, 3.0, 4.0, 5.0].map(|direction: f32| {
         [(1.4, 0.0), (4.5, 0.5), (12.0, 0.2), (30.0, 0.7)]
             .map(|(distance, turn)| nearest(Vec2::from_angle(direction * FRAC_PI_3 + turn) * distance))
     });
     let mut others = [[0.0; SIDE]; 4];
-    Field::from_rows(|y, open| {
+    ScalarGrid::from_rows(|y, open| {
         for steps in directions {
             others.iter_mut().zip(steps).for_each(|(other, step)| height.read_row(ivec2(0, y) + step, other));
             let scales = steps.map(|step| shade / step.as_vec2().length());

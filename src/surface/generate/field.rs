@@ -5,7 +5,7 @@ use std::ops::{Index, IndexMut};
 use glam::{IVec2, Vec2, ivec2};
 
 use super::SIDE;
-use super::random::Random;
+use super::random::SplitMix64;
 
 pub(super) type Row = [f32; SIDE];
 
@@ -37,9 +37,9 @@ pub(super) fn sample() -> impl ExactSizeIterator<Item = IVec2> {
     (0..(SIDE * SIDE) as i32).step_by(97).map(|i| ivec2(i, i / SIDE as i32))
 }
 
-pub(super) struct Field(Box<[Row; SIDE]>);
+pub(super) struct ScalarGrid(Box<[Row; SIDE]>);
 
-impl Field {
+impl ScalarGrid {
     /// `write` is given each row's number, and the row full of zeros.
     pub fn from_rows(mut write: impl FnMut(i32, &mut Row)) -> Self {
         let mut field = Self::zero();
@@ -59,7 +59,7 @@ impl Field {
     /// Fractal noise of mean 0 and deviation 1, with cells from `largest` down to `smallest` texels (powers of two),
     /// each octave `gain` times as strong as the last. Octaves are added while a small grid is doubled to full size,
     /// so all of them together cost little more than the finest.
-    pub fn noise(random: &mut Random, largest: usize, smallest: usize, gain: f32) -> Self {
+    pub fn noise(random: &mut SplitMix64, largest: usize, smallest: usize, gain: f32) -> Self {
         let (mut field, mut side, mut strength) = (Self::zero(), SIDE / largest, 1.0);
         loop {
             if SIDE / side >= smallest {
@@ -196,14 +196,14 @@ impl Field {
     }
 }
 
-impl Index<IVec2> for Field {
+impl Index<IVec2> for ScalarGrid {
     type Output = f32;
     fn index(&self, i: IVec2) -> &f32 {
         &self.0[i.y as usize % SIDE][i.x as usize % SIDE]
     }
 }
 
-impl IndexMut<IVec2> for Field {
+impl IndexMut<IVec2> for ScalarGrid {
     fn index_mut(&mut self, i: IVec2) -> &mut f32 {
         &mut self.0[i.y as usize % SIDE][i.x as usize % SIDE]
     }

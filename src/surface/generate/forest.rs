@@ -2,9 +2,9 @@
 
 use glam::{Vec2, Vec3, vec3};
 
-use super::canvas::{Canvas, Finish};
-use super::field::{Field, ramp};
-use super::random::Random;
+use super::canvas::{MapSettings, MaterialCanvas};
+use super::field::{ScalarGrid, ramp};
+use super::random::SplitMix64;
 use super::stone::crumb;
 use super::strand::{Leaf, Strand};
 use super::{CM, Maps};
@@ -18,12 +18,12 @@ const LEAVES: [Vec3; 4] =
     [vec3(0.095, 0.062, 0.031), vec3(0.115, 0.088, 0.046), vec3(0.05, 0.038, 0.024), vec3(0.075, 0.058, 0.035)];
 
 pub(crate) fn forest_floor() -> Maps {
-    let random = &mut Random(2);
-    let (grain, damp) = (Field::noise(random, 8, 1, 0.8), Field::noise(random, 64, 4, 0.72));
-    let lumps = Field::noise(random, 32, 8, 0.55);
+    let random = &mut SplitMix64(2);
+    let (grain, damp) = (ScalarGrid::noise(random, 8, 1, 0.8), ScalarGrid::noise(random, 64, 4, 0.72));
+    let lumps = ScalarGrid::noise(random, 32, 8, 0.55);
     let moss = |damp: f32| ramp(-0.1, 0.9, damp);
-    let ground = Field::from_fn(|i| moss(damp[i]) * (1.0 * CM + lumps[i].abs() * 4.0) + lumps.other(i, 1) * 2.0);
-    let mut canvas = Canvas::new(&ground, |i| {
+    let ground = ScalarGrid::from_fn(|i| moss(damp[i]) * (1.0 * CM + lumps[i].abs() * 4.0) + lumps.other(i, 1) * 2.0);
+    let mut canvas = MaterialCanvas::new(&ground, |i| {
         (HUMUS.lerp(DEEP_MOSS * 0.9, moss(damp[i] + 0.4)) * (1.0 + 0.28 * grain[i]), 0.9, grain.pair(i) * 0.4)
     });
     let above = |at: Vec2, height: f32| at.extend(ground.at(at) + height);
@@ -75,11 +75,19 @@ pub(crate) fn forest_floor() -> Maps {
     for at in random.scatter(33.0 * CM) {
         cone(&mut canvas, random, above(at, 1.5 * CM));
     }
-    canvas.finish(Finish { brightness: 0.049, rounding: 0.15, shade: 0.7, gloom: 0.55 })
+    canvas.finish(MapSettings { brightness: 0.049, rounding: 0.15, shade: 0.7, gloom: 0.55 })
 }
 
 /// A crooked stick with side shoots, resting on the litter.
-fn twig(canvas: &mut Canvas, random: &mut Random, ground: &Field, at: Vec2, reach: Vec2, mut width: f32, bark: Vec3) {
+fn twig(
+    canvas: &mut MaterialCanvas,
+    random: &mut SplitMix64,
+    ground: &ScalarGrid,
+    at: Vec2,
+    reach: Vec2,
+    mut width: f32,
+    bark: Vec3,
+) {
     let joints = (reach.length() / 5.0) as usize + 1;
     let (mut from, mut step) = (at.extend(ground.at(at) + 4.0 + width), reach / joints as f32);
     for _ in 0..joints {
@@ -98,7 +106,7 @@ fn twig(canvas: &mut Canvas, random: &mut Random, ground: &Field, at: Vec2, reac
 }
 
 /// A cone on its side: scales in a spiral round a spindle, dark at the root and pale at the tip.
-fn cone(canvas: &mut Canvas, random: &mut Random, base: Vec3) {
+fn cone(canvas: &mut MaterialCanvas, random: &mut SplitMix64, base: Vec3) {
     const SCALES: usize = 110;
     let (axis, length) = (random.direction(), random.range(4.0, 7.5) * CM);
     let brown = random.vary(vec3(0.105, 0.074, 0.044), 0.25);

@@ -4,9 +4,9 @@ use std::f32::consts::TAU;
 
 use glam::{Vec2, Vec3, vec2, vec3};
 
-use super::canvas::{Canvas, Finish};
-use super::field::{Field, ramp};
-use super::random::Random;
+use super::canvas::{MapSettings, MaterialCanvas};
+use super::field::{ScalarGrid, ramp};
+use super::random::SplitMix64;
 use super::stone::crumb;
 use super::strand::{Leaf, Strand};
 use super::{CM, Maps};
@@ -17,11 +17,11 @@ const GLAUCOUS: Vec3 = vec3(0.072, 0.135, 0.046);
 const STRAW: Vec3 = vec3(0.26, 0.24, 0.12);
 
 pub(crate) fn grass() -> Maps {
-    let random = &mut Random(1);
-    let (grain, vigour) = (Field::noise(random, 8, 1, 0.9), Field::noise(random, 64, 16, 0.95));
-    let swirl = Field::noise(random, 64, 32, 0.6);
-    let soil = Field::from_fn(|i| vigour[i] * 2.0 + grain[i] * 0.4);
-    let mut canvas = Canvas::new(&soil, |i| {
+    let random = &mut SplitMix64(1);
+    let (grain, vigour) = (ScalarGrid::noise(random, 8, 1, 0.9), ScalarGrid::noise(random, 64, 16, 0.95));
+    let swirl = ScalarGrid::noise(random, 64, 32, 0.6);
+    let soil = ScalarGrid::from_fn(|i| vigour[i] * 2.0 + grain[i] * 0.4);
+    let mut canvas = MaterialCanvas::new(&soil, |i| {
         (
             vec3(0.045, 0.045, 0.022).lerp(LUSH * 0.35, ramp(-1.8, 0.0, vigour[i])) * (1.0 + 0.28 * grain[i]),
             0.9,
@@ -72,11 +72,11 @@ pub(crate) fn grass() -> Maps {
             crumb(&mut canvas, centre + Vec3::Z, 0.7, vec3(0.5, 0.36, 0.03));
         }
     }
-    canvas.finish(Finish { brightness: 0.078, rounding: 0.06, shade: 0.33, gloom: 0.5 })
+    canvas.finish(MapSettings { brightness: 0.078, rounding: 0.06, shade: 0.33, gloom: 0.5 })
 }
 
 /// Blades of one kind that spread from a patch of roots and mostly lean one way.
-fn tuft(canvas: &mut Canvas, random: &mut Random, root: Vec3, lean: Vec2) {
+fn tuft(canvas: &mut MaterialCanvas, random: &mut SplitMix64, root: Vec3, lean: Vec2) {
     let size = 4.5 + 8.5 * random.unit().powi(2);
     let (green, width) = random.pick(&[(LUSH, 2.2), (LUSH, 1.7), (YOUNG, 1.9), (YOUNG, 1.2), (GLAUCOUS, 1.2)]);
     let (green, dryness) = (random.vary(green * 1.4, 0.3), 0.06 + 0.35 * random.unit().powi(5));
@@ -92,7 +92,7 @@ fn tuft(canvas: &mut Canvas, random: &mut Random, root: Vec3, lean: Vec2) {
 }
 
 /// A blade that rises from `root`, arches over, and ends `reach` away.
-fn blade(canvas: &mut Canvas, random: &mut Random, root: Vec3, reach: Vec3, width: f32, albedo: Vec3) {
+fn blade(canvas: &mut MaterialCanvas, random: &mut SplitMix64, root: Vec3, reach: Vec3, width: f32, albedo: Vec3) {
     let bend = (reach.truncate() * 0.45 + reach.truncate().perp() * random.signed(0.32)).extend(reach.z * 1.1);
     let tip = (albedo * 1.2).lerp(STRAW, random.unit().powi(4) * 0.5);
     Strand {
@@ -110,7 +110,14 @@ fn blade(canvas: &mut Canvas, random: &mut Random, root: Vec3, reach: Vec3, widt
 }
 
 /// Leaves or petals round a centre: so many, of such a length and breadth.
-fn whorl(canvas: &mut Canvas, random: &mut Random, grain: &Field, stalk: Vec3, form: (u8, f32, f32), albedo: Vec3) {
+fn whorl(
+    canvas: &mut MaterialCanvas,
+    random: &mut SplitMix64,
+    grain: &ScalarGrid,
+    stalk: Vec3,
+    form: (u8, f32, f32),
+    albedo: Vec3,
+) {
     let (count, length, breadth) = form;
     let (first, tilt) = (random.direction(), random.offset(0.4));
     for leaf in 0..count {

@@ -2,9 +2,9 @@
 
 use glam::{Vec3, vec3};
 
-use super::canvas::{Canvas, Finish};
-use super::field::{Field, ramp};
-use super::random::Random;
+use super::canvas::{MapSettings, MaterialCanvas};
+use super::field::{ScalarGrid, ramp};
+use super::random::SplitMix64;
 use super::stone::{Stone, crumb};
 use super::strand::{Strand, crack};
 use super::{CM, Maps};
@@ -22,11 +22,11 @@ const STONES: [Vec3; 7] = [
 
 /// A dry, cracked crust, broken by darker patches of crumbs and clods.
 pub(crate) fn dirt() -> Maps {
-    let random = &mut Random(3);
-    let (grain, broken) = (Field::noise(random, 4, 1, 1.2), Field::noise(random, 64, 4, 0.68));
-    let swell = Field::noise(random, 64, 2, 0.56);
+    let random = &mut SplitMix64(3);
+    let (grain, broken) = (ScalarGrid::noise(random, 4, 1, 1.2), ScalarGrid::noise(random, 64, 4, 0.68));
+    let swell = ScalarGrid::noise(random, 64, 2, 0.56);
     let loose = |broken: f32| ramp(-0.7, 1.0, broken);
-    let mut cracks = Field::zero();
+    let mut cracks = ScalarGrid::zero();
     for at in random.scatter(5.0 * CM) {
         if random.chance(0.8 * ramp(0.2, -0.8, broken.at(at))) {
             let (reach, width) = (random.direction() * random.range(4.0, 13.0) * CM, random.range(0.4, 1.2));
@@ -34,11 +34,11 @@ pub(crate) fn dirt() -> Maps {
         }
     }
     let flakes = |i| ramp(0.0, 0.25, swell.other(i, 1)) + ramp(0.0, 0.2, broken.other(i, 2));
-    let height = Field::from_fn(|i| {
+    let height = ScalarGrid::from_fn(|i| {
         swell[i] * 2.6 + flakes(i) * 0.8 + grain[i] * (0.1 + 0.4 * loose(broken[i])) - cracks[i] * 1.6
     });
     let earth = |broken: f32, tint: f32| EARTH * (1.1 - 0.22 * loose(broken)) * (1.0 + vec3(0.04, 0.05, 0.07) * tint);
-    let mut canvas = Canvas::new(&height, |i| {
+    let mut canvas = MaterialCanvas::new(&height, |i| {
         let albedo = earth(broken[i], swell[i]) * (1.0 + 0.1 * grain.other(i, 1)) * (1.0 - 0.4 * cracks[i]);
         (albedo, 0.92, grain.pair(i) * 0.1)
     });
@@ -69,15 +69,15 @@ pub(crate) fn dirt() -> Maps {
         let straw = Strand::rod(curve[0], curve[2], 0.9, random.vary(vec3(0.2, 0.155, 0.09), 0.6));
         Strand { curve, widths: &[1.0, 1.0, 0.9, 0.6], ..straw }.draw(&mut canvas);
     }
-    canvas.finish(Finish { brightness: 0.11, rounding: 0.12, shade: 1.1, gloom: 0.3 })
+    canvas.finish(MapSettings { brightness: 0.11, rounding: 0.12, shade: 1.1, gloom: 0.3 })
 }
 
 /// Angular stones, sorted into coarse and fine patches as on a real slope.
 pub(crate) fn gravel() -> Maps {
-    let random = &mut Random(5);
-    let (grain, coarse) = (Field::noise(random, 16, 1, 0.85), Field::noise(random, 64, 16, 0.6));
-    let height = Field::from_fn(|i| coarse[i] * 1.5 + grain[i] * 0.8);
-    let mut canvas = Canvas::new(&height, |i| {
+    let random = &mut SplitMix64(5);
+    let (grain, coarse) = (ScalarGrid::noise(random, 16, 1, 0.85), ScalarGrid::noise(random, 64, 16, 0.6));
+    let height = ScalarGrid::from_fn(|i| coarse[i] * 1.5 + grain[i] * 0.8);
+    let mut canvas = MaterialCanvas::new(&height, |i| {
         (vec3(0.15, 0.138, 0.118) * (1.0 + 0.2 * grain.other(i, 1)), 0.92, grain.pair(i) * 0.2)
     });
     for at in random.scatter(1.0 * CM) {
@@ -97,5 +97,5 @@ pub(crate) fn gravel() -> Maps {
             }
         }
     }
-    canvas.finish(Finish { brightness: 0.207, rounding: 0.12, shade: 0.9, gloom: 0.45 })
+    canvas.finish(MapSettings { brightness: 0.207, rounding: 0.12, shade: 0.9, gloom: 0.45 })
 }

@@ -4,9 +4,9 @@ use std::f32::consts::TAU;
 
 use glam::{Vec2, Vec3, Vec4, vec2};
 
-use super::canvas::{Canvas, Paint, disc};
-use super::field::Field;
-use super::random::Random;
+use super::canvas::{CanvasPaint, MaterialCanvas, disc};
+use super::field::ScalarGrid;
+use super::random::SplitMix64;
 
 const SIDES: usize = 8;
 
@@ -35,7 +35,7 @@ impl Planes {
 }
 
 impl Stone {
-    pub fn draw(&self, canvas: &mut Canvas, random: &mut Random, grain: &Field) {
+    pub fn draw(&self, canvas: &mut MaterialCanvas, random: &mut SplitMix64, grain: &ScalarGrid) {
         let radius = self.radius;
         let (axis, slimness) = (random.direction(), random.range(1.0, 1.7));
         let tilt = random.offset(0.45);
@@ -76,16 +76,16 @@ impl Stone {
             let edge = (sum.z / softness - 1.0).min(1.0) * (1.0 - self.wear);
             let albedo = self.albedo * (1.0 + mottle * grain.other(i, variant) + 0.2 * edge);
             let slope = sum.truncate() / sum.z + grain.pair(i) * 0.14;
-            canvas.put(i, cover, Paint::new(albedo, 0.8, slope, rest + self.lift * radius + height));
+            canvas.put(i, cover, CanvasPaint::new(albedo, 0.8, slope, rest + self.lift * radius + height));
         });
     }
 }
 
 /// A rounded speck too small to show faces: a crumb, a grain or a bud.
-pub(super) fn crumb(canvas: &mut Canvas, centre: Vec3, radius: f32, albedo: Vec3) {
+pub(super) fn crumb(canvas: &mut MaterialCanvas, centre: Vec3, radius: f32, albedo: Vec3) {
     disc(centre.truncate(), radius + 0.5, |i, offset| {
         let away = offset.length();
         let height = centre.z + radius - away * away * 0.6 / radius;
-        canvas.put(i, radius + 0.5 - away, Paint::new(albedo, 0.9, offset * (-0.8 / radius), height));
+        canvas.put(i, radius + 0.5 - away, CanvasPaint::new(albedo, 0.9, offset * (-0.8 / radius), height));
     });
 }

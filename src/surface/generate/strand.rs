@@ -2,9 +2,9 @@
 
 use glam::{IVec2, Vec2, Vec2Swizzles, Vec3, ivec2};
 
-use super::canvas::{Canvas, Paint, disc};
-use super::field::{Field, floor, ramp};
-use super::random::Random;
+use super::canvas::{CanvasPaint, MaterialCanvas, disc};
+use super::field::{ScalarGrid, floor, ramp};
+use super::random::SplitMix64;
 
 /// Visits the texels under a line whose width runs from `widths[0]` to `widths[1]`, with each one's place along
 /// (0..1), place across (-1..1, towards the line's `perp`) and cover.
@@ -65,7 +65,7 @@ impl Strand {
         }
     }
 
-    pub fn draw(&self, canvas: &mut Canvas) {
+    pub fn draw(&self, canvas: &mut MaterialCanvas) {
         let [root, bend, tip] = self.curve;
         let step = 1.0 / (self.widths.len() - 1) as f32;
         let mut from = root;
@@ -76,13 +76,17 @@ impl Strand {
             // Seen from above, a blade's steep parts would light like walls, though in life they pass light on.
             let climb = forward * ((to.z - from.z) / (length + 0.1) * 0.3).clamp(-0.35, 0.35);
             let widths = [widths[0] * self.thickness, widths[1] * self.thickness];
-            let start =
-                Paint::new(self.albedo[0].lerp(self.albedo[1], t - step), self.roughness, climb + self.tilt, from.z);
-            let change = Paint::new((self.albedo[1] - self.albedo[0]) * step, 0.0, Vec2::ZERO, to.z - from.z);
+            let start = CanvasPaint::new(
+                self.albedo[0].lerp(self.albedo[1], t - step),
+                self.roughness,
+                climb + self.tilt,
+                from.z,
+            );
+            let change = CanvasPaint::new((self.albedo[1] - self.albedo[0]) * step, 0.0, Vec2::ZERO, to.z - from.z);
             let camber = (forward.perp() * self.camber).extend(0.0).extend(0.0);
             line(from.truncate(), to.truncate(), widths, |i, along, across, cover| {
                 let form = start.form + change.form * along - camber * across;
-                canvas.put(i, cover, Paint { color: start.color + change.color * along, form });
+                canvas.put(i, cover, CanvasPaint { color: start.color + change.color * along, form });
             });
             from = to;
         }
@@ -105,7 +109,7 @@ pub(super) struct Leaf {
 }
 
 impl Leaf {
-    pub fn draw(&self, canvas: &mut Canvas, grain: &Field) {
+    pub fn draw(&self, canvas: &mut MaterialCanvas, grain: &ScalarGrid) {
         let (forward, length) = self.axis.normalize_and_length();
         disc(self.stalk.truncate() + self.axis * 0.5, length * 0.5 + 1.0, |i, offset| {
             let (along, across) = (offset.dot(forward) * 2.0 / length, offset.dot(forward.perp()));
@@ -120,14 +124,14 @@ impl Leaf {
                 let tone = 1.0 + 0.24 * wear - 0.35 * rib * self.decay + 0.3 * ramp(1.0, 0.2, across.abs());
                 let crumple = forward * rib * 0.6 + grain.pair(i) * 0.22;
                 let slope = self.tilt + forward.perp() * self.fold * across.clamp(-1.0, 1.0) + crumple * self.decay;
-                canvas.put(i, cover, Paint::new(self.albedo * tone, 0.6 + 0.15 * self.decay, slope, height));
+                canvas.put(i, cover, CanvasPaint::new(self.albedo * tone, 0.6 + 0.15 * self.decay, slope, height));
             }
         });
     }
 }
 
 /// Marks a jagged, forking crack that runs along `reach` and closes at both ends. `cracks` holds cover, 0..1.
-pub(super) fn crack(cracks: &mut Field, random: &mut Random, mut from: Vec2, reach: Vec2, width: f32) {
+pub(super) fn crack(cracks: &mut ScalarGrid, random: &mut SplitMix64, mut from: Vec2, reach: Vec2, width: f32) {
     let joints = (reach.length() / 5.0) as usize + 2;
     let opening = |joint: usize| width * (4.0 * (joint * (joints - joint)) as f32 / (joints * joints) as f32).sqrt();
     let (mut veer, mut from_width) = (0.0, 0.0);

@@ -5,9 +5,9 @@ use rayon::prelude::*;
 use super::*;
 
 /// A material's name, its painter, and the mean linear albedo that the lighting is tuned for.
-type Material = (&'static str, fn() -> Maps, [f32; 3]);
+type MaterialCase = (&'static str, fn() -> Maps, [f32; 3]);
 
-const MATERIALS: [Material; 8] = [
+const MATERIALS: [MaterialCase; 8] = [
     ("grass", grass, [0.075, 0.125, 0.035]),
     ("forest floor", forest_floor, [0.06, 0.058, 0.03]),
     ("dirt", dirt, [0.15, 0.11, 0.07]),

@@ -7,9 +7,9 @@ use glam::Vec4;
 use os_display::Quotable;
 use rayon::prelude::*;
 
-use super::picture::{self, Picture};
+use super::picture::{self, DecodedImage};
 use super::place::{ImageBounds, MapFrame, check_bounds};
-use super::{Overlay, byte};
+use super::{MapImage, byte};
 use crate::error::{Result, require};
 use crate::sources::fault::{InFile, Outcome};
 
@@ -30,7 +30,7 @@ pub enum DrapeAlpha {
 #[derive(Debug, Clone)]
 pub struct Drape {
     /// The square root of the albedo, times alpha.
-    pub(crate) image: Arc<Overlay>,
+    pub(crate) image: Arc<MapImage>,
     /// From 0 to 1, and 1 at first.
     pub opacity: f32,
     pub(crate) warnings: Vec<String>,
@@ -55,14 +55,14 @@ impl Drape {
 
     fn read(path: &Path, placement: ImageBounds, alpha: DrapeAlpha, map: &MapFrame) -> Outcome<Self> {
         let (dataset, name, mut warnings) = (picture::open_dataset(path)?, path.maybe_quote(), Vec::new());
-        let mut picture = Picture::decode(&dataset, dataset.alpha.filter(|_| alpha != DrapeAlpha::Ignore))?;
+        let mut picture = DecodedImage::decode(&dataset, dataset.alpha.filter(|_| alpha != DrapeAlpha::Ignore))?;
         if alpha == DrapeAlpha::Auto && dataset.format.ends_with("TIFF") && picture.alpha_is_a_band() {
             warnings.push(format!(
                 "{name}: its alpha looks like infrared, so it is left out; alpha=opacity keeps it, and alpha=ignore \
                  ends this warning"
             ));
             drop(picture);
-            picture = Picture::decode(&dataset, None)?;
+            picture = DecodedImage::decode(&dataset, None)?;
         }
         if dataset.rgb_bands().is_none() && dataset.bands > 4 {
             warnings.push(format!(
@@ -85,17 +85,17 @@ impl Drape {
     /// means the whole map.
     pub fn from_pixels(size: [u32; 2], pixels: &[[u8; 4]], bounds: Option<[f64; 4]>) -> Result<Self> {
         bounds.into_iter().try_for_each(check_bounds)?;
-        Ok(Self::new(&Picture::from_pixels(size, pixels)?, bounds))
+        Ok(Self::new(&DecodedImage::from_pixels(size, pixels)?, bounds))
     }
 
-    fn new(picture: &Picture, bounds: Option<[f64; 4]>) -> Self {
+    fn new(picture: &DecodedImage, bounds: Option<[f64; 4]>) -> Self {
         let size = picture.size();
         let texel = |pixel: Vec4| (picture.linear(pixel).map(f32::sqrt).extend(1.0) * pixel.w).to_array().map(byte);
         let mut texels = vec![[0; 4]; size.element_product() as usize];
         texels.par_chunks_mut(size.x as usize).zip(0..size.y).for_each(|(row, y)| {
             row.iter_mut().zip(picture.row(y)).for_each(|(out, pixel)| *out = texel(pixel));
         });
-        Self { image: Arc::new(Overlay { size, texels, bounds }), opacity: 1.0, warnings: Vec::new() }
+        Self { image: Arc::new(MapImage { size, texels, bounds }), opacity: 1.0, warnings: Vec::new() }
     }
 
     pub(crate) fn check_opacity(opacity: f32) -> Result<()> {

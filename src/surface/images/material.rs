@@ -8,7 +8,7 @@ use glam::{DVec2, UVec2, Vec2, Vec3, Vec4, Vec4Swizzles, vec2, vec3};
 use rayon::prelude::*;
 
 use super::byte;
-use super::picture::Picture;
+use super::picture::DecodedImage;
 use super::resample::{Edge, Resampler};
 use crate::error::{Error, Result};
 use crate::sources::fault::InFile;
@@ -60,7 +60,7 @@ impl fmt::Debug for MaterialImages {
 impl MaterialImages {
     /// Reads the files.
     pub fn open(files: &MaterialFiles) -> Result<Self> {
-        let albedo = albedo(&Picture::open(&files.albedo).in_file(&files.albedo)?);
+        let albedo = albedo(&DecodedImage::open(&files.albedo).in_file(&files.albedo)?);
         let normals = files.normal.as_deref().map(|path| normals(path, files.directx)).transpose()?;
         let channel = |path: &Option<PathBuf>, channel: usize| {
             let read = |path| Ok::<_, Error>(read_tile(path)?.iter().map(|texel| texel[channel]).collect());
@@ -72,7 +72,7 @@ impl MaterialImages {
 
     /// From an albedo alone: sRGB pixels, row by row. Their alpha is not used.
     pub fn from_pixels(size: [u32; 2], albedo_pixels: &[[u8; 4]]) -> Result<Self> {
-        Ok(Self::new(&albedo(&Picture::from_pixels(size, albedo_pixels)?), None, None, None, None))
+        Ok(Self::new(&albedo(&DecodedImage::from_pixels(size, albedo_pixels)?), None, None, None, None))
     }
 
     fn new(
@@ -102,7 +102,7 @@ impl MaterialImages {
 }
 
 /// An oblong image is repeated along its short side, so that it is not stretched to a square.
-fn tile(picture: &Picture, convert: impl Fn(Vec4) -> Vec4 + Sync) -> Vec<Vec4> {
+fn tile(picture: &DecodedImage, convert: impl Fn(Vec4) -> Vec4 + Sync) -> Vec<Vec4> {
     let size = picture.size().as_dvec2();
     let resampler =
         Resampler::new(picture.size(), TILE, [DVec2::ZERO, (size.max_element() / size).round()], Edge::Wrap);
@@ -111,10 +111,10 @@ fn tile(picture: &Picture, convert: impl Fn(Vec4) -> Vec4 + Sync) -> Vec<Vec4> {
 }
 
 fn read_tile(path: &Path) -> Result<Vec<Vec4>> {
-    Ok(tile(&Picture::open(path).in_file(path)?, |pixel| pixel))
+    Ok(tile(&DecodedImage::open(path).in_file(path)?, |pixel| pixel))
 }
 
-fn albedo(picture: &Picture) -> Vec<Vec3> {
+fn albedo(picture: &DecodedImage) -> Vec<Vec3> {
     tile(picture, |pixel| picture.linear(pixel).extend(1.0)).into_iter().map(Vec4::truncate).collect()
 }
 

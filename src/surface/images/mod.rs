@@ -20,7 +20,7 @@ pub use self::place::{ImageBounds, MapFrame};
 pub use self::splat::{Splat, SplatFile};
 
 /// An image that lies on the map.
-pub(crate) struct Overlay {
+pub(crate) struct MapImage {
     pub size: UVec2,
     /// Row by row, north row first.
     pub texels: Vec<[u8; 4]>,
@@ -28,7 +28,7 @@ pub(crate) struct Overlay {
     pub bounds: Option<[f64; 4]>,
 }
 
-impl fmt::Debug for Overlay {
+impl fmt::Debug for MapImage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Overlay").field("size", &self.size).field("bounds", &self.bounds).finish_non_exhaustive()
     }

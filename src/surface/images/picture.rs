@@ -22,7 +22,7 @@ const MOST_FRACTION: f32 = 2.0;
 const SURVEYED_ROWS: u32 = 256;
 
 /// A pixel that has no data is all zero, and so clear.
-pub(super) struct Picture {
+pub(super) struct DecodedImage {
     image: DynamicImage,
     has_color: bool,
     /// The stored value of a colour that is read as 1, if it is not the type's own.
@@ -90,7 +90,7 @@ fn decode<T: Copy + Default + Send>(
     Ok(all)
 }
 
-impl Picture {
+impl DecodedImage {
     /// An image whose values are fractions of white, with the alpha that it marks.
     pub fn open(path: &Path) -> Outcome<Self> {
         let dataset = open_dataset(path)?;

@@ -3,7 +3,7 @@
 use glam::{DVec2, UVec2, uvec2};
 use os_display::Quotable;
 
-use super::picture::Picture;
+use super::picture::DecodedImage;
 use crate::error::{Result, require};
 use crate::sources::fault::{Outcome, ensure, fault};
 use crate::sources::footprint::Footprint;
@@ -67,7 +67,7 @@ impl MapFrame {
     pub(super) fn place(
         &self,
         dataset: &Dataset,
-        picture: &mut Picture,
+        picture: &mut DecodedImage,
         placement: ImageBounds,
         warnings: &mut Vec<String>,
     ) -> Outcome<Option<[f64; 4]>> {
@@ -117,7 +117,7 @@ impl MapFrame {
     fn by_georeference(
         &self,
         dataset: &Dataset,
-        picture: &mut Picture,
+        picture: &mut DecodedImage,
         warn: &mut impl FnMut(String),
     ) -> Outcome<Option<[f64; 4]>> {
         // Its notes are about the spacing of heights, which an image does not need.

@@ -7,10 +7,10 @@ use glam::{DVec2, UVec2, Vec3, Vec4, dvec2};
 use os_display::Quotable;
 use rayon::prelude::*;
 
-use super::picture::{self, Picture};
+use super::picture::{self, DecodedImage};
 use super::place::{ImageBounds, MapFrame, check_bounds};
 use super::resample::{Edge, Resampler};
-use super::{Overlay, byte};
+use super::{MapImage, byte};
 use crate::error::{Result, require};
 use crate::sources::fault::{InFile, Outcome, ensure};
 use crate::surface::material::Material;
@@ -36,13 +36,13 @@ pub struct SplatFile {
 #[derive(Debug, Clone)]
 pub struct Splat {
     /// Materials 0 to 3 and 4 to 7, with the same size and bounds. A texel's eight weights sum to 255 at most.
-    pub(crate) layers: Arc<[Overlay; 2]>,
+    pub(crate) layers: Arc<[MapImage; 2]>,
     pub(crate) warnings: Vec<String>,
 }
 
 /// A splat map that has been read.
-struct Source<'a> {
-    picture: Picture,
+struct SplatSource<'a> {
+    picture: DecodedImage,
     materials: &'a [Option<Material>],
     bounds: Option<[f64; 4]>,
 }
@@ -59,13 +59,13 @@ impl SplatFile {
         Ok(())
     }
 
-    fn read(&self, map: &MapFrame, warnings: &mut Vec<String>) -> Outcome<Source<'_>> {
+    fn read(&self, map: &MapFrame, warnings: &mut Vec<String>) -> Outcome<SplatSource<'_>> {
         self.validate()?;
         let (dataset, name) = (picture::open_dataset(&self.path)?, self.path.maybe_quote());
         let mut materials = &self.materials[..];
         // GIS programs do not mark the fourth of four weights as alpha.
         let fourth = dataset.alpha.or((materials.len() == 4 && dataset.bands > 3).then_some(3));
-        let mut picture = Picture::decode(&dataset, fourth)?.of_fractions()?;
+        let mut picture = DecodedImage::decode(&dataset, fourth)?.of_fractions()?;
         if let [Some(only)] = self.materials[..] {
             let spread = |pixel: Vec4| Vec4::splat(pixel.truncate().max_element() - pixel.truncate().min_element());
             let is_grey = !picture.has_color() || picture.most(|pixel| spread(pixel) * pixel.w).x <= GREY_TOLERANCE;
@@ -87,7 +87,7 @@ impl SplatFile {
             }
         }
         let bounds = map.place(&dataset, &mut picture, self.placement, warnings)?;
-        let source = Source { picture, materials, bounds };
+        let source = SplatSource { picture, materials, bounds };
 
         let strongest = source.picture.most(|pixel| source.weights(pixel));
         let strongest = named(materials).map(|(channel, _)| strongest[channel]).fold(0.0, f32::max);
@@ -106,7 +106,7 @@ fn named(materials: &[Option<Material>]) -> impl Iterator<Item = (usize, usize)>
     materials.iter().enumerate().filter_map(|(channel, material)| Some((channel, (*material)? as usize)))
 }
 
-impl Source<'_> {
+impl SplatSource<'_> {
     /// A mask paints nothing where it is transparent. In a colour map, alpha is a weight like the others.
     fn weights(&self, pixel: Vec4) -> Vec4 {
         if self.materials.len() == 1 { Vec4::splat(pixel.y * pixel.w) } else { pixel }
@@ -131,7 +131,7 @@ impl Splat {
         let sources = sources.collect::<Result<Vec<_>>>()?;
 
         let (size, [low, high]) = common_grid(&sources, &map);
-        let resampler = |source: &Source| {
+        let resampler = |source: &SplatSource| {
             let [from, to] = source.corners(&map);
             Resampler::new(source.picture.size(), size, [low, high].map(|it| (it - from) / (to - from)), Edge::Empty)
         };
@@ -161,7 +161,7 @@ impl Splat {
 }
 
 /// The size and the corners of a grid that holds all the maps.
-fn common_grid(sources: &[Source], map: &MapFrame) -> (UVec2, [DVec2; 2]) {
+fn common_grid(sources: &[SplatSource], map: &MapFrame) -> (UVec2, [DVec2; 2]) {
     let (mut low, mut high, mut density, mut most) = (DVec2::MAX, DVec2::MIN, DVec2::ZERO, MERGED_SIDE);
     for source in sources {
         let ([from, to], size) = (source.corners(map), source.picture.size());
@@ -172,7 +172,7 @@ fn common_grid(sources: &[Source], map: &MapFrame) -> (UVec2, [DVec2; 2]) {
 }
 
 /// `fill` adds the weights of a row to zeros.
-fn layers(size: UVec2, bounds: Option<[f64; 4]>, fill: impl Fn(usize, &mut [[f32; 8]]) + Sync) -> Arc<[Overlay; 2]> {
+fn layers(size: UVec2, bounds: Option<[f64; 4]>, fill: impl Fn(usize, &mut [[f32; 8]]) + Sync) -> Arc<[MapImage; 2]> {
     let (width, count) = (size.x as usize, size.element_product() as usize);
     let (mut first, mut second) = (vec![[0; 4]; count], vec![[0; 4]; count]);
     first.par_chunks_mut(width).zip(second.par_chunks_mut(width)).enumerate().for_each(|(y, (first, second))| {
@@ -183,7 +183,7 @@ fn layers(size: UVec2, bounds: Option<[f64; 4]>, fill: impl Fn(usize, &mut [[f32
             (*first, *second) = ([a, b, c, d], [e, f, g, h]);
         }
     });
-    Arc::new([first, second].map(|texels| Overlay { size, texels, bounds }))
+    Arc::new([first, second].map(|texels| MapImage { size, texels, bounds }))
 }
 
 /// Rounds the running sum, so that weights that fill a texel come to exactly 255.

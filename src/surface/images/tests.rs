@@ -11,9 +11,9 @@ use crate::surface::generate::SIDE;
 use crate::surface::material::Material::{self, *};
 use crate::terrain::layout::Layout;
 
-struct Folder(TempDir);
+struct TempFolder(TempDir);
 
-impl Folder {
+impl TempFolder {
     fn new() -> Self {
         Self(TempDir::new().unwrap())
     }
@@ -59,7 +59,7 @@ fn an_oblong_albedo_is_repeated_and_wraps_without_a_seam() {
 
 #[test]
 fn normals_of_both_conventions_lean_as_those_derived_from_the_height_do() {
-    let folder = Folder::new();
+    let folder = TempFolder::new();
     let phase = |x: u32, y: u32| (x + y) as f32 / 64.0 * TAU;
     let normal = |name, green: f32| {
         let lean = |x, y, sign: f32| byte(0.5 - 0.2 * sign * phase(x, y).cos());
@@ -85,7 +85,7 @@ fn normals_of_both_conventions_lean_as_those_derived_from_the_height_do() {
 
 #[test]
 fn a_packed_image_gives_occlusion_and_roughness() {
-    let folder = Folder::new();
+    let folder = TempFolder::new();
     let packed = folder.save("arm.png", [3, 3], |_, _| Rgb([200_u8, 70, 0]));
     let files = MaterialFiles {
         roughness: Some(packed.clone()),
@@ -97,7 +97,7 @@ fn a_packed_image_gives_occlusion_and_roughness() {
 
 #[test]
 fn masks_and_colour_maps_of_any_size_and_depth_add_up() {
-    let folder = Folder::new();
+    let folder = TempFolder::new();
     let colours =
         folder.save("a.png", [4, 4], |_, y| if y < 2 { Rgba([255_u8, 0, 0, 255]) } else { Rgba([0, 99, 60, 255]) });
     let mask = folder.save("b.png", [16, 16], |x, _| Luma([if x < 8 { 0 } else { u16::MAX }]));
@@ -111,7 +111,7 @@ fn masks_and_colour_maps_of_any_size_and_depth_add_up() {
 
 #[test]
 fn alpha_is_a_weight_when_it_is_named_and_hides_a_mask_otherwise() {
-    let folder = Folder::new();
+    let folder = TempFolder::new();
     let open = |path, materials: &[_]| weights(&Splat::open(&[SplatFile::new(path, materials)], map()).unwrap(), 0, 0);
     let four = folder.save("a.png", [2, 2], |_, _| Rgba([155_u8, 0, 0, 100]));
     assert_eq!(open(four, &[Some(Sand), None, None, Some(Cliff)]), [(Sand, 155), (Cliff, 100)]);
@@ -120,7 +120,7 @@ fn alpha_is_a_weight_when_it_is_named_and_hides_a_mask_otherwise() {
 
 #[test]
 fn a_splat_map_paints_only_within_its_bounds() {
-    let white = Folder::new();
+    let white = TempFolder::new();
     let path = white.save("a.png", [2, 2], |_, _| Luma([255_u8]));
     let at = |material, bounds| SplatFile {
         placement: ImageBounds::Bounds(bounds),
@@ -149,7 +149,7 @@ fn a_drape_is_premultiplied() {
 
 #[test]
 fn an_image_with_a_pixel_for_each_sample_is_centred_on_the_samples() {
-    let folder = Folder::new();
+    let folder = TempFolder::new();
     let bounds = |side| {
         let path = folder.save("a.png", [side; 2], |_, _| Luma([9_u8]));
         Drape::open(path, ImageBounds::Auto, map()).unwrap().image.bounds
@@ -159,7 +159,7 @@ fn an_image_with_a_pixel_for_each_sample_is_centred_on_the_samples() {
 
 #[test]
 fn a_world_file_places_an_image_and_turns_it_north_up() {
-    let folder = Folder::new();
+    let folder = TempFolder::new();
     let dem = folder.save("dem.png", [11, 11], |x, _| Luma([x as u16]));
     std::fs::write(dem.with_extension("pgw"), "10 0 0 -10 500000 4000000").unwrap();
     let terrain = crate::Heightmap::open(&[dem], &crate::ReadOptions::default()).unwrap();
@@ -173,7 +173,7 @@ fn a_world_file_places_an_image_and_turns_it_north_up() {
 
 #[test]
 fn a_tiff_gives_the_same_pixels_as_a_png() {
-    let folder = Folder::new();
+    let folder = TempFolder::new();
     let texels = |name| {
         let path = folder.save(name, [70, 9], |x, y| Rgba([900 * x as u16, 7000 * y as u16, 555, 60_000]));
         Drape::open(path, ImageBounds::Map, map()).unwrap().image.texels.clone()
@@ -230,7 +230,7 @@ fn infrared_that_is_marked_as_alpha_is_left_out() {
 
 #[test]
 fn a_splat_map_paints_nothing_where_it_has_no_data() {
-    let folder = Folder::new();
+    let folder = TempFolder::new();
     let path = folder.save("snow.png", [2, 1], |x, _| Luma([[255_u8, 200][x as usize]]));
     let auxiliary =
         r#"<PAMDataset><PAMRasterBand band="1"><NoDataValue>255</NoDataValue></PAMRasterBand></PAMDataset>"#;
@@ -241,7 +241,7 @@ fn a_splat_map_paints_nothing_where_it_has_no_data() {
 
 #[test]
 fn an_alpha_that_is_opaque_everywhere_is_no_weight() {
-    let folder = Folder::new();
+    let folder = TempFolder::new();
     let path = folder.save("map.png", [2, 2], |_, _| Rgba([255_u8, 0, 0, 255]));
     let splat = Splat::open(&[SplatFile::new(path, [Grass, Rock, Sand, Snow].map(Some))], map()).unwrap();
     assert_eq!(weights(&splat, 0, 0), [(Grass, 255)]);

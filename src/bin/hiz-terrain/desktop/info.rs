@@ -7,7 +7,7 @@ use std::io::{self, Write as _};
 use hiz_terrain::{HeightmapInfo, Tile, TileKey};
 use serde::Serialize;
 
-use crate::desktop::input::{Opened, ReadArgs, is_baked};
+use crate::desktop::input::{OpenedTerrain, ReadArgs, is_baked};
 
 #[derive(clap::Args)]
 pub struct InfoArgs {
@@ -28,7 +28,7 @@ fn probe(text: &str) -> Result<[u32; 2], &'static str> {
 
 /// Lengths are in metres. Heights are those before any void is filled.
 #[derive(Serialize)]
-struct Report {
+struct InfoReport {
     source: String,
     /// Whether the input is a `.hzt`. `source` is then what that was baked from.
     baked: bool,
@@ -49,7 +49,7 @@ fn tidy(value: f64, decimals: i32) -> f64 {
     (value * 10_f64.powi(decimals)).round() / 10_f64.powi(decimals) + 0.0
 }
 
-fn metres_at(opened: &Opened, [column, row]: [u32; 2]) -> Result<Option<f64>, Box<dyn Error>> {
+fn metres_at(opened: &OpenedTerrain, [column, row]: [u32; 2]) -> Result<Option<f64>, Box<dyn Error>> {
     if let Some(map) = &opened.heightmap {
         return Ok(map.metres_at(column, row)?);
     }
@@ -76,7 +76,7 @@ pub fn run(args: &InfoArgs) -> Result<(), Box<dyn Error>> {
     };
     let [min, max] = layout.height_range.map(|steps| tidy(layout.metres(steps), 8));
     let probes = args.probe.iter().map(|&sample| Ok(metres_at(&opened, sample)?.map(|metres| tidy(metres, 8))));
-    let report = Report {
+    let report = InfoReport {
         source,
         baked: args.input.scene()?.inputs.iter().any(|path| is_baked(path)),
         width: layout.width,
@@ -93,8 +93,8 @@ pub fn run(args: &InfoArgs) -> Result<(), Box<dyn Error>> {
     print(&if args.json { serde_json::to_string(&report)? + "\n" } else { as_text(&opened, &report, &args.probe)? })
 }
 
-fn as_text(opened: &Opened, report: &Report, probes: &[[u32; 2]]) -> Result<String, std::fmt::Error> {
-    let Report { source, width, height, nodata_cells, .. } = report;
+fn as_text(opened: &OpenedTerrain, report: &InfoReport, probes: &[[u32; 2]]) -> Result<String, std::fmt::Error> {
+    let InfoReport { source, width, height, nodata_cells, .. } = report;
     let [x, z] = report.spacing.map(|metres| tidy(metres, 4));
     let [east, south] = opened.maker.layout().extent().map(|metres| tidy(metres, 1));
     let (min, max, step) = (tidy(report.min, 3), tidy(report.max, 3), tidy(report.height_step, 6));

@@ -103,7 +103,7 @@ fn exaggerate(text: &str) -> Result<f64, String> {
 }
 
 /// A terrain, without its look.
-pub struct Opened {
+pub struct OpenedTerrain {
     pub maker: Arc<dyn TileMaker>,
     /// Short, for a title.
     pub name: String,
@@ -124,7 +124,7 @@ impl InputArgs {
         if let Some(path) = scene_files(&scene).find(|path| !path.exists()) {
             return Err(Error::file(path, "no such file or folder"));
         }
-        let Opened { maker, name, heightmap } = self.read.open_terrain(&scene)?;
+        let OpenedTerrain { maker, name, heightmap } = self.read.open_terrain(&scene)?;
         heightmap.iter().for_each(|map| tell_assumptions(map));
         let start = scene.camera.as_deref().map(str::parse).transpose();
         let start = start.map_err(|cause| Error::file(&name, format!("camera: {cause}")))?;
@@ -171,25 +171,25 @@ fn scene_files(scene: &Scene) -> impl Iterator<Item = &Path> {
 
 impl ReadArgs {
     /// Opens the terrain without its look, and leaves the assumptions to the caller. Warnings still go to stderr.
-    pub fn open_quietly(&self) -> Result<Opened> {
+    pub fn open_quietly(&self) -> Result<OpenedTerrain> {
         self.open_terrain(&self.scene()?)
     }
 
-    fn open_terrain(&self, Scene { inputs, options, .. }: &Scene) -> Result<Opened> {
+    fn open_terrain(&self, Scene { inputs, options, .. }: &Scene) -> Result<OpenedTerrain> {
         let name = match &self.inputs[..] {
             [] => "demo".into(),
             [only] => file_name(only),
             [first, more @ ..] => format!("{} and {} more", file_name(first), more.len()),
         };
         if inputs.is_empty() {
-            return Ok(Opened { maker: demo(options)?, name, heightmap: None });
+            return Ok(OpenedTerrain { maker: demo(options)?, name, heightmap: None });
         }
         let map = Arc::new(with_progress("reading", |report| Heightmap::open_with_progress(inputs, options, report))?);
         tell_warnings(&map);
         if let Some(path) = &map.info().cache_file {
             tell(format_args!("note: too large for memory, so opened through {}", path.maybe_quote()));
         }
-        Ok(Opened { maker: map.clone(), name, heightmap: Some(map) })
+        Ok(OpenedTerrain { maker: map.clone(), name, heightmap: Some(map) })
     }
 
     /// The inputs and all that they name, even what a flag takes the place of.

@@ -38,7 +38,7 @@ Examples:
 #[command(version, args_conflicts_with_subcommands = true, after_help = EXAMPLES)]
 struct Cli {
     #[command(subcommand)]
-    command: Option<Command>,
+    command: Option<Subcommands>,
     #[command(flatten)]
     input: input::InputArgs,
     #[command(flatten)]
@@ -46,7 +46,7 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {
+enum Subcommands {
     /// Print what was read and what was assumed
     #[command(after_help = "Example:\n  hiz-terrain info canyon.tif --probe 10,20 --json")]
     Info(info::InfoArgs),
@@ -83,13 +83,13 @@ pub fn main() -> ExitCode {
         })
         .init();
     let result = match &cli.command {
-        None => window::run(&cli.window, &cli.input, Command::has_subcommand),
-        Some(Command::Info(args)) => info::run(args),
-        Some(Command::Render(args)) => render::run(args),
-        Some(Command::Verify(args)) => verify::run(args),
-        Some(Command::Bench(args)) => bench::run(args),
-        Some(Command::Bake(args)) => bake::run(args),
-        Some(Command::Completions { shell }) => {
+        None => window::run(&cli.window, &cli.input, Subcommands::has_subcommand),
+        Some(Subcommands::Info(args)) => info::run(args),
+        Some(Subcommands::Render(args)) => render::run(args),
+        Some(Subcommands::Verify(args)) => verify::run(args),
+        Some(Subcommands::Bench(args)) => bench::run(args),
+        Some(Subcommands::Bake(args)) => bake::run(args),
+        Some(Subcommands::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(*shell, &mut Cli::command(), "hiz-terrain", &mut script);
             std::io::stdout().write_all(&script).map_err(Into::into)

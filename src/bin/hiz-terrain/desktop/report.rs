@@ -11,7 +11,7 @@ use crate::flight::route::Key;
 
 /// The keys are a promise to scripts: see `docs/cli.md`.
 #[derive(Debug, Clone, Default, Serialize)]
-pub struct Frame {
+pub struct FrameReport {
     pub camera: [f64; 5],
     pub tiles_in_frustum: u32,
     pub tile_bytes_in_frustum: u64,
@@ -50,7 +50,7 @@ pub fn draw(
     camera: &Camera,
     size: [u32; 2],
     settings: &Settings,
-) -> hiz_terrain::Result<Frame> {
+) -> hiz_terrain::Result<FrameReport> {
     let (start, thread) = (Instant::now(), ThreadTime::now());
     offscreen.submit(view, landscape, camera, size, settings)?;
     let own_work = thread.elapsed();
@@ -64,7 +64,7 @@ pub fn draw(
     let chunks_in_frustum = view.selection(&landscape.terrain).chunks_in_frustum();
     let plants = view.plant_census();
     let stats = view.stats();
-    Ok(Frame {
+    Ok(FrameReport {
         camera: Key::new(0.0, camera).camera,
         tiles_in_frustum: census.tiles_in_frustum,
         tile_bytes_in_frustum: census.tile_bytes_in_frustum,
@@ -85,7 +85,7 @@ pub fn draw(
         render_cpu_ms: milliseconds(own_work),
         frame_ms: milliseconds(finished),
         passes_ms: stats.passes.iter().map(|(pass, time)| (pass.clone(), milliseconds(*time))).collect(),
-        ..Frame::default()
+        ..FrameReport::default()
     })
 }
 

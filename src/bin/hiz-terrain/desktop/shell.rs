@@ -23,13 +23,13 @@ use super::output::{tell, write_png, write_route};
 use crate::args::DrawArgs;
 use crate::error::Result;
 use crate::flight::route::Key;
-use crate::window::{Exit, Graphics, Keep, ShellUi, Trip, Verdict, Viewer};
+use crate::window::{Exit, ExitDecision, Graphics, Keep, Session, ShellUi, Viewer};
 
 pub struct Shell {
     draw: DrawArgs,
     /// Files that are dropped together arrive one event at a time.
     dropped: Vec<PathBuf>,
-    opening: Option<JoinHandle<hiz_terrain::Result<Trip>>>,
+    opening: Option<JoinHandle<hiz_terrain::Result<Session>>>,
     unsaved: Unsaved,
     panels: Panels,
     interrupt: Interrupt,
@@ -37,7 +37,7 @@ pub struct Shell {
 }
 
 impl ShellUi for Shell {
-    fn has_unsaved(&self, trip: &Trip) -> bool {
+    fn has_unsaved(&self, trip: &Session) -> bool {
         self.unsaved.any_in(trip)
     }
 
@@ -103,7 +103,7 @@ impl Shell {
             tell(format_args!("opening {}", self.dropped[0].maybe_quote()));
             let (input, draw) =
                 (InputArgs::dropped(std::mem::take(&mut self.dropped)), self.draw.for_another_terrain());
-            self.opening = Some(std::thread::Builder::new().spawn(move || Trip::new(input.open()?, &draw))?);
+            self.opening = Some(std::thread::Builder::new().spawn(move || Session::new(input.open()?, &draw))?);
         }
         let trip = self.opening.take_if(|opening| opening.is_finished()).map(joined).transpose()?;
         Ok(trip.map(|trip| Exit::Open(trip.into())))
@@ -122,14 +122,14 @@ impl Shell {
     }
 
     /// Asks about unsaved edits. It is called until it gives another verdict than to wait.
-    pub fn may_leave(&mut self, viewer: &mut Viewer, exit: &Exit) -> Verdict {
+    pub fn may_leave(&mut self, viewer: &mut Viewer, exit: &Exit) -> ExitDecision {
         let verdict = self.unsaved.judge(&viewer.trip, exit, self.panels.choice.take());
-        let question = (verdict == Verdict::Wait).then(|| self.unsaved.question(&viewer.trip, exit));
+        let question = (verdict == ExitDecision::Wait).then(|| self.unsaved.question(&viewer.trip, exit));
         if let Some(question) = question.as_ref().filter(|_| self.panels.question.is_none()) {
             tell(&question.title);
         }
         self.panels.question = question;
-        if verdict == Verdict::Go && matches!(exit, Exit::Open(_)) {
+        if verdict == ExitDecision::Go && matches!(exit, Exit::Open(_)) {
             self.unsaved = Unsaved::default();
             self.panels.dismiss();
             save_recording(viewer).unwrap_or_else(|error| viewer.notify(format!("error: {error}")));

@@ -10,7 +10,7 @@ use super::output::tell;
 use super::shell::Shell;
 use crate::args::usage;
 use crate::error::Result;
-use crate::window::{App, Trip, Viewer, WindowArgs};
+use crate::window::{App, Session, Viewer, WindowArgs};
 
 pub fn run(args: &WindowArgs, input: &InputArgs, has_subcommand: fn(&str) -> bool) -> Result {
     let is_subcommand = |word: &&PathBuf| word.to_str().is_some_and(has_subcommand) && !word.exists();
@@ -18,7 +18,7 @@ pub fn run(args: &WindowArgs, input: &InputArgs, has_subcommand: fn(&str) -> boo
         return Err(usage(&format!("put the subcommand first, as in `hiz-terrain {} INPUT`", word.display())));
     }
     let settings = args.settings()?;
-    let viewer = Viewer::new(Trip::new(input.open()?, &args.draw)?, settings, args);
+    let viewer = Viewer::new(Session::new(input.open()?, &args.draw)?, settings, args);
     let events = EventLoop::new().map_err(|error| {
         log::debug!("{error}");
         "cannot open a window, as there is no display or its libraries are missing; `hiz-terrain render` needs none"

@@ -20,7 +20,7 @@ pub use self::shell::Shell;
 pub use self::system::{KEYS, NO_ADAPTER, Pending, display_hertz, instance};
 use crate::args::DrawArgs;
 use crate::error::Result;
-use crate::window::{App, Trip, Viewer};
+use crate::window::{App, Session, Viewer};
 use crate::world::World;
 
 /// Jobs run for so many milliseconds before the page has a turn. One that has begun is finished.

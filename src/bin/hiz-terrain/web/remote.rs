@@ -7,7 +7,7 @@ use hiz_terrain::{Error, Layout, RemoteFile, Result, Tile, TileKey, TileSource};
 
 use super::page;
 use crate::args::DrawArgs;
-use crate::window::Trip;
+use crate::window::Session;
 use crate::world::World;
 
 type Answers = Mutex<Vec<(TileKey, Result<Tile>)>>;
@@ -62,11 +62,11 @@ pub async fn open(name: String) -> Result<World> {
 }
 
 /// Waits for the roots without holding up the page.
-pub async fn trip(mut world: World, draw: &DrawArgs) -> hiz_terrain::Result<Trip> {
+pub async fn trip(mut world: World, draw: &DrawArgs) -> hiz_terrain::Result<Session> {
     world.damage.tolerate();
     while world.landscape.terrain.is_loading() {
         page::take_turn(false).await;
         world.landscape.terrain.update()?;
     }
-    Trip::new(world, draw)
+    Session::new(world, draw)
 }

@@ -11,12 +11,12 @@ use crate::args::DrawArgs;
 use crate::error::Result;
 use crate::flight::route::Key;
 use crate::flight::spot::Spot;
-use crate::window::{Exit, Graphics, Keep, ShellUi, Trip, Verdict, Viewer};
+use crate::window::{Exit, ExitDecision, Graphics, Keep, Session, ShellUi, Viewer};
 
 /// The page shows the messages and asks the question itself, so that both still work when nothing can be drawn.
 pub struct Shell {
     draw: DrawArgs,
-    opening: Option<(String, Pending<hiz_terrain::Result<Trip>>)>,
+    opening: Option<(String, Pending<hiz_terrain::Result<Session>>)>,
     /// The name of the terrain that was last offered as an [`Exit`].
     offered: String,
     /// The greatest number of an edit that the page has been sent, and the revision that it has.
@@ -25,7 +25,7 @@ pub struct Shell {
 
 impl ShellUi for Shell {
     /// The page shows that with a button, and a canvas has no title to mark.
-    fn has_unsaved(&self, _: &Trip) -> bool {
+    fn has_unsaved(&self, _: &Session) -> bool {
         false
     }
 
@@ -61,7 +61,7 @@ impl Shell {
     }
 
     /// Sends the page what it lacks of the edits. Their numbers rise, so those that it has come first.
-    fn send_edits(&mut self, Trip { brush, .. }: &Trip) {
+    fn send_edits(&mut self, Session { brush, .. }: &Session) {
         let (newest, revision) = self.sent;
         if brush.revision() != revision {
             let kept = brush.edits.partition_point(|&(number, _)| number <= newest);
@@ -104,16 +104,16 @@ impl Shell {
     }
 
     /// The page's copy of the edits outlives the viewer, so only another terrain needs the question.
-    pub fn may_leave(&mut self, viewer: &mut Viewer, exit: &Exit) -> Verdict {
+    pub fn may_leave(&mut self, viewer: &mut Viewer, exit: &Exit) -> ExitDecision {
         self.send_edits(&viewer.trip);
-        let Exit::Open(_) = exit else { return Verdict::Go };
-        let Some(may_open) = page::may_open(&self.offered) else { return Verdict::Wait };
+        let Exit::Open(_) = exit else { return ExitDecision::Go };
+        let Some(may_open) = page::may_open(&self.offered) else { return ExitDecision::Wait };
         page::opened(&self.offered, may_open);
         if !may_open {
-            return Verdict::Stay;
+            return ExitDecision::Stay;
         }
         self.sent = (0, None);
-        Verdict::Go
+        ExitDecision::Go
     }
 
     pub fn fail(&mut self, error: Box<dyn std::error::Error>) {

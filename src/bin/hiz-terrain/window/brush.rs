@@ -8,7 +8,7 @@ const RATE: f64 = 0.35;
 const OUTLINE_POINTS: u32 = 64;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-enum Kind {
+enum BrushKind {
     Raise,
     Lower,
     Flatten,
@@ -18,7 +18,7 @@ enum Kind {
 
 #[derive(Debug)]
 pub struct Brush {
-    kind: Option<Kind>,
+    kind: Option<BrushKind>,
     /// In metres.
     radius: f64,
     material: Material,
@@ -46,14 +46,20 @@ impl Brush {
     }
 
     pub fn next_kind(&mut self) {
-        let all =
-            [None, Some(Kind::Raise), Some(Kind::Lower), Some(Kind::Flatten), Some(Kind::Paint), Some(Kind::Hole)];
+        let all = [
+            None,
+            Some(BrushKind::Raise),
+            Some(BrushKind::Lower),
+            Some(BrushKind::Flatten),
+            Some(BrushKind::Paint),
+            Some(BrushKind::Hole),
+        ];
         self.kind = all.into_iter().skip_while(|&kind| kind != self.kind).nth(1).flatten();
     }
 
     pub fn next_material(&mut self) {
         (self.kind, self.material) =
-            (Some(Kind::Paint), Material::ALL[(self.material as usize + 1) % Material::ALL.len()]);
+            (Some(BrushKind::Paint), Material::ALL[(self.material as usize + 1) % Material::ALL.len()]);
     }
 
     pub fn resize(&mut self, factor: f64, terrain: &Terrain) {
@@ -63,7 +69,8 @@ impl Brush {
 
     /// For the HUD.
     pub fn describe(&self) -> Option<String> {
-        let material = if self.kind? == Kind::Paint { format!(" {}", self.material.name()) } else { String::new() };
+        let material =
+            if self.kind? == BrushKind::Paint { format!(" {}", self.material.name()) } else { String::new() };
         Some(format!("{:?}{material}, {:.0} m; Space or right button", self.kind?, self.radius).to_lowercase())
     }
 
@@ -92,13 +99,13 @@ impl Brush {
         });
         let (metres, share) = (RATE * self.radius * seconds, 1.0 - (-8.0 * seconds).exp());
         let (tool, hardness, strength) = match kind {
-            Kind::Raise => (Tool::Raise(metres), 0.0, 1.0),
-            Kind::Lower => (Tool::Lower(metres), 0.0, 1.0),
-            Kind::Flatten => (Tool::Flatten(*level), 0.5, share),
-            Kind::Paint => (Tool::Paint(self.material), 0.5, share.max(0.2)),
+            BrushKind::Raise => (Tool::Raise(metres), 0.0, 1.0),
+            BrushKind::Lower => (Tool::Lower(metres), 0.0, 1.0),
+            BrushKind::Flatten => (Tool::Flatten(*level), 0.5, share),
+            BrushKind::Paint => (Tool::Paint(self.material), 0.5, share.max(0.2)),
             // The cursor then points at the hole's far wall, which would be cut in turn for as long as it is held.
-            Kind::Hole if !is_new => return Ok(()),
-            Kind::Hole => (Tool::Hole, 1.0, 1.0),
+            BrushKind::Hole if !is_new => return Ok(()),
+            BrushKind::Hole => (Tool::Hole, 1.0, 1.0),
         };
         let mut edit = Edit::new(tool, aim.xz().into(), self.radius);
         (edit.hardness, edit.strength) = (hardness, strength);

@@ -1,18 +1,18 @@
 //! The ways to leave a terrain, and whether one may be taken.
 
-use super::viewer::Trip;
+use super::viewer::Session;
 
 /// A way to leave a terrain. Each drops its edits, so each needs [`Shell::may_leave`](crate::platform::Shell::may_leave).
 pub enum Exit {
     Quit,
-    Open(Box<Trip>),
+    Open(Box<Session>),
     /// Nothing more can be drawn, for this reason.
     Fail(#[cfg_attr(target_family = "wasm", expect(dead_code, reason = "a page is told at once"))] String),
 }
 
 /// Whether an [`Exit`] may be taken.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Verdict {
+pub enum ExitDecision {
     Go,
     Stay,
     /// The user has yet to answer, or a save to finish.

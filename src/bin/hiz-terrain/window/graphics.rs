@@ -8,7 +8,7 @@ use wgpu::{CurrentSurfaceTexture, TextureUsages};
 use winit::event_loop::OwnedDisplayHandle;
 use winit::window::Window;
 
-use super::hud::Painter;
+use super::hud::HudPainter;
 use crate::platform::{self, Pending};
 
 /// What to do when the surface gives no texture.
@@ -43,7 +43,7 @@ pub struct Graphics {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     pub renderer: Renderer,
-    pub painter: Painter,
+    pub painter: HudPainter,
     surface: wgpu::Surface<'static>,
     config: wgpu::SurfaceConfiguration,
     is_configured: bool,
@@ -86,7 +86,7 @@ impl Graphics {
         (config.format, config.present_mode) = (plain.unwrap_or(config.format), wgpu::PresentMode::AutoVsync);
         Ok(Self {
             renderer: Renderer::new(&adapter, &device, &queue, config.format),
-            painter: Painter::new(&device, config.format),
+            painter: HudPainter::new(&device, config.format),
             blitter: wgpu::util::TextureBlitterBuilder::new(&device, config.format)
                 .sample_type(wgpu::FilterMode::Linear)
                 .build(),

@@ -24,19 +24,19 @@ pub struct Readout<'a> {
 }
 
 /// All that is drawn over a frame.
-pub struct Overlay<'a> {
+pub struct HudOverlay<'a> {
     pub readout: Option<Readout<'a>>,
     /// The brush's, from 0 to 1 across and down the picture.
     pub outline: Vec<glam::Vec2>,
 }
 
-pub struct Painter {
+pub struct HudPainter {
     context: egui::Context,
     renderer: egui_wgpu::Renderer,
 }
 
 /// A HUD that is laid out and ready to record.
-pub struct Shapes {
+pub struct HudMeshes {
     meshes: Vec<egui::ClippedPrimitive>,
     screen: egui_wgpu::ScreenDescriptor,
 }
@@ -50,7 +50,7 @@ fn context() -> egui::Context {
     context
 }
 
-impl Painter {
+impl HudPainter {
     pub fn new(device: &wgpu::Device, format: wgpu::TextureFormat) -> Self {
         let context = context();
         context.set_theme(egui::Theme::Dark);
@@ -66,9 +66,9 @@ impl Painter {
         queue: &wgpu::Queue,
         size: [u32; 2],
         display_zoom: f32,
-        Overlay { readout, outline }: &Overlay,
+        HudOverlay { readout, outline }: &HudOverlay,
         mut paint_shell: impl FnMut(&egui::Context, f32),
-    ) -> Shapes {
+    ) -> HudMeshes {
         let zoom = display_zoom.min((size[0] as f32 / ROOM.x).min(size[1] as f32 / ROOM.y)).max(0.7);
         let points = vec2(size[0] as f32, size[1] as f32) / zoom;
         let mut input = egui::RawInput {
@@ -92,7 +92,7 @@ impl Painter {
         }
         output.textures_delta.free.drain().for_each(|id| self.renderer.free_texture(&id));
         let screen = egui_wgpu::ScreenDescriptor { size_in_pixels: size, pixels_per_point: output.pixels_per_point };
-        Shapes { meshes: self.context.tessellate(output.shapes, output.pixels_per_point), screen }
+        HudMeshes { meshes: self.context.tessellate(output.shapes, output.pixels_per_point), screen }
     }
 
     pub fn record(
@@ -101,7 +101,7 @@ impl Painter {
         queue: &wgpu::Queue,
         encoder: &mut wgpu::CommandEncoder,
         view: &wgpu::TextureView,
-        shapes: &Shapes,
+        shapes: &HudMeshes,
     ) {
         // Only paint callbacks return command buffers, and there are none.
         self.renderer.update_buffers(device, queue, encoder, &shapes.meshes, &shapes.screen);

@@ -23,10 +23,10 @@ use winit::window::{Window, WindowId};
 pub use self::args::WindowArgs;
 pub use self::controls::Keep;
 use self::controls::{Command, Controls};
-pub use self::exit::{Exit, Verdict};
+pub use self::exit::{Exit, ExitDecision};
 pub use self::graphics::Graphics;
-use self::hud::Overlay;
-pub use self::viewer::{ShellUi, Trip, Viewer};
+use self::hud::HudOverlay;
+pub use self::viewer::{Session, ShellUi, Viewer};
 use crate::error::Result;
 use crate::platform::{self, Pending, Shell};
 
@@ -164,10 +164,10 @@ impl App {
         let is_ready = |exit: &mut Exit| self.graphics.is_some() || !matches!(exit, Exit::Open(_));
         let Some(exit) = self.leaving.take_if(is_ready) else { return Ok(()) };
         match (self.shell.may_leave(&mut self.viewer, &exit), exit, &self.graphics) {
-            (Verdict::Wait, exit, _) => self.leaving = Some(exit),
-            (Verdict::Stay, ..) => {}
-            (Verdict::Go, Exit::Open(trip), Some(graphics)) => self.viewer.begin(*trip, graphics)?,
-            (Verdict::Go, ..) => events.exit(),
+            (ExitDecision::Wait, exit, _) => self.leaving = Some(exit),
+            (ExitDecision::Stay, ..) => {}
+            (ExitDecision::Go, Exit::Open(trip), Some(graphics)) => self.viewer.begin(*trip, graphics)?,
+            (ExitDecision::Go, ..) => events.exit(),
         }
         Ok(())
     }
@@ -177,7 +177,7 @@ impl App {
 fn draw_without_terrain(graphics: &mut Graphics, window: &Window, shell: &mut Shell) {
     let Some(surface) = graphics.acquire(window) else { return };
     let (size, zoom) = (graphics.size(), window.scale_factor() as f32);
-    let overlay = Overlay { readout: None, outline: Vec::new() };
+    let overlay = HudOverlay { readout: None, outline: Vec::new() };
     let paint_shell = |context: &egui::Context, scale| shell.paint(context, scale);
     let shapes = graphics.painter.lay_out(&graphics.device, &graphics.queue, size, zoom, &overlay, paint_shell);
     let screen = surface.texture.create_view(&Default::default());

@@ -15,7 +15,7 @@ use super::brush::Brush;
 use super::controls::{Command, Motion};
 use super::governor::Governor;
 use super::graphics::Graphics;
-use super::hud::{HISTORY, Overlay, Readout, Section};
+use super::hud::{HISTORY, HudOverlay, Readout, Section};
 use super::pilot::Pilot;
 use crate::args::{DrawArgs, MODES, PLANT_STAGES, in_mode, mode_name};
 use crate::flight::route::Key;
@@ -32,18 +32,18 @@ const SECONDS_BETWEEN_KEYS: f64 = 0.1;
 
 /// What a frame needs of the platform's shell.
 pub trait ShellUi {
-    fn has_unsaved(&self, trip: &Trip) -> bool;
+    fn has_unsaved(&self, trip: &Session) -> bool;
     fn paint(&mut self, context: &egui::Context, scale: f32);
 }
 
 /// A terrain, and the camera that flies over it.
-pub struct Trip {
+pub struct Session {
     pub world: World,
     pilot: Pilot,
     pub brush: Brush,
 }
 
-impl Trip {
+impl Session {
     pub fn new(mut world: World, draw: &DrawArgs) -> hiz_terrain::Result<Self> {
         world.damage.tolerate();
         let route = world.route(draw)?;
@@ -61,7 +61,7 @@ impl Trip {
 
 pub struct Viewer {
     pub settings: Settings,
-    pub trip: Trip,
+    pub trip: Session,
     /// Its name, once there is one.
     pub adapter: String,
     draw: DrawArgs,
@@ -83,7 +83,7 @@ pub struct Viewer {
 }
 
 impl Viewer {
-    pub fn new(trip: Trip, mut settings: Settings, args: &WindowArgs) -> Self {
+    pub fn new(trip: Session, mut settings: Settings, args: &WindowArgs) -> Self {
         let WindowArgs { target_fps, no_hud, still, ref draw, .. } = *args;
         settings.time_passes = true;
         trip.world.light(&mut settings, draw);
@@ -131,7 +131,7 @@ impl Viewer {
     }
 
     /// Flies over another terrain.
-    pub fn begin(&mut self, trip: Trip, graphics: &Graphics) -> hiz_terrain::Result<()> {
+    pub fn begin(&mut self, trip: Session, graphics: &Graphics) -> hiz_terrain::Result<()> {
         self.settings.cull_from = None;
         trip.world.light(&mut self.settings, &self.draw);
         self.trip = trip;
@@ -243,7 +243,7 @@ impl Viewer {
             self.settings.sun = Sun::at(rounded_hour(self.settings.sun.hour() + HOURS_PER_SECOND * motion.time * step));
         }
         self.trip.pilot.advance(step, motion, &self.trip.world.landscape.terrain);
-        let (camera, Trip { world, brush, .. }) = (self.camera(), &mut self.trip);
+        let (camera, Session { world, brush, .. }) = (self.camera(), &mut self.trip);
         brush.aim(&world.landscape.terrain, &camera, motion.aim);
         if let Err(error) = brush.work(&mut world.landscape, motion.is_brushing, step) {
             self.notify(format!("error: {error}"));
@@ -300,7 +300,7 @@ impl Viewer {
             sections.map(|sections| Readout { title: &self.trip.world.name, sections, frame_seconds, target_fps });
         let clip_from_world = glam::Mat4::from_cols_array_2d(&self.view.clip_from_world().unwrap_or_default());
         let outline = self.trip.brush.outline(&self.trip.world.landscape.terrain, clip_from_world);
-        let overlay = Overlay { readout, outline };
+        let overlay = HudOverlay { readout, outline };
         let (full_size, zoom) = (graphics.size(), window.scale_factor() as f32);
         let paint_shell = |context: &egui::Context, scale| shell.paint(context, scale);
         let shapes =

@@ -11,7 +11,7 @@ use hiz_terrain::{Layout, Result, Tile, TileDetail, TileKey, TileSource};
 /// The index of a tile's last vertex.
 const LAST: i32 = Tile::SIDE as i32 - 3;
 
-type Answer = (TileKey, Result<Tile>);
+type TileResult = (TileKey, Result<Tile>);
 
 /// What a world and its tile source share. Until it is told to tolerate damage, a root that fails is an error.
 #[derive(Default)]
@@ -42,7 +42,7 @@ pub struct Tolerant<S> {
     layout: Layout,
     damage: Arc<Damage>,
     /// The roots are held back here until all have been answered.
-    roots: Vec<Answer>,
+    roots: Vec<TileResult>,
     roots_to_come: u32,
 }
 
@@ -73,7 +73,7 @@ impl<S: TileSource> Tolerant<S> {
 }
 
 /// A tile whose heights are those on the edges of its neighbours, weighted by inverse distance.
-fn patch(layout: &Layout, key: TileKey, roots: &[Answer]) -> Option<Tile> {
+fn patch(layout: &Layout, key: TileKey, roots: &[TileResult]) -> Option<Tile> {
     let neighbour = |[east, south]: [i32; 2]| {
         let beside = TileKey::new(key.level, key.x.checked_add_signed(east)?, key.z.checked_add_signed(south)?);
         roots.iter().find(|(other, _)| *other == beside)?.1.as_ref().ok()
@@ -114,7 +114,7 @@ impl<S: TileSource> TileSource for Tolerant<S> {
         self.source.request(key);
     }
 
-    fn poll(&mut self) -> Option<Answer> {
+    fn poll(&mut self) -> Option<TileResult> {
         if !self.damage.is_tolerated.load(Ordering::Relaxed) {
             return self.source.poll();
         }

@@ -6,12 +6,12 @@ use gltf::accessor::sparse::IndexType;
 use gltf::accessor::{DataType, Dimensions};
 use gltf::buffer::View;
 
-use super::file::{File, damaged};
+use super::file::{GltfFile, damaged};
 use super::limits::MAX_TRIANGLES;
 use crate::error::{Result, require};
 
 /// Components that the accessor lacks are `padding`.
-pub(super) fn vectors(file: &File, accessor: &Accessor, padding: f32) -> Result<Vec<Vec4>> {
+pub(super) fn vectors(file: &GltfFile, accessor: &Accessor, padding: f32) -> Result<Vec<Vec4>> {
     let kind = accessor.data_type();
     let scale = match kind {
         DataType::I8 if accessor.normalized() => 127.0,
@@ -27,7 +27,7 @@ pub(super) fn vectors(file: &File, accessor: &Accessor, padding: f32) -> Result<
     })
 }
 
-pub(super) fn matrices(file: &File, accessor: &Accessor) -> Result<Vec<Mat4>> {
+pub(super) fn matrices(file: &GltfFile, accessor: &Accessor) -> Result<Vec<Mat4>> {
     let is_matrix = accessor.dimensions() == Dimensions::Mat4 && accessor.data_type() == DataType::F32;
     require!(is_matrix, "accessor {} holds no 4×4 matrices of floats", accessor.index());
     elements(file, accessor, |bytes| {
@@ -35,7 +35,7 @@ pub(super) fn matrices(file: &File, accessor: &Accessor) -> Result<Vec<Mat4>> {
     })
 }
 
-pub(super) fn indices(file: &File, accessor: &Accessor) -> Result<Vec<usize>> {
+pub(super) fn indices(file: &GltfFile, accessor: &Accessor) -> Result<Vec<usize>> {
     let kind = accessor.data_type();
     let unsigned = matches!(kind, DataType::U8 | DataType::U16 | DataType::U32);
     require!(unsigned && accessor.size() == kind.size(), "accessor {} holds no indices", accessor.index());
@@ -52,7 +52,7 @@ fn number(kind: DataType, bytes: &[u8]) -> f64 {
     }
 }
 
-fn elements<T: Clone>(file: &File, accessor: &Accessor, decode: impl Fn(&[u8]) -> T) -> Result<Vec<T>> {
+fn elements<T: Clone>(file: &GltfFile, accessor: &Accessor, decode: impl Fn(&[u8]) -> T) -> Result<Vec<T>> {
     let (count, size) = (accessor.count(), accessor.size());
     require!(count <= 3 * MAX_TRIANGLES, "a mesh is past the limit of {} vertices; decimate it", 3 * MAX_TRIANGLES);
     file.count_elements(count)?;

@@ -11,13 +11,13 @@ use image::{ImageReader, RgbaImage};
 use os_display::Quotable;
 
 use super::clip::clip;
-use super::file::{File, damaged};
+use super::file::{GltfFile, damaged};
 use super::limits::{MAX_TRIANGLES, within_limit};
-use super::material::{Material, Texture};
+use super::material::{GltfMaterial, Texture};
 use crate::error::{Error, Result, require};
-use crate::plants::model::Picture;
+use crate::plants::model::ModelTexture;
 use crate::plants::model::picture::{encode, floats};
-use crate::plants::model::shape::{Point, Shape};
+use crate::plants::model::shape::{MeshBuilder, Point};
 
 const MAX_TEXTURES: usize = 64;
 const MAX_TEXTURE_SIDE: u32 = 8192;
@@ -27,8 +27,8 @@ const MAX_PICTURE_SIDE: usize = 2048;
 /// UVs that overshoot a whole number by less than this stay uncut, and reach into the gutter.
 const SLACK: f32 = 0.01;
 
-pub(super) struct Atlas {
-    pub picture: Picture,
+pub(super) struct TextureAtlas {
+    pub picture: ModelTexture,
     /// What each cell holds. One without a texture is white.
     cells: Vec<Option<Texture>>,
     columns: usize,
@@ -36,10 +36,10 @@ pub(super) struct Atlas {
     gutter: f32,
 }
 
-impl Atlas {
-    pub fn new<'a>(file: &File, materials: impl Iterator<Item = &'a Material>) -> Result<Self> {
+impl TextureAtlas {
+    pub fn new<'a>(file: &GltfFile, materials: impl Iterator<Item = &'a GltfMaterial>) -> Result<Self> {
         let mut cells = Vec::new();
-        for texture in materials.map(Material::texture) {
+        for texture in materials.map(GltfMaterial::texture) {
             if !cells.contains(&texture) {
                 cells.push(texture);
                 require!(cells.len() <= MAX_TEXTURES, "it is past the limit of {MAX_TEXTURES} textures");
@@ -67,11 +67,11 @@ impl Atlas {
             let corner = (i / columns * side + i % columns) * cell;
             resample(&image, texture, cell, gutter, |x, y, texel| texels[corner + y * side + x] = texel);
         }
-        Ok(Self { picture: Picture::albedo(side, texels, [cell; 2]), cells, columns, gutter })
+        Ok(Self { picture: ModelTexture::albedo(side, texels, [cell; 2]), cells, columns, gutter })
     }
 
     /// Adds a part to a model, with its UVs moved into its material's cell.
-    pub fn add(&self, model: &mut Shape, part: &Shape, material: &Material) -> Result<()> {
+    pub fn add(&self, model: &mut MeshBuilder, part: &MeshBuilder, material: &GltfMaterial) -> Result<()> {
         let cell = self.cells.iter().position(|cell| *cell == material.texture()).unwrap_or(0);
         let corner = Vec2::new((cell % self.columns) as f32, (cell / self.columns) as f32);
         for triangle in part.corners() {
@@ -100,7 +100,7 @@ impl Atlas {
 }
 
 fn with_image<T>(
-    file: &File,
+    file: &GltfFile,
     index: usize,
     read: impl Fn(ImageReader<Cursor<&[u8]>>) -> image::ImageResult<T>,
 ) -> Result<T> {

@@ -23,7 +23,7 @@ const MAX_JSON_ITEMS: usize = 1 << 21;
 /// The limit for the elements of accessors, counted each time that one is read. Any number of nodes may share one.
 const MAX_ELEMENTS: usize = 1 << 26;
 
-pub(super) struct File {
+pub(super) struct GltfFile {
     pub document: Document,
     /// The same, with the extensions that the gltf crate drops.
     pub json: Value,
@@ -36,7 +36,7 @@ pub(super) fn damaged(cause: impl std::fmt::Display) -> Error {
     Error::Invalid(format!("damaged, or not glTF 2.0: {cause}"))
 }
 
-impl File {
+impl GltfFile {
     pub fn open(path: &Path) -> Result<Self> {
         let (bytes, folder) = (read(path)?, path.with_file_name(""));
         let (mut json, mut blob) = parse(&bytes)?;

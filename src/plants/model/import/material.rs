@@ -5,9 +5,9 @@ use gltf::json::Value;
 use gltf::material::AlphaMode;
 use gltf::texture::WrappingMode;
 
-use super::file::File;
+use super::file::GltfFile;
 
-pub(super) struct Material {
+pub(super) struct GltfMaterial {
     pub factor: Vec4,
     alpha_mode: AlphaMode,
     mask_cutoff: f32,
@@ -30,8 +30,8 @@ fn numbers<const N: usize>(json: &Value, default: f32) -> [f32; N] {
     std::array::from_fn(|i| json[i].as_f64().map_or(default, |number| number as f32))
 }
 
-impl Material {
-    pub fn new(file: &File, material: &gltf::Material) -> Self {
+impl GltfMaterial {
+    pub fn new(file: &GltfFile, material: &gltf::Material) -> Self {
         let json = material.index().map_or(&Value::Null, |index| &file.json["materials"][index]);
         // Many of Sketchfab's files have only the older, specular model.
         let (metallic, specular) =

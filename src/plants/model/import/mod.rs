@@ -21,13 +21,13 @@ use std::path::{Path, PathBuf};
 
 use glam::{Mat4, Vec3};
 
-use self::atlas::Atlas;
-use self::file::File;
+use self::atlas::TextureAtlas;
+use self::file::GltfFile;
 use self::limits::within_limit;
-use self::nodes::{Part, Scene};
+use self::nodes::{GltfPrimitive, GltfScene};
 use super::mesh::Model;
-use super::occlusion::Occlusion;
-use super::shape::Shape;
+use super::occlusion::AmbientOcclusion;
+use super::shape::MeshBuilder;
 use crate::error::{Error, Result, require};
 
 /// A model's longest side must lie between these, in metres.
@@ -46,30 +46,30 @@ impl Model {
 }
 
 fn read(path: &Path, metres_per_unit: f32) -> Result<Model> {
-    let file = File::open(path)?;
-    let scene = Scene::new(&file, Mat4::from_scale(Vec3::splat(metres_per_unit)))?;
+    let file = GltfFile::open(path)?;
+    let scene = GltfScene::new(&file, Mat4::from_scale(Vec3::splat(metres_per_unit)))?;
     let named: BTreeSet<_> = scene.parts.iter().filter_map(|part| part.level).collect();
     let levels: Vec<_> = if named.is_empty() { vec![None] } else { named.into_iter().take(2).map(Some).collect() };
     let mut meshes = Vec::new();
     for level in levels {
         let parts = || scene.parts.iter().filter(|part| part.level.is_none() || part.level == level);
-        let add = |sum: usize, part: &Part| part.triangle_count(&file).map(|count| sum.saturating_add(count));
+        let add = |sum: usize, part: &GltfPrimitive| part.triangle_count(&file).map(|count| sum.saturating_add(count));
         within_limit(parts().try_fold(0, add)?)?;
         let mut pieces = parts().map(|part| part.read(&file, &scene)).collect::<Result<Vec<_>>>()?;
         pieces.retain(|(_, piece)| !piece.triangles.is_empty());
         meshes.push(pieces);
     }
-    let atlas = Atlas::new(&file, meshes.iter().flatten().map(|(material, _)| material))?;
+    let atlas = TextureAtlas::new(&file, meshes.iter().flatten().map(|(material, _)| material))?;
     let mut shapes = Vec::new();
     for pieces in meshes {
-        let mut shape = Shape::default();
+        let mut shape = MeshBuilder::default();
         pieces.into_iter().try_for_each(|(material, piece)| atlas.add(&mut shape, &piece, &material))?;
         require!(!shape.triangles.is_empty(), "its scene holds no visible triangles");
         shape.weld();
         shapes.push(shape);
     }
     let height = settle(&mut shapes)?;
-    let occlusion = Occlusion::new(&shapes[0]);
+    let occlusion = AmbientOcclusion::new(&shapes[0]);
     for shape in &mut shapes {
         occlusion.shade(shape);
         shape.points.iter_mut().for_each(|point| point.sway = (point.position.y.max(0.0) / height).powi(2));
@@ -80,7 +80,7 @@ fn read(path: &Path, metres_per_unit: f32) -> Result<Model> {
 }
 
 /// Brings a model that was exported from elsewhere in its scene to the origin. Gives its height above the ground.
-fn settle(shapes: &mut [Shape]) -> Result<f32> {
+fn settle(shapes: &mut [MeshBuilder]) -> Result<f32> {
     let (min, max) = shapes[0].bounds();
     let (size, [least, most]) = ((max - min).max_element(), SIZES_M);
     let is_in_range = (least..=most).contains(&size);

@@ -7,12 +7,12 @@ use gltf::mesh::Mode;
 use gltf::{Accessor, Node, Primitive, Skin};
 
 use super::accessor;
-use super::file::{File, damaged};
+use super::file::{GltfFile, damaged};
 use super::limits::within_limit;
 use crate::error::{Result, require};
 
 /// A primitive of triangles, with the node that shows it.
-pub(super) struct Part<'a> {
+pub(super) struct GltfPrimitive<'a> {
     pub node: Node<'a>,
     pub primitive: Primitive<'a>,
     /// The index of the node's mesh.
@@ -22,15 +22,15 @@ pub(super) struct Part<'a> {
     pub level: Option<u32>,
 }
 
-pub(super) struct Scene<'a> {
-    pub parts: Vec<Part<'a>>,
+pub(super) struct GltfScene<'a> {
+    pub parts: Vec<GltfPrimitive<'a>>,
     /// By the index of each node that may be a joint.
     model_from_joint: BTreeMap<usize, Mat4>,
 }
 
-impl<'a> Scene<'a> {
+impl<'a> GltfScene<'a> {
     /// The default scene; or else the first; or else all nodes.
-    pub fn new(file: &'a File, model_from_file: Mat4) -> Result<Self> {
+    pub fn new(file: &'a GltfFile, model_from_file: Mat4) -> Result<Self> {
         let document = &file.document;
         let children: BTreeSet<_> = document.nodes().flat_map(|node| node.children()).map(|n| n.index()).collect();
         let parentless = || document.nodes().filter(|node| !children.contains(&node.index())).collect();
@@ -43,7 +43,8 @@ impl<'a> Scene<'a> {
             let surfaces = mesh
                 .primitives()
                 .filter(|it| matches!(it.mode(), Mode::Triangles | Mode::TriangleStrip | Mode::TriangleFan));
-            let part = |primitive| Part { node: node.clone(), primitive, mesh: mesh.index(), model_from_node, level };
+            let part =
+                |primitive| GltfPrimitive { node: node.clone(), primitive, mesh: mesh.index(), model_from_node, level };
             parts.extend(surfaces.map(part));
             within_limit(parts.len())?;
         }
@@ -54,7 +55,7 @@ impl<'a> Scene<'a> {
     }
 
     /// For each joint of a skin, the matrix that takes a vertex from the bind pose to the model.
-    pub fn joint_matrices(&self, file: &File, skin: &Skin) -> Result<Vec<Mat4>> {
+    pub fn joint_matrices(&self, file: &GltfFile, skin: &Skin) -> Result<Vec<Mat4>> {
         let count = skin.joints().count();
         file.count_elements(count)?;
         let inverse_binds = skin.inverse_bind_matrices().map(|it| accessor::matrices(file, &it)).transpose()?;
@@ -94,7 +95,7 @@ pub(super) struct Instances<'a> {
 }
 
 impl<'a> Instances<'a> {
-    pub fn of(file: &'a File, node: &Node) -> Result<Self> {
+    pub fn of(file: &'a GltfFile, node: &Node) -> Result<Self> {
         let json = &file.json["nodes"][node.index()]["extensions"]["EXT_mesh_gpu_instancing"]["attributes"];
         let [translation, rotation, scale] =
             ["TRANSLATION", "ROTATION", "SCALE"].map(|name| file.accessor(&json[name]));
@@ -105,7 +106,7 @@ impl<'a> Instances<'a> {
     }
 
     /// For each, the matrix that takes it to its node.
-    pub fn matrices(&self, file: &File) -> Result<Vec<Mat4>> {
+    pub fn matrices(&self, file: &GltfFile) -> Result<Vec<Mat4>> {
         let read = |source: &Option<Accessor>| source.as_ref().map(|it| accessor::vectors(file, it, 0.0)).transpose();
         let [translations, rotations, scales] = self.attributes.each_ref().map(read);
         let (translations, rotations, scales) = (translations?, rotations?, scales?);

@@ -4,23 +4,23 @@ use glam::{Mat3, Mat4, Vec2, Vec3, Vec4, Vec4Swizzles};
 use gltf::Semantic;
 use gltf::mesh::Mode;
 
-use super::super::shape::{Point, Shape};
+use super::super::shape::{MeshBuilder, Point};
 use super::accessor;
 use super::clip::clip;
-use super::file::{File, damaged};
-use super::material::Material;
-use super::nodes::{Instances, Part, Scene};
+use super::file::{GltfFile, damaged};
+use super::material::GltfMaterial;
+use super::nodes::{GltfPrimitive, GltfScene, Instances};
 use crate::error::{Result, require};
 
-impl Part<'_> {
+impl GltfPrimitive<'_> {
     /// Of all its instances. It reads no buffer, so a limit can be checked first.
-    pub fn triangle_count(&self, file: &File) -> Result<usize> {
+    pub fn triangle_count(&self, file: &GltfFile) -> Result<usize> {
         Ok(self.triangles_per_instance().saturating_mul(Instances::of(file, &self.node)?.count))
     }
 
     /// Its material, and the triangles that show, with the UVs of its own texture.
-    pub fn read(&self, file: &File, scene: &Scene) -> Result<(Material, Shape)> {
-        let (mut material, mut shape) = (Material::new(file, &self.primitive.material()), Shape::default());
+    pub fn read(&self, file: &GltfFile, scene: &GltfScene) -> Result<(GltfMaterial, MeshBuilder)> {
+        let (mut material, mut shape) = (GltfMaterial::new(file, &self.primitive.material()), MeshBuilder::default());
         if self.triangle_count(file)? == 0 {
             return Ok((material, shape));
         }
@@ -78,7 +78,7 @@ impl Part<'_> {
         if self.primitive.mode() == Mode::Triangles { corners / 3 } else { corners.saturating_sub(2) }
     }
 
-    fn triangles(&self, file: &File) -> Result<Vec<[usize; 3]>> {
+    fn triangles(&self, file: &GltfFile) -> Result<Vec<[usize; 3]>> {
         let (mode, source, vertices) = (self.primitive.mode(), self.primitive.indices(), self.vertex_count());
         let indices = source.map_or_else(|| Ok((0..vertices).collect()), |source| accessor::indices(file, &source))?;
         require!(indices.iter().all(|&i| i < vertices), "a mesh has an index past its {vertices} vertices");
@@ -91,7 +91,7 @@ impl Part<'_> {
     }
 
     /// One value for each vertex, with the morph targets added by the node's weights, or else by the mesh's.
-    fn attribute(&self, file: &File, semantic: Semantic) -> Result<Option<Vec<Vec4>>> {
+    fn attribute(&self, file: &GltfFile, semantic: Semantic) -> Result<Option<Vec<Vec4>>> {
         let read = |source: gltf::Accessor, padding: f32| {
             let is_whole = source.count() == self.vertex_count();
             require!(is_whole, "accessor {} is not as long as its mesh's positions", source.index());
@@ -113,7 +113,7 @@ impl Part<'_> {
     }
 
     /// For each vertex of a skinned mesh, the weighted mean of its joints' matrices.
-    fn skinning(&self, file: &File, scene: &Scene) -> Result<Option<Vec<Mat4>>> {
+    fn skinning(&self, file: &GltfFile, scene: &GltfScene) -> Result<Option<Vec<Mat4>>> {
         let Some(skin) = self.node.skin() else { return Ok(None) };
         let (matrices, mut sums) = (scene.joint_matrices(file, &skin)?, Vec::new());
         for set in 0.. {

@@ -1,10 +1,10 @@
 //! The names that GDAL, ESRI and the EPSG dataset give to methods of projection and to their parameters.
 
-use super::tree::Node;
+use super::tree::WktNode;
 use crate::sources::crs::projection::{Method, Parameters};
 
 /// `conversion` is the node that holds the method and the parameters.
-pub(super) fn method(conversion: &Node) -> Option<Method> {
+pub(super) fn method(conversion: &WktNode) -> Option<Method> {
     use Method::*;
     Some(match conversion.child(&["PROJECTION", "METHOD"])?.plain_name().as_str() {
         "transversemercator" | "gausskruger" | "transversemercatorcomplex" => Plain("tmerc"),
@@ -56,21 +56,22 @@ pub(super) fn method(conversion: &Node) -> Option<Method> {
 }
 
 /// Whether Krovak's projection keeps its own axes, to the south and the west. Version 2 says so by the method's name.
-fn points_south(conversion: &Node) -> bool {
+fn points_south(conversion: &WktNode) -> bool {
     let is_unturned = parameter(conversion, &["xyplanerotation"], 1.0) == Some(0.0);
     let has_south_axis = conversion.child(&["AXIS"]).is_some_and(|axis| axis.text(1).eq_ignore_ascii_case("south"));
     is_unturned || has_south_axis || conversion.is(&["CONVERSION"])
 }
 
 /// The value of the parameter whose name begins with one of these, in metres or radians. `unit` is for one that names none.
-fn parameter(conversion: &Node, names: &[&str], unit: f64) -> Option<f64> {
-    let has_name = |node: &&Node| node.is(&["PARAMETER"]) && names.iter().any(|it| node.plain_name().starts_with(it));
+fn parameter(conversion: &WktNode, names: &[&str], unit: f64) -> Option<f64> {
+    let has_name =
+        |node: &&WktNode| node.is(&["PARAMETER"]) && names.iter().any(|it| node.plain_name().starts_with(it));
     let node = conversion.children.iter().find(has_name)?;
     Some(node.number(1)? * node.unit().unwrap_or(unit))
 }
 
 /// The units are those of the system: radians for angles, and metres for lengths.
-pub(super) fn parameters(conversion: &Node, angle_unit: f64, length_unit: f64) -> Parameters {
+pub(super) fn parameters(conversion: &WktNode, angle_unit: f64, length_unit: f64) -> Parameters {
     let angle = |names: &[&str]| parameter(conversion, names, angle_unit).map(degrees);
     let length = |names: &[&str]| parameter(conversion, names, length_unit);
     Parameters {

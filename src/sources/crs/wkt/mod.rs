@@ -4,9 +4,9 @@ mod method;
 mod tree;
 
 use self::method::degrees;
-use self::tree::Node;
+use self::tree::WktNode;
 use super::definition::Crs;
-use super::{Kind, System, projection};
+use super::{System, SystemKind, projection};
 
 const PROJECTED: &[&str] = &["PROJCS", "PROJCRS", "PROJECTEDCRS"];
 const GEOGRAPHIC: &[&str] = &["GEOGCS", "GEOGCRS", "GEOGRAPHICCRS", "GEODCRS", "GEODETICCRS"];
@@ -16,7 +16,7 @@ const BASE: &[&str] = &["GEOGCS", "BASEGEOGCRS", "BASEGEODCRS"];
 const UNIT: &[&str] = &["UNIT", "LENGTHUNIT", "ANGLEUNIT"];
 const DEGREE: f64 = std::f64::consts::PI / 180.0;
 
-impl Node {
+impl WktNode {
     /// Metres or radians per unit. Version 2 may give the unit with each axis.
     fn unit(&self) -> Option<f64> {
         let unit = self.child(UNIT).or_else(|| self.child(&["AXIS"])?.child(UNIT))?.number(1)?;
@@ -58,7 +58,8 @@ impl Node {
             let system = self.datum().map_or(System::DEGREES, |datum| System::degrees_on(&datum));
             return system.with_unit(self.unit().map_or(1.0, |unit| unit / DEGREE));
         }
-        let coded = self.epsg().map(|code| Crs::from_epsg(code).system).filter(|system| system.kind == Kind::Plane);
+        let coded =
+            self.epsg().map(|code| Crs::from_epsg(code).system).filter(|system| system.kind == SystemKind::Plane);
         let method = self.find(&["PROJECTION", "METHOD"]).map(|method| method.text(0));
         let system = match (coded, method) {
             (Some(coded), _) => coded,
@@ -84,8 +85,8 @@ impl Node {
 
 /// `None` if the text is not WKT, or has no horizontal system.
 pub(super) fn read(text: &str) -> Option<Crs> {
-    let root = Node::parse(text)?;
+    let root = WktNode::parse(text)?;
     let map = root.find(&[PROJECTED, GEOGRAPHIC, LOCAL].concat())?;
-    let height_unit = root.find(VERTICAL).and_then(Node::height_unit);
+    let height_unit = root.find(VERTICAL).and_then(WktNode::height_unit);
     Some(Crs { epsg: map.epsg(), wkt: Some(text.into()), height_unit, ..map.system().into() }.named(map.text(0)))
 }

@@ -4,15 +4,15 @@
 const MAX_DEPTH: usize = 32;
 
 #[derive(Default)]
-pub(super) struct Node {
+pub(super) struct WktNode {
     /// In upper case.
     pub keyword: String,
     /// Its names, words and numbers, without quotes.
     texts: Vec<String>,
-    pub children: Vec<Node>,
+    pub children: Vec<WktNode>,
 }
 
-impl Node {
+impl WktNode {
     /// A root without a keyword that holds the text's nodes. `None` if the brackets do not pair, or nest past the limit.
     pub fn parse(text: &str) -> Option<Self> {
         let (mut parents, mut node) = (Vec::new(), Self::default());

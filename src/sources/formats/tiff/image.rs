@@ -11,14 +11,14 @@ use tiff::tags::{ByteOrder, Tag};
 use super::codecs::{Codec, add_differences, join_byte_planes};
 use super::geotiff;
 use super::tags::{self, Decoder, first};
-use super::whole_codecs::{JPEG, LERC, Shape, WEBP, WholeCodec};
+use super::whole_codecs::{ChunkShape, JPEG, LERC, WEBP, WholeCodec};
 use crate::geometry::rect::Rect;
 use crate::sources::fault::{Fault, Outcome, ensure, fault};
 use crate::sources::formats::dataset::{interleave, keep_bands};
 use crate::sources::formats::parallel::in_parallel;
 use crate::sources::formats::photo::{MAX_UNPACKED_BYTES, webp_is_lossless};
 use crate::sources::formats::raster::{Emit, checked_size};
-use crate::sources::input::{Input, Opened, as_argument};
+use crate::sources::input::{Input, OpenedInput, as_argument};
 use crate::sources::options::SampleKind;
 use crate::sources::pyramid::BLOCK;
 
@@ -26,7 +26,7 @@ use crate::sources::pyramid::BLOCK;
 const MAX_ROW_SAMPLES: u64 = 1 << 22;
 const LERC_PARAMETERS: u16 = 50674;
 
-type File = BufReader<Opened>;
+type TiffFile = BufReader<OpenedInput>;
 
 fn convert(input: &Input, options: &str) -> String {
     format!("convert it with `gdal_translate {options} {} out.tif`", as_argument(&input.name).maybe_quote())
@@ -62,7 +62,7 @@ impl Packing {
 }
 
 /// Where the samples are, and how they are stored.
-pub(super) struct Image {
+pub(super) struct TiffImage {
     input: Input,
     pub bounds: Rect,
     pub kind: SampleKind,
@@ -81,7 +81,7 @@ pub(super) struct Image {
     has_nodata: bool,
 }
 
-impl Image {
+impl TiffImage {
     pub fn new(input: &Input, decoder: &mut Decoder) -> Outcome<Self> {
         let (width, height) = decoder.dimensions()?;
         let (bounds, packing) =
@@ -147,7 +147,7 @@ impl Image {
         })
     }
 
-    fn file(&self) -> Outcome<File> {
+    fn file(&self) -> Outcome<TiffFile> {
         Ok(BufReader::with_capacity(1 << 15, self.input.open()?))
     }
 
@@ -221,7 +221,7 @@ impl Image {
     }
 
     /// The unpacked bytes of a strip or tile, from one of its rows on. `None` if a sparse file leaves it out.
-    fn unpack<'a>(&self, file: &'a mut File, chunk: usize, row: u32) -> Outcome<Option<Box<dyn Read + 'a>>> {
+    fn unpack<'a>(&self, file: &'a mut TiffFile, chunk: usize, row: u32) -> Outcome<Option<Box<dyn Read + 'a>>> {
         let (offset, length) = self.chunks[chunk];
         Ok(match &self.packing {
             _ if (offset, length) == (0, 0) => None,
@@ -230,7 +230,7 @@ impl Image {
                 Some(codec.unpack(file.take(length))?)
             }
             Packing::Whole(codec) => {
-                let shape = Shape { size: self.chunk_size, channels: self.channels };
+                let shape = ChunkShape { size: self.chunk_size, channels: self.channels };
                 let bytes = codec.unpack(&packed(file, (offset, length))?, shape).map_err(|fault| match fault {
                     Fault::Cause(cause) => damaged(chunk, cause),
                     named => named,
@@ -243,7 +243,7 @@ impl Image {
     /// `files` has one file for each plane that holds some of `bands`.
     fn stream_rows(
         &self,
-        files: &mut [(usize, File)],
+        files: &mut [(usize, TiffFile)],
         chunk: usize,
         rows: Range<u32>,
         bands: &[usize],
@@ -288,7 +288,7 @@ impl Image {
     }
 }
 
-fn packed(file: &mut File, (offset, length): (u64, u64)) -> Outcome<Vec<u8>> {
+fn packed(file: &mut TiffFile, (offset, length): (u64, u64)) -> Outcome<Vec<u8>> {
     let mut bytes = Vec::new();
     file.seek(SeekFrom::Start(offset))?;
     file.take(length.min(MAX_UNPACKED_BYTES)).read_to_end(&mut bytes)?;

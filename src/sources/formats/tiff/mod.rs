@@ -12,7 +12,7 @@ use std::io::BufReader;
 use ::image::metadata::Orientation;
 use tiff::tags::Tag;
 
-use self::image::Image;
+use self::image::TiffImage;
 use self::tags::{Decoder, first};
 use super::dataset::{Colors, Dataset};
 use crate::sources::fault::{Outcome, fault};
@@ -65,7 +65,7 @@ pub(super) fn open(input: &Input) -> Outcome<Dataset> {
 
 /// Of the image that the decoder stands at.
 fn samples(input: &Input, decoder: &mut Decoder) -> Outcome<Dataset> {
-    let image = Image::new(input, decoder)?;
+    let image = TiffImage::new(input, decoder)?;
     let (size, bands, is_lossy) = (image.bounds.max, (image.kind, image.bands), image.is_lossy()?);
     let mut dataset = Dataset::new(input, "TIFF", size, bands, move |bands, emit| image.stream(bands, emit));
     dataset.is_lossy = is_lossy;

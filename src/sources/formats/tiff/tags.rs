@@ -6,9 +6,9 @@ use tiff::TiffError;
 use tiff::tags::Tag;
 
 use crate::sources::fault::{Fault, Outcome, fault};
-use crate::sources::input::Opened;
+use crate::sources::input::OpenedInput;
 
-pub(super) type Decoder = tiff::decoder::Decoder<BufReader<Opened>>;
+pub(super) type Decoder = tiff::decoder::Decoder<BufReader<OpenedInput>>;
 
 impl From<TiffError> for Fault {
     fn from(error: TiffError) -> Self {

@@ -31,13 +31,13 @@ pub(super) enum WholeCodec {
 
 /// What a strip or tile must unpack to.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Shape {
+pub(super) struct ChunkShape {
     /// The last strip may have fewer rows.
     pub size: UVec2,
     pub channels: usize,
 }
 
-impl Shape {
+impl ChunkShape {
     fn check(self, width: usize, height: usize) -> Outcome<()> {
         let fits = width == self.size.x as usize && (1..=self.size.y as usize).contains(&height);
         ensure!(fits, "it holds {width}×{height} pixels, not {}×{}", self.size.x, self.size.y);
@@ -46,7 +46,7 @@ impl Shape {
 }
 
 impl WholeCodec {
-    pub fn unpack(&self, packed: &[u8], shape: Shape) -> Outcome<Vec<u8>> {
+    pub fn unpack(&self, packed: &[u8], shape: ChunkShape) -> Outcome<Vec<u8>> {
         match self {
             Self::Jpeg { tables, is_ycbcr } => jpeg(tables, *is_ycbcr, packed, shape),
             Self::WebP => webp(packed, shape),
@@ -55,7 +55,7 @@ impl WholeCodec {
     }
 }
 
-fn jpeg(tables: &[u8], is_ycbcr: bool, packed: &[u8], shape: Shape) -> Outcome<Vec<u8>> {
+fn jpeg(tables: &[u8], is_ycbcr: bool, packed: &[u8], shape: ChunkShape) -> Outcome<Vec<u8>> {
     // Each of the two has the marks of an image's start and end.
     let whole = match (tables, packed) {
         ([tables @ .., 0xff, 0xd9], [0xff, 0xd8, scan @ ..]) => [tables, scan].concat(),
@@ -75,7 +75,7 @@ fn jpeg(tables: &[u8], is_ycbcr: bool, packed: &[u8], shape: Shape) -> Outcome<V
     decoder.decode().map_err(damaged)
 }
 
-fn webp(packed: &[u8], shape: Shape) -> Outcome<Vec<u8>> {
+fn webp(packed: &[u8], shape: ChunkShape) -> Outcome<Vec<u8>> {
     let decoder = photo::decoder(packed, ImageFormat::WebP)?;
     let (width, height) = decoder.dimensions();
     shape.check(width as usize, height as usize)?;
@@ -88,7 +88,7 @@ fn webp(packed: &[u8], shape: Shape) -> Outcome<Vec<u8>> {
     }
 }
 
-fn lerc(outer: Codec, packed: &[u8], shape: Shape) -> Outcome<Vec<u8>> {
+fn lerc(outer: Codec, packed: &[u8], shape: ChunkShape) -> Outcome<Vec<u8>> {
     let samples = u64::from(shape.size.x) * u64::from(shape.size.y) * shape.channels as u64;
     let mut blob = Vec::new();
     outer.unpack(packed)?.take(9 * samples + 4096).read_to_end(&mut blob)?;

@@ -57,7 +57,7 @@ pub(super) fn has_names(titles: &[Title]) -> bool {
 }
 
 #[derive(Debug, Clone)]
-pub(super) struct Columns {
+pub(super) struct XyzColumns {
     /// Of X, Y and Z.
     pub fields: [usize; 3],
     /// Empty if there is no header.
@@ -66,7 +66,7 @@ pub(super) struct Columns {
     rivals: Vec<usize>,
 }
 
-impl Columns {
+impl XyzColumns {
     /// The first three that a row fills.
     pub fn without_header(first: &Table) -> Self {
         let x = first.filled().next().unwrap_or_default();

@@ -7,8 +7,8 @@ use std::collections::HashSet;
 
 use glam::{DVec2, UVec2, Vec3Swizzles, dvec2};
 
-use self::columns::Columns;
-use self::points::{Reading, read_points};
+use self::columns::XyzColumns;
+use self::points::{TableScan, read_points};
 use super::metadata::Metadata;
 use super::raster::{Emit, Linear, Raster, checked_size};
 use crate::sources::crs::{Crs, Georeference, System};
@@ -58,7 +58,7 @@ pub(super) fn open(input: &Input) -> Outcome<Raster> {
 fn open_without(input: &Input, flat: Option<usize>) -> Outcome<Raster> {
     let (mut xs, mut ys, mut points) = (HashSet::new(), HashSet::new(), 0_u64);
     let (mut lowest, mut highest) = (f64::INFINITY, f64::NEG_INFINITY);
-    let Reading { columns, fields, notes } = read_points(input, flat, |point| {
+    let TableScan { columns, fields, notes } = read_points(input, flat, |point| {
         (lowest, highest) = (lowest.min(point.z), highest.max(point.z));
         xs.insert(point.x.to_bits());
         ys.insert(point.y.to_bits());
@@ -127,7 +127,7 @@ fn open_without(input: &Input, flat: Option<usize>) -> Outcome<Raster> {
 }
 
 /// Adds what the titles of the columns say.
-fn add_units(columns: &Columns, metadata: &mut Metadata, notes: &mut Notes) -> Outcome<()> {
+fn add_units(columns: &XyzColumns, metadata: &mut Metadata, notes: &mut Notes) -> Outcome<()> {
     let known = |axis| columns.unit(axis).filter(|unit| !matches!(unit, Unit::Unknown(_)));
     let unit = known(0).or(known(1));
     ensure!(known(1).is_none_or(|it| Some(it) == unit), "its header gives x and y different units; give both in one");

@@ -2,50 +2,50 @@
 
 use glam::{DVec3, Vec3Swizzles};
 
-use super::columns::{Columns, has_names};
+use super::columns::{XyzColumns, has_names};
 use crate::sources::fault::{Outcome, ensure, fault};
 use crate::sources::input::Input;
 use crate::sources::notes::Notes;
 use crate::sources::table::{MAX_TITLE_LINES, Separator, Table, Title, parse_number};
 
 /// What a reading has learnt of a table.
-pub(super) struct Reading {
-    pub columns: Columns,
+pub(super) struct TableScan {
+    pub columns: XyzColumns,
     /// How many fields the first point fills.
     pub fields: usize,
     pub notes: Notes,
 }
 
 /// Moves to the first point, and says what stood above it.
-fn find_columns(table: &mut Table, flat: Option<usize>, notes: &mut Notes) -> Outcome<Columns> {
-    let (mut header, mut above): (Option<Columns>, _) = (None, Vec::new());
+fn find_columns(table: &mut Table, flat: Option<usize>, notes: &mut Notes) -> Outcome<XyzColumns> {
+    let (mut header, mut above): (Option<XyzColumns>, _) = (None, Vec::new());
     loop {
         ensure!(
             table.advance()? && table.line <= MAX_TITLE_LINES,
             "it has neither an ESRI header (ncols, nrows, cellsize) nor lines of x y z in plain numbers, with no \
              thousands mark"
         );
-        let has_coordinate = |it: &Columns| it.fit(table) && it.fields[..2].iter().any(|&at| table.is_number(at));
+        let has_coordinate = |it: &XyzColumns| it.fit(table) && it.fields[..2].iter().any(|&at| table.is_number(at));
         // A first point with a fault in it must not pass for a title.
         if (table.numbers() >= 2 && is_mostly_numbers(table)) || header.as_ref().is_some_and(has_coordinate) {
             break;
         }
         above = table.titles();
-        match (Columns::from_header(above.clone(), flat), &mut header) {
+        match (XyzColumns::from_header(above.clone(), flat), &mut header) {
             (Some(columns), _) => header = Some(columns),
             (None, Some(header)) => header.add_units(&above),
             (None, None) if (0..3).all(|field| table.is_number(field)) => break,
             (None, None) => {}
         }
     }
-    let comment = Columns::from_header(table.comment.clone(), flat);
+    let comment = XyzColumns::from_header(table.comment.clone(), flat);
     let comment = comment.filter(|columns| columns.needed() == 3 || columns.titles.len() == table.used());
     let header = header.map(|header| header.with_row_numbers(table, flat));
     if let Some(header) = header.or(comment).filter(|header| header.fit(table)) {
         return header.settled(table);
     }
 
-    let columns = Columns::without_header(table);
+    let columns = XyzColumns::without_header(table);
     let is_text = |title: &Title| parse_number(title.text.as_bytes()).is_none();
     if above.len() == table.used() && above.iter().all(is_text) && has_names(&above) {
         let first = above[columns.fields[0]..].iter().take(3).map(|title| format!("{:?}", title.text));
@@ -71,7 +71,7 @@ fn is_mostly_numbers(table: &Table) -> bool {
 }
 
 /// Fails if the fields of a row may have slipped into the wrong columns. `first` is the first point's count of them.
-fn check_width(table: &Table, columns: &Columns, first: usize) -> Outcome<()> {
+fn check_width(table: &Table, columns: &XyzColumns, first: usize) -> Outcome<()> {
     let (line, used, titles) = (table.line, table.used(), columns.titles.len());
     ensure!(table.width() >= columns.needed(), "line {line}: x, y and z are not all there");
     let is_sound = match table.separator {
@@ -98,7 +98,7 @@ struct ShortRows {
 }
 
 impl ShortRows {
-    fn check(&mut self, table: &Table, columns: &Columns) -> Outcome<()> {
+    fn check(&mut self, table: &Table, columns: &XyzColumns) -> Outcome<()> {
         if table.separator == Separator::Blanks {
             let full = if columns.are_named() { columns.titles.len() } else { 4 };
             self.first = self.first.or((table.used() < full).then_some(table.line));
@@ -114,7 +114,7 @@ pub(super) fn read_points(
     input: &Input,
     flat: Option<usize>,
     mut take: impl FnMut(DVec3) -> Outcome<()>,
-) -> Outcome<Reading> {
+) -> Outcome<TableScan> {
     let (mut table, mut notes) = (Table::open(input)?, Notes::default());
     let columns = find_columns(&mut table, flat, &mut notes)?;
     let north = if columns.are_indices() { -1.0 } else { 1.0 };
@@ -132,7 +132,7 @@ pub(super) fn read_points(
             let point = DVec3::new(x?, north * y?, z?);
             ensure!(point.xy().is_finite(), "line {}: x and y must be finite numbers", table.line);
             take(point)?;
-        } else if Columns::from_header(table.titles(), flat).is_none_or(|again| again.titles != columns.titles) {
+        } else if XyzColumns::from_header(table.titles(), flat).is_none_or(|again| again.titles != columns.titles) {
             // Words may follow the last point, and files that were joined repeat their header. Nothing else may.
             let fault = table.fault("expected the numbers x, y and z");
             // Nor may a point that is written in another way.
@@ -146,7 +146,7 @@ pub(super) fn read_points(
         if !table.advance()? {
             table.finish()?;
             notes.assumptions.extend(table.note());
-            return Ok(Reading { columns, fields, notes });
+            return Ok(TableScan { columns, fields, notes });
         }
     }
 }

@@ -8,7 +8,7 @@ use hiz_terrain::{Camera, Cull, Offscreen, Select, Settings, View};
 
 use super::input::InputArgs;
 use super::output;
-use super::report::{self, Frame};
+use super::report::{self, FrameReport};
 use crate::args::{CullArg, DrawArgs, MODES, in_mode, milliseconds, mode_name, usage, within};
 use crate::error::Result;
 use crate::flight::route::Route;
@@ -46,11 +46,11 @@ pub struct BenchArgs {
 struct Mode {
     settings: Settings,
     view: View,
-    frames: Vec<Frame>,
+    frames: Vec<FrameReport>,
 }
 
 /// A frame to record, after some that are not.
-struct Step {
+struct BenchStep {
     lead_in: Vec<Camera>,
     camera: Camera,
 }
@@ -60,19 +60,21 @@ fn pace(args: &BenchArgs, route: &Route) -> f64 {
     args.speed.filter(|_| route.metres() > 0.0).map_or(1.0, |speed| speed * route.seconds() / route.metres())
 }
 
-fn steps(args: &BenchArgs, world: &mut World) -> Result<Vec<Step>> {
+fn steps(args: &BenchArgs, world: &mut World) -> Result<Vec<BenchStep>> {
     let cameras = world.cameras(&args.draw)?;
     if !cameras.is_empty() {
         let hold = |camera| {
-            (0..args.draw.frames.unwrap_or(10))
-                .map(move |frame| Step { lead_in: vec![camera; if frame == 0 { LEAD_IN as usize } else { 0 }], camera })
+            (0..args.draw.frames.unwrap_or(10)).map(move |frame| BenchStep {
+                lead_in: vec![camera; if frame == 0 { LEAD_IN as usize } else { 0 }],
+                camera,
+            })
         };
         return Ok(cameras.into_iter().flat_map(hold).collect());
     }
     let route = world.route(&args.draw)?;
     let (frames, frame_seconds) = (args.draw.frames.unwrap_or(60), FRAME_SECONDS * pace(args, &route));
     let skipped = (route.seconds() / f64::from(frames) / frame_seconds) as u32;
-    let step = |seconds: f64| Step {
+    let step = |seconds: f64| BenchStep {
         lead_in: (1..=if seconds == 0.0 { LEAD_IN } else { LEAD_IN.min(skipped.saturating_sub(1)) })
             .rev()
             .map(|back| args.draw.fitted(route.at(seconds - f64::from(back) * frame_seconds)))

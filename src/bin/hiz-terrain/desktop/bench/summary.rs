@@ -4,10 +4,10 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use crate::desktop::report::{Frame, as_map};
+use crate::desktop::report::{FrameReport, as_map};
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
-pub struct Spread {
+pub struct Distribution {
     mean: f64,
     p50: f64,
     p90: f64,
@@ -15,7 +15,7 @@ pub struct Spread {
     max: f64,
 }
 
-impl Spread {
+impl Distribution {
     /// By nearest rank. `None` for no values.
     fn of(values: impl Iterator<Item = f64>) -> Option<Self> {
         let mut values: Vec<f64> = values.collect();
@@ -34,16 +34,16 @@ impl Spread {
 
 #[derive(Debug, Serialize)]
 pub struct Summary {
-    frames: Vec<Frame>,
+    frames: Vec<FrameReport>,
     /// By the frame's key.
     #[serde(serialize_with = "as_map")]
-    percentiles: Vec<(String, Spread)>,
+    percentiles: Vec<(String, Distribution)>,
     /// By pass. Empty if the adapter has no timestamps.
     #[serde(serialize_with = "as_map")]
-    passes_ms: Vec<(String, Spread)>,
+    passes_ms: Vec<(String, Distribution)>,
 }
 
-type Measure = fn(&Frame) -> Option<f64>;
+type Measure = fn(&FrameReport) -> Option<f64>;
 
 const MEASURES: [(&str, Measure); 9] = [
     ("frame_ms", |frame| Some(frame.frame_ms)),
@@ -64,12 +64,15 @@ fn find<'a, T>(pairs: &'a [(String, T)], key: &str) -> Option<&'a T> {
 }
 
 impl Summary {
-    pub fn new(frames: Vec<Frame>) -> Self {
+    pub fn new(frames: Vec<FrameReport>) -> Self {
         let percentiles = MEASURES
             .iter()
-            .filter_map(|(key, measure)| Some((key.to_string(), Spread::of(frames.iter().filter_map(measure))?)));
+            .filter_map(|(key, measure)| Some((key.to_string(), Distribution::of(frames.iter().filter_map(measure))?)));
         let passes = frames.last().into_iter().flat_map(|frame| &frame.passes_ms).filter_map(|(pass, _)| {
-            Some((pass.clone(), Spread::of(frames.iter().filter_map(|frame| find(&frame.passes_ms, pass).copied()))?))
+            Some((
+                pass.clone(),
+                Distribution::of(frames.iter().filter_map(|frame| find(&frame.passes_ms, pass).copied()))?,
+            ))
         });
         Self { percentiles: percentiles.collect(), passes_ms: passes.collect(), frames }
     }
@@ -100,7 +103,7 @@ impl Results<'_> {
                 Ok(())
             }
         };
-        type Pick = fn(&Spread) -> f64;
+        type Pick = fn(&Distribution) -> f64;
         let rows: [(&str, usize, &str, Pick); 13] = [
             ("frame ms, median", 2, "frame_ms", |spread| spread.p50),
             ("frame ms, 90th percentile", 2, "frame_ms", |spread| spread.p90),
@@ -139,10 +142,10 @@ mod tests {
     #[test]
     fn percentiles_go_by_nearest_rank() {
         assert_eq!(
-            Spread::of((1..=200).rev().map(f64::from)),
-            Some(Spread { mean: 100.5, p50: 100.0, p90: 180.0, p99: 198.0, max: 200.0 })
+            Distribution::of((1..=200).rev().map(f64::from)),
+            Some(Distribution { mean: 100.5, p50: 100.0, p90: 180.0, p99: 198.0, max: 200.0 })
         );
-        assert_eq!(Spread::of([7.0].into_iter()).map(|spread| spread.p50), Some(7.0));
-        assert_eq!(Spread::of(std::iter::empty()), None);
+        assert_eq!(Distribution::of([7.0].into_iter()).map(|spread| spread.p50), Some(7.0));
+        assert_eq!(Distribution::of(std::iter::empty()), None);
     }
 }

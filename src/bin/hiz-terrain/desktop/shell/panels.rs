@@ -8,7 +8,7 @@ use winit::dpi::PhysicalPosition;
 use winit::event::{MouseButton, Touch, TouchPhase, WindowEvent};
 use winit::keyboard::{KeyCode, PhysicalKey};
 
-use super::unsaved::{Choice, Question};
+use super::unsaved::{Question, SaveChoice};
 
 /// Older messages give way. All are on stderr too.
 const MAX_MESSAGES: usize = 4;
@@ -23,8 +23,8 @@ const DIM_TEXT: Color32 = Color32::from_gray(200);
 
 /// What a click can land on.
 #[derive(Debug, Clone, Copy, PartialEq)]
-enum Target {
-    Button(Choice),
+enum ClickTarget {
+    Button(SaveChoice),
     Messages,
 }
 
@@ -32,14 +32,14 @@ enum Target {
 pub struct Panels {
     pub question: Option<Question>,
     /// The answer, until it is taken.
-    pub choice: Option<Choice>,
+    pub choice: Option<SaveChoice>,
     /// What is under way. It is shown below the messages.
     pub status: Option<String>,
     messages: Vec<String>,
     /// Where things were last painted, in pixels.
-    targets: Vec<(Rect, Target)>,
+    targets: Vec<(Rect, ClickTarget)>,
     cursor: Pos2,
-    pressed: Option<Target>,
+    pressed: Option<ClickTarget>,
 }
 
 impl Panels {
@@ -84,10 +84,10 @@ impl Panels {
         match (key, &self.question) {
             (KeyCode::Enter | KeyCode::NumpadEnter, None) => self.dismiss(),
             (_, None) => {}
-            (KeyCode::Enter | KeyCode::NumpadEnter | KeyCode::F2, _) => self.choice = Some(Choice::Save),
+            (KeyCode::Enter | KeyCode::NumpadEnter | KeyCode::F2, _) => self.choice = Some(SaveChoice::Save),
             // A Mac's key that is labelled Delete is Backspace.
-            (KeyCode::Delete | KeyCode::Backspace, _) => self.choice = Some(Choice::Discard),
-            (KeyCode::Escape, _) => self.choice = Some(Choice::Cancel),
+            (KeyCode::Delete | KeyCode::Backspace, _) => self.choice = Some(SaveChoice::Discard),
+            (KeyCode::Escape, _) => self.choice = Some(SaveChoice::Cancel),
             _ => {}
         }
     }
@@ -97,8 +97,8 @@ impl Panels {
         let target = self.targets.iter().find(|(rect, _)| rect.contains(self.cursor)).map(|&(_, target)| target);
         let pressed = std::mem::replace(&mut self.pressed, target.filter(|_| is_down));
         match pressed.filter(|_| !is_down && pressed == target) {
-            Some(Target::Button(choice)) if self.question.is_some() => self.choice = Some(choice),
-            Some(Target::Messages) => self.dismiss(),
+            Some(ClickTarget::Button(choice)) if self.question.is_some() => self.choice = Some(choice),
+            Some(ClickTarget::Messages) => self.dismiss(),
             _ => {}
         }
     }
@@ -151,7 +151,7 @@ impl Pen {
         inner
     }
 
-    fn messages(&self, messages: &[String], status: Option<&str>) -> Option<(Rect, Target)> {
+    fn messages(&self, messages: &[String], status: Option<&str>) -> Option<(Rect, ClickTarget)> {
         let width = self.text_width(MESSAGE_WIDTH);
         let lines = messages.iter().map(String::as_str).chain(status);
         let mut paragraphs: Vec<_> = lines.map(|line| self.text(line, 15.0, Color32::WHITE, width, 12)).collect();
@@ -163,10 +163,10 @@ impl Pen {
             .extend(messages.first().map(|_| self.text("Enter or a click closes this", 12.0, DIM_TEXT, width, 1)));
         paragraphs.first()?;
         let inner = self.panel(&paragraphs, 0.0, 0.0, Align2::CENTER_BOTTOM);
-        Some((inner.expand(PADDING * self.scale), Target::Messages))
+        Some((inner.expand(PADDING * self.scale), ClickTarget::Messages))
     }
 
-    fn question(&self, question: &Question, cursor: Pos2) -> Vec<(Rect, Target)> {
+    fn question(&self, question: &Question, cursor: Pos2) -> Vec<(Rect, ClickTarget)> {
         self.painter.rect_filled(self.screen, 0, Color32::from_black_alpha(150));
         let (width, gap) = (self.text_width(QUESTION_WIDTH), MARGIN * self.scale);
         let paragraphs = [
@@ -176,11 +176,11 @@ impl Pen {
         let size = vec2((width - 2.0 * gap) / 3.0, BUTTON_HEIGHT * self.scale);
         let inner = self.panel(&paragraphs, width, size.y + 2.0 * gap, Align2::CENTER_CENTER);
         // Each choice keeps its place when another is missing, so that a double click does not land on the next.
-        let button = |&choice: &Choice| {
+        let button = |&choice: &SaveChoice| {
             let (column, label, key, fill) = match choice {
-                Choice::Save => (0.0, "Save", "Enter", Color32::from_rgb(36, 104, 190)),
-                Choice::Discard => (1.0, "Discard", "Delete", Color32::from_rgb(130, 52, 46)),
-                Choice::Cancel => (2.0, "Cancel", "Esc", Color32::from_rgb(62, 72, 86)),
+                SaveChoice::Save => (0.0, "Save", "Enter", Color32::from_rgb(36, 104, 190)),
+                SaveChoice::Discard => (1.0, "Discard", "Delete", Color32::from_rgb(130, 52, 46)),
+                SaveChoice::Cancel => (2.0, "Cancel", "Esc", Color32::from_rgb(62, 72, 86)),
             };
             let rect = Rect::from_min_size(inner.left_bottom() + vec2(column * (size.x + gap), -size.y), size);
             let fill = if rect.contains(cursor) { fill.lerp_to_gamma(Color32::WHITE, 0.15) } else { fill };
@@ -190,7 +190,7 @@ impl Pen {
                     (rect.center() + Vec2::Y * drop * self.scale, FontId::proportional(points * self.scale));
                 self.painter.text(at, Align2::CENTER_CENTER, text, font, color);
             }
-            (rect, Target::Button(choice))
+            (rect, ClickTarget::Button(choice))
         };
         question.choices.iter().map(button).collect()
     }

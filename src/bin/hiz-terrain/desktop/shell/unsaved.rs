@@ -9,10 +9,10 @@ use os_display::Quotable;
 
 use super::new_file::NewFile;
 use crate::error::Result;
-use crate::window::{Exit, Trip, Verdict, Viewer};
+use crate::window::{Exit, ExitDecision, Session, Viewer};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Choice {
+pub enum SaveChoice {
     Save,
     Discard,
     Cancel,
@@ -22,7 +22,7 @@ pub enum Choice {
 pub struct Question {
     pub title: String,
     pub detail: String,
-    pub choices: Vec<Choice>,
+    pub choices: Vec<SaveChoice>,
 }
 
 struct Saving {
@@ -44,12 +44,12 @@ pub struct Unsaved {
 }
 
 impl Unsaved {
-    pub fn any_in(&self, trip: &Trip) -> bool {
+    pub fn any_in(&self, trip: &Session) -> bool {
         trip.brush.revision().is_some_and(|revision| Some(revision) != self.settled)
     }
 
     /// Starts to write the terrain with its edits, on another thread.
-    pub fn save(&mut self, trip: &Trip) -> Result {
+    pub fn save(&mut self, trip: &Session) -> Result {
         if self.saving.is_some() {
             return Err("the last save is not done yet".into());
         }
@@ -94,28 +94,28 @@ impl Unsaved {
     }
 
     /// Whether an exit may be taken, given what the user has chosen since the last call.
-    pub fn judge(&mut self, trip: &Trip, exit: &Exit, choice: Option<Choice>) -> Verdict {
+    pub fn judge(&mut self, trip: &Session, exit: &Exit, choice: Option<SaveChoice>) -> ExitDecision {
         match choice.filter(|choice| self.choices(exit).contains(choice)) {
-            Some(Choice::Cancel) => return Verdict::Stay,
-            Some(Choice::Discard) => (self.settled, self.saving) = (trip.brush.revision(), None),
+            Some(SaveChoice::Cancel) => return ExitDecision::Stay,
+            Some(SaveChoice::Discard) => (self.settled, self.saving) = (trip.brush.revision(), None),
             // The question shows a failure.
-            Some(Choice::Save) => _ = self.save(trip),
+            Some(SaveChoice::Save) => _ = self.save(trip),
             None => {}
         }
-        if self.any_in(trip) || self.saving.is_some() { Verdict::Wait } else { Verdict::Go }
+        if self.any_in(trip) || self.saving.is_some() { ExitDecision::Wait } else { ExitDecision::Go }
     }
 
-    fn choices(&self, exit: &Exit) -> Vec<Choice> {
+    fn choices(&self, exit: &Exit) -> Vec<SaveChoice> {
         let offered = [
-            (Choice::Save, self.saving.is_none()),
+            (SaveChoice::Save, self.saving.is_none()),
             // Only the end of the program stops a save.
-            (Choice::Discard, self.saving.is_none() || !matches!(exit, Exit::Open(_))),
-            (Choice::Cancel, !matches!(exit, Exit::Fail(_))),
+            (SaveChoice::Discard, self.saving.is_none() || !matches!(exit, Exit::Open(_))),
+            (SaveChoice::Cancel, !matches!(exit, Exit::Fail(_))),
         ];
         offered.into_iter().filter_map(|(choice, is_offered)| is_offered.then_some(choice)).collect()
     }
 
-    pub fn question(&self, trip: &Trip, exit: &Exit) -> Question {
+    pub fn question(&self, trip: &Session, exit: &Exit) -> Question {
         let (before, cause) = match exit {
             Exit::Quit => ("quitting".into(), String::new()),
             Exit::Open(next) => (format!("opening {}", next.world.name.maybe_quote()), String::new()),
@@ -135,7 +135,7 @@ impl Unsaved {
     }
 }
 
-fn start_saving(Trip { world, brush, .. }: &Trip) -> Result<Saving> {
+fn start_saving(Session { world, brush, .. }: &Session) -> Result<Saving> {
     let (edits, map) = (world.landscape.terrain.edits().clone(), world.heightmap.clone());
     let maker = world.maker.clone().ok_or("its tiles are not at hand")?;
     let (file, percent) = (NewFile::new("edited", "hzt")?, Arc::<AtomicU32>::default());
@@ -162,10 +162,10 @@ mod tests {
     use crate::desktop::Cli;
     use crate::world::World;
 
-    fn sculpted() -> Trip {
+    fn sculpted() -> Session {
         let plain = Heightmap::from_metres(65, 65, [1.0; 2], &[10.0; 65 * 65]).unwrap();
         let world = World::made_by("plain".into(), Arc::new(plain)).unwrap();
-        let mut trip = Trip::new(world, &Cli::parse_from(["hiz-terrain"]).window.draw).unwrap();
+        let mut trip = Session::new(world, &Cli::parse_from(["hiz-terrain"]).window.draw).unwrap();
         trip.brush.next_kind();
         trip.brush.aim(&trip.world.landscape.terrain, &Camera::new([32.0, 90.0, 32.0], 0.0, -90.0), DVec2::ZERO);
         trip.brush.work(&mut trip.world.landscape, true, 0.1).unwrap();
@@ -176,8 +176,8 @@ mod tests {
     fn a_fatal_error_asks_with_its_cause_and_cannot_be_cancelled() {
         let (trip, mut unsaved, exit) = (sculpted(), Unsaved::default(), Exit::Fail("out of memory".into()));
         assert!(unsaved.question(&trip, &exit).detail.contains("out of memory"));
-        assert_eq!(unsaved.judge(&trip, &exit, Some(Choice::Cancel)), Verdict::Wait);
-        assert_eq!(unsaved.judge(&trip, &exit, Some(Choice::Discard)), Verdict::Go);
+        assert_eq!(unsaved.judge(&trip, &exit, Some(SaveChoice::Cancel)), ExitDecision::Wait);
+        assert_eq!(unsaved.judge(&trip, &exit, Some(SaveChoice::Discard)), ExitDecision::Go);
     }
 
     #[test]

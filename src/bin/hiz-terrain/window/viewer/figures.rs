@@ -2,7 +2,7 @@
 
 use hiz_terrain::{Cull, Lod, PlantCull, Settings, View};
 
-use super::{Trip, Viewer};
+use super::{Session, Viewer};
 use crate::args::{debug_name, milliseconds, mode_name};
 use crate::window::hud::Section;
 use crate::world::World;
@@ -42,7 +42,7 @@ fn shortened(adapter: &str) -> String {
 impl Viewer {
     pub(super) fn figures(&mut self, settings: &Settings, [width, height]: [u32; 2]) -> Vec<Section> {
         let is_loading = self.is_loading();
-        let Trip { world: World { landscape, .. }, pilot, brush, .. } = &self.trip;
+        let Session { world: World { landscape, .. }, pilot, brush, .. } = &self.trip;
         let terrain = &landscape.terrain;
         let census = self.view.selection(terrain).census();
         let chunks = self.view.selection(terrain).chunks_in_frustum();

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::error::{Error, Result};
 use crate::plants::model::mesh::Model;
-use crate::plants::model::raster::Raster;
+use crate::plants::model::raster::Rasteriser;
 use crate::plants::model::tests::sample;
 
 /// A square of 1 m in the XY plane, with its corners in order round it, and the files beside it.
@@ -102,7 +102,7 @@ impl Fixture {
 
 /// The strongest channel at eight points across the square, or a dot where nothing is drawn.
 fn stripes(model: &Model) -> String {
-    let raster = Raster::new(&model.meshes[0], &model.picture, Affine3A::from_scale(Vec3::splat(80.0)), [80; 2]);
+    let raster = Rasteriser::new(&model.meshes[0], &model.picture, Affine3A::from_scale(Vec3::splat(80.0)), [80; 2]);
     let letter =
         |i: usize| raster.surface(10 * i + 5, 33).map_or('.', |s| ['r', 'g', 'b'][s.color.truncate().max_position()]);
     (0..8).map(letter).collect()
@@ -241,7 +241,7 @@ fn a_model_in_centimetres_opens_with_its_scale_as_if_it_were_in_metres() {
         std::fs::write(&path, fixture.glb()).unwrap();
         let options: crate::PlantOptions = format!("{},density=0.01,scale={scale}", path.display()).parse().unwrap();
         let kind = options.open(crate::Layout::new(2, 2, [1.0; 2], 1.0, [0; 2])).unwrap().remove(0);
-        let model = crate::plants::Shape::new(&kind.models[0].0, &kind).model;
+        let model = crate::plants::LodModel::new(&kind.models[0].0, &kind).model;
         let [small, large] = kind.scale.map(|scale| scale as f32 * model.high);
         Vec3::new(small, large, model.sway)
     };
