@@ -1,4 +1,4 @@
-//! The blocks of a site, and which of its plots they open. A copy shares its chunks until it changes them.
+//! The blocks of a site, and which of its supercells they open. A copy shares its chunks until it changes them.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -15,13 +15,13 @@ use crate::error::{Error, Result};
 pub(crate) enum BlockCell {
     /// A whole block under the crust.
     Rock,
-    /// A whole block in or over the crust. In a closed plot it overlaps the heightfield's solid.
+    /// A whole block in or over the crust. In a closed supercell it overlaps the heightfield's solid.
     Built,
     /// Air under the crust.
     Cave,
     /// Air where the crust has been opened, and above that.
     Shaft,
-    /// Left to the heightfield: the crust of a closed plot, and the air above it.
+    /// Left to the heightfield: the crust of a closed supercell, and the air above it.
     Crust,
 }
 
@@ -31,11 +31,11 @@ pub(super) struct Blocks {
     pub chunks: Span,
     /// `None` where the terrain is untouched.
     pub packed: Vec<Option<Arc<Packed>>>,
-    /// A bit for each of the ground's columns whose plot is open.
+    /// A bit for each of the ground's columns whose supercell is open.
     open: Vec<u64>,
-    /// Those plots.
-    pub open_plots: BTreeSet<[i32; 2]>,
-    /// Plots whose crust has been written to since [`Blocks::settle`].
+    /// Those supercells.
+    pub open_supercells: BTreeSet<[i32; 2]>,
+    /// Supercells whose crust has been written to since [`Blocks::settle`].
     unsettled: BTreeSet<[i32; 2]>,
 }
 
@@ -46,7 +46,7 @@ impl Blocks {
             ground: Arc::new(ground),
             chunks,
             packed: vec![None; chunks.count()],
-            open_plots: BTreeSet::new(),
+            open_supercells: BTreeSet::new(),
             unsettled: BTreeSet::new(),
         }
     }
@@ -91,34 +91,34 @@ impl Blocks {
         true
     }
 
-    /// Opens the plots that have air in their crust, and closes the others. Returns those that changed.
+    /// Opens the supercells that have air in their crust, and closes the others. Returns those that changed.
     pub fn settle(&mut self) -> Vec<IVec2> {
         let mut changed = Vec::new();
-        for plot in std::mem::take(&mut self.unsettled) {
-            let is_open = self.columns_of(plot.into()).any(|at| {
+        for supercell in std::mem::take(&mut self.unsettled) {
+            let is_open = self.columns_of(supercell.into()).any(|at| {
                 let column = self.ground.column(at);
                 (column.base..column.top).any(|y| self.get(at_level(at, y)) == Block::AIR)
             });
-            if if is_open { self.open_plots.insert(plot) } else { self.open_plots.remove(&plot) } {
-                for index in self.columns_of(plot.into()).filter_map(|at| self.ground.index(at)) {
+            if if is_open { self.open_supercells.insert(supercell) } else { self.open_supercells.remove(&supercell) } {
+                for index in self.columns_of(supercell.into()).filter_map(|at| self.ground.index(at)) {
                     self.open[index / 64] ^= 1 << (index % 64);
                 }
-                changed.push(plot.into());
+                changed.push(supercell.into());
             }
         }
         changed
     }
 
-    pub fn columns_of(&self, plot: IVec2) -> impl Iterator<Item = IVec2> + Clone + use<> {
+    pub fn columns_of(&self, supercell: IVec2) -> impl Iterator<Item = IVec2> + Clone + use<> {
         let blocks = self.ground.lattice.blocks;
-        plan(plot * blocks, (plot + 1) * blocks)
+        plan(supercell * blocks, (supercell + 1) * blocks)
     }
 
-    /// The blocks of a plot's crust.
-    pub fn crust_of(&self, plot: IVec2) -> Span {
-        let (first, blocks) = (plot * self.ground.lattice.blocks, self.ground.lattice.blocks);
+    /// The blocks of a supercell's crust.
+    pub fn crust_of(&self, supercell: IVec2) -> Span {
+        let (first, blocks) = (supercell * self.ground.lattice.blocks, self.ground.lattice.blocks);
         let base = self.ground.column(first).base;
-        let top = self.columns_of(plot).map(|at| self.ground.column(at).top).fold(base, i32::max);
+        let top = self.columns_of(supercell).map(|at| self.ground.column(at).top).fold(base, i32::max);
         Span::new(at_level(first, base), at_level(first + blocks, top))
     }
 
@@ -136,7 +136,7 @@ impl Blocks {
             _ if at.y < column.base => BlockCell::Rock,
             _ if block.is_built() => BlockCell::Built,
             _ if !self.is_open(at.xz()) => BlockCell::Crust,
-            // Under a coarse heightfield a plot is many blocks wide, and they stand in for its ground.
+            // Under a coarse heightfield a supercell is many blocks wide, and they stand in for its ground.
             Block::TERRAIN if at.y < column.surface => BlockCell::Built,
             _ => BlockCell::Shaft,
         }

@@ -22,7 +22,7 @@ pub(super) struct Masks {
     pub crust: u32,
     /// The cells of `crust` that are wholly underground.
     pub buried: u32,
-    /// The cells over the base of an open plot, built or not.
+    /// The cells over the base of an open supercell, built or not.
     pub opened: u32,
 }
 

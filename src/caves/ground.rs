@@ -1,7 +1,8 @@
 //! The terrain at full detail over a site, as the levels at which it crosses each column of blocks.
 //!
-//! Under a plot's `base` the ground is whole blocks. From there up it is the *crust*, which only the heightfield can
-//! describe. Digging into a plot's crust opens it: the heightfield is taken out there, and blocks are all that is left.
+//! Under a supercell's `base` the ground is whole blocks. From there up it is the *crust*, which only the heightfield
+//! can describe. Digging into a supercell's crust opens it: the heightfield is taken out there, and blocks are all that
+//! is left.
 
 use std::collections::BTreeMap;
 
@@ -25,7 +26,7 @@ pub(super) const MAX_LEVEL: i32 = 1 << 28;
 /// Levels in blocks.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct GroundColumn {
-    /// The crust's underside, the same over a whole plot.
+    /// The crust's underside, the same over a whole supercell.
     pub base: i32,
     /// Blocks below this one are wholly underground.
     pub surface: i32,
@@ -60,13 +61,13 @@ pub(super) struct SiteGround {
 }
 
 impl SiteGround {
-    pub async fn survey(maker: &dyn TileMaker, first: IVec2, end: IVec2) -> Result<Self> {
+    pub async fn read(maker: &dyn TileMaker, first: IVec2, end: IVec2) -> Result<Self> {
         let layout = maker.layout();
         let lattice = BlockLattice::new(&layout);
         let last = layout.last_sample().as_ivec2();
-        // One plot more on each side.
+        // One supercell more on each side.
         let [first_leaf, last_leaf] = [first.div_euclid(lattice.blocks) - 1, end.div_euclid(lattice.blocks) + 2]
-            .map(|plot| plot.saturating_mul(lattice.quads).clamp(IVec2::ZERO, last - 1) / TILE_QUADS as i32);
+            .map(|supercell| supercell.saturating_mul(lattice.quads).clamp(IVec2::ZERO, last - 1) / TILE_QUADS as i32);
         let make = async |level: u32| {
             let keys: Vec<_> = plan(first_leaf >> level, (last_leaf >> level) + 1).collect();
             let key = |at: &IVec2| TileKey::new(level, at.x as u32, at.y as u32);
@@ -106,7 +107,7 @@ impl SiteGround {
         if key.level == 0 { Some(self.leaf(key.first_sample().as_ivec2())) } else { self.coarse.get(&key) }
     }
 
-    /// The height in steps of a sample of a plot that can be dug.
+    /// The height in steps of a sample of a supercell that can be dug.
     pub fn steps(&self, sample: IVec2) -> i32 {
         let tile = self.leaf(sample);
         let at = sample - tile.key().first_sample().as_ivec2();
@@ -119,29 +120,32 @@ impl SiteGround {
         to_level(self.lattice.level(lowest.into()) - LEAST_CRUST)
     }
 
-    /// The level down to which the seal closes the side of a plot, towards `step`.
-    pub fn seal_level(&self, plot: IVec2, step: IVec2) -> i32 {
+    /// The level down to which the seal closes the side of a supercell, towards `step`.
+    pub fn seal_level(&self, supercell: IVec2, step: IVec2) -> i32 {
         let quads = self.lattice.quads;
-        self.base_under(plan((plot + step.max(IVec2::ZERO)) * quads, (plot + 1 + step.min(IVec2::ZERO)) * quads + 1))
+        self.base_under(plan(
+            (supercell + step.max(IVec2::ZERO)) * quads,
+            (supercell + 1 + step.min(IVec2::ZERO)) * quads + 1,
+        ))
     }
 
     fn measure(&self, at: IVec2) -> GroundColumn {
         let BlockLattice { quads, blocks, .. } = self.lattice;
-        let plot = at.div_euclid(blocks);
-        let (first, end) = (plot * quads, (plot + 1) * quads);
+        let supercell = at.div_euclid(blocks);
+        let (first, end) = (supercell * quads, (supercell + 1) * quads);
         let has_ground = |quad: IVec2| self.leaf(quad).rim.ground.has(quad.as_uvec2() % UVec2::splat(TILE_QUADS));
         let on_map = first.cmpge(IVec2::ZERO).all() && end.cmple(self.layout.last_sample().as_ivec2()).all();
         if !on_map || !has_ground(first) {
             return GroundColumn::UNDIGGABLE;
         }
         // The column's corners, and any samples between them.
-        let share = (at - plot * blocks).as_dvec2();
+        let share = (at - supercell * blocks).as_dvec2();
         let points =
             plan(IVec2::ZERO, quads + 1).map(|point| first.as_dvec2() + (point.as_dvec2() + share) / blocks.as_dvec2());
         let levels = points.map(|point| self.lattice.level(self.interpolate(point)));
         let (low, high) = levels.fold((f64::MAX, f64::MIN), |(low, high), level| (low.min(level), high.max(level)));
-        let is_inland = (plot * blocks).cmpgt(self.first).all()
-            && ((plot + 1) * blocks).cmplt(self.end).all()
+        let is_inland = (supercell * blocks).cmpgt(self.first).all()
+            && ((supercell + 1) * blocks).cmplt(self.end).all()
             && first.cmpgt(IVec2::ZERO).all()
             && end.cmplt(self.layout.last_sample().as_ivec2()).all()
             && plan(first - 1, end + 1).all(has_ground);

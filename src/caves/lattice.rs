@@ -1,7 +1,8 @@
 //! Where blocks and chunks lie on a terrain's grid.
 //!
-//! Blocks are as near to 1 m as lines up with the samples. A *plot* is the smallest rectangle that is made of both
-//! whole quads and whole blocks: one block of several quads, or one quad of several blocks. Holes are made of plots.
+//! Blocks are as near to 1 m as lines up with the samples. A *supercell* is the smallest rectangle that is made of both
+//! whole quads and whole blocks: one block of several quads, or one quad of several blocks. Holes are made of
+//! supercells.
 
 use glam::{DVec2, DVec3, IVec2, IVec3, Vec3Swizzles};
 
@@ -17,7 +18,7 @@ pub(crate) const FACES: [IVec3; 6] = [IVec3::NEG_X, IVec3::X, IVec3::NEG_Y, IVec
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct BlockLattice {
-    /// Along a plot's sides.
+    /// Along a supercell's sides.
     pub quads: IVec2,
     pub blocks: IVec2,
     /// A block's size in units of the grid.
@@ -50,7 +51,7 @@ impl BlockLattice {
     }
 
     pub fn grid_from_blocks(&self, point: IVec3) -> DVec3 {
-        // Multiplying first keeps the corners of plots exact.
+        // Multiplying first keeps the corners of supercells exact.
         let plan = point.xz().as_dvec2() * self.quads.as_dvec2() / self.blocks.as_dvec2();
         DVec3::new(plan.x, f64::from(point.y) * self.size.y + self.zero, plan.y)
     }
@@ -63,8 +64,8 @@ impl BlockLattice {
     }
 
     /// The eye among the blocks. All their corners are placed through this, so each has the same bits in any chunk.
-    pub fn eye(&self, sight: &GridCamera) -> GridEye {
-        GridEye::new(self.blocks_from_grid(sight.eye_in_grid), sight.eye.scale.as_dvec3() * self.size)
+    pub fn eye(&self, camera: &GridCamera) -> GridEye {
+        GridEye::new(self.blocks_from_grid(camera.eye_in_grid), camera.eye.scale.as_dvec3() * self.size)
     }
 }
 

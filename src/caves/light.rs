@@ -30,7 +30,7 @@ impl BlockLight {
                 queues[usize::from(level)].push(at);
             }
         };
-        for at in blocks.open_plots.iter().flat_map(|&plot| blocks.columns_of(plot.into())) {
+        for at in blocks.open_supercells.iter().flat_map(|&supercell| blocks.columns_of(supercell.into())) {
             let base = blocks.ground.column(at).base;
             let roof =
                 (base..blocks.chunks.end().y * CHUNK).rev().find(|&y| blocks.cell(at_level(at, y)) == BlockCell::Built);

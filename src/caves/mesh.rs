@@ -105,8 +105,8 @@ fn in_front(blocks: &Blocks, cells: &Cells, at: IVec2, face: usize) -> u32 {
     let mut walled = own.cave;
     if crust & own.shaft != 0 {
         // The seal closes the rest of the crust's side.
-        let plot = (cells.origin.xz() + at).div_euclid(blocks.ground.lattice.blocks);
-        let level = blocks.ground.seal_level(plot, back.xz()) - cells.origin.y;
+        let supercell = (cells.origin.xz() + at).div_euclid(blocks.ground.lattice.blocks);
+        let level = blocks.ground.seal_level(supercell, back.xz()) - cells.origin.y;
         walled |= own.shaft & ((1 << (level + 1).clamp(0, CHUNK + 2)) - 1);
     }
     let built = cells.beside(at, back, |masks| masks.built) & !own.opaque();

@@ -1,6 +1,6 @@
 //! Block volumes under and on the terrain: caves, mines and buildings. `docs/caves.md` gives the whole picture.
 //!
-//! A `site` is a recipe. Its job surveys the `ground`, fills `blocks`, and derives a `volume` from them: light, a mesh,
+//! A `site` is a recipe. Its job reads the `ground`, fills `blocks`, and derives a `volume` from them: light, a mesh,
 //! connectivity and occluder boxes for each chunk, and the holes and their `seal`. An edit derives the next volume
 //! from the last.
 
@@ -9,6 +9,7 @@ mod blocks;
 pub(crate) mod boxes;
 mod cells;
 pub(crate) mod chunk;
+mod clearance;
 mod demo;
 mod ground;
 pub(crate) mod lattice;
@@ -16,7 +17,6 @@ pub(crate) mod light;
 pub(crate) mod links;
 pub(crate) mod mesh;
 mod outline;
-mod room;
 pub(crate) mod seal;
 mod site;
 pub(crate) mod sites;

@@ -11,9 +11,9 @@ use super::ground::SiteGround;
 use super::lattice::{CHUNK, at_level, chunk_of, plan};
 use crate::terrain::clusters::{LANES, cluster_number};
 use crate::terrain::constants::{CLUSTER_QUADS, MAX_GAP, TILE_CLUSTERS, TILE_QUADS};
-use crate::terrain::hollow::Outline;
 use crate::terrain::layout::{Layout, TileKey};
 use crate::terrain::stitch::Side;
+use crate::terrain::volume::Outline;
 
 /// Blocks under the ground at which a chunk may begin and still have a say in what stands there.
 const SHALLOW: i32 = 4 * CHUNK;
@@ -24,12 +24,12 @@ pub(super) fn outline<'a>(blocks: &Blocks, chunks: impl Iterator<Item = &'a Chun
     // Both for each column of chunks.
     let mut mouths: BTreeMap<[i32; 2], [IVec3; 2]> = BTreeMap::new();
     let mut covers: BTreeMap<[i32; 2], i32> = BTreeMap::new();
-    for plot in blocks.open_plots.iter().map(|&plot| IVec2::from(plot)) {
-        for quad in plan(plot * lattice.quads, (plot + 1) * lattice.quads).map(|quad| quad.as_uvec2()) {
+    for supercell in blocks.open_supercells.iter().map(|&supercell| IVec2::from(supercell)) {
+        for quad in plan(supercell * lattice.quads, (supercell + 1) * lattice.quads).map(|quad| quad.as_uvec2()) {
             let (leaf, at) = (quad / TILE_QUADS, quad % TILE_QUADS);
             holes.entry(TileKey::new(0, leaf.x, leaf.y)).or_insert([0; _])[at.y as usize] |= 1 << at.x;
         }
-        let crust = blocks.crust_of(plot);
+        let crust = blocks.crust_of(supercell);
         let [min, max] = mouths.entry(chunk_of(crust.first).xz().into()).or_insert([crust.first, crust.end()]);
         (*min, *max) = (min.min(crust.first), max.max(crust.end()));
     }

@@ -1,4 +1,5 @@
-//! The seal: where an open plot meets a closed one, the side of the crust from the heightfield's edge down to the blocks.
+//! The seal: where an open supercell meets a closed one, the side of the crust from the heightfield's edge down to the
+//! blocks.
 //!
 //! Its upper corners are vertices of the terrain and the others are corners of blocks. Each is named as its owner names
 //! it, so it lands on the same bits, and the two surfaces join into one with no gap and no T-junction.
@@ -20,24 +21,24 @@ pub(crate) struct SealVertex {
 /// Triangles, anticlockwise from the front.
 pub(super) fn seal(blocks: &Blocks) -> Vec<SealVertex> {
     let mut vertices = Vec::new();
-    for plot in blocks.open_plots.iter().map(|&plot| IVec2::from(plot)) {
+    for supercell in blocks.open_supercells.iter().map(|&supercell| IVec2::from(supercell)) {
         for face in [0, 1, 4, 5] {
             let step = -IVec2::new(FACES[face].x, FACES[face].z);
-            if !blocks.open_plots.contains(&(plot + step).to_array()) {
-                triangulate(outline(blocks, plot, step, face as u32), &mut vertices);
+            if !blocks.open_supercells.contains(&(supercell + step).to_array()) {
+                triangulate(outline(blocks, supercell, step, face as u32), &mut vertices);
             }
         }
     }
     vertices
 }
 
-/// One side's corners, anticlockwise from the open plot, each with its place in the side's plane.
-fn outline(blocks: &Blocks, plot: IVec2, step: IVec2, face: u32) -> Vec<(DVec2, SealVertex)> {
+/// One side's corners, anticlockwise from the open supercell, each with its place in the side's plane.
+fn outline(blocks: &Blocks, supercell: IVec2, step: IVec2, face: u32) -> Vec<(DVec2, SealVertex)> {
     let (ground, lattice) = (&blocks.ground, &blocks.ground.lattice);
     let right = step.perp();
-    let left_end = plot + step.max(IVec2::ZERO) - right.min(IVec2::ZERO);
+    let left_end = supercell + step.max(IVec2::ZERO) - right.min(IVec2::ZERO);
     let [columns, quads] = [lattice.blocks, lattice.quads].map(|count| count.dot(right.abs()));
-    let bottom = ground.seal_level(plot, step);
+    let bottom = ground.seal_level(supercell, step);
     let [left_top, right_top] =
         [left_end, left_end + right].map(|end| ground.base_under(std::iter::once(end * lattice.quads)));
 

@@ -12,13 +12,13 @@ use super::volume::Volume;
 use super::vox::Stamp;
 use super::{demo, tunnels};
 use crate::error::{Result, require};
-use crate::terrain::draft::EditedMaker;
+use crate::terrain::edited_tile::EditedMaker;
 use crate::terrain::job::Job;
 use crate::terrain::source::TileMaker;
 
 /// Chunks in one volume, at most.
 const MAX_CHUNKS: usize = 1 << 22;
-/// Blocks to spare round what a site holds, so that an edit nearby needs no new survey.
+/// Blocks to spare round what a site holds, so that an edit nearby need not read the ground again.
 pub(super) const MARGIN: i32 = 24;
 /// From how many metres a maze is drawn, and anything else. A maze pins many tiles, and little of it shows.
 const MAZE_REACH: f64 = 600.0;
@@ -81,8 +81,8 @@ fn reach(parts: &[SitePart]) -> f64 {
 
 async fn build(maker: &dyn TileMaker, parts: &[SitePart]) -> Result<Volume> {
     let [first, end] = union(parts.iter().map(|part| part.area));
-    let ground = SiteGround::survey(maker, first, end).await?;
-    // Any plot may come to be opened, so the volume holds the whole crust.
+    let ground = SiteGround::read(maker, first, end).await?;
+    // Any supercell may come to be opened, so the volume holds the whole crust.
     let crust = ground.columns().iter().filter(|column| column.is_diggable()).map(|column| [column.base, column.top]);
     let levels = parts.iter().map(|part| part.levels(&ground)).collect::<Result<Vec<_>>>()?;
     let [low, high] =

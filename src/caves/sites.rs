@@ -15,12 +15,12 @@ use crate::error::{Result, require};
 use crate::geometry::camera::Camera;
 use crate::geometry::rect::Rect;
 use crate::terrain::constants::CLUSTER_QUADS;
-use crate::terrain::draft::EditedMaker;
-use crate::terrain::hollow::{BlockVolume, MAX_HOLLOWS};
+use crate::terrain::edited_tile::EditedMaker;
 use crate::terrain::job::pause;
 use crate::terrain::layout::Layout;
 use crate::terrain::source::TileMaker;
 use crate::terrain::stream::Terrain;
+use crate::terrain::volume::{BlockVolume, MAX_VOLUMES};
 
 /// Blocks along the side of a site in plan, at most.
 const MAX_SIDE: i32 = 2560;
@@ -125,7 +125,7 @@ impl Caves {
         let count = span.size.as_dvec3().element_product();
         require!(count <= MAX_FILL as f64, "{count} blocks at once is past the limit of {MAX_FILL}");
         let (shape, [first, end]) = (SiteShape::Fill(span, block), [span.first.xz(), span.end().xz()]);
-        // The plots round it must be the site's too.
+        // The supercells round it must be the site's too.
         let apron = 2 * self.lattice.blocks;
         let holds =
             |site: &&mut Site| (first - apron).cmpge(site.area[0]).all() && (end + apron).cmple(site.area[1]).all();
@@ -154,7 +154,7 @@ impl Caves {
         let last = self.lattice.blocks_from_grid(at_level(self.layout.last_sample().as_ivec2(), 0).as_dvec3()).xz();
         let is_on_map = end.cmpge(IVec2::ZERO).all() && first.as_dvec2().cmple(last).all();
         require!(is_on_map, "blocks must lie over the map, at least in part");
-        // Under samples too far apart for a site to hold whole plots, blocks can be built but not dug.
+        // Under samples too far apart for a site to hold whole supercells, blocks can be built but not dug.
         let margin =
             if margin > 0 { margin + (2 * self.lattice.blocks).min(IVec2::splat(MAX_SIDE / 8)) } else { IVec2::ZERO };
         let own =
@@ -172,7 +172,7 @@ impl Caves {
             "a block volume may be {MAX_SIDE} blocks wide, and with those that it touches this is {width} by {depth}"
         );
         let apart = self.sites.iter().filter(|site| !touches(site, area)).count();
-        require!(apart < MAX_HOLLOWS, "a terrain may have {MAX_HOLLOWS} block volumes that lie apart");
+        require!(apart < MAX_VOLUMES, "a terrain may have {MAX_VOLUMES} block volumes that lie apart");
         let merged: Vec<Site> = self.sites.extract_if(.., |site| touches(site, area)).collect();
         self.sites.push(Site::merge(merged, SitePart { shape, area: own }));
         self.given_to = None;
@@ -221,8 +221,9 @@ impl Caves {
         let (id, seen) = std::mem::replace(&mut self.followed, (terrain.id, terrain.log.end()));
         let edited = terrain.log.within(if id == terrain.id { seen } else { 0 }..terrain.log.end());
         for site in &mut self.sites {
-            let plots = [site.area[0] - 2 * self.lattice.blocks, site.area[1] + 2 * self.lattice.blocks];
-            let [min, max] = plots.map(|corner| self.lattice.grid_from_blocks(at_level(corner, 0)).xz().as_uvec2());
+            let supercells = [site.area[0] - 2 * self.lattice.blocks, site.area[1] + 2 * self.lattice.blocks];
+            let [min, max] =
+                supercells.map(|corner| self.lattice.grid_from_blocks(at_level(corner, 0)).xz().as_uvec2());
             // A volume's pins go by the coarse tiles over it, so it reaches as far as a root's cluster does.
             let under = Rect { min, max }.grow(CLUSTER_QUADS << (self.layout.levels() - 1));
             if (id != terrain.id && seen > 0) || edited.is_some_and(|edited| edited.intersect(under).area() > 0) {
@@ -231,7 +232,7 @@ impl Caves {
             }
         }
         if self.given_to.replace(terrain.id) != Some(terrain.id) {
-            terrain.set_hollows(self.volumes().map(|volume| volume.clone() as Arc<dyn BlockVolume>).collect());
+            terrain.set_volumes(self.volumes().map(|volume| volume.clone() as Arc<dyn BlockVolume>).collect());
         }
     }
 

@@ -92,7 +92,7 @@ pub fn cluster_triangles(snapshot: &Snapshot, selected: &SelectedTile, index: u3
     let quads = (0..16).map(|quad| cluster_position(index) * CLUSTER_QUADS + UVec2::new(quad % 4, quad / 4));
     let corners = quads.flat_map(|quad| QUAD_TRIANGLES.map(|corner| quad + corner));
     let corners: Vec<_> =
-        corners.map(|at| (true, selected.tile.vertex(at, selected.gaps, snapshot.sight.last_sample))).collect();
+        corners.map(|at| (true, selected.tile.vertex(at, selected.gaps, snapshot.camera.last_sample))).collect();
     corners.as_chunks().0.to_vec()
 }
 
@@ -100,9 +100,9 @@ pub fn cluster_triangles(snapshot: &Snapshot, selected: &SelectedTile, index: u3
 pub fn rim_triangles(snapshot: &Snapshot) -> Vec<[Corner; 3]> {
     let mut corners = Vec::new();
     for SelectedTile { tile, gaps, .. } in &snapshot.tiles {
-        for vertex in tile.rim.lids(snapshot.sight.open).flatten().chain(&tile.rim.cut) {
+        for vertex in tile.rim.lids(snapshot.camera.open).flatten().chain(&tile.rim.cut) {
             let at = UVec2::new(vertex.0 & 0xff, vertex.0 >> 8 & 0xff);
-            corners.push((true, tile.vertex(at, *gaps, snapshot.sight.last_sample)));
+            corners.push((true, tile.vertex(at, *gaps, snapshot.camera.last_sample)));
         }
     }
     let seals = Volume::open_in(snapshot).flat_map(|(_, volume)| volume.seal.iter());
@@ -133,7 +133,7 @@ fn loose_edges(snapshot: &Snapshot) -> usize {
             edges.remove(&(from.min(to), from.max(to)));
         }
     }
-    let last = snapshot.sight.last_sample.as_ivec2();
+    let last = snapshot.camera.last_sample.as_ivec2();
     let is_inland = |&(on_terrain, [x, _, z]): &(bool, [i32; 3])| !on_terrain || (x % last.x != 0 && z % last.y != 0);
     edges.keys().filter(|(from, to)| is_inland(from) || is_inland(to)).count()
 }
@@ -163,7 +163,7 @@ proptest! {
         dug.iter().for_each(|&[from, to]| world.fill(from, to, Block::AIR));
         world.fill([121, -40, 121], [130, 40, 130], Block::AIR);
         let near = world.select(&Camera::new([128.0, 50.0, 128.0], 0.0, 0.0));
-        prop_assert!(near.snapshot.sight.open == 1 && !world.volume().seal.is_empty());
+        prop_assert!(near.snapshot.camera.open == 1 && !world.volume().seal.is_empty());
         prop_assert_eq!(loose_edges(&near.snapshot), 0);
     }
 
@@ -204,9 +204,9 @@ fn a_hole_pins_its_tiles_under_both_rules_and_is_closed_from_afar() {
         let (camera, mut selection) = (Camera::new([x, 50.0, 128.0], 270.0, 0.0), Selection::default());
         world.terrain.wait_for(&camera, SIZE, lod).unwrap();
         selection.select(&mut world.terrain, &camera, SIZE, lod).unwrap();
-        assert_eq!(selection.snapshot.sight.open == 1, is_open);
+        assert_eq!(selection.snapshot.camera.open == 1, is_open);
         assert_eq!(selection.tiles().filter(|tile| !tile.rim.cut.is_empty()).count(), 4 * usize::from(is_open));
-        assert_eq!(selection.snapshot.sight.outside, !is_open);
+        assert_eq!(selection.snapshot.camera.outside, !is_open);
     }
     assert!(world.terrain.is_in_cave([125.0, -30.0, 125.0]) && !world.terrain.is_in_cave([119.0, -30.0, 125.0]));
 }
@@ -217,7 +217,7 @@ fn a_leaf_that_is_drawn_while_its_volume_is_closed_gets_a_lid() {
     world.fill([121, -40, 121], [130, 40, 130], Block::AIR);
     world.volume();
     let far = world.select(&Camera::new([4000.0, 50.0, 128.0], 270.0, 0.0));
-    assert!(far.snapshot.sight.open == 0 && far.tiles().any(|tile| !tile.rim.cut.is_empty()));
+    assert!(far.snapshot.camera.open == 0 && far.tiles().any(|tile| !tile.rim.cut.is_empty()));
     assert_eq!(loose_edges(&far.snapshot), 0);
 }
 
@@ -271,7 +271,7 @@ fn the_near_plane_follows_the_walls_and_rock_turns_occluders_off() {
     let mut world = CaveWorld::hills(600, [0.5; 2], 0.0);
     world.fill([100, -41, 100], [103, 5, 103], Block::AIR);
     world.fill([110, 0, 100], [120, 9, 110], Block::ROCK);
-    let mut sight = |position| world.select(&Camera::new(position, 0.0, 0.0)).snapshot.sight;
+    let mut grid_camera = |position| world.select(&Camera::new(position, 0.0, 0.0)).snapshot.camera;
     // Deep in the shaft, in its mouth level with the ground, by its wall, and by the building.
     for (position, room) in [
         ([102.0, -30.0, 102.0], 2.0),
@@ -279,12 +279,12 @@ fn the_near_plane_follows_the_walls_and_rock_turns_occluders_off() {
         ([100.05, -9.0, 102.0], 0.05),
         ([109.5, 8.0, 105.0], 0.5),
     ] {
-        let sight = sight(position);
-        let corner = sight.projection.near * sight.projection.viewport.corner_stretch();
-        assert!(sight.in_air && (0.8 * room..room).contains(&corner), "{position:?}: {corner}");
-        assert!(!sight.outside || position[1] > 0.0);
+        let grid_camera = grid_camera(position);
+        let corner = grid_camera.projection.near * grid_camera.projection.viewport.corner_stretch();
+        assert!(grid_camera.in_air && (0.8 * room..room).contains(&corner), "{position:?}: {corner}");
+        assert!(!grid_camera.outside || position[1] > 0.0);
     }
-    assert!(!sight([98.0, -30.0, 102.0]).in_air && !sight([115.0, 5.0, 105.0]).in_air);
+    assert!(!grid_camera([98.0, -30.0, 102.0]).in_air && !grid_camera([115.0, 5.0, 105.0]).in_air);
 }
 
 #[test]
@@ -293,15 +293,15 @@ fn nothing_may_stand_over_a_hole_on_a_thin_roof_or_in_a_building() {
     world.fill([100, -41, 100], [103, 5, 103], Block::AIR);
     world.fill([100, -5, 100], [140, -3, 103], Block::AIR);
     world.volume();
-    let before = world.terrain.hollows.clone();
+    let before = world.terrain.volumes.clone();
     world.fill([110, 6, 110], [120, 6, 120], Block::ROCK);
     world.volume();
-    let hollows = &world.terrain.hollows;
+    let volumes = &world.terrain.volumes;
     let crowds =
-        |x: f64, y: f64, z: f64| hollows.crowd(DVec3::new(2.0 * x, 100.0 * y, 2.0 * z), glam::DVec2::splat(2.0));
+        |x: f64, y: f64, z: f64| volumes.crowd(DVec3::new(2.0 * x, 100.0 * y, 2.0 * z), glam::DVec2::splat(2.0));
     assert!(crowds(102.0, -0.1, 102.0) && crowds(130.0, -2.5, 102.0) && crowds(115.0, -0.1, 115.0));
     assert!(!crowds(130.0, -0.1, 102.0) && !crowds(90.0, -9.0, 102.0) && !crowds(125.0, -0.1, 115.0));
-    assert!(hollows.changed_since(&before).count() > 0 && hollows.changed_since(hollows).count() == 0);
+    assert!(volumes.changed_since(&before).count() > 0 && volumes.changed_since(volumes).count() == 0);
 }
 
 #[test]

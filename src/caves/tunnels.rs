@@ -40,7 +40,7 @@ pub(super) fn wobble(seed: u32, along: f64) -> DVec3 {
 }
 
 /// Digs an ellipsoid, down to a level floor, in the columns that are not `spared`.
-fn hollow(blocks: &mut Blocks, centre: DVec3, radii: DVec3, floor: f64, spared: impl Fn(IVec2, f64) -> bool) {
+fn dig_ellipsoid(blocks: &mut Blocks, centre: DVec3, radii: DVec3, floor: f64, spared: impl Fn(IVec2, f64) -> bool) {
     for at in plan((centre - radii).xz().floor().as_ivec2(), (centre + radii).xz().ceil().as_ivec2()) {
         let left = 1.0 - ((at.as_dvec2() + 0.5 - centre.xz()) / radii.xz()).length_squared();
         let half = radii.y * left.max(0.0).sqrt();
@@ -54,7 +54,7 @@ fn hollow(blocks: &mut Blocks, centre: DVec3, radii: DVec3, floor: f64, spared: 
 
 /// One step of a tunnel.
 pub(super) fn bore(blocks: &mut Blocks, centre: DVec3, radii: DVec3) {
-    hollow(blocks, centre, radii, centre.y - 0.75 * radii.y, |_, _| false);
+    dig_ellipsoid(blocks, centre, radii, centre.y - 0.75 * radii.y, |_, _| false);
 }
 
 /// A chamber of several domes over one floor, with pillars that are thinnest halfway up.
@@ -71,7 +71,7 @@ pub(super) fn hall(blocks: &mut Blocks, seed: u32, centre: DVec3, radius: f64) {
         let [offset, size] = [0, 1].map(|which| random(seed, IVec3::new(dome, which, 0)));
         let middle = centre + offset * DVec3::new(0.5, 0.1, 0.5) * radius;
         let radii = (0.62 + 0.15 * size) * DVec3::new(1.0, 0.85, 1.0) * radius;
-        hollow(blocks, middle, radii, centre.y - 0.22 * radius - 1.0 + offset.y, is_pillar);
+        dig_ellipsoid(blocks, middle, radii, centre.y - 0.22 * radius - 1.0 + offset.y, is_pillar);
     }
 }
 

@@ -20,9 +20,9 @@ use super::links::Links;
 use super::outline::outline;
 use super::seal::{SealVertex, seal};
 use crate::error::{Result, require};
-use crate::terrain::hollow::Outline;
 use crate::terrain::job::{map_in_steps, step};
 use crate::terrain::snapshot::Snapshot;
+use crate::terrain::volume::Outline;
 
 /// Triangles in one volume, at most: 512 MiB.
 const MAX_TRIANGLES: usize = 1 << 25;
@@ -68,8 +68,8 @@ impl Volume {
     /// `reach` is that of [`Outline`].
     pub(super) async fn new(mut blocks: Blocks, reach: f64) -> Result<Self> {
         let mut stale = BTreeSet::new();
-        for plot in blocks.settle() {
-            touch(blocks.chunks, blocks.crust_of(plot), &mut stale);
+        for supercell in blocks.settle() {
+            touch(blocks.chunks, blocks.crust_of(supercell), &mut stale);
         }
         for (index, _) in blocks.packed.iter().enumerate().filter(|(_, packed)| packed.is_some()) {
             // A chunk that only shares an edge with it has no face and no box because of it.
@@ -94,8 +94,8 @@ impl Volume {
                 }
             }
         }
-        for plot in blocks.settle() {
-            let crust = blocks.crust_of(plot);
+        for supercell in blocks.settle() {
+            let crust = blocks.crust_of(supercell);
             touch(span, crust, &mut stale);
             // Whatever is built over it now stands in another kind of air.
             let over = Span::new(chunk_of(crust.first - 1), chunk_of(crust.end()).with_y(span.end().y) + 1);
@@ -162,8 +162,8 @@ impl Volume {
 
     /// The volumes that a frame draws, each with its number.
     pub fn open_in(snapshot: &Snapshot) -> impl Iterator<Item = (usize, &Self)> + Clone {
-        let open = snapshot.hollows.among(snapshot.sight.open);
-        open.filter_map(|(number, hollow)| Some((number, (hollow as &dyn Any).downcast_ref()?)))
+        let open = snapshot.volumes.among(snapshot.camera.open);
+        open.filter_map(|(number, volume)| Some((number, (volume as &dyn Any).downcast_ref()?)))
     }
 
     pub fn lattice(&self) -> &BlockLattice {
@@ -215,7 +215,7 @@ fn ceilings<'a>(blocks: &Blocks, chunks: impl Iterator<Item = &'a Chunk>) -> Vec
             raise(chunk.origin.xz() + square * CEILING_SIDE, chunk.origin.y + i32::from(height));
         }
     }
-    for column in blocks.open_plots.iter().flat_map(|&plot| blocks.columns_of(plot.into())) {
+    for column in blocks.open_supercells.iter().flat_map(|&supercell| blocks.columns_of(supercell.into())) {
         raise(column, blocks.ground.column(column).top);
     }
     ceilings

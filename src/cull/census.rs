@@ -35,14 +35,14 @@ impl Selection {
         let mut census = Census { tiles: snapshot.tiles.len() as u32, ..Census::default() };
         for tile in snapshot.tiles.iter().map(|selected| &selected.tile) {
             census.clusters += tile.clusters.count;
-            if snapshot.sight.frustum.touches(&snapshot.sight.tile_aabb(tile)) {
+            if snapshot.camera.frustum.touches(&snapshot.camera.tile_aabb(tile)) {
                 census.tiles_in_frustum += 1;
                 census.tile_bytes_in_frustum += tile.packed_bytes() as u64;
             }
         }
         dispatch!(Level::new(), simd => each_group(simd, snapshot, #[inline(always)] |group, boxes, lanes| {
             census.clusters_in_frustum += lanes.count_ones();
-            census.clusters_back_facing += (lanes & boxes.back_facing(simd, &snapshot.sight, group)).count_ones();
+            census.clusters_back_facing += (lanes & boxes.back_facing(simd, &snapshot.camera, group)).count_ones();
         }));
         census
     }
@@ -58,7 +58,7 @@ pub(crate) fn culled_boxes(snapshot: &Snapshot, drawn: &[ClusterId]) -> Vec<Aabb
         culled.extend(gone.map(|lane| boxes.lane(lane)));
         if culled.len() - before == CLUSTERS_PER_GROUP as usize {
             culled.truncate(before);
-            culled.push(group.aabb(&snapshot.sight));
+            culled.push(group.aabb(&snapshot.camera));
         }
     }));
     culled
@@ -67,14 +67,14 @@ pub(crate) fn culled_boxes(snapshot: &Snapshot, drawn: &[ClusterId]) -> Vec<Aabb
 /// Calls `visit` with each group that touches the frustum, and its lanes that do.
 #[inline(always)]
 fn each_group<S: Simd>(simd: S, snapshot: &Snapshot, mut visit: impl FnMut(GroupRef, &Boxes<S>, u32)) {
-    let sight = &snapshot.sight;
+    let camera = &snapshot.camera;
     for selected in &snapshot.tiles {
-        let Some(crossed) = sight.frustum.crossed(&sight.tile_aabb(&selected.tile), Frustum::ALL) else { continue };
+        let Some(crossed) = camera.frustum.crossed(&camera.tile_aabb(&selected.tile), Frustum::ALL) else { continue };
         for index in 0..TILE_GROUPS * TILE_GROUPS {
             let group = GroupRef { selected, at: UVec2::new(index % TILE_GROUPS, index / TILE_GROUPS) };
-            let Some(crossed) = sight.frustum.crossed(&group.aabb(sight), crossed) else { continue };
-            let boxes = Boxes::new(simd, sight, group);
-            visit(group, &boxes, group.summary().drawn & boxes.in_frustum(sight, crossed));
+            let Some(crossed) = camera.frustum.crossed(&group.aabb(camera), crossed) else { continue };
+            let boxes = Boxes::new(simd, camera, group);
+            visit(group, &boxes, group.summary().drawn & boxes.in_frustum(camera, crossed));
         }
     }
 }

@@ -92,7 +92,7 @@ impl Culler {
     }
 
     /// What the last run has shown to hide things that are above the ground.
-    pub(crate) fn cover(&self) -> Occluders<'_> {
+    pub(crate) fn occluders_for_plants(&self) -> Occluders<'_> {
         match (self.caves.is_shut_in, self.has_buffer) {
             (true, _) => Occluders::All,
             (_, true) => Occluders::Buffer(&self.buffer),
@@ -113,19 +113,19 @@ impl Culler {
             }
             return;
         }
-        let sight = &snapshot.sight;
+        let camera = &snapshot.camera;
         let cave_stages = if stages == Stages::All { self.cave_stages } else { CaveCulling::FRUSTUM };
         // The sweep leaves no buffer to test chunks against.
         let needs_buffer = self.fills_buffer || (cave_stages.occlusion && CaveCuller::has_outdoors_in_view(snapshot));
         let method = match stages {
-            Stages::All if Horizon::suits(sight) && !needs_buffer => OcclusionMethod::Sweep,
-            Stages::All if sight.in_air => OcclusionMethod::Boxes,
+            Stages::All if Horizon::suits(camera) && !needs_buffer => OcclusionMethod::Sweep,
+            Stages::All if camera.in_air => OcclusionMethod::Boxes,
             _ => OcclusionMethod::Off,
         };
         if method == OcclusionMethod::Sweep {
-            self.horizon.reset(sight, self.sabotaged);
+            self.horizon.reset(camera, self.sabotaged);
         } else if stages == Stages::All {
-            self.buffer.reset(DepthBuffer::DEFAULT_SIZE, &sight.projection);
+            self.buffer.reset(DepthBuffer::DEFAULT_SIZE, &camera.projection);
         }
         self.has_buffer = method == OcclusionMethod::Boxes;
         self.caves.sabotage(self.sabotaged);
@@ -153,21 +153,21 @@ impl Culler {
 
     #[inline(always)]
     fn cull_tile<S: Simd>(&mut self, simd: S, snapshot: &Snapshot, selected: &SelectedTile, method: OcclusionMethod) {
-        let sight = &snapshot.sight;
-        let aabb = sight.tile_aabb(&selected.tile);
-        let Some(crossed) = sight.frustum.crossed(&aabb, Frustum::ALL) else { return };
+        let camera = &snapshot.camera;
+        let aabb = camera.tile_aabb(&selected.tile);
+        let Some(crossed) = camera.frustum.crossed(&aabb, Frustum::ALL) else { return };
         if method == OcclusionMethod::Boxes && self.buffer.hides(simd, &aabb) {
             return;
         }
-        let groups = GroupsInView::new(simd, sight, selected, crossed);
+        let groups = GroupsInView::new(simd, camera, selected, crossed);
         let mut open = [u16::MAX; GROUPS];
         if method == OcclusionMethod::Sweep {
-            open = self.horizon.sweep(simd, sight, selected, &aabb, groups.touching);
+            open = self.horizon.sweep(simd, camera, selected, &aabb, groups.touching);
             if open == [0; GROUPS] {
                 return;
             }
         }
-        let (origin, key) = (sight.ray_origin(), selected.tile.key());
+        let (origin, key) = (camera.ray_origin(), selected.tile.key());
         let columns = outwards(origin.x, key.first_sample().x, GROUP_QUADS << key.level, TILE_GROUPS);
         for z in outwards(origin.y, key.first_sample().y, GROUP_QUADS << key.level, TILE_GROUPS) {
             for x in columns.clone() {
@@ -176,16 +176,16 @@ impl Culler {
                 if lanes == 0 || groups.touching >> group.index() & 1 == 0 {
                     continue;
                 }
-                if method == OcclusionMethod::Boxes && self.buffer.hides(simd, &group.aabb(sight)) {
+                if method == OcclusionMethod::Boxes && self.buffer.hides(simd, &group.aabb(camera)) {
                     continue;
                 }
                 let is_crossing = groups.crossing >> group.index() & 1 == 1;
                 // The sweep has hidden all but a hundredth of what faces away, so it needs no boxes in plain view.
                 if is_crossing || method != OcclusionMethod::Sweep {
-                    let mut boxes = Boxes::new(simd, sight, group);
-                    lanes &= if is_crossing { boxes.in_frustum(sight, crossed) } else { u32::MAX };
+                    let mut boxes = Boxes::new(simd, camera, group);
+                    lanes &= if is_crossing { boxes.in_frustum(camera, crossed) } else { u32::MAX };
                     let back_facing =
-                        if method == OcclusionMethod::Sweep { 0 } else { boxes.back_facing(simd, sight, group) };
+                        if method == OcclusionMethod::Sweep { 0 } else { boxes.back_facing(simd, camera, group) };
                     if method == OcclusionMethod::Boxes {
                         lanes &= !self.buffer.hidden_among(simd, &boxes, lanes & !back_facing);
                         if self.sabotaged {

@@ -1,15 +1,15 @@
 //! A horizon sweep: occlusion for an eye above the floor, in perspective.
 //!
 //! Ground is solid all the way down, so going front to back a column of the depth buffer needs one number: the steepest
-//! sight line that is blocked so far. Looking along the grid's own axes, in four wedges of 90°, makes a row of clusters
-//! share one depth. Each row is tested against the horizon and then raises it with a *curtain*: the vertical plane
-//! under its middle line of vertices. As with boxes, a curtain counts only in columns that it covers completely, and a
-//! candidate in every column that it touches.
+//! sight line that is blocked so far. Looking along the grid's own axes, in four sectors of 90°, makes a row of
+//! clusters share one depth. Each row is tested against the horizon and then raises it with a *curtain*: the vertical
+//! plane under its middle line of vertices. As with boxes, a curtain counts only in columns that it covers completely,
+//! and a candidate in every column that it touches.
 
 use fearless_simd::{f32x8, f32x16, i32x16, prelude::*};
 
 use super::lanes::bits;
-use super::wedge::{ClusterBlock, OVERHANG, SIDE, STRIP, SectorExtents, TileInSector};
+use super::sector::{ClusterBlock, OVERHANG, SIDE, STRIP, SectorExtents, TileInSector};
 use crate::geometry::aabb::Aabb;
 use crate::terrain::clusters::{GROUPS, LANES};
 use crate::terrain::grid_camera::GridCamera;
@@ -20,7 +20,7 @@ const RUN: usize = 8;
 
 #[derive(Debug, Default)]
 pub(crate) struct Horizon {
-    /// For the wedges to the east, west, south and north.
+    /// For the sectors to the east, west, south and north.
     elevations: [Vec<f32>; 4],
     /// One row's curtains, before they are merged into the horizon.
     scratch: Vec<f32>,
@@ -47,13 +47,13 @@ fn is_open<S: Simd>(simd: S, elevations: &[f32], first: i32, end: i32, top: f32)
 
 impl Horizon {
     /// Whether a sweep is valid for this camera.
-    pub fn suits(sight: &GridCamera) -> bool {
-        sight.outside && !sight.projection.viewport.orthographic && sight.eye_in_grid.y > f64::from(sight.floor)
+    pub fn suits(camera: &GridCamera) -> bool {
+        camera.outside && !camera.projection.viewport.orthographic && camera.eye_in_grid.y > f64::from(camera.floor)
     }
 
-    pub fn reset(&mut self, sight: &GridCamera, sabotaged: bool) {
+    pub fn reset(&mut self, camera: &GridCamera, sabotaged: bool) {
         // About two pixels to a column in the middle of the picture.
-        self.density = (sight.projection.viewport.focal as f32 / 2.0).clamp(512.0, 4096.0).ceil();
+        self.density = (camera.projection.viewport.focal as f32 / 2.0).clamp(512.0, 4096.0).ceil();
         self.is_sabotaged = sabotaged;
         for row in self.elevations.iter_mut().chain([&mut self.scratch]) {
             row.clear();
@@ -66,35 +66,35 @@ impl Horizon {
     pub fn sweep<S: Simd>(
         &mut self,
         simd: S,
-        sight: &GridCamera,
+        camera: &GridCamera,
         selected: &SelectedTile,
         aabb: &Aabb,
         groups: u64,
     ) -> [u16; GROUPS] {
         let mut open = [0; GROUPS];
         for number in 0..self.elevations.len() {
-            if let Some(mut wedge) = TileInSector::new(sight, selected, aabb, number, self.density) {
+            if let Some(mut sector) = TileInSector::new(camera, selected, aabb, number, self.density) {
                 if self.is_sabotaged {
-                    wedge.excess = (aabb.max.x - aabb.min.x) / STRIP as f32 / sight.eye.scale.y;
+                    sector.excess = (aabb.max.x - aabb.min.x) / STRIP as f32 / camera.eye.scale.y;
                 }
-                self.sweep_wedge(simd, number, &wedge, groups, &mut open);
+                self.sweep_sector(simd, number, &sector, groups, &mut open);
             }
         }
         open
     }
 
     #[inline(always)]
-    fn sweep_wedge<S: Simd>(
+    fn sweep_sector<S: Simd>(
         &mut self,
         simd: S,
         number: usize,
-        wedge: &TileInSector,
+        sector: &TileInSector,
         groups: u64,
         open: &mut [u16; GROUPS],
     ) {
         let zero = f32x16::splat(simd, 0.0);
-        let high = i32x16::splat(simd, wedge.selected.tile.clusters.range[1]);
-        let tile = wedge.reach(&wedge.depths(zero, (STRIP * SIDE) as f32), zero, high);
+        let high = i32x16::splat(simd, sector.selected.tile.clusters.range[1]);
+        let tile = sector.reach(&sector.depths(zero, (STRIP * SIDE) as f32), zero, high);
         if !is_open(simd, &self.elevations[number], tile.first[0], tile.end[0], tile.top[0]) {
             return;
         }
@@ -102,25 +102,25 @@ impl Horizon {
         let deep = f32x16::from_fn(simd, |lane| (lane / STRIP * SIDE) as f32);
         let across = f32x16::from_fn(simd, |lane| (lane % STRIP * SIDE) as f32);
         for pair in (0..STRIP).step_by(2) {
-            let high = i32x16::from_fn(simd, |lane| wedge.group(pair + lane / STRIP, lane % STRIP).summary().high);
-            let reach = wedge.reach(&wedge.depths(deep + (pair * SIDE) as f32, SIDE as f32), across, high);
+            let high = i32x16::from_fn(simd, |lane| sector.group(pair + lane / STRIP, lane % STRIP).summary().high);
+            let reach = sector.reach(&sector.depths(deep + (pair * SIDE) as f32, SIDE as f32), across, high);
             for strip in pair..pair + 2 {
                 let mut live = 0;
                 for across in 0..STRIP {
                     let lane = (strip - pair) * STRIP + across;
-                    if groups >> wedge.group(strip, across).index() & 1 == 1
+                    if groups >> sector.group(strip, across).index() & 1 == 1
                         && is_open(simd, &self.elevations[number], reach.first[lane], reach.end[lane], reach.top[lane])
                     {
                         live |= 1 << across;
                     }
                 }
                 if live != 0 {
-                    let depths = wedge.strip_depths(simd, strip);
+                    let depths = sector.strip_depths(simd, strip);
                     for across in bits(live) {
-                        self.blocks[across % STRIP] = wedge.block(simd, &depths, strip, across % STRIP);
+                        self.blocks[across % STRIP] = sector.block(simd, &depths, strip, across % STRIP);
                     }
-                    let shown = self.sweep_strip(simd, number, wedge, live);
-                    bits(live).for_each(|across| open[wedge.group(strip, across).index()] |= shown[across % STRIP]);
+                    let shown = self.sweep_strip(simd, number, sector, live);
+                    bits(live).for_each(|across| open[sector.group(strip, across).index()] |= shown[across % STRIP]);
                 }
             }
         }
@@ -128,13 +128,13 @@ impl Horizon {
 
     /// Tests and then raises each row of a strip's `live` groups. Returns the lanes that may show.
     #[inline(always)]
-    fn sweep_strip<S: Simd>(&mut self, simd: S, number: usize, wedge: &TileInSector, live: u32) -> [u16; STRIP] {
+    fn sweep_strip<S: Simd>(&mut self, simd: S, number: usize, sector: &TileInSector, live: u32) -> [u16; STRIP] {
         let (elevations, mut shown) = (self.elevations[number].as_mut_slice(), [0; STRIP]);
         // Most ground that shows is a slope facing the eye. Behind a row that shows whole, a higher one is taken to
         // show too, and only the last of such rows needs its curtains.
         let mut climbing = 0;
         for row in 0..SIDE {
-            let (first_lane, step) = wedge.lanes(row);
+            let (first_lane, step) = sector.lanes(row);
             let in_row = (if step == 1 { 0x000f } else { 0x1111 }) << first_lane;
             let mut climbs_on = 0;
             for across in bits(live) {
@@ -151,7 +151,7 @@ impl Horizon {
                 climbs_on |= u32::from(lanes & rising == in_row && row + 1 < SIDE) << across;
             }
             climbing = climbs_on;
-            if wedge.has_curtains() {
+            if sector.has_curtains() {
                 raise(simd, elevations, &mut self.scratch, &self.blocks, live & !climbing, (first_lane, step));
             }
         }

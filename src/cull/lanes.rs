@@ -57,8 +57,8 @@ impl GroupRef<'_> {
     }
 
     #[inline(always)]
-    pub fn aabb(&self, sight: &GridCamera) -> Aabb {
-        sight.aabb(self.first_sample(), GROUP_QUADS, self.level(), [self.summary().low, self.summary().high])
+    pub fn aabb(&self, camera: &GridCamera) -> Aabb {
+        camera.aabb(self.first_sample(), GROUP_QUADS, self.level(), [self.summary().low, self.summary().high])
     }
 
     /// The lanes whose slope bounds hold as drawn: the regular ones that no seam changes.
@@ -93,28 +93,28 @@ pub(super) struct Boxes<S: Simd> {
 }
 
 #[inline(always)]
-fn relative<S: Simd>(sight: &GridCamera, axis: usize, grid: i32x16<S>) -> f32x16<S> {
-    let eye = &sight.eye;
+fn relative<S: Simd>(camera: &GridCamera, axis: usize, grid: i32x16<S>) -> f32x16<S> {
+    let eye = &camera.eye;
     ((grid - eye.whole[axis]).to_float::<f32x16<S>>() - eye.fraction[axis]) * eye.scale[axis]
 }
 
 impl<S: Simd> Boxes<S> {
     #[inline(always)]
-    pub fn new(simd: S, sight: &GridCamera, group: GroupRef) -> Self {
+    pub fn new(simd: S, camera: &GridCamera, group: GroupRef) -> Self {
         let bounds = &group.selected.tile.clusters.groups[group.index()];
         let (low, high) = (i32x16::load_array_ref(simd, &bounds.low), i32x16::load_array_ref(simd, &bounds.high));
-        Self::in_grid(simd, sight, group.first_sample(), CLUSTER_QUADS << group.level(), low, high)
+        Self::in_grid(simd, camera, group.first_sample(), CLUSTER_QUADS << group.level(), low, high)
     }
 
     /// 4×4 boxes of `side` samples each.
     #[inline(always)]
-    fn in_grid(simd: S, sight: &GridCamera, first: UVec2, side: u32, low: i32x16<S>, high: i32x16<S>) -> Self {
+    fn in_grid(simd: S, camera: &GridCamera, first: UVec2, side: u32, low: i32x16<S>, high: i32x16<S>) -> Self {
         let (first, side) = (first.as_ivec2(), side as i32);
         let x = i32x16::load_array(simd, LANE_COLUMN) * side + first.x;
         let z = i32x16::load_array(simd, LANE_ROW) * side + first.y;
         Self {
-            min: [relative(sight, 0, x), relative(sight, 1, low), relative(sight, 2, z)],
-            max: [relative(sight, 0, x + side), relative(sight, 1, high), relative(sight, 2, z + side)],
+            min: [relative(camera, 0, x), relative(camera, 1, low), relative(camera, 2, z)],
+            max: [relative(camera, 0, x + side), relative(camera, 1, high), relative(camera, 2, z + side)],
         }
     }
 
@@ -137,10 +137,10 @@ impl<S: Simd> Boxes<S> {
 
     /// The lanes that are outside none of the frustum planes in `crossed`.
     #[inline(always)]
-    pub fn in_frustum(&self, sight: &GridCamera, crossed: u32) -> u32 {
+    pub fn in_frustum(&self, camera: &GridCamera, crossed: u32) -> u32 {
         let mut outside = 0;
         for plane in bits(crossed) {
-            outside |= self.support(sight.frustum.planes[plane]).simd_lt(0.0).to_bitmask();
+            outside |= self.support(camera.frustum.planes[plane]).simd_lt(0.0).to_bitmask();
         }
         !outside as u32
     }
@@ -149,10 +149,10 @@ impl<S: Simd> Boxes<S> {
     ///
     /// A triangle with slope `g` through `p` faces the eye if the eye is above its plane: `g · p.xz − p.y > 0`.
     #[inline(always)]
-    pub fn back_facing(&self, simd: S, sight: &GridCamera, group: GroupRef) -> u32 {
+    pub fn back_facing(&self, simd: S, camera: &GridCamera, group: GroupRef) -> u32 {
         let bounds = &group.selected.tile.clusters.groups[group.index()];
-        let quad = sight.eye.scale * Vec3::new(1.0, 0.0, 1.0) * (1 << group.level()) as f32;
-        let (east, south) = (sight.eye.scale.y / quad.x, sight.eye.scale.y / quad.z);
+        let quad = camera.eye.scale * Vec3::new(1.0, 0.0, 1.0) * (1 << group.level()) as f32;
+        let (east, south) = (camera.eye.scale.y / quad.x, camera.eye.scale.y / quad.z);
         let east = [
             f32x16::load_array_ref(simd, &bounds.east_min) * east,
             f32x16::load_array_ref(simd, &bounds.east_max) * east,
@@ -162,7 +162,7 @@ impl<S: Simd> Boxes<S> {
             f32x16::load_array_ref(simd, &bounds.south_max) * south,
         ];
 
-        let viewport = &sight.projection.viewport;
+        let viewport = &camera.projection.viewport;
         let mut rays = *self;
         if viewport.orthographic {
             let forward = viewport.forward.as_vec3();
@@ -177,7 +177,7 @@ impl<S: Simd> Boxes<S> {
         let distance_squared = x.mul_add(x, y.mul_add(y, z * z));
         // The two legs are no longer than run plus rise, and the third side is no longer than both.
         let legs = east[1].max(-east[0]).mul_add(quad.x, south[1].max(-south[0]).mul_add(quad.z, quad.x + quad.z));
-        let margin = legs * distance_squared * (4.0 * sight.projection.back_face_margin() / (quad.x * quad.z));
+        let margin = legs * distance_squared * (4.0 * camera.projection.back_face_margin() / (quad.x * quad.z));
         (above + margin).simd_lt(0.0).to_bitmask() as u32 & group.unstitched()
     }
 }
@@ -194,7 +194,7 @@ pub(super) struct GroupsInView {
 impl GroupsInView {
     /// `crossed` has the frustum planes that the tile crosses.
     #[inline(always)]
-    pub fn new<S: Simd>(simd: S, sight: &GridCamera, selected: &SelectedTile, crossed: u32) -> Self {
+    pub fn new<S: Simd>(simd: S, camera: &GridCamera, selected: &SelectedTile, crossed: u32) -> Self {
         let mut groups = Self { touching: selected.tile.clusters.occupied, crossing: 0 };
         for quarter in (0..4).filter(|_| crossed != 0) {
             let first = GroupRef { selected, at: UVec2::new(quarter % 2, quarter / 2) * (TILE_GROUPS / 2) };
@@ -202,16 +202,16 @@ impl GroupsInView {
             let summary = |lane: usize| &summaries[lane / 4 * TILE_GROUPS as usize + lane % 4];
             let (low, high) =
                 (i32x16::from_fn(simd, |lane| summary(lane).low), i32x16::from_fn(simd, |lane| summary(lane).high));
-            let boxes = Boxes::in_grid(simd, sight, first.first_sample(), GROUP_QUADS << first.level(), low, high);
+            let boxes = Boxes::in_grid(simd, camera, first.first_sample(), GROUP_QUADS << first.level(), low, high);
             let mut partly_outside = 0;
             for plane in bits(crossed) {
-                partly_outside |= boxes.support(-sight.frustum.planes[plane]).simd_gt(0.0).to_bitmask();
+                partly_outside |= boxes.support(-camera.frustum.planes[plane]).simd_gt(0.0).to_bitmask();
             }
             // From four bits a row to eight.
             let spread = |lanes: u64| {
                 (lanes & 0xf | (lanes & 0xf0) << 4 | (lanes & 0xf00) << 8 | (lanes & 0xf000) << 12) << first.index()
             };
-            groups.touching &= !spread((!boxes.in_frustum(sight, crossed)).into());
+            groups.touching &= !spread((!boxes.in_frustum(camera, crossed)).into());
             groups.crossing |= spread(partly_outside);
         }
         groups

@@ -8,6 +8,6 @@ mod horizon;
 mod lanes;
 mod occluders;
 pub(crate) mod plants;
+mod sector;
 mod silhouette;
-mod wedge;
 pub(crate) mod worker;

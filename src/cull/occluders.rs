@@ -27,22 +27,22 @@ pub(super) fn draw_group<S: Simd>(
     boxes: &Boxes<S>,
     open: u32,
 ) {
-    let sight = &snapshot.sight;
-    let whole = group.aabb(sight);
-    let viewport = &sight.projection.viewport;
+    let camera = &snapshot.camera;
+    let whole = group.aabb(camera);
+    let viewport = &camera.projection.viewport;
     let width = (whole.max.x - whole.min.x).max(whole.max.z - whole.min.z);
     let depth = if viewport.orthographic { 1.0 } else { whole.distance() };
     let pixels = width * viewport.focal as f32 * buffer.size().x as f32 / viewport.size.x as f32 / depth;
-    let bottom = bottom(sight, group, width);
+    let bottom = bottom(camera, group, width);
     let solid = group.summary().regular;
     let roof = |first: usize, side: usize| {
         let (cluster, at) =
             (CLUSTER_QUADS << group.level(), UVec2::new(first as u32 % GROUP_CLUSTERS, first as u32 / GROUP_CLUSTERS));
         let first = group.first_sample() + at * cluster;
-        let steps = snapshot.hollows.roof(sight.open, first, first + side as u32 * cluster)?;
-        Some(sight.eye.relative(IVec3::new(0, steps, 0)).y)
+        let steps = snapshot.volumes.roof(camera.open, first, first + side as u32 * cluster)?;
+        Some(camera.eye.relative(IVec3::new(0, steps, 0)).y)
     };
-    let has_cave = sight.open != 0 && roof(0, GROUP_CLUSTERS as usize).is_some_and(|roof| roof > bottom);
+    let has_cave = camera.open != 0 && roof(0, GROUP_CLUSTERS as usize).is_some_and(|roof| roof > bottom);
 
     // Sides in clusters. The whole group goes in too: it closes the seams between the smaller boxes.
     let small = if pixels >= 4.0 * MIN_PIXELS { 1 } else { 2 };
@@ -75,13 +75,13 @@ pub(super) fn draw_group<S: Simd>(
 /// How far down a group's boxes reach: past the ground beside them, so that a cliff is covered, but no farther, as a
 /// box is written at its farthest depth.
 #[inline(always)]
-fn bottom(sight: &GridCamera, group: GroupRef, width: f32) -> f32 {
+fn bottom(camera: &GridCamera, group: GroupRef, width: f32) -> f32 {
     let summaries = &group.selected.tile.clusters.summaries;
     let mut low = group.summary().low;
     for step in [IVec2::X, IVec2::NEG_X, IVec2::Y, IVec2::NEG_Y] {
         let beside = group.at.saturating_add_signed(step).min(UVec2::splat(TILE_GROUPS - 1));
         low = low.min(summaries[(beside.y * TILE_GROUPS + beside.x) as usize].low);
     }
-    let [low, floor] = [low, sight.floor].map(|steps| sight.eye.relative(IVec3::new(0, steps, 0)).y);
+    let [low, floor] = [low, camera.floor].map(|steps| camera.eye.relative(IVec3::new(0, steps, 0)).y);
     (low - width / 2.0).max(floor)
 }

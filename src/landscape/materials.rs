@@ -1,4 +1,4 @@
-//! Where the materials lie: the survey that rules need, and the query.
+//! Where the materials lie: the analysis that rules need, and the query.
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -7,15 +7,15 @@ use glam::{DVec2, Vec3Swizzles};
 
 use super::Landscape;
 use crate::error::Result;
+use crate::surface::analysis::TerrainAnalysis;
 use crate::surface::material::Material;
 use crate::surface::placement::Placement;
-use crate::surface::survey::TerrainAnalysis;
 use crate::terrain::job::{Job, pause};
 use crate::terrain::layout::Relief;
 use crate::terrain::patch::{Patch, TileWindow};
 use crate::terrain::query::Answer;
 
-/// Updates without an edit before the roots are surveyed again, so that a brush stroke costs one survey.
+/// Updates without an edit before the roots are analysed again, so that a brush stroke costs one analysis.
 const CALM_ROUNDS: u64 = 12;
 
 impl Landscape {
@@ -34,12 +34,12 @@ impl Landscape {
             let weights = placement.weights(point, altitude as f32, gradient.as_vec2(), tile.paint_at(sample));
             Material::ALL.into_iter().max_by(|&a, &b| weights[a as usize].total_cmp(&weights[b as usize]))
         });
-        Answer { value, is_exact: is_exact && !self.is_surveying() }
+        Answer { value, is_exact: is_exact && !self.is_analysing() }
     }
 
     /// [`Landscape::material`], once full detail has arrived. For tools, not for frames.
     pub fn wait_for_material(&mut self, x: f64, z: f64) -> Result<Answer<Option<Material>>> {
-        while self.is_surveying() {
+        while self.is_analysing() {
             self.placement();
             self.terrain.update()?;
             pause();
@@ -48,43 +48,43 @@ impl Landscape {
         Ok(self.material(x, z))
     }
 
-    /// The first call starts a survey of the roots, and there is none until that is done.
+    /// The first call starts an analysis of the roots, and there is none until that is done.
     pub(crate) fn placement(&mut self) -> Option<Arc<Placement>> {
         let now @ (id, layout, changes) = (self.terrain.id, self.terrain.unedited_layout(), self.terrain.log.end());
-        if self.surveyed.take_if(|(surveyed, ..)| *surveyed != id).is_some() {
-            (self.placement, self.surveying, self.edited_in) = (None, None, None);
+        if self.analysed.take_if(|(analysed, ..)| *analysed != id).is_some() {
+            (self.placement, self.analysing, self.edited_in) = (None, None, None);
         }
-        if let Some((layout, survey)) = Job::take_finished(&mut self.surveying) {
+        if let Some((layout, analysis)) = Job::take_finished(&mut self.analysing) {
             self.placement = Some(Arc::new(match self.placement.as_ref().filter(|old| old.layout == layout) {
-                Some(old) => old.after_edits(survey),
-                None => Placement::new(self.look.clone(), layout, Arc::new(survey)),
+                Some(old) => old.after_edits(analysis),
+                None => Placement::new(self.look.clone(), layout, Arc::new(analysis)),
             }));
         }
         let is_calm = self.edited_in.is_none_or(|round| self.terrain.round >= round + CALM_ROUNDS);
         let window = TileWindow::of_roots(&layout);
-        if self.surveying.is_none()
-            && self.surveyed != Some(now)
+        if self.analysing.is_none()
+            && self.analysed != Some(now)
             && (is_calm || self.placement.is_none())
             && let Some(roots) = window.want(&mut self.terrain)
         {
-            self.surveyed = Some(now);
+            self.analysed = Some(now);
             // Rules are fitted to the ground as it was, so that no edit moves the tree line.
             let (layout, unedited) = (layout.before_saved_edits(), self.terrain.unedited_roots());
-            self.surveying = Some(Job::start(move || {
-                let survey = TerrainAnalysis::new(
+            self.analysing = Some(Job::start(move || {
+                let analysis = TerrainAnalysis::new(
                     &layout,
                     &Patch::new(&layout, window, &roots),
                     &Relief::of(&layout, &unedited),
                 );
-                (layout, TerrainAnalysis { changes, ..survey })
+                (layout, TerrainAnalysis { changes, ..analysis })
             }));
         }
         self.placement.clone()
     }
 
     /// Whether [`Landscape::placement`] is about to change.
-    pub(crate) fn is_surveying(&self) -> bool {
+    pub(crate) fn is_analysing(&self) -> bool {
         let terrain = &self.terrain;
-        self.surveying.is_some() || self.surveyed != Some((terrain.id, terrain.unedited_layout(), terrain.log.end()))
+        self.analysing.is_some() || self.analysed != Some((terrain.id, terrain.unedited_layout(), terrain.log.end()))
     }
 }

@@ -9,11 +9,11 @@ use std::sync::atomic::AtomicBool;
 use crate::caves::sites::Caves;
 use crate::error::Result;
 use crate::geometry::camera::Camera;
-use crate::plants::field::PlantStreamer;
 use crate::plants::kind::PlantKind;
+use crate::plants::streamer::PlantStreamer;
+use crate::surface::analysis::TerrainAnalysis;
 use crate::surface::look::Look;
 use crate::surface::placement::Placement;
-use crate::surface::survey::TerrainAnalysis;
 use crate::terrain::job::{Job, pause};
 use crate::terrain::layout::Layout;
 use crate::terrain::lod::Lod;
@@ -29,9 +29,9 @@ pub struct Landscape {
     look: Look,
     pub(crate) plants: PlantStreamer,
     placement: Option<Arc<Placement>>,
-    surveying: Option<Job<(Layout, TerrainAnalysis)>>,
-    /// The terrain, its layout and the end of its log of changes that the latest survey is of.
-    surveyed: Option<(u64, Layout, usize)>,
+    analysing: Option<Job<(Layout, TerrainAnalysis)>>,
+    /// The terrain, its layout and the end of its log of changes that the latest analysis is of.
+    analysed: Option<(u64, Layout, usize)>,
     /// The terrain's round in which it was last edited.
     edited_in: Option<u64>,
     /// A query has needed the placement.
@@ -49,8 +49,8 @@ impl Landscape {
             look: Look::default(),
             plants: PlantStreamer::default(),
             placement: None,
-            surveying: None,
-            surveyed: None,
+            analysing: None,
+            analysed: None,
             edited_in: None,
             is_asked: AtomicBool::new(false),
         }
@@ -65,7 +65,7 @@ impl Landscape {
     pub fn set_look(&mut self, look: Look) -> Result<()> {
         look.validate()?;
         if let Some(old) = &self.placement {
-            self.placement = Some(Arc::new(Placement::new(look.clone(), old.layout, old.survey.clone())));
+            self.placement = Some(Arc::new(Placement::new(look.clone(), old.layout, old.analysis.clone())));
         }
         self.look = look;
         Ok(())
@@ -99,7 +99,7 @@ impl Landscape {
         self.terrain.wait_for(camera, size, lod)?;
         while !self.plants.kinds().is_empty() {
             selection.select(&mut self.terrain, camera, size, lod)?;
-            let is_complete = self.plants.want_all(&self.terrain, &selection.snapshot.sight);
+            let is_complete = self.plants.want_all(&self.terrain, &selection.snapshot.camera);
             let was_current = self.update_plants();
             self.terrain.update()?;
             if is_complete && was_current {
@@ -110,13 +110,13 @@ impl Landscape {
         Ok(())
     }
 
-    /// Returns whether the cells that there were are still those of the look and the terrain.
+    /// Returns whether the regions that there were are still those of the look and the terrain.
     fn update_plants(&mut self) -> bool {
         if !self.plants.is_wanted() {
             return true;
         }
         let (placement, generation) = (self.placement(), self.plants.generation);
         self.plants.update(&mut self.terrain, placement);
-        generation == self.plants.generation && !self.is_surveying() && !self.plants.is_regrowing()
+        generation == self.plants.generation && !self.is_analysing() && !self.plants.is_regrowing()
     }
 }

@@ -4,10 +4,10 @@
 use glam::{DVec2, DVec3, UVec2, Vec2, Vec3Swizzles};
 
 use crate::terrain::constants::{CLUSTER_QUADS, TILE_QUADS};
-use crate::terrain::hollow::BlockVolumes;
 use crate::terrain::layout::Layout;
 use crate::terrain::snapshot::{SelectedTile, Snapshot};
 use crate::terrain::stitch::{QUAD_TRIANGLES, Side};
+use crate::terrain::volume::BlockVolumes;
 
 #[derive(Debug, Default)]
 pub(crate) struct DrawnGround {
@@ -20,7 +20,7 @@ pub(crate) struct DrawnGround {
     /// The first and last sample of each tile that the last update found new, or stitched anew, and of each
     /// block volume whose surface has changed.
     pub changed: Vec<[UVec2; 2]>,
-    pub hollows: BlockVolumes,
+    pub volumes: BlockVolumes,
 }
 
 impl DrawnGround {
@@ -32,8 +32,8 @@ impl DrawnGround {
 
     pub fn update(&mut self, snapshot: &Snapshot) {
         self.changed.clear();
-        self.changed.extend(snapshot.hollows.changed_since(&self.hollows));
-        self.hollows.clone_from(&snapshot.hollows);
+        self.changed.extend(snapshot.volumes.changed_since(&self.volumes));
+        self.volumes.clone_from(&snapshot.volumes);
         self.tiles.swap(0, 1);
         let [now, before] = &mut self.tiles;
         for selected in &snapshot.tiles {

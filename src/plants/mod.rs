@@ -1,26 +1,26 @@
 //! What stands on the terrain.
 //!
-//! Kinds are scattered cell by cell into plots, which all views share. Each view's stand seats the plots round its eye
+//! Kinds are scattered region by region into cells, which all views share. Each view places the cells round its eye
 //! on the ground as that view draws it, and keeps a height pyramid of that ground for culling.
 
 mod asset;
-mod cells;
-pub(crate) mod field;
+pub(crate) mod cell;
 pub(crate) mod ground;
 pub(crate) mod heights;
+pub(crate) mod instances;
 pub(crate) mod kind;
+mod lod_model;
 pub(crate) mod model;
 mod natural;
-pub(crate) mod plot;
+pub(crate) mod placed_cell;
 mod positions;
+mod regions;
 mod scatter;
-pub(crate) mod seat;
-mod shape;
-pub(crate) mod stand;
+pub(crate) mod streamer;
 #[cfg(test)]
 pub(crate) mod tests;
 
 pub use asset::PlantModel;
+pub(crate) use lod_model::{FADE, IMPOSTOR, LEVELS, LodModel};
 pub use positions::PlantPosition;
 pub(crate) use positions::SCALES;
-pub(crate) use shape::{FADE, IMPOSTOR, LEVELS, LodModel};

@@ -1,15 +1,15 @@
-//! Fills one cell: a jittered grid of candidates, each kept with the chance that its ground gives it. Every choice is
-//! a hash of the layer, the cell and the candidate, so a cell is the same whenever and wherever it is made.
+//! Fills one region: a jittered grid of candidates, each kept with the chance that its ground gives it. Every choice is
+//! a hash of the layer, the region and the candidate, so a region is the same whenever and wherever it is made.
 
 use std::sync::Arc;
 
 use glam::{DVec2, IVec2, UVec2, Vec2};
 
 use super::LodModel;
-use super::cells::{RegionKey, ScatterLayer};
+use super::cell::{PackedInstance, PlantCell, ScatteredPlant};
 use super::kind::{Habitat, PlantKind, Spread};
-use super::plot::{PackedInstance, PlantCell, ScatteredPlant};
 use super::positions::SCALES;
+use super::regions::{RegionKey, ScatterLayer};
 use crate::surface::placement::{Placement, Weights};
 use crate::surface::rules::Band;
 use crate::terrain::constants::TILE_QUADS;
@@ -29,8 +29,8 @@ struct HashRng(u64);
 
 impl HashRng {
     fn new(salt: u32, at: IVec2, index: u32) -> Self {
-        let mut dice = Self(u64::from(at.x as u32) << 32 | u64::from(at.y as u32));
-        Self(dice.bits() ^ (u64::from(salt) << 32 | u64::from(index)))
+        let mut rng = Self(u64::from(at.x as u32) << 32 | u64::from(at.y as u32));
+        Self(rng.bits() ^ (u64::from(salt) << 32 | u64::from(index)))
     }
 
     /// SplitMix64.
@@ -61,7 +61,7 @@ fn inside(band: Band, value: f64) -> f32 {
     ((value - band.low).min(band.high - value) / band.blend.max(1e-6) + 0.5).clamp(0.0, 1.0) as f32
 }
 
-/// All that filling a cell needs. It owns its share, so it can go to the job queue.
+/// All that filling a region needs. It owns its share, so it can go to the job queue.
 pub(crate) struct ScatterJob {
     pub key: RegionKey,
     pub window: TileWindow,
@@ -72,30 +72,30 @@ pub(crate) struct ScatterJob {
 pub(crate) struct Scatterer<'a> {
     pub kind: &'a PlantKind,
     pub layer: &'a ScatterLayer,
-    pub shapes: &'a [LodModel],
+    pub lod_models: &'a [LodModel],
     pub placement: &'a Placement,
 }
 
 impl Scatterer<'_> {
-    pub fn sow(&self, order: &ScatterJob) -> Vec<PlantCell> {
+    pub fn fill(&self, order: &ScatterJob) -> Vec<PlantCell> {
         let (at, side) = (order.key.at, self.layer.side);
         let corner = at.as_dvec2() * side;
         let mut seeds: Vec<ScatteredPlant> = match &self.kind.spread {
             Spread::Scattered(habitat) => self.scatter(habitat, order, corner),
             Spread::Listed(positions) => {
-                let numbers = self.layer.listed.iter().filter_map(|cells| cells.get(&at)).flatten();
+                let numbers = self.layer.listed.iter().filter_map(|regions| regions.get(&at)).flatten();
                 let seed = |&number: &u32| {
-                    let (position, mut dice) =
+                    let (position, mut rng) =
                         (positions[number as usize], HashRng::new(self.salt(0), IVec2::ZERO, number));
-                    let yaw = position.yaw.map_or(dice.roll(), |degrees| (degrees / 360.0).fract() as f32);
-                    let scale = self.scale(dice.roll()) * position.scale.unwrap_or(1.0) as f32;
-                    let traits = PackedInstance::new(self.model(dice.roll()), 1.0, yaw, scale.min(SCALES[1] as f32));
-                    ScatteredPlant { at: (DVec2::new(position.x, position.z) - corner).as_vec2().abs(), traits }
+                    let yaw = position.yaw.map_or(rng.roll(), |degrees| (degrees / 360.0).fract() as f32);
+                    let scale = self.scale(rng.roll()) * position.scale.unwrap_or(1.0) as f32;
+                    let packed = PackedInstance::new(self.model(rng.roll()), 1.0, yaw, scale.min(SCALES[1] as f32));
+                    ScatteredPlant { at: (DVec2::new(position.x, position.z) - corner).as_vec2().abs(), packed }
                 };
                 numbers.map(seed).collect()
             }
         };
-        PlantCell::pack(&mut seeds, corner, side, self.kind.footing as f32, self.shapes)
+        PlantCell::pack(&mut seeds, corner, side, self.kind.footing as f32, self.lod_models)
     }
 
     /// The layers of a kind share their noises.
@@ -125,14 +125,14 @@ impl Scatterer<'_> {
         let count = expected.sqrt().ceil() as u32;
         let (fullness, gap) = ((expected / f64::from(count * count)) as f32, habitat.density.powf(-0.5));
         let [near, far] = ranges.map(|metres| (self.kind.range / metres).powi(2) as f32);
-        let zones = self.placement.survey.zones;
+        let zones = self.placement.analysis.zones;
         let lowest = self.placement.datum;
 
         let candidate = |index: u32| {
-            let mut dice = HashRng::new(self.salt(8 + order.key.layer as u32), order.key.at, index);
+            let mut rng = HashRng::new(self.salt(8 + order.key.layer as u32), order.key.at, index);
             // Each row slides along by its own amount, so that no columns line up.
             let slide = HashRng::new(self.salt(1), order.key.at, index / count).roll();
-            let stray = (Vec2::new(dice.roll(), dice.roll()) - 0.5) * JITTER + Vec2::new(0.5 + slide, 0.5);
+            let stray = (Vec2::new(rng.roll(), rng.roll()) - 0.5) * JITTER + Vec2::new(0.5 + slide, 0.5);
             let at =
                 ((UVec2::new(index % count, index / count).as_vec2() + stray) / count as f32).fract() * side as f32;
             let point = corner + at.as_dvec2();
@@ -143,7 +143,7 @@ impl Scatterer<'_> {
             if habitat.is_forest {
                 chance *= inside(Band::below(zones.tree_line + zones.blend, zones.blend), altitude);
             }
-            let needed = dice.roll();
+            let needed = rng.roll();
             if chance <= needed || self.placement.water_level.is_some_and(|level| altitude < level + SHORE) {
                 return None;
             }
@@ -157,9 +157,9 @@ impl Scatterer<'_> {
             }
 
             // Near enough to normal, with a deviation of one; the logistic function makes that a share.
-            let stand = noise(self.salt(3), point / (STAND_GAPS * gap));
-            let mut mix = 1.6 * stand + 1.7 * (dice.roll() + dice.roll() - 1.0);
-            let mut vigour = 0.65 * dice.roll() + 0.35 * (0.5 + 0.5 * clump);
+            let instances = noise(self.salt(3), point / (STAND_GAPS * gap));
+            let mut mix = 1.6 * instances + 1.7 * (rng.roll() + rng.roll() - 1.0);
+            let mut vigour = 0.65 * rng.roll() + 0.35 * (0.5 + 0.5 * clump);
             if habitat.is_forest {
                 let height = ((altitude - lowest) / (zones.tree_line - lowest).max(1.0)).clamp(0.0, 1.2) as f32;
                 mix = 0.85 * mix + 2.0 * (height - 0.42);
@@ -167,8 +167,8 @@ impl Scatterer<'_> {
             }
             let model = self.model(1.0 / (1.0 + (-1.7 * mix).exp()));
             // The share of plants that reach a distance falls with its square.
-            let reach = (near + (far - near) * dice.roll()).sqrt().recip();
-            Some(ScatteredPlant { at, traits: PackedInstance::new(model, reach, dice.roll(), self.scale(vigour)) })
+            let reach = (near + (far - near) * rng.roll()).sqrt().recip();
+            Some(ScatteredPlant { at, packed: PackedInstance::new(model, reach, rng.roll(), self.scale(vigour)) })
         };
         (0..count * count).filter_map(candidate).collect()
     }

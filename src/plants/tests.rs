@@ -4,8 +4,8 @@ use glam::{DVec2, DVec3, UVec2, Vec3Swizzles};
 use proptest::prelude::*;
 
 use super::PlantPosition;
+use super::cell::PackedInstance;
 use super::kind::{Habitat, PlantKind};
-use super::plot::PackedInstance;
 use crate::cull::plants::{PlantCull, PlantCuller};
 use crate::error::Result;
 use crate::geometry::camera::Camera;
@@ -98,8 +98,8 @@ pub(crate) fn look(landscape: &mut Landscape, culler: &mut PlantCuller, camera: 
 fn feet(landscape: &mut Landscape, culler: &mut PlantCuller, eye: [f64; 3]) -> Vec<DVec3> {
     let selection = look(landscape, culler, &Camera::new(eye, 0.0, 0.0));
     culler.cull(&selection, PlantCull::Distance);
-    let plots = culler.live.iter().map(|live| (live, culler.stand.plots[live.slot as usize].as_ref().unwrap()));
-    plots.flat_map(|(live, plot)| live.plants().map(|index| plot.origin + plot.foot(index).as_dvec3())).collect()
+    let cells = culler.live.iter().map(|live| (live, culler.instances.cells[live.slot as usize].as_ref().unwrap()));
+    cells.flat_map(|(live, cell)| live.plants().map(|index| cell.origin + cell.foot(index).as_dvec3())).collect()
 }
 
 fn bits(points: &[DVec3]) -> HashSet<[u64; 3]> {
@@ -109,9 +109,9 @@ fn bits(points: &[DVec3]) -> HashSet<[u64; 3]> {
 #[test]
 fn a_plants_bits_keep_its_model_range_and_scale() {
     for (reach, scale) in [(1.0, 0.07), (0.51, 1.0), (0.01, 15.0)] {
-        let traits = PackedInstance::new(63, reach, 0.999, scale);
-        assert_eq!(traits.model(), 63);
-        assert!((traits.reach() / reach - 1.0).abs() < 0.07 && (traits.scale() / scale - 1.0).abs() < 0.002);
+        let packed = PackedInstance::new(63, reach, 0.999, scale);
+        assert_eq!(packed.model(), 63);
+        assert!((packed.reach() / reach - 1.0).abs() < 0.07 && (packed.scale() / scale - 1.0).abs() < 0.002);
     }
 }
 
@@ -208,7 +208,7 @@ fn lists_read_alike_however_they_were_saved() {
 proptest! {
     #![proptest_config(ProptestConfig { cases: 12, rng_seed: prop::test_runner::RngSeed::Fixed(6), ..Default::default() })]
 
-    /// The second eye changes the selection, so this covers seating anew.
+    /// The second eye changes the selection, so this covers placing them anew.
     #[test]
     fn every_plant_stands_on_a_triangle_that_is_drawn(hills in Hills::any(), east in 300.0..1800.0) {
         let spacing = DVec2::from(hills.spacing);

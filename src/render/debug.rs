@@ -92,7 +92,7 @@ impl CulledBoxes {
             drawn.sort_unstable();
             culled_boxes(snapshot, &drawn)
         });
-        self.outline(gpu, boxes, &snapshot.sight, observer);
+        self.outline(gpu, boxes, &snapshot.camera, observer);
     }
 
     /// The boxes are relative to `sight`.

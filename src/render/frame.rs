@@ -161,7 +161,7 @@ impl Recorder<'_> {
     /// All that comes after the terrain's depth: light on the ground, plants, sky and water, and the red boxes.
     fn finish(&mut self, resources: &mut Resources) {
         let (lit, settings, is_deferred) = (self.lit, self.settings, self.style == Style::Ground);
-        let Resources { timing, culling, watching, plants, plant_shadow, culled_boxes, hidden_plots, caves, .. } =
+        let Resources { timing, culling, watching, plants, plant_shadow, culled_boxes, hidden_cells, caves, .. } =
             resources;
         let is_frozen = settings.cull_from.is_some();
         let to = (&*timing, if is_frozen { &*watching } else { &*culling });
@@ -172,7 +172,7 @@ impl Recorder<'_> {
                 culled_boxes.draw(pass, pipelines, Draw::Boxes);
             }
             if settings.outline_hidden_plants {
-                hidden_plots.draw(pass, pipelines, Draw::HiddenBoxes);
+                hidden_cells.draw(pass, pipelines, Draw::HiddenBoxes);
             }
         };
         plants.iter().for_each(|plants| plants.cast_shadows(self.stage(timing), plant_shadow));

@@ -39,7 +39,7 @@ impl View {
             culler.run(&self.selection.snapshot, Stages::All);
         }
         let culler = if is_filled { Some(&self.worker.finish().culler) } else { self.host_culler.as_ref() };
-        let (culler, frustum) = (culler.filter(|_| layers.terrain), &self.selection.snapshot.sight.frustum);
+        let (culler, frustum) = (culler.filter(|_| layers.terrain), &self.selection.snapshot.camera.frustum);
         let is_hidden = |aabb| !frustum.touches(&aabb) || culler.is_some_and(|culler| culler.hides(&aabb));
         boxes.iter().map(|bounds| bounds.seen_from(plan.query.position).is_some_and(is_hidden)).collect()
     }

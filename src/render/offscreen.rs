@@ -149,7 +149,7 @@ impl Offscreen {
         }
         if settings.layers.plants && !landscape.plants().is_empty() {
             landscape.wait_for_plants(culling, size, settings.lod)?;
-            self.renderer.plants.upload(&landscape.plants.shapes);
+            self.renderer.plants.upload(&landscape.plants.lod_models);
         }
         Atlas::for_terrain(&mut self.renderer.atlas, &self.renderer.gpu, &landscape.terrain)?;
         self.renderer.gpu.queue.submit([]);
@@ -303,7 +303,7 @@ impl Offscreen {
         let depths = self.draw(&mut view, landscape, camera, size, &bare).and_then(|()| self.depth());
         culler.reach = settings.plant_reach as f32;
         culler.follow(landscape, &view.selection);
-        let count = depths.map(|depths| culler.count_showing(&view.selection.snapshot.sight, &depths));
+        let count = depths.map(|depths| culler.count_showing(&view.selection.snapshot.camera, &depths));
         (self.id_view, self.picture) = (view, last);
         count
     }

@@ -19,7 +19,7 @@ use super::uniforms::Frame;
 use super::view::{Plan, Resources, View};
 use crate::cull::culler::{Occluders, Stages};
 use crate::cull::plants::PlantStats;
-use crate::cull::plants::fan::HorizonMap;
+use crate::cull::plants::horizon_map::HorizonMap;
 use crate::error::{Error, Result, require};
 use crate::geometry::camera::Camera;
 use crate::landscape::Landscape;
@@ -217,12 +217,12 @@ impl Renderer {
             Select::Gpu => view.selection.place(terrain, &query),
         }
         // Shading goes by the distance to the ground, so it gets the camera before plants move its near plane.
-        let mut over_ground = view.selection.snapshot.sight;
+        let mut over_ground = view.selection.snapshot.camera;
         if has_plants {
             view.plants.follow(landscape, &view.selection);
-            make_room(&mut view.selection.snapshot.sight, &view.plants.stand, &over_ground);
+            make_room(&mut view.selection.snapshot.camera, &view.plants.instances, &over_ground);
         } else {
-            view.plants.stand.clear();
+            view.plants.instances.clear();
         }
         let terrain = &mut landscape.terrain;
         view.stats.select_time = start.elapsed();
@@ -262,7 +262,7 @@ impl Renderer {
             };
             let start = Instant::now();
             resources.caves.search(snapshot, &settings, gpu_cull);
-            gpu_cull.prepare(gpu, kernels, &targets, &snapshot.sight, &settings);
+            gpu_cull.prepare(gpu, kernels, &targets, &snapshot.camera, &settings);
             view.stats.cull_time = start.elapsed();
             if let (Some(DebugView::Pyramid(level)), Some(pyramid)) = (&mut settings.debug, gpu_cull.pyramid()) {
                 *level = (*level).min(pyramid.levels.len() as u32 - 1);
@@ -276,7 +276,7 @@ impl Renderer {
                     .get_or_insert_with(|| GpuSelect::new(gpu, kernels, terrain, &gpu_cull.selected, table));
                 let start = Instant::now();
                 gpu_select.prepare(gpu, atlas, terrain, &query);
-                gpu_select.wish(terrain, &query, &snapshot.sight);
+                gpu_select.wish(terrain, &query, &snapshot.camera);
                 view.stats.select_time += start.elapsed();
             } else {
                 gpu_cull.upload_selection(gpu, snapshot);
@@ -288,7 +288,7 @@ impl Renderer {
             resources.tile_table.give_to_gpu();
             resources.rim.upload(
                 gpu,
-                &snapshot.sight,
+                &snapshot.camera,
                 cull_rim,
                 terrain.cache.iter().map(|(slot, node)| (slot, &*node.tile)),
             );
@@ -296,7 +296,7 @@ impl Renderer {
             resources.tile_table.upload(gpu, atlas, snapshot);
             resources.rim.upload(
                 gpu,
-                &snapshot.sight,
+                &snapshot.camera,
                 cull_rim,
                 snapshot.tiles.iter().map(|selected| (selected.slot, &*selected.tile)),
             );
@@ -304,12 +304,12 @@ impl Renderer {
 
         let encode_srgb = self.pipelines.encodes_srgb();
         let frame = |sight| [Frame::new(sight, terrain.layout(), encode_srgb, &settings)];
-        gpu.write(&resources.culling.uniform, &frame(&snapshot.sight));
-        let mut sight = snapshot.sight;
+        gpu.write(&resources.culling.uniform, &frame(&snapshot.camera));
+        let mut sight = snapshot.camera;
         if let Some(watcher) = watcher {
             view.observer.place(terrain, &watcher);
-            (sight, over_ground) = (view.observer.snapshot.sight, view.observer.snapshot.sight);
-            make_room(&mut sight, &view.plants.stand, &snapshot.sight);
+            (sight, over_ground) = (view.observer.snapshot.camera, view.observer.snapshot.camera);
+            make_room(&mut sight, &view.plants.instances, &snapshot.camera);
             gpu.write(&resources.watching.uniform, &frame(&sight));
         }
 
@@ -321,20 +321,20 @@ impl Renderer {
             let cover = match settings.cull {
                 Cull::Gpu if resources.caves.is_shut_in() => Occluders::All,
                 // Only here do the plants wait for the terrain's cull.
-                Cull::Cpu if !HorizonMap::suits(&snapshot.sight) => view.worker.finish().culler.cover(),
+                Cull::Cpu if !HorizonMap::suits(&snapshot.camera) => view.worker.finish().culler.occluders_for_plants(),
                 _ => Occluders::None,
             };
-            own.prepare((gpu, &mut self.plants), held, ([&snapshot.sight, &sight], cover), &settings)?
+            own.prepare((gpu, &mut self.plants), held, ([&snapshot.camera, &sight], cover), &settings)?
         } else {
             resources.plants = None;
             resources.plant_shadow.turn_off(gpu);
             PlantStats::default()
         };
         if settings.outline_hidden_plants {
-            resources.hidden_plots.outline(
+            resources.hidden_cells.outline(
                 gpu,
-                view.plants.hidden_plots(&snapshot.sight, settings.plant_cull),
-                &snapshot.sight,
+                view.plants.hidden_cells(&snapshot.camera, settings.plant_cull),
+                &snapshot.camera,
                 &sight,
             );
         }
@@ -354,7 +354,7 @@ impl Renderer {
         });
         let is_building = landscape.caves.as_ref().is_some_and(|caves| caves.is_building());
         view.stats.is_settled &=
-            !(has_plants && landscape.plants.is_missed() || is_building || landscape.terrain.is_wished_for());
+            !(has_plants && landscape.plants.is_missed() || is_building || landscape.terrain.has_requests());
         view.plan =
             Some(Plan { settings, query, sight, position: watcher.unwrap_or(query).position, shade, is_drawn: false });
         if watcher.is_some() {

@@ -8,10 +8,10 @@ use super::{cluster_list, debug, depth_pyramid, gpu_cull, gpu_select, plants, ti
 use crate::caves::block::Block;
 use crate::caves::light::FULL_LIGHT;
 use crate::caves::mesh::FACE_SHIFT;
-use crate::cull::plants::fan;
+use crate::cull::plants::horizon_map;
 use crate::geometry::projection::{DEPTH_SHARE, DEPTH_STEP, SNAP_PIXELS};
 use crate::plants::model::Impostor;
-use crate::plants::{FADE, LEVELS, heights, kind, plot};
+use crate::plants::{FADE, LEVELS, cell, heights, kind};
 use crate::surface::atmosphere::{SKY_HEIGHT, SKY_WIDTH};
 use crate::surface::material::{MATERIALS, Material};
 use crate::surface::rules::Rule;
@@ -133,7 +133,7 @@ fn constants() -> String {
         hi_z::CHUNK_DRAWN,
         LEVELS,
         kind::MAX_MODELS,
-        plot::PLOT_PLANTS,
+        cell::CELL_PLANTS,
         heights::LEVEL_SEGMENTS,
         heights::PAGE_SEGMENTS,
         heights::LEVEL_PAGES,
@@ -143,9 +143,9 @@ fn constants() -> String {
         heights::HIGHS_START,
         heights::LEVEL_WORDS,
         heights::MAX_HEIGHT_LEVELS,
-        fan::FAN_COLUMNS,
-        fan::LEVEL_ROWS,
-        fan::STEP_ROWS,
+        horizon_map::HORIZON_COLUMNS,
+        horizon_map::LEVEL_ROWS,
+        horizon_map::STEP_ROWS,
         plants::table::MAX_PLOTS,
         plants::gpu_cull::MAX_PLANT_DRAWS,
         MATERIALS,

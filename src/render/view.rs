@@ -86,7 +86,7 @@ pub(super) struct Resources {
     /// `None` while the view draws no plants.
     pub plants: Option<PlantView>,
     pub plant_shadow: Shadow,
-    pub hidden_plots: CulledBoxes,
+    pub hidden_cells: CulledBoxes,
     pub depth_image: DepthImage,
     pub culled_boxes: CulledBoxes,
     pub host_pyramid: Option<DepthPyramid>,
@@ -128,7 +128,7 @@ impl Resources {
             surface: None,
             plants: None,
             plant_shadow: Shadow::new(gpu),
-            hidden_plots: CulledBoxes::default(),
+            hidden_cells: CulledBoxes::default(),
             depth_image: DepthImage::default(),
             culled_boxes: CulledBoxes::default(),
             host_pyramid: None,

@@ -65,7 +65,7 @@ impl CacheEntry {
     }
 
     pub fn bake(&self, import: Import, report: ProgressFn) -> Result<()> {
-        self.make_room()?;
+        self.evict_older()?;
         write_whole(&self.path, |scratch, out| import.bake(scratch, out, &self.path, report))
     }
 
@@ -81,7 +81,7 @@ impl CacheEntry {
     }
 
     /// Makes the folder, and removes earlier bakes of the same files so that the cache holds one of each.
-    fn make_room(&self) -> Result<()> {
+    fn evict_older(&self) -> Result<()> {
         let folder = self.path.parent().unwrap_or(Path::new("."));
         fs::create_dir_all(folder).map_err(|error| Error::file(folder, format!("cannot make the cache: {error}")))?;
         for entry in folder.read_dir().in_file(folder)?.flatten() {

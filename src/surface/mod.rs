@@ -1,5 +1,6 @@
 //! What the ground looks like, as far as that needs no GPU: materials, the rules that place them, sun, sky and shadow.
 
+pub(crate) mod analysis;
 pub(crate) mod atmosphere;
 pub(crate) mod generate;
 pub(crate) mod images;
@@ -14,4 +15,3 @@ pub(crate) mod sectors;
 pub(crate) mod shadow;
 pub(crate) mod slots;
 pub(crate) mod sun;
-pub(crate) mod survey;

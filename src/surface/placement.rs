@@ -5,12 +5,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use glam::{DVec2, Vec2, Vec3, Vec4};
 
+use super::analysis::TerrainAnalysis;
 use super::images::MapImage;
 use super::look::Look;
 use super::material::{MATERIALS, Material};
 use super::noise::Place;
 use super::rules::{AltitudeUnit, Band, Rule, natural};
-use super::survey::TerrainAnalysis;
 use crate::geometry::bilinear::bilinear;
 use crate::terrain::layout::Layout;
 
@@ -87,7 +87,7 @@ pub(crate) struct Placement {
     pub revision: u64,
     pub look: Look,
     pub layout: Layout,
-    pub survey: Arc<TerrainAnalysis>,
+    pub analysis: Arc<TerrainAnalysis>,
     pub rules: Vec<FittedRule>,
     pub water_level: Option<f64>,
     /// The altitude from which shaders measure, so that their half floats are most exact at the shore.
@@ -95,20 +95,20 @@ pub(crate) struct Placement {
 }
 
 impl Placement {
-    pub fn new(look: Look, layout: Layout, survey: Arc<TerrainAnalysis>) -> Self {
+    pub fn new(look: Look, layout: Layout, analysis: Arc<TerrainAnalysis>) -> Self {
         static REVISIONS: AtomicU64 = AtomicU64::new(1);
 
         let water_level = look.water_level.or(layout.water_level);
         let [lowest, highest] = layout.height_range.map(|steps| layout.metres(steps));
         let datum = water_level.unwrap_or(lowest).clamp(lowest, highest);
-        let rules = look.rules.clone().unwrap_or_else(|| natural(survey.zones, water_level));
+        let rules = look.rules.clone().unwrap_or_else(|| natural(analysis.zones, water_level));
         let rules = rules.iter().map(|rule| FittedRule::new(rule, &layout, datum)).collect();
-        Self { revision: REVISIONS.fetch_add(1, Ordering::Relaxed), look, layout, survey, rules, water_level, datum }
+        Self { revision: REVISIONS.fetch_add(1, Ordering::Relaxed), look, layout, analysis, rules, water_level, datum }
     }
 
-    /// With a new survey of the same terrain.
-    pub fn after_edits(&self, survey: TerrainAnalysis) -> Self {
-        Self { survey: Arc::new(survey), ..self.clone() }
+    /// With a new analysis of the same terrain.
+    pub fn after_edits(&self, analysis: TerrainAnalysis) -> Self {
+        Self { analysis: Arc::new(analysis), ..self.clone() }
     }
 
     /// The unit of the altitudes that shaders hold as half floats: a power of two, in which none overflows even
@@ -133,7 +133,7 @@ impl Placement {
     pub fn weights(&self, point: DVec2, altitude: f32, gradient: Vec2, paint: Weights) -> Weights {
         let [broad, medium] = Place::new(point).noise();
         let slope = gradient.length().atan().to_degrees();
-        let ground = Vec3::new(slope, altitude - self.datum as f32, self.survey.curvature(point.as_vec2()));
+        let ground = Vec3::new(slope, altitude - self.datum as f32, self.analysis.curvature(point.as_vec2()));
         let northness = gradient.y / gradient.extend(1.0).length();
         let mut weights = Material::ALL.map(|material| f32::from(material == Material::Grass));
         for (index, rule) in self.rules.iter().enumerate() {

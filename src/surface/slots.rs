@@ -12,7 +12,7 @@ struct SlotEntry<K, V> {
 
 #[derive(Debug)]
 pub(crate) struct Slots<K, V> {
-    tenants: Vec<Option<SlotEntry<K, V>>>,
+    entries: Vec<Option<SlotEntry<K, V>>>,
     by_key: HashMap<K, u32>,
     /// Counts the changes of tenant, so that a table of them can tell when it is out of date.
     pub changes: u64,
@@ -20,41 +20,41 @@ pub(crate) struct Slots<K, V> {
 
 impl<K: Copy + Eq + Hash, V> Slots<K, V> {
     pub fn new(capacity: u32) -> Self {
-        Self { tenants: (0..capacity).map(|_| None).collect(), by_key: HashMap::new(), changes: 1 }
+        Self { entries: (0..capacity).map(|_| None).collect(), by_key: HashMap::new(), changes: 1 }
     }
 
     pub fn capacity(&self) -> usize {
-        self.tenants.len()
+        self.entries.len()
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (u32, K, &V)> {
-        (0..).zip(&self.tenants).filter_map(|(slot, tenant)| tenant.as_ref().map(|it| (slot, it.key, &it.value)))
+        (0..).zip(&self.entries).filter_map(|(slot, entry)| entry.as_ref().map(|it| (slot, it.key, &it.value)))
     }
 
     pub fn values_mut(&mut self) -> impl Iterator<Item = (K, &mut V)> {
-        self.tenants.iter_mut().flatten().map(|tenant| (tenant.key, &mut tenant.value))
+        self.entries.iter_mut().flatten().map(|entry| (entry.key, &mut entry.value))
     }
 
     /// The keys that were used in this round or the last.
     pub fn in_use(&self, round: u64) -> impl Iterator<Item = K> {
-        self.tenants.iter().flatten().filter(move |tenant| tenant.used_in + 1 >= round).map(|tenant| tenant.key)
+        self.entries.iter().flatten().filter(move |entry| entry.used_in + 1 >= round).map(|entry| entry.key)
     }
 
     /// Finds a key, and keeps it safe for this round and the next.
     pub fn touch(&mut self, key: K, round: u64) -> Option<&V> {
-        let tenant = self.tenants[*self.by_key.get(&key)? as usize].as_mut()?;
-        tenant.used_in = round;
-        Some(&tenant.value)
+        let entry = self.entries[*self.by_key.get(&key)? as usize].as_mut()?;
+        entry.used_in = round;
+        Some(&entry.value)
     }
 
     /// Gives a key its own slot, or else the one that has gone unused longest. Returns the slot and the key that lost
     /// it; `None` if all are in use.
     pub fn insert(&mut self, key: K, value: V, round: u64) -> Option<(u32, Option<K>)> {
-        let age = |tenant: &Option<SlotEntry<K, V>>| tenant.as_ref().map(|tenant| tenant.used_in);
-        let oldest = || (0..).zip(&self.tenants).min_by_key(|(_, tenant)| age(tenant));
-        let stale = || oldest().filter(|(_, tenant)| age(tenant).is_none_or(|used| used + 1 < round));
+        let age = |entry: &Option<SlotEntry<K, V>>| entry.as_ref().map(|entry| entry.used_in);
+        let oldest = || (0..).zip(&self.entries).min_by_key(|(_, entry)| age(entry));
+        let stale = || oldest().filter(|(_, entry)| age(entry).is_none_or(|used| used + 1 < round));
         let slot = self.by_key.get(&key).copied().or_else(|| stale().map(|(slot, _)| slot))?;
-        let old = self.tenants[slot as usize].replace(SlotEntry { key, value, used_in: round }).map(|old| old.key);
+        let old = self.entries[slot as usize].replace(SlotEntry { key, value, used_in: round }).map(|old| old.key);
         old.iter().for_each(|old| _ = self.by_key.remove(old));
         self.by_key.insert(key, slot);
         self.changes += 1;
@@ -62,8 +62,8 @@ impl<K: Copy + Eq + Hash, V> Slots<K, V> {
     }
 
     pub fn retain(&mut self, mut keep: impl FnMut(K, &V) -> bool) {
-        for tenant in self.tenants.iter_mut().filter_map(|tenant| tenant.take_if(|it| !keep(it.key, &it.value))) {
-            self.by_key.remove(&tenant.key);
+        for entry in self.entries.iter_mut().filter_map(|entry| entry.take_if(|it| !keep(it.key, &it.value))) {
+            self.by_key.remove(&entry.key);
             self.changes += 1;
         }
     }

@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use super::draft::EditedTile;
+use super::edited_tile::EditedTile;
 use super::layout::TileKey;
 use super::slot::Slot;
 use super::tile::Tile;
@@ -32,7 +32,7 @@ pub(crate) struct TileNode {
     /// The block volumes that need it to split.
     pub pinned_by: u64,
     /// If a stroke has touched it, what `tile` was made from.
-    pub draft: Option<Box<EditedTile>>,
+    pub edited: Option<Box<EditedTile>>,
     /// How many of the terrain's strokes it has had, or has been found not to need.
     pub strokes_seen: usize,
 }
@@ -113,7 +113,7 @@ impl Cache {
             children: Children::Absent,
             wanted_in: 0,
             pinned_by: 0,
-            draft: None,
+            edited: None,
             strokes_seen: 0,
         };
         self.nodes[slot.index()] = Some(node);

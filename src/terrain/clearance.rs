@@ -2,7 +2,7 @@
 //!
 //! A branch-and-bound search through tiles, groups, clusters and the prisms under triangles. It gives a lower bound
 //! that is within a small factor of the truth, and zero inside the solid. It takes caves and their openings for solid:
-//! `hollow.rs` adds the room that they give.
+//! `volume.rs` adds the clearance that they give.
 
 use glam::{IVec3, UVec2, Vec3};
 
@@ -15,16 +15,16 @@ use super::stitch::{Gaps, QUAD_TRIANGLES};
 use super::tile::Tile;
 use crate::geometry::aabb::Aabb;
 
-/// A lower bound in metres on the distance from the eye to the solid. `sight` needs no projection yet.
-pub(crate) fn clearance(splitter: &Splitter, sight: &GridCamera) -> f32 {
-    let mut search = ClearanceSearch { splitter, sight, nearest: f32::INFINITY };
+/// A lower bound in metres on the distance from the eye to the solid. `camera` needs no projection yet.
+pub(crate) fn clearance(splitter: &Splitter, camera: &GridCamera) -> f32 {
+    let mut search = ClearanceSearch { splitter, camera, nearest: f32::INFINITY };
     search.among(&splitter.cache.roots);
     search.nearest
 }
 
 struct ClearanceSearch<'a> {
     splitter: &'a Splitter<'a>,
-    sight: &'a GridCamera,
+    camera: &'a GridCamera,
     nearest: f32,
 }
 
@@ -39,19 +39,19 @@ impl ClearanceSearch<'_> {
     }
 
     fn relief(&self, [low, high]: [i32; 2]) -> f32 {
-        (high - low) as f32 * self.sight.eye.scale.y
+        (high - low) as f32 * self.camera.eye.scale.y
     }
 
     fn among(&mut self, slots: &[Slot]) {
         let cache = self.splitter.cache;
         let distance =
-            |slot: Slot| cache.get(slot).map_or(f32::INFINITY, |node| self.sight.column_aabb(&node.tile).distance());
+            |slot: Slot| cache.get(slot).map_or(f32::INFINITY, |node| self.camera.column_aabb(&node.tile).distance());
         // The nearest goes first, so that it prunes the rest.
         let first =
             slots.iter().map(|&slot| (distance(slot), slot)).min_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, slot)| slot);
         for slot in first.into_iter().chain(slots.iter().copied().filter(|&slot| Some(slot) != first)) {
             let Some(node) = cache.get(slot) else { continue };
-            if !self.opens(&self.sight.column_aabb(&node.tile), self.relief(node.tile.detail().range)) {
+            if !self.opens(&self.camera.column_aabb(&node.tile), self.relief(node.tile.detail().range)) {
                 continue;
             }
             match self.splitter.verdict(slot, node) {
@@ -65,11 +65,11 @@ impl ClearanceSearch<'_> {
     }
 
     fn in_tile(&mut self, tile: &Tile) {
-        let (key, sight) = (tile.key(), self.sight);
+        let (key, camera) = (tile.key(), self.camera);
         let gaps = Gaps::around(self.splitter.layout, key, |beside| self.splitter.level_at(beside));
         let column = |index: usize, clusters: u32, high: i32| {
             let first = key.first_sample() + ((cluster_position(index as u32) * CLUSTER_QUADS) << key.level);
-            sight.aabb(first, clusters * CLUSTER_QUADS, key.level, [sight.floor, high])
+            camera.aabb(first, clusters * CLUSTER_QUADS, key.level, [camera.floor, high])
         };
         let mut groups: [_; super::clusters::GROUPS] = std::array::from_fn(|group| {
             (column(group * LANES, GROUP_CLUSTERS, tile.clusters.summaries[group].high), group)
@@ -92,12 +92,12 @@ impl ClearanceSearch<'_> {
     }
 
     fn in_cluster(&mut self, tile: &Tile, gaps: Gaps, first: UVec2) {
-        let floor = self.sight.eye.relative(IVec3::new(0, self.sight.floor, 0)).y;
+        let floor = self.camera.eye.relative(IVec3::new(0, self.camera.floor, 0)).y;
         let quads =
             (0..CLUSTER_QUADS.pow(2)).map(|quad| first + UVec2::new(quad % CLUSTER_QUADS, quad / CLUSTER_QUADS));
         for quad in quads.filter(|&quad| tile.rim.ground.has(quad)) {
             let corners = QUAD_TRIANGLES
-                .map(|corner| self.sight.eye.relative(tile.vertex(quad + corner, gaps, self.sight.last_sample)));
+                .map(|corner| self.camera.eye.relative(tile.vertex(quad + corner, gaps, self.camera.last_sample)));
             for &triangle in corners.as_chunks().0 {
                 self.nearest = self.nearest.min(prism_distance(triangle, floor));
             }

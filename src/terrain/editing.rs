@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use super::draft::EditedTile;
-use super::hollow::{BlockVolume, BlockVolumes};
+use super::edited_tile::EditedTile;
 use super::layout::Layout;
 use super::slot::Slot;
 use super::stream::Terrain;
 use super::stroke::{Edits, Stroke};
+use super::volume::{BlockVolume, BlockVolumes};
 use crate::error::Result;
 
 /// The height range grows by at least so many metres, so that it seldom has to.
@@ -22,7 +22,7 @@ impl Terrain {
     pub(crate) fn add_stroke(&mut self, stroke: Stroke) -> Result<()> {
         Arc::make_mut(&mut self.edits.strokes).push(stroke);
         self.log.0.push(stroke.samples());
-        self.redraft()
+        self.apply_strokes()
     }
 
     /// Takes back all but the first `kept` strokes.
@@ -33,22 +33,22 @@ impl Terrain {
         for slot in self.cache.slots() {
             let Some(node) = self.cache.get_mut(slot) else { continue };
             node.strokes_seen = node.strokes_seen.min(kept);
-            if let Some(draft) = node.draft.take_if(|_| undone.iter().any(|stroke| stroke.touches(node.key))) {
-                (node.tile, node.strokes_seen) = (draft.base, 0);
+            if let Some(edited) = node.edited.take_if(|_| undone.iter().any(|stroke| stroke.touches(node.key))) {
+                (node.tile, node.strokes_seen) = (edited.base, 0);
                 self.cache.changes += 1;
             }
         }
-        self.redraft()
+        self.apply_strokes()
     }
 
     /// Gives each resident tile the strokes that it has not seen, and then its pins and openings.
-    pub(super) fn redraft(&mut self) -> Result<()> {
+    pub(super) fn apply_strokes(&mut self) -> Result<()> {
         let mut changed: Vec<Slot> = Vec::new();
         for slot in self.cache.slots().take_while(|_| !self.edits.strokes.is_empty()) {
             let Some(node) = self.cache.get_mut(slot) else { continue };
             let unseen = &self.edits.strokes[std::mem::replace(&mut node.strokes_seen, self.edits.len())..];
             for stroke in unseen.iter().filter(|stroke| stroke.touches(node.key)) {
-                node.draft
+                node.edited
                     .get_or_insert_with(|| Box::new(EditedTile::new(node.tile.clone())))
                     .apply(&self.source_layout, stroke);
                 changed.push(slot);
@@ -56,24 +56,24 @@ impl Terrain {
         }
         changed.dedup();
 
-        let ranges = changed.iter().filter_map(|&slot| Some(self.cache.get(slot)?.draft.as_ref()?.range()));
+        let ranges = changed.iter().filter_map(|&slot| Some(self.cache.get(slot)?.edited.as_ref()?.range()));
         let needed = ranges.fold(self.layout.height_range, |[low, high], [from, to]| [low.min(from), high.max(to)]);
-        self.make_room(needed);
+        self.widen_height_range(needed);
         let layout = Layout { height_range: self.layout.height_range, ..self.source_layout };
         for slot in changed {
             let Some(node) = self.cache.get_mut(slot) else { continue };
-            if let Some(draft) = &node.draft {
-                node.tile = Arc::new(draft.to_tile(&layout)?);
+            if let Some(edited) = &node.edited {
+                node.tile = Arc::new(edited.to_tile(&layout)?);
                 self.cache.changes += 1;
             }
         }
-        if self.hollows.0.is_some() {
-            self.fit_hollows();
+        if self.volumes.0.is_some() {
+            self.apply_volumes();
         }
         Ok(())
     }
 
-    fn make_room(&mut self, [low, high]: [i32; 2]) {
+    fn widen_height_range(&mut self, [low, high]: [i32; 2]) {
         let [lowest, highest] = &mut self.layout.height_range;
         let spare = (HEADROOM / self.source_layout.height_step).max(f64::from(*highest - *lowest) / 8.0) as i32;
         if low < *lowest {
@@ -91,24 +91,24 @@ impl Terrain {
 }
 
 impl Terrain {
-    /// Replaces the volumes, of which there are at most [`MAX_HOLLOWS`](super::hollow::MAX_HOLLOWS).
-    pub(crate) fn set_hollows(&mut self, hollows: Vec<Arc<dyn BlockVolume>>) {
-        self.hollows = BlockVolumes((!hollows.is_empty()).then(|| hollows.into()));
+    /// Replaces the volumes, of which there are at most [`MAX_VOLUMES`](super::volume::MAX_VOLUMES).
+    pub(crate) fn set_volumes(&mut self, volumes: Vec<Arc<dyn BlockVolume>>) {
+        self.volumes = BlockVolumes((!volumes.is_empty()).then(|| volumes.into()));
         self.cache.changes += 1;
-        self.fit_hollows();
+        self.apply_volumes();
     }
 
     /// Gives every resident tile its pins and holes.
-    fn fit_hollows(&mut self) {
+    fn apply_volumes(&mut self) {
         let layout = *self.layout();
         for slot in self.cache.slots() {
             let Some(node) = self.cache.get_mut(slot) else { continue };
             node.pinned_by =
-                self.hollows.matching(BlockVolumes::ALL, |outline| outline.pins.binary_search(&node.key).is_ok());
+                self.volumes.matching(BlockVolumes::ALL, |outline| outline.pins.binary_search(&node.key).is_ok());
             let holes = self
-                .hollows
+                .volumes
                 .among(BlockVolumes::ALL)
-                .filter_map(|(number, hollow)| hollow.outline().holes.get(&node.key).map(|quads| (number, quads)));
+                .filter_map(|(number, volume)| volume.outline().holes.get(&node.key).map(|quads| (number, quads)));
             if !holes.clone().eq(node.tile.rim.ground.openings.iter().map(|(number, quads)| (*number, quads))) {
                 let openings = holes.map(|(number, quads)| (number, quads.clone())).collect();
                 node.tile = Arc::new(node.tile.with_openings(&layout, openings));
@@ -120,6 +120,6 @@ impl Terrain {
     /// stop a camera there.
     pub fn is_in_cave(&self, point: [f64; 3]) -> bool {
         let point = self.grid_from_host(point);
-        self.hollows.among(BlockVolumes::ALL).any(|(_, hollow)| hollow.is_dug(point))
+        self.volumes.among(BlockVolumes::ALL).any(|(_, volume)| volume.is_dug(point))
     }
 }

@@ -22,7 +22,7 @@ pub(crate) struct GridCamera {
     pub last_sample: UVec2,
     /// The underside of the solid, in height steps.
     pub floor: i32,
-    /// The block volumes that are drawn, with their holes open: see [`Hollows`](super::hollow::Hollows).
+    /// The block volumes that are drawn, with their holes open: see [`BlockVolumes`](super::volume::BlockVolumes).
     pub open: u64,
     /// The eye and the near rectangle are in air, above the ground or in a cave, so whatever is solid may occlude.
     pub in_air: bool,

@@ -73,11 +73,11 @@ pub(crate) struct LodRule {
     /// Nothing farther away than this many metres can be seen.
     reach: f64,
     /// The block volumes that the eye is near. The tiles that they pin split under either rule.
-    pub near_hollows: u64,
+    pub near_volumes: u64,
 }
 
 impl LodRule {
-    pub fn new(lod: Lod, layout: &Layout, viewport: &Viewport, far: Option<f64>, near_hollows: u64) -> Self {
+    pub fn new(lod: Lod, layout: &Layout, viewport: &Viewport, far: Option<f64>, near_volumes: u64) -> Self {
         let [x, z] = layout.spacing.map(|spacing| spacing * f64::from(TILE_QUADS));
         let metres_per_unit = x.max(z) / LEAF_UNITS;
         Self {
@@ -86,7 +86,7 @@ impl LodRule {
             top_level: layout.levels() - 1,
             metres_per_unit,
             leaf_units: (glam::dvec2(x, z) / metres_per_unit).round().as_ivec2(),
-            near_hollows,
+            near_volumes,
             focal: viewport.focal,
             orthographic: viewport.orthographic,
             reach: far.filter(|_| !viewport.orthographic).map_or(f64::INFINITY, |far| far * viewport.corner_stretch()),
@@ -102,7 +102,7 @@ impl LodRule {
 
     pub fn zone(&self, node: &TileNode) -> SplitZone {
         let (key, tile) = (node.key, &node.tile);
-        if node.pinned_by & self.near_hollows != 0 {
+        if node.pinned_by & self.near_volumes != 0 {
             let everywhere = IVec3::splat(MAX_UNITS as i32);
             return SplitZone { min: -everywhere, max: everywhere, radius: 1 };
         }

@@ -43,6 +43,6 @@ impl Terrain {
     /// The roots as the source gave them, row by row. There are none until all have arrived.
     pub(crate) fn unedited_roots(&self) -> Vec<Arc<Tile>> {
         let nodes = self.cache.roots.iter().filter_map(|&slot| self.cache.get(slot));
-        nodes.map(|node| node.draft.as_ref().map_or(&node.tile, |draft| &draft.base).clone()).collect()
+        nodes.map(|node| node.edited.as_ref().map_or(&node.tile, |edited| &edited.base).clone()).collect()
     }
 }

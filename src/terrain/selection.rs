@@ -2,10 +2,9 @@
 
 use glam::{DVec2, DVec3, IVec3, UVec2};
 
-use super::clearance::clearance;
+use super::clearance;
 use super::constants::TILE_QUADS;
 use super::grid_camera::GridCamera;
-use super::hollow::BlockVolumes;
 use super::lod::{Lod, LodRule};
 use super::lod_map::LodMap;
 use super::slot::Slot;
@@ -14,13 +13,14 @@ use super::split::{SplitDecision, Splitter};
 use super::stitch::Gaps;
 use super::stream::Terrain;
 use super::tile::Tile;
+use super::volume::BlockVolumes;
 use crate::error::{Result, require};
 use crate::geometry::camera::Camera;
 use crate::geometry::frustum::Frustum;
 use crate::geometry::grid_eye::GridEye;
 use crate::geometry::projection::{Projection, Viewport};
 
-/// With less room than this, in metres, the eye counts as inside the solid.
+/// With less clearance than this, in metres, the eye counts as inside the solid.
 const MIN_CLEARANCE: f64 = 0.002;
 /// The near plane while it is, in metres.
 const NEAR_INSIDE: f64 = 0.1;
@@ -51,8 +51,8 @@ impl Query {
         let ahead = camera.near.filter(|_| viewport.orthographic).unwrap_or(0.0);
         let position = DVec3::from(camera.position) + viewport.forward * ahead;
         let eye_in_grid = terrain.grid_from_host(position.into());
-        let near_hollows = terrain.hollows.near(terrain.layout(), eye_in_grid);
-        let rule = LodRule::new(lod, terrain.layout(), &viewport, camera.far, near_hollows);
+        let near_volumes = terrain.volumes.near(terrain.layout(), eye_in_grid);
+        let rule = LodRule::new(lod, terrain.layout(), &viewport, camera.far, near_volumes);
         Ok(Self {
             rule,
             eye: rule.quantise(eye_in_grid),
@@ -67,38 +67,38 @@ impl Query {
 
     /// The same with every block volume closed, unless they are shown.
     pub fn showing_caves(mut self, shows: bool) -> Self {
-        self.rule.near_hollows *= u64::from(shows);
+        self.rule.near_volumes *= u64::from(shows);
         self
     }
 
     /// Places the camera, with its near plane as far out as the drawn ground allows: on OpenGL, reversed Z gains no
     /// precision.
-    fn sight(&self, splitter: &Splitter, hollows: &BlockVolumes) -> GridCamera {
+    fn grid_camera(&self, splitter: &Splitter, volumes: &BlockVolumes) -> GridCamera {
         let layout = splitter.layout;
-        let mut sight = GridCamera {
+        let mut camera = GridCamera {
             eye: GridEye::new(self.eye_in_grid, layout.scale()),
             eye_in_grid: self.eye_in_grid,
             last_sample: layout.last_sample(),
             floor: layout.floor(),
-            open: hollows.open(self.rule.near_hollows, splitter),
+            open: volumes.open(self.rule.near_volumes, splitter),
             ..GridCamera::default()
         };
-        let to_ground = clearance(splitter, &sight);
-        let room = f64::from(hollows.room(&sight, to_ground));
+        let to_ground = clearance::clearance(splitter, &camera);
+        let clearance = f64::from(volumes.clearance(&camera, to_ground));
         let (near, far);
         if self.viewport.orthographic {
             let last = layout.last_sample().as_ivec2();
             let solid =
-                sight.eye.aabb(IVec3::new(0, sight.floor, 0), IVec3::new(last.x, layout.height_range[1], last.y));
+                camera.eye.aabb(IVec3::new(0, camera.floor, 0), IVec3::new(last.x, layout.height_range[1], last.y));
             let forward = self.viewport.forward.as_vec3();
             let half = self.viewport.half_extent();
             let droop = half.dot(DVec2::new(self.viewport.right.y, self.viewport.up.y).abs());
-            sight.is_above_ground = f64::from(to_ground) > half.length() * 1.01
+            camera.is_above_ground = f64::from(to_ground) > half.length() * 1.01
                 || f64::from(-solid.max.y) > droop * 1.01
                 || solid.support(-forward) < 0.0;
-            sight.in_air = sight.is_above_ground || room > half.length() * 1.01;
-            let boxes = hollows.among(sight.open).map(|(_, hollow)| hollow.outline().bounds);
-            let depth = boxes.map(|[min, max]| sight.eye.aabb(min, max).support(forward));
+            camera.in_air = camera.is_above_ground || clearance > half.length() * 1.01;
+            let boxes = volumes.among(camera.open).map(|(_, volume)| volume.outline().bounds);
+            let depth = boxes.map(|[min, max]| camera.eye.aabb(min, max).support(forward));
             let depth = depth.fold(solid.support(forward), f32::max);
             // Water goes on past the solid.
             let to_water = Some((self.to_water + droop) / self.viewport.forward.y.abs()).filter(|it| it.is_finite());
@@ -107,25 +107,26 @@ impl Query {
             (near, far) = (0.0, if self.near.is_some() { limit } else { (depth * 1.01).max(1.0).min(limit) });
         } else {
             let needed = (self.near.unwrap_or(0.0) * self.viewport.corner_stretch() / 0.9).max(MIN_CLEARANCE);
-            sight.in_air = room > needed && room.is_finite();
-            sight.is_above_ground = f64::from(to_ground) > needed;
+            camera.in_air = clearance > needed && clearance.is_finite();
+            camera.is_above_ground = f64::from(to_ground) > needed;
             far = self.far.unwrap_or(f64::INFINITY);
-            near = if sight.in_air { 0.9 * room / self.viewport.corner_stretch() } else { NEAR_INSIDE }.min(far / 2.0);
+            near = if camera.in_air { 0.9 * clearance / self.viewport.corner_stretch() } else { NEAR_INSIDE }
+                .min(far / 2.0);
         }
-        sight.clearance = near.min(0.9 * self.to_water.max(MIN_CLEARANCE) / self.viewport.corner_stretch());
-        sight.is_near_fixed = self.near.is_some();
-        let near = self.near.filter(|_| !self.viewport.orthographic).unwrap_or(sight.clearance);
-        sight.projection = Projection::new(self.viewport, near, far);
-        sight.frustum = Frustum::new(&sight.projection);
-        sight.outside = sight.in_air && sight.is_above_ground && !hollows.gapes(&sight);
-        sight
+        camera.clearance = near.min(0.9 * self.to_water.max(MIN_CLEARANCE) / self.viewport.corner_stretch());
+        camera.is_near_fixed = self.near.is_some();
+        let near = self.near.filter(|_| !self.viewport.orthographic).unwrap_or(camera.clearance);
+        camera.projection = Projection::new(self.viewport, near, far);
+        camera.frustum = Frustum::new(&camera.projection);
+        camera.outside = camera.in_air && camera.is_above_ground && !volumes.has_opening_in_view(&camera);
+        camera
     }
 
     /// Tiles that are large for their distance are needed most, and those in view before the rest.
-    pub fn urgency(&self, sight: &GridCamera, tile: &Tile) -> f32 {
-        let aabb = sight.tile_aabb(tile);
-        let side = (TILE_QUADS << tile.key().level) as f32 * sight.eye.scale.x;
-        side / (aabb.distance() + side / 8.0) * if sight.frustum.touches(&aabb) { 4.0 } else { 1.0 }
+    pub fn urgency(&self, camera: &GridCamera, tile: &Tile) -> f32 {
+        let aabb = camera.tile_aabb(tile);
+        let side = (TILE_QUADS << tile.key().level) as f32 * camera.eye.scale.x;
+        side / (aabb.distance() + side / 8.0) * if camera.frustum.touches(&aabb) { 4.0 } else { 1.0 }
     }
 }
 
@@ -156,29 +157,29 @@ impl Selection {
     /// Places the camera as [`Selection::run`] would, and selects nothing.
     pub(crate) fn place(&mut self, terrain: &Terrain, query: &Query) {
         let splitter = Splitter::new(&terrain.cache, terrain.layout(), &query.rule, query.eye, &mut self.verdicts);
-        self.snapshot.sight = query.sight(&splitter, &terrain.hollows);
-        self.snapshot.hollows.clone_from(&terrain.hollows);
+        self.snapshot.camera = query.grid_camera(&splitter, &terrain.volumes);
+        self.snapshot.volumes.clone_from(&terrain.volumes);
         self.snapshot.tiles.clear();
     }
 
     pub(crate) fn run(&mut self, terrain: &mut Terrain, query: &Query) {
         self.choose(terrain, query);
         for &parent in &self.parents {
-            terrain.want_children(parent, |tile| query.urgency(&self.snapshot.sight, tile));
+            terrain.want_children(parent, |tile| query.urgency(&self.snapshot.camera, tile));
         }
     }
 
-    /// Selects, and wishes for nothing.
+    /// Selects, and requests nothing.
     pub(crate) fn choose(&mut self, terrain: &Terrain, query: &Query) {
         self.parents.clear();
         let layout = *terrain.layout();
         let splitter = Splitter::new(&terrain.cache, &layout, &query.rule, query.eye, &mut self.verdicts);
-        let Snapshot { sight, tiles, hollows } = &mut self.snapshot;
-        *sight = query.sight(&splitter, &terrain.hollows);
-        hollows.clone_from(&terrain.hollows);
+        let Snapshot { camera, tiles, volumes } = &mut self.snapshot;
+        *camera = query.grid_camera(&splitter, &terrain.volumes);
+        volumes.clone_from(&terrain.volumes);
         tiles.clear();
 
-        let origin = sight.ray_origin();
+        let origin = camera.ray_origin();
         let top = layout.levels() - 1;
         let [across, down] = layout.tiles_at(top);
         let mut walk = Walk { splitter: &splitter, origin, tiles, parents: &mut self.parents };

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use super::constants::CLUSTERS_PER_TILE;
 use super::grid_camera::GridCamera;
-use super::hollow::BlockVolumes;
 use super::slot::Slot;
 use super::stitch::Gaps;
 use super::tile::Tile;
+use super::volume::BlockVolumes;
 
 /// A cluster of a resident tile: the slot, then ten bits of group and lane. Both paths draw from lists of these.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, bytemuck::Pod, bytemuck::Zeroable)]
@@ -33,18 +33,18 @@ pub(crate) struct SelectedTile {
 
 #[derive(Debug, Default)]
 pub(crate) struct Snapshot {
-    pub sight: GridCamera,
+    pub camera: GridCamera,
     /// They cover the map, front to back.
     pub tiles: Vec<SelectedTile>,
-    pub hollows: BlockVolumes,
+    pub volumes: BlockVolumes,
 }
 
 impl Snapshot {
     /// Like `clone_from`: it keeps its allocation.
     pub fn copy_from(&mut self, other: &Self) {
-        self.sight = other.sight;
+        self.camera = other.camera;
         self.tiles.clone_from(&other.tiles);
-        self.hollows.clone_from(&other.hollows);
+        self.volumes.clone_from(&other.volumes);
     }
 }
 

@@ -20,7 +20,7 @@ pub(crate) enum SplitDecision {
     /// It is fine enough, or its neighbours are too coarse.
     Keep,
     /// It would split if its children were resident.
-    Wish,
+    Request,
     Split(Family<Slot>),
 }
 
@@ -58,7 +58,7 @@ impl<'a> Splitter<'a> {
             let verdict = match node.children {
                 _ if !splits => SplitDecision::Keep,
                 Children::Resident(family) => SplitDecision::Split(family),
-                _ => SplitDecision::Wish,
+                _ => SplitDecision::Request,
             };
             known.set(Some(verdict));
             verdict

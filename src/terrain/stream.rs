@@ -1,4 +1,4 @@
-//! Streaming: views wish for the children of tiles, and the terrain fetches the most needed within its cache.
+//! Streaming: views request the children of tiles, and the terrain fetches the most needed within its cache.
 
 use std::collections::HashSet;
 use std::sync::Mutex;
@@ -8,16 +8,16 @@ use glam::DVec3;
 
 use super::cache::{Cache, Children, Family};
 use super::constants::{MAX_ROOTS, MAX_SLOTS};
-use super::hollow::BlockVolumes;
 use super::job::pause;
 use super::layout::{Layout, TileKey};
 use super::slot::Slot;
 use super::source::TileSource;
 use super::stroke::{ChangeLog, Edits};
 use super::tile::Tile;
+use super::volume::BlockVolumes;
 use crate::error::{Error, Result, require};
 
-/// Families being loaded at once. Few, so that a new wish does not queue behind stale ones.
+/// Families being loaded at once. Few, so that a new request does not queue behind stale ones.
 const MAX_LOADING: usize = 8;
 /// Families that become resident in one update, which caps the uploads of a frame.
 const MAX_ADOPTED: usize = 4;
@@ -44,16 +44,16 @@ pub struct Terrain {
     /// Differs between any two terrains.
     pub(crate) id: u64,
     pub(crate) cache: Cache,
-    pub(crate) hollows: BlockVolumes,
+    pub(crate) volumes: BlockVolumes,
     /// Roots that have arrived, until all have.
     arrived_roots: Vec<Tile>,
     failed_root: Option<Error>,
     loading: Vec<Loading>,
     /// Tiles whose children a view lacks, with an urgency that is greatest first.
-    wishes: Vec<(f32, Slot)>,
+    requests: Vec<(f32, Slot)>,
     /// Counts updates. What a view has wanted since the last one is safe from eviction.
     pub(crate) round: u64,
-    /// The last update had to turn a wish down for want of room.
+    /// The last update had to turn a request down for want of room.
     pub(super) is_full: bool,
 }
 
@@ -90,11 +90,11 @@ impl Terrain {
             asked: Mutex::default(),
             id: IDS.fetch_add(1, Ordering::Relaxed),
             cache: Cache::new(tiles.min(in_tree)),
-            hollows: BlockVolumes::default(),
+            volumes: BlockVolumes::default(),
             arrived_roots: Vec::new(),
             failed_root: None,
             loading: Vec::with_capacity(MAX_LOADING),
-            wishes: Vec::new(),
+            requests: Vec::new(),
             round: 1,
             is_full: false,
         })
@@ -151,8 +151,8 @@ impl Terrain {
     }
 
     /// Whether a tile is loading, or will be at the next update.
-    pub(crate) fn is_wished_for(&self) -> bool {
-        self.is_loading() || !(self.wishes.is_empty() || self.is_full)
+    pub(crate) fn has_requests(&self) -> bool {
+        self.is_loading() || !(self.requests.is_empty() || self.is_full)
     }
 
     /// Takes in tiles that have arrived, and asks for those that views have missed since the last call.
@@ -173,22 +173,22 @@ impl Terrain {
             }
         }
         if self.cache.changes != changes {
-            self.redraft()?;
+            self.apply_strokes()?;
         }
         self.take_asked().into_iter().for_each(|key| _ = self.want_tile(key));
-        self.request_wishes();
+        self.send_requests();
         self.round += 1;
         Ok(())
     }
 
-    /// Blocks until all that `wish` asks for is resident, has failed or has no room.
-    pub(crate) fn settle(&mut self, mut wish: impl FnMut(&mut Self)) -> Result<()> {
+    /// Blocks until all that `request` asks for is resident, has failed or has no room.
+    pub(crate) fn settle(&mut self, mut request: impl FnMut(&mut Self)) -> Result<()> {
         // Forget what other views wanted, so that their tiles give way if the cache is full.
-        self.wishes.clear();
+        self.requests.clear();
         self.round += 1;
         loop {
             let changes = self.cache.changes;
-            wish(self);
+            request(self);
             self.update()?;
             if (!self.is_loading() && self.cache.changes == changes) || !self.source.can_be_waited_for() {
                 return Ok(());
@@ -207,7 +207,7 @@ impl Terrain {
     pub(crate) fn want_children(&mut self, slot: Slot, urgency: impl FnOnce(&Tile) -> f32) {
         let Some(node) = self.cache.get_mut(slot).filter(|node| node.key.level > 0) else { return };
         if node.children == Children::Absent && node.wanted_in != self.round {
-            self.wishes.push((urgency(&node.tile), slot));
+            self.requests.push((urgency(&node.tile), slot));
         }
         node.wanted_in = self.round;
     }
@@ -249,22 +249,22 @@ impl Terrain {
         if self.cache.roots.is_empty() && self.arrived_roots.len() == (across * down) as usize {
             self.arrived_roots.sort_by_key(|tile| (tile.key().z, tile.key().x));
             self.cache.set_roots(std::mem::take(&mut self.arrived_roots).into_iter());
-            return self.redraft();
+            return self.apply_strokes();
         }
         Ok(())
     }
 
-    fn request_wishes(&mut self) {
+    fn send_requests(&mut self) {
         self.is_full = false;
-        if self.wishes.is_empty() {
+        if self.requests.is_empty() {
             return;
         }
-        self.wishes.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
+        self.requests.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
         let mut room = self.cache.room(self.round).saturating_sub(4 * self.loading.len());
-        for (_, parent) in self.wishes.drain(..) {
+        for (_, parent) in self.requests.drain(..) {
             let Some(node) = self.cache.get_mut(parent) else { continue };
             let key = node.key;
-            // The parent may have left since the wish, and come back while its children were still on their way.
+            // The parent may have left since the request, and come back while its children were still on their way.
             let is_due = self.loading.iter().any(|family| family.key == key);
             if node.children != Children::Absent || key.level == 0 || is_due || self.loading.len() == MAX_LOADING {
                 continue;

@@ -146,7 +146,7 @@ pub struct DrawArgs {
     /// The last stage that culls plants on the CPU; any but pyramid takes the place of the GPU's
     #[arg(long, ignore_case = true, default_value = "pyramid")]
     plant_cull: PlantCullArg,
-    /// Outline in red the plots of plants that the ground hides
+    /// Outline in red the cells of plants that the ground hides
     #[arg(long)]
     outline_hidden: bool,
     #[command(flatten)]

@@ -72,7 +72,7 @@ pub(crate) struct CaveCuller {
 }
 
 fn faces_in_view(snapshot: &Snapshot, eye: &GridEye, chunk: &Chunk) -> bool {
-    chunk.faces > 0 && snapshot.sight.frustum.touches(&eye.aabb(chunk.bounds[0], chunk.bounds[1]))
+    chunk.faces > 0 && snapshot.camera.frustum.touches(&eye.aabb(chunk.bounds[0], chunk.bounds[1]))
 }
 
 impl CaveCuller {
@@ -96,7 +96,7 @@ impl CaveCuller {
     /// The volume in whose caves the eye is.
     pub fn holding_eye(snapshot: &Snapshot) -> Option<usize> {
         let holds = |(_, volume): &(usize, &Volume)| {
-            volume.cell(eye_block(&volume.lattice().eye(&snapshot.sight))) == BlockCell::Cave
+            volume.cell(eye_block(&volume.lattice().eye(&snapshot.camera))) == BlockCell::Cave
         };
         Volume::open_in(snapshot).find(holds).map(|(number, _)| number)
     }
@@ -104,7 +104,7 @@ impl CaveCuller {
     /// Whether a chunk that is open to the sky touches the frustum.
     pub fn has_outdoors_in_view(snapshot: &Snapshot) -> bool {
         Volume::open_in(snapshot).any(|(_, volume)| {
-            let eye = volume.lattice().eye(&snapshot.sight);
+            let eye = volume.lattice().eye(&snapshot.camera);
             volume
                 .outdoors
                 .iter()
@@ -127,19 +127,19 @@ impl CaveCuller {
         buffer: Option<&mut DepthBuffer>,
     ) {
         self.clear();
-        let sight = &snapshot.sight;
+        let camera = &snapshot.camera;
         // Both stages need all sight lines to start from one point in the air.
-        let has_eye = sight.in_air && !sight.projection.viewport.orthographic;
+        let has_eye = camera.in_air && !camera.projection.viewport.orthographic;
         let (is_searching, mut buffer) = (stages.search && has_eye, buffer.filter(|_| stages.occlusion));
         let home = Self::holding_eye(snapshot).filter(|_| is_searching);
         let mut sky = if home.is_some() { Seen::NO } else { Seen::YES };
         let volumes = Volume::open_in(snapshot);
         let is_home = |&(number, _): &(usize, &Volume)| Some(number) == home;
         for (number, volume) in volumes.clone().filter(is_home).chain(volumes.filter(|volume| !is_home(volume))) {
-            let eye = volume.lattice().eye(sight);
+            let eye = volume.lattice().eye(camera);
             self.occluder.start(volume);
-            self.search.start(volume, sight, &eye, sky, is_searching.then_some(stages.step_budget));
-            while let Some(visit) = self.search.next(volume, sight, &eye) {
+            self.search.start(volume, camera, &eye, sky, is_searching.then_some(stages.step_budget));
+            while let Some(visit) = self.search.next(volume, camera, &eye) {
                 let Some(chunk) = volume.chunk(visit.index) else { continue };
                 let has_faces = faces_in_view(snapshot, &eye, chunk);
                 self.counts.after_search += u32::from(has_faces);
@@ -149,7 +149,7 @@ impl CaveCuller {
                     is_open = !buffer.hides(simd, &visit.aabb);
                     shows &= is_open && !buffer.hides(simd, &eye.aabb(chunk.bounds[0], chunk.bounds[1]));
                     if is_open && has_eye {
-                        self.counts.boxes += self.occluder.draw_around(simd, buffer, volume, sight, &eye, chunk);
+                        self.counts.boxes += self.occluder.draw_around(simd, buffer, volume, camera, &eye, chunk);
                     }
                 }
                 self.list.extend(shows.then_some(ChunkRef { volume: number as u32, index: visit.index }));
@@ -164,7 +164,7 @@ impl CaveCuller {
     #[inline(always)]
     pub fn retest<S: Simd>(&mut self, simd: S, snapshot: &Snapshot, buffer: &DepthBuffer) {
         for (number, volume) in Volume::open_in(snapshot) {
-            let (eye, mut kept) = (volume.lattice().eye(&snapshot.sight), 0);
+            let (eye, mut kept) = (volume.lattice().eye(&snapshot.camera), 0);
             for nth in 0..self.list.len() {
                 let listed = self.list[nth];
                 let chunk = Some(listed)
@@ -191,7 +191,7 @@ impl Selection {
     /// Counts the chunks whose faces touch the frustum. It is for reports: culling does not need it.
     pub fn chunks_in_frustum(&self) -> u32 {
         let count = |(_, volume): (usize, &Volume)| {
-            let eye = volume.lattice().eye(&self.snapshot.sight);
+            let eye = volume.lattice().eye(&self.snapshot.camera);
             let chunks = volume.present.iter().filter_map(|&index| volume.chunk(index));
             chunks.filter(|chunk| faces_in_view(&self.snapshot, &eye, chunk)).count() as u32
         };

@@ -42,7 +42,7 @@ impl Occluder {
         simd: S,
         buffer: &mut DepthBuffer,
         volume: &Volume,
-        sight: &GridCamera,
+        camera: &GridCamera,
         eye: &GridEye,
         middle: &Chunk,
     ) -> u32 {
@@ -53,7 +53,7 @@ impl Occluder {
             self.is_drawn[index] = true;
             self.drawn.push(index);
             let whole = eye.aabb(chunk.origin - 1, chunk.origin + CHUNK + 1);
-            let Some(crossed) = sight.frustum.crossed(&whole, Frustum::ALL) else { continue };
+            let Some(crossed) = camera.frustum.crossed(&whole, Frustum::ALL) else { continue };
             for level in (0..BOX_LEVELS).rev() {
                 let reach = reach_of_boxes(level, eye);
                 if whole.distance() >= reach {
@@ -62,7 +62,7 @@ impl Occluder {
                 for [min, max] in chunk.chain.level(level) {
                     let aabb = eye
                         .aabb(chunk.origin + min.as_ivec3() - self.excess, chunk.origin + max.as_ivec3() + self.excess);
-                    if aabb.distance() < reach && sight.frustum.crossed(&aabb, crossed).is_some() {
+                    if aabb.distance() < reach && camera.frustum.crossed(&aabb, crossed).is_some() {
                         buffer.fill(simd, &aabb);
                         count += 1;
                     }

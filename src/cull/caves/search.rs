@@ -75,7 +75,7 @@ impl VisibilitySearch {
     pub fn start(
         &mut self,
         volume: &Volume,
-        sight: &GridCamera,
+        camera: &GridCamera,
         eye: &GridEye,
         sky: Seen,
         budget: Option<Option<u16>>,
@@ -87,7 +87,7 @@ impl VisibilitySearch {
         (self.sky, self.centre) = (sky, chunk_of(eye_block(eye)));
         self.budget = budget.map(|budget| budget.unwrap_or(u16::MAX));
         if sky.by_search {
-            self.gather_openings(volume, sight, eye, 0);
+            self.gather_openings(volume, camera, eye, 0);
         } else if let Some(index) = volume.span().index(self.centre) {
             self.enter(index as u32, [ALL_FACES; 2], 0);
             self.level_end = 1;
@@ -98,12 +98,12 @@ impl VisibilitySearch {
         (chunk_of(chunk.origin) - self.centre).abs().element_sum() as u32
     }
 
-    fn gather_openings(&mut self, volume: &Volume, sight: &GridCamera, eye: &GridEye, nearest: u32) {
+    fn gather_openings(&mut self, volume: &Volume, camera: &GridCamera, eye: &GridEye, nearest: u32) {
         self.has_openings = true;
         for &index in if self.budget.is_some() { &volume.outdoors } else { &volume.present } {
             let Some(chunk) = volume.chunk(index) else { continue };
             let distance = self.distance_to(chunk);
-            if distance >= nearest && sight.frustum.touches(&eye.aabb(chunk.origin, chunk.origin + CHUNK)) {
+            if distance >= nearest && camera.frustum.touches(&eye.aabb(chunk.origin, chunk.origin + CHUNK)) {
                 self.openings.push((distance, index));
             }
         }
@@ -121,24 +121,24 @@ impl VisibilitySearch {
 
     /// The next chunk in the frustum. The frustum is the last test, as it costs most.
     #[inline(always)]
-    pub fn next(&mut self, volume: &Volume, sight: &GridCamera, eye: &GridEye) -> Option<Visit> {
+    pub fn next(&mut self, volume: &Volume, camera: &GridCamera, eye: &GridEye) -> Option<Visit> {
         loop {
             if self.head == self.level_end {
-                self.next_level(volume, sight, eye)?;
+                self.next_level(volume, camera, eye)?;
             }
             let index = self.queue[self.head];
             self.head += 1;
             let Some(chunk) = volume.chunk(index) else { continue };
             let aabb = eye.aabb(chunk.origin, chunk.origin + CHUNK);
-            if sight.frustum.touches(&aabb) {
+            if camera.frustum.touches(&aabb) {
                 return Some(Visit { index, aabb, is_open: self.marks[index as usize].entries[1] != 0 });
             }
         }
     }
 
-    fn next_level(&mut self, volume: &Volume, sight: &GridCamera, eye: &GridEye) -> Option<()> {
+    fn next_level(&mut self, volume: &Volume, camera: &GridCamera, eye: &GridEye) -> Option<()> {
         if self.sky.by_search && !self.has_openings {
-            self.gather_openings(volume, sight, eye, self.distance + 1);
+            self.gather_openings(volume, camera, eye, self.distance + 1);
         }
         self.distance = if self.head < self.queue.len() { self.distance + 1 } else { self.openings.last()?.0 };
         while let Some((_, index)) = self.openings.pop_if(|(distance, _)| *distance <= self.distance) {

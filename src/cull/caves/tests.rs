@@ -36,11 +36,12 @@ fn crosses(ray: DVec3, aabb: Aabb) -> bool {
 
 /// The first triangle on each of a grid of exact rays through pixels. It knows nothing of cells, links or boxes.
 fn cast(snapshot: &Snapshot, across: u32) -> Vec<TriangleHit> {
-    let (sight, rim) = (&snapshot.sight, rim_triangles(snapshot));
+    let (grid_camera, rim) = (&snapshot.camera, rim_triangles(snapshot));
     let (number, volume) = Volume::open_in(snapshot).next().unwrap();
-    let (eye, viewport) = (volume.lattice().eye(sight), &sight.projection.viewport);
-    let place =
-        |corners: [Corner; 3]| corners.map(|(on_terrain, at)| if on_terrain { sight.eye } else { eye }.relative(at));
+    let (eye, viewport) = (volume.lattice().eye(grid_camera), &grid_camera.projection.viewport);
+    let place = |corners: [Corner; 3]| {
+        corners.map(|(on_terrain, at)| if on_terrain { grid_camera.eye } else { eye }.relative(at))
+    };
     let rim: Vec<_> = rim.into_iter().map(place).collect();
     let first_hit = |ray: DVec3| {
         let mut nearest: Option<TriangleHit> = None;
@@ -69,12 +70,13 @@ fn cast(snapshot: &Snapshot, across: u32) -> Vec<TriangleHit> {
                     .for_each(|triangle| test(owner, triangle.points().map(|at| eye.relative(chunk.origin + at))));
             }
         }
-        for selected in snapshot.tiles.iter().filter(|selected| crosses(ray, sight.tile_aabb(&selected.tile))) {
+        for selected in snapshot.tiles.iter().filter(|selected| crosses(ray, grid_camera.tile_aabb(&selected.tile))) {
             let key = selected.tile.key();
             for index in (0..CLUSTERS_PER_TILE).filter(|&index| is_drawn(selected, index)) {
                 let first = key.first_sample() + ((cluster_position(index) * CLUSTER_QUADS) << key.level);
                 let (group, lane) = (&selected.tile.clusters.groups[index as usize / 16], index as usize % 16);
-                if crosses(ray, sight.aabb(first, CLUSTER_QUADS, key.level, [group.low[lane], group.high[lane]])) {
+                if crosses(ray, grid_camera.aabb(first, CLUSTER_QUADS, key.level, [group.low[lane], group.high[lane]]))
+                {
                     let owner = Owner::Cluster(ClusterId::new(selected.slot, index));
                     cluster_triangles(snapshot, selected, index)
                         .into_iter()
@@ -110,15 +112,15 @@ fn lost(culler: &Culler, hits: &[TriangleHit]) -> usize {
 }
 
 fn assert_lossless(selection: &Selection, rays_across: u32) {
-    let (sight, hits) = (&selection.snapshot.sight, cast(&selection.snapshot, rays_across));
+    let (grid_camera, hits) = (&selection.snapshot.camera, cast(&selection.snapshot, rays_across));
     // From the air, no ray gets into the solid or is cut off by the near plane.
     assert!(
-        !sight.in_air || hits.iter().all(|hit| hit.is_front && hit.depth > sight.projection.near),
+        !grid_camera.in_air || hits.iter().all(|hit| hit.is_front && hit.depth > grid_camera.projection.near),
         "{}",
-        sight.eye_in_grid
+        grid_camera.eye_in_grid
     );
     for stages in [SEARCH, BOXES, BOTH] {
-        assert_eq!(lost(&culled(selection, stages), &hits), 0, "{stages:?} from {}", sight.eye_in_grid);
+        assert_eq!(lost(&culled(selection, stages), &hits), 0, "{stages:?} from {}", grid_camera.eye_in_grid);
     }
 }
 

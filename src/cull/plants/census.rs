@@ -33,10 +33,11 @@ fn shows(aabb: &Aabb, viewport: &Viewport, depths: &[f32]) -> bool {
 
 impl PlantCuller {
     /// Counts the plants in range whose boxes show. `depths` are the terrain's, in metres along the line of sight.
-    pub(crate) fn count_showing(&mut self, sight: &GridCamera, depths: &[f32]) -> u32 {
-        self.run(sight, PlantCull::Frustum, Occluders::None);
-        let plots = self.live.iter().filter_map(|live| Some((live, self.stand.plots[live.slot as usize].as_ref()?)));
-        let boxes = plots.flat_map(|(live, seated)| live.plants().map(|index| seated.plant_aabb(index, live.offset)));
-        boxes.filter(|aabb| shows(aabb, &sight.projection.viewport, depths)).count() as u32
+    pub(crate) fn count_showing(&mut self, camera: &GridCamera, depths: &[f32]) -> u32 {
+        self.run(camera, PlantCull::Frustum, Occluders::None);
+        let cells =
+            self.live.iter().filter_map(|live| Some((live, self.instances.cells[live.slot as usize].as_ref()?)));
+        let boxes = cells.flat_map(|(live, placed)| live.plants().map(|index| placed.plant_aabb(index, live.offset)));
+        boxes.filter(|aabb| shows(aabb, &camera.projection.viewport, depths)).count() as u32
     }
 }

@@ -1,4 +1,4 @@
-//! A plot's blocks, or a block's plants, sixteen at a time.
+//! A cell's blocks, or a block's plants, sixteen at a time.
 
 use fearless_simd::{f32x16, prelude::*, u32x16};
 use glam::Vec3;
@@ -6,8 +6,8 @@ use glam::Vec3;
 use crate::cull::lanes::{Boxes, bits};
 use crate::geometry::aabb::Aabb;
 use crate::geometry::frustum::Frustum;
-use crate::plants::plot::{LANES, PackedInstance};
-use crate::plants::seat::PlacedCell;
+use crate::plants::cell::{LANES, PackedInstance};
+use crate::plants::placed_cell::PlacedCell;
 
 /// A vertex shader's rounding moves nothing farther than this many metres, and this share of its distance.
 pub(crate) const ROUNDING: [f32; 2] = [1e-3, 2e-6];
@@ -40,37 +40,37 @@ fn widen<S: Simd>(simd: S, steps: &[u16; LANES]) -> f32x16<S> {
 
 /// Where a block's plants stand, relative to the eye.
 #[inline(always)]
-pub(super) fn feet<S: Simd>(simd: S, seated: &PlacedCell, block: usize, offset: Vec3) -> [f32x16<S>; 3] {
-    let (plants, step) = (&seated.plot.blocks[block], seated.plot.place_step);
+pub(super) fn feet<S: Simd>(simd: S, placed: &PlacedCell, block: usize, offset: Vec3) -> [f32x16<S>; 3] {
+    let (plants, step) = (&placed.cell.blocks[block], placed.cell.place_step);
     [
         widen(simd, &plants.x).mul_add(step, offset.x),
-        f32x16::load_array_ref(simd, &seated.heights[block]) + offset.y,
+        f32x16::load_array_ref(simd, &placed.heights[block]) + offset.y,
         widen(simd, &plants.z).mul_add(step, offset.z),
     ]
 }
 
 #[inline(always)]
-pub(super) fn distances_squared<S: Simd>(simd: S, seated: &PlacedCell, block: usize, offset: Vec3) -> f32x16<S> {
-    let [x, y, z] = feet(simd, seated, block, offset);
+pub(super) fn distances_squared<S: Simd>(simd: S, placed: &PlacedCell, block: usize, offset: Vec3) -> f32x16<S> {
+    let [x, y, z] = feet(simd, placed, block, offset);
     x.mul_add(x, y.mul_add(y, z * z))
 }
 
 /// A plant has shrunk to nothing a little short of its range, so rounding here loses nothing.
 #[inline(always)]
-pub(super) fn in_range<S: Simd>(simd: S, seated: &PlacedCell, block: usize, offset: Vec3, reach: f32) -> u16 {
-    let traits = u32x16::load_array_ref(simd, &seated.plot.blocks[block].traits);
-    let share = f32x16::from_bits(u32x16::splat(simd, PackedInstance::WHOLE_RANGE) - ((traits << 14) & (63 << 20)));
-    let range = share * (reach * seated.plot.range);
-    distances_squared(simd, seated, block, offset).simd_lt(range * range).to_bitmask() as u16
+pub(super) fn in_range<S: Simd>(simd: S, placed: &PlacedCell, block: usize, offset: Vec3, reach: f32) -> u16 {
+    let packed = u32x16::load_array_ref(simd, &placed.cell.blocks[block].packed);
+    let share = f32x16::from_bits(u32x16::splat(simd, PackedInstance::WHOLE_RANGE) - ((packed << 14) & (63 << 20)));
+    let range = share * (reach * placed.cell.range);
+    distances_squared(simd, placed, block, offset).simd_lt(range * range).to_bitmask() as u16
 }
 
 #[inline(always)]
-pub(super) fn block_boxes<S: Simd>(simd: S, seated: &PlacedCell, offset: Vec3) -> Boxes<S> {
-    let margin = rounding(&seated.aabb(offset));
+pub(super) fn block_boxes<S: Simd>(simd: S, placed: &PlacedCell, offset: Vec3) -> Boxes<S> {
+    let margin = rounding(&placed.aabb(offset));
     let (low, high) = (offset - margin, offset + margin);
-    let [x, y, z] = &seated.min;
+    let [x, y, z] = &placed.min;
     let min = [f32x16::load_array_ref(simd, x), f32x16::load_array_ref(simd, y), f32x16::load_array_ref(simd, z)];
-    let [x, y, z] = &seated.max;
+    let [x, y, z] = &placed.max;
     let max = [f32x16::load_array_ref(simd, x), f32x16::load_array_ref(simd, y), f32x16::load_array_ref(simd, z)];
     Boxes {
         min: [min[0] + low.x, min[1] + low.y, min[2] + low.z],
@@ -79,11 +79,11 @@ pub(super) fn block_boxes<S: Simd>(simd: S, seated: &PlacedCell, offset: Vec3) -
 }
 
 #[inline(always)]
-pub(super) fn plant_boxes<S: Simd>(simd: S, seated: &PlacedCell, block: usize, offset: Vec3) -> Boxes<S> {
-    let (plot, [x, y, z], margin) = (&seated.plot, feet(simd, seated, block, offset), rounding(&seated.aabb(offset)));
-    let radius = widen(simd, &plot.blocks[block].radius).mul_add(plot.size_step, margin);
-    let high = widen(simd, &plot.blocks[block].high).mul_add(plot.size_step, margin);
-    Boxes { min: [x - radius, y + (plot.low - margin), z - radius], max: [x + radius, y + high, z + radius] }
+pub(super) fn plant_boxes<S: Simd>(simd: S, placed: &PlacedCell, block: usize, offset: Vec3) -> Boxes<S> {
+    let (cell, [x, y, z], margin) = (&placed.cell, feet(simd, placed, block, offset), rounding(&placed.aabb(offset)));
+    let radius = widen(simd, &cell.blocks[block].radius).mul_add(cell.size_step, margin);
+    let high = widen(simd, &cell.blocks[block].high).mul_add(cell.size_step, margin);
+    Boxes { min: [x - radius, y + (cell.low - margin), z - radius], max: [x + radius, y + high, z + radius] }
 }
 
 /// The lanes that are wholly outside one of the frustum's `planes`.

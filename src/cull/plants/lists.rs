@@ -3,11 +3,11 @@
 use fearless_simd::{prelude::*, u32x16};
 
 use super::lanes::{distances, distances_squared};
-use super::live::VisibleCell;
+use super::visible_cell::VisibleCell;
 use crate::cull::lanes::bits;
 use crate::plants::LEVELS;
-use crate::plants::plot::{LANES, PLOT_PLANTS};
-use crate::plants::stand::PlantInstances;
+use crate::plants::cell::{CELL_PLANTS, LANES};
+use crate::plants::instances::PlantInstances;
 
 /// The numbers of plants, by model × [`LEVELS`] + level.
 #[derive(Debug, Default)]
@@ -24,15 +24,15 @@ fn emit(list: &mut Vec<u32>, first: u32, lanes: u32) {
 
 impl Lists {
     #[inline(always)]
-    pub(super) fn fill<S: Simd>(&mut self, simd: S, stand: &PlantInstances, reach: f32, live: &[VisibleCell]) {
-        self.0.resize_with(stand.shapes.len() * LEVELS as usize, Vec::new);
+    pub(super) fn fill<S: Simd>(&mut self, simd: S, instances: &PlantInstances, reach: f32, live: &[VisibleCell]) {
+        self.0.resize_with(instances.lod_models.len() * LEVELS as usize, Vec::new);
         self.0.iter_mut().for_each(Vec::clear);
         for live in live {
-            let Some(seated) = &stand.plots[live.slot as usize] else { continue };
-            let ([nearest, farthest], plot) = (distances(&seated.aabb(live.offset)), &seated.plot);
-            for &(model, _) in &plot.models {
+            let Some(placed) = &instances.cells[live.slot as usize] else { continue };
+            let ([nearest, farthest], cell) = (distances(&placed.aabb(live.offset)), &placed.cell);
+            for &(model, _) in &cell.models {
                 for level in 0..LEVELS {
-                    let [start, end] = stand.shapes[usize::from(model)].listed(level);
+                    let [start, end] = instances.lod_models[usize::from(model)].listed(level);
                     let (start, end) = (start * reach, end * reach);
                     if farthest < start || nearest > end {
                         continue;
@@ -40,15 +40,15 @@ impl Lists {
                     let list = &mut self.0[usize::from(model) * LEVELS as usize + level as usize];
                     for block in bits(live.blocks(simd)) {
                         let mut lanes = u64::from(live.lanes[block]);
-                        if plot.models.len() > 1 {
-                            let traits = u32x16::load_array_ref(simd, &plot.blocks[block].traits);
-                            lanes &= (traits & 63).simd_eq(u32::from(model)).to_bitmask();
+                        if cell.models.len() > 1 {
+                            let packed = u32x16::load_array_ref(simd, &cell.blocks[block].packed);
+                            lanes &= (packed & 63).simd_eq(u32::from(model)).to_bitmask();
                         }
                         if nearest < start || farthest > end {
-                            let squared = distances_squared(simd, seated, block, live.offset);
+                            let squared = distances_squared(simd, placed, block, live.offset);
                             lanes &= (squared.simd_ge(start * start.abs()) & squared.simd_le(end * end)).to_bitmask();
                         }
-                        emit(list, live.slot * PLOT_PLANTS + (block * LANES) as u32, lanes as u32);
+                        emit(list, live.slot * CELL_PLANTS + (block * LANES) as u32, lanes as u32);
                     }
                 }
             }

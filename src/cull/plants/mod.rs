@@ -1,15 +1,15 @@
-//! Which plants to draw: distance, then frustum, then the ground that hides them. Each stage tests a plot before its
+//! Which plants to draw: distance, then frustum, then the ground that hides them. Each stage tests a cell before its
 //! blocks and its plants, and clears the bits of those that it removes.
 
 pub(crate) mod census;
-pub(crate) mod fan;
+pub(crate) mod horizon_map;
 pub(crate) mod lanes;
 pub(crate) mod lists;
-mod live;
 mod pyramid;
 mod ray;
 #[cfg(test)]
 mod tests;
+mod visible_cell;
 
 use std::time::Duration;
 
@@ -17,17 +17,17 @@ use fearless_simd::{Level, dispatch, prelude::*};
 use glam::Vec3;
 use web_time::Instant;
 
-use self::fan::HorizonMap;
+use self::horizon_map::HorizonMap;
 use self::lists::Lists;
-use self::live::VisibleCell;
+use self::visible_cell::VisibleCell;
 use super::culler::Occluders;
 use super::depth_buffer::DepthBuffer;
 use crate::geometry::aabb::Aabb;
 use crate::geometry::frustum::Frustum;
 use crate::landscape::Landscape;
-use crate::plants::plot::LANES;
-use crate::plants::seat::PlacedCell;
-use crate::plants::stand::PlantInstances;
+use crate::plants::cell::LANES;
+use crate::plants::instances::PlantInstances;
+use crate::plants::placed_cell::PlacedCell;
 use crate::terrain::grid_camera::GridCamera;
 use crate::terrain::selection::Selection;
 
@@ -82,13 +82,13 @@ impl PlantStats {
 /// The plants round one camera, and their culling on the calling thread, with no GPU. A [`View`](crate::View) has one.
 #[derive(Debug)]
 pub struct PlantCuller {
-    pub(crate) stand: PlantInstances,
+    pub(crate) instances: PlantInstances,
     pub(crate) live: Vec<VisibleCell>,
     pub(crate) lists: Lists,
-    /// The plots that the last stage removed whole.
+    /// The cells that the last stage removed whole.
     hidden: Vec<u32>,
-    fan: HorizonMap,
-    /// Skips the tests of whole plots and blocks against the frustum.
+    horizon_map: HorizonMap,
+    /// Skips the tests of whole cells and blocks against the frustum.
     tests_each_plant: bool,
     /// A factor on ranges and on the distances of levels.
     pub(crate) reach: f32,
@@ -98,8 +98,8 @@ pub struct PlantCuller {
 
 impl Default for PlantCuller {
     fn default() -> Self {
-        let (stand, live, lists, hidden, fan) = Default::default();
-        Self { stand, live, lists, hidden, fan, tests_each_plant: false, reach: 1.0, sabotaged: false }
+        let (instances, live, lists, hidden, horizon_map) = Default::default();
+        Self { instances, live, lists, hidden, horizon_map, tests_each_plant: false, reach: 1.0, sabotaged: false }
     }
 }
 
@@ -113,91 +113,92 @@ impl PlantCuller {
     /// is told which it lacked.
     pub fn follow(&mut self, landscape: &mut Landscape, selection: &Selection) {
         self.live.clear();
-        self.stand.update(&mut landscape.plants, &landscape.terrain, &selection.snapshot);
+        self.instances.update(&mut landscape.plants, &landscape.terrain, &selection.snapshot);
     }
 
     /// Culls for the selection that it last followed, up to a stage, and lists what is left.
     pub fn cull(&mut self, selection: &Selection, last: PlantCull) -> PlantStats {
-        self.run(&selection.snapshot.sight, last, Occluders::None)
+        self.run(&selection.snapshot.camera, last, Occluders::None)
     }
 
     /// The least and greatest corner of the box of each plant that the last cull left, in metres.
     pub fn boxes(&self) -> impl Iterator<Item = [[f64; 3]; 2]> {
-        let plots = self.live.iter().filter_map(|live| Some((live, self.stand.plots[live.slot as usize].as_ref()?)));
-        plots.flat_map(|(live, seated)| {
-            let boxes = live.plants().map(|index| seated.plant_aabb(index, Vec3::ZERO));
-            boxes.map(|aabb| [aabb.min, aabb.max].map(|corner| (seated.origin + corner.as_dvec3()).into()))
+        let cells =
+            self.live.iter().filter_map(|live| Some((live, self.instances.cells[live.slot as usize].as_ref()?)));
+        cells.flat_map(|(live, placed)| {
+            let boxes = live.plants().map(|index| placed.plant_aabb(index, Vec3::ZERO));
+            boxes.map(|aabb| [aabb.min, aabb.max].map(|corner| (placed.origin + corner.as_dvec3()).into()))
         })
     }
 
-    /// The boxes of the plots in the frustum that a stage finds hidden whole.
-    pub(crate) fn hidden_plots(&mut self, sight: &GridCamera, last: PlantCull) -> Vec<Aabb> {
-        self.run(sight, last, Occluders::None);
-        let plots = self.hidden.iter().filter_map(|&slot| self.stand.plots[slot as usize].as_ref());
-        plots.map(|plot| plot.aabb(plot.offset(self.stand.eye))).collect()
+    /// The boxes of the cells in the frustum that a stage finds hidden whole.
+    pub(crate) fn hidden_cells(&mut self, camera: &GridCamera, last: PlantCull) -> Vec<Aabb> {
+        self.run(camera, last, Occluders::None);
+        let cells = self.hidden.iter().filter_map(|&slot| self.instances.cells[slot as usize].as_ref());
+        cells.map(|cell| cell.aabb(cell.offset(self.instances.eye))).collect()
     }
 
-    /// Where the height pyramid is not valid, `cover` does its work.
-    pub(crate) fn run(&mut self, sight: &GridCamera, last: PlantCull, cover: Occluders) -> PlantStats {
-        let Self { stand, live, lists, hidden, fan, .. } = self;
+    /// Where the height pyramid is not valid, `occluders` does its work.
+    pub(crate) fn run(&mut self, camera: &GridCamera, last: PlantCull, occluders: Occluders) -> PlantStats {
+        let Self { instances, live, lists, hidden, horizon_map, .. } = self;
         let (mut stats, mut clock) = (PlantStats::default(), Instant::now());
         let mut lap = || std::mem::replace(&mut clock, Instant::now()).elapsed();
         let level = Level::new();
         hidden.clear();
 
-        (stats.resident, stats.in_range) = dispatch!(level, simd => in_range(simd, stand, self.reach, live));
+        (stats.resident, stats.in_range) = dispatch!(level, simd => in_range(simd, instances, self.reach, live));
         (stats.distance_time, stats.in_frustum) = (lap(), stats.in_range);
         if last >= PlantCull::Frustum {
             let each = self.tests_each_plant;
-            stats.in_frustum = dispatch!(level, simd => sift(stand, live, |_| (), #[inline(always)] |seated, live| {
-                in_frustum(simd, &sight.frustum, each, seated, live);
+            stats.in_frustum = dispatch!(level, simd => sift(instances, live, |_| (), #[inline(always)] |placed, live| {
+                in_frustum(simd, &camera.frustum, each, placed, live);
             }));
             stats.frustum_time = lap();
         }
-        stats.over_horizon = match (last, cover) {
+        stats.over_horizon = match (last, occluders) {
             (PlantCull::Pyramid, Occluders::All) => {
-                sift(stand, live, |slot| hidden.push(slot), |_, live| live.lanes.fill(0))
+                sift(instances, live, |slot| hidden.push(slot), |_, live| live.lanes.fill(0))
             }
-            (PlantCull::Ray, _) if sight.outside => dispatch!(level, _ => {
-                sift(stand, live, |slot| hidden.push(slot), #[inline(always)] |seated, live| {
-                    ray::cull(&stand.ground, sight, seated, live);
+            (PlantCull::Ray, _) if camera.outside => dispatch!(level, _ => {
+                sift(instances, live, |slot| hidden.push(slot), #[inline(always)] |placed, live| {
+                    ray::cull(&instances.ground, camera, placed, live);
                 })
             }),
-            (PlantCull::Pyramid, _) if HorizonMap::suits(sight) => dispatch!(level, simd => {
-                fan.reset(&stand.heights, sight, self.sabotaged);
-                sift(stand, live, |slot| hidden.push(slot), #[inline(always)] |seated, live| {
-                    pyramid::cull(simd, fan, &stand.heights, seated, live);
+            (PlantCull::Pyramid, _) if HorizonMap::suits(camera) => dispatch!(level, simd => {
+                horizon_map.reset(&instances.heights, camera, self.sabotaged);
+                sift(instances, live, |slot| hidden.push(slot), #[inline(always)] |placed, live| {
+                    pyramid::cull(simd, horizon_map, &instances.heights, placed, live);
                 })
             }),
             (PlantCull::Pyramid, Occluders::Buffer(buffer)) => dispatch!(level, simd => {
-                sift(stand, live, |slot| hidden.push(slot), #[inline(always)] |seated, live| {
-                    behind_boxes(simd, buffer, seated, live);
+                sift(instances, live, |slot| hidden.push(slot), #[inline(always)] |placed, live| {
+                    behind_boxes(simd, buffer, placed, live);
                 })
             }),
             _ => stats.in_frustum,
         };
         stats.horizon_time = lap();
-        dispatch!(level, simd => lists.fill(simd, stand, self.reach, live));
+        dispatch!(level, simd => lists.fill(simd, instances, self.reach, live));
         PlantStats { drawn: stats.over_horizon, list_time: lap(), ..stats }
     }
 }
 
-/// Runs a stage on each plot, reports and drops those that it empties, and counts the plants that are left.
+/// Runs a stage on each cell, reports and drops those that it empties, and counts the plants that are left.
 #[inline(always)]
 fn sift(
-    stand: &PlantInstances,
+    instances: &PlantInstances,
     live: &mut Vec<VisibleCell>,
     mut gone: impl FnMut(u32),
     mut stage: impl FnMut(&PlacedCell, &mut VisibleCell),
 ) -> u32 {
     let (mut kept, mut left) = (0, 0);
     for index in 0..live.len() {
-        let mut plot = live[index];
-        let Some(seated) = &stand.plots[plot.slot as usize] else { continue };
-        stage(seated, &mut plot);
-        match plot.count() {
-            0 => gone(plot.slot),
-            count => (live[kept], kept, left) = (plot, kept + 1, left + count),
+        let mut cell = live[index];
+        let Some(placed) = &instances.cells[cell.slot as usize] else { continue };
+        stage(placed, &mut cell);
+        match cell.count() {
+            0 => gone(cell.slot),
+            count => (live[kept], kept, left) = (cell, kept + 1, left + count),
         }
     }
     live.truncate(kept);
@@ -206,23 +207,23 @@ fn sift(
 
 /// Returns how many plants there are, and how many are in range.
 #[inline(always)]
-fn in_range<S: Simd>(simd: S, stand: &PlantInstances, reach: f32, live: &mut Vec<VisibleCell>) -> (u32, u32) {
+fn in_range<S: Simd>(simd: S, instances: &PlantInstances, reach: f32, live: &mut Vec<VisibleCell>) -> (u32, u32) {
     let (mut resident, mut left) = (0, 0);
     live.clear();
-    for (slot, seated) in stand.iter() {
-        let mut plot = VisibleCell { slot, offset: seated.offset(stand.eye), lanes: seated.present };
-        resident += plot.count();
-        let [nearest, farthest] = lanes::distances(&seated.aabb(plot.offset));
-        if nearest > reach * seated.ranges[1] {
+    for (slot, placed) in instances.iter() {
+        let mut cell = VisibleCell { slot, offset: placed.offset(instances.eye), lanes: placed.present };
+        resident += cell.count();
+        let [nearest, farthest] = lanes::distances(&placed.aabb(cell.offset));
+        if nearest > reach * placed.ranges[1] {
             continue;
         }
-        if farthest > reach * seated.ranges[0] {
-            for block in 0..seated.heights.len().min(LANES) {
-                plot.lanes[block] &= lanes::in_range(simd, seated, block, plot.offset, reach);
+        if farthest > reach * placed.ranges[0] {
+            for block in 0..placed.heights.len().min(LANES) {
+                cell.lanes[block] &= lanes::in_range(simd, placed, block, cell.offset, reach);
             }
         }
-        left += plot.count();
-        live.push(plot);
+        left += cell.count();
+        live.push(cell);
     }
     (resident, left)
 }
@@ -232,36 +233,36 @@ fn in_frustum<S: Simd>(
     simd: S,
     frustum: &Frustum,
     tests_each_plant: bool,
-    seated: &PlacedCell,
+    placed: &PlacedCell,
     live: &mut VisibleCell,
 ) {
     let (mut crossed, mut crossing) = (Frustum::ALL, live.blocks(simd));
     if !tests_each_plant {
-        let Some(planes) = frustum.crossed(&lanes::grown(seated.aabb(live.offset)), Frustum::ALL) else {
+        let Some(planes) = frustum.crossed(&lanes::grown(placed.aabb(live.offset)), Frustum::ALL) else {
             return live.lanes.fill(0);
         };
         if planes == 0 {
             return;
         }
-        let blocks = lanes::block_boxes(simd, seated, live.offset);
+        let blocks = lanes::block_boxes(simd, placed, live.offset);
         let outside = lanes::outside(&blocks, frustum, planes);
         super::lanes::bits(outside).for_each(|block| live.lanes[block] = 0);
         (crossed, crossing) = (planes, crossing & !outside & lanes::crossing(&blocks, frustum, planes));
     }
     for block in super::lanes::bits(crossing) {
         live.lanes[block] &=
-            !lanes::outside(&lanes::plant_boxes(simd, seated, block, live.offset), frustum, crossed) as u16;
+            !lanes::outside(&lanes::plant_boxes(simd, placed, block, live.offset), frustum, crossed) as u16;
     }
 }
 
 #[inline(always)]
-fn behind_boxes<S: Simd>(simd: S, buffer: &DepthBuffer, seated: &PlacedCell, live: &mut VisibleCell) {
-    if buffer.hides(simd, &lanes::grown(seated.aabb(live.offset))) {
+fn behind_boxes<S: Simd>(simd: S, buffer: &DepthBuffer, placed: &PlacedCell, live: &mut VisibleCell) {
+    if buffer.hides(simd, &lanes::grown(placed.aabb(live.offset))) {
         return live.lanes.fill(0);
     }
     for block in super::lanes::bits(live.blocks(simd)) {
         let [min, max] =
-            [&seated.min, &seated.max].map(|axes| Vec3::from(axes.map(|lanes| lanes[block])) + live.offset);
+            [&placed.min, &placed.max].map(|axes| Vec3::from(axes.map(|lanes| lanes[block])) + live.offset);
         if buffer.hides(simd, &lanes::grown(Aabb { min, max })) {
             live.lanes[block] = 0;
         }

@@ -1,23 +1,23 @@
 //! The lossless stage. A box is hidden if, in every column that its whole width touches, the horizon of the rows
-//! before it is above its top. A plot or a block that is hidden, or that stands clear, needs no test of its plants.
+//! before it is above its top. A cell or a block that is hidden, or that stands clear, needs no test of its plants.
 
 use fearless_simd::{f32x8, f32x16, i32x16, prelude::*};
 use glam::{Vec3, Vec3Swizzles};
 
-use super::fan::{FAN_COLUMNS, HorizonMap, HorizonMargins, LEVEL_ROWS, STRIDE};
+use super::horizon_map::{HORIZON_COLUMNS, HorizonMap, HorizonMargins, LEVEL_ROWS, STRIDE};
 use super::lanes::{block_boxes, distances, plant_boxes};
-use super::live::VisibleCell;
+use super::visible_cell::VisibleCell;
 use crate::cull::lanes::{Boxes, bits};
+use crate::plants::cell::LANES;
 use crate::plants::heights::{HeightPyramid, LINE_GAP, REACH_SEGMENTS};
-use crate::plants::plot::LANES;
-use crate::plants::seat::PlacedCell;
+use crate::plants::placed_cell::PlacedCell;
 
 /// Columns in a vector.
 const RUN: i32 = 8;
 /// Nothing is taken to be nearer than this depth.
 const LEAST_DEPTH: f32 = 1e-6;
 
-/// One plot, as one wedge sees it.
+/// One cell, as one sector sees it.
 #[derive(Clone, Copy)]
 struct CellInSector {
     /// The axes of depth and across, among X, Y and Z.
@@ -33,9 +33,9 @@ struct CellInSector {
     last_row: f32,
 }
 
-/// Where sixteen boxes are in a wedge.
+/// Where sixteen boxes are in a sector.
 struct BoxExtents<S: Simd> {
-    /// The columns that each touches. Outside the wedge, `first` is not less than `end`.
+    /// The columns that each touches. Outside the sector, `first` is not less than `end`.
     first: [i32; LANES],
     end: [i32; LANES],
     touching: u32,
@@ -70,8 +70,8 @@ impl CellInSector {
         let (density, middle) = (self.units[1] * REACH_SEGMENTS as f32, REACH_SEGMENTS as f32);
         let first = (left * by_near).min(left * by_far).mul_add(density, middle);
         let end = (right * by_near).max(right * by_far).mul_add(density, middle + 1.0);
-        let first = first.max(0.0).min(FAN_COLUMNS as f32).to_int::<i32x16<S>>();
-        let end = end.max(0.0).min(FAN_COLUMNS as f32).to_int::<i32x16<S>>();
+        let first = first.max(0.0).min(HORIZON_COLUMNS as f32).to_int::<i32x16<S>>();
+        let end = end.max(0.0).min(HORIZON_COLUMNS as f32).to_int::<i32x16<S>>();
         let top = boxes.max[1] + margin;
         BoxExtents {
             first: first.to_array(),
@@ -131,13 +131,13 @@ impl<S: Simd> BoxExtents<S> {
 #[inline(always)]
 pub(super) fn cull<S: Simd>(
     simd: S,
-    fan: &mut HorizonMap,
+    horizon_map: &mut HorizonMap,
     heights: &HeightPyramid,
-    seated: &PlacedCell,
+    placed: &PlacedCell,
     live: &mut VisibleCell,
 ) {
-    let HorizonMargins { units_per_metre, snap, slack, floor, last_row, .. } = fan.allowance;
-    let aabb = seated.aabb(live.offset);
+    let HorizonMargins { units_per_metre, snap, slack, floor, last_row, .. } = horizon_map.margins;
+    let aabb = placed.aabb(live.offset);
     if aabb.min.y <= floor {
         return;
     }
@@ -146,15 +146,15 @@ pub(super) fn cull<S: Simd>(
     let (min, max) =
         ((aabb.min.xz() - margin - 0.01) * units_per_metre, (aabb.max.xz() + margin + 0.01) * units_per_metre);
     let least = min.max(-max).max(glam::Vec2::ZERO) * 0.999;
-    let is_in_wedge = [max.x >= least.y, -min.x >= least.y, max.y >= least.x, -min.y >= least.x];
+    let is_in_sector = [max.x >= least.y, -min.x >= least.y, max.y >= least.x, -min.y >= least.x];
 
-    let (blocks, boxes) = (live.blocks(simd), block_boxes(simd, seated, live.offset));
+    let (blocks, boxes) = (live.blocks(simd), block_boxes(simd, placed, live.offset));
     let mut shown = [0; LANES];
-    for number in (0..4).filter(|&number| is_in_wedge[number]) {
+    for number in (0..4).filter(|&number| is_in_sector[number]) {
         let (axes, units) =
             if number < 2 { ([0, 2], units_per_metre) } else { ([2, 0], glam::Vec2Swizzles::yx(units_per_metre)) };
-        let lead = fan.lead(number, [min.x, -max.x, min.y, -max.y][number] - slack * units.x);
-        let wedge = CellInSector {
+        let lead = horizon_map.lead(number, [min.x, -max.x, min.y, -max.y][number] - slack * units.x);
+        let sector = CellInSector {
             axes,
             is_reversed: number % 2 == 1,
             units: units.into(),
@@ -163,36 +163,37 @@ pub(super) fn cull<S: Simd>(
             lead,
             last_row: last_row as f32,
         };
-        let reach = wedge.reach(&boxes);
-        let (touching, far_rows) = (blocks & reach.touching, wedge.row(reach.far));
+        let reach = sector.reach(&boxes);
+        let (touching, far_rows) = (blocks & reach.touching, sector.row(reach.far));
         if touching == 0 {
             continue;
         }
-        // The plot as a whole: the span of its blocks.
+        // The cell as a whole: the span of its blocks.
         let counts = fearless_simd::mask32x16::from_bitmask(simd, touching.into());
         let columns = [
             counts.select(i32x16::load_array(simd, reach.first), i32x16::splat(simd, i32::MAX)).reduce_min(),
             counts.select(i32x16::load_array(simd, reach.end), i32x16::splat(simd, 0)).reduce_max(),
         ];
         let near_row = i32x16::load_array(simd, reach.row).reduce_min();
-        let horizons = fan.walk(simd, heights, number, columns, near_row);
+        let horizons = horizon_map.walk(simd, heights, number, columns, near_row);
         if !any_column::<S, false>(simd, horizons, near_row, columns, f32x16::load_array(simd, reach.top).reduce_max())
         {
             continue;
         }
-        let horizons = fan.walk(simd, heights, number, columns, i32x16::load_array(simd, far_rows).reduce_max());
+        let horizons =
+            horizon_map.walk(simd, heights, number, columns, i32x16::load_array(simd, far_rows).reduce_max());
 
-        let lowest = f32x16::load_array_ref(simd, &seated.lowest_top) + live.offset.y;
+        let lowest = f32x16::load_array_ref(simd, &placed.lowest_top) + live.offset.y;
         let lowest = (lowest * reach.by_near).min(lowest * reach.by_far).to_array();
         for block in bits(reach.open(simd, horizons, touching)) {
             let ([first, end], undecided) = ([reach.first[block], reach.end[block]], live.lanes[block] & !shown[block]);
-            // A block on the wedge's edge has plants that only the next wedge can speak for.
-            let is_within = first > 0 && end < FAN_COLUMNS as i32;
+            // A block on the sector's edge has plants that only the next sector can speak for.
+            let is_within = first > 0 && end < HORIZON_COLUMNS as i32;
             shown[block] |=
                 if is_within && !any_column::<S, true>(simd, horizons, far_rows[block], [first, end], lowest[block]) {
                     undecided
                 } else {
-                    wedge.reach(&plant_boxes(simd, seated, block, live.offset)).open(simd, horizons, undecided.into())
+                    sector.reach(&plant_boxes(simd, placed, block, live.offset)).open(simd, horizons, undecided.into())
                         as u16
                 };
         }

@@ -16,7 +16,8 @@ use crate::terrain::source::TileMaker;
 /// straight, so the crossings decide; those of a finer grid find the walls of holes and the triangles of seams too.
 fn is_blocked(culler: &PlantCuller, layout: &Layout, eye: DVec3, target: DVec3) -> bool {
     let [eye, target] = [eye, target].map(|point| layout.grid_from_world(point));
-    let is_under = |point: DVec3| culler.stand.ground.height(point.xz()).is_some_and(|(height, _)| point.y < height);
+    let is_under =
+        |point: DVec3| culler.instances.ground.height(point.xz()).is_some_and(|(height, _)| point.y < height);
     [1.0, 8.0].into_iter().any(|fineness| {
         [DVec2::X, DVec2::Y, DVec2::new(1.0, -1.0)].into_iter().any(|normal| {
             let [a, b] = [eye, target].map(|point| point.xz().dot(normal) * fineness);
@@ -73,17 +74,17 @@ fn the_ray_casts_catch_a_stage_that_loses_plants() {
 }
 
 #[test]
-fn testing_plots_first_keeps_what_testing_each_plant_keeps_and_lists_it_all() {
+fn testing_cells_first_keeps_what_testing_each_plant_keeps_and_lists_it_all() {
     let mut landscape = Hills::PLAIN.with(vec![meadow(0.5, 200.0)]);
     let camera = Camera::new([900.0, 45.0, 300.0], 33.0, -20.0);
-    let [by_plot, by_plant] = [PlantCuller::default(), PlantCuller::testing_each_plant()].map(|mut culler| {
+    let [by_cell, by_plant] = [PlantCuller::default(), PlantCuller::testing_each_plant()].map(|mut culler| {
         let selection = look(&mut landscape, &mut culler, &camera);
         let kept = kept(&mut culler, &selection, PlantCull::Frustum);
         assert_eq!(culler.lists.0.len(), LEVELS as usize);
         assert_eq!(culler.lists.0.iter().flatten().collect::<HashSet<_>>().len(), kept.len());
         kept
     });
-    assert!(by_plot.len() > 5000 && by_plot == by_plant);
+    assert!(by_cell.len() > 5000 && by_cell == by_plant);
 }
 
 proptest! {

@@ -2,7 +2,7 @@
 
 use glam::{Vec2, Vec3, Vec4};
 
-use super::picture::{ModelTexture, encode};
+use super::texture::{ModelTexture, encode};
 
 /// Premultiplied colour and coverage.
 pub(super) struct FoliageCanvas {

@@ -6,8 +6,8 @@ use glam::{Vec2, Vec3};
 
 use super::canvas::FoliageCanvas;
 use super::mesh::Model;
+use super::mesh_builder::{MeshBuilder, Point};
 use super::random::{GOLDEN_ANGLE, ModelRng, heading};
-use super::shape::{MeshBuilder, Point};
 
 const SIDE: usize = 512;
 const TUFT_HEIGHT: usize = SIDE / 2;

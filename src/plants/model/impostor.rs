@@ -7,8 +7,8 @@ use rayon::prelude::*;
 
 use super::ModelTexture;
 use super::mesh::Model;
-use super::picture::{bytes, encode, floats};
 use super::raster::Rasteriser;
+use super::texture::{bytes, encode, floats};
 
 /// Samples along each side of a texel.
 const SAMPLES: usize = 2;

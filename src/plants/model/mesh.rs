@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use super::picture::ModelTexture;
+use super::texture::ModelTexture;
 
 /// A vertex as the GPU reads it.
 #[repr(C)]

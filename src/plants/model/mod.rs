@@ -21,21 +21,21 @@ mod grass;
 mod import;
 mod impostor;
 mod mesh;
+mod mesh_builder;
 mod occlusion;
-mod picture;
 mod random;
 mod raster;
 mod rock;
-mod shape;
 mod spray;
 #[cfg(test)]
 mod tests;
+mod texture;
 mod tree;
 
 pub(crate) use self::mesh::{Mesh, Model};
 
 pub(crate) use impostor::Impostor;
-pub(crate) use picture::ModelTexture;
+pub(crate) use texture::ModelTexture;
 
 /// The models that need no file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -81,8 +81,8 @@ impl Model {
         }
     }
 
-    fn new(shapes: &[shape::MeshBuilder], picture: ModelTexture, sway: f32, translucency: f32) -> Self {
-        let meshes: Vec<_> = shapes.iter().map(shape::MeshBuilder::pack).collect();
+    fn new(shapes: &[mesh_builder::MeshBuilder], picture: ModelTexture, sway: f32, translucency: f32) -> Self {
+        let meshes: Vec<_> = shapes.iter().map(mesh_builder::MeshBuilder::pack).collect();
         let (mut radius, mut low, mut high) = (0.0f32, f32::MAX, f32::MIN);
         for [x, y, z] in meshes.iter().flat_map(|mesh| &mesh.vertices).map(|vertex| vertex.position) {
             (radius, low, high) = (radius.max(x.hypot(z)), low.min(y), high.max(y));

@@ -5,8 +5,8 @@
 
 use glam::{IVec3, Vec3};
 
+use super::mesh_builder::MeshBuilder;
 use super::random::spiral;
-use super::shape::MeshBuilder;
 
 /// Cells along the side of a cube as large as the model's box.
 const CELLS: f32 = 28.0;

@@ -8,7 +8,7 @@ use glam::{Affine3A, Vec2, Vec3, Vec4};
 
 use super::ModelTexture;
 use super::mesh::Mesh;
-use super::picture::floats;
+use super::texture::floats;
 
 /// What a sample sees.
 pub(super) struct Fragment {

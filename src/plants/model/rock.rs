@@ -4,8 +4,8 @@ use glam::{Vec2, Vec3, Vec3Swizzles};
 
 use super::canvas::FoliageCanvas;
 use super::mesh::Model;
+use super::mesh_builder::{MeshBuilder, Point};
 use super::random::{ModelRng, heading, noise, plates, ramp, spiral};
-use super::shape::{MeshBuilder, Point};
 
 pub(super) fn boulder() -> Model {
     rock(4, Vec3::new(0.98, 1.05, 0.84), [5, 2], 512)

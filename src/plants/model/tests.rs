@@ -3,9 +3,9 @@ use std::sync::LazyLock;
 use glam::{Vec2, Vec3, Vec4};
 
 use super::impostor::ImpostorFrame;
-use super::picture::floats;
+use super::mesh_builder::{MeshBuilder, Point};
 use super::raster::Rasteriser;
-use super::shape::{MeshBuilder, Point};
+use super::texture::floats;
 use super::*;
 
 static MODELS: LazyLock<[Model; 9]> = LazyLock::new(|| Species::ALL.map(Model::generate));

@@ -14,10 +14,10 @@ use super::bark::{self, Bark};
 use super::canvas::FoliageCanvas;
 use super::impostor::ImpostorFrame;
 use super::mesh::Model;
+use super::mesh_builder::{MeshBuilder, Point};
 use super::occlusion::AmbientOcclusion;
 use super::random::{ModelRng, ramp};
 use super::raster::Rasteriser;
-use super::shape::{MeshBuilder, Point};
 use super::spray::{self, Spray};
 
 const PICTURE_SIDE: usize = 512;

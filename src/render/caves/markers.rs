@@ -23,7 +23,7 @@ pub(super) struct Marker {
 
 /// What the settings ask to be shown of a snapshot, as `observer` sees it.
 pub(super) fn markers(snapshot: &Snapshot, observer: &GridCamera, settings: &Settings) -> Option<(Shape, Vec<Marker>)> {
-    let (sight, lattice) = (&snapshot.sight, Volume::open_in(snapshot).next()?.1.lattice());
+    let (sight, lattice) = (&snapshot.camera, Volume::open_in(snapshot).next()?.1.lattice());
     let (eye, seen_from) = (lattice.eye(sight), lattice.eye(observer));
     let marker = |min: IVec3, max: IVec3, swell: f32, turns: f32| Marker {
         corners: [seen_from.relative(min) - swell, seen_from.relative(max) + swell],

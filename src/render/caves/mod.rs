@@ -120,10 +120,10 @@ impl CaveView {
     /// The GPU path's search. Call it before `terrain` is prepared.
     pub fn search(&mut self, snapshot: &Snapshot, settings: &Settings, terrain: &mut GpuCull) {
         self.culler.run(snapshot, settings.cave_stages(), None);
-        let eye = snapshot.sight.eye_in_grid * snapshot.sight.eye.scale.as_dvec3();
+        let eye = snapshot.camera.eye_in_grid * snapshot.camera.eye.scale.as_dvec3();
         self.has_jumped = self.last_eye.replace(eye).is_none_or(|last| last.distance(eye) > JUMP);
         terrain.has_chunks = !self.culler.list.is_empty();
-        if self.has_jumped && terrain.has_chunks && !snapshot.sight.is_above_ground {
+        if self.has_jumped && terrain.has_chunks && !snapshot.camera.is_above_ground {
             // Phase one would draw the land that the last camera saw, before any wall could hide it.
             terrain.forget_pyramid(&self.gpu);
         }
@@ -148,7 +148,7 @@ impl CaveView {
         let (gpu, volumes) = (&self.gpu, Volume::open_in(snapshot).map(|(_, volume)| volume));
         // All volumes of a terrain have the same lattice.
         let Some(lattice) = volumes.clone().next().map(Volume::lattice) else { return Ok(()) };
-        for (buffer, eye) in self.eyes.iter().zip([&snapshot.sight, observer].map(|sight| lattice.eye(sight))) {
+        for (buffer, eye) in self.eyes.iter().zip([&snapshot.camera, observer].map(|sight| lattice.eye(sight))) {
             gpu.write(
                 buffer,
                 &[BlockEye {
@@ -177,7 +177,7 @@ impl CaveView {
                 hi_z.prepare(
                     gpu,
                     &shared.atlas,
-                    (&snapshot.sight, lattice),
+                    (&snapshot.camera, lattice),
                     chunks,
                     (settings.cave_culling.occlusion, self.has_jumped),
                 );
@@ -199,7 +199,7 @@ impl CaveView {
 
     /// Uploads what the CPU path has left.
     pub fn take_list(&mut self, shared: &mut CaveShared, snapshot: &Snapshot, culled: &CaveCuller) -> Result<()> {
-        if snapshot.sight.open != 0 {
+        if snapshot.camera.open != 0 {
             let chunks = chunks_of(snapshot, &culled.list);
             self.bindings = Some(self.bind(shared, chunks.clone())?);
             for chunk in chunks {

@@ -10,14 +10,14 @@ use super::grid_eye;
 use super::models::Models;
 use super::stock::{PlotBoxes, PlotEntry};
 use super::table::{MAX_PLOTS, Rows};
-use crate::cull::plants::fan::{EyeInSector, FAN_COLUMNS, HorizonMap, HorizonMargins, LEVEL_ROWS};
+use crate::cull::plants::horizon_map::{EyeInSector, HORIZON_COLUMNS, HorizonMap, HorizonMargins, LEVEL_ROWS};
 use crate::error::Result;
 use crate::geometry::frustum::Frustum;
 use crate::plants::LEVELS;
+use crate::plants::cell::CELL_PLANTS;
 use crate::plants::heights::{LEVEL_WORDS, MAX_HEIGHT_LEVELS};
+use crate::plants::instances::PlantInstances;
 use crate::plants::kind::MAX_MODELS;
-use crate::plants::plot::PLOT_PLANTS;
-use crate::plants::stand::PlantInstances;
 use crate::render::depth_pyramid::{DepthPyramid, PyramidKernels, Source};
 use crate::render::gpu::Bound::{Buffer, Texture};
 use crate::render::gpu::{BoundKernel, Gpu, Kernel};
@@ -130,7 +130,7 @@ impl GpuCull {
             phases: [(); 2].map(|()| gpu.uniform::<PlantPhase>("plant phase")),
             fan: plain(size_of::<FanFrame>()),
             heights: plain(4),
-            horizons: plain(4 * (4 * FAN_COLUMNS * (1 + (MAX_HEIGHT_LEVELS + 1) * LEVEL_ROWS)) as usize),
+            horizons: plain(4 * (4 * HORIZON_COLUMNS * (1 + (MAX_HEIGHT_LEVELS + 1) * LEVEL_ROWS)) as usize),
             boxes: PlotBoxes::default(),
             stock: plain(4),
             tally: storage(gpu, 4 * (4 + 2 * MAX_PLANT_DRAWS as usize), BufferUsages::COPY_SRC),
@@ -150,7 +150,7 @@ impl GpuCull {
     fn upload_stock(&mut self, gpu: &Gpu, stand: &PlantInstances, models: &Models) -> Result<()> {
         let (bytes, list_length) = self.boxes.stock(stand, models);
         self.list.fit(gpu, list_length as usize)?;
-        fit(gpu, &mut self.queues, 4 * (MAX_PLOTS + PLOT_PLANTS + stand.planted.iter().sum::<u32>()) as usize);
+        fit(gpu, &mut self.queues, 4 * (MAX_PLOTS + CELL_PLANTS + stand.planted.iter().sum::<u32>()) as usize);
         fit(gpu, &mut self.stock, bytes.len() + size_of::<PlotEntry>());
         gpu.write(&self.stock, &bytes);
         (self.plots, self.revision) = (stand.order.len() as u32, stand.revision);
@@ -254,7 +254,7 @@ impl GpuCull {
             move || -> BoundKernel { gpu.bind_kernel(&kernels.0[index], &all, KERNELS[index].1) }
         });
         if phase == 0 {
-            walk().dispatch(pass, UVec2::new(4 * FAN_COLUMNS / CULL_GROUP, 1));
+            walk().dispatch(pass, UVec2::new(4 * HORIZON_COLUMNS / CULL_GROUP, 1));
             plots().dispatch(pass, UVec2::new(self.plots.div_ceil(CULL_GROUP).max(1), 1));
             count().dispatch(pass, UVec2::ONE);
             plants().dispatch_indirect(pass, &self.arguments, offset_of!(PlantArguments, plants));

@@ -28,9 +28,9 @@ use crate::cull::plants::{PlantCull, PlantCuller, PlantStats};
 use crate::error::Result;
 use crate::geometry::projection::Projection;
 use crate::plants::LodModel;
-use crate::plants::plot::STEPS_PER_METRE;
-use crate::plants::seat::on_grid;
-use crate::plants::stand::PlantInstances;
+use crate::plants::cell::STEPS_PER_METRE;
+use crate::plants::instances::PlantInstances;
+use crate::plants::placed_cell::on_grid;
 use crate::terrain::grid_camera::GridCamera;
 
 /// The wind repeats after so long, so that its clock fits an `f32`.
@@ -154,8 +154,8 @@ impl PlantView {
         (sights, cover): ([&GridCamera; 2], Occluders),
         settings: &Settings,
     ) -> Result<PlantStats> {
-        let stand = &culler.stand;
-        shared.models.follow(&stand.shapes);
+        let stand = &culler.instances;
+        shared.models.follow(&stand.lod_models);
         self.table.follow(gpu, stand)?;
         for (buffer, sight) in self.frames.iter().zip(sights) {
             let shift = (stand.eye - position(sight, stand, sights[0])).as_vec3();

@@ -11,9 +11,9 @@ use super::table::Uploaded;
 use super::{PlantFrame, grid_eye};
 use crate::cull::plants::lists::Lists;
 use crate::error::Result;
-use crate::plants::plot::PLOT_PLANTS;
-use crate::plants::seat::PlacedCell;
-use crate::plants::stand::PlantInstances;
+use crate::plants::cell::CELL_PLANTS;
+use crate::plants::instances::PlantInstances;
+use crate::plants::placed_cell::PlacedCell;
 use crate::plants::{IMPOSTOR, LEVELS};
 use crate::render::gpu::{Bound, DEPTH_FORMAT, Gpu, UNIFORM, depth_pass, size_of_view, texture_binding};
 use crate::render::pipelines::Pipelines;
@@ -105,22 +105,22 @@ impl Shadow {
 
         let casts = |plot: &PlacedCell| {
             plot.aabb(plot.offset(middle)).distance() < HALF.length()
-                && plot.plot.models.iter().any(|&(model, _)| stand.shapes[usize::from(model)].casts_shadow)
+                && plot.cell.models.iter().any(|&(model, _)| stand.lod_models[usize::from(model)].casts_shadow)
         };
         let is_current = self.made_for.replace((middle, to_sun, reach, stand.updates))
             == Some((middle, to_sun, reach, stand.updates - 1));
-        if is_current && !stand.changed.iter().filter_map(|&slot| stand.plots[slot as usize].as_ref()).any(casts) {
+        if is_current && !stand.changed.iter().filter_map(|&slot| stand.cells[slot as usize].as_ref()).any(casts) {
             return Ok(());
         }
-        let mut lists = Lists(vec![Vec::new(); stand.shapes.len() * LEVELS as usize]);
+        let mut lists = Lists(vec![Vec::new(); stand.lod_models.len() * LEVELS as usize]);
         for (slot, plot) in stand.iter().filter(|(_, plot)| casts(plot)) {
-            for index in (0..plot.plot.count as usize).filter(|&index| plot.is_present(index)) {
-                let (aabb, model) = (plot.plant_aabb(index, plot.offset(middle)), plot.plot.traits(index).model());
+            for index in (0..plot.cell.count as usize).filter(|&index| plot.is_present(index)) {
+                let (aabb, model) = (plot.plant_aabb(index, plot.offset(middle)), plot.cell.packed(index).model());
                 let rows = [0, 1, 2].map(|row| light_from_relative.row(row).truncate());
-                if stand.shapes[model].casts_shadow
+                if stand.lod_models[model].casts_shadow
                     && rows.iter().all(|&row| aabb.support(row).min(aabb.support(-row)) > -1.0)
                 {
-                    lists.0[model * LEVELS as usize + IMPOSTOR as usize].push(slot * PLOT_PLANTS + index as u32);
+                    lists.0[model * LEVELS as usize + IMPOSTOR as usize].push(slot * CELL_PLANTS + index as u32);
                 }
             }
         }

@@ -5,9 +5,9 @@ use glam::{IVec3, UVec4, Vec4};
 
 use super::models::Models;
 use crate::plants::LEVELS;
+use crate::plants::instances::PlantInstances;
 use crate::plants::kind::MAX_MODELS;
-use crate::plants::seat::{PlacedCell, on_grid};
-use crate::plants::stand::PlantInstances;
+use crate::plants::placed_cell::{PlacedCell, on_grid};
 use crate::render::cluster_list::LIST_WIDTH;
 use crate::render::uniforms::shared;
 
@@ -53,9 +53,9 @@ pub(super) struct PlotBoxes {
 
 impl PlotBoxes {
     pub fn follow(&mut self, stand: &PlantInstances) {
-        self.entries.resize(stand.plots.len(), PlotEntry::zeroed());
+        self.entries.resize(stand.cells.len(), PlotEntry::zeroed());
         for &slot in stand.changed_since(std::mem::replace(&mut self.update, stand.updates)) {
-            if let Some(seated) = &stand.plots[slot as usize] {
+            if let Some(seated) = &stand.cells[slot as usize] {
                 self.entries[slot as usize] = PlotEntry::new(slot, seated);
             }
         }
@@ -64,7 +64,7 @@ impl PlotBoxes {
     /// The shader's `stock`, and the length of a list in which each draw has room for every plant of its model.
     pub fn stock(&self, stand: &PlantInstances, models: &Models) -> (Vec<u8>, u32) {
         let (mut entries, mut end) = ([ModelEntry::zeroed(); MAX_MODELS as usize], LIST_WIDTH);
-        for (model, (shape, entry)) in stand.shapes.iter().zip(&mut entries).enumerate() {
+        for (model, (shape, entry)) in stand.lod_models.iter().zip(&mut entries).enumerate() {
             entry.bounds = Vec4::new(shape.radius, shape.low, shape.high, shape.range);
             for level in 0..LEVELS as usize {
                 [entry.starts[level], entry.ends[level]] = shape.listed(level as u32);
@@ -99,12 +99,12 @@ mod tests {
             if step % 4 == 2 {
                 continue;
             }
-            let (stand, mut planted) = (&culler.stand, [0; 2]);
+            let (stand, mut planted) = (&culler.instances, [0; 2]);
             boxes.follow(stand);
             for (slot, seated) in stand.iter() {
                 let (kept, fresh) = (boxes.entries[slot as usize], PlotEntry::new(slot, seated));
                 assert_eq!(bytemuck::bytes_of(&kept), bytemuck::bytes_of(&fresh), "step {step}, slot {slot}");
-                (0..seated.plot.count as usize).for_each(|index| planted[seated.plot.traits(index).model()] += 1);
+                (0..seated.cell.count as usize).for_each(|index| planted[seated.cell.packed(index).model()] += 1);
             }
             assert!(planted.iter().all(|&count| count > 1000));
             assert_eq!(stand.planted, planted);

@@ -6,9 +6,9 @@ use wgpu::{TextureFormat, TextureUsages};
 use super::models::Models;
 use crate::cull::plants::lists::Lists;
 use crate::error::{Error, Result};
-use crate::plants::plot::PLOT_PLANTS;
-use crate::plants::seat::on_grid;
-use crate::plants::stand::PlantInstances;
+use crate::plants::cell::CELL_PLANTS;
+use crate::plants::instances::PlantInstances;
+use crate::plants::placed_cell::on_grid;
 use crate::render::cluster_list::LIST_WIDTH;
 use crate::render::gpu::{Gpu, size_of_view};
 use crate::render::pipelines::Pipelines;
@@ -16,7 +16,7 @@ use crate::render::shaders::PlantStyle;
 
 /// A dispatch has a row for each.
 pub(in crate::render) const MAX_PLOTS: u32 = 65_535;
-const ROW_PLOTS: u32 = LIST_WIDTH / PLOT_PLANTS;
+const ROW_PLOTS: u32 = LIST_WIDTH / CELL_PLANTS;
 
 /// A texture that is replaced when its content outgrows it.
 pub(super) struct Rows(pub wgpu::TextureView);
@@ -60,24 +60,24 @@ impl Table {
     }
 
     pub fn follow(&mut self, gpu: &Gpu, stand: &PlantInstances) -> Result<()> {
-        if stand.plots.len() > MAX_PLOTS as usize {
+        if stand.cells.len() > MAX_PLOTS as usize {
             return Err(too_many());
         }
-        let is_lost = self.rows.fit(gpu, stand.plots.len() * PLOT_PLANTS as usize)?;
+        let is_lost = self.rows.fit(gpu, stand.cells.len() * CELL_PLANTS as usize)?;
         let mut slots = if is_lost { &stand.order } else { stand.changed_since(self.update) }.to_vec();
         self.update = stand.updates;
         slots.sort_unstable();
         for (number, run) in (1u32..).zip(slots.chunk_by(|a, b| a + 1 == *b && b % ROW_PLOTS != 0)) {
             self.texels.clear();
-            for plot in run.iter().map(|&slot| stand.plots[slot as usize].as_ref()) {
-                self.texels.extend((0..PLOT_PLANTS as usize).map(|index| {
+            for plot in run.iter().map(|&slot| stand.cells[slot as usize].as_ref()) {
+                self.texels.extend((0..CELL_PLANTS as usize).map(|index| {
                     plot.filter(|plot| plot.is_present(index)).map_or(UVec4::ZERO, |plot| {
                         let foot = on_grid(plot.origin + plot.foot(index).as_dvec3());
-                        foot.as_uvec3().extend(plot.plot.traits(index).0)
+                        foot.as_uvec3().extend(plot.cell.packed(index).0)
                     })
                 }));
             }
-            let (at, width) = (UVec2::new(run[0] % ROW_PLOTS * PLOT_PLANTS, run[0] / ROW_PLOTS), self.texels.len());
+            let (at, width) = (UVec2::new(run[0] % ROW_PLOTS * CELL_PLANTS, run[0] / ROW_PLOTS), self.texels.len());
             gpu.write_texels(&self.rows.0, at, UVec2::new(width as u32, 1), width, &self.texels);
             if number.is_multiple_of(64) {
                 gpu.flush();

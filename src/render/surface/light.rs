@@ -88,7 +88,7 @@ impl Sky {
         cascades: [Cascade; MAX_CASCADES as usize],
         texel_pixels: f64,
     ) -> Light {
-        let (daylight, survey, layout) = (&self.daylight.1, &placement.survey, &placement.layout);
+        let (daylight, survey, layout) = (&self.daylight.1, &placement.analysis, &placement.layout);
         let [sky_above, sky_towards, sky_away] = daylight.ambient.map(|light| light * daylight.exposure);
         let (rayleigh, mie) = extinction(settings.haze as f32);
         let Place { block, metres } = Place::new(eye.xz());

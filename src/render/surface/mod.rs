@@ -81,7 +81,7 @@ pub(super) struct Request<'a> {
 }
 
 fn survey_texture(gpu: &Gpu, placement: &Placement) -> wgpu::TextureView {
-    let (survey, usage) = (&placement.survey, TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST);
+    let (survey, usage) = (&placement.analysis, TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST);
     let texture = gpu.texture("survey", survey.size, TextureFormat::Rg8Unorm, usage);
     gpu.write_texels(&texture, UVec2::ZERO, survey.size, survey.size.x as usize, &survey.texels);
     texture
@@ -119,7 +119,7 @@ impl Surface {
             gpu.write(&self.look, &[Look::new(&placement, &grid, &self.images, shapes.columns)]);
             self.ground = Some(Ground { terrain, placement, grid, survey, shapes, shadows, pages, changes: 0 });
         } else if let Some(ground) = self.ground.as_mut().filter(|old| !Arc::ptr_eq(&old.placement, &placement)) {
-            let changed = placement.survey.changed_since(&ground.placement.survey, &landscape.terrain);
+            let changed = placement.analysis.changed_since(&ground.placement.analysis, &landscape.terrain);
             ground.outdate(changed.map(|[samples, _]| samples));
             (ground.survey, ground.placement) = (survey_texture(gpu, &placement), placement);
         }
@@ -128,7 +128,7 @@ impl Surface {
             let seen = std::mem::replace(&mut ground.changes, log.end());
             ground.outdate(log.within(seen..log.end()));
         }
-        !landscape.is_surveying()
+        !landscape.is_analysing()
     }
 
     /// Streams and uploads what shading needs. Returns false while it cannot shade at all, in the first moments.

@@ -72,7 +72,7 @@ pub(super) fn nodata(raster: &Raster, options: &ReadOptions, trusts_declared: bo
 }
 
 /// The lowest and highest value after `scales`, by reading everything.
-fn survey(parts: &[OrientedRaster], scales: &[Linear], options: &ReadOptions) -> Result<[f64; 2]> {
+fn scan_range(parts: &[OrientedRaster], scales: &[Linear], options: &ReadOptions) -> Result<[f64; 2]> {
     let join = |a: [f64; 2], b: [f64; 2]| [a[0].min(b[0]), a[1].max(b[1])];
     let none = [f64::INFINITY, f64::NEG_INFINITY];
     let range = Mutex::new(none);
@@ -125,7 +125,7 @@ impl Heights {
         let is_placed = parts.iter().all(|part| part.raster.place.is_some());
         if relative == Some(SampleKind::Unsigned(16))
             && is_placed
-            && survey(parts, &scales, options)?[1] <= HIGHEST_GROUND
+            && scan_range(parts, &scales, options)?[1] <= HIGHEST_GROUND
         {
             notes.assumptions.push(format!(
                 "its samples are metres, as it is georeferenced and none is over {HIGHEST_GROUND}; \
@@ -145,7 +145,7 @@ impl Heights {
             let scale = power_of_two_below(spacing.min_element() / 64.0).clamp(FINEST_STEP, FLOAT_STEP);
             Linear { scale, offset: 0.0 }
         } else {
-            let [low, high] = survey(parts, &scales, options)?;
+            let [low, high] = scan_range(parts, &scales, options)?;
             let reach = low.abs().max(high.abs());
             if relative.is_some() && matches!(kind, SampleKind::Float(_)) && reach > FRACTION_REACH {
                 notes.assumptions.push(METRES_NOTE.into());

@@ -7,7 +7,7 @@
 use glam::{IVec2, Vec2, Vec3, Vec4, ivec2, vec2, vec3, vec4};
 
 use super::canvas::{MapSettings, MaterialCanvas};
-use super::field::{ScalarGrid, floor, nearest, ramp};
+use super::grid::{ScalarGrid, floor, nearest, ramp};
 use super::random::SplitMix64;
 use super::strand::crack;
 use super::{CM, Maps};

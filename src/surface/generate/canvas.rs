@@ -5,7 +5,7 @@ use std::f32::consts::FRAC_PI_3;
 
 use glam::{IVec2, Vec2, Vec3, Vec4, ivec2, vec2};
 
-use super::field::{ScalarGrid, fill, floor, nearest, sample};
+use super::grid::{ScalarGrid, fill, floor, nearest, sample};
 use super::{Maps, SIDE};
 
 /// Texels from one row to the next. With a power of two, a column would fall in a single set of the cache.

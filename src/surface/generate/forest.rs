@@ -3,7 +3,7 @@
 use glam::{Vec2, Vec3, vec3};
 
 use super::canvas::{MapSettings, MaterialCanvas};
-use super::field::{ScalarGrid, ramp};
+use super::grid::{ScalarGrid, ramp};
 use super::random::SplitMix64;
 use super::stone::crumb;
 use super::strand::{Leaf, Strand};

@@ -5,7 +5,7 @@ use std::f32::consts::TAU;
 use glam::{Vec2, Vec3, vec2, vec3};
 
 use super::canvas::{MapSettings, MaterialCanvas};
-use super::field::{ScalarGrid, ramp};
+use super::grid::{ScalarGrid, ramp};
 use super::random::SplitMix64;
 use super::stone::crumb;
 use super::strand::{Leaf, Strand};

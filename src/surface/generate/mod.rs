@@ -7,8 +7,8 @@
 mod bedrock;
 mod canvas;
 mod drifts;
-mod field;
 mod forest;
+mod grid;
 mod meadow;
 mod random;
 mod soil;

@@ -5,7 +5,7 @@ use std::f32::consts::TAU;
 use glam::{Vec2, Vec3, Vec4, vec2};
 
 use super::canvas::{CanvasPaint, MaterialCanvas, disc};
-use super::field::ScalarGrid;
+use super::grid::ScalarGrid;
 use super::random::SplitMix64;
 
 const SIDES: usize = 8;

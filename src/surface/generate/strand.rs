@@ -3,7 +3,7 @@
 use glam::{IVec2, Vec2, Vec2Swizzles, Vec3, ivec2};
 
 use super::canvas::{CanvasPaint, MaterialCanvas, disc};
-use super::field::{ScalarGrid, floor, ramp};
+use super::grid::{ScalarGrid, floor, ramp};
 use super::random::SplitMix64;
 
 /// Visits the texels under a line whose width runs from `widths[0]` to `widths[1]`, with each one's place along

@@ -18,8 +18,8 @@ const MAX_SIDE: u32 = 16_384;
 const MAX_BYTES: u64 = 2 << 30;
 /// Floats past this are not fractions of white, even with some overshoot.
 const MOST_FRACTION: f32 = 2.0;
-/// A survey of an image looks at about this many rows.
-const SURVEYED_ROWS: u32 = 256;
+/// A scan of an image looks at about this many rows.
+const SAMPLED_ROWS: u32 = 256;
 
 /// A pixel that has no data is all zero, and so clear.
 pub(super) struct DecodedImage {
@@ -164,7 +164,7 @@ impl DecodedImage {
         if full == 255.0 {
             return None;
         }
-        let opaque = self.surveyed(|y| self.stored_row(y)).filter(|pixel| pixel.w > 0.0);
+        let opaque = self.sampled(|y| self.stored_row(y)).filter(|pixel| pixel.w > 0.0);
         let mut values: Vec<_> = opaque.map(|pixel| pixel.truncate().max_element()).filter(|it| *it > 0.0).collect();
         let at = Some((values.len() as f32 * BRIGHT) as usize).filter(|&at| at < values.len())?;
         let bright = *values.select_nth_unstable_by(at, f32::total_cmp).1;
@@ -173,13 +173,13 @@ impl DecodedImage {
         self.white
     }
 
-    fn surveyed(&self, row: impl Fn(u32) -> Vec<Vec4>) -> impl Iterator<Item = Vec4> {
-        (0..self.size().y).step_by(self.size().y.div_ceil(SURVEYED_ROWS) as usize).flat_map(row)
+    fn sampled(&self, row: impl Fn(u32) -> Vec<Vec4>) -> impl Iterator<Item = Vec4> {
+        (0..self.size().y).step_by(self.size().y.div_ceil(SAMPLED_ROWS) as usize).flat_map(row)
     }
 
     /// Whether its alpha looks like a fourth colour, such as infrared: it varies, and is seldom clear or opaque.
     pub fn alpha_is_a_band(&self) -> bool {
-        let alphas: Vec<_> = self.surveyed(|y| self.row(y)).map(|pixel| pixel.w).filter(|&it| it > 0.0).collect();
+        let alphas: Vec<_> = self.sampled(|y| self.row(y)).map(|pixel| pixel.w).filter(|&it| it > 0.0).collect();
         let partial = alphas.iter().filter(|&&alpha| alpha < 1.0).count();
         2 * partial > alphas.len() && alphas.iter().any(|&alpha| alpha < 1.0 && alpha != alphas[0])
     }

@@ -73,11 +73,11 @@ fn settled(terrain: &mut Terrain, camera: &Camera, lod: Lod) -> Selection {
 /// Asserts that the drawn triangles form a closed surface: every edge is passed as often one way as the other.
 /// Without holes, also that the ground covers the map once, with no triangle flipped or on its side.
 fn assert_watertight(snapshot: &Snapshot, has_holes: bool) {
-    let sight = &snapshot.sight;
+    let camera = &snapshot.camera;
     let mut edges: HashMap<[[i32; 3]; 2], i32> = HashMap::new();
     let mut doubled_area = 0;
     for SelectedTile { tile, gaps, .. } in &snapshot.tiles {
-        let point = |vertex| tile.vertex(vertex, *gaps, sight.last_sample);
+        let point = |vertex| tile.vertex(vertex, *gaps, camera.last_sample);
         let mut corners = Vec::new();
         for index in (0..CLUSTERS_PER_TILE)
             .filter(|index| tile.clusters.summaries[*index as usize / 16].drawn >> (index % 16) & 1 == 1)
@@ -93,14 +93,14 @@ fn assert_watertight(snapshot: &Snapshot, has_holes: bool) {
         }
         let mut rim = |RimVertex(bits)| {
             let top = point(UVec2::new(bits & 0xff, bits >> 8 & 0xff));
-            corners.push(if bits >> 16 & 1 == 1 { top.with_y(sight.floor) } else { top });
+            corners.push(if bits >> 16 & 1 == 1 { top.with_y(camera.floor) } else { top });
         };
         tile.rim.walls.iter().flatten().chain(&tile.rim.cut).copied().for_each(&mut rim);
         tile.rim.floor(rim);
         // Away from holes, the edges inside a tile pair up by construction, and there are millions.
-        let outline = sight.aabb(tile.key().first_sample(), TILE_QUADS, tile.key().level, [0; 2]);
+        let outline = camera.aabb(tile.key().first_sample(), TILE_QUADS, tile.key().level, [0; 2]);
         let is_on_outline = |point: IVec3| {
-            let point = sight.eye.relative(point);
+            let point = camera.eye.relative(point);
             has_holes
                 || [outline.min.x, outline.max.x].contains(&point.x)
                 || [outline.min.z, outline.max.z].contains(&point.z)
@@ -113,7 +113,7 @@ fn assert_watertight(snapshot: &Snapshot, has_holes: bool) {
         }
     }
     assert_eq!(edges.iter().find(|(_, balance)| **balance != 0), None, "an open edge");
-    assert!(has_holes || doubled_area == 2 * sight.last_sample.as_i64vec2().element_product());
+    assert!(has_holes || doubled_area == 2 * camera.last_sample.as_i64vec2().element_product());
 }
 
 proptest! {
@@ -214,14 +214,14 @@ fn the_near_plane_is_short_of_the_nearest_drawn_vertex_and_occluders_are_off_und
     let mut terrain = Terrain::new(Rough::new(1100, 200, 5)).unwrap();
     for (lift, x) in [(0.3, 100.0), (3.0, 256.0), (40.0, 1099.0), (900.0, 500.0), (-0.05, 300.0)] {
         let ground = terrain.wait_for_ground(x, 77.0).unwrap().unwrap();
-        let Snapshot { sight, tiles, .. } =
+        let Snapshot { camera, tiles, .. } =
             settled(&mut terrain, &Camera::new([x, ground + lift, 77.0], 0.0, 0.0), Lod::Distance).snapshot;
-        assert_eq!(sight.outside, lift > 0.0);
+        assert_eq!(camera.outside, lift > 0.0);
         let vertices = tiles.iter().flat_map(|it| {
-            (0..129 * 129).map(|at| it.tile.vertex(UVec2::new(at % 129, at / 129), it.gaps, sight.last_sample))
+            (0..129 * 129).map(|at| it.tile.vertex(UVec2::new(at % 129, at / 129), it.gaps, camera.last_sample))
         });
-        let nearest = vertices.map(|vertex| sight.eye.relative(vertex).length()).fold(f32::MAX, f32::min);
-        let corner = sight.projection.near * sight.projection.viewport.corner_stretch();
+        let nearest = vertices.map(|vertex| camera.eye.relative(vertex).length()).fold(f32::MAX, f32::min);
+        let corner = camera.projection.near * camera.projection.viewport.corner_stretch();
         assert!(
             lift < 0.0 || (corner < nearest.into() && corner > f64::from(nearest) / 20.0),
             "{corner} m for {nearest} m"

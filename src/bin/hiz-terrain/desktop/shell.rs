@@ -37,8 +37,8 @@ pub struct Shell {
 }
 
 impl ShellUi for Shell {
-    fn has_unsaved(&self, trip: &Session) -> bool {
-        self.unsaved.any_in(trip)
+    fn has_unsaved(&self, session: &Session) -> bool {
+        self.unsaved.any_in(session)
     }
 
     /// Paints the question and the messages, enlarged by a factor.
@@ -92,7 +92,7 @@ impl Shell {
         viewer.messages.drain(..).for_each(|message| self.panels.add(message));
         let opening = || self.opening.as_ref().map(|_| "opening…".into());
         self.panels.status = self.unsaved.progress().or_else(opening);
-        if self.interrupt.poll(self.has_unsaved(&viewer.trip) || self.unsaved.progress().is_some(), is_leaving) {
+        if self.interrupt.poll(self.has_unsaved(&viewer.session) || self.unsaved.progress().is_some(), is_leaving) {
             tell("answer in the window; a second interrupt quits without saving");
             return Ok(Some(Exit::Quit));
         }
@@ -105,8 +105,8 @@ impl Shell {
                 (InputArgs::dropped(std::mem::take(&mut self.dropped)), self.draw.for_another_terrain());
             self.opening = Some(std::thread::Builder::new().spawn(move || Session::new(input.open()?, &draw))?);
         }
-        let trip = self.opening.take_if(|opening| opening.is_finished()).map(joined).transpose()?;
-        Ok(trip.map(|trip| Exit::Open(trip.into())))
+        let session = self.opening.take_if(|opening| opening.is_finished()).map(joined).transpose()?;
+        Ok(session.map(|session| Exit::Open(session.into())))
     }
 
     pub fn keep(&mut self, what: Keep, viewer: &mut Viewer, graphics: &Graphics) -> Result {
@@ -117,14 +117,14 @@ impl Shell {
                 viewer.recording = Some((Default::default(), vec![Key::new(0.0, &viewer.camera())]));
                 Ok(())
             }
-            Keep::Terrain => self.unsaved.save(&viewer.trip),
+            Keep::Terrain => self.unsaved.save(&viewer.session),
         }
     }
 
     /// Asks about unsaved edits. It is called until it gives another verdict than to wait.
     pub fn may_leave(&mut self, viewer: &mut Viewer, exit: &Exit) -> ExitDecision {
-        let verdict = self.unsaved.judge(&viewer.trip, exit, self.panels.choice.take());
-        let question = (verdict == ExitDecision::Wait).then(|| self.unsaved.question(&viewer.trip, exit));
+        let verdict = self.unsaved.judge(&viewer.session, exit, self.panels.choice.take());
+        let question = (verdict == ExitDecision::Wait).then(|| self.unsaved.question(&viewer.session, exit));
         if let Some(question) = question.as_ref().filter(|_| self.panels.question.is_none()) {
             tell(&question.title);
         }
@@ -149,7 +149,7 @@ impl Shell {
 /// At the window's full size and quality whatever the governor chose, and without the HUD.
 fn screenshot(viewer: &mut Viewer, graphics: &Graphics) -> Result {
     let (camera, size, settings) = (viewer.camera(), graphics.size(), viewer.settings);
-    let (landscape, mut view) = (&mut viewer.trip.world.landscape, View::default());
+    let (landscape, mut view) = (&mut viewer.session.world.landscape, View::default());
     let mut offscreen = Offscreen::on_device(&graphics.adapter, &graphics.device, &graphics.queue);
     offscreen.wait_for(landscape, &camera, size, &settings)?;
     // The GPU path's red boxes are those of the frame before, which needs a pyramid itself.

@@ -15,12 +15,11 @@ use winit::event_loop::EventLoop;
 use winit::platform::web::EventLoopExtWebSys;
 
 pub use self::page::{is_context_lost, tell};
-use self::remote::trip;
+use self::remote::session;
 pub use self::shell::Shell;
 pub use self::system::{KEYS, NO_ADAPTER, Pending, display_hertz, instance};
-use crate::args::DrawArgs;
 use crate::error::Result;
-use crate::window::{App, Session, Viewer};
+use crate::window::{App, Viewer};
 use crate::world::World;
 
 /// Jobs run for so many milliseconds before the page has a turn. One that has begun is finished.
@@ -76,7 +75,7 @@ async fn launch(parameters: Vec<(String, String)>, terrain: Option<String>) -> R
             world
         }
     };
-    let viewer = Viewer::new(trip(world, &args.draw).await?, settings, &args);
+    let viewer = Viewer::new(session(world, &args.draw).await?, settings, &args);
     EventLoop::new()?.spawn_app(App::new(viewer, Shell::new(&args.draw), &args));
     Ok(())
 }

@@ -62,7 +62,7 @@ pub async fn open(name: String) -> Result<World> {
 }
 
 /// Waits for the roots without holding up the page.
-pub async fn trip(mut world: World, draw: &DrawArgs) -> hiz_terrain::Result<Session> {
+pub async fn session(mut world: World, draw: &DrawArgs) -> hiz_terrain::Result<Session> {
     world.damage.tolerate();
     while world.landscape.terrain.is_loading() {
         page::take_turn(false).await;

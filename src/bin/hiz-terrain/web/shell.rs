@@ -77,7 +77,7 @@ impl Shell {
         if page::has_failed() {
             return Ok(Some(Exit::Quit));
         }
-        self.send_edits(&viewer.trip);
+        self.send_edits(&viewer.session);
         viewer.messages.drain(..).for_each(|message| page::say(&message));
         if is_leaving {
             return Ok(None);
@@ -91,11 +91,11 @@ impl Shell {
                 draw.camera.extend(Key::new(0.0, &viewer.camera()).as_flag().parse::<Spot>());
             }
             self.opening =
-                Some((name, Pending::new(async move { remote::trip(remote::open(own).await?, &draw).await })));
+                Some((name, Pending::new(async move { remote::session(remote::open(own).await?, &draw).await })));
         }
-        let Some(trip) = self.opening.as_mut().and_then(|(_, trip)| trip.take()) else { return Ok(None) };
+        let Some(session) = self.opening.as_mut().and_then(|(_, session)| session.take()) else { return Ok(None) };
         self.offered = self.opening.take().map(|(name, _)| name).unwrap_or_default();
-        Ok(Some(Exit::Open(trip.inspect_err(|_| page::opened(&self.offered, false))?.into())))
+        Ok(Some(Exit::Open(session.inspect_err(|_| page::opened(&self.offered, false))?.into())))
     }
 
     /// The page takes the key that saves the terrain itself.
@@ -105,7 +105,7 @@ impl Shell {
 
     /// The page's copy of the edits outlives the viewer, so only another terrain needs the question.
     pub fn may_leave(&mut self, viewer: &mut Viewer, exit: &Exit) -> ExitDecision {
-        self.send_edits(&viewer.trip);
+        self.send_edits(&viewer.session);
         let Exit::Open(_) = exit else { return ExitDecision::Go };
         let Some(may_open) = page::may_open(&self.offered) else { return ExitDecision::Wait };
         page::opened(&self.offered, may_open);

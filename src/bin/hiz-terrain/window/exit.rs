@@ -2,7 +2,8 @@
 
 use super::viewer::Session;
 
-/// A way to leave a terrain. Each drops its edits, so each needs [`Shell::may_leave`](crate::platform::Shell::may_leave).
+/// A way to leave a terrain. Each drops its edits, so each needs
+/// [`Shell::may_leave`](crate::platform::Shell::may_leave).
 pub enum Exit {
     Quit,
     Open(Box<Session>),

@@ -26,12 +26,11 @@ use self::controls::{Command, Controls};
 pub use self::exit::{Exit, ExitDecision};
 pub use self::graphics::Graphics;
 use self::hud::HudOverlay;
+#[cfg(target_family = "wasm")]
+pub use self::viewer::rounded_hour;
 pub use self::viewer::{Session, ShellUi, Viewer};
 use crate::error::Result;
 use crate::platform::{self, Pending, Shell};
-
-#[cfg(target_family = "wasm")]
-pub use self::viewer::rounded_hour;
 
 /// How often a window that is not being drawn looks again.
 const IDLE: Duration = Duration::from_millis(50);
@@ -166,7 +165,7 @@ impl App {
         match (self.shell.may_leave(&mut self.viewer, &exit), exit, &self.graphics) {
             (ExitDecision::Wait, exit, _) => self.leaving = Some(exit),
             (ExitDecision::Stay, ..) => {}
-            (ExitDecision::Go, Exit::Open(trip), Some(graphics)) => self.viewer.begin(*trip, graphics)?,
+            (ExitDecision::Go, Exit::Open(session), Some(graphics)) => self.viewer.begin(*session, graphics)?,
             (ExitDecision::Go, ..) => events.exit(),
         }
         Ok(())
@@ -202,7 +201,7 @@ impl ApplicationHandler for App {
         match event {
             WindowEvent::CloseRequested => {
                 // A window can be closed from a task bar, where the question would not be seen.
-                if self.shell.has_unsaved(&self.viewer.trip) {
+                if self.shell.has_unsaved(&self.viewer.session) {
                     window.set_minimized(false);
                     window.focus_window();
                 }
@@ -221,7 +220,7 @@ impl ApplicationHandler for App {
                         Ok(())
                     }
                     (Some(Command::Keep(what)), Some(graphics)) => self.shell.keep(what, &mut self.viewer, graphics),
-                    (Some(command), Some(graphics)) => self.viewer.obey(command, graphics).map_err(Into::into),
+                    (Some(command), Some(graphics)) => self.viewer.apply_command(command, graphics).map_err(Into::into),
                     _ => Ok(()),
                 };
                 result.unwrap_or_else(|error| self.viewer.notify(format!("error: {error}")));
@@ -260,7 +259,7 @@ impl ApplicationHandler for App {
             self.window.iter().for_each(|window| window.request_redraw());
         }
         // A signal does not wake the loop, and it waits for an answer only while there are unsaved edits.
-        let is_waiting = self.leaving.is_some() || self.shell.is_busy() || self.shell.has_unsaved(&self.viewer.trip);
+        let is_waiting = self.leaving.is_some() || self.shell.is_busy() || self.shell.has_unsaved(&self.viewer.session);
         let looks_again = self.is_idle || is_waiting;
         events.set_control_flow(if looks_again { ControlFlow::wait_duration(IDLE) } else { ControlFlow::Wait });
     }

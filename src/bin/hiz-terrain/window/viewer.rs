@@ -32,7 +32,7 @@ const SECONDS_BETWEEN_KEYS: f64 = 0.1;
 
 /// What a frame needs of the platform's shell.
 pub trait ShellUi {
-    fn has_unsaved(&self, trip: &Session) -> bool;
+    fn has_unsaved(&self, session: &Session) -> bool;
     fn paint(&mut self, context: &egui::Context, scale: f32);
 }
 
@@ -61,7 +61,7 @@ impl Session {
 
 pub struct Viewer {
     pub settings: Settings,
-    pub trip: Session,
+    pub session: Session,
     /// Its name, once there is one.
     pub adapter: String,
     draw: DrawArgs,
@@ -83,10 +83,10 @@ pub struct Viewer {
 }
 
 impl Viewer {
-    pub fn new(trip: Session, mut settings: Settings, args: &WindowArgs) -> Self {
+    pub fn new(session: Session, mut settings: Settings, args: &WindowArgs) -> Self {
         let WindowArgs { target_fps, no_hud, still, ref draw, .. } = *args;
         settings.time_passes = true;
-        trip.world.light(&mut settings, draw);
+        session.world.light(&mut settings, draw);
         Self {
             select: settings.select,
             view: View::default(),
@@ -102,7 +102,7 @@ impl Viewer {
             adapter: String::new(),
             title: String::new(),
             settings,
-            trip,
+            session,
             draw: draw.clone(),
         }
     }
@@ -115,13 +115,13 @@ impl Viewer {
             Err(_) if cfg!(target_family = "wasm") => self.settings = in_mode(self.settings, Cull::Cpu),
             works => _ = works?,
         }
-        self.trip.world.fit(graphics.renderer.max_tiles())
+        self.session.world.fit(graphics.renderer.max_tiles())
     }
 
     /// Shows what was assumed about the terrain, which is on stderr already.
     fn show_caveats(&mut self) {
-        if !self.trip.world.caveats.is_empty() {
-            self.messages.push(self.trip.world.caveats.join("\n"));
+        if !self.session.world.caveats.is_empty() {
+            self.messages.push(self.session.world.caveats.join("\n"));
         }
     }
 
@@ -131,13 +131,13 @@ impl Viewer {
     }
 
     /// Flies over another terrain.
-    pub fn begin(&mut self, trip: Session, graphics: &Graphics) -> hiz_terrain::Result<()> {
+    pub fn begin(&mut self, session: Session, graphics: &Graphics) -> hiz_terrain::Result<()> {
         self.settings.cull_from = None;
-        trip.world.light(&mut self.settings, &self.draw);
-        self.trip = trip;
-        self.notify(format!("opened {}", self.trip.world.name.maybe_quote()));
+        session.world.light(&mut self.settings, &self.draw);
+        self.session = session;
+        self.notify(format!("opened {}", self.session.world.name.maybe_quote()));
         self.show_caveats();
-        self.trip.world.fit(graphics.renderer.max_tiles())
+        self.session.world.fit(graphics.renderer.max_tiles())
     }
 
     /// Shows a line until the user dismisses it, and prints it.
@@ -149,18 +149,18 @@ impl Viewer {
 
     /// Whether tiles or caves are on their way.
     pub fn is_loading(&self) -> bool {
-        let landscape = &self.trip.world.landscape;
+        let landscape = &self.session.world.landscape;
         landscape.terrain.is_loading() || landscape.caves.as_ref().is_some_and(hiz_terrain::Caves::is_building)
     }
 
     pub fn camera(&self) -> Camera {
-        self.draw.fitted(self.trip.pilot.camera)
+        self.draw.fitted(self.session.pilot.camera)
     }
 
-    pub fn obey(&mut self, command: Command, graphics: &mut Graphics) -> hiz_terrain::Result<()> {
+    pub fn apply_command(&mut self, command: Command, graphics: &mut Graphics) -> hiz_terrain::Result<()> {
         let cull = graphics.renderer.resolve(&self.settings)?;
         let has_chunks = self.view.stats().chunks.after_search > 0;
-        let (camera, settings, pilot) = (self.camera(), &mut self.settings, &mut self.trip.pilot);
+        let (camera, settings, pilot) = (self.camera(), &mut self.settings, &mut self.session.pilot);
         match command {
             Command::NextCullMode => {
                 let next = MODES.into_iter().cycle().skip_while(|&mode| mode != cull).nth(1).unwrap_or(Cull::Cpu);
@@ -204,8 +204,8 @@ impl Viewer {
                 settings.debug =
                     if cull == Cull::Gpu { Some(DebugView::Pyramid(level.min(top))) } else { depth_view(cull) };
             }
-            Command::Jump(spot) => match self.trip.world.camera_at(spot) {
-                Ok(camera) => pilot.jump(camera, spot, &self.trip.world.landscape.terrain),
+            Command::Jump(spot) => match self.session.world.camera_at(spot) {
+                Ok(camera) => pilot.jump(camera, spot, &self.session.world.landscape.terrain),
                 Err(reason) => self.notify(reason.to_string()),
             },
             Command::NextPlantStage => {
@@ -216,10 +216,10 @@ impl Viewer {
             Command::Tour => pilot.is_touring = !pilot.is_touring,
             Command::Freeze => settings.cull_from = settings.cull_from.xor(Some(camera)),
             Command::Ghost => pilot.is_ghost = !pilot.is_ghost,
-            Command::NextBrush => self.trip.brush.next_kind(),
-            Command::NextMaterial => self.trip.brush.next_material(),
-            Command::ResizeBrush(factor) => self.trip.brush.resize(factor, &self.trip.world.landscape.terrain),
-            Command::Undo => self.trip.brush.undo(&mut self.trip.world.landscape)?,
+            Command::NextBrush => self.session.brush.next_kind(),
+            Command::NextMaterial => self.session.brush.next_material(),
+            Command::ResizeBrush(factor) => self.session.brush.resize(factor, &self.session.world.landscape.terrain),
+            Command::Undo => self.session.brush.undo(&mut self.session.world.landscape)?,
             Command::Hud => self.shows_hud = !self.shows_hud,
             Command::LoseDevice => graphics.device.destroy(),
             Command::Keep(_) | Command::Quit => {}
@@ -242,8 +242,8 @@ impl Viewer {
         if motion.time != 0.0 {
             self.settings.sun = Sun::at(rounded_hour(self.settings.sun.hour() + HOURS_PER_SECOND * motion.time * step));
         }
-        self.trip.pilot.advance(step, motion, &self.trip.world.landscape.terrain);
-        let (camera, Session { world, brush, .. }) = (self.camera(), &mut self.trip);
+        self.session.pilot.advance(step, motion, &self.session.world.landscape.terrain);
+        let (camera, Session { world, brush, .. }) = (self.camera(), &mut self.session);
         brush.aim(&world.landscape.terrain, &camera, motion.aim);
         if let Err(error) = brush.work(&mut world.landscape, motion.is_brushing, step) {
             self.notify(format!("error: {error}"));
@@ -251,7 +251,7 @@ impl Viewer {
         if let Some((time, keys)) = &mut self.recording {
             *time += seconds.unwrap_or(0.0);
             if keys.last().is_none_or(|last| *time - last.time >= SECONDS_BETWEEN_KEYS) {
-                keys.push(Key::new(*time, &self.trip.pilot.camera));
+                keys.push(Key::new(*time, &self.session.pilot.camera));
             }
         }
     }
@@ -281,25 +281,25 @@ impl Viewer {
         settings.pages_per_frame = (f64::from(settings.pages_per_frame) * quality.scale.powi(2)).ceil() as u32;
         let size = graphics.size().map(|side| (f64::from(side) * quality.scale).ceil() as u32);
         // The roots are in, so what fails here is a block volume, which is then left out.
-        if let Err(error) = self.trip.world.landscape.update() {
+        if let Err(error) = self.session.world.landscape.update() {
             self.notify(format!("warning: {error}"));
         }
-        self.messages.extend(self.trip.world.damage.take_warnings());
-        graphics.renderer.prepare(&mut self.view, &mut self.trip.world.landscape, &camera, size, &settings)?;
+        self.messages.extend(self.session.world.damage.take_warnings());
+        graphics.renderer.prepare(&mut self.view, &mut self.session.world.landscape, &camera, size, &settings)?;
 
         // The CPU cull runs meanwhile.
         self.figures.take_if(|(since, _)| !self.shows_hud || since.elapsed() >= FIGURES_TIME);
         if self.shows_hud && self.figures.is_none() {
             self.figures = Some((Instant::now(), self.figures(&settings, size)));
         }
-        let (mark, cull) = (if shell.has_unsaved(&self.trip) { "*" } else { "" }, mode_name(self.view.stats().cull));
-        let title = format!("{mark}{} - cull {cull} - hiz-terrain", self.trip.world.name);
+        let (mark, cull) = (if shell.has_unsaved(&self.session) { "*" } else { "" }, mode_name(self.view.stats().cull));
+        let title = format!("{mark}{} - cull {cull} - hiz-terrain", self.session.world.name);
         let (frame_seconds, target_fps) = (&self.frame_seconds, self.governor.target_fps());
         let sections = self.figures.as_ref().map(|(_, sections)| &sections[..]);
         let readout =
-            sections.map(|sections| Readout { title: &self.trip.world.name, sections, frame_seconds, target_fps });
+            sections.map(|sections| Readout { title: &self.session.world.name, sections, frame_seconds, target_fps });
         let clip_from_world = glam::Mat4::from_cols_array_2d(&self.view.clip_from_world().unwrap_or_default());
-        let outline = self.trip.brush.outline(&self.trip.world.landscape.terrain, clip_from_world);
+        let outline = self.session.brush.outline(&self.session.world.landscape.terrain, clip_from_world);
         let overlay = HudOverlay { readout, outline };
         let (full_size, zoom) = (graphics.size(), window.scale_factor() as f32);
         let paint_shell = |context: &egui::Context, scale| shell.paint(context, scale);

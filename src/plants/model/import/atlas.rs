@@ -16,8 +16,8 @@ use super::limits::{MAX_TRIANGLES, within_limit};
 use super::material::{GltfMaterial, Texture};
 use crate::error::{Error, Result, require};
 use crate::plants::model::ModelTexture;
-use crate::plants::model::picture::{encode, floats};
-use crate::plants::model::shape::{MeshBuilder, Point};
+use crate::plants::model::mesh_builder::{MeshBuilder, Point};
+use crate::plants::model::texture::{encode, floats};
 
 const MAX_TEXTURES: usize = 64;
 const MAX_TEXTURE_SIDE: u32 = 8192;

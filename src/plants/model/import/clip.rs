@@ -1,6 +1,6 @@
 //! Clips a convex polygon along a line, by Sutherland and Hodgman's method.
 
-use super::super::shape::Point;
+use super::super::mesh_builder::Point;
 
 /// The part of a polygon where a linear distance is not negative. `distance` gives it for the index of a corner.
 /// Nothing is left of a polygon that only touches the line.

@@ -26,8 +26,8 @@ use self::file::GltfFile;
 use self::limits::within_limit;
 use self::nodes::{GltfPrimitive, GltfScene};
 use super::mesh::Model;
+use super::mesh_builder::MeshBuilder;
 use super::occlusion::AmbientOcclusion;
-use super::shape::MeshBuilder;
 use crate::error::{Error, Result, require};
 
 /// A model's longest side must lie between these, in metres.

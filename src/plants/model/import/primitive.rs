@@ -4,7 +4,7 @@ use glam::{Mat3, Mat4, Vec2, Vec3, Vec4, Vec4Swizzles};
 use gltf::Semantic;
 use gltf::mesh::Mode;
 
-use super::super::shape::{MeshBuilder, Point};
+use super::super::mesh_builder::{MeshBuilder, Point};
 use super::accessor;
 use super::clip::clip;
 use super::file::{GltfFile, damaged};

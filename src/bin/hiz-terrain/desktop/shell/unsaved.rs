@@ -44,16 +44,16 @@ pub struct Unsaved {
 }
 
 impl Unsaved {
-    pub fn any_in(&self, trip: &Session) -> bool {
-        trip.brush.revision().is_some_and(|revision| Some(revision) != self.settled)
+    pub fn any_in(&self, session: &Session) -> bool {
+        session.brush.revision().is_some_and(|revision| Some(revision) != self.settled)
     }
 
     /// Starts to write the terrain with its edits, on another thread.
-    pub fn save(&mut self, trip: &Session) -> Result {
+    pub fn save(&mut self, session: &Session) -> Result {
         if self.saving.is_some() {
             return Err("the last save is not done yet".into());
         }
-        let started = start_saving(trip);
+        let started = start_saving(session);
         self.failure = started.as_ref().err().map(ToString::to_string);
         self.saving = Some(started.map_err(|error| format!("the terrain was not saved: {error}"))?);
         Ok(())
@@ -85,24 +85,24 @@ impl Unsaved {
     /// Saves what is neither saved nor discarded, for when no question can be asked.
     pub fn save_and_wait(&mut self, viewer: &mut Viewer) -> Result {
         let earlier = self.wait(viewer);
-        if !self.any_in(&viewer.trip) {
+        if !self.any_in(&viewer.session) {
             return earlier;
         }
         viewer.notify("the window ended with unsaved edits, so they are being saved");
-        self.save(&viewer.trip)?;
+        self.save(&viewer.session)?;
         self.wait(viewer)
     }
 
     /// Whether an exit may be taken, given what the user has chosen since the last call.
-    pub fn judge(&mut self, trip: &Session, exit: &Exit, choice: Option<SaveChoice>) -> ExitDecision {
+    pub fn judge(&mut self, session: &Session, exit: &Exit, choice: Option<SaveChoice>) -> ExitDecision {
         match choice.filter(|choice| self.choices(exit).contains(choice)) {
             Some(SaveChoice::Cancel) => return ExitDecision::Stay,
-            Some(SaveChoice::Discard) => (self.settled, self.saving) = (trip.brush.revision(), None),
+            Some(SaveChoice::Discard) => (self.settled, self.saving) = (session.brush.revision(), None),
             // The question shows a failure.
-            Some(SaveChoice::Save) => _ = self.save(trip),
+            Some(SaveChoice::Save) => _ = self.save(session),
             None => {}
         }
-        if self.any_in(trip) || self.saving.is_some() { ExitDecision::Wait } else { ExitDecision::Go }
+        if self.any_in(session) || self.saving.is_some() { ExitDecision::Wait } else { ExitDecision::Go }
     }
 
     fn choices(&self, exit: &Exit) -> Vec<SaveChoice> {
@@ -115,7 +115,7 @@ impl Unsaved {
         offered.into_iter().filter_map(|(choice, is_offered)| is_offered.then_some(choice)).collect()
     }
 
-    pub fn question(&self, trip: &Session, exit: &Exit) -> Question {
+    pub fn question(&self, session: &Session, exit: &Exit) -> Question {
         let (before, cause) = match exit {
             Exit::Quit => ("quitting".into(), String::new()),
             Exit::Open(next) => (format!("opening {}", next.world.name.maybe_quote()), String::new()),
@@ -128,7 +128,10 @@ impl Unsaved {
             }
             (None, None) => (
                 format!("Save your edits before {before}?"),
-                format!("They go into a new file, edited-N.hzt, and {} stays as it is.", trip.world.name.maybe_quote()),
+                format!(
+                    "They go into a new file, edited-N.hzt, and {} stays as it is.",
+                    session.world.name.maybe_quote()
+                ),
             ),
         };
         Question { title, detail: cause + &detail, choices: self.choices(exit) }
@@ -165,25 +168,25 @@ mod tests {
     fn sculpted() -> Session {
         let plain = Heightmap::from_metres(65, 65, [1.0; 2], &[10.0; 65 * 65]).unwrap();
         let world = World::made_by("plain".into(), Arc::new(plain)).unwrap();
-        let mut trip = Session::new(world, &Cli::parse_from(["hiz-terrain"]).window.draw).unwrap();
-        trip.brush.next_kind();
-        trip.brush.aim(&trip.world.landscape.terrain, &Camera::new([32.0, 90.0, 32.0], 0.0, -90.0), DVec2::ZERO);
-        trip.brush.work(&mut trip.world.landscape, true, 0.1).unwrap();
-        trip
+        let mut session = Session::new(world, &Cli::parse_from(["hiz-terrain"]).window.draw).unwrap();
+        session.brush.next_kind();
+        session.brush.aim(&session.world.landscape.terrain, &Camera::new([32.0, 90.0, 32.0], 0.0, -90.0), DVec2::ZERO);
+        session.brush.work(&mut session.world.landscape, true, 0.1).unwrap();
+        session
     }
 
     #[test]
     fn a_fatal_error_asks_with_its_cause_and_cannot_be_cancelled() {
-        let (trip, mut unsaved, exit) = (sculpted(), Unsaved::default(), Exit::Fail("out of memory".into()));
-        assert!(unsaved.question(&trip, &exit).detail.contains("out of memory"));
-        assert_eq!(unsaved.judge(&trip, &exit, Some(SaveChoice::Cancel)), ExitDecision::Wait);
-        assert_eq!(unsaved.judge(&trip, &exit, Some(SaveChoice::Discard)), ExitDecision::Go);
+        let (session, mut unsaved, exit) = (sculpted(), Unsaved::default(), Exit::Fail("out of memory".into()));
+        assert!(unsaved.question(&session, &exit).detail.contains("out of memory"));
+        assert_eq!(unsaved.judge(&session, &exit, Some(SaveChoice::Cancel)), ExitDecision::Wait);
+        assert_eq!(unsaved.judge(&session, &exit, Some(SaveChoice::Discard)), ExitDecision::Go);
     }
 
     #[test]
     fn a_smaller_device_does_not_cost_the_edits() {
-        let mut trip = sculpted();
-        trip.world.fit(64).unwrap();
-        assert_eq!(trip.world.landscape.terrain.edits().len(), 1);
+        let mut session = sculpted();
+        session.world.fit(64).unwrap();
+        assert_eq!(session.world.landscape.terrain.edits().len(), 1);
     }
 }

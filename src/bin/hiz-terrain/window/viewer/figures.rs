@@ -42,7 +42,7 @@ fn shortened(adapter: &str) -> String {
 impl Viewer {
     pub(super) fn figures(&mut self, settings: &Settings, [width, height]: [u32; 2]) -> Vec<Section> {
         let is_loading = self.is_loading();
-        let Session { world: World { landscape, .. }, pilot, brush, .. } = &self.trip;
+        let Session { world: World { landscape, .. }, pilot, brush, .. } = &self.session;
         let terrain = &landscape.terrain;
         let census = self.view.selection(terrain).census();
         let chunks = self.view.selection(terrain).chunks_in_frustum();

@@ -180,7 +180,7 @@ fn albedo_is_the_product_of_factor_vertex_colour_and_srgb_texture() {
     fixture.set(&format!("{PRIMITIVE}/attributes/COLOR_0"), colors.into());
     let model = fixture.set("/materials/0/pbrMetallicRoughness/baseColorFactor", json!([0.5, 1, 1, 1])).open();
     let vertex = model.meshes[0].vertices[0];
-    let root = sample(&model.picture, 0, Vec2::from(vertex.uv)) * super::super::picture::floats(vertex.color) / 255.0;
+    let root = sample(&model.picture, 0, Vec2::from(vertex.uv)) * super::super::texture::floats(vertex.color) / 255.0;
     assert!((root * root).truncate().abs_diff_eq(Vec3::new(0.25, 0.1, 0.5), 0.01), "{root}");
 }
 

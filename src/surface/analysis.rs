@@ -43,7 +43,7 @@ fn shifted(patch: &Patch, row: u32, by: IVec2, into: &mut [f32]) {
     }
 }
 
-fn survey_row(patch: &Patch, row: u32, texels: &mut [[u8; 2]]) {
+fn analyse_row(patch: &Patch, row: u32, texels: &mut [[u8; 2]]) {
     let own = patch.row(row);
     let [mut other, mut horizon, mut open, mut bend] = [(); 4].map(|()| vec![0.0; own.len()]);
     let share = 0.5 / DIRECTIONS.len() as f32;
@@ -85,12 +85,12 @@ impl TerrainAnalysis {
     pub fn new(layout: &Layout, roots: &Patch, relief: &Relief) -> Self {
         let mut texels = vec![[0; 2]; roots.metres.len()];
         let rows = texels.par_chunks_mut(roots.size.x as usize).enumerate();
-        rows.for_each(|(row, texels)| survey_row(roots, row as u32, texels));
+        rows.for_each(|(row, texels)| analyse_row(roots, row as u32, texels));
         let zones = zones(layout, relief, roots.spacing);
         Self { size: roots.size, spacing: roots.spacing, texels, zones, changes: 0 }
     }
 
-    /// The samples at which the openness, and those at which the curvature, may differ from an earlier survey's.
+    /// The samples at which the openness, and those at which the curvature, may differ from an earlier analysis's.
     pub fn changed_since(&self, earlier: &Self, terrain: &Terrain) -> Option<[Rect; 2]> {
         let (edited, top) = (terrain.log.within(earlier.changes..self.changes)?, terrain.layout().levels() - 1);
         Some([REACHES[REACHES.len() - 1], BENDS[BENDS.len() - 1].0].map(|reach| edited.grow((reach as u32 + 1) << top)))

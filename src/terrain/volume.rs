@@ -16,7 +16,7 @@ use super::rim::QuadMask;
 use super::split::Splitter;
 
 /// A terrain has at most this many volumes: a set of them is the bits of a `u64`.
-pub(crate) const MAX_HOLLOWS: usize = u64::BITS as usize;
+pub(crate) const MAX_VOLUMES: usize = u64::BITS as usize;
 
 /// How a volume meets the heightfield. Boxes are on the grid of (column, height step, row).
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -46,7 +46,7 @@ pub(crate) struct Clearances {
 /// A block volume, at one revision.
 pub(crate) trait BlockVolume: Any + Send + Sync + std::fmt::Debug {
     fn outline(&self) -> &Outline;
-    fn room(&self, sight: &GridCamera) -> Clearances;
+    fn clearance(&self, camera: &GridCamera) -> Clearances;
     /// Whether a point of the grid is in air that it has dug out, or over one of its holes.
     fn is_dug(&self, point: DVec3) -> bool;
     /// Above this height in steps, the ground between two samples has no cave in it. `None` if it has none at all.
@@ -65,12 +65,12 @@ impl BlockVolumes {
 
     /// Those of a set, each with its number.
     pub fn among(&self, set: u64) -> impl Iterator<Item = (usize, &dyn BlockVolume)> + Clone {
-        let all = self.0.as_deref().unwrap_or_default().iter().map(|hollow| &**hollow);
+        let all = self.0.as_deref().unwrap_or_default().iter().map(|volume| &**volume);
         all.enumerate().filter(move |(number, _)| set >> number & 1 == 1)
     }
 
     pub(super) fn matching(&self, set: u64, holds: impl Fn(&Outline) -> bool) -> u64 {
-        self.among(set).map(|(number, hollow)| u64::from(holds(hollow.outline())) << number).sum()
+        self.among(set).map(|(number, volume)| u64::from(holds(volume.outline())) << number).sum()
     }
 
     /// Those that an eye is near enough to open.
@@ -88,29 +88,29 @@ impl BlockVolumes {
     }
 
     /// The eye's distance to the solid, given that to the ground as it would be with every volume closed.
-    pub(super) fn room(&self, sight: &GridCamera, to_ground: f32) -> f32 {
-        let rooms = self.among(sight.open).map(|(_, hollow)| hollow.room(sight));
-        let (dug, above) =
-            rooms.fold((0.0, to_ground), |(dug, above), room| (room.dug.max(dug), room.to_built.min(above)));
+    pub(super) fn clearance(&self, camera: &GridCamera, to_ground: f32) -> f32 {
+        let clearances = self.among(camera.open).map(|(_, volume)| volume.clearance(camera));
+        let (dug, above) = clearances
+            .fold((0.0, to_ground), |(dug, above), clearance| (clearance.dug.max(dug), clearance.to_built.min(above)));
         above.max(dug)
     }
 
     /// Whether a hole of an open volume touches the frustum.
-    pub(super) fn gapes(&self, sight: &GridCamera) -> bool {
-        let in_view = |&[min, max]: &[IVec3; 2]| sight.frustum.touches(&sight.eye.aabb(min, max));
-        self.matching(sight.open, |outline| outline.mouths.iter().any(in_view)) != 0
+    pub(super) fn has_opening_in_view(&self, camera: &GridCamera) -> bool {
+        let in_view = |&[min, max]: &[IVec3; 2]| camera.frustum.touches(&camera.eye.aabb(min, max));
+        self.matching(camera.open, |outline| outline.mouths.iter().any(in_view)) != 0
     }
 
     /// [`BlockVolume::crowds`] for any volume, open or closed.
     #[inline]
     pub fn crowd(&self, foot: DVec3, radius: DVec2) -> bool {
-        self.among(Self::ALL).any(|(_, hollow)| hollow.crowds(foot, radius))
+        self.among(Self::ALL).any(|(_, volume)| volume.crowds(foot, radius))
     }
 
     /// The first and last sample of the volumes whose surface is not as it was in `before`.
     pub fn changed_since<'a>(&'a self, before: &'a Self) -> impl Iterator<Item = [UVec2; 2]> {
-        let states = |hollows: &'a Self| {
-            hollows.among(Self::ALL).map(|(_, hollow)| (hollow.outline().bounds, hollow.outline().surface_revision))
+        let states = |volumes: &'a Self| {
+            volumes.among(Self::ALL).map(|(_, volume)| (volume.outline().bounds, volume.outline().surface_revision))
         };
         let lacking = move |from, other| states(from).filter(move |state| states(other).all(|known| known != *state));
         let changed = lacking(self, before).chain(lacking(before, self));
@@ -120,6 +120,6 @@ impl BlockVolumes {
     /// [`BlockVolume::roof`] over the volumes in `open`.
     #[inline]
     pub fn roof(&self, open: u64, first: UVec2, last: UVec2) -> Option<i32> {
-        self.among(open).filter_map(|(_, hollow)| hollow.roof(first, last)).max()
+        self.among(open).filter_map(|(_, volume)| volume.roof(first, last)).max()
     }
 }

@@ -1,13 +1,13 @@
-//! Plants as they are stored: in blocks of sixteen, so that a vector holds one field of a block, and plots of up to
-//! sixteen blocks. A plot knows nothing of the ground's height, so all views share it.
+//! Plants as they are stored: in blocks of sixteen, so that a vector holds one field of a block, and cells of up to
+//! sixteen blocks. A cell knows nothing of the ground's height, so all views share it.
 
 use glam::{DVec2, Vec2};
 
 use super::LodModel;
 
-/// Plants in a block, and blocks in a plot.
+/// Plants in a block, and blocks in a cell.
 pub(crate) const LANES: usize = 16;
-pub(crate) const PLOT_PLANTS: u32 = (LANES * LANES) as u32;
+pub(crate) const CELL_PLANTS: u32 = (LANES * LANES) as u32;
 /// Every plant stands on a grid of so many steps to the metre, so that its place is three integers.
 pub(crate) const STEPS_PER_METRE: f64 = 1024.0;
 
@@ -42,30 +42,30 @@ impl PackedInstance {
     }
 }
 
-/// A plant on its way into a plot.
+/// A plant on its way into a cell.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct ScatteredPlant {
-    /// Metres from the cell's north-west corner.
+    /// Metres from the region's north-west corner.
     pub at: Vec2,
-    pub traits: PackedInstance,
+    pub packed: PackedInstance,
 }
 
-/// The lanes past a plot's last plant repeat it.
+/// The lanes past a cell's last plant repeat it.
 #[derive(Debug, Clone, PartialEq)]
 #[repr(align(64))]
 pub(crate) struct PlantBlock {
-    /// In the plot's `place_step`.
+    /// In the cell's `place_step`.
     pub x: [u16; LANES],
     pub z: [u16; LANES],
-    /// Of the plant's box, in the plot's `size_step`, rounded up.
+    /// Of the plant's box, in the cell's `size_step`, rounded up.
     pub radius: [u16; LANES],
     pub high: [u16; LANES],
-    pub traits: [u32; LANES],
+    pub packed: [u32; LANES],
 }
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct PlantCell {
-    /// Its cell's north-west corner. This and all below are in metres.
+    /// Its region's north-west corner. This and all below are in metres.
     pub corner: DVec2,
     pub place_step: f32,
     pub size_step: f32,
@@ -82,62 +82,67 @@ pub(crate) struct PlantCell {
     pub blocks: Box<[PlantBlock]>,
 }
 
-/// Orders seeds so that every run of `size`, and every block within it, is compact: a k-d tree with full leaves.
-fn gather(seeds: &mut [ScatteredPlant], size: usize) {
-    if seeds.len() <= size {
+/// Orders plants so that every run of `size`, and every block within it, is compact: a k-d tree with full leaves.
+fn gather(plants: &mut [ScatteredPlant], size: usize) {
+    if plants.len() <= size {
         return if size > LANES {
-            gather(seeds, LANES)
+            gather(plants, LANES)
         };
     }
-    let (min, max) = seeds.iter().fold((Vec2::MAX, Vec2::MIN), |(min, max), seed| (min.min(seed.at), max.max(seed.at)));
-    let (axis, half) = ((max - min).max_position(), seeds.len().div_ceil(size) / 2 * size);
-    seeds.select_nth_unstable_by_key(half, |seed| seed.at[axis].to_bits());
-    let (before, after) = seeds.split_at_mut(half);
+    let (min, max) =
+        plants.iter().fold((Vec2::MAX, Vec2::MIN), |(min, max), plant| (min.min(plant.at), max.max(plant.at)));
+    let (axis, half) = ((max - min).max_position(), plants.len().div_ceil(size) / 2 * size);
+    plants.select_nth_unstable_by_key(half, |plant| plant.at[axis].to_bits());
+    let (before, after) = plants.split_at_mut(half);
     gather(before, size);
     gather(after, size);
 }
 
 impl PlantCell {
-    /// Packs the seeds of a cell whose side is a power of two of metres.
+    /// Packs the plants of a region whose side is a power of two of metres.
     pub fn pack(
-        seeds: &mut [ScatteredPlant],
+        plants: &mut [ScatteredPlant],
         corner: DVec2,
         side: f64,
         footing: f32,
-        shapes: &[LodModel],
+        lod_models: &[LodModel],
     ) -> Vec<Self> {
-        gather(seeds, PLOT_PLANTS as usize);
+        gather(plants, CELL_PLANTS as usize);
         let place_step = (side / 65_536.0).max(1.0 / STEPS_PER_METRE) as f32;
-        seeds.chunks(PLOT_PLANTS as usize).map(|seeds| Self::new(seeds, corner, place_step, footing, shapes)).collect()
+        plants
+            .chunks(CELL_PLANTS as usize)
+            .map(|plants| Self::new(plants, corner, place_step, footing, lod_models))
+            .collect()
     }
 
-    fn new(seeds: &[ScatteredPlant], corner: DVec2, place_step: f32, footing: f32, shapes: &[LodModel]) -> Self {
+    fn new(plants: &[ScatteredPlant], corner: DVec2, place_step: f32, footing: f32, lod_models: &[LodModel]) -> Self {
         let (mut largest, mut low, mut ranges, mut models) = (1e-3f32, 0f32, [f32::MAX, 0.0], Vec::<(u8, u16)>::new());
-        for ScatteredPlant { traits, .. } in seeds {
-            let (shape, model) = (&shapes[traits.model()], traits.model() as u8);
-            largest = largest.max(shape.radius.max(shape.high) * traits.scale());
-            low = low.min(shape.low * traits.scale());
-            ranges = [ranges[0].min(shape.range * traits.reach()), ranges[1].max(shape.range * traits.reach())];
+        for ScatteredPlant { packed, .. } in plants {
+            let (lod_model, model) = (&lod_models[packed.model()], packed.model() as u8);
+            largest = largest.max(lod_model.radius.max(lod_model.high) * packed.scale());
+            low = low.min(lod_model.low * packed.scale());
+            ranges = [ranges[0].min(lod_model.range * packed.reach()), ranges[1].max(lod_model.range * packed.reach())];
             match models.iter_mut().find(|(known, _)| *known == model) {
                 Some((_, count)) => *count += 1,
                 None => models.push((model, 1)),
             }
         }
         let size_step = largest / 65_000.0;
-        let blocks = seeds.chunks(LANES).map(|seeds| {
-            let seeds: [ScatteredPlant; LANES] = std::array::from_fn(|lane| seeds[lane.min(seeds.len() - 1)]);
+        let blocks = plants.chunks(LANES).map(|plants| {
+            let plants: [ScatteredPlant; LANES] = std::array::from_fn(|lane| plants[lane.min(plants.len() - 1)]);
             let size = |of: fn(&LodModel) -> f32| {
-                seeds.map(|seed| (of(&shapes[seed.traits.model()]) * seed.traits.scale() / size_step) as u16 + 1)
+                plants
+                    .map(|plant| (of(&lod_models[plant.packed.model()]) * plant.packed.scale() / size_step) as u16 + 1)
             };
             PlantBlock {
-                x: seeds.map(|seed| (seed.at.x / place_step) as u16),
-                z: seeds.map(|seed| (seed.at.y / place_step) as u16),
-                radius: size(|shape| shape.radius),
-                high: size(|shape| shape.high),
-                traits: seeds.map(|seed| seed.traits.0),
+                x: plants.map(|plant| (plant.at.x / place_step) as u16),
+                z: plants.map(|plant| (plant.at.y / place_step) as u16),
+                radius: size(|lod_model| lod_model.radius),
+                high: size(|lod_model| lod_model.high),
+                packed: plants.map(|plant| plant.packed.0),
             }
         });
-        let (range, count) = (shapes[usize::from(models[0].0)].range, seeds.len() as u32);
+        let (range, count) = (lod_models[usize::from(models[0].0)].range, plants.len() as u32);
         Self { corner, place_step, size_step, low, range, ranges, footing, count, models, blocks: blocks.collect() }
     }
 
@@ -153,7 +158,7 @@ impl PlantCell {
         [block.radius[lane], block.high[lane]].map(|steps| f32::from(steps) * self.size_step)
     }
 
-    pub fn traits(&self, index: usize) -> PackedInstance {
-        PackedInstance(self.blocks[index / LANES].traits[index % LANES])
+    pub fn packed(&self, index: usize) -> PackedInstance {
+        PackedInstance(self.blocks[index / LANES].packed[index % LANES])
     }
 }

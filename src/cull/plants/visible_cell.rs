@@ -1,12 +1,12 @@
-//! The plants of one plot that the stages so far have left.
+//! The plants of one cell that the stages so far have left.
 
 use fearless_simd::prelude::*;
 use glam::Vec3;
 
 use crate::cull::lanes::bits;
-use crate::plants::plot::LANES;
+use crate::plants::cell::LANES;
 
-/// A plot that still has plants to draw.
+/// A cell that still has plants to draw.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct VisibleCell {
     pub slot: u32,

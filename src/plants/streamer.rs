@@ -1,13 +1,13 @@
-//! Streaming: views wish for cells, the job queue scatters the most needed, and those that no view holds are dropped.
+//! Streaming: views request regions, the job queue scatters the most needed, and those that no view holds are dropped.
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::LodModel;
-use super::cells::{RegionKey, ScatterLayer, layers};
+use super::cell::PlantCell;
 use super::kind::{PlantKind, validate};
-use super::plot::PlantCell;
+use super::regions::{RegionKey, ScatterLayer, layers};
 use super::scatter::{ScatterJob, Scatterer};
 use crate::error::Result;
 use crate::surface::placement::Placement;
@@ -15,10 +15,10 @@ use crate::terrain::grid_camera::GridCamera;
 use crate::terrain::job::Job;
 use crate::terrain::stream::Terrain;
 
-/// Jobs on the queue at once, and cells to a job. Few enough that tiles do not wait long behind them.
+/// Jobs on the queue at once, and regions to a job. Few enough that tiles do not wait long behind them.
 const MAX_JOBS: usize = 12;
-const CELLS_PER_JOB: usize = 24;
-/// A cell that no view holds is kept for so many updates.
+const REGIONS_PER_JOB: usize = 24;
+/// A region that no view holds is kept for so many updates.
 const PATIENCE: u64 = 32;
 
 pub(crate) type RegionCells = Arc<[Arc<PlantCell>]>;
@@ -33,21 +33,21 @@ struct ScatterPlan {
 #[derive(Debug, Default)]
 pub(crate) struct PlantStreamer {
     plan: Arc<ScatterPlan>,
-    /// One for each model of each kind. They start with the first wish.
+    /// One for each model of each kind. They start with the first request.
     growing: Vec<(Job<LodModel>, Option<LodModel>)>,
     /// Empty until all have grown.
-    pub shapes: Arc<[LodModel]>,
-    /// Differs between any two fields and placements; 0 while there is nothing to scatter by.
+    pub lod_models: Arc<[LodModel]>,
+    /// Differs between any two streamers and placements; 0 while there is nothing to scatter by.
     pub generation: u64,
     placement: Option<Arc<Placement>>,
-    /// With the last round in which a view wished for it.
-    cells: HashMap<RegionKey, (RegionCells, u64)>,
+    /// With the last round in which a view requested it.
+    regions: HashMap<RegionKey, (RegionCells, u64)>,
     /// With the share of its layer's range at which each lies.
-    wishes: Vec<(f32, RegionKey)>,
+    requests: Vec<(f32, RegionKey)>,
     ordered: HashSet<RegionKey>,
-    /// Cells that an edit has outdated. They stay until their successors are there.
+    /// Regions that an edit has outdated. They stay until their successors are there.
     outdated: HashSet<RegionKey>,
-    /// Counts the cells that have had a successor.
+    /// Counts the regions that have had a successor.
     pub regrown: u64,
     jobs: Vec<Job<Vec<(RegionKey, RegionCells)>>>,
     round: u64,
@@ -67,84 +67,85 @@ impl PlantStreamer {
         &self.plan.layers
     }
 
-    /// A cell, or a wish for it.
+    /// A region, or a request for it.
     pub(super) fn want(&mut self, key: RegionKey, distance: f64) -> Option<RegionCells> {
-        if self.plan.layers[key.layer].listed.as_ref().is_some_and(|cells| !cells.contains_key(&key.at)) {
+        if self.plan.layers[key.layer].listed.as_ref().is_some_and(|regions| !regions.contains_key(&key.at)) {
             return Some(RegionCells::default());
         }
-        let Some((cell, wanted_in)) = self.cells.get_mut(&key) else {
-            self.wishes.push((distance as f32, key));
+        let Some((region, wanted_in)) = self.regions.get_mut(&key) else {
+            self.requests.push((distance as f32, key));
             return None;
         };
         *wanted_in = self.round;
-        Some(cell.clone())
+        Some(region.clone())
     }
 
-    /// Wishes for all that a view would, and returns whether it is all there.
-    pub fn want_all(&mut self, terrain: &Terrain, sight: &GridCamera) -> bool {
+    /// Requests all that a view would, and returns whether it is all there.
+    pub fn want_all(&mut self, terrain: &Terrain, camera: &GridCamera) -> bool {
         let (plan, mut is_complete) = (self.plan.clone(), true);
-        for (layer, area) in plan.layers.iter().map(|layer| layer.area(sight, terrain.layout())).enumerate() {
-            for (at, area) in area.into_iter().flat_map(|area| area.cells().map(move |at| (at, area))) {
+        for (layer, area) in plan.layers.iter().map(|layer| layer.area(camera, terrain.layout())).enumerate() {
+            for (at, area) in area.into_iter().flat_map(|area| area.regions().map(move |at| (at, area))) {
                 is_complete &= self.want(RegionKey { layer, at }, area.distance(at)).is_some();
             }
         }
         is_complete
     }
 
-    /// Whether a view has wished since the last update, so that [`PlantStreamer::update`] needs a placement.
+    /// Whether a view has made a request since the last update, so that [`PlantStreamer::update`] needs a placement.
     pub fn is_wanted(&self) -> bool {
-        !self.wishes.is_empty() || self.generation != 0
+        !self.requests.is_empty() || self.generation != 0
     }
 
     /// Whether an edit's plants are still to come.
     pub fn is_regrowing(&self) -> bool {
-        !self.outdated.is_empty() || self.ordered.iter().any(|key| self.cells.contains_key(key))
+        !self.outdated.is_empty() || self.ordered.iter().any(|key| self.regions.contains_key(key))
     }
 
-    /// Whether a cell has had a successor.
-    pub(super) fn has_replaced(&self, key: RegionKey, cell: &RegionCells) -> bool {
-        self.cells.get(&key).is_some_and(|(latest, _)| !Arc::ptr_eq(latest, cell))
+    /// Whether a region has had a successor.
+    pub(super) fn has_replaced(&self, key: RegionKey, region: &RegionCells) -> bool {
+        self.regions.get(&key).is_some_and(|(latest, _)| !Arc::ptr_eq(latest, region))
     }
 
-    /// Whether a view has missed a cell since the last update.
+    /// Whether a view has missed a region since the last update.
     pub fn is_missed(&self) -> bool {
-        !self.wishes.is_empty()
+        !self.requests.is_empty()
     }
 
-    /// Takes in the cells that are done and orders the most needed. Call it before the terrain's own update.
+    /// Takes in the regions that are done and orders the most needed. Call it before the terrain's own update.
     pub fn update(&mut self, terrain: &mut Terrain, placement: Option<Arc<Placement>>) {
         static GENERATIONS: AtomicU64 = AtomicU64::new(1);
 
         self.round += 1;
         self.grow();
-        let placement = placement.filter(|_| !self.shapes.is_empty());
+        let placement = placement.filter(|_| !self.lod_models.is_empty());
         if placement.as_ref().map(|new| new.revision) != self.placement.as_ref().map(|old| old.revision) {
             self.generation = placement.as_ref().map_or(0, |_| GENERATIONS.fetch_add(1, Ordering::Relaxed));
-            (self.cells, self.ordered, self.outdated, self.jobs) = Default::default();
+            (self.regions, self.ordered, self.outdated, self.jobs) = Default::default();
         } else if let (Some(new), Some(old)) = (&placement, &self.placement)
-            && let Some([_, samples]) = new.survey.changed_since(&old.survey, terrain)
+            && let Some([_, samples]) = new.analysis.changed_since(&old.analysis, terrain)
         {
             let is_under = |key: &&RegionKey| self.plan.layers[key.layer].is_scattered_on(key.at, samples, &new.layout);
-            self.outdated.extend(self.cells.keys().chain(&self.ordered).filter(is_under));
+            self.outdated.extend(self.regions.keys().chain(&self.ordered).filter(is_under));
         }
         self.placement = placement;
         self.jobs.retain(|job| {
             let Some(done) = job.poll() else { return true };
-            for (key, cell) in done {
+            for (key, region) in done {
                 self.ordered.remove(&key);
-                self.regrown += u64::from(self.cells.insert(key, (cell, self.round)).is_some());
+                self.regrown += u64::from(self.regions.insert(key, (region, self.round)).is_some());
             }
             false
         });
         if self.round.is_multiple_of(PATIENCE) {
-            self.cells.retain(|_, (cell, wanted_in)| Arc::strong_count(cell) > 1 || *wanted_in + PATIENCE > self.round);
+            self.regions
+                .retain(|_, (region, wanted_in)| Arc::strong_count(region) > 1 || *wanted_in + PATIENCE > self.round);
         }
         self.order(terrain);
-        self.wishes.clear();
+        self.requests.clear();
     }
 
     fn grow(&mut self) {
-        if !self.shapes.is_empty() || self.wishes.is_empty() {
+        if !self.lod_models.is_empty() || self.requests.is_empty() {
             return;
         }
         if self.growing.is_empty() {
@@ -155,22 +156,22 @@ impl PlantStreamer {
                 }
             }
         }
-        for (job, shape) in self.growing.iter_mut().filter(|(_, shape)| shape.is_none()) {
-            *shape = job.poll();
+        for (job, lod_model) in self.growing.iter_mut().filter(|(_, lod_model)| lod_model.is_none()) {
+            *lod_model = job.poll();
         }
-        if self.growing.iter().all(|(_, shape)| shape.is_some()) {
-            self.shapes = self.growing.drain(..).filter_map(|(_, shape)| shape).collect();
+        if self.growing.iter().all(|(_, lod_model)| lod_model.is_some()) {
+            self.lod_models = self.growing.drain(..).filter_map(|(_, lod_model)| lod_model).collect();
         }
     }
 
     fn order(&mut self, terrain: &mut Terrain) {
         let Some(placement) = &self.placement else { return };
-        self.wishes.retain(|(_, key)| !self.ordered.contains(key) && !self.cells.contains_key(key));
-        self.outdated.retain(|key| self.ordered.contains(key) || self.cells.contains_key(key));
-        self.wishes.extend(self.outdated.difference(&self.ordered).map(|&key| (0.0, key)));
-        self.wishes.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
-        // Looking a little ahead keeps the tiles of the next cells on their way.
-        let mut orders = self.wishes.iter().take(2 * MAX_JOBS * CELLS_PER_JOB).filter_map(|&(_, key)| {
+        self.requests.retain(|(_, key)| !self.ordered.contains(key) && !self.regions.contains_key(key));
+        self.outdated.retain(|key| self.ordered.contains(key) || self.regions.contains_key(key));
+        self.requests.extend(self.outdated.difference(&self.ordered).map(|&key| (0.0, key)));
+        self.requests.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        // Looking a little ahead keeps the tiles of the next regions on their way.
+        let mut orders = self.requests.iter().take(2 * MAX_JOBS * REGIONS_PER_JOB).filter_map(|&(_, key)| {
             let layer = &self.plan.layers[key.layer];
             let window = layer.window(key.at, &placement.layout);
             Some(ScatterJob {
@@ -181,18 +182,22 @@ impl PlantStreamer {
         });
         while self.jobs.len() < MAX_JOBS {
             let orders: Vec<_> =
-                orders.by_ref().filter(|order| self.ordered.insert(order.key)).take(CELLS_PER_JOB).collect();
+                orders.by_ref().filter(|order| self.ordered.insert(order.key)).take(REGIONS_PER_JOB).collect();
             if orders.is_empty() {
                 break;
             }
             orders.iter().for_each(|order| _ = self.outdated.remove(&order.key));
-            let (plan, shapes, placement) = (self.plan.clone(), self.shapes.clone(), placement.clone());
+            let (plan, lod_models, placement) = (self.plan.clone(), self.lod_models.clone(), placement.clone());
             self.jobs.push(Job::start(move || {
                 let fill = |order: &ScatterJob| {
                     let layer = &plan.layers[order.key.layer];
-                    let sower =
-                        Scatterer { kind: &plan.kinds[layer.kind], layer, shapes: &shapes, placement: &placement };
-                    (order.key, sower.sow(order).into_iter().map(Arc::new).collect())
+                    let scatterer = Scatterer {
+                        kind: &plan.kinds[layer.kind],
+                        layer,
+                        lod_models: &lod_models,
+                        placement: &placement,
+                    };
+                    (order.key, scatterer.fill(order).into_iter().map(Arc::new).collect())
                 };
                 orders.iter().map(fill).collect()
             }));

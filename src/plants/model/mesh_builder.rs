@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use glam::{Vec2, Vec3};
 
 use super::mesh::{Mesh, Vertex};
-use super::picture::encode;
+use super::texture::encode;
 
 /// A [`Vertex`] before it is packed.
 #[derive(Debug, Clone, Copy)]

@@ -1,4 +1,4 @@
-//! The heightfield's questions about a volume: how much room the eye has, and how far down the ground is solid.
+//! The heightfield's questions about a volume: how much clearance the eye has, and how far down the ground is solid.
 
 use glam::{DVec2, DVec3, IVec2, IVec3, UVec2, Vec3Swizzles};
 
@@ -8,7 +8,7 @@ use super::ground::MAX_LEVEL;
 use super::lattice::{CHUNK, Span, at_level, plan};
 use super::volume::Volume;
 use crate::terrain::grid_camera::GridCamera;
-use crate::terrain::hollow::{BlockVolume, Clearances, Outline};
+use crate::terrain::volume::{BlockVolume, Clearances, Outline};
 
 /// How many blocks round the eye are looked at one by one.
 const RADIUS: i32 = 3;
@@ -20,8 +20,8 @@ impl BlockVolume for Volume {
         &self.outline
     }
 
-    fn room(&self, sight: &GridCamera) -> Clearances {
-        let eye = self.lattice().eye(sight);
+    fn clearance(&self, camera: &GridCamera) -> Clearances {
+        let eye = self.lattice().eye(camera);
         let to_chunks = self.built().map(|chunk| eye.aabb(chunk.origin, chunk.origin + CHUNK).distance());
         let to_chunks = to_chunks.fold(f32::INFINITY, f32::min);
         if Span::new(self.span().first * CHUNK - RADIUS, self.span().end() * CHUNK + RADIUS).index(eye.whole).is_none()
@@ -29,16 +29,17 @@ impl BlockVolume for Volume {
             return Clearances { dug: 0.0, to_built: to_chunks };
         }
         let limit = (RADIUS as f32 - 0.5) * eye.scale.min_element();
-        let mut room = Clearances { dug: limit, to_built: limit };
+        let mut clearance = Clearances { dug: limit, to_built: limit };
         for at in Span::new(eye.whole - RADIUS, eye.whole + RADIUS).cells() {
             let cell = self.cell(at);
             if !matches!(cell, BlockCell::Cave | BlockCell::Shaft) {
                 let distance = eye.aabb(at, at + 1).distance();
-                room.dug = room.dug.min(distance);
-                room.to_built = if cell == BlockCell::Built { room.to_built.min(distance) } else { room.to_built };
+                clearance.dug = clearance.dug.min(distance);
+                clearance.to_built =
+                    if cell == BlockCell::Built { clearance.to_built.min(distance) } else { clearance.to_built };
             }
         }
-        Clearances { to_built: room.to_built.max(to_chunks), ..room }
+        Clearances { to_built: clearance.to_built.max(to_chunks), ..clearance }
     }
 
     fn is_dug(&self, point: DVec3) -> bool {

@@ -1,11 +1,11 @@
-//! A plot, stood on the ground as one view draws it. Its boxes are exact for that ground.
+//! A cell, placed on the ground as one view draws it. Its boxes are exact for that ground.
 
 use std::sync::Arc;
 
 use glam::{DVec2, DVec3, IVec3, UVec2, Vec3};
 
+use super::cell::{LANES, PlantCell, STEPS_PER_METRE};
 use super::ground::DrawnGround;
-use super::plot::{LANES, PlantCell, STEPS_PER_METRE};
 use crate::geometry::aabb::Aabb;
 use crate::terrain::layout::Layout;
 
@@ -17,8 +17,8 @@ pub(crate) struct PlacedCell {
     pub origin: DVec3,
     /// Round the boxes of all its plants.
     pub bounds: Aabb,
-    pub plot: Arc<PlantCell>,
-    /// A copy of the plot's, beside the bounds that it is tested with.
+    pub cell: Arc<PlantCell>,
+    /// A copy of the cell's, beside the bounds that it is tested with.
     pub ranges: [f32; 2],
     /// The lanes of each block that have ground under them.
     pub present: [u16; LANES],
@@ -39,29 +39,29 @@ pub(crate) fn on_grid(point: DVec3) -> IVec3 {
 }
 
 impl PlacedCell {
-    pub fn new(plot: Arc<PlantCell>, ground: &DrawnGround, layout: &Layout) -> Self {
+    pub fn new(cell: Arc<PlantCell>, ground: &DrawnGround, layout: &Layout) -> Self {
         let per_metre = DVec2::from(layout.spacing).recip();
         let slope_of_rise = (layout.height_step * per_metre).as_vec2();
         let (mut base, mut samples) = (None, [UVec2::MAX, UVec2::ZERO]);
-        let (mut present, mut heights) = ([0; LANES], vec![[0.0; LANES]; plot.blocks.len()]);
+        let (mut present, mut heights) = ([0; LANES], vec![[0.0; LANES]; cell.blocks.len()]);
         let (mut boxes, mut lowest_top) = ([[Vec3::MAX, Vec3::MIN]; LANES], [f32::MAX; LANES]);
-        for index in 0..plot.count as usize {
-            let (block, lane, place) = (index / LANES, index % LANES, plot.place(index));
-            let sample = (plot.corner + place.as_dvec2()) * per_metre;
+        for index in 0..cell.count as usize {
+            let (block, lane, place) = (index / LANES, index % LANES, cell.place(index));
+            let sample = (cell.corner + place.as_dvec2()) * per_metre;
             samples = [samples[0].min(sample.as_uvec2()), samples[1].max(sample.as_uvec2())];
             let Some((steps, rise)) = ground.height(sample) else { continue };
-            let [radius, high] = plot.size(index);
-            let sunk = ((rise * slope_of_rise).length() * radius * plot.footing).min(0.4 * high);
+            let [radius, high] = cell.size(index);
+            let sunk = ((rise * slope_of_rise).length() * radius * cell.footing).min(0.4 * high);
             let metres = layout.height_offset + layout.height_step * steps - f64::from(sunk);
-            let foot = DVec3::new(sample.x, steps - f64::from(sunk - plot.low) / layout.height_step, sample.y);
-            if ground.hollows.crowd(foot, f64::from(radius) * per_metre) {
+            let foot = DVec3::new(sample.x, steps - f64::from(sunk - cell.low) / layout.height_step, sample.y);
+            if ground.volumes.crowd(foot, f64::from(radius) * per_metre) {
                 continue;
             }
             let y =
                 (((metres - *base.get_or_insert(metres.round())) * STEPS_PER_METRE).floor() / STEPS_PER_METRE) as f32;
             (heights[block][lane], present[block]) = (y, present[block] | 1 << lane);
             let [min, max] = &mut boxes[block];
-            *min = min.min(Vec3::new(place.x - radius, y + plot.low, place.y - radius));
+            *min = min.min(Vec3::new(place.x - radius, y + cell.low, place.y - radius));
             *max = max.max(Vec3::new(place.x + radius, y + high, place.y + radius));
             lowest_top[block] = lowest_top[block].min(y + high);
         }
@@ -72,12 +72,12 @@ impl PlacedCell {
             (boxes[block], lowest_top[block]) = ([bounds.min, bounds.max], bounds.max.y);
         }
         let [min, max] = [0, 1].map(|end| [0, 1, 2].map(|axis| boxes.map(|ends| ends[end][axis])));
-        let origin = DVec3::new(plot.corner.x, base.unwrap_or(0.0), plot.corner.y);
+        let origin = DVec3::new(cell.corner.x, base.unwrap_or(0.0), cell.corner.y);
         Self {
             origin,
             bounds,
-            ranges: plot.ranges,
-            plot,
+            ranges: cell.ranges,
+            cell,
             present,
             min,
             max,
@@ -100,13 +100,13 @@ impl PlacedCell {
 
     /// Where a plant stands.
     pub fn foot(&self, index: usize) -> Vec3 {
-        let place = self.plot.place(index);
+        let place = self.cell.place(index);
         Vec3::new(place.x, self.heights[index / LANES][index % LANES], place.y)
     }
 
     pub fn plant_aabb(&self, index: usize, offset: Vec3) -> Aabb {
-        let (foot, [radius, high]) = (self.foot(index) + offset, self.plot.size(index));
-        Aabb { min: foot + Vec3::new(-radius, self.plot.low, -radius), max: foot + Vec3::new(radius, high, radius) }
+        let (foot, [radius, high]) = (self.foot(index) + offset, self.cell.size(index));
+        Aabb { min: foot + Vec3::new(-radius, self.cell.low, -radius), max: foot + Vec3::new(radius, high, radius) }
     }
 
     pub fn is_present(&self, index: usize) -> bool {

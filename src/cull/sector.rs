@@ -1,6 +1,6 @@
-//! One tile as the horizon sweep sees it from one of its four wedges.
+//! One tile as the horizon sweep sees it from one of its four sectors.
 //!
-//! All is in grid units relative to the eye. A wedge's *depth* runs along its axis and *across* along the other;
+//! All is in grid units relative to the eye. A sector's *depth* runs along its axis and *across* along the other;
 //! a column is a range of across ÷ depth, and an *elevation* is height ÷ depth.
 
 use fearless_simd::{f32x16, i32x16, mask32x16, prelude::*};
@@ -14,7 +14,7 @@ use crate::terrain::constants::{CLUSTER_QUADS, GROUP_CLUSTERS, TILE_CLUSTERS, TI
 use crate::terrain::grid_camera::GridCamera;
 use crate::terrain::snapshot::SelectedTile;
 
-/// Columns past each side of a wedge, so that curtains cover its first and last ones completely.
+/// Columns past each side of a sector, so that curtains cover its first and last ones completely.
 pub(super) const OVERHANG: f32 = 2.0;
 /// Clusters along a group's side.
 pub(super) const SIDE: usize = GROUP_CLUSTERS as usize;
@@ -26,7 +26,7 @@ const LEAST_DEPTH: f32 = 1e-6;
 #[derive(Clone, Copy)]
 pub(super) struct TileInSector<'a> {
     pub selected: &'a SelectedTile,
-    sight: &'a GridCamera,
+    camera: &'a GridCamera,
     /// 0 if depth runs along X, 1 if along Z.
     axis: usize,
     is_reversed: bool,
@@ -56,8 +56,8 @@ pub(super) struct Depths<S: Simd> {
     ahead: u32,
 }
 
-/// Where things are in a wedge: the columns that each touches, and the steepest elevation that it reaches.
-/// Outside the wedge, `first` is not less than `end`.
+/// Where things are in a sector: the columns that each touches, and the steepest elevation that it reaches.
+/// Outside the sector, `first` is not less than `end`.
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct SectorExtents {
     pub first: [i32; LANES],
@@ -77,16 +77,16 @@ pub(super) struct ClusterBlock {
 }
 
 impl<'a> TileInSector<'a> {
-    /// Wedge 0 to 3 looks east, west, south or north. `None` if the tile, whose box is `aabb`, is not in it.
+    /// Sector 0 to 3 looks east, west, south or north. `None` if the tile, whose box is `aabb`, is not in it.
     #[inline(always)]
     pub fn new(
-        sight: &'a GridCamera,
+        camera: &'a GridCamera,
         selected: &'a SelectedTile,
         aabb: &Aabb,
         number: usize,
         density: f32,
     ) -> Option<Self> {
-        let (eye, projection, key) = (&sight.eye, &sight.projection, selected.tile.key());
+        let (eye, projection, key) = (&camera.eye, &camera.projection, selected.tile.key());
         let (axis, is_reversed) = (number / 2, number % 2 == 1);
         let along = |plan: Vec2| if axis == 0 { plan } else { plan.yx() };
         let (distance, focal) = (aabb.min.abs().max(aabb.max.abs()).length(), projection.viewport.focal as f32);
@@ -105,7 +105,7 @@ impl<'a> TileInSector<'a> {
         let slack = projection.depth_slack().dot(Vec3::new(1.0, distance, distance * distance));
         Some(Self {
             selected,
-            sight,
+            camera,
             axis,
             is_reversed,
             density,
@@ -130,7 +130,7 @@ impl<'a> TileInSector<'a> {
 
     #[inline(always)]
     fn height<S: Simd>(&self, steps: i32x16<S>) -> f32x16<S> {
-        (steps - self.sight.eye.whole.y).to_float::<f32x16<S>>() - self.sight.eye.fraction.y
+        (steps - self.camera.eye.whole.y).to_float::<f32x16<S>>() - self.camera.eye.fraction.y
     }
 
     /// For squares of `side` clusters that start so many clusters deep.

@@ -1,7 +1,7 @@
 //! The grids on which kinds are scattered.
 //!
-//! A kind that thins out with distance is split into layers, each with half the range of the last and smaller cells.
-//! The dense near layers then exist only round the eye, and no cell holds plants that are far out of range.
+//! A kind that thins out with distance is split into layers, each with half the range of the last and smaller regions.
+//! The dense near layers then exist only round the eye, and no region holds plants that are far out of range.
 
 use std::collections::HashMap;
 
@@ -14,9 +14,9 @@ use crate::terrain::grid_camera::GridCamera;
 use crate::terrain::layout::Layout;
 use crate::terrain::patch::TileWindow;
 
-/// About so many candidates to a cell.
+/// About so many candidates to a region.
 const CANDIDATES: f64 = 900.0;
-/// The ground that decides where plants grow has about so many quads along a cell's side.
+/// The ground that decides where plants grow has about so many quads along a region's side.
 const QUADS_PER_CELL: f64 = 32.0;
 /// Scattered plants that do not thin out end between this share of the range and all of it, so that no edge shows.
 const FRINGE: f64 = 0.8;
@@ -36,16 +36,16 @@ pub(crate) struct ScatterLayer {
     pub ranges: [f64; 2],
     /// Its share of the kind's density.
     pub share: f64,
-    /// Of a cell, in metres: a power of two.
+    /// Of a region, in metres: a power of two.
     pub side: f64,
-    /// For a list of positions, the indices of those in each cell.
+    /// For a list of positions, the indices of those in each region.
     pub listed: Option<HashMap<IVec2, Vec<u32>>>,
 }
 
-/// The cells that an eye needs of a layer. It changes only when the eye has moved half a cell.
+/// The regions that an eye needs of a layer. It changes only when the eye has moved half a region.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Area {
-    /// In cells.
+    /// In regions.
     centre: DVec2,
     radius: f64,
     last: IVec2,
@@ -92,12 +92,12 @@ pub(crate) fn layers(kinds: &[PlantKind]) -> Vec<ScatterLayer> {
 
 impl ScatterLayer {
     /// `None` if the eye is too far from the ground for any of its plants.
-    pub fn area(&self, sight: &GridCamera, layout: &Layout) -> Option<Area> {
-        let projection = &sight.projection;
+    pub fn area(&self, camera: &GridCamera, layout: &Layout) -> Option<Area> {
+        let projection = &camera.projection;
         // The near rectangle's corners are above the ground.
-        let clearance = sight.clearance * projection.viewport.corner_stretch() * f64::from(sight.outside);
-        let eye = DVec2::new(sight.eye_in_grid.x, sight.eye_in_grid.z) * DVec2::from(layout.spacing);
-        // The centre is up to 0.36 cells from the eye. The rest gives a cell time to arrive.
+        let clearance = camera.clearance * projection.viewport.corner_stretch() * f64::from(camera.outside);
+        let eye = DVec2::new(camera.eye_in_grid.x, camera.eye_in_grid.z) * DVec2::from(layout.spacing);
+        // The centre is up to 0.36 regions from the eye. The rest gives a region time to arrive.
         let radius = 1.04 * self.ranges[1] / self.side + 0.5;
         (clearance < 1.5 * self.ranges[1]).then(|| Area {
             centre: (2.0 * eye / self.side).round() / 2.0,
@@ -106,14 +106,14 @@ impl ScatterLayer {
         })
     }
 
-    /// Whether what grows in a cell depends on any of these samples.
+    /// Whether what grows in a region depends on any of these samples.
     pub fn is_scattered_on(&self, at: IVec2, samples: Rect, layout: &Layout) -> bool {
         let [first, end] =
             [at, at + 1].map(|corner| (corner.as_dvec2() * self.side / DVec2::from(layout.spacing)).as_uvec2());
         self.listed.is_none() && samples.intersect(Rect { min: first, max: end + 1 }).area() > 0
     }
 
-    /// The tiles that a cell is scattered from. Their level is fixed, so plants do not depend on what is resident.
+    /// The tiles that a region is scattered from. Their level is fixed, so plants do not depend on what is resident.
     pub fn window(&self, at: IVec2, layout: &Layout) -> TileWindow {
         let spacing = DVec2::from(layout.spacing);
         let level =
@@ -126,12 +126,12 @@ impl ScatterLayer {
 }
 
 impl Area {
-    /// From the centre to a cell, as a share of the radius.
+    /// From the centre to a region, as a share of the radius.
     pub fn distance(&self, at: IVec2) -> f64 {
         ((at.as_dvec2() + 0.5 - self.centre).abs() - 0.5).max(DVec2::ZERO).length() / self.radius
     }
 
-    pub fn cells(self) -> impl Iterator<Item = IVec2> {
+    pub fn regions(self) -> impl Iterator<Item = IVec2> {
         let first = (self.centre - self.radius).floor().as_ivec2().max(IVec2::ZERO);
         let last = (self.centre + self.radius).floor().as_ivec2().min(self.last);
         let square = (first.y..=last.y).flat_map(move |z| (first.x..=last.x).map(move |x| IVec2::new(x, z)));

@@ -165,9 +165,9 @@ impl Edits {
         if strokes.peek().is_none() {
             return Ok(tile);
         }
-        let mut draft = EditedTile::new(Arc::new(tile));
-        strokes.for_each(|stroke| draft.apply(layout, stroke));
-        draft.to_tile(layout)
+        let mut edited = EditedTile::new(Arc::new(tile));
+        strokes.for_each(|stroke| edited.apply(layout, stroke));
+        edited.to_tile(layout)
     }
 
     /// The tiles that they change, some of them more than once.
