@@ -17,7 +17,7 @@ pub(crate) enum Children {
     Absent,
     Loading,
     Resident(Family<Slot>),
-    /// The source could not deliver them, so the tile stands in for good.
+    /// The source could not deliver the children, so the parent is drawn in their place from now on.
     Failed,
 }
 
@@ -27,13 +27,13 @@ pub(crate) struct TileNode {
     pub key: TileKey,
     pub tile: Arc<Tile>,
     pub children: Children,
-    /// The last round in which a view wanted its children.
+    /// The last update round in which a view requested the tile's children.
     pub wanted_in: u64,
-    /// The block volumes that need it to split.
+    /// A bit for each block volume that needs this tile to split.
     pub pinned_by: u64,
-    /// If a stroke has touched it, what `tile` was made from.
+    /// The source's tile and its unrounded edits, if a stroke has touched it. `tile` is built from them.
     pub edited: Option<Box<EditedTile>>,
-    /// How many of the terrain's strokes it has had, or has been found not to need.
+    /// How many of the terrain's strokes have been applied to the tile, or found to miss it.
     pub strokes_seen: usize,
 }
 
@@ -41,7 +41,7 @@ pub(crate) struct TileNode {
 pub(crate) struct Cache {
     nodes: Vec<Option<TileNode>>,
     free: Vec<Slot>,
-    /// Row by row; empty until all have arrived.
+    /// The slots of the root tiles, row by row. The list is empty until all have arrived.
     pub roots: Vec<Slot>,
     /// Counts the changes, so that a copy of the cache can tell when it is out of date.
     pub changes: u64,
@@ -81,9 +81,9 @@ impl Cache {
         self.roots = tiles.filter_map(|tile| self.insert(tile)).collect();
     }
 
-    /// Gives a parent its children, making room among those not wanted in `round`. Does nothing if there is none.
+    /// Inserts a parent's children, evicting tiles that were not requested in `round`. Drops them if they do not fit.
     pub fn adopt(&mut self, parent: Slot, family: Family<Tile>, round: u64) {
-        // The parent's ancestors were wanted no earlier than it was, so this spares them only if it is in use.
+        // A tile's ancestors are requested whenever it is, so the parent is safe from eviction only while in use.
         let revision = self.get(parent).map(|node| node.tile.revision());
         while self.free.len() < family.iter().flatten().count() && self.evict_one(round) {}
         if self.get(parent).map(|node| node.tile.revision()) != revision {
@@ -96,7 +96,7 @@ impl Cache {
         }
     }
 
-    /// Slots that are free, or could be freed without taking what was wanted in `round`.
+    /// Counts the slots that are free, or could be freed without evicting a tile requested in `round`.
     pub fn room(&self, round: u64) -> usize {
         let held = self.iter().map(|(_, node)| match node.children {
             Children::Resident(family) if node.wanted_in >= round => family.iter().flatten().count(),
@@ -121,7 +121,7 @@ impl Cache {
         Some(slot)
     }
 
-    /// Drops the family that has gone unwanted longest, the finest first.
+    /// Evicts the least recently requested set of four siblings. Ties go to the finest level.
     fn evict_one(&mut self, round: u64) -> bool {
         let stale =
             self.iter().filter(|(_, node)| matches!(node.children, Children::Resident(_)) && node.wanted_in < round);

@@ -29,7 +29,7 @@ struct ClearanceSearch<'a> {
 }
 
 impl ClearanceSearch<'_> {
-    /// Whether a box needs a closer look. One that is small for its distance stands for all that is in it.
+    /// Whether the search must descend into a box. A box that is small for its distance counts as solid.
     fn opens(&mut self, column: &Aabb, relief: f32) -> bool {
         let (distance, size) = (column.distance(), column.max - column.min);
         if distance >= 2.0 * size.x.max(size.z).max(relief) {
@@ -109,7 +109,7 @@ impl ClearanceSearch<'_> {
 fn prism_distance([a, b, c]: [Vec3; 3], floor: f32) -> f32 {
     let normal = (b - a).cross(c - a);
     if normal.y <= 0.0 {
-        // Stitching or the map's edge has collapsed it.
+        // Stitching or the map's edge has collapsed the triangle.
         return f32::INFINITY;
     }
     let column = Aabb { min: a.min(b).min(c).with_y(floor), max: a.max(b).max(c) };

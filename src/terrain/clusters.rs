@@ -26,15 +26,15 @@ pub(crate) struct Group {
     pub south_max: [f32; LANES],
 }
 
-/// What holds for a group as a whole.
+/// The bounds and cluster masks of a whole group.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct GroupSummary {
     pub low: i32,
     pub high: i32,
     /// A bit for each cluster that is drawn as one. The others are off the map, or left to the rim for their holes.
     pub drawn: u32,
-    /// Those of `drawn` that the map's edge does not squeeze: they stand on a full column of solid, so they may
-    /// occlude, and their slopes are true.
+    /// A bit for each drawn cluster that the map's edge does not cut short. These stand on a full column of solid, so
+    /// they may occlude, and their slopes are true.
     pub regular: u32,
 }
 
@@ -46,9 +46,9 @@ pub(crate) struct Clusters {
     pub middles: Box<[[[i32; LANES]; 2]; GROUPS]>,
     /// The lowest and highest of the tile's own vertices.
     pub range: [i32; 2],
-    /// How many clusters are drawn as such.
+    /// How many clusters are drawn whole, and not as part of the rim.
     pub count: u32,
-    /// A bit for each group that has any of those.
+    /// A bit for each group that has a drawn cluster.
     pub occupied: u64,
 }
 

@@ -16,9 +16,9 @@ pub const GROUP_CLUSTERS: u32 = 4;
 pub const CLUSTERS_PER_GROUP: u32 = GROUP_CLUSTERS * GROUP_CLUSTERS;
 /// Groups along one side of a tile.
 pub const TILE_GROUPS: u32 = TILE_CLUSTERS / GROUP_CLUSTERS;
-/// Roots along one side of the map, at most.
+/// The most root tiles along one side of the map.
 pub const MAX_ROOTS: u32 = 8;
 /// Neighbouring tiles differ by at most this many levels, so that a stitched vertex stays in its own cluster.
 pub const MAX_GAP: u32 = CLUSTER_QUADS.ilog2();
-/// Tiles in a cache, at most: a slot has twelve bits in a rim vertex.
+/// The most tiles in a cache. A rim vertex has twelve bits for the slot.
 pub const MAX_SLOTS: u32 = 4096;

@@ -1,4 +1,4 @@
-//! Tiles by name, for what needs a level of its own whatever is drawn: shading, shadows and plants.
+//! Tile requests by key, for shading, shadows and plants, which need a fixed level whatever LOD is drawn.
 
 use std::sync::Arc;
 
@@ -7,15 +7,15 @@ use super::layout::TileKey;
 use super::stream::Terrain;
 use super::tile::Tile;
 
-/// After most tiles that are missing from a picture's shape.
+/// The priority of these requests. It is below that of most tiles that a view needs for its geometry.
 const URGENCY: f32 = 0.25;
 
 /// The finest resident tile over the one that was asked for.
 #[derive(Debug, Clone)]
 pub(crate) struct Found {
     pub tile: Arc<Tile>,
-    /// It is an ancestor, and a finer tile is expected. Otherwise it is the tile itself, or the best there will be
-    /// while the cache is full or the source fails.
+    /// Whether `tile` is an ancestor and a finer tile is expected. If not, it is the requested tile, or the best there
+    /// will be while the cache is full or the source fails.
     pub is_pending: bool,
 }
 

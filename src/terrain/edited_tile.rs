@@ -12,23 +12,23 @@ use super::tile::{Paint, Tile, TileDetail};
 use crate::error::Result;
 use crate::geometry::rect::Rect;
 
-/// What is known of the full-detail samples under a coarse quad, in steps.
+/// Bounds on the full-detail samples under a coarse quad, in height steps.
 #[derive(Debug, Clone, Copy)]
 struct Below {
-    /// None is farther than this from the quad's triangles.
+    /// No sample is farther than this from the quad's triangles.
     error: f64,
     range: [f64; 2],
 }
 
 #[derive(Debug)]
 pub(crate) struct EditedTile {
-    /// As the source gave it.
+    /// The unedited tile, as the source gave it.
     pub base: Arc<Tile>,
     heights: Vec<f64>,
-    /// By quad, for those that a stroke has moved. A leaf needs none.
+    /// The bounds for each quad that a stroke has moved. A leaf tile needs none.
     below: Vec<Option<Below>>,
     holes: Option<Box<[u128]>>,
-    /// It draws ground where a finer tile has a hole.
+    /// Whether this tile draws ground where a finer tile has a hole.
     overhangs: bool,
     paint: Option<Vec<Paint>>,
 }
@@ -98,7 +98,7 @@ impl EditedTile {
         self.overhangs |= nearest < 1.0 && farthest >= 1.0;
     }
 
-    /// Follows a stroke with what is known of the samples under a quad, before its corners move.
+    /// Updates the bounds on the samples under a quad for a stroke. Call it before the quad's corners move.
     fn bound(&mut self, stroke: &Stroke, quad: IVec2, corners: [DVec2; 2]) {
         let [most, least] = stroke.distances(corners).map(|distance| stroke.weight(distance));
         if most == 0.0 {
@@ -125,13 +125,13 @@ impl EditedTile {
         *below = Below { error: error.min(range[1] - range[0]), range };
     }
 
-    /// Bounds on its own heights and on those of its descendants.
+    /// Bounds on the heights of the tile and its descendants.
     pub fn range(&self) -> [i32; 2] {
         let ends = self.below.iter().flatten().flat_map(|below| below.range).chain(self.heights.iter().copied());
         ends.map(rounded).fold(self.base.detail().range, |[low, high], end| [low.min(end), high.max(end)])
     }
 
-    /// `layout` must have room for [`EditedTile::range`].
+    /// Builds the tile to draw. The height range of `layout` must contain [`EditedTile::range`].
     pub fn to_tile(&self, layout: &Layout) -> Result<Tile> {
         let key = self.base.key();
         // A sample and the corners round it are each rounded by up to half a step.
@@ -158,7 +158,7 @@ fn rounded(steps: f64) -> i32 {
 }
 
 impl Edits {
-    /// A tile of a source, with these edits. `layout` must have room for the result.
+    /// Applies these edits to a source's tile. The height range of `layout` must contain the result.
     pub(crate) fn applied_to(&self, layout: &Layout, tile: Tile) -> Result<Tile> {
         let key = tile.key();
         let mut strokes = self.strokes.iter().filter(|stroke| stroke.touches(key)).peekable();
@@ -170,7 +170,7 @@ impl Edits {
         edited.to_tile(layout)
     }
 
-    /// The tiles that they change, some of them more than once.
+    /// The tiles that the edits change. A tile may be listed more than once.
     pub(crate) fn tiles<'a>(&'a self, layout: &'a Layout) -> impl Iterator<Item = TileKey> {
         (0..layout.levels()).flat_map(move |level| {
             let all = Rect::of_size(layout.tiles_at(level).into());
@@ -180,11 +180,11 @@ impl Edits {
     }
 }
 
-/// A maker's tiles as a terrain has edited them.
+/// A tile maker that applies a terrain's edits to the tiles of another.
 pub(crate) struct EditedMaker {
     pub maker: Arc<dyn TileMaker>,
     pub edits: Edits,
-    /// With the room that the terrain has made for them.
+    /// The terrain's height range, as widened to hold the edits.
     pub height_range: [i32; 2],
 }
 

@@ -1,4 +1,4 @@
-//! Keeps the resident tiles in step with the list of strokes, as either changes.
+//! Applies strokes and block volumes to the resident tiles, as tiles arrive and as edits are made or undone.
 
 use std::sync::Arc;
 
@@ -41,7 +41,7 @@ impl Terrain {
         self.apply_strokes()
     }
 
-    /// Gives each resident tile the strokes that it has not seen, and then its pins and openings.
+    /// Applies the new strokes to each resident tile, and then the block volumes' pins and openings.
     pub(super) fn apply_strokes(&mut self) -> Result<()> {
         let mut changed: Vec<Slot> = Vec::new();
         for slot in self.cache.slots().take_while(|_| !self.edits.strokes.is_empty()) {
@@ -84,7 +84,7 @@ impl Terrain {
         }
     }
 
-    /// The layout without the room that edits have made, for whatever should not shift when they make more.
+    /// The layout with the height range from before any edit, for whatever must not shift when edits widen it.
     pub(crate) fn unedited_layout(&self) -> Layout {
         Layout { height_range: self.source_layout.height_range, ..self.layout }
     }
@@ -98,7 +98,7 @@ impl Terrain {
         self.apply_volumes();
     }
 
-    /// Gives every resident tile its pins and holes.
+    /// Marks the resident tiles that block volumes force to split, and cuts the volumes' openings into them.
     fn apply_volumes(&mut self) {
         let layout = *self.layout();
         for slot in self.cache.slots() {

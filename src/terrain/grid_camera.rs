@@ -16,7 +16,7 @@ pub(crate) struct GridCamera {
     pub eye_in_grid: DVec3,
     pub projection: Projection,
     pub frustum: Frustum,
-    /// Where the near plane is, or would be if the host had not set it: no ground is nearer.
+    /// The distance to the near plane, or what it would be if the host had not set one. No ground is nearer.
     pub clearance: f64,
     pub is_near_fixed: bool,
     pub last_sample: UVec2,
@@ -26,10 +26,10 @@ pub(crate) struct GridCamera {
     pub open: u64,
     /// The eye and the near rectangle are in air, above the ground or in a cave, so whatever is solid may occlude.
     pub in_air: bool,
-    /// They are above the heightfield, as it is with its holes closed.
+    /// The eye and the near rectangle are above the heightfield, taken with its holes closed.
     pub is_above_ground: bool,
-    /// They are above the ground, and no sight line can get under it. So it may occlude as if it had no caves and were
-    /// solid down to the floor.
+    /// The eye and the near rectangle are above the ground, and no sight line can get under it. The ground may then
+    /// occlude as if it had no caves and were solid down to the floor.
     pub outside: bool,
 }
 

@@ -1,4 +1,4 @@
-//! Work for the job queue, which is rayon's pool. A frame starts it and polls it, and never waits.
+//! Background jobs on rayon's thread pool. A frame starts a job and polls it, and never waits for it.
 
 use std::pin::Pin;
 use std::sync::{Arc, Mutex, Weak};
@@ -6,7 +6,7 @@ use std::task::{Context, Poll, Waker};
 
 use rayon::prelude::*;
 
-/// A result that is on its way. Dropping it cancels the work, unless that has begun.
+/// A handle to a background job's result. Dropping it cancels the work, unless that has begun.
 #[derive(Debug)]
 pub(crate) struct Job<T>(Arc<Mutex<Option<T>>>);
 
@@ -15,7 +15,7 @@ impl<T: Send + 'static> Job<T> {
         Self::in_steps(async { work() })
     }
 
-    /// Long work, which awaits nothing but [`step`].
+    /// Starts a long job that yields at each [`step`]. It must await nothing else.
     pub fn in_steps(work: impl Future<Output = T> + Send + 'static) -> Self {
         let job = Self(Arc::default());
         Self::queue(Box::pin(work), Arc::downgrade(&job.0));
@@ -32,7 +32,7 @@ impl<T: Send + 'static> Job<T> {
         });
     }
 
-    /// The result, the first time that it is there.
+    /// Takes the result if the job has finished. Later calls return `None`.
     pub fn poll(&self) -> Option<T> {
         self.0.try_lock().ok()?.take()
     }
@@ -59,7 +59,7 @@ pub(crate) async fn map_in_steps<I: Sync, T: Send>(items: &[I], batch: usize, wo
     all
 }
 
-/// What a tool does between two polls.
+/// Runs a queued job or sleeps briefly. Blocking calls do this between two polls.
 pub(crate) fn pause() {
     if !run_job() {
         #[cfg(not(target_family = "wasm"))]

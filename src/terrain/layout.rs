@@ -24,7 +24,7 @@ pub struct Layout {
     pub height_step: f64,
     /// Metres at zero steps.
     pub height_offset: f64,
-    /// No sample is lower than the first or higher than the second, in steps.
+    /// The lower and upper bound on every sample's height, in steps.
     pub height_range: [i32; 2],
     /// The level of the terrain's lake or sea in metres, if it has one.
     pub water_level: Option<f64>,
@@ -34,7 +34,7 @@ pub struct Layout {
     pub(crate) unedited: Option<Relief>,
 }
 
-/// What the rules of a look are fitted to. It is in steps, so it holds at any exaggeration.
+/// Height statistics that a look's material rules are fitted to. They are in steps, so they hold at any exaggeration.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Relief {
     pub height_range: [i32; 2],
@@ -45,7 +45,7 @@ pub(crate) struct Relief {
 }
 
 impl Layout {
-    /// Samples along one side, at most. The LOD map has one texel per leaf, so this caps it at 2,048².
+    /// The most samples along one side. The LOD map has one texel per leaf, so this caps it at 2,048².
     pub const MAX_SIDE: u32 = (1 << 18) + 1;
     /// The largest height in steps, either way. Differences of heights then fit an `i32`.
     pub const MAX_STEPS: i32 = 1 << 29;
@@ -114,7 +114,7 @@ impl Layout {
         }
     }
 
-    /// With the height range that it had before any edits were saved with it.
+    /// Returns the layout with the height range that it had before any edits were saved with it.
     pub(crate) fn before_saved_edits(self) -> Self {
         let [lowest, highest] = self.height_range;
         let range = self.unedited.map_or(self.height_range, |relief| relief.height_range);
@@ -180,11 +180,11 @@ impl Layout {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
 pub struct TileKey {
-    /// 0 for a leaf.
+    /// The quadtree level, which is 0 for a leaf.
     pub level: u32,
-    /// Tiles of this level to the west of it.
+    /// The tile's column within its level, from the west.
     pub x: u32,
-    /// Tiles of this level to the north of it.
+    /// The tile's row within its level, from the north.
     pub z: u32,
 }
 

@@ -14,9 +14,9 @@ use crate::geometry::projection::Viewport;
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub enum Lod {
-    /// While its geometric error covers more than this many pixels.
+    /// A tile splits while its geometric error covers more than this many pixels.
     Error(f64),
-    /// While the horizontal distance to it is under 1.5 times its longer side.
+    /// A tile splits while the horizontal distance to it is under 1.5 times its longer side.
     Distance,
 }
 
@@ -60,7 +60,7 @@ impl SplitZone {
     }
 }
 
-/// A rule, made ready for one terrain and one viewport. It depends on the eye only through the volumes near it.
+/// A LOD rule, set up for one terrain and one viewport. It depends on the eye only through the volumes near it.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct LodRule {
     lod: Lod,

@@ -23,7 +23,7 @@ impl LodMap {
     }
 
     /// Marks a tile as drawn. Each selection must mark all its tiles: they cover the map, so a tile whose first texel
-    /// is already right was in the last one too, and only what changed is written.
+    /// is already right was in the previous selection too, and only what changed is written.
     pub fn mark(&mut self, key: TileKey, slot: Slot) {
         let texel = (key.level << 12 | slot.0) as u16;
         let first = UVec2::new(key.x, key.z) << key.level;

@@ -18,11 +18,11 @@ use crate::geometry::bounds::Bounds;
 use crate::geometry::camera::Camera;
 use crate::geometry::rect::Rect;
 
-/// An area that is more than so many times as long as it is wide is a strip.
+/// An area that is more than this many times as long as it is wide is a strip.
 const MAX_ASPECT: u32 = 32;
-/// Points along each side of the area at which its heights are looked at.
+/// The number of height probes along each side of the area.
 const PROBES: u32 = 128;
-/// Rays across and down a picture, and the points on each at which the ground is looked for.
+/// The grid of rays that estimates how much of a picture is ground, and the march steps along each ray.
 const RAYS: UVec2 = UVec2::new(12, 7);
 const RAY_STEPS: u32 = 48;
 
@@ -32,12 +32,12 @@ const RAY_STEPS: u32 = 48;
 pub struct Overview {
     layout: Layout,
     origin: DVec3,
-    /// In full-detail quads.
+    /// The area that the overview covers, in full-detail quads.
     area: Rect,
-    /// In metres on the map.
+    /// The lowest and highest ground, in the map's metres.
     height_range: [f64; 2],
     window: TileWindow,
-    /// Those of the window. There are none while a page waits for the roots.
+    /// The tiles of `window`. The list is empty while a web page waits for the roots.
     tiles: Vec<Arc<Tile>>,
 }
 
@@ -72,13 +72,13 @@ impl Terrain {
 }
 
 impl Overview {
-    /// The box round the ground that it covers.
+    /// The box round the ground that the overview covers.
     pub fn bounds(&self) -> Bounds {
         let [min, max] = self.bounds_on_map().map(|corner| (corner - self.origin).into());
         Bounds::new(min, max)
     }
 
-    /// The Y of the ground at X, Z. `None` where there is none, and it may be so outside the bounds.
+    /// The Y of the ground at X, Z. It is `None` where there is no ground, and may be `None` outside the bounds.
     pub fn height(&self, x: f64, z: f64) -> Option<f64> {
         Some(self.height_on_map(DVec2::new(x, z) + self.origin.xz())? - self.origin.y)
     }

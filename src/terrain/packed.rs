@@ -15,7 +15,7 @@ enum Offsets {
 }
 
 impl PackedHeights {
-    /// `min` and `max` are those of `heights`.
+    /// Packs `heights`, whose least and greatest values are `min` and `max`.
     pub fn new(heights: &[i32], min: i32, max: i32) -> Self {
         let offsets = heights.iter().map(|height| height.abs_diff(min));
         let offsets = match max.abs_diff(min) {

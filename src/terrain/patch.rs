@@ -11,7 +11,7 @@ use super::stream::Terrain;
 use super::tile::Tile;
 use crate::geometry::bilinear::bilinear;
 
-/// Which tiles.
+/// A rectangle of tiles at one level of the quadtree.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) struct TileWindow {
     pub level: u32,
@@ -41,7 +41,7 @@ impl TileWindow {
         on_map.min(self.count * TILE_QUADS) + 1
     }
 
-    /// Its tiles, or the ancestors that stand in for good. `None` while any is on its way.
+    /// Requests the window's tiles. An ancestor replaces one that cannot be loaded. `None` while any is loading.
     pub fn want(self, terrain: &mut Terrain) -> Option<Vec<Arc<Tile>>> {
         let found: Vec<_> = self.keys().map(|key| terrain.want_tile(key)).collect();
         found.into_iter().map(|found| found.filter(|found| !found.is_pending).map(|found| found.tile)).collect()
@@ -54,12 +54,12 @@ pub(crate) struct Patch {
     pub size: UVec2,
     /// Metres between vertices.
     pub spacing: Vec2,
-    /// Above the layout's lowest height, north row first.
+    /// Heights in metres above the layout's lowest, north row first.
     pub metres: Vec<f32>,
 }
 
 impl Patch {
-    /// `tiles` are those of [`TileWindow::want`].
+    /// Joins the `tiles` that [`TileWindow::want`] returned into one grid.
     pub fn new(layout: &Layout, window: TileWindow, tiles: &[Arc<Tile>]) -> Self {
         let size = window.size(layout);
         let (lowest, step) = (layout.height_range[0], layout.height_step as f32);

@@ -1,4 +1,4 @@
-//! Questions about the ground, answered from the resident tiles with no GPU.
+//! Height and normal queries, answered on the CPU from the resident tiles.
 
 use std::collections::HashSet;
 use std::sync::PoisonError;
@@ -13,21 +13,21 @@ use super::tile::Tile;
 use crate::error::{Result, require};
 use crate::geometry::rect::Rect;
 
-/// Tiles that queries may have asked for at once. More wait for the next update.
+/// The most tile requests that queries can make between two updates. Further ones are dropped.
 const MAX_ASKED: usize = 4096;
-/// Samples along the side of a [`HeightPatch`], at most.
+/// The most samples along one side of a [`HeightPatch`].
 const MAX_PATCH_SIDE: u32 = 4097;
 
 /// What a query found, and whether it saw full detail.
 ///
-/// One that did not has asked for the tiles that it lacked, so it will after a few updates.
+/// An inexact query requests the tiles that it lacked, so the same query is exact after a few updates.
 /// [`Terrain::wait_until_exact`] waits for that.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct Answer<T> {
-    /// From the finest tiles that are resident.
+    /// The result, from the finest tiles that are resident.
     pub value: T,
-    /// Finer tiles would not change it.
+    /// Whether the value is final: finer tiles would not change it.
     pub is_exact: bool,
 }
 
@@ -41,9 +41,9 @@ impl<T> Answer<T> {
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct Ground {
-    /// Its Y, in metres.
+    /// The ground's Y, in metres.
     pub height: f64,
-    /// The unit normal of its triangle.
+    /// The unit normal of the triangle under the point.
     pub normal: [f64; 3],
 }
 
@@ -65,15 +65,15 @@ pub struct HeightPatch {
 
 /// The triangle of a tile over a point.
 pub(crate) struct Facet {
-    /// At the point.
+    /// The height at the point, in steps.
     pub steps: f64,
-    /// Steps per sample, east and south.
+    /// The slope in height steps per sample, east and south.
     pub rise: DVec2,
     pub is_ground: bool,
 }
 
 impl Tile {
-    /// `sample` is a (column, row) within the tile.
+    /// The triangle over `sample`, which is a (column, row) of the map within this tile.
     pub(crate) fn facet(&self, sample: DVec2, last: UVec2) -> Facet {
         let quad = ((sample.as_uvec2().min(last - 1) - self.key().first_sample()) >> self.key().level)
             .min(UVec2::splat(TILE_QUADS - 1));
@@ -201,7 +201,7 @@ impl Terrain {
         is_on_map.then(|| point / DVec2::from(layout.spacing))
     }
 
-    /// The finest resident tile over a sample. It asks for the leaf if that is another.
+    /// The finest resident tile over a sample. If that is not a leaf, the leaf is requested.
     pub(crate) fn finest(&self, sample: UVec2) -> Answer<Option<&Tile>> {
         let node = self.lineage(sample).last();
         let is_exact = node.is_some_and(|node| node.key.level == 0);
@@ -234,7 +234,7 @@ impl Terrain {
             .then(|| Ground { height: self.host_from_grid(DVec3::Y * steps).y, normal: self.normal_of(rise).into() })
     }
 
-    /// Of ground that rises by so many steps per sample, east and south.
+    /// The unit normal of ground that rises by `rise` steps per sample, east and south.
     pub(super) fn normal_of(&self, rise: DVec2) -> DVec3 {
         (DVec3::new(-rise.x, 1.0, -rise.y) / self.layout().scale()).normalize()
     }

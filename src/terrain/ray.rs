@@ -1,4 +1,4 @@
-//! Rays through the pyramid of greatest heights: tiles, their groups, clusters and quads.
+//! Ray casting through a max-height pyramid of tiles, groups, clusters and quads.
 //!
 //! Each level walks the cells that the ray crosses in plan, in order, and cuts the ray to the stretch that is under a
 //! cell's top before it looks inside. The terrain is solid, so a ray has hit once it is no longer above the surface:
@@ -14,7 +14,7 @@ use super::slot::Slot;
 use super::stream::Terrain;
 use super::tile::Tile;
 
-/// Steps by which a top is raised, so that rounding cannot cut away the very point at which a ray lands on it.
+/// Height steps added to a cell's top, so that rounding cannot clip off the point where a ray hits it.
 const ABOVE: f64 = 1.0 / 64.0;
 
 /// Where a ray meets the terrain.
@@ -23,32 +23,32 @@ const ABOVE: f64 = 1.0 / 64.0;
 pub struct Hit {
     /// Metres along the ray.
     pub distance: f64,
-    /// The point.
+    /// The point of the hit.
     pub position: [f64; 3],
     /// The unit normal of the ground, the wall or the floor there.
     pub normal: [f64; 3],
 }
 
-/// Metres along a ray: from, and to.
+/// An interval along a ray: its start and end, in metres.
 type Stretch = [f64; 2];
 
-/// On the grid of (column, height step, row).
+/// A ray in grid coordinates: (column, height step, row).
 struct GridRay {
     from: DVec3,
-    /// Per metre.
+    /// The direction, in grid units per metre.
     along: DVec3,
-    /// Metres per unit; 0 on an axis along which it does not move.
+    /// The reciprocal of `along`, or 0 on an axis along which the ray does not move.
     per_unit: DVec3,
-    /// Infinite on such an axis, and 0 on the others.
+    /// Infinity on an axis along which the ray does not move, else 0. It is added to a cell's exit distances.
     never: DVec2,
     step: IVec2,
     last_sample: UVec2,
 }
 
 enum Met {
-    /// A triangle that rises by so many steps per sample.
+    /// The ray hit a triangle with this slope, in steps per sample.
     Surface(DVec2),
-    /// The solid under a quad, between these corners.
+    /// The ray is in the solid under the quad with these corners.
     Inside([DVec2; 2]),
 }
 
@@ -175,7 +175,7 @@ impl Terrain {
         let top = layout.levels() - 1;
         let (across, mut is_exact) = (layout.tiles_at(top)[0], !self.cache.roots.is_empty());
         let met = if is_still.x && is_still.z {
-            // An upright ray, as from a wheel or a foot, has only one quad to meet.
+            // A vertical ray, as from a wheel or a foot, has only one quad to meet.
             let sample = from.xz().as_uvec2().min(ray.last_sample - 1);
             let finest = self.finest(sample);
             is_exact = finest.is_exact;

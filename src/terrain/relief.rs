@@ -10,11 +10,11 @@ use super::patch::TileWindow;
 use super::stream::Terrain;
 use super::tile::Tile;
 
-/// Vertices that are looked at along each side of the map, at most.
+/// The most vertices that are sampled along each side of the map.
 const PROBES: u32 = 200;
 
 impl Relief {
-    /// The one that was saved with a terrain's edits, or else that of its unedited roots, which come row by row.
+    /// The relief saved with a terrain's edits, or else one measured from its unedited roots, given row by row.
     pub fn of(layout: &Layout, roots: &[Arc<Tile>]) -> Self {
         layout.unedited.unwrap_or_else(|| Self::measure(layout, roots))
     }

@@ -16,11 +16,12 @@ pub(crate) type QuadMask = Arc<[u128; TILE_QUADS as usize]>;
 /// Which of a tile's quads are ground.
 #[derive(Debug, Clone)]
 pub(crate) struct GroundQuads {
-    /// Quads that the map holds at their full size.
+    /// How many quads, across and down, lie wholly on the map.
     full: UVec2,
-    /// Quads of the clusters that reach onto the map. Stitching can stretch any of them over ground.
+    /// How many quads, across and down, are in clusters that reach onto the map. Stitching can stretch any of them over
+    /// ground.
     used: UVec2,
-    /// One bit per quad, one word per row.
+    /// The holes: one bit per quad, one word per row.
     pub holes: Option<Box<[u128]>>,
     /// The quads that each block volume takes out while it is open. They get no walls, and still count as ground.
     pub openings: Vec<(usize, QuadMask)>,
@@ -103,7 +104,7 @@ pub(crate) struct Rim {
     pub walls: [Box<[RimVertex]>; 4],
     /// The ground of clusters that a hole or an opening cuts; and for a tile with holes, all its walls.
     pub cut: Box<[RimVertex]>,
-    /// The ground of each of [`GroundQuads::openings`].
+    /// The triangles that close each of [`GroundQuads::openings`] while its volume is closed.
     lids: Vec<Vec<RimVertex>>,
 }
 
@@ -147,7 +148,7 @@ impl Rim {
             }
             return;
         }
-        // A fan, so that it shares every edge with a wall or with the neighbour's fan.
+        // The floor is a triangle fan, so that it shares every edge with a wall or with the neighbour's fan.
         for side in Side::ALL {
             for quad in self.ground.along(side) {
                 let [from, to] = side.edge().map(|offset| quad + offset);

@@ -22,16 +22,16 @@ use crate::geometry::projection::{Projection, Viewport};
 
 /// With less clearance than this, in metres, the eye counts as inside the solid.
 const MIN_CLEARANCE: f64 = 0.002;
-/// The near plane while it is, in metres.
+/// The distance to the near plane while the eye is inside the solid, in metres.
 const NEAR_INSIDE: f64 = 0.1;
 
 /// A camera, a picture size and a rule, checked and made ready for one terrain.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Query {
     pub rule: LodRule,
-    /// In the rule's units.
+    /// The eye, quantised to the rule's LOD units.
     pub eye: IVec3,
-    /// In the host's metres. An orthographic eye is on its near plane.
+    /// The eye in the host's coordinates, in metres. An orthographic eye is on its near plane.
     pub position: DVec3,
     eye_in_grid: DVec3,
     pub viewport: Viewport,
@@ -65,7 +65,7 @@ impl Query {
         })
     }
 
-    /// The same with every block volume closed, unless they are shown.
+    /// Returns the query with every block volume closed, unless `shows` is true.
     pub fn showing_caves(mut self, shows: bool) -> Self {
         self.rule.near_volumes *= u64::from(shows);
         self
@@ -122,7 +122,8 @@ impl Query {
         camera
     }
 
-    /// Tiles that are large for their distance are needed most, and those in view before the rest.
+    /// The priority of loading a tile's children. It is highest for tiles that are in view and large for their
+    /// distance.
     pub fn urgency(&self, camera: &GridCamera, tile: &Tile) -> f32 {
         let aabb = camera.tile_aabb(tile);
         let side = (TILE_QUADS << tile.key().level) as f32 * camera.eye.scale.x;
@@ -169,7 +170,7 @@ impl Selection {
         }
     }
 
-    /// Selects, and requests nothing.
+    /// Selects tiles without requesting the missing ones.
     pub(crate) fn choose(&mut self, terrain: &Terrain, query: &Query) {
         self.parents.clear();
         let layout = *terrain.layout();

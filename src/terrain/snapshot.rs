@@ -34,13 +34,13 @@ pub(crate) struct SelectedTile {
 #[derive(Debug, Default)]
 pub(crate) struct Snapshot {
     pub camera: GridCamera,
-    /// They cover the map, front to back.
+    /// The selected tiles, front to back. They cover the map.
     pub tiles: Vec<SelectedTile>,
     pub volumes: BlockVolumes,
 }
 
 impl Snapshot {
-    /// Like `clone_from`: it keeps its allocation.
+    /// Copies `other` and reuses this snapshot's allocation, as `clone_from` does.
     pub fn copy_from(&mut self, other: &Self) {
         self.camera = other.camera;
         self.tiles.clone_from(&other.tiles);

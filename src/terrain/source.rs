@@ -15,10 +15,10 @@ pub trait TileSource: Send + Sync {
     fn layout(&self) -> Layout;
     /// Starts making or loading a tile.
     fn request(&mut self, key: TileKey);
-    /// The answer to any one open request, if there is one. Every request gets exactly one.
+    /// Returns the answer to any one open request, if one is ready. Every request is answered exactly once.
     fn poll(&mut self) -> Option<(TileKey, Result<Tile>)>;
-    /// Whether answers go on arriving while the calling thread blocks. In a browser those from the network do not, and
-    /// whatever would wait for tiles then makes do with those that are there.
+    /// Whether answers go on arriving while the calling thread blocks. In a browser network answers do not, and calls
+    /// that would wait then use the tiles that are resident.
     fn can_be_waited_for(&self) -> bool {
         true
     }

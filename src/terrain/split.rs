@@ -1,4 +1,4 @@
-//! Which resident tiles a view splits.
+//! Decides which resident tiles a view splits into their children.
 //!
 //! A tile splits if the rule wants it, its children are resident, and the two-level gap would hold. The gap depends
 //! only on coarser tiles, so deciding on demand gives the same answer as going level by level, and a question about
@@ -17,9 +17,9 @@ use super::stitch::Side;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum SplitDecision {
-    /// It is fine enough, or its neighbours are too coarse.
+    /// The tile is fine enough, or its neighbours are too coarse for it to split.
     Keep,
-    /// It would split if its children were resident.
+    /// The tile would split if its children were resident.
     Request,
     Split(Family<Slot>),
 }
@@ -35,7 +35,7 @@ pub(crate) struct Splitter<'a> {
 }
 
 impl<'a> Splitter<'a> {
-    /// `verdicts` is scratch space, which then holds the verdict on each slot that was asked about.
+    /// `verdicts` is scratch space that memoises the decision for each slot.
     pub fn new(
         cache: &'a Cache,
         layout: &'a Layout,
@@ -50,7 +50,7 @@ impl<'a> Splitter<'a> {
         Self { cache, layout, rule, eye, top_level, roots_across: layout.tiles_at(top_level)[0], verdicts }
     }
 
-    /// The verdict on a tile whose ancestors all split.
+    /// Decides whether to split a tile whose ancestors all split.
     pub fn verdict(&self, slot: Slot, node: &TileNode) -> SplitDecision {
         let known = &self.verdicts[slot.index()];
         known.get().unwrap_or_else(|| {

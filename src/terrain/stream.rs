@@ -17,9 +17,10 @@ use super::tile::Tile;
 use super::volume::BlockVolumes;
 use crate::error::{Error, Result, require};
 
-/// Families being loaded at once. Few, so that a new request does not queue behind stale ones.
+/// The most sets of four siblings that load at once. It is small, so that a new request does not queue behind stale
+/// ones.
 const MAX_LOADING: usize = 8;
-/// Families that become resident in one update, which caps the uploads of a frame.
+/// The most sets of siblings that become resident in one update. This caps a frame's uploads.
 const MAX_ADOPTED: usize = 4;
 
 struct Loading {
@@ -41,19 +42,19 @@ pub struct Terrain {
     pub(crate) log: ChangeLog,
     /// Tiles that queries have lacked since the last update.
     pub(super) asked: Mutex<HashSet<TileKey>>,
-    /// Differs between any two terrains.
+    /// An id that is unique to this terrain.
     pub(crate) id: u64,
     pub(crate) cache: Cache,
     pub(crate) volumes: BlockVolumes,
-    /// Roots that have arrived, until all have.
+    /// The roots that have arrived so far. They enter the cache together.
     arrived_roots: Vec<Tile>,
     failed_root: Option<Error>,
     loading: Vec<Loading>,
-    /// Tiles whose children a view lacks, with an urgency that is greatest first.
+    /// The tiles whose children a view lacks, each with its priority. The highest is served first.
     requests: Vec<(f32, Slot)>,
     /// Counts updates. What a view has wanted since the last one is safe from eviction.
     pub(crate) round: u64,
-    /// The last update had to turn a request down for want of room.
+    /// Whether the last update refused a request because the cache was full.
     pub(super) is_full: bool,
 }
 
@@ -100,7 +101,7 @@ impl Terrain {
         })
     }
 
-    /// The terrain's grid, with any exaggeration applied and with room for any edits.
+    /// The terrain's grid, with any exaggeration applied and a height range that holds any edits.
     pub fn layout(&self) -> &Layout {
         &self.layout
     }

@@ -12,12 +12,12 @@ use super::constants::{CLUSTER_QUADS, TILE_QUADS};
 use super::layout::TileKey;
 use crate::geometry::rect::Rect;
 
-/// Heights are in steps.
+/// What a stroke does to the ground. Heights are in steps.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Action {
     Raise(f64),
     Flatten(f64),
-    /// The number of a material.
+    /// Paints the material with this index.
     Paint(usize),
     Cut,
 }
@@ -28,14 +28,14 @@ pub(crate) struct Stroke {
     pub action: Action,
     pub centre: DVec2,
     pub radii: DVec2,
-    /// The share of the radius over which it fades out; above 0.
+    /// The share of the radius over which the brush fades out. It is above 0.
     pub fringe: f64,
-    /// Its weight within that, from 0 to 1.
+    /// The brush's weight inside the fringe, from 0 to 1.
     pub strength: f64,
 }
 
 impl Stroke {
-    /// In radii.
+    /// The distance from the stroke's centre to a sample, in radii.
     pub fn distance(&self, sample: DVec2) -> f64 {
         ((sample - self.centre) / self.radii).length()
     }
@@ -57,14 +57,14 @@ impl Stroke {
         0.75 * self.strength * (size / self.radii / self.fringe).length_squared()
     }
 
-    /// The samples that it can change.
+    /// The samples that the stroke can change.
     pub fn samples(&self) -> Rect {
         let most = UVec2::splat(1 << 30);
         let [min, max] = [self.centre - self.radii, self.centre + self.radii + 1.0].map(|at| at.as_uvec2().min(most));
         Rect { min, max }
     }
 
-    /// The tiles of a level that it changes: their aprons count, and so do the walls that a nearby hole needs.
+    /// The tiles of a level that the stroke changes: their aprons count, and so do the walls that a nearby hole needs.
     pub fn tiles(&self, level: u32) -> Rect {
         let margin = if self.action == Action::Cut { CLUSTER_QUADS } else { 1 };
         self.samples().grow((margin << level) + 1).cells(TILE_QUADS << level)
@@ -82,18 +82,18 @@ pub struct Edits {
 }
 
 impl Edits {
-    /// How many there are.
+    /// The number of edits.
     pub fn len(&self) -> usize {
         self.strokes.len()
     }
 
-    /// Whether there are none.
+    /// Whether there are no edits.
     pub fn is_empty(&self) -> bool {
         self.strokes.is_empty()
     }
 }
 
-/// Where the ground has changed, by edits and by undoing them. Whatever is derived from it keeps its place in this log.
+/// A log of the rectangles that edits and undos have changed. Each consumer remembers how far it has read.
 #[derive(Debug, Default)]
 pub(crate) struct ChangeLog(pub(super) Vec<Rect>);
 
@@ -102,7 +102,7 @@ impl ChangeLog {
         self.0.len()
     }
 
-    /// The samples round some of the changes.
+    /// The bounding rectangle of a range of log entries, in samples.
     pub fn within(&self, entries: Range<usize>) -> Option<Rect> {
         self.0.get(entries)?.iter().copied().reduce(Rect::union)
     }

@@ -16,15 +16,15 @@ use crate::geometry::bilinear::bilinear;
 
 static REVISIONS: AtomicU64 = AtomicU64::new(1);
 
-/// Each material's share of a sample, out of 255. What is left goes by the rules.
+/// Each material's share of a sample, out of 255. The material rules fill the remainder.
 pub(crate) type Paint = [u8; 8];
 
-/// What a tile's descendants add to it, in height steps.
+/// A tile's geometric error and height range, which both cover its descendants. They are in height steps.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct TileDetail {
-    /// No full-detail sample is farther above or below the tile's triangles than this. At least each child's error.
-    /// Quads are split along (x, z)–(x+1, z+1).
+    /// No full-detail sample is farther above or below the tile's triangles than this. It is no less than any child's
+    /// error. Quads are split along (x, z)–(x+1, z+1).
     pub error: u32,
     /// The lowest and highest height of the tile and all its descendants, or bounds on them.
     pub range: [i32; 2],
@@ -46,7 +46,7 @@ pub struct Tile {
     heights: PackedHeights,
     pub(crate) clusters: Clusters,
     pub(crate) rim: Rim,
-    /// For each of its samples, if any has been painted.
+    /// The paint on each sample, if any of the tile has been painted.
     pub(crate) paint: Option<Arc<[Paint]>>,
 }
 
@@ -147,12 +147,12 @@ impl Tile {
         }
     }
 
-    /// Where it is in the quadtree.
+    /// The tile's position in the quadtree.
     pub fn key(&self) -> TileKey {
         self.key
     }
 
-    /// Its geometric error and the range of its descendants.
+    /// The tile's geometric error and the height range of its descendants.
     pub fn detail(&self) -> TileDetail {
         self.detail
     }
@@ -163,7 +163,7 @@ impl Tile {
         self.heights.get(j * Self::SIDE + i)
     }
 
-    /// Bytes that its packed heights take: 0, 1, 2 or 4 a sample.
+    /// Bytes that the tile's packed heights take: 0, 1, 2 or 4 a sample.
     pub fn packed_bytes(&self) -> usize {
         self.heights.bytes()
     }
@@ -175,7 +175,7 @@ impl Tile {
         IVec3::new(sample.x, self.height(vertex.x as i32, vertex.y as i32), sample.y)
     }
 
-    /// Differs between any two tiles, so a copy on the GPU can tell when it is out of date.
+    /// A number that is unique to this tile, so a copy on the GPU can tell when it is out of date.
     pub(crate) fn revision(&self) -> u64 {
         self.revision
     }

@@ -1,4 +1,4 @@
-//! Four typical places to stand, found from the overview of any terrain.
+//! Finds four typical camera positions on any terrain, from its overview.
 
 use std::f64::consts::TAU;
 
@@ -28,7 +28,7 @@ const CANDIDATES: u32 = 96;
 /// A camera is turned if ground fills less of its picture than this.
 const LEAST_GROUND: f64 = 0.15;
 
-/// The search for a place. Its positions are on the map.
+/// The search for a viewpoint. Its positions are in the map's coordinates.
 struct ViewpointSearch<'a> {
     overview: &'a Overview,
     middle: DVec2,
@@ -159,7 +159,7 @@ impl Terrain {
         // The view is judged from as high above the coarse ground, which may lie over the true one.
         let judged = placed(Camera::new([place.x, coarse.max(water) + lift, place.y], yaw, pitch));
         let turned = facing_ground(&overview, judged);
-        // From the top of a needle no ground shows. It is then seen from beside the map, and from as high as will do.
+        // No ground shows from the top of a thin spike, so view it from beside the map, as high up as ground shows.
         let beside = (0..=16).map(|step| {
             let y = coarse + (lowest.max(water) - coarse) * f64::from(step) / 17.0;
             let camera = Camera::new([min.x - 0.1 * extent.x, y, max.z + 0.1 * extent.y], 0.0, 0.0);

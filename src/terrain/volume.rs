@@ -22,24 +22,24 @@ pub(crate) const MAX_VOLUMES: usize = u64::BITS as usize;
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Outline {
     pub bounds: [IVec3; 2],
-    /// It is closed to an eye that is farther than this many metres from `bounds`.
+    /// The volume is closed to an eye that is farther than this many metres from `bounds`.
     pub reach: f64,
-    /// Tiles that must split, in order: a coarser ground would cut into its air or miss its holes.
+    /// The tiles that must split, sorted. Coarser ground would cut into the volume's air or miss its holes.
     pub pins: Vec<TileKey>,
-    /// The quads that it takes out of leaves.
+    /// The quads that the volume removes from each leaf tile.
     pub holes: BTreeMap<TileKey, QuadMask>,
     /// Boxes round the ground that is taken out. A sight line gets under the ground only through one of them.
     pub mouths: Vec<[IVec3; 2]>,
-    /// Changes whenever an answer of [`BlockVolume::crowds`] may have.
+    /// A counter that changes whenever an answer of [`BlockVolume::crowds`] may have changed.
     pub surface_revision: u64,
 }
 
 /// Lower bounds on distances from the eye, in metres.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Clearances {
-    /// To anything solid, if the eye is in air that the volume has dug out. Otherwise zero.
+    /// The distance to anything solid, if the eye is in air that the volume has dug out. Otherwise it is zero.
     pub dug: f32,
-    /// To the blocks that are built on the ground.
+    /// The distance to the blocks that are built on the ground.
     pub to_built: f32,
 }
 
@@ -47,12 +47,12 @@ pub(crate) struct Clearances {
 pub(crate) trait BlockVolume: Any + Send + Sync + std::fmt::Debug {
     fn outline(&self) -> &Outline;
     fn clearance(&self, camera: &GridCamera) -> Clearances;
-    /// Whether a point of the grid is in air that it has dug out, or over one of its holes.
+    /// Whether a point of the grid is in air that the volume has dug out, or over one of its holes.
     fn is_dug(&self, point: DVec3) -> bool;
     /// Above this height in steps, the ground between two samples has no cave in it. `None` if it has none at all.
     fn roof(&self, first: UVec2, last: UVec2) -> Option<i32>;
-    /// Whether something that stands at a point of the grid, and is so many samples wide on each side, would reach
-    /// into a cave, hang over a hole or stand in a building. The point is its lowest.
+    /// Whether an object would reach into a cave, hang over a hole or stand in a building. `foot` is its lowest point
+    /// on the grid, and `radius` its half-width in samples.
     fn crowds(&self, foot: DVec3, radius: DVec2) -> bool;
 }
 
@@ -63,7 +63,7 @@ pub(crate) struct BlockVolumes(pub Option<Arc<[Arc<dyn BlockVolume>]>>);
 impl BlockVolumes {
     pub const ALL: u64 = u64::MAX;
 
-    /// Those of a set, each with its number.
+    /// The volumes in a set, each with its index.
     pub fn among(&self, set: u64) -> impl Iterator<Item = (usize, &dyn BlockVolume)> + Clone {
         let all = self.0.as_deref().unwrap_or_default().iter().map(|volume| &**volume);
         all.enumerate().filter(move |(number, _)| set >> number & 1 == 1)
@@ -73,7 +73,7 @@ impl BlockVolumes {
         self.among(set).map(|(number, volume)| u64::from(holds(volume.outline())) << number).sum()
     }
 
-    /// Those that an eye is near enough to open.
+    /// The set of volumes that an eye is near enough to open.
     pub fn near(&self, layout: &Layout, eye_in_grid: DVec3) -> u64 {
         self.matching(Self::ALL, |outline| {
             let [min, max] = outline.bounds.map(|corner| corner.as_dvec3());
@@ -81,13 +81,13 @@ impl BlockVolumes {
         })
     }
 
-    /// Those of `near` whose pinned tiles have all split.
+    /// The set of volumes in `near` whose pinned tiles have all split.
     pub(super) fn open(&self, near: u64, splitter: &Splitter) -> u64 {
         let splits = |key: &TileKey| splitter.level_at(key.child(0)) < key.level;
         self.matching(near, |outline| !splitter.cache.roots.is_empty() && outline.pins.iter().all(splits))
     }
 
-    /// The eye's distance to the solid, given that to the ground as it would be with every volume closed.
+    /// The eye's distance to the solid, given its distance to the ground with every volume closed.
     pub(super) fn clearance(&self, camera: &GridCamera, to_ground: f32) -> f32 {
         let clearances = self.among(camera.open).map(|(_, volume)| volume.clearance(camera));
         let (dug, above) = clearances

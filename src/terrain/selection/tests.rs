@@ -17,7 +17,7 @@ fn hash(seed: u32, a: u32, b: u32, c: u32) -> u32 {
     [a, b, c].into_iter().fold(seed, |mixed, value| (mixed ^ value).wrapping_mul(0x9e37_79b1).rotate_left(15))
 }
 
-/// Noise with errors at random, so that any selection can arise. It answers on the polling thread.
+/// A source of noise with random geometric errors, so that any selection can arise. It answers on the polling thread.
 struct Rough {
     layout: Layout,
     seed: u32,
