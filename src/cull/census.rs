@@ -1,4 +1,4 @@
-//! What a frustum holds, counted the same way whatever the cull mode.
+//! Counts the tiles and clusters in the frustum, in the same way for every cull mode.
 
 use fearless_simd::{Level, dispatch, prelude::*};
 use glam::UVec2;
@@ -16,15 +16,15 @@ use crate::terrain::snapshot::{ClusterId, Snapshot};
 pub struct Census {
     /// Tiles selected, all round the camera.
     pub tiles: u32,
-    /// Those whose box touches the frustum.
+    /// Selected tiles whose box touches the frustum.
     pub tiles_in_frustum: u32,
-    /// Their packed heights.
+    /// Bytes of packed heights in the tiles that touch the frustum.
     pub tile_bytes_in_frustum: u64,
     /// Clusters of the selected tiles.
     pub clusters: u32,
-    /// Those whose box touches the frustum.
+    /// Clusters whose box touches the frustum.
     pub clusters_in_frustum: u32,
-    /// Those in the frustum that face away.
+    /// Clusters in the frustum that face away.
     pub clusters_back_facing: u32,
 }
 

@@ -21,7 +21,7 @@ pub(crate) enum Stages {
     None,
     /// The frustum and back-facing tests.
     Frustum,
-    /// Those, and occlusion.
+    /// The frustum, back-facing and occlusion tests.
     All,
 }
 
@@ -49,7 +49,7 @@ pub(crate) enum Occluders<'a> {
 pub struct Culler {
     pub(crate) list: Vec<ClusterId>,
     pub(crate) buffer: DepthBuffer,
-    /// The last run filled the buffer.
+    /// Whether the last run filled the depth buffer.
     has_buffer: bool,
     horizon: Horizon,
     pub(crate) caves: CaveCuller,
@@ -129,7 +129,7 @@ impl Culler {
         }
         self.has_buffer = method == OcclusionMethod::Boxes;
         self.caves.sabotage(self.sabotaged);
-        // Whichever surrounds the eye goes first, and hides the other.
+        // The caves or the terrain, whichever surrounds the eye, is culled first so that it occludes the other.
         let is_underground = CaveCuller::holding_eye(snapshot).is_some();
         if is_underground {
             self.cull_caves(snapshot, cave_stages, method);
@@ -180,7 +180,7 @@ impl Culler {
                     continue;
                 }
                 let is_crossing = groups.crossing >> group.index() & 1 == 1;
-                // The sweep has hidden all but a hundredth of what faces away, so it needs no boxes in plain view.
+                // The sweep already removes 99% of back-facing clusters, so a group inside the frustum needs no boxes.
                 if is_crossing || method != OcclusionMethod::Sweep {
                     let mut boxes = Boxes::new(simd, camera, group);
                     lanes &= if is_crossing { boxes.in_frustum(camera, crossed) } else { u32::MAX };

@@ -1,4 +1,5 @@
-//! The software rasteriser: a small buffer of linear depth, filled with solid boxes and asked about others.
+//! The software occlusion rasteriser: a small buffer of linear depth. Occluder boxes fill it, and bounding boxes are
+//! tested against it.
 //!
 //! An occluder is written at its farthest depth, one span per row, and only into pixels that it covers completely.
 //! A candidate is tested at its nearest depth against every pixel that it touches.
@@ -51,7 +52,7 @@ struct Corners<S: Simd> {
 impl DepthBuffer {
     pub const DEFAULT_SIZE: UVec2 = UVec2::new(256, 128);
 
-    /// Empties the buffer and aims it.
+    /// Clears the buffer and sets its size and projection.
     pub fn reset(&mut self, size: UVec2, projection: &Projection) {
         self.size = size;
         self.depths.clear();
@@ -72,7 +73,7 @@ impl DepthBuffer {
         self.size
     }
 
-    /// Values from one row to the next.
+    /// The number of values from one row to the next.
     pub fn stride(&self) -> usize {
         self.size.x as usize + RUN
     }
@@ -81,7 +82,7 @@ impl DepthBuffer {
         &self.depths
     }
 
-    /// `None` if the box reaches the near plane.
+    /// Projects a box's corners. Returns `None` if the box reaches the near plane.
     #[inline(always)]
     fn project<S: Simd>(&self, simd: S, aabb: &Aabb) -> Option<Corners<S>> {
         let x =
@@ -127,7 +128,7 @@ impl DepthBuffer {
                 let (from, to) = (usize::from(from) % 8, usize::from(to) % 8);
                 let descent = y[to] - y[from];
                 if descent.abs() < 1e-6 {
-                    // A level edge is the top or the bottom of the outline.
+                    // A horizontal edge is the top or the bottom of the outline.
                     continue;
                 }
                 let slope = (x[to] - x[from]) / descent;
@@ -162,7 +163,7 @@ impl DepthBuffer {
         self.is_nearer(simd, rect, self.less_slack(depth).reduce_min())
     }
 
-    /// Those of the `lanes` that are hidden.
+    /// The mask of the `lanes` whose boxes are hidden.
     #[inline(always)]
     pub(super) fn hidden_among<S: Simd>(&self, simd: S, boxes: &Boxes<S>, lanes: u32) -> u32 {
         let [across, down, w, depth] = self.planes;

@@ -20,7 +20,7 @@ const RUN: usize = 8;
 
 #[derive(Debug, Default)]
 pub(crate) struct Horizon {
-    /// For the sectors to the east, west, south and north.
+    /// The horizon's elevation in each column, for the sectors to the east, west, south and north.
     elevations: [Vec<f32>; 4],
     /// One row's curtains, before they are merged into the horizon.
     scratch: Vec<f32>,
@@ -130,8 +130,8 @@ impl Horizon {
     #[inline(always)]
     fn sweep_strip<S: Simd>(&mut self, simd: S, number: usize, sector: &TileInSector, live: u32) -> [u16; STRIP] {
         let (elevations, mut shown) = (self.elevations[number].as_mut_slice(), [0; STRIP]);
-        // Most ground that shows is a slope facing the eye. Behind a row that shows whole, a higher one is taken to
-        // show too, and only the last of such rows needs its curtains.
+        // Most ground that shows is a slope facing the eye. A higher row behind a fully visible one is assumed visible,
+        // and only the last such row needs its curtains.
         let mut climbing = 0;
         for row in 0..SIDE {
             let (first_lane, step) = sector.lanes(row);
@@ -174,8 +174,8 @@ fn raise<S: Simd>(
         let run = &blocks[from..][..(live >> from).trailing_ones() as usize];
         live &= u32::MAX << (from + run.len());
 
-        // A curtain owns the columns from the one that it starts in up to the one that it ends in. Where curtains
-        // meet, the column gets the lowest; and at the start of a run, nothing.
+        // A curtain owns the columns from the one that it starts in up to the one that it ends in. Where curtains meet,
+        // the column gets the lowest; the first column of a run gets none.
         let (mut shared, mut end) = (f32::NEG_INFINITY, 0);
         for block in run {
             for lane in (0..SIDE).map(|nth| (first_lane + nth * step) % LANES) {

@@ -61,7 +61,7 @@ impl GroupRef<'_> {
         camera.aabb(self.first_sample(), GROUP_QUADS, self.level(), [self.summary().low, self.summary().high])
     }
 
-    /// The lanes whose slope bounds hold as drawn: the regular ones that no seam changes.
+    /// The lanes whose slope bounds hold as drawn: the regular clusters that stitching does not change.
     #[inline(always)]
     pub fn unstitched(&self) -> u32 {
         let on_side = [self.at.x == 0, self.at.x == TILE_GROUPS - 1, self.at.y == 0, self.at.y == TILE_GROUPS - 1];
@@ -185,9 +185,9 @@ impl<S: Simd> Boxes<S> {
 /// A bit for each of a tile's groups.
 #[derive(Clone, Copy)]
 pub(super) struct GroupsInView {
-    /// It has clusters, and touches the frustum.
+    /// The groups that have clusters and touch the frustum.
     pub touching: u64,
-    /// It may be partly outside.
+    /// The groups that may be partly outside the frustum.
     pub crossing: u64,
 }
 
@@ -207,7 +207,7 @@ impl GroupsInView {
             for plane in bits(crossed) {
                 partly_outside |= boxes.support(-camera.frustum.planes[plane]).simd_gt(0.0).to_bitmask();
             }
-            // From four bits a row to eight.
+            // Spreads a 4×4 mask into its quarter of the tile's 8×8 mask.
             let spread = |lanes: u64| {
                 (lanes & 0xf | (lanes & 0xf0) << 4 | (lanes & 0xf00) << 8 | (lanes & 0xf000) << 12) << first.index()
             };

@@ -1,4 +1,4 @@
-//! Which solid boxes stand for the ground in the software depth buffer.
+//! Chooses the occluder boxes that represent the ground in the software depth buffer.
 //!
 //! A box lies under the lowest vertex of its clusters as drawn at this LOD, so it is inside the solid whatever the
 //! stitching. Nearer ground gets smaller boxes: each is as small as it can be and still cover whole pixels. It ends
@@ -44,7 +44,7 @@ pub(super) fn draw_group<S: Simd>(
     };
     let has_cave = camera.open != 0 && roof(0, GROUP_CLUSTERS as usize).is_some_and(|roof| roof > bottom);
 
-    // Sides in clusters. The whole group goes in too: it closes the seams between the smaller boxes.
+    // Box sides are in clusters. The whole group's box is drawn too: it closes the seams between the smaller boxes.
     let small = if pixels >= 4.0 * MIN_PIXELS { 1 } else { 2 };
     for side in [GROUP_CLUSTERS as usize, small] {
         if side == small && pixels < 2.0 * MIN_PIXELS {

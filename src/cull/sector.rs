@@ -20,7 +20,7 @@ pub(super) const OVERHANG: f32 = 2.0;
 pub(super) const SIDE: usize = GROUP_CLUSTERS as usize;
 /// Groups in a strip across the tile.
 pub(super) const STRIP: usize = TILE_GROUPS as usize;
-/// Nothing is taken to be nearer than this depth.
+/// Depths are clamped to at least this.
 const LEAST_DEPTH: f32 = 1e-6;
 
 #[derive(Clone, Copy)]
@@ -47,7 +47,7 @@ pub(super) struct TileInSector<'a> {
 /// The reciprocal depths of sixteen squares. A strip's groups all share theirs, so the divisions are done once.
 #[derive(Clone, Copy)]
 pub(super) struct Depths<S: Simd> {
-    /// In clusters.
+    /// A square's side, in clusters.
     side: f32,
     by_near: f32x16<S>,
     by_far: f32x16<S>,
@@ -56,7 +56,7 @@ pub(super) struct Depths<S: Simd> {
     ahead: u32,
 }
 
-/// Where things are in a sector: the columns that each touches, and the steepest elevation that it reaches.
+/// Where sixteen boxes are in a sector: the columns that each touches, and the steepest elevation that it reaches.
 /// Outside the sector, `first` is not less than `end`.
 #[derive(Debug, Clone, Copy, Default)]
 pub(super) struct SectorExtents {
@@ -77,7 +77,7 @@ pub(super) struct ClusterBlock {
 }
 
 impl<'a> TileInSector<'a> {
-    /// Sector 0 to 3 looks east, west, south or north. `None` if the tile, whose box is `aabb`, is not in it.
+    /// Sectors 0 to 3 look east, west, south or north. `None` if the tile, whose box is `aabb`, is not in it.
     #[inline(always)]
     pub fn new(
         camera: &'a GridCamera,
@@ -90,7 +90,7 @@ impl<'a> TileInSector<'a> {
         let (axis, is_reversed) = (number / 2, number % 2 == 1);
         let along = |plan: Vec2| if axis == 0 { plan } else { plan.yx() };
         let (distance, focal) = (aabb.min.abs().max(aabb.max.abs()).length(), projection.viewport.focal as f32);
-        // Twice, since the occluder is snapped too.
+        // The snapping margin counts twice, since the occluder is snapped too.
         let scale = along(eye.scale.xz()).extend(eye.scale.y).xzy();
         let margin = distance * (2.0 * SNAP_PIXELS / focal).max(4e-6) / scale;
         let side = (TILE_QUADS << key.level) as f32;
@@ -133,7 +133,7 @@ impl<'a> TileInSector<'a> {
         (steps - self.camera.eye.whole.y).to_float::<f32x16<S>>() - self.camera.eye.fraction.y
     }
 
-    /// For squares of `side` clusters that start so many clusters deep.
+    /// The reciprocal depths of squares that are `side` clusters wide and start `deep` clusters into the tile.
     #[inline(always)]
     pub fn depths<S: Simd>(&self, deep: f32x16<S>, side: f32) -> Depths<S> {
         let middle = self.place(0, deep + side / 2.0);
@@ -146,7 +146,7 @@ impl<'a> TileInSector<'a> {
         }
     }
 
-    /// For the clusters of any group in a strip.
+    /// The reciprocal depths of the clusters of any group in a strip.
     #[inline(always)]
     pub fn strip_depths<S: Simd>(&self, simd: S, strip: usize) -> Depths<S> {
         let rows =
@@ -154,7 +154,7 @@ impl<'a> TileInSector<'a> {
         self.depths((if self.is_reversed { -rows + (SIDE - 1) as f32 } else { rows }) + (SIDE * strip) as f32, 1.0)
     }
 
-    /// Of squares that start so many clusters across, and go up to `high` steps.
+    /// The extents of squares that start `across` clusters into the tile and rise to `high` steps.
     #[inline(always)]
     pub fn reach<S: Simd>(&self, depths: &Depths<S>, across: f32x16<S>, high: i32x16<S>) -> SectorExtents {
         let Depths { by_near, by_far, side, .. } = *depths;

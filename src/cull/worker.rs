@@ -32,7 +32,7 @@ type WorkerChannels = (SyncSender<Box<CullJob>>, Mutex<Receiver<Box<CullJob>>>);
 
 #[derive(Debug, Default)]
 pub(crate) struct Worker {
-    /// `None` while the thread has it.
+    /// The job, or `None` while the worker thread has it.
     job: Option<Box<CullJob>>,
     is_away: bool,
     /// The thread starts with the first job that needs it, and ends when this is dropped.

@@ -1,4 +1,4 @@
-//! Which chunks of the open block volumes may show: the frustum, a search through connected air, and occluder boxes.
+//! Culls the chunks of the open block volumes: by the frustum, a search through connected air, and occluder boxes.
 
 mod occlude;
 mod search;
@@ -21,12 +21,12 @@ use crate::terrain::snapshot::Snapshot;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct CaveCulling {
-    /// The search through the chunks' connected faces.
+    /// Whether to run the visibility search through the chunks' connected faces.
     pub search: bool,
-    /// Ends a branch of the search after so many steps. One that goes down under the sea costs 1 more, and one through
-    /// a chunk with no sky light 3 more. It is **approximate**: it can change the picture.
+    /// Ends a branch of the search after this many steps. A step down under the sea costs 1 more, and a step through a
+    /// chunk with no sky light 3 more. The limit is **approximate**: it can change the picture.
     pub step_budget: Option<u16>,
-    /// Occluder boxes on the CPU path, and Hi-Z on the GPU path.
+    /// Whether to cull by occlusion: with occluder boxes on the CPU path, and Hi-Z on the GPU path.
     pub occlusion: bool,
 }
 
@@ -44,22 +44,22 @@ impl CaveCulling {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ChunkCounts {
-    /// After the frustum and the search.
+    /// Chunks left after the frustum test and the search.
     pub after_search: u32,
-    /// After occlusion too.
+    /// Chunks left after occlusion culling too.
     pub drawn: u32,
     /// Occluder boxes of chunks that went to the software depth buffer.
     pub boxes: u32,
 }
 
-/// A chunk of a volume, both by number.
+/// The index of a volume, and of a chunk in it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct ChunkRef {
     pub volume: u32,
     pub index: u32,
 }
 
-/// It keeps its buffers, so a steady frame allocates nothing.
+/// Culls cave chunks. It keeps its buffers, so a steady frame allocates nothing.
 #[derive(Debug, Default)]
 pub(crate) struct CaveCuller {
     /// The chunks to draw, front to back in each volume.
@@ -160,7 +160,7 @@ impl CaveCuller {
         (self.is_shut_in, self.counts.drawn) = (!sky.past_occluders, self.list.len() as u32);
     }
 
-    /// Drops the chunks that what has been drawn into the buffer since hides.
+    /// Tests the listed chunks again, against the occluders drawn into the buffer since, and drops the hidden ones.
     #[inline(always)]
     pub fn retest<S: Simd>(&mut self, simd: S, snapshot: &Snapshot, buffer: &DepthBuffer) {
         for (number, volume) in Volume::open_in(snapshot) {

@@ -12,20 +12,20 @@ use crate::geometry::frustum::Frustum;
 use crate::geometry::grid_eye::GridEye;
 use crate::terrain::grid_camera::GridCamera;
 
-/// Single blocks count within this many blocks of the eye, and each larger size twice as far as the last.
+/// One-block boxes are drawn within this many blocks of the eye. Each larger size is drawn twice as far.
 const SINGLE_REACH: f32 = 20.0;
 
-/// Within how many metres of the eye the boxes of a level count.
+/// The distance from the eye, in metres, within which the boxes of a level are drawn.
 pub(crate) fn reach_of_boxes(level: usize, eye: &GridEye) -> f32 {
     SINGLE_REACH * (1 << level) as f32 * eye.scale.x
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Occluder {
-    /// For each chunk, whether its boxes have had their turn; and those for which that is so.
+    /// A flag for each chunk whose boxes have been drawn or rejected. `drawn` lists the flags that are set.
     is_drawn: Vec<bool>,
     drawn: Vec<usize>,
-    /// Blocks by which boxes are too large.
+    /// How many blocks too large the boxes are made, to break culling on purpose.
     pub excess: i32,
 }
 

@@ -5,7 +5,7 @@
 //! expanded, and gives the order to draw in.
 //!
 //! The search starts from the eye's chunk if that is in a cave. It also starts from each opening in view once a sight
-//! line is in the open air: from the first, or from where one leaves the caves.
+//! line is in the open air: either from the start, or from where a line leaves the caves.
 //!
 //! Two searches run as one. The second does not pass through chunks that the caller finds hidden.
 
@@ -20,7 +20,7 @@ use crate::geometry::grid_eye::GridEye;
 use crate::terrain::grid_camera::GridCamera;
 
 const ALL_FACES: u8 = (2 << SKY) - 1;
-/// What a step costs on top of its 1 when it goes down under the sea, and when it leaves a dark chunk.
+/// The extra cost, on top of 1, of a step down under the sea and of a step out of a dark chunk.
 const SEA_COST: u16 = 1;
 const DARK_COST: u16 = 3;
 
@@ -40,25 +40,25 @@ impl Seen {
 struct Mark {
     /// The faces through which each of the two searches has entered.
     entries: [u8; 2],
-    /// Of the cheapest way here.
+    /// The cost of the cheapest path to the chunk.
     cost: u16,
 }
 
 pub(super) struct Visit {
     pub index: u32,
     pub aabb: Aabb,
-    /// The second search has reached it too.
+    /// Whether the search that stops at hidden chunks has reached this chunk too.
     pub is_open: bool,
 }
 
 #[derive(Debug, Default)]
 pub(super) struct VisibilitySearch {
     pub sky: Seen,
-    /// For each chunk. All but those in `queue` are blank.
+    /// The search state of each chunk. Only the chunks in `queue` have any.
     marks: Vec<Mark>,
     /// Every chunk that has been reached, in order of distance.
     queue: Vec<u32>,
-    /// The next to visit, and the end of those at its distance.
+    /// The position in `queue` of the next chunk to visit. `level_end` ends the chunks at the same distance.
     head: usize,
     level_end: usize,
     distance: u32,
@@ -66,7 +66,7 @@ pub(super) struct VisibilitySearch {
     openings: Vec<(u32, u32)>,
     has_openings: bool,
     centre: IVec3,
-    /// `None` if it is off: it then visits every chunk.
+    /// The most that a path may cost. It is `None` if the search is off, and every chunk is then visited.
     budget: Option<u16>,
 }
 
@@ -148,7 +148,7 @@ impl VisibilitySearch {
         Some(())
     }
 
-    /// Steps on from the chunk that was visited last. `is_open` is false if it turned out to be hidden.
+    /// Queues the neighbours of the chunk that was visited last. `is_open` is false if that chunk proved hidden.
     #[inline(always)]
     pub fn expand(&mut self, volume: &Volume, chunk: &Chunk, index: u32, is_open: bool) {
         let Some(budget) = self.budget else { return };

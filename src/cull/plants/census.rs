@@ -1,4 +1,4 @@
-//! How many plants' boxes show past the terrain, pixel by pixel. It is for reports: it is what a cull is measured by.
+//! Counts the plants whose boxes show past the terrain, pixel by pixel. Reports measure a cull against this count.
 
 use glam::{UVec2, Vec2, Vec3};
 

@@ -1,4 +1,5 @@
-//! The sight lines from the eye, walked through the height pyramid. `shaders/plant_fan.wgsl` is its twin.
+//! A horizon map round the eye, built by marching sight lines through the height pyramid. `shaders/plant_fan.wgsl` is
+//! its twin.
 //!
 //! Plants in one direction share their line, so each is walked once, and only as far as a plant asks. There are four
 //! sectors of 90° along the grid's axes, each of 224 *columns* of sight lines. A column steps over any stretch whose
@@ -20,17 +21,17 @@ use crate::plants::heights::{
 };
 use crate::terrain::grid_camera::GridCamera;
 
-/// No column is then wider than a segment.
+/// Columns in a sector. With this many, no column is wider than a segment of the pyramid.
 pub(crate) const HORIZON_COLUMNS: u32 = 2 * REACH_SEGMENTS;
 /// Rows that a level adds. Level 0 has twice as many, and before them is a row that hides nothing.
 pub(crate) const LEVEL_ROWS: u32 = REACH_SEGMENTS / LINE_GAP / 2;
 /// Rows in a large step.
 pub(crate) const STEP_ROWS: u32 = LEVEL_ROWS / 4;
-/// Under sabotage the ground is taken to be so many metres higher.
+/// Under sabotage the ground is taken to be this many metres higher.
 const EXCESS: f32 = 6.0;
 
 const BUNDLES: usize = HORIZON_COLUMNS as usize / LANES;
-/// A vector may be read from the last column.
+/// Values per row. Rows are padded, so that a whole vector can be loaded at the last column.
 pub(super) const STRIDE: usize = HORIZON_COLUMNS as usize + LANES;
 
 /// Where the eye is among one level's lines and segments, as one sector sees it.
@@ -40,13 +41,13 @@ pub(crate) struct EyeInSector {
     /// The last line that is not ahead of the eye, and the eye's segment along it.
     pub line: i32,
     pub segment: i32,
-    /// How far the eye is past each, in segments.
+    /// How far the eye is past `line` and past `segment`, in segments.
     pub past_line: f32,
     pub past_segment: f32,
 }
 
 impl EyeInSector {
-    /// Sector 0 to 3 looks east, west, south or north.
+    /// Sectors 0 to 3 look east, west, south or north.
     pub fn new(heights: &HeightPyramid, sector: usize, level: usize) -> Self {
         let eye: DVec2 = if sector < 2 { heights.eye } else { heights.eye.yx() } / f64::from(1 << level);
         let lines = eye.x / f64::from(LINE_GAP);
@@ -56,7 +57,7 @@ impl EyeInSector {
     }
 }
 
-/// What a frame's tests allow for.
+/// The safety margins that keep a frame's horizon tests conservative.
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct HorizonMargins {
     pub units_per_metre: Vec2,
@@ -89,7 +90,7 @@ pub(crate) struct HorizonMap {
     pub margins: HorizonMargins,
     eye: GridEye,
     eyes_in_sector: [[EyeInSector; MAX_HEIGHT_LEVELS as usize]; 4],
-    /// For each sector, row after row: the steepest elevation that is blocked by then.
+    /// For each sector, row after row: the steepest elevation that is blocked up to that row.
     horizons: [Vec<f32>; 4],
     /// The last row that each bundle of sixteen columns has reached.
     walked: [[u32; BUNDLES]; 4],

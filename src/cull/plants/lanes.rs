@@ -1,4 +1,4 @@
-//! A cell's blocks, or a block's plants, sixteen at a time.
+//! SIMD range and frustum tests on a cell's blocks or a block's plants, sixteen at a time.
 
 use fearless_simd::{f32x16, prelude::*, u32x16};
 use glam::Vec3;
@@ -9,7 +9,7 @@ use crate::geometry::frustum::Frustum;
 use crate::plants::cell::{LANES, PackedInstance};
 use crate::plants::placed_cell::PlacedCell;
 
-/// A vertex shader's rounding moves nothing farther than this many metres, and this share of its distance.
+/// A bound on a vertex shader's rounding error: a constant in metres, plus a share of the distance.
 pub(crate) const ROUNDING: [f32; 2] = [1e-3, 2e-6];
 
 /// How far rounding can move anything in a box.
@@ -23,7 +23,7 @@ pub(super) fn grown(aabb: Aabb) -> Aabb {
     Aabb { min: aabb.min - rounding(&aabb), max: aabb.max + rounding(&aabb) }
 }
 
-/// To its nearest and its farthest point.
+/// The distances from the eye to a box's nearest and farthest points.
 #[inline(always)]
 pub(crate) fn distances(aabb: &Aabb) -> [f32; 2] {
     [aabb.min.max(-aabb.max).max(Vec3::ZERO).length(), aabb.max.max(-aabb.min).length()]
@@ -55,7 +55,8 @@ pub(super) fn distances_squared<S: Simd>(simd: S, placed: &PlacedCell, block: us
     x.mul_add(x, y.mul_add(y, z * z))
 }
 
-/// A plant has shrunk to nothing a little short of its range, so rounding here loses nothing.
+/// The lanes of a block that are in range. A plant has shrunk to nothing a little short of its range, so rounding here
+/// loses nothing.
 #[inline(always)]
 pub(super) fn in_range<S: Simd>(simd: S, placed: &PlacedCell, block: usize, offset: Vec3, reach: f32) -> u16 {
     let packed = u32x16::load_array_ref(simd, &placed.cell.blocks[block].packed);
@@ -96,7 +97,7 @@ pub(super) fn outside<S: Simd>(boxes: &Boxes<S>, frustum: &Frustum, planes: u32)
     lanes as u32
 }
 
-/// The lanes that are partly outside one.
+/// The lanes that are partly outside one of the frustum's `planes`.
 #[inline(always)]
 pub(super) fn crossing<S: Simd>(boxes: &Boxes<S>, frustum: &Frustum, planes: u32) -> u32 {
     let mut lanes = 0;

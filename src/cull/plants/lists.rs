@@ -1,4 +1,4 @@
-//! The plants that are left, as one list for each level of each model. A plant that is dissolving is in two.
+//! Sorts the visible plants into a draw list per model and LOD. A plant that cross-fades between LODs is in two.
 
 use fearless_simd::{prelude::*, u32x16};
 
@@ -9,7 +9,7 @@ use crate::plants::LEVELS;
 use crate::plants::cell::{CELL_PLANTS, LANES};
 use crate::plants::instances::PlantInstances;
 
-/// The numbers of plants, by model × [`LEVELS`] + level.
+/// Lists of plant indices. A list's own index is model × [`LEVELS`] + level.
 #[derive(Debug, Default)]
 pub(crate) struct Lists(pub Vec<Vec<u32>>);
 

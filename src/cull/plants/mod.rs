@@ -35,13 +35,14 @@ use crate::terrain::selection::Selection;
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum PlantCull {
-    /// Drops what is out of range.
+    /// Culls plants that are out of range.
     Distance,
-    /// Also what is outside the frustum.
+    /// Also culls plants outside the frustum.
     Frustum,
-    /// Also what has ground above the line to its top at any of 24 points. It is approximate: it loses plants that show.
+    /// Also culls a plant if ground is above the line to its top at any of 24 points. This is approximate: it loses
+    /// plants that show.
     Ray,
-    /// Also what the height pyramid proves hidden.
+    /// Also culls plants that the height pyramid proves hidden.
     #[default]
     Pyramid,
 }
@@ -50,17 +51,17 @@ pub enum PlantCull {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct PlantStats {
-    /// Held round the eye.
+    /// Plants that are resident round the eye.
     pub resident: u32,
-    /// Left by the distance stage.
+    /// Plants left by the distance stage.
     pub in_range: u32,
-    /// Left by the frustum stage.
+    /// Plants left by the frustum stage.
     pub in_frustum: u32,
-    /// Left by the height pyramid, or by rays.
+    /// Plants left by the height pyramid, or by rays.
     pub over_horizon: u32,
-    /// Left by Hi-Z too, on the GPU path.
+    /// Plants left by Hi-Z too, on the GPU path.
     pub drawn: u32,
-    /// Those that the GPU path's second phase drew.
+    /// Plants that the GPU path's second phase drew.
     pub drawn_late: u32,
     /// CPU time of the distance stage.
     pub distance_time: Duration,
@@ -85,12 +86,12 @@ pub struct PlantCuller {
     pub(crate) instances: PlantInstances,
     pub(crate) live: Vec<VisibleCell>,
     pub(crate) lists: Lists,
-    /// The cells that the last stage removed whole.
+    /// The slots of the cells that the last stage culled entirely.
     hidden: Vec<u32>,
     horizon_map: HorizonMap,
     /// Skips the tests of whole cells and blocks against the frustum.
     tests_each_plant: bool,
-    /// A factor on ranges and on the distances of levels.
+    /// A factor on draw ranges and LOD distances.
     pub(crate) reach: f32,
     /// Raises the ground on purpose, to show that a check of the picture can fail.
     pub(crate) sabotaged: bool,
@@ -109,8 +110,8 @@ impl PlantCuller {
         Self { tests_each_plant: true, ..Self::default() }
     }
 
-    /// Takes in the plants round a selection's camera, and stands them on its tiles. It never blocks: the landscape
-    /// is told which it lacked.
+    /// Gathers the plants round a selection's camera, and places them on its tiles. It never blocks: missing plants are
+    /// requested from the landscape.
     pub fn follow(&mut self, landscape: &mut Landscape, selection: &Selection) {
         self.live.clear();
         self.instances.update(&mut landscape.plants, &landscape.terrain, &selection.snapshot);
@@ -138,7 +139,7 @@ impl PlantCuller {
         cells.map(|cell| cell.aabb(cell.offset(self.instances.eye))).collect()
     }
 
-    /// Where the height pyramid is not valid, `occluders` does its work.
+    /// Runs the stages up to `last`. Where the height pyramid is not valid, `occluders` is used instead.
     pub(crate) fn run(&mut self, camera: &GridCamera, last: PlantCull, occluders: Occluders) -> PlantStats {
         let Self { instances, live, lists, hidden, horizon_map, .. } = self;
         let (mut stats, mut clock) = (PlantStats::default(), Instant::now());

@@ -1,5 +1,6 @@
-//! The lossless stage. A box is hidden if, in every column that its whole width touches, the horizon of the rows
-//! before it is above its top. A cell or a block that is hidden, or that stands clear, needs no test of its plants.
+//! Conservative occlusion culling of plants against the horizon map. A box is hidden if, in every column that its whole
+//! width touches, the horizon of the rows before it is above its top. A cell or a block that is hidden, or that stands
+//! clear, needs no test of its plants.
 
 use fearless_simd::{f32x8, f32x16, i32x16, prelude::*};
 use glam::{Vec3, Vec3Swizzles};
@@ -14,7 +15,7 @@ use crate::plants::placed_cell::PlacedCell;
 
 /// Columns in a vector.
 const RUN: i32 = 8;
-/// Nothing is taken to be nearer than this depth.
+/// Depths are clamped to at least this.
 const LEAST_DEPTH: f32 = 1e-6;
 
 /// One cell, as one sector sees it.
@@ -23,7 +24,7 @@ struct CellInSector {
     /// The axes of depth and across, among X, Y and Z.
     axes: [usize; 2],
     is_reversed: bool,
-    /// Units per metre along each.
+    /// Pyramid units per metre along each of `axes`.
     units: [f32; 2],
     /// In metres: what snapping adds to a box, and how much nearer a curtain must be.
     margin: f32,
@@ -35,13 +36,13 @@ struct CellInSector {
 
 /// Where sixteen boxes are in a sector.
 struct BoxExtents<S: Simd> {
-    /// The columns that each touches. Outside the sector, `first` is not less than `end`.
+    /// The columns that each box touches. Outside the sector, `first` is not less than `end`.
     first: [i32; LANES],
     end: [i32; LANES],
     touching: u32,
-    /// The last row that is wholly before each.
+    /// The last row that is wholly in front of each box.
     row: [i32; LANES],
-    /// The steepest elevation that each reaches.
+    /// The steepest elevation that each box reaches.
     top: [f32; LANES],
     far: f32x16<S>,
     by_near: f32x16<S>,
@@ -107,10 +108,10 @@ fn any_column<S: Simd, const ABOVE: bool>(
 }
 
 impl<S: Simd> BoxExtents<S> {
-    /// Those of `lanes` that may show.
+    /// The mask of the `lanes` whose boxes may be visible.
     #[inline(always)]
     fn open(&self, simd: S, horizons: &[f32], lanes: u32) -> u32 {
-        // Most that show at all do so in their first column.
+        // Most visible boxes are already visible in their first column.
         let places =
             (i32x16::load_array(simd, self.row) * STRIDE as i32 + i32x16::load_array(simd, self.first)).to_array();
         let mut first = [0.0; LANES];
@@ -168,7 +169,7 @@ pub(super) fn cull<S: Simd>(
         if touching == 0 {
             continue;
         }
-        // The cell as a whole: the span of its blocks.
+        // Test the whole cell first, by the span of its blocks.
         let counts = fearless_simd::mask32x16::from_bitmask(simd, touching.into());
         let columns = [
             counts.select(i32x16::load_array(simd, reach.first), i32x16::splat(simd, i32::MAX)).reduce_min(),
@@ -187,7 +188,7 @@ pub(super) fn cull<S: Simd>(
         let lowest = (lowest * reach.by_near).min(lowest * reach.by_far).to_array();
         for block in bits(reach.open(simd, horizons, touching)) {
             let ([first, end], undecided) = ([reach.first[block], reach.end[block]], live.lanes[block] & !shown[block]);
-            // A block on the sector's edge has plants that only the next sector can speak for.
+            // A block on the sector's edge has plants that only the next sector can test.
             let is_within = first > 0 && end < HORIZON_COLUMNS as i32;
             shown[block] |=
                 if is_within && !any_column::<S, true>(simd, horizons, far_rows[block], [first, end], lowest[block]) {

@@ -32,7 +32,7 @@ fn kept(culler: &mut PlantCuller, selection: &Selection, stage: PlantCull) -> Ha
     culler.boxes().map(|corners| corners.map(|corner| corner.map(f64::to_bits))).collect()
 }
 
-/// Of the plants in the frustum: how many the stage culls that show, how many that do not, and how many do not.
+/// Counts plants in the frustum: visible ones that the stage culls, hidden ones that it culls, and all hidden ones.
 fn judge(hills: Hills, sabotaged: bool, stops: &[([f64; 3], f64, f64, f64)], stage: PlantCull) -> [usize; 3] {
     let (spacing, layout) = (DVec2::from(hills.spacing), hills.layout());
     let scale = [0.5 * spacing.x, (8.0 * spacing.x).min(15.0)];
