@@ -1,4 +1,4 @@
-//! A model as a host names it, and as a kind uses it: with its impostor, its bounds and the distances of its levels.
+//! [`PlantModel`]: a shared handle to a built-in or glTF model, whose meshes and impostor are built on first use.
 
 use std::path::Path;
 use std::str::FromStr;
@@ -9,13 +9,13 @@ use os_display::Quotable;
 use super::model::{Impostor, Model, Species};
 use crate::error::{Error, Result};
 
-/// No tree is taller, in metres.
+/// The height in metres above which a model is probably in the wrong unit, and gets a warning.
 const TALLEST: f32 = 120.0;
 
 const NAMES: [&str; Species::ALL.len()] =
     ["spruce", "pine", "larch", "beech", "bush", "boulder", "stone", "grass", "flowers"];
 
-/// Each part is made once, by the first job that needs it.
+/// A model's meshes and impostor. Each is made once, by the first job that needs it.
 #[derive(Default)]
 struct Parts {
     model: OnceLock<Arc<Model>>,
@@ -27,7 +27,7 @@ struct Parts {
 /// The built-in ones parse from `spruce`, `pine`, `larch`, `beech`, `bush`, `boulder`, `stone`, `grass` and `flowers`.
 #[derive(Clone)]
 pub struct PlantModel {
-    /// What to grow, unless `parts` has its model already.
+    /// The species to generate, unless `parts` already holds a model.
     species: Species,
     parts: Arc<Parts>,
 }

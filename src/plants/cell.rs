@@ -8,7 +8,7 @@ use super::LodModel;
 /// Plants in a block, and blocks in a cell.
 pub(crate) const LANES: usize = 16;
 pub(crate) const CELL_PLANTS: u32 = (LANES * LANES) as u32;
-/// Every plant stands on a grid of so many steps to the metre, so that its place is three integers.
+/// Every plant stands on a grid of this many steps to the metre, so that its position is three integers.
 pub(crate) const STEPS_PER_METRE: f64 = 1024.0;
 
 /// Six bits of model, six of range, nine of yaw and eleven of scale. `shaders/plant.wgsl` reads the same bits.
@@ -42,7 +42,7 @@ impl PackedInstance {
     }
 }
 
-/// A plant on its way into a cell.
+/// A scattered plant, before it is packed into a cell.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct ScatteredPlant {
     /// Metres from the region's north-west corner.
@@ -50,14 +50,14 @@ pub(crate) struct ScatteredPlant {
     pub packed: PackedInstance,
 }
 
-/// The lanes past a cell's last plant repeat it.
+/// Sixteen plants, stored field by field. The lanes past a cell's last plant repeat that plant.
 #[derive(Debug, Clone, PartialEq)]
 #[repr(align(64))]
 pub(crate) struct PlantBlock {
-    /// In the cell's `place_step`.
+    /// Each plant's X and Z, in units of the cell's `place_step`.
     pub x: [u16; LANES],
     pub z: [u16; LANES],
-    /// Of the plant's box, in the cell's `size_step`, rounded up.
+    /// The radius and top of each plant's box, in units of the cell's `size_step`, rounded up.
     pub radius: [u16; LANES],
     pub high: [u16; LANES],
     pub packed: [u32; LANES],
@@ -65,19 +65,19 @@ pub(crate) struct PlantBlock {
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct PlantCell {
-    /// Its region's north-west corner. This and all below are in metres.
+    /// The north-west corner of the cell's region. This and the lengths below are in metres.
     pub corner: DVec2,
     pub place_step: f32,
     pub size_step: f32,
-    /// No plant's box reaches lower than this, from where it stands.
+    /// No plant's box reaches lower than this, relative to the plant's base.
     pub low: f32,
-    /// The kind's range, and the least and greatest of the plants' own.
+    /// The kind's draw range. `ranges` holds the least and greatest range of the individual plants.
     pub range: f32,
     pub ranges: [f32; 2],
-    /// The kind's footing, as a share of a box's radius.
+    /// The share of a box's radius that must touch the ground.
     pub footing: f32,
     pub count: u32,
-    /// The models in it, and how many there are of each. They are of one kind.
+    /// The cell's models, each with its number of plants. All belong to one kind.
     pub models: Vec<(u8, u16)>,
     pub blocks: Box<[PlantBlock]>,
 }

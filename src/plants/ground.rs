@@ -15,7 +15,7 @@ pub(crate) struct DrawnGround {
     leaves: UVec2,
     /// The slot that is drawn on each leaf.
     slots: Vec<u16>,
-    /// By slot; those of this frame and of the last.
+    /// The drawn tiles by slot, for this frame and the previous one.
     tiles: [Vec<Option<SelectedTile>>; 2],
     /// The first and last sample of each tile that the last update found new, or stitched anew, and of each
     /// block volume whose surface has changed.

@@ -32,11 +32,11 @@ const NO_GROUND: i32 = -(1 << 30);
 
 #[derive(Debug, Clone)]
 pub(crate) struct HeightLevel {
-    /// The page that each place holds.
+    /// The page that is stored at each position of the level's wrapping grid.
     held: Vec<Option<IVec2>>,
-    /// The eye's page, while none is missing round it.
+    /// The eye's page, or `None` while a page round it is missing.
     centre: Option<IVec2>,
-    /// Counts its changes, so that a copy can tell when it is out of date.
+    /// Counts the level's changes, so that a copy can tell when it is out of date.
     pub revision: u64,
 }
 
@@ -48,7 +48,7 @@ pub(crate) struct HeightPyramid {
     pub levels: Vec<HeightLevel>,
     /// Heights in steps.
     pub words: Vec<i32>,
-    /// In units.
+    /// The eye's X and Z, in the pyramid's units.
     pub eye: DVec2,
     pub units_per_metre: DVec2,
 }
@@ -63,7 +63,7 @@ fn index(page: IVec2) -> usize {
 }
 
 impl HeightPyramid {
-    /// A pyramid that reaches so many metres.
+    /// A pyramid that reaches `range` metres from the eye.
     pub fn new(layout: &Layout, range: f64) -> Self {
         let spacing = DVec2::from(layout.spacing);
         let shift = (spacing.min_element().log2().ceil() as u32).min(6);
@@ -154,7 +154,8 @@ impl HeightPage<'_> {
     }
 }
 
-/// The same for `length` units from a point of a tile. A quad's diagonal crosses such a piece only at its ends.
+/// The least and greatest height over `length` units from a point of a tile. A quad's diagonal crosses such a piece
+/// only at its ends.
 #[inline(always)]
 fn within_quad(selected: &SelectedTile, from: UVec2, axis: usize, length: u32, quad_shift: u32) -> Option<[i32; 2]> {
     let (tile, quad) = (&selected.tile, from >> quad_shift);

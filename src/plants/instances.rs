@@ -20,18 +20,18 @@ use crate::terrain::stream::Terrain;
 #[derive(Debug, Default)]
 struct ResidentLayer {
     area: Option<Area>,
-    /// With the slots of their cells.
+    /// The resident regions, each with the slots of its cells.
     regions: HashMap<IVec2, (RegionCells, Vec<u32>)>,
     missing: Vec<IVec2>,
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct PlantInstances {
-    /// The terrain, its layout and the streamer's generation.
+    /// The terrain's id, its layout and the streamer's generation. If any changes, the instances are rebuilt.
     source: Option<(u64, Layout, u64)>,
-    /// Counts its updates, and skips one when it starts afresh, so that a copy can tell when `changed` is not enough.
+    /// Counts updates, and skips one at a rebuild, so that a copy can tell when `changed` is not enough.
     pub updates: u64,
-    /// The update in which it last started afresh, and the last that changed any cell.
+    /// The update of the last rebuild. `revision` is the last update that changed any cell.
     pub began: u64,
     pub revision: u64,
     /// The streamer's count of regrown regions.
@@ -39,14 +39,14 @@ pub(crate) struct PlantInstances {
     pub lod_models: Arc<[LodModel]>,
     pub ground: DrawnGround,
     pub heights: HeightPyramid,
-    /// In the world.
+    /// The eye's position in the world.
     pub eye: DVec3,
     layers: Vec<ResidentLayer>,
     pub cells: Vec<Option<PlacedCell>>,
     free: Vec<u32>,
     /// How many plants of each model the cells hold.
     pub planted: Vec<u32>,
-    /// The slots in use, about front to back.
+    /// The slots in use, roughly front to back.
     pub order: Vec<u32>,
     /// The slots that the last update filled or placed anew.
     pub changed: Vec<u32>,
@@ -106,7 +106,7 @@ impl PlantInstances {
         }
     }
 
-    /// Lets go of all that it holds.
+    /// Releases all cells.
     pub fn clear(&mut self) {
         if self.source.is_some() {
             *self = Self { updates: self.updates, ..Self::default() };
@@ -122,7 +122,7 @@ impl PlantInstances {
             free_slots(&mut self.cells, &mut self.planted, &slots);
             self.free.extend(slots);
         }
-        // The lowest are taken first, which keeps the slots in use together.
+        // The lowest free slots are taken first, which keeps the slots in use together.
         self.free.sort_unstable_by(|a, b| b.cmp(a));
         resident.missing.clear();
         resident
@@ -141,7 +141,7 @@ impl PlantInstances {
                 missing.push(at);
             }
         }
-        // `changed` cannot tell of plants that are gone.
+        // `changed` cannot list removed plants, so skip an update to make copies reload everything.
         self.updates += 1;
     }
 
@@ -178,12 +178,12 @@ impl PlantInstances {
         missing.len() < before
     }
 
-    /// The slots that a copy made at update `seen` must take anew, each with a cell.
+    /// The occupied slots that a copy made at update `seen` must reload.
     pub fn changed_since(&self, seen: u64) -> &[u32] {
         if seen + 1 == self.updates { &self.changed } else { &self.order }
     }
 
-    /// The cells with their slots, about front to back.
+    /// The cells with their slots, roughly front to back.
     #[inline(always)]
     pub fn iter(&self) -> impl Iterator<Item = (u32, &PlacedCell)> {
         self.order.iter().filter_map(|&slot| Some((slot, self.cells[slot as usize].as_ref()?)))

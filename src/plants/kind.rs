@@ -1,4 +1,4 @@
-//! What grows where.
+//! Kinds of plant: their models, their draw ranges and the rules that place them.
 
 use std::f64::consts::PI;
 use std::path::Path;
@@ -11,28 +11,28 @@ use crate::surface::images::{ImageBounds, MapFrame, Splat, SplatFile};
 use crate::surface::material::{MATERIALS, Material};
 use crate::surface::rules::Band;
 
-/// Models of all kinds together, at most: a plant has six bits for its own.
+/// The most models in all kinds together. A plant has six bits for its model.
 pub(crate) const MAX_MODELS: u32 = 64;
-/// Plants that may be in range of one eye, if all ground suited every kind.
+/// The most plants that may be in range of one eye, counted as if all ground suited every kind.
 const MAX_IN_RANGE: f64 = 5e6;
 
 /// One kind of plant or rock: its models, where it stands, and how far it is drawn.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct PlantKind {
-    /// Its models, each with its share. They mix in stands some tens of metres across.
+    /// The kind's models, each with its share. They mix in stands some tens of metres across.
     pub models: Vec<(PlantModel, f64)>,
-    /// Where it stands.
+    /// Where the plants stand.
     pub spread: Spread,
     /// Each plant's model is scaled by a factor between these, from 0.07 to 15.
     pub scale: [f64; 2],
-    /// Metres out to which it is drawn, up to 20,000.
+    /// The draw distance in metres, up to 20,000.
     pub range: f64,
-    /// Metres out to which it is drawn as a mesh. Beyond, it is an impostor.
+    /// The distance in metres within which a plant is drawn as a mesh. Beyond it, the plant is an impostor.
     pub mesh_range: f64,
-    /// Whether it casts a shadow near the camera.
+    /// Whether the plants cast shadows near the camera.
     pub casts_shadow: bool,
-    /// The share of its radius that must touch the ground. On a slope it sinks until that does.
+    /// The share of a plant's radius that must touch the ground. On a slope the plant sinks until that much does.
     pub footing: f64,
 }
 
@@ -40,9 +40,9 @@ pub struct PlantKind {
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub enum Spread {
-    /// Wherever the ground suits them, and never under water.
+    /// Plants stand wherever the ground suits them, and never under water.
     Scattered(Box<Habitat>),
-    /// At these places.
+    /// Plants stand at these positions.
     Listed(Arc<[PlantPosition]>),
 }
 
@@ -50,21 +50,21 @@ pub enum Spread {
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Habitat {
-    /// Plants per square metre where all suits them.
+    /// Plants per square metre on ground that suits them fully.
     pub density: f64,
-    /// The share of that on each [`Material`], by `material as usize`.
+    /// The share of the density on each [`Material`], by `material as usize`.
     pub materials: [f64; MATERIALS as usize],
-    /// In degrees.
+    /// The slopes on which the plants grow, in degrees.
     pub slope: Band,
-    /// In metres.
+    /// The altitudes at which the plants grow, in metres.
     pub altitude: Band,
-    /// From 0, for an even spread, to 1, for clumps with bare ground between them.
+    /// How much the plants cluster: from 0, for an even spread, to 1, for clumps with bare ground between them.
     pub clumping: f64,
-    /// Nothing grows outside it.
+    /// An image that scales the density. Nothing grows outside it.
     pub map: Option<DensityMap>,
     /// Beyond this many metres the plants thin out with the square of the distance, as suits grass.
     pub thin_from: Option<f64>,
-    /// It ends at the tree line, and its models follow each other from the valley up to there.
+    /// Whether the kind ends at the tree line, with its models in altitude order from the valley up.
     pub(crate) is_forest: bool,
 }
 
@@ -94,7 +94,7 @@ impl PartialEq for DensityMap {
 }
 
 impl Habitat {
-    /// So many plants per square metre, on any ground.
+    /// A habitat of `density` plants per square metre, on any ground.
     pub fn new(density: f64) -> Self {
         Self {
             density,
@@ -108,7 +108,7 @@ impl Habitat {
         }
     }
 
-    /// The same, on these materials only, each with its share of the density.
+    /// Limits the habitat to these materials, each with its share of the density.
     #[must_use]
     pub fn on(mut self, shares: &[(Material, f64)]) -> Self {
         self.materials.fill(0.0);
@@ -163,7 +163,7 @@ impl PlantKind {
         }
     }
 
-    /// The most that can be in range of one eye.
+    /// The most plants of this kind that can be in range of one eye.
     fn in_range(&self) -> f64 {
         match &self.spread {
             Spread::Listed(positions) => positions.len() as f64,

@@ -10,11 +10,11 @@ use super::model::{Impostor, Model};
 /// Levels of detail: two meshes, then the impostor.
 pub(crate) const LEVELS: u32 = 3;
 pub(crate) const IMPOSTOR: u32 = LEVELS - 1;
-/// One level dissolves into the next within this share of their distance, either way.
+/// Two levels cross-fade within this share of their switching distance, on either side of it.
 pub(crate) const FADE: f32 = 0.07;
 /// The share of a kind's mesh range in which the finer of two meshes is drawn.
 const FINE_SHARE: f32 = 0.36;
-/// A mesh of so few triangles costs no more than its impostor would.
+/// A mesh of at most this many triangles costs no more than its impostor would.
 const FEW_TRIANGLES: usize = 16;
 /// Farther than any plant is drawn, in metres.
 const NEVER: f32 = 1e9;
@@ -30,13 +30,13 @@ pub(crate) struct LodModel {
     pub high: f32,
     /// The distance at which each level gives way to the next. One that ends where it starts is never drawn.
     pub ends: [f32; LEVELS as usize],
-    /// The kind's.
+    /// The draw distance of the model's kind.
     pub range: f32,
     pub casts_shadow: bool,
 }
 
 impl LodModel {
-    /// Grows the model and bakes its impostor, unless that has been done. It is work for the job queue.
+    /// Generates the model and bakes its impostor, unless that has been done. It is slow, so run it as a job.
     pub fn new(source: &PlantModel, kind: &PlantKind) -> Self {
         let model = source.meshes();
         let is_costly = model.meshes.last().is_some_and(|mesh| mesh.indices.len() > 3 * FEW_TRIANGLES);
@@ -62,8 +62,8 @@ impl LodModel {
         [level.checked_sub(1).map_or(0.0, |finer| self.ends[finer as usize]), self.ends[level as usize]]
     }
 
-    /// The distances between which a level is listed. The vertex shader decides what it draws; this is a little wider,
-    /// so that no rounding on a CPU or a GPU can leave out what it would have drawn.
+    /// The distances between which a level goes into the draw lists. The vertex shader decides what it draws; this is a
+    /// little wider, so that no rounding on a CPU or a GPU can leave out what it would have drawn.
     pub fn listed(&self, level: u32) -> [f32; 2] {
         let [start, end] = self.span(level);
         if start < end {

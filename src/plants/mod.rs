@@ -1,4 +1,4 @@
-//! What stands on the terrain.
+//! Plants and rocks on the terrain: their models, scattering and streaming.
 //!
 //! Kinds are scattered region by region into cells, which all views share. Each view places the cells round its eye
 //! on the ground as that view draws it, and keeps a height pyramid of that ground for culling.

@@ -9,16 +9,16 @@ use super::ground::DrawnGround;
 use crate::geometry::aabb::Aabb;
 use crate::terrain::layout::Layout;
 
-/// All lengths are metres from `origin`.
+/// A cell with its plants' ground heights and bounding boxes. All lengths are metres from `origin`.
 #[derive(Debug)]
 #[repr(C)]
 pub(crate) struct PlacedCell {
-    /// In the world, and on the grid that plants stand on.
+    /// The cell's origin in the world. It lies on the grid that plants stand on.
     pub origin: DVec3,
-    /// Round the boxes of all its plants.
+    /// The bounds of all the plants' boxes.
     pub bounds: Aabb,
     pub cell: Arc<PlantCell>,
-    /// A copy of the cell's, beside the bounds that it is tested with.
+    /// A copy of the cell's ranges, stored beside the bounds that they are tested with.
     pub ranges: [f32; 2],
     /// The lanes of each block that have ground under them.
     pub present: [u16; LANES],
@@ -27,9 +27,9 @@ pub(crate) struct PlacedCell {
     pub max: [[f32; LANES]; 3],
     /// The lowest top of a plant's box in each block.
     pub lowest_top: [f32; LANES],
-    /// Where each plant stands.
+    /// The ground height of each plant, by block.
     pub heights: Box<[[f32; LANES]]>,
-    /// The first and last sample under it.
+    /// The first and last sample under the cell.
     pub samples: [UVec2; 2],
 }
 

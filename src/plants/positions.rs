@@ -7,7 +7,7 @@ use crate::sources::fault::{InFile, Outcome, ensure, fault};
 use crate::sources::input::Input;
 use crate::sources::table::{MAX_TITLE_LINES, Separator, Table, Title, Unit};
 
-/// The least and greatest scale that a plant's bits hold.
+/// The least and greatest scale that a packed instance can hold.
 pub(crate) const SCALES: [f64; 2] = [0.07, 15.0];
 
 const MAX_BYTES: u64 = 512 << 20;
@@ -20,7 +20,7 @@ pub struct PlantPosition {
     pub x: f64,
     /// Metres south.
     pub z: f64,
-    /// Degrees clockwise, seen from above. At random if there is none.
+    /// Degrees clockwise, seen from above. `None` gives a random yaw.
     pub yaw: Option<f64>,
     /// A factor on the kind's own scale.
     pub scale: Option<f64>,
@@ -37,13 +37,13 @@ struct PositionColumn {
 }
 
 struct PositionColumns {
-    /// X, Z, yaw and scale.
+    /// The columns that hold X, Z, yaw and scale.
     wanted: [Option<PositionColumn>; 4],
     width: usize,
 }
 
 impl PositionColumns {
-    /// `None` for a line that is no header, such as a title.
+    /// Finds the columns by their titles. Returns `None` for a line that is not a header.
     fn from_header(titles: &[Title]) -> Outcome<Option<Self>> {
         let has = |name| titles.iter().any(|title| title.is(&[name]));
         if !has("x") || !has("z") {
@@ -68,7 +68,7 @@ impl PositionColumns {
         Ok(Some(Self { wanted: [x?, z?, yaw?, scale?], width: titles.len() }))
     }
 
-    /// Moves to the first plant, and says what stood above it.
+    /// Advances to the first plant, and returns the columns that the lines above it describe.
     fn find(table: &mut Table) -> Outcome<Self> {
         let mut has_other_header = false;
         loop {
@@ -109,7 +109,7 @@ impl PositionColumns {
 }
 
 impl PlantPosition {
-    /// A place, with a yaw at random.
+    /// A position with a random yaw.
     pub fn new(x: f64, z: f64) -> Self {
         Self { x, z, yaw: None, scale: None }
     }

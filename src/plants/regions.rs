@@ -14,9 +14,9 @@ use crate::terrain::grid_camera::GridCamera;
 use crate::terrain::layout::Layout;
 use crate::terrain::patch::TileWindow;
 
-/// About so many candidates to a region.
+/// The approximate number of candidate positions in a region.
 const CANDIDATES: f64 = 900.0;
-/// The ground that decides where plants grow has about so many quads along a region's side.
+/// The ground that decides where plants grow has about this many quads along a region's side.
 const QUADS_PER_CELL: f64 = 32.0;
 /// Scattered plants that do not thin out end between this share of the range and all of it, so that no edge shows.
 const FRINGE: f64 = 0.8;
@@ -30,13 +30,13 @@ pub(crate) struct RegionKey {
 #[derive(Debug)]
 pub(crate) struct ScatterLayer {
     pub kind: usize,
-    /// The number of the kind's first model.
+    /// The index of the kind's first model.
     pub first_model: u32,
-    /// Its plants' ranges lie between these, in metres.
+    /// The least and greatest draw range of the layer's plants, in metres.
     pub ranges: [f64; 2],
-    /// Its share of the kind's density.
+    /// The layer's share of the kind's density.
     pub share: f64,
-    /// Of a region, in metres: a power of two.
+    /// A region's side in metres, a power of two.
     pub side: f64,
     /// For a list of positions, the indices of those in each region.
     pub listed: Option<HashMap<IVec2, Vec<u32>>>,
@@ -45,7 +45,7 @@ pub(crate) struct ScatterLayer {
 /// The regions that an eye needs of a layer. It changes only when the eye has moved half a region.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Area {
-    /// In regions.
+    /// The area's centre, in regions.
     centre: DVec2,
     radius: f64,
     last: IVec2,
@@ -91,7 +91,7 @@ pub(crate) fn layers(kinds: &[PlantKind]) -> Vec<ScatterLayer> {
 }
 
 impl ScatterLayer {
-    /// `None` if the eye is too far from the ground for any of its plants.
+    /// The regions of this layer that a camera needs. `None` if it is too far from the ground for any of the plants.
     pub fn area(&self, camera: &GridCamera, layout: &Layout) -> Option<Area> {
         let projection = &camera.projection;
         // The near rectangle's corners are above the ground.
@@ -126,7 +126,7 @@ impl ScatterLayer {
 }
 
 impl Area {
-    /// From the centre to a region, as a share of the radius.
+    /// The distance from the centre to a region, as a share of the radius.
     pub fn distance(&self, at: IVec2) -> f64 {
         ((at.as_dvec2() + 0.5 - self.centre).abs() - 0.5).max(DVec2::ZERO).length() / self.radius
     }

@@ -20,7 +20,7 @@ use crate::terrain::tile::Tile;
 const SHORE: f64 = 0.25;
 /// How far a candidate strays within its square. Less than all of it keeps trunks apart.
 const JITTER: f32 = 0.85;
-/// Clumps and stands are so many times as wide as the mean gap between plants.
+/// Clumps and stands are this many times as wide as the mean gap between plants.
 const CLUMP_GAPS: f64 = 7.0;
 const STAND_GAPS: f64 = 22.0;
 
@@ -41,7 +41,7 @@ impl HashRng {
         mixed ^ mixed >> 31
     }
 
-    /// From 0 up to 1.
+    /// A random number from 0 up to 1.
     fn roll(&mut self) -> f32 {
         (self.bits() >> 40) as f32 / (1 << 24) as f32
     }
@@ -61,11 +61,11 @@ fn inside(band: Band, value: f64) -> f32 {
     ((value - band.low).min(band.high - value) / band.blend.max(1e-6) + 0.5).clamp(0.0, 1.0) as f32
 }
 
-/// All that filling a region needs. It owns its share, so it can go to the job queue.
+/// The inputs for scattering one region. They are owned, so they can go to the job queue.
 pub(crate) struct ScatterJob {
     pub key: RegionKey,
     pub window: TileWindow,
-    /// Those of the window. A list of positions needs none.
+    /// The tiles of `window`. A list of positions needs none.
     pub tiles: Vec<Arc<Tile>>,
 }
 
@@ -98,7 +98,7 @@ impl Scatterer<'_> {
         PlantCell::pack(&mut seeds, corner, side, self.kind.footing as f32, self.lod_models)
     }
 
-    /// The layers of a kind share their noises.
+    /// A hash salt that depends on the kind and not the layer, so that a kind's layers share their noise.
     fn salt(&self, purpose: u32) -> u32 {
         (self.layer.kind as u32) << 16 | purpose
     }
@@ -108,7 +108,7 @@ impl Scatterer<'_> {
         small + (large - small) * share
     }
 
-    /// The model at a share of the way through all the kind's shares.
+    /// Picks a model by the kind's weights, from a number between 0 and 1.
     fn model(&self, share: f32) -> u32 {
         let shares = self.kind.models.iter().map(|(_, share)| share);
         let mut left = f64::from(share) * shares.clone().sum::<f64>();
@@ -156,7 +156,7 @@ impl Scatterer<'_> {
                 return None;
             }
 
-            // Near enough to normal, with a deviation of one; the logistic function makes that a share.
+            // `mix` is roughly a standard normal variable. The logistic function maps it to a share.
             let instances = noise(self.salt(3), point / (STAND_GAPS * gap));
             let mut mix = 1.6 * instances + 1.7 * (rng.roll() + rng.roll() - 1.0);
             let mut vigour = 0.65 * rng.roll() + 0.35 * (0.5 + 0.5 * clump);

@@ -15,10 +15,10 @@ use crate::terrain::grid_camera::GridCamera;
 use crate::terrain::job::Job;
 use crate::terrain::stream::Terrain;
 
-/// Jobs on the queue at once, and regions to a job. Few enough that tiles do not wait long behind them.
+/// The most jobs on the queue, and the regions in each. They are few, so that tiles do not wait long behind them.
 const MAX_JOBS: usize = 12;
 const REGIONS_PER_JOB: usize = 24;
-/// A region that no view holds is kept for so many updates.
+/// A region that no view holds is kept for this many updates.
 const PATIENCE: u64 = 32;
 
 pub(crate) type RegionCells = Arc<[Arc<PlantCell>]>;
@@ -33,21 +33,21 @@ struct ScatterPlan {
 #[derive(Debug, Default)]
 pub(crate) struct PlantStreamer {
     plan: Arc<ScatterPlan>,
-    /// One for each model of each kind. They start with the first request.
+    /// A job for each model of each kind, with its result. The jobs start at the first request.
     growing: Vec<(Job<LodModel>, Option<LodModel>)>,
-    /// Empty until all have grown.
+    /// The finished models. The list is empty until all are built.
     pub lod_models: Arc<[LodModel]>,
-    /// Differs between any two streamers and placements; 0 while there is nothing to scatter by.
+    /// An id that is unique to this streamer and placement. It is 0 while there is no placement.
     pub generation: u64,
     placement: Option<Arc<Placement>>,
-    /// With the last round in which a view requested it.
+    /// The scattered regions, each with the last round in which a view requested it.
     regions: HashMap<RegionKey, (RegionCells, u64)>,
-    /// With the share of its layer's range at which each lies.
+    /// The requested regions, each with its distance as a share of its layer's range.
     requests: Vec<(f32, RegionKey)>,
     ordered: HashSet<RegionKey>,
-    /// Regions that an edit has outdated. They stay until their successors are there.
+    /// Regions that an edit has outdated. They stay until their replacements are ready.
     outdated: HashSet<RegionKey>,
-    /// Counts the regions that have had a successor.
+    /// Counts the regions that have been scattered again after an edit.
     pub regrown: u64,
     jobs: Vec<Job<Vec<(RegionKey, RegionCells)>>>,
     round: u64,
@@ -67,7 +67,7 @@ impl PlantStreamer {
         &self.plan.layers
     }
 
-    /// A region, or a request for it.
+    /// Returns a region's cells, or requests the region if it is not resident.
     pub(super) fn want(&mut self, key: RegionKey, distance: f64) -> Option<RegionCells> {
         if self.plan.layers[key.layer].listed.as_ref().is_some_and(|regions| !regions.contains_key(&key.at)) {
             return Some(RegionCells::default());
@@ -80,7 +80,7 @@ impl PlantStreamer {
         Some(region.clone())
     }
 
-    /// Requests all that a view would, and returns whether it is all there.
+    /// Requests every region that a view would, and returns whether all are resident.
     pub fn want_all(&mut self, terrain: &Terrain, camera: &GridCamera) -> bool {
         let (plan, mut is_complete) = (self.plan.clone(), true);
         for (layer, area) in plan.layers.iter().map(|layer| layer.area(camera, terrain.layout())).enumerate() {
@@ -96,12 +96,12 @@ impl PlantStreamer {
         !self.requests.is_empty() || self.generation != 0
     }
 
-    /// Whether an edit's plants are still to come.
+    /// Whether any region is still to be scattered again after an edit.
     pub fn is_regrowing(&self) -> bool {
         !self.outdated.is_empty() || self.ordered.iter().any(|key| self.regions.contains_key(key))
     }
 
-    /// Whether a region has had a successor.
+    /// Whether `region` has been replaced by a newer version.
     pub(super) fn has_replaced(&self, key: RegionKey, region: &RegionCells) -> bool {
         self.regions.get(&key).is_some_and(|(latest, _)| !Arc::ptr_eq(latest, region))
     }
@@ -111,7 +111,7 @@ impl PlantStreamer {
         !self.requests.is_empty()
     }
 
-    /// Takes in the regions that are done and orders the most needed. Call it before the terrain's own update.
+    /// Takes in the regions that are done and starts jobs for the most needed. Call it before the terrain's own update.
     pub fn update(&mut self, terrain: &mut Terrain, placement: Option<Arc<Placement>>) {
         static GENERATIONS: AtomicU64 = AtomicU64::new(1);
 

@@ -70,7 +70,7 @@ impl FoliageCanvas {
         }
     }
 
-    /// The picture of a square canvas, with its coverage kept in each `cell`.
+    /// Converts a square canvas to a texture whose mips preserve alpha coverage in each `cell`.
     pub fn picture(&self, cell: [usize; 2]) -> ModelTexture {
         let texels = self.texels.iter().map(|texel| encode(texel.truncate() / texel.w.max(1e-6), texel.w));
         ModelTexture::albedo(self.size[0], texels.collect(), cell)

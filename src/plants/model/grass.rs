@@ -1,6 +1,6 @@
 //! A clump of grass, with or without flowers: eight narrow cards that lean apart, or two wide ones from farther off.
 //!
-//! The picture has four narrow tufts in its top half and two wide ones below.
+//! The texture has four narrow tufts in its top half and two wide ones below.
 
 use glam::{Vec2, Vec3};
 

@@ -34,16 +34,16 @@ pub(crate) struct ImpostorFrame {
     pub centre: Vec3,
     pub right: Vec3,
     pub up: Vec3,
-    /// Of unit length.
+    /// The unit vector towards the eye.
     pub to_eye: Vec3,
     #[cfg(test)]
     pub uv_centre: Vec2,
-    /// Its Y is negative, since V runs down the atlas.
+    /// Half the view's size in UV. Its Y is negative, since V runs down the atlas.
     pub uv_half: Vec2,
 }
 
 impl Impostor {
-    /// Columns. Column 0 is seen from +Z and column 2 from +X, so the one for a direction to the eye is
+    /// The number of columns. Column 0 is seen from +Z and column 2 from +X, so the one for a direction to the eye is
     /// `atan2(x, z) / TAU * 8`, rounded and wrapped.
     pub const AZIMUTHS: usize = 8;
     /// How far above level the eye is in each row, from the top of the atlas.
@@ -80,7 +80,7 @@ impl ImpostorFrame {
         }
     }
 
-    /// Into the samples of this view's cell, in an atlas of `side` samples.
+    /// The transform from model space to the samples of this view's cell, in an atlas of `side` samples.
     pub(super) fn image_from_model(&self, side: usize) -> Affine3A {
         let half = self.uv_half * side as f32;
         let [x, y] = [(self.right, half.x), (self.up, half.y)].map(|(axis, half)| axis / axis.length_squared() * half);
@@ -125,7 +125,7 @@ impl Model {
     }
 }
 
-/// A texel of each atlas, unless it is empty.
+/// Averages a texel's samples into a colour texel and a normal texel. `None` if no sample is covered.
 fn resolve(raster: &Rasteriser, x: usize, y: usize) -> Option<[[u8; 4]; 2]> {
     let (mut color, mut normal, mut count) = (Vec4::ZERO, Vec3::ZERO, 0.0);
     for sample in 0..SAMPLES * SAMPLES {

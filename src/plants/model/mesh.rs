@@ -12,7 +12,7 @@ pub(crate) struct Vertex {
     pub position: [f32; 3],
     /// The normal as snorm, then the sway weight from 0 to 127.
     pub normal: [i8; 4],
-    /// May repeat.
+    /// Texture coordinates, which may lie outside 0 to 1 and repeat.
     pub uv: [f32; 2],
     /// A factor on the texture, encoded like it, then ambient occlusion with 255 for open.
     pub color: [u8; 4],

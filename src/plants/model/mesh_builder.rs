@@ -18,7 +18,7 @@ pub(super) struct Point {
     /// Ambient occlusion, with 1 for open.
     pub open: f32,
     pub sway: f32,
-    /// Foliage has no inside: it takes light from all round.
+    /// Whether the vertex is foliage, which has no inside and is lit from all directions.
     pub leafy: bool,
 }
 
@@ -51,7 +51,7 @@ impl MeshBuilder {
         self.points.iter().fold((Vec3::MAX, Vec3::MIN), |(min, max), p| (min.min(p.position), max.max(p.position)))
     }
 
-    /// Makes one point of those that are the same, as they come from a file's triangles.
+    /// Merges identical vertices, which a file's triangles repeat.
     pub fn weld(&mut self) {
         let (mut known, points) = (HashMap::new(), std::mem::take(&mut self.points));
         for index in self.triangles.as_flattened_mut() {

@@ -63,7 +63,7 @@ impl AmbientOcclusion {
         (-depth).exp()
     }
 
-    /// Sets every point's occlusion, and turns the normals of foliage towards the light.
+    /// Sets every point's occlusion, and bends the normals of foliage towards the open sky.
     pub fn shade(&self, shape: &mut MeshBuilder) {
         let rays: [Vec3; RAYS] = std::array::from_fn(|ray| spiral(ray, RAYS));
         for point in &mut shape.points {

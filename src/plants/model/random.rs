@@ -46,7 +46,7 @@ pub(super) fn spiral(index: usize, count: usize) -> Vec3 {
     heading(index as f32 * GOLDEN_ANGLE, (1.0 - (2 * index + 1) as f32 / count as f32).asin())
 }
 
-/// `cells` are powers of two.
+/// The random value of a cell in a lattice that wraps after `cells`, which are powers of two.
 #[inline]
 fn lattice(cell: IVec2, cells: IVec2, seed: u32) -> f32 {
     let cell = (cell & (cells - 1)).as_uvec2();

@@ -14,12 +14,12 @@ use super::texture::floats;
 pub(super) struct Fragment {
     /// Linear albedo, then ambient occlusion.
     pub color: Vec4,
-    /// Of unit length.
+    /// The unit normal.
     pub normal: Vec3,
 }
 
-/// From the top: 20 bits of nearness, 20 of the triangle's number and 24 of its texel. The depth test is then one
-/// comparison, with no branch to mispredict in foliage. An empty sample is 0.
+/// A packed sample. From the top bit: 20 bits of reversed depth, 20 of the triangle's number and 24 of its texel. The
+/// depth test is then one comparison, with no branch to mispredict in foliage. An empty sample is 0.
 type Sample = u64;
 const FIELD: u64 = (1 << 20) - 1;
 
@@ -72,7 +72,7 @@ impl Rasteriser {
         raster
     }
 
-    /// Says whether the triangle covers any sample.
+    /// Rasterises a triangle, and returns whether it covers any sample.
     fn fill(&mut self, mut corners: [Vec2; 3], uv_and_depth: Slope, picture: &ModelTexture) -> bool {
         if !uv_and_depth.origin.is_finite() {
             return false;

@@ -1,4 +1,4 @@
-//! Rocks: a ball with slices split off it, then roughened, under a picture of granite with lichen.
+//! Rocks: a ball with slices split off it, then roughened, under a texture of granite with lichen.
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
@@ -28,7 +28,7 @@ fn rock(seed: u32, radii: Vec3, divisions: [usize; 2], side: usize) -> Model {
     };
     let [fine, coarse] =
         divisions.map(|divisions| ball(divisions).into_iter().map(|face| face.map(surface)).collect::<Vec<_>>());
-    // Fewer corners on the same surface make a smaller rock.
+    // A coarser mesh of the same surface is smaller, so it is scaled up to the same volume.
     let volume = |faces: &[[Vec3; 3]]| faces.iter().map(|[a, b, c]| a.dot(b.cross(*c))).sum::<f32>();
     let swell = (volume(&fine) / volume(&coarse)).cbrt();
     let coarse: Vec<_> = coarse.iter().map(|face| face.map(|corner| corner * swell)).collect();

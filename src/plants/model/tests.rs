@@ -22,7 +22,7 @@ fn seen(model: &Model, level: usize, row: usize) -> Vec2 {
     Vec2::new(sum.x / (1024.0 * 256.0), sum.y / sum.x)
 }
 
-/// Bilinear and repeating, from 0 to 1.
+/// Samples a mip level with bilinear filtering and wrapping. Channels run from 0 to 1.
 pub(super) fn sample(picture: &ModelTexture, level: usize, uv: Vec2) -> Vec4 {
     let side = picture.side as i32 >> level;
     let at = uv * side as f32 - 0.5;

@@ -9,9 +9,9 @@ use glam::{Vec3, Vec4};
 /// A square texture. Unless stated otherwise, it holds albedo as `sqrt(linear) * 255`, then coverage.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct ModelTexture {
-    /// A power of two.
+    /// The width and height, a power of two.
     pub side: u32,
-    /// Rows from the top, for every level down to one texel.
+    /// The texels of every mip level down to 1×1, top row first.
     pub levels: Vec<Vec<[u8; 4]>>,
 }
 
@@ -31,7 +31,7 @@ pub(super) fn encode(color: Vec3, alpha: f32) -> [u8; 4] {
 }
 
 impl ModelTexture {
-    /// Albedo and coverage. Coverage is kept in each `cell`, whose width and height are powers of two.
+    /// Builds the mips of an albedo texture. Alpha coverage is preserved in each `cell`, whose sides are powers of two.
     pub(super) fn albedo(side: usize, texels: Vec<[u8; 4]>, cell: [usize; 2]) -> Self {
         let coverage = texels.iter().map(|texel| texel[3]).collect();
         let (mut levels, coverage) = chain::<true>(side, texels, coverage);

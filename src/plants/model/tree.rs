@@ -1,9 +1,9 @@
-//! Turns the limbs and boughs of a tree into its two meshes and its picture.
+//! Turns the limbs and boughs of a tree into its two meshes and its texture.
 //!
-//! A bough is four sprays. The fine mesh has a card for each, twisted out of the bough's plane. The coarse mesh has
-//! one card, with a picture of the same four. So both have the same foliage in the same places.
+//! A bough is four sprays. The fine mesh has a card for each, twisted out of the bough's plane. The coarse mesh has one
+//! card, with an image of the same four. So both have the same foliage in the same places.
 //!
-//! The picture holds, from the left: the bark, two boughs and two sprays.
+//! The texture holds, from the left: the bark, two boughs and two sprays.
 
 use std::f32::consts::TAU;
 
@@ -58,7 +58,7 @@ impl Card {
 
     fn add_to(&self, shape: &mut MeshBuilder, [x, y]: [usize; 2], side: usize) {
         shape.fan(&[Vec2::ZERO, Vec2::X, Vec2::ONE, Vec2::Y].map(|square| {
-            // A texel in from the edge, clear of the next cell.
+            // The UVs are inset by a texel, to stay clear of the next cell.
             let uv = (Vec2::new(x as f32, y as f32) + 1.0 + square * (side - 2) as f32) / PICTURE_SIDE as f32;
             let sway = (square.x + square.y) * 0.1;
             Point { tint: self.tint, sway, leafy: true, ..Point::new(self.at(square), self.normal(), uv) }
@@ -162,7 +162,7 @@ impl Tree {
             }
         }
         let mut model = Model::new(&self.shapes, picture(bark, spray, &mut self.random), sway_m, translucency);
-        // The corners of the coarse cards stick out into the light.
+        // The corners of the coarse cards stick out into the light, so match their brightness to the fine mesh's.
         let factor = brightness(&model, 0) / brightness(&model, 1);
         for vertex in &mut model.meshes[1].vertices {
             vertex.color[3] = (f32::from(vertex.color[3]) * factor).round() as u8;
@@ -210,9 +210,9 @@ fn picture(bark: &Bark, spray: &Spray, random: &mut ModelRng) -> ModelTexture {
 pub(super) struct Trunk {
     pub height: f32,
     pub radius: f32,
-    /// Metres that it strays from the vertical.
+    /// Metres that the trunk strays from the vertical.
     pub bend: f32,
-    /// At the foot, and from half way up.
+    /// The tint at the foot, and the tint from half way up.
     pub tints: [Vec3; 2],
 }
 

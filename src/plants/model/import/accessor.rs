@@ -10,7 +10,7 @@ use super::file::{GltfFile, damaged};
 use super::limits::MAX_TRIANGLES;
 use crate::error::{Result, require};
 
-/// Components that the accessor lacks are `padding`.
+/// Reads an accessor as four-component vectors. Components that it lacks are `padding`.
 pub(super) fn vectors(file: &GltfFile, accessor: &Accessor, padding: f32) -> Result<Vec<Vec4>> {
     let kind = accessor.data_type();
     let scale = match kind {

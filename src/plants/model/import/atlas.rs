@@ -1,4 +1,4 @@
-//! Packs a model's textures into the cells of one picture.
+//! Packs a model's textures into the cells of one atlas.
 //!
 //! A cell cannot repeat, so triangles are cut where their UVs cross a whole number. Each cell has a gutter that goes
 //! on as its sampler would, which hides the cuts from the filter. A lone repeating texture needs neither.
@@ -22,17 +22,17 @@ use crate::plants::model::texture::{encode, floats};
 const MAX_TEXTURES: usize = 64;
 const MAX_TEXTURE_SIDE: u32 = 8192;
 const MAX_CELL_SIDE: usize = 1024;
-/// The most that every device can sample.
+/// The largest texture side that every device can sample.
 const MAX_PICTURE_SIDE: usize = 2048;
 /// UVs that overshoot a whole number by less than this stay uncut, and reach into the gutter.
 const SLACK: f32 = 0.01;
 
 pub(super) struct TextureAtlas {
     pub picture: ModelTexture,
-    /// What each cell holds. One without a texture is white.
+    /// The texture in each cell. A cell without one is white.
     cells: Vec<Option<Texture>>,
     columns: usize,
-    /// As a share of a cell's side. It is 0 when the picture itself repeats.
+    /// The gutter's width, as a share of a cell's side. It is 0 when the whole atlas repeats.
     gutter: f32,
 }
 
@@ -161,7 +161,7 @@ fn cut(mut rest: Vec<Point>, axis: usize, mode: WrappingMode, pieces: &mut Vec<V
     if mode == WrappingMode::ClampToEdge {
         [first, last] = [first, last].map(|repeat| repeat.clamp(-1.0, 1.0));
     } else if last < first {
-        // It lies within the slack of a whole number, as a palette's swatch may.
+        // The polygon lies within the slack of a whole number, as a palette's swatch may.
         first = min.midpoint(max).floor();
         last = first;
     }

@@ -9,7 +9,7 @@ pub(super) fn clip(polygon: &[Point], distance: impl Fn(usize) -> f32) -> Vec<Po
     for (i, j) in (0..polygon.len()).map(|i| (i, (i + 1) % polygon.len())) {
         kept.extend((distance(i) >= 0.0).then_some(polygon[i]));
         if distance(i) * distance(j) < 0.0 {
-            // From the same end in both triangles that share an edge, so that they get the same point.
+            // Interpolate from the same end in both triangles that share an edge, so that they get the same point.
             let (i, j) = if polygon[i].position.to_array() < polygon[j].position.to_array() { (i, j) } else { (j, i) };
             let (a, b, t) = (polygon[i], polygon[j], distance(i) / (distance(i) - distance(j)));
             let (position, normal) = (a.position.lerp(b.position, t), a.normal.lerp(b.normal, t));

@@ -1,6 +1,7 @@
 //! Opens a glTF document and what it refers to.
 //!
-//! The gltf crate refuses some valid files and panics on some damaged ones, so the JSON is looked at before it is.
+//! The gltf crate refuses some valid files and panics on some damaged ones, so the JSON is checked before the crate
+//! sees it.
 
 use std::borrow::Cow;
 use std::cell::Cell;
@@ -25,7 +26,7 @@ const MAX_ELEMENTS: usize = 1 << 26;
 
 pub(super) struct GltfFile {
     pub document: Document,
-    /// The same, with the extensions that the gltf crate drops.
+    /// The document's raw JSON, with the extensions that the gltf crate drops.
     pub json: Value,
     buffers: Vec<Vec<u8>>,
     folder: PathBuf,

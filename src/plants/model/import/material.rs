@@ -60,12 +60,12 @@ impl GltfMaterial {
         Self { factor, alpha_mode, mask_cutoff, image, uv_set, uv_transform }
     }
 
-    /// The alpha under which nothing is drawn, unless it is opaque.
+    /// The alpha-test threshold, or `None` for an opaque material.
     pub fn cutoff(&self) -> Option<f32> {
         match self.alpha_mode {
             AlphaMode::Opaque => None,
             AlphaMode::Mask => Some(self.mask_cutoff),
-            // What is see-through all over is drawn solid.
+            // A material that is translucent all over is drawn opaque.
             AlphaMode::Blend => Some((0.5 * self.factor.w).max(0.01)),
         }
     }

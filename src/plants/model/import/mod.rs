@@ -39,7 +39,7 @@ impl Model {
         read(path, metres_per_unit).map_err(|error| Error::file(path, error.to_string().replace(['\n', '\r'], " ")))
     }
 
-    /// The buffers and images that a model's file names. One that cannot be read names none.
+    /// The buffers and images that a model's file names. The list is empty if the file cannot be read.
     pub fn linked_files(path: &Path) -> Vec<PathBuf> {
         file::linked_files(path).unwrap_or_default()
     }
@@ -79,7 +79,7 @@ fn read(path: &Path, metres_per_unit: f32) -> Result<Model> {
     Ok(Model::new(&shapes, atlas.picture, sway.min(0.2 * height), translucency))
 }
 
-/// Brings a model that was exported from elsewhere in its scene to the origin. Gives its height above the ground.
+/// Moves a model that was exported off-centre to the origin, and returns its height above the ground.
 fn settle(shapes: &mut [MeshBuilder]) -> Result<f32> {
     let (min, max) = shapes[0].bounds();
     let (size, [least, most]) = ((max - min).max_element(), SIZES_M);

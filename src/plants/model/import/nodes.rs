@@ -24,12 +24,12 @@ pub(super) struct GltfPrimitive<'a> {
 
 pub(super) struct GltfScene<'a> {
     pub parts: Vec<GltfPrimitive<'a>>,
-    /// By the index of each node that may be a joint.
+    /// The transform of each node that may be a joint, by node index.
     model_from_joint: BTreeMap<usize, Mat4>,
 }
 
 impl<'a> GltfScene<'a> {
-    /// The default scene; or else the first; or else all nodes.
+    /// Collects the primitives of the default scene, or else of the first scene, or else of all nodes.
     pub fn new(file: &'a GltfFile, model_from_file: Mat4) -> Result<Self> {
         let document = &file.document;
         let children: BTreeSet<_> = document.nodes().flat_map(|node| node.children()).map(|n| n.index()).collect();
@@ -105,7 +105,7 @@ impl<'a> Instances<'a> {
         Ok(Self { count: counts.first().copied().unwrap_or(1), attributes })
     }
 
-    /// For each, the matrix that takes it to its node.
+    /// The transform from each instance to its node.
     pub fn matrices(&self, file: &GltfFile) -> Result<Vec<Mat4>> {
         let read = |source: &Option<Accessor>| source.as_ref().map(|it| accessor::vectors(file, it, 0.0)).transpose();
         let [translations, rotations, scales] = self.attributes.each_ref().map(read);

@@ -13,12 +13,12 @@ use super::nodes::{GltfPrimitive, GltfScene, Instances};
 use crate::error::{Result, require};
 
 impl GltfPrimitive<'_> {
-    /// Of all its instances. It reads no buffer, so a limit can be checked first.
+    /// Counts the triangles of all instances. It reads no buffer, so a limit can be checked first.
     pub fn triangle_count(&self, file: &GltfFile) -> Result<usize> {
         Ok(self.triangles_per_instance().saturating_mul(Instances::of(file, &self.node)?.count))
     }
 
-    /// Its material, and the triangles that show, with the UVs of its own texture.
+    /// Reads the primitive's material and visible triangles, with the UVs of its own texture.
     pub fn read(&self, file: &GltfFile, scene: &GltfScene) -> Result<(GltfMaterial, MeshBuilder)> {
         let (mut material, mut shape) = (GltfMaterial::new(file, &self.primitive.material()), MeshBuilder::default());
         if self.triangle_count(file)? == 0 {

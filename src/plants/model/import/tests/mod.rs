@@ -59,7 +59,7 @@ impl Fixture {
         self.accessor(accessor, bytemuck::cast_slice(values.as_flattened()))
     }
 
-    /// Null removes the key.
+    /// Sets the value at a JSON pointer. Null removes the key.
     fn set(&mut self, pointer: &str, value: Value) -> &mut Self {
         let (parent, key) = pointer.rsplit_once('/').unwrap();
         let parent = self.json.pointer_mut(parent).unwrap().as_object_mut().unwrap();
@@ -68,7 +68,7 @@ impl Fixture {
         self
     }
 
-    /// Red on the left, and blue of no alpha on the right.
+    /// Adds a texture that is red on the left and transparent blue on the right.
     fn textured(&mut self) -> &mut Self {
         let image = RgbaImage::from_fn(8, 8, |x, _| Rgba(if x < 4 { [255, 0, 0, 255] } else { [0, 0, 255, 0] }));
         image.save(self.folder.path().join("a leaf.png")).unwrap();
