@@ -27,7 +27,7 @@ impl Block {
         self.0 >= Self::ROCK.0
     }
 
-    /// Zero for rock, or [`Block::PAINTED`] and a colour, red in the lowest byte.
+    /// The block's appearance: zero for rock, or [`Block::PAINTED`] and a colour with red in the lowest byte.
     pub(super) fn look(self) -> u32 {
         if self.0 & Self::PAINTED == 0 { 0 } else { self.0 }
     }
@@ -37,7 +37,7 @@ impl Block {
 #[derive(Debug, Clone)]
 pub(super) struct Packed {
     palette: Vec<Block>,
-    /// Per index: 1, 2, 4, 8 or 16.
+    /// Bits per palette index: 1, 2, 4, 8 or 16.
     bits: usize,
     words: Box<[u16]>,
 }
@@ -82,7 +82,7 @@ impl Packed {
         self.set_entry(cell, entry);
     }
 
-    /// Drops what is no longer used from the palette, and makes room for one more.
+    /// Drops unused entries from the palette, and makes room for one more.
     fn repack(&mut self) {
         let mut palette: Vec<Block> = (0..CHUNK_BLOCKS).map(|cell| self.get(cell)).collect();
         palette.sort_unstable_by_key(|block| block.0);
@@ -96,7 +96,7 @@ impl Packed {
         *self = packed;
     }
 
-    /// Of the column that starts at `cell`: a bit for each block of air, and for each that is built.
+    /// Two masks for the column that starts at `cell`: its air blocks and its built blocks.
     pub fn column(&self, cell: usize) -> [u32; 2] {
         let kinds = |block: Block| [block == Block::AIR, block.is_built()].map(u32::from);
         if let (1, &[zero, one]) = (self.bits, &self.palette[..]) {

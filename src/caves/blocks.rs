@@ -29,11 +29,11 @@ pub(crate) enum BlockCell {
 pub(super) struct Blocks {
     pub ground: Arc<SiteGround>,
     pub chunks: Span,
-    /// `None` where the terrain is untouched.
+    /// The blocks of each chunk, or `None` where the terrain is untouched.
     pub packed: Vec<Option<Arc<Packed>>>,
     /// A bit for each of the ground's columns whose supercell is open.
     open: Vec<u64>,
-    /// Those supercells.
+    /// The supercells that are open.
     pub open_supercells: BTreeSet<[i32; 2]>,
     /// Supercells whose crust has been written to since [`Blocks::settle`].
     unsettled: BTreeSet<[i32; 2]>,
@@ -66,13 +66,13 @@ impl Blocks {
         at.cmpgt(self.chunks.first * CHUNK).all() && at.cmplt(self.chunks.end() * CHUNK - 1).all()
     }
 
-    /// Whether air can be put in a cell that it [`Blocks::holds`].
+    /// Whether a cell that [`Blocks::holds`] accepts can be dug out.
     pub fn can_dig(&self, at: IVec3) -> bool {
         let column = self.ground.column(at.xz());
         at.y >= column.top || (column.is_diggable() && at.y >= self.ground.deepest)
     }
 
-    /// Returns whether anything changed. Call [`Blocks::settle`] afterwards.
+    /// Sets a block, and returns whether anything changed. Call [`Blocks::settle`] afterwards.
     #[inline]
     pub fn set(&mut self, at: IVec3, mut block: Block) -> bool {
         let Some(index) = self.chunks.index(chunk_of(at)).filter(|_| self.holds(at)) else { return false };
@@ -127,7 +127,7 @@ impl Blocks {
         self.ground.index(column).is_some_and(|index| self.open[index / 64] >> (index % 64) & 1 == 1)
     }
 
-    /// `Cells` gives the same for a whole chunk at once.
+    /// Classifies one cell. `Cells` does so for a whole chunk at once.
     #[inline]
     pub fn cell(&self, at: IVec3) -> BlockCell {
         let (column, block) = (self.ground.column(at.xz()), self.get(at));

@@ -18,13 +18,13 @@ pub(crate) type SmallBox = [I8Vec3; 2];
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Chain {
     boxes: Box<[SmallBox]>,
-    /// Where each level starts, and the last one ends.
+    /// The index in `boxes` at which each level starts, and then the end of the last level.
     starts: [u16; BOX_LEVELS + 1],
 }
 
 impl Chain {
     pub(super) fn new(cells: &Cells) -> Self {
-        // Rock lies under the terrain as drawn only where a cave pins that.
+        // Rock is certain to lie under the drawn terrain only where a cave pins the tiles over it.
         let has_air = cells.any(Masks::air) != 0;
         let opaque = |masks: &Masks| if has_air { masks.opaque() } else { masks.built };
         let number = |at: IVec2| (at.y * CHUNK + at.x) as usize;

@@ -1,4 +1,4 @@
-//! A chunk's cells with an apron of one all round, as a bit mask for each column and kind of `Cell`.
+//! A chunk's cells with an apron of one all round, as a bit mask for each column and kind of `BlockCell`.
 //!
 //! Bit 0 is the cell under the chunk. Meshing, connectivity and occluders then work on whole columns at once.
 
@@ -64,7 +64,7 @@ impl Cells {
         cells
     }
 
-    /// X and Z are −1 to 16.
+    /// The masks of one column. X and Z run from −1 to 16.
     #[inline]
     pub fn column(&self, at: IVec2) -> &Masks {
         &self.columns[((at.y + 1) * SIDE + at.x + 1) as usize]
@@ -76,7 +76,7 @@ impl Cells {
         kind(self.column(at + step.xz())) << 1 >> (1 + step.y)
     }
 
-    /// The bits that any column, those of the apron included, has of a kind.
+    /// The union of one kind's masks over all columns, the apron included.
     pub fn any(&self, kind: impl Fn(&Masks) -> u32) -> u32 {
         self.columns.iter().fold(0, |bits, masks| bits | kind(masks))
     }
@@ -87,7 +87,7 @@ pub(super) fn inner_columns() -> impl Iterator<Item = IVec2> + Clone {
     (0..CHUNK * CHUNK).map(|index| IVec2::new(index % CHUNK, index / CHUNK))
 }
 
-/// The levels in the chunk, from 0, of a mask's bits.
+/// The Y within the chunk of each set bit of a mask.
 pub(super) fn levels(mut mask: u32) -> impl Iterator<Item = i32> {
     (0..mask.count_ones()).map(move |_| {
         let bit = mask.trailing_zeros();

@@ -18,30 +18,30 @@ pub(super) const CEILINGS: i32 = CHUNK / CEILING_SIDE;
 
 #[derive(Debug)]
 pub(crate) struct Chunk {
-    /// Differs between any two, so a copy on the GPU can tell when it is out of date.
+    /// A number that is unique to this chunk, so a copy on the GPU can tell when it is out of date.
     pub revision: u64,
-    /// Its first block.
+    /// The position of the chunk's first block.
     pub origin: IVec3,
     pub triangles: Box<[Triangle]>,
     /// Block faces, before merging.
     pub faces: u32,
-    /// Round the triangles, in blocks.
+    /// The bounds of the triangles, in blocks.
     pub bounds: [IVec3; 2],
     pub links: Links,
     pub chain: Chain,
-    /// A sight line from the open air can enter it, or end on one of its faces.
+    /// Whether a sight line from the open air can enter the chunk, or end on one of its faces.
     pub is_outdoors: bool,
-    /// No sky light reaches it.
+    /// Whether no sky light reaches the chunk.
     pub is_dark: bool,
     pub(super) has_built: bool,
-    /// How far up its air goes over each square, from the origin; zero where it has none.
+    /// The height of the chunk's air over each square, from the origin. It is zero where there is no air.
     pub(super) ceilings: [u8; (CEILINGS * CEILINGS) as usize],
     /// The terrain must be drawn above this level, or it would cut into the chunk's air or its boxes of rock.
     pub(super) needs_cover_to: Option<i32>,
 }
 
 impl Chunk {
-    /// `None` if there is nothing to draw or cull.
+    /// Builds a chunk. Returns `None` if it has nothing to draw or cull.
     pub(super) fn new(blocks: &Blocks, light: &BlockLight, index: usize) -> Option<Self> {
         static REVISIONS: AtomicU64 = AtomicU64::new(1);
 

@@ -1,4 +1,4 @@
-//! The heightfield's questions about a volume: how much clearance the eye has, and how far down the ground is solid.
+//! Implements [`BlockVolume`] for a volume: the eye's clearance, and how far down the ground is solid.
 
 use glam::{DVec2, DVec3, IVec2, IVec3, UVec2, Vec3Swizzles};
 
@@ -10,7 +10,7 @@ use super::volume::Volume;
 use crate::terrain::grid_camera::GridCamera;
 use crate::terrain::volume::{BlockVolume, Clearances, Outline};
 
-/// How many blocks round the eye are looked at one by one.
+/// The radius round the eye, in blocks, within which single blocks are tested.
 const RADIUS: i32 = 3;
 /// Nothing grows under a roof that is fewer blocks high than this.
 const HEADROOM: i32 = 24;

@@ -1,5 +1,5 @@
-//! The demo's cave system, under a mountainside above the lake: a maze, and a main way through it from a mouth past two
-//! halls and the foot of a shaft to an open ravine. On the demo's grid a block is a metre.
+//! The demo's cave system, under a mountainside above the lake: a maze, and a main passage through it from a mouth past
+//! two halls and the foot of a shaft to an open ravine. On the demo's grid a block is a metre.
 
 use glam::{DVec3, IVec2, dvec3};
 
@@ -8,11 +8,11 @@ use super::tunnels::{self, bore, hall, wobble};
 use crate::geometry::camera::Camera;
 use crate::terrain::job::step;
 
-/// Its corners in plan.
+/// The corners of the cave system in plan.
 pub(super) const AREA: [IVec2; 2] = [IVec2::new(9600, 9216), IVec2::new(10_240, 9856)];
 const SEED: u32 = 1;
 
-/// The main way, from the air before the mouth to the air past the ravine's end.
+/// The points of the main passage, from the air before the mouth to the air past the ravine's end.
 const WAY: [DVec3; 24] = [
     dvec3(10_120.0, 318.0, 9930.0),
     dvec3(10_096.0, 302.0, 9862.0),
@@ -39,22 +39,22 @@ const WAY: [DVec3; 24] = [
     dvec3(9678.0, 314.0, 9632.0),
     dvec3(9600.0, 322.0, 9690.0),
 ];
-/// Places on the way, as numbers of its points.
+/// Positions along the main passage, as fractional indices into `WAY`.
 const HALLS: [(f64, f64); 2] = [(6.0, 34.0), (14.0, 26.0)];
 const SHAFT: f64 = 9.0;
 const VIEWPOINT: f64 = 11.2;
 const RAVINE: f64 = 16.6;
-/// Side tunnels that run from the way out to the hillside: where they start, and end.
+/// Side tunnels that run from the main passage out to the hillside: where they start, and end.
 const ADITS: [(f64, DVec3); 2] = [(7.0, dvec3(9960.0, 290.0, 9840.0)), (10.0, dvec3(9790.0, 296.0, 9720.0))];
 
-/// A Catmull–Rom spline through the way's points.
+/// A Catmull–Rom spline through the points of the main passage.
 fn way(along: f64) -> DVec3 {
     let (first, t) = (along.floor(), along - along.floor());
     let [a, b, c, d] = [-1.0, 0.0, 1.0, 2.0].map(|step| WAY[((first + step) as usize).min(WAY.len() - 1)]);
     b + 0.5 * t * (c - a + t * (2.0 * a - 5.0 * b + 4.0 * c - d + t * (3.0 * (b - c) + d - a)))
 }
 
-/// Numbers along the way from `from`, with their points so many metres apart.
+/// Positions along the main passage, starting at `from` and spaced `metres` apart.
 fn walk(from: f64, metres: f64) -> impl Iterator<Item = f64> {
     let next = move |&along: &f64| Some(along + 0.01 * metres / way(along).distance(way(along + 0.01)));
     std::iter::successors(Some(from), next).take_while(|&along| along < (WAY.len() - 1) as f64 - 0.02)

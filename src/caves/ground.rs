@@ -18,19 +18,19 @@ use crate::terrain::tile::Tile;
 
 /// The crust is at least this many blocks thick, so that a cave's roof never touches the surface.
 const LEAST_CRUST: f64 = 0.25;
-/// Leaves under one site, at most.
+/// The most leaf tiles that one site may lie under.
 const MAX_LEAVES: usize = 2048;
 /// Levels are clamped to ± this, so that differences fit an `i32`.
 pub(super) const MAX_LEVEL: i32 = 1 << 28;
 
-/// Levels in blocks.
+/// The levels at which the terrain crosses one column of blocks.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct GroundColumn {
     /// The crust's underside, the same over a whole supercell.
     pub base: i32,
     /// Blocks below this one are wholly underground.
     pub surface: i32,
-    /// This one and those above it are wholly in the air.
+    /// Blocks at this level and above are wholly in the air.
     pub top: i32,
 }
 
@@ -52,7 +52,7 @@ pub(super) struct SiteGround {
     pub end: IVec2,
     /// The lowest level that can be dug: the solid's floor is under it.
     pub deepest: i32,
-    /// Of the levels above the leaves, over the site.
+    /// The tiles over the site, at every level above the leaves.
     pub coarse: BTreeMap<TileKey, Tile>,
     first_leaf: IVec2,
     leaves_across: i32,

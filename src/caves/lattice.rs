@@ -13,12 +13,12 @@ use crate::terrain::layout::Layout;
 /// Blocks along a chunk's side.
 pub(crate) const CHUNK: i32 = 16;
 pub(crate) const CHUNK_BLOCKS: usize = CHUNK.pow(3) as usize;
-/// The way out through each face of a block or chunk. Face `2 × axis` is at the minimum, so `face ^ 1` is opposite.
+/// The outward normal of each face of a block or chunk. Face `2 × axis` is at the minimum, so `face ^ 1` is opposite.
 pub(crate) const FACES: [IVec3; 6] = [IVec3::NEG_X, IVec3::X, IVec3::NEG_Y, IVec3::Y, IVec3::NEG_Z, IVec3::Z];
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct BlockLattice {
-    /// Along a supercell's sides.
+    /// The quads, and the blocks, along a supercell's sides.
     pub quads: IVec2,
     pub blocks: IVec2,
     /// A block's size in units of the grid.
@@ -45,7 +45,7 @@ impl BlockLattice {
         (point - DVec3::Y * self.zero) / self.size
     }
 
-    /// A height in steps, in blocks.
+    /// Converts a height from steps to blocks.
     pub fn level(&self, steps: f64) -> f64 {
         (steps - self.zero) / self.size.y
     }
@@ -69,7 +69,7 @@ impl BlockLattice {
     }
 }
 
-/// A box of cells of any size, and their numbers.
+/// A box of cells of any size, with a linear index for each.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Span {
     pub first: IVec3,
@@ -77,7 +77,7 @@ pub(crate) struct Span {
 }
 
 impl Span {
-    /// From `first` up to, but not including, `end`.
+    /// The box from `first` up to, but not including, `end`.
     pub fn new(first: IVec3, end: IVec3) -> Self {
         Self { first, size: (end - first).max(IVec3::ZERO) }
     }
@@ -90,7 +90,7 @@ impl Span {
         self.size.as_u64vec3().element_product() as usize
     }
 
-    /// Y runs fastest, then X.
+    /// A cell's linear index, or `None` outside the box. Y runs fastest, then X.
     #[inline]
     pub fn index(&self, at: IVec3) -> Option<usize> {
         let at = at.wrapping_sub(self.first);
@@ -106,7 +106,7 @@ impl Span {
         self.first + IVec3::new(column % self.size.x, y, column / self.size.x)
     }
 
-    /// In the order of their numbers.
+    /// The cells, in index order.
     pub fn cells(self) -> impl Iterator<Item = IVec3> + Clone {
         let (first, end) = (self.first, self.end());
         plan(first.xz(), end.xz()).flat_map(move |at| (first.y..end.y).map(move |y| at_level(at, y)))

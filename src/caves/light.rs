@@ -7,14 +7,14 @@ use super::block::cell_index;
 use super::blocks::{BlockCell, Blocks};
 use super::lattice::{CHUNK, CHUNK_BLOCKS, FACES, at_level, chunk_of};
 
-/// The level in the open air.
+/// The light level in the open air.
 pub(crate) const FULL_LIGHT: u8 = 31;
-/// Blocks of free fall for each level that is lost.
+/// Light that falls straight down loses one level in this many blocks.
 const FALL_PER_LEVEL: i32 = 4;
 
 #[derive(Debug, Default)]
 pub(super) struct BlockLight {
-    /// For each chunk. Only cave air has a level.
+    /// The light levels of each chunk's blocks. Only cave air has a level.
     pub chunks: Vec<Option<Box<[u8; CHUNK_BLOCKS]>>>,
 }
 

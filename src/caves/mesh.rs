@@ -1,4 +1,4 @@
-//! A chunk's triangles: faces that look alike, merged into rectangles.
+//! Greedy meshing of a chunk: block faces that look alike are merged into rectangles.
 //!
 //! A face belongs to the chunk of the cell *in front* of it, so a sight line must enter a chunk to see its faces.
 //!
@@ -12,11 +12,11 @@ use super::cells::{Cells, INNER, Masks, inner_columns, levels};
 use super::lattice::{CHUNK, CHUNK_BLOCKS, FACES, at_level};
 use super::light::{BlockLight, FULL_LIGHT};
 
-/// Anticlockwise from the front. `shaders/cave.wgsl` unpacks it.
+/// A packed triangle, anticlockwise from the front. `shaders/cave.wgsl` unpacks it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub(crate) struct Triangle {
-    /// Five bits each of X, Y and Z in the chunk; two for how few blocks crowd the corner; five of sky light.
+    /// Each corner has five bits each of X, Y and Z in the chunk, two of ambient occlusion and five of sky light.
     pub corners: [u32; 3],
     /// The block's look, and from bit [`FACE_SHIFT`] the number of the face.
     pub look: u32,
@@ -34,7 +34,7 @@ impl Triangle {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 struct FaceStyle {
     look: u32,
-    /// At the corners (0, 0), (1, 0), (0, 1) and (1, 1).
+    /// The ambient occlusion and sky light at the corners (0, 0), (1, 0), (0, 1) and (1, 1).
     shades: [u8; 4],
 }
 
@@ -120,7 +120,7 @@ fn paint(blocks: &Blocks, light: &BlockLight, cells: &Cells, front: IVec3, face:
         let at = front + u * (index as i32 % 3 - 1) + v * (index as i32 / 3 - 1);
         let is = |kind: fn(&Masks) -> u32| kind(cells.column(at.xz())) >> (at.y + 1) & 1 == 1;
         let level = || if is(|masks| masks.cave) { light.at(blocks, cells.origin + at) } else { FULL_LIGHT };
-        // The crust that is left over a cave is no window.
+        // Crust that is left over a cave lets no light in.
         let is_solid = is(|masks| masks.opaque() | masks.buried)
             || (is(|masks| masks.crust) && cells.column(front.xz()).cave >> (front.y + 1) & 1 == 1);
         (!is_solid || index == 4).then(level)
@@ -134,7 +134,7 @@ fn paint(blocks: &Blocks, light: &BlockLight, cells: &Cells, front: IVec3, face:
     FaceStyle { look: blocks.get(cells.origin + front - FACES[face]).look(), shades }
 }
 
-/// Grows each face that is left along both tangents, as far as the paint is the same and does not change that way.
+/// Grows each face that is left along both tangents, as far as the style is the same and does not change that way.
 fn merge(
     face: usize,
     fronts: &[(IVec3, FaceStyle)],
@@ -162,7 +162,7 @@ fn merge(
 }
 
 impl Rectangle {
-    /// Anticlockwise round the face's axis.
+    /// The rectangle's corners, anticlockwise round the face's axis.
     fn corners(&self) -> [IVec2; 4] {
         [IVec2::ZERO, IVec2::X, IVec2::ONE, IVec2::Y].map(|corner| corner * self.size)
     }
@@ -176,7 +176,7 @@ impl Rectangle {
         self.paint.shades[at.cmpgt(IVec2::ZERO).bitmask() as usize]
     }
 
-    /// Cuts it along a diagonal, and each half into a strip from its right angle to that diagonal.
+    /// Cuts the rectangle along a diagonal, and each half into a strip from its right angle to that diagonal.
     fn triangulate(&self, is_corner: impl Fn(IVec3) -> bool, triangles: &mut Vec<Triangle>) {
         let mut corners = self.corners();
         // The diagonal joins the lighter corners, so that a dark one does not streak across the face.

@@ -15,13 +15,13 @@ use crate::terrain::layout::{Layout, TileKey};
 use crate::terrain::stitch::Side;
 use crate::terrain::volume::Outline;
 
-/// Blocks under the ground at which a chunk may begin and still have a say in what stands there.
+/// A chunk that begins within this many blocks of the surface can affect which plants stand there.
 const SHALLOW: i32 = 4 * CHUNK;
 
 pub(super) fn outline<'a>(blocks: &Blocks, chunks: impl Iterator<Item = &'a Chunk>, reach: f64) -> Outline {
     let lattice = &blocks.ground.lattice;
     let mut holes: BTreeMap<TileKey, [u128; TILE_QUADS as usize]> = BTreeMap::new();
-    // Both for each column of chunks.
+    // Both maps have an entry per column of chunks.
     let mut mouths: BTreeMap<[i32; 2], [IVec3; 2]> = BTreeMap::new();
     let mut covers: BTreeMap<[i32; 2], i32> = BTreeMap::new();
     for supercell in blocks.open_supercells.iter().map(|&supercell| IVec2::from(supercell)) {
@@ -62,8 +62,8 @@ pub(super) fn outline<'a>(blocks: &Blocks, chunks: impl Iterator<Item = &'a Chun
     }
 }
 
-/// Pins what it takes for the ground over a box to be drawn either above the box or exactly. However a cluster is
-/// stitched, it stays above its lowest vertex.
+/// Pins the tiles that must split for the ground over a box to be drawn either above the box or exactly. However a
+/// cluster is stitched, it stays above its lowest vertex.
 fn pin_over(ground: &SiteGround, [min, max]: [IVec3; 2], pins: &mut BTreeSet<TileKey>) {
     let layout = &ground.layout;
     let last = layout.last_sample().as_ivec2() - 1;

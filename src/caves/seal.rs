@@ -18,7 +18,7 @@ pub(crate) struct SealVertex {
     pub flags: u32,
 }
 
-/// Triangles, anticlockwise from the front.
+/// Builds the seal's triangles, anticlockwise from the front.
 pub(super) fn seal(blocks: &Blocks) -> Vec<SealVertex> {
     let mut vertices = Vec::new();
     for supercell in blocks.open_supercells.iter().map(|&supercell| IVec2::from(supercell)) {
@@ -62,7 +62,7 @@ fn outline(blocks: &Blocks, supercell: IVec2, step: IVec2, face: u32) -> Vec<(DV
         .collect()
 }
 
-/// Clips ears, and only those that have no other corner on their edges.
+/// Triangulates by ear clipping. An ear is clipped only if no other corner lies on its edges.
 fn triangulate(mut corners: Vec<(DVec2, SealVertex)>, vertices: &mut Vec<SealVertex>) {
     const FLAT: f64 = 1e-9;
     let turn = |a: DVec2, b: DVec2, c: DVec2| (b - a).perp_dot(c - a);

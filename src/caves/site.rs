@@ -1,4 +1,4 @@
-//! A site: the recipe for one block volume, and the job that follows it.
+//! A site: the list of parts that make one block volume, and the job that builds it.
 
 use std::sync::Arc;
 
@@ -16,11 +16,11 @@ use crate::terrain::edited_tile::EditedMaker;
 use crate::terrain::job::Job;
 use crate::terrain::source::TileMaker;
 
-/// Chunks in one volume, at most.
+/// The most chunks in one volume.
 const MAX_CHUNKS: usize = 1 << 22;
 /// Blocks to spare round what a site holds, so that an edit nearby need not read the ground again.
 pub(super) const MARGIN: i32 = 24;
-/// From how many metres a maze is drawn, and anything else. A maze pins many tiles, and little of it shows.
+/// The draw distance in metres of a maze, and of any other site. A maze pins many tiles, and little of it shows.
 const MAZE_REACH: f64 = 600.0;
 const REACH: f64 = 3000.0;
 /// A site is built once the eye is this many metres short of its reach.
@@ -42,7 +42,7 @@ pub(super) struct SitePart {
 }
 
 impl SitePart {
-    /// The lowest and highest level that it sets.
+    /// The lowest and highest level at which the part sets blocks.
     fn levels(&self, ground: &SiteGround) -> Result<[i32; 2]> {
         Ok(match &self.shape {
             SiteShape::Demo | SiteShape::Tunnels(..) => {
@@ -111,7 +111,7 @@ fn edits(volume: &Volume, parts: &[SitePart]) -> Option<Vec<(Span, Block)>> {
 #[derive(Debug)]
 pub(super) struct Site {
     pub parts: Vec<SitePart>,
-    /// The union of their areas.
+    /// The union of the parts' areas.
     pub area: [IVec2; 2],
     pub volume: Option<Arc<Volume>>,
     /// How many of the parts the volume has.
@@ -119,12 +119,12 @@ pub(super) struct Site {
     is_wanted: bool,
     /// Several parts have failed together, so they are tried one by one until the culprit is found.
     is_wary: bool,
-    /// With how many it will have.
+    /// The running job, with the number of parts that its volume will have.
     job: Option<(usize, Job<Result<Volume>>)>,
 }
 
 impl Site {
-    /// Until it is built, the first volume among the sites stands in.
+    /// Joins sites into one and adds a part. Until it is built, the first existing volume is drawn.
     pub fn merge(sites: Vec<Self>, last: SitePart) -> Self {
         let volume = sites.iter().find_map(|site| site.volume.clone());
         let parts: Vec<SitePart> = sites.into_iter().flat_map(|site| site.parts).chain([last]).collect();
@@ -139,7 +139,7 @@ impl Site {
         }
     }
 
-    /// Notes an eye that is so many metres away.
+    /// Marks the site as wanted if an eye at `distance` metres is near enough.
     pub fn want(&mut self, distance: f64) {
         self.is_wanted = self.is_wanted || distance < reach(&self.parts) + HEAD_START;
     }

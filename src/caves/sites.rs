@@ -22,28 +22,28 @@ use crate::terrain::source::TileMaker;
 use crate::terrain::stream::Terrain;
 use crate::terrain::volume::{BlockVolume, MAX_VOLUMES};
 
-/// Blocks along the side of a site in plan, at most.
+/// The most blocks along the side of a site, in plan.
 const MAX_SIDE: i32 = 2560;
-/// Blocks in one call to [`Caves::fill`], at most.
+/// The most blocks in one call to [`Caves::fill`].
 const MAX_FILL: usize = 1 << 26;
 
 /// Blocks of about 1 m under and on a terrain: caves, mines and buildings.
 ///
 /// Whatever overlaps in plan becomes one volume, which is built on the job queue when the eye comes near. Models and
-/// mazes are placed in the maker's own metres. What takes the terrain counts from its [origin](Terrain::set_origin), as
-/// queries do. The blocks stretch with [`Terrain::set_exaggeration`].
+/// mazes are placed in the maker's own metres. Methods that take the terrain measure from its
+/// [origin](Terrain::set_origin), as queries do. The blocks stretch with [`Terrain::set_exaggeration`].
 pub struct Caves {
     maker: Arc<dyn TileMaker>,
     layout: Layout,
     lattice: BlockLattice,
     sites: Vec<Site>,
-    /// The terrain that has the latest volumes.
+    /// The id of the terrain that has been given the latest volumes.
     given_to: Option<u64>,
-    /// The terrain whose ground they are built in, and the end of its log of changes.
+    /// The id of the terrain that the volumes are built in, and how much of its change log has been read.
     followed: (u64, usize),
 }
 
-/// What the volumes that are built hold.
+/// Statistics of the volumes that have been built.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct CaveInfo {
@@ -62,7 +62,7 @@ pub struct CaveInfo {
 }
 
 impl Caves {
-    /// No blocks yet. `maker` must give the tiles of the terrain that they will be drawn with.
+    /// Creates caves with no blocks. `maker` must give the tiles of the terrain that they will be drawn with.
     pub fn new(maker: Arc<dyn TileMaker>) -> Self {
         let layout = maker.layout();
         Self { lattice: BlockLattice::new(&layout), layout, maker, sites: Vec::new(), given_to: None, followed: (0, 0) }
@@ -76,7 +76,7 @@ impl Caves {
         self.add(SiteShape::Demo, demo::AREA, 0)
     }
 
-    /// In a tunnel of the demo's caves.
+    /// A camera in a tunnel of the demo's caves.
     pub fn demo_viewpoint() -> Camera {
         demo::viewpoint()
     }
@@ -125,7 +125,7 @@ impl Caves {
         let count = span.size.as_dvec3().element_product();
         require!(count <= MAX_FILL as f64, "{count} blocks at once is past the limit of {MAX_FILL}");
         let (shape, [first, end]) = (SiteShape::Fill(span, block), [span.first.xz(), span.end().xz()]);
-        // The supercells round it must be the site's too.
+        // The site must also hold the supercells round the box.
         let apron = 2 * self.lattice.blocks;
         let holds =
             |site: &&mut Site| (first - apron).cmpge(site.area[0]).all() && (end + apron).cmple(site.area[1]).all();
@@ -203,7 +203,7 @@ impl Caves {
         self.follow(terrain);
         let (mut outcome, edits, height_range) = (Ok(()), terrain.edits(), terrain.layout().height_range);
         let ground = || EditedMaker { maker: self.maker.clone(), edits: edits.clone(), height_range };
-        // The roots tell how much room the edits need.
+        // The height range that the edits need is known only once the roots are resident.
         for site in self.sites.iter_mut().filter(|_| edits.is_empty() || terrain.resident_tiles() > 0) {
             match site.update(ground) {
                 Ok(false) => {}
@@ -236,7 +236,7 @@ impl Caves {
         }
     }
 
-    /// Whether a volume or an edit is on its way.
+    /// Whether a volume or an edit is still being built.
     pub fn is_building(&self) -> bool {
         self.sites.iter().any(Site::is_building)
     }

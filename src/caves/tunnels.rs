@@ -15,7 +15,7 @@ const LAYERS: i32 = 4;
 /// Blocks from the ground down to the first layer, and from each layer to the next.
 const FIRST_DEPTH: f64 = 52.0;
 const LAYER_GAP: f64 = 38.0;
-/// No tunnel is deeper under the ground round about.
+/// No tunnel is more than this many blocks under the surrounding ground.
 pub(super) const DEEPEST: i32 = 220;
 
 fn hash(seed: u32, at: IVec3) -> u32 {
@@ -32,7 +32,7 @@ fn random(seed: u32, at: IVec3) -> DVec3 {
     DVec3::from([0, 10, 20].map(|shift| f64::from(bits >> shift & 1023) / 512.0 - 1.0))
 }
 
-/// Smooth noise in −1..1, three times over.
+/// Three channels of smooth noise in −1..1.
 pub(super) fn wobble(seed: u32, along: f64) -> DVec3 {
     let (first, share) = (along.floor(), along - along.floor());
     let [from, to] = [0, 1].map(|next| random(seed, IVec3::splat(first as i32 + next)));
@@ -75,7 +75,7 @@ pub(super) fn hall(blocks: &mut Blocks, seed: u32, centre: DVec3, radius: f64) {
     }
 }
 
-/// The level of the ground round about, without its crags.
+/// The ground's level, averaged over the surrounding columns.
 fn lie_of_land(ground: &SiteGround, at: DVec2) -> f64 {
     let around = plan(IVec2::splat(-2), IVec2::splat(3))
         .map(|step| (at.as_ivec2() + 9 * step).clamp(ground.first, ground.end - 1));
@@ -90,7 +90,7 @@ pub(super) async fn dig(blocks: &mut Blocks, [first, end]: [IVec2; 2], seed: u32
         layout.water_level.map(|metres| ground.lattice.level((metres - layout.height_offset) / layout.height_step));
     let lowest =
         f64::from(ground.deepest.max(blocks.chunks.first.y * super::lattice::CHUNK)).max(sea.unwrap_or(f64::MIN));
-    // As X, depth and Z.
+    // A junction's position, as X, depth and Z.
     let junction = |at: IVec3| {
         let place = (first + (at.xz() + 1) * SPACING).as_dvec2();
         DVec3::new(place.x, FIRST_DEPTH + LAYER_GAP * f64::from(at.y), place.y)

@@ -24,15 +24,15 @@ use crate::terrain::job::{map_in_steps, step};
 use crate::terrain::snapshot::Snapshot;
 use crate::terrain::volume::Outline;
 
-/// Triangles in one volume, at most: 512 MiB.
+/// The most triangles in one volume. They take 512 MiB.
 const MAX_TRIANGLES: usize = 1 << 25;
 
 pub(crate) struct Volume {
     pub(super) blocks: Blocks,
     light: Arc<BlockLight>,
-    /// For each chunk of the span.
+    /// The built chunks, by their index in the span.
     pub chunks: Vec<Option<Arc<Chunk>>>,
-    /// The numbers of those that there are; of those among them that are outdoors; and of those with built blocks.
+    /// The indices of the chunks that exist. The next two lists hold those outdoors and those with built blocks.
     pub present: Vec<u32>,
     pub outdoors: Vec<u32>,
     with_built: Vec<u32>,
@@ -65,14 +65,14 @@ fn blocks_of(chunk: IVec3) -> Span {
 }
 
 impl Volume {
-    /// `reach` is that of [`Outline`].
+    /// Builds the first revision. `reach` is the draw distance, as in [`Outline`].
     pub(super) async fn new(mut blocks: Blocks, reach: f64) -> Result<Self> {
         let mut stale = BTreeSet::new();
         for supercell in blocks.settle() {
             touch(blocks.chunks, blocks.crust_of(supercell), &mut stale);
         }
         for (index, _) in blocks.packed.iter().enumerate().filter(|(_, packed)| packed.is_some()) {
-            // A chunk that only shares an edge with it has no face and no box because of it.
+            // A chunk that only shares an edge with this one has no face and no box because of it.
             let at = blocks.chunks.position(index);
             stale.extend(FACES.iter().filter_map(|&face| blocks.chunks.index(at + face)).chain([index]));
         }
@@ -97,7 +97,7 @@ impl Volume {
         for supercell in blocks.settle() {
             let crust = blocks.crust_of(supercell);
             touch(span, crust, &mut stale);
-            // Whatever is built over it now stands in another kind of air.
+            // Whatever is built over the supercell now stands in another kind of air.
             let over = Span::new(chunk_of(crust.first - 1), chunk_of(crust.end()).with_y(span.end().y) + 1);
             stale.extend(over.cells().filter_map(|at| span.index(at)).filter(|&index| self.chunks[index].is_some()));
             is_lit = true;
@@ -170,7 +170,7 @@ impl Volume {
         &self.blocks.ground.lattice
     }
 
-    /// Its chunks.
+    /// The box of chunks that the volume spans.
     pub fn span(&self) -> Span {
         self.blocks.chunks
     }

@@ -35,7 +35,7 @@ pub(super) enum VoxNode<'a> {
     Shape(Option<u32>),
 }
 
-/// The values of a dictionary that matter here. Names are passed over, so their encoding does not.
+/// The values of a dictionary that matter here. Names are skipped, so they may have any encoding.
 #[derive(Default)]
 pub(super) struct Attributes<'a> {
     pub rotation: Option<&'a [u8]>,
@@ -47,12 +47,12 @@ pub(super) struct Attributes<'a> {
 #[derive(Default)]
 pub(super) struct Chunks<'a> {
     pub models: Vec<VoxShape<'a>>,
-    /// By id.
+    /// The scene graph's nodes, by id.
     pub nodes: HashMap<u32, VoxNode<'a>>,
     pub hidden_layers: HashSet<u32>,
-    /// RGBA.
+    /// The palette, as RGBA.
     pub palette: Option<&'a [[u8; 4]]>,
-    /// Of the model whose voxels come next.
+    /// The size of the model whose voxels come next.
     size: Option<[u32; 3]>,
 }
 
@@ -68,7 +68,7 @@ impl<'a> ByteReader<'a> {
         Some(u32::from_le_bytes(*self.bytes(4)?.first_chunk()?))
     }
 
-    /// A count, and so many items of `N` bytes.
+    /// Reads a count, and then that many items of `N` bytes.
     fn list<const N: usize>(&mut self) -> Option<&'a [[u8; N]]> {
         let length = self.word()?.checked_mul(N as u32)?;
         Some(self.bytes(length)?.as_chunks().0)
@@ -95,7 +95,8 @@ impl<'a> ByteReader<'a> {
         Some(found)
     }
 
-    /// Reads a count and so many keyframes, each a value and then its attributes. Gives the earliest, if there is any.
+    /// Reads a count and that many keyframes, each a value and then its attributes. Gives the earliest, if there is
+    /// any.
     fn first_frame<T>(&mut self, value: fn(&mut Self) -> Option<T>) -> Option<Option<(T, Attributes<'a>)>> {
         let mut first: Option<(T, Attributes)> = None;
         for _ in 0..self.word()? {
@@ -107,7 +108,7 @@ impl<'a> ByteReader<'a> {
         Some(first)
     }
 
-    /// A node, from after its id.
+    /// Reads a node whose id has already been read.
     fn node(&mut self, name: &[u8]) -> Option<VoxNode<'a>> {
         let is_hidden = self.attributes()?.is_hidden;
         Some(match name {
@@ -144,7 +145,7 @@ impl<'a> Chunks<'a> {
         Ok(chunks)
     }
 
-    /// Takes in one chunk, and tells whether it was sound.
+    /// Reads one chunk, and returns whether it was valid.
     fn add(&mut self, name: &[u8], mut content: ByteReader<'a>) -> Option<bool> {
         Some(match name {
             b"SIZE" => self.size.replace([content.word()?, content.word()?, content.word()?]).is_none(),

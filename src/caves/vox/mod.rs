@@ -32,12 +32,12 @@ impl VoxModel {
         read::open(path).map(|voxels| Self(Arc::new(voxels))).map_err(|cause| Error::file(path, cause))
     }
 
-    /// The box round its voxels: east, up and south.
+    /// The size of the model's bounding box in voxels: east, up and south.
     pub fn size(&self) -> [u32; 3] {
         self.0.size.as_uvec3().into()
     }
 
-    /// How many voxels it has.
+    /// The number of voxels in the model.
     pub fn voxels(&self) -> usize {
         self.0.cells.len()
     }
@@ -47,13 +47,14 @@ impl VoxModel {
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct VoxPlacement {
-    /// X and Z of its middle.
+    /// X and Z of the model's middle.
     pub at: [f64; 2],
-    /// Metres from the lowest ground under it up to its underside. A negative lift sinks it.
+    /// Metres from the lowest ground under the model up to its underside. A negative lift sinks it.
     pub lift: f64,
     /// Quarter turns, clockwise from above.
     pub quarter_turns: i32,
-    /// Digs the ground out of the box round it, so that its rooms are air. Otherwise it is added to the ground.
+    /// Whether to dig out the model's bounding box, so that its rooms are air. Otherwise the model is added to the
+    /// ground.
     pub digs: bool,
 }
 
@@ -70,7 +71,7 @@ pub(super) struct Stamp {
     voxels: Arc<Voxels>,
     placement: VoxPlacement,
     first: IVec2,
-    /// In blocks.
+    /// The placement's lift, in blocks.
     lift: i32,
 }
 

@@ -9,7 +9,7 @@ use crate::caves::block::Block;
 
 #[derive(Debug, PartialEq)]
 pub(super) struct Voxels {
-    /// Each from the corner of the box round them all, with its place in the palette.
+    /// Each voxel's position from the corner of the bounding box, and its palette index.
     pub cells: Vec<([u16; 3], u8)>,
     pub size: IVec3,
     pub palette: Vec<Block>,
@@ -32,7 +32,7 @@ pub(super) fn open(path: &Path) -> VoxResult<Voxels> {
     parse(&std::fs::read(path).map_err(explain)?)
 }
 
-/// A turn or mirroring, by its rows, and then a shift.
+/// A rotation or reflection, stored by rows, followed by a translation.
 #[derive(Clone, Copy)]
 struct Transform {
     rows: [I64Vec3; 3],
