@@ -1,4 +1,4 @@
-//! What the roots say about the whole terrain: how much sky each place sees, how hollow it is, and where its zones lie.
+//! Analyses the root tiles for the whole terrain: sky visibility, curvature, and the tree and snow lines.
 
 use glam::{IVec2, UVec2, Vec2};
 use rayon::prelude::*;
@@ -13,7 +13,7 @@ use crate::terrain::stream::Terrain;
 /// Half of the directions in which the horizon is sought, and the distances, in steps of each.
 const DIRECTIONS: [[i32; 2]; 4] = [[1, 0], [0, 1], [1, 1], [1, -1]];
 const REACHES: [i32; 8] = [1, 2, 4, 7, 12, 20, 36, 64];
-/// The distances over which curvature is measured, in vertices, and what each counts for.
+/// The distances over which curvature is measured, in vertices, and the weight of each.
 const BENDS: [(i32, f32); 3] = [(1, 1.3), (3, 1.0), (8, 0.5)];
 /// Lower country than this has no tree line and no snow, however rugged it is.
 const ALPINE_RELIEF_METRES: f64 = 900.0;
@@ -26,7 +26,7 @@ pub(crate) struct TerrainAnalysis {
     /// The share of the sky that is open, and the curvature from −1 to 1.
     pub texels: Vec<[u8; 2]>,
     pub zones: Zones,
-    /// The end of the terrain's log of changes when it was made.
+    /// The length of the terrain's change log when the analysis was made.
     pub changes: usize,
 }
 

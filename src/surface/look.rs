@@ -17,15 +17,16 @@ use crate::error::{Result, require};
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct Look {
-    /// In the order of [`Material::ALL`](crate::Material::ALL).
+    /// Each material's appearance, in the order of [`Material::ALL`](crate::Material::ALL).
     pub materials: [MaterialLook; 8],
-    /// They paint in order on a ground of grass. `None` means natural rules, fitted to the terrain.
+    /// The rules that place materials. They paint in order on a ground of grass. `None` means natural rules, fitted to
+    /// the terrain.
     pub rules: Option<Vec<Rule>>,
-    /// Painted weights, which go before the rules.
+    /// Painted weights, which take precedence over the rules.
     pub splat: Option<Splat>,
     /// A colour image over the materials.
     pub drape: Option<Drape>,
-    /// In metres, as Y is. It overrides the layout's.
+    /// The water's Y in metres. It overrides the layout's water level.
     pub water_level: Option<f64>,
 }
 
@@ -33,7 +34,7 @@ pub struct Look {
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct MaterialLook {
-    /// They replace the built-in ones.
+    /// Images that replace the built-in textures.
     pub images: Option<MaterialImages>,
     /// The metres that the images cover: 0.01 to 10,000, and 2 by default.
     pub size: f64,
@@ -59,7 +60,7 @@ impl MaterialLook {
 }
 
 impl Look {
-    /// What may look wrong in its splat maps and its drape, each with the file's name and the cure.
+    /// Warnings about the splat maps and the drape. Each names the file and how to fix it.
     pub fn warnings(&self) -> impl Iterator<Item = &str> {
         let of_splat = self.splat.iter().flat_map(|splat| &splat.warnings);
         of_splat.chain(self.drape.iter().flat_map(|drape| &drape.warnings)).map(String::as_str)

@@ -29,11 +29,11 @@ pub enum Material {
 }
 
 impl Material {
-    /// In the order of their numbers, as `material as usize` gives them.
+    /// All materials, in the order of their numbers, as `material as usize` gives them.
     pub const ALL: [Self; MATERIALS as usize] =
         [Self::Grass, Self::ForestFloor, Self::Dirt, Self::Sand, Self::Gravel, Self::Rock, Self::Cliff, Self::Snow];
 
-    /// As flags and scene files spell it.
+    /// The material's name in flags and scene files.
     pub fn name(self) -> &'static str {
         ["grass", "forest-floor", "dirt", "sand", "gravel", "rock", "cliff", "snow"][self as usize]
     }

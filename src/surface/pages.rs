@@ -25,7 +25,7 @@ const MAX_WORLD_DEPTH: u32 = 10;
 /// A page takes its shape from tiles whose vertices are about this many texels apart.
 const TEXELS_PER_VERTEX: f64 = 2.0;
 
-/// The finer of the two mips that a footprint of so many metres reads.
+/// The finer of the two mips that a footprint `metres` wide samples.
 pub(crate) fn mip_for(metres: f64) -> u32 {
     ((metres / f64::from(FINEST_TEXEL)) as u32).max(1).ilog2()
 }
@@ -41,7 +41,7 @@ impl Page {
         f64::from(FINEST_TEXEL) * f64::from(self.mip).exp2()
     }
 
-    /// Its north-west corner in metres, inside the border.
+    /// The page's north-west corner in metres, inside the border.
     pub fn corner(self) -> DVec2 {
         self.at.as_dvec2() * f64::from(PAGE_TEXELS) * self.texel_metres()
     }
@@ -55,7 +55,7 @@ impl Page {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct PageGrid {
     layout: Layout,
-    /// Of mip 0.
+    /// The coordinates of the last page of mip 0.
     pub last_page: UVec2,
     /// One page of this mip covers the map.
     pub top_mip: u32,

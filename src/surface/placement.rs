@@ -28,9 +28,9 @@ pub(crate) struct FittedRule {
     pub high: Vec3,
     pub blend: Vec3,
     pub north_drop: f32,
-    /// How much the broad, medium and fine noises count for in its patches.
+    /// The weights of the broad, medium and fine noise in the rule's patches.
     pub patch: Vec3,
-    /// It covers where their sum is under this.
+    /// The rule covers the ground where the weighted noise is under this.
     pub threshold: f32,
 }
 
@@ -71,7 +71,7 @@ impl FittedRule {
         }
     }
 
-    /// `noise` is one channel of the broad, medium and fine noises.
+    /// The share of a point that the rule covers. `noise` is one channel of the broad, medium and fine noises.
     fn coverage(&self, ground: Vec3, northness: f32, noise: Vec3) -> f32 {
         let rough = 0.6 * noise.y + 0.4 * noise.z;
         let jitter = Vec3::new(rough, 0.8 * noise.x + 0.5 * rough, -rough);
@@ -83,7 +83,7 @@ impl FittedRule {
 
 #[derive(Debug, Clone)]
 pub(crate) struct Placement {
-    /// Differs between any two placements, unless only edits have come between them.
+    /// An id that is unique to this placement. Terrain edits do not change it.
     pub revision: u64,
     pub look: Look,
     pub layout: Layout,
@@ -106,7 +106,7 @@ impl Placement {
         Self { revision: REVISIONS.fetch_add(1, Ordering::Relaxed), look, layout, analysis, rules, water_level, datum }
     }
 
-    /// With a new analysis of the same terrain.
+    /// A copy of the placement with a new analysis of the same terrain.
     pub fn after_edits(&self, analysis: TerrainAnalysis) -> Self {
         Self { analysis: Arc::new(analysis), ..self.clone() }
     }

@@ -7,9 +7,9 @@ use crate::error::{Result, require};
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct Band {
-    /// Where it begins; may be −∞.
+    /// The lower limit, which may be −∞.
     pub low: f64,
-    /// Where it ends; may be ∞.
+    /// The upper limit, which may be ∞.
     pub high: f64,
     /// The width of each edge. Noise moves the edge about as far.
     pub blend: f64,
@@ -48,26 +48,26 @@ pub enum AltitudeUnit {
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct Rule {
-    /// What it paints.
+    /// The material that the rule paints.
     pub material: Material,
-    /// Degrees, 0 to 90.
+    /// The slopes that the rule paints, in degrees from 0 to 90.
     pub slope: Band,
-    /// In `altitude_unit`.
+    /// The altitudes that the rule paints, in `altitude_unit`.
     pub altitude: Band,
-    /// Metres, or shares of the relief.
+    /// Whether altitudes are in metres or shares of the relief.
     pub altitude_unit: AltitudeUnit,
     /// How much lower the altitude band lies on a steep north face, and higher on a south face, in `altitude_unit`.
     pub north_drop: f64,
-    /// From −1 on a sharp ridge to 1 in a deep hollow.
+    /// The curvatures that the rule paints, from −1 on a sharp ridge to 1 in a deep hollow.
     pub curvature: Band,
-    /// The share of that ground that it covers, in patches: 0 to 1.
+    /// The share of the matching ground that the rule covers, in patches: 0 to 1.
     pub cover: f64,
     /// About how many metres a patch is across. Sizes under 3 and over 300 act as those.
     pub patch_size: f64,
 }
 
 impl Rule {
-    /// Rules in a look, at most.
+    /// The most rules in a look.
     pub const MAX: usize = 32;
 
     /// A rule that paints everywhere, until its bands are narrowed.
@@ -98,7 +98,7 @@ impl Rule {
     }
 }
 
-/// The altitudes that the natural rules hang on, in metres.
+/// The altitudes that the natural rules are based on, in metres.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Zones {
     pub tree_line: f64,

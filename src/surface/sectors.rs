@@ -50,8 +50,8 @@ impl Sectors {
     }
 
     /// Sizes each image for its distance from `eye`, at which `texel_at` gives the finest texel that a pixel can want.
-    /// A long lens or an orthographic one looks closely at far ground, so the sectors of `wanted` pages come
-    /// first, unless the pages are too fine for where they are: those were wanted from somewhere else.
+    /// A long lens or an orthographic one looks closely at far ground, so the sectors of `wanted` pages come first,
+    /// unless the pages are too fine for where they are: those were requested from an earlier camera position.
     pub fn new(grid: &PageGrid, eye: DVec2, texel_at: impl Fn(f64) -> f64, wanted: &[Page]) -> Self {
         let sector_of = |page: &Page| page.ancestor(SECTOR_MIP).at.as_ivec2();
         let mip_at = |sector: IVec2| {
@@ -66,7 +66,7 @@ impl Sectors {
         let centre = finest.filter(|finest| (finest - own).abs().max_element() > half / 2).unwrap_or(own);
         let mut sectors = Self { grid: *grid, first: centre - half, images: vec![None; TABLE as usize] };
 
-        // Whether it is out of view, then its finest mip: the order in which they get room.
+        // Sectors are allocated in sorted order: those in view first, and then by their finest mip.
         let mut sizes: Vec<_> = (0..TABLE)
             .map(|index| {
                 let sector = sectors.first + UVec2::new(index % NEAR_SECTORS, index / NEAR_SECTORS).as_ivec2();

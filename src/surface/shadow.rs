@@ -12,7 +12,7 @@ use crate::terrain::patch::Patch;
 
 /// The height of a penumbra for each metre from its caster: the sun's width, and as much again for the glow round it.
 const PENUMBRA: f32 = 0.018;
-/// And at the caster, in spacings, which hides the grid.
+/// The height of a penumbra at its caster, in vertex spacings. It hides the grid.
 const LEAST_PENUMBRA: f32 = 0.3;
 
 #[derive(Debug)]

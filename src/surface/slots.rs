@@ -1,4 +1,4 @@
-//! A fixed number of slots in a texture, given to whatever was wanted last.
+//! A least-recently-used cache over a fixed number of slots in a texture.
 
 use std::collections::HashMap;
 use std::hash::Hash;
@@ -14,7 +14,7 @@ struct SlotEntry<K, V> {
 pub(crate) struct Slots<K, V> {
     entries: Vec<Option<SlotEntry<K, V>>>,
     by_key: HashMap<K, u32>,
-    /// Counts the changes of tenant, so that a table of them can tell when it is out of date.
+    /// Counts the changes to the slots' keys, so that a copy can tell when it is out of date.
     pub changes: u64,
 }
 
@@ -40,7 +40,7 @@ impl<K: Copy + Eq + Hash, V> Slots<K, V> {
         self.entries.iter().flatten().filter(move |entry| entry.used_in + 1 >= round).map(|entry| entry.key)
     }
 
-    /// Finds a key, and keeps it safe for this round and the next.
+    /// Finds a key, and protects it from eviction for this round and the next.
     pub fn touch(&mut self, key: K, round: u64) -> Option<&V> {
         let entry = self.entries[*self.by_key.get(&key)? as usize].as_mut()?;
         entry.used_in = round;

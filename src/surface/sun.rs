@@ -1,4 +1,4 @@
-//! Where the sun stands.
+//! The sun's direction, from angles or from a time of day.
 
 use std::str::FromStr;
 
@@ -47,7 +47,7 @@ impl Sun {
         12.0 + (-to_sun.x).atan2(to_sun.y * cos_latitude + to_sun.z * sin_latitude).to_degrees() / 15.0
     }
 
-    /// A unit vector towards it.
+    /// A unit vector towards the sun.
     pub(crate) fn direction(&self) -> DVec3 {
         let [(east, north), (up, level)] = [self.azimuth, self.elevation].map(|angle| angle.to_radians().sin_cos());
         DVec3::new(east * level, up, -north * level)

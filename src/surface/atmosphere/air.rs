@@ -1,4 +1,5 @@
-//! What the air is made of, and what a ray meets in it. Lengths are in kilometres, which suit an `f32` here.
+//! The atmosphere's scattering and absorption, and ray marching through it. Lengths are in kilometres, which suit an
+//! `f32` here.
 //!
 //! Light is carried at four wavelengths, 630, 560, 490 and 430 nm, as a share of the sun's above the air. Four cost no
 //! more than three, and long paths keep their hue, where red, green and blue alone turn the horizon yellow.
@@ -18,7 +19,8 @@ const MIE_ALBEDO: f32 = 0.95;
 /// Absorption per kilometre at the peak of the layer. It is what keeps the zenith blue at dusk.
 const OZONE: Vec4 = vec4(2.8e-3, 3.1e-3, 0.7e-3, 0.05e-3);
 
-/// Linear sRGB: the cubic through the four values, in sunlight, weighed by the CIE's curves. Sunlight is white.
+/// Converts the four wavelengths to linear sRGB: the cubic through the four values, in sunlight, weighed by the CIE's
+/// curves. Sunlight is white.
 pub(super) fn rgb(light: Vec4) -> Vec3 {
     const WEIGHTS: [Vec3; 4] =
         [vec3(0.874, -0.055, 0.007), vec3(0.428, 0.802, -0.223), vec3(-0.402, 0.347, 0.601), vec3(0.1, -0.094, 0.615)];
@@ -34,10 +36,10 @@ pub(super) struct SkyRay {
     pub sine: f32,
 }
 
-/// A stretch of a ray.
+/// One step of a march along a ray.
 pub(super) struct RayStep {
     pub height: f32,
-    /// The vertical here has these parts along the ray's own horizontal and vertical.
+    /// The local up vector, in the horizontal and vertical of the ray's start.
     pub up: [f32; 2],
     /// The share of the light here that molecules, and aerosols, scatter and that reaches the ray's start.
     pub rayleigh: Vec4,
@@ -69,7 +71,7 @@ impl SkyRay {
         (side * (along * along + gap).max(0.0).sqrt() - along).max(0.0)
     }
 
-    /// The middle and the length of each stretch. They are shortest at the start, which matters most.
+    /// The middle and the length of each step. Steps are shortest at the start, which matters most.
     fn stretches(self, count: usize) -> impl Iterator<Item = (f32, f32)> {
         let unit = self.length() / (count * count) as f32;
         (0..count).map(move |i| (unit * ((i * (i + 1)) as f32 + 0.5), unit * (2 * i + 1) as f32))
@@ -89,13 +91,13 @@ impl SkyRay {
         (-depths.sum::<Vec4>()).exp()
     }
 
-    /// The ray in stretches, and the share of light that passes them all.
+    /// Marches the ray, and returns its steps and its total transmittance.
     pub fn march(self, count: usize, haze: f32) -> (Vec<RayStep>, Vec4) {
         let mut passed = Vec4::ONE;
         let step = |(middle, length): (f32, f32)| {
             let (height, up) = self.at(middle);
             let (rayleigh, mie, extinction) = medium(height, haze);
-            // Integrated exactly over the stretch, so that a long one does not gain energy.
+            // Integrated exactly over the step, so that a long one does not gain energy.
             let depth = extinction * length;
             let stopped = passed * depth.map(|depth| -(-depth).exp_m1());
             passed -= stopped;

@@ -20,7 +20,8 @@ pub(crate) const SKY_HEIGHT: usize = 64;
 
 const EYE_KM: f32 = 0.5;
 const STEPS: usize = 28;
-/// The light along a ray changes slowly with its azimuth, so it is found at this many, even in their cosine.
+/// The light along a ray changes slowly with its azimuth, so it is sampled at this many azimuths, evenly spaced in
+/// cosine.
 const AZIMUTHS: usize = 12;
 const SUN_RADIUS: f32 = 0.0047;
 /// The radiance of the night at the zenith. It stands for the moon and the eye's own blue cast, and is far brighter
@@ -46,11 +47,11 @@ pub(crate) struct Daylight {
     pub exposure: f32,
 }
 
-/// All that does not depend on the sun.
+/// The precomputed parts of the sky model, which do not depend on the sun.
 pub(crate) struct Atmosphere {
     direct: SkyLut,
     scattered: SkyLut,
-    /// One for each row of the sky.
+    /// The marched ray for each row of the sky texture.
     rays: Vec<Vec<RayStep>>,
 }
 
@@ -71,7 +72,7 @@ fn rayleigh_phase(cosine: f32) -> f32 {
     3.0 / (16.0 * PI) * (1.0 + cosine * cosine)
 }
 
-/// Cornette and Shanks's.
+/// The Cornette–Shanks phase function.
 fn mie_phase(cosine: f32) -> f32 {
     const G: f32 = 0.72;
     let spread = 1.0 + G * G - 2.0 * G * cosine;
@@ -148,7 +149,7 @@ fn ambient(sky: &[Vec3]) -> [Vec3; 3] {
     sums
 }
 
-/// Meters hilly ground: part of it is level, and part faces the sun.
+/// The exposure for hilly ground, of which part is level and part faces the sun.
 fn exposure(sun: Vec3, sun_sine: f32, sky: Vec3) -> f32 {
     /// The share of a fall in light, in stops, that the eye makes up for.
     const ADAPTATION: f32 = 0.6;

@@ -1,4 +1,4 @@
-//! The light at every height under every sun: what comes straight, and what has been scattered before.
+//! Look-up tables of transmittance and multiple scattering, by height and sun elevation.
 
 use std::f32::consts::PI;
 
@@ -8,8 +8,9 @@ use super::air::{self, SkyRay, TOP_KM};
 
 const GROUND_ALBEDO: f32 = 0.25;
 
-/// Rows are heights, closest together near the ground. Columns are suns, closest together at that height's horizon.
-/// It holds fourth roots: twilight falls threefold in a degree, and a straight line between samples would pulse.
+/// Rows are heights, closest together near the ground. Columns are sun elevations, closest together at that height's
+/// horizon. It holds fourth roots: twilight falls threefold in a degree, and a straight line between samples would
+/// pulse.
 pub(super) struct SkyLut {
     roots: Vec<Vec4>,
     size: [usize; 2],
@@ -31,7 +32,7 @@ pub(super) struct LutRow<'a> {
 const LAST: f32 = 1.08;
 
 impl SkyLut {
-    /// `row` takes a height and the sines of its suns.
+    /// Fills a table. `row` takes a height and the sines of the sun elevations at that height.
     fn new(size: [usize; 2], first: f32, row: impl Fn(f32, &[f32]) -> Vec<Vec4>) -> Self {
         let share = |index: usize, count: usize| index as f32 / (count - 1) as f32;
         let rows = (0..size[1]).flat_map(|index| {
@@ -97,7 +98,7 @@ impl SkyLut {
 }
 
 impl LutRow<'_> {
-    /// Under a sun whose elevation has this sine.
+    /// The table's value for a sun whose elevation has this sine.
     #[inline]
     pub fn at(&self, sine: f32) -> Vec4 {
         let over = sine - self.horizon;
@@ -110,7 +111,7 @@ impl LutRow<'_> {
     }
 }
 
-/// The sample before a position, and the way from it to the next.
+/// The index of the sample before a position, and the fraction of the way to the next.
 pub(super) fn cell(position: f32, samples: usize) -> (usize, f32) {
     let index = (position as i32).clamp(0, samples as i32 - 2);
     (index as usize, (position - index as f32).clamp(0.0, 1.0))

@@ -1,5 +1,5 @@
-//! A tile being painted: things hide one another by height, and each keeps the slope of its own surface, since a
-//! blade two texels wide has no slope that differences of height could find.
+//! The canvas on which a material's tile is painted. Shapes hide one another by height, and each stores the slope of
+//! its own surface, since finite differences cannot find the slope of a blade two texels wide.
 
 use std::f32::consts::FRAC_PI_3;
 

@@ -1,4 +1,4 @@
-//! What the wind shapes: sand and snow.
+//! Generates the wind-shaped materials: sand and snow.
 
 use std::f32::consts::TAU;
 

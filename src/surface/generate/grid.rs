@@ -26,7 +26,7 @@ pub(super) fn ramp(from: f32, to: f32, value: f32) -> f32 {
     t * t * (3.0 - 2.0 * t)
 }
 
-/// Never inlined, so that the compiler knows that `value` does not read `row`.
+/// Fills a row. It is never inlined, so that the compiler knows that `value` does not read `row`.
 #[inline(never)]
 pub(super) fn fill<T>(row: &mut [T; SIDE], value: impl Fn(usize) -> T) {
     row.iter_mut().enumerate().for_each(|(x, slot)| *slot = value(x));
@@ -51,7 +51,7 @@ impl ScalarGrid {
         Self(vec![[0.0; SIDE]; SIDE].try_into().expect("there are SIDE rows"))
     }
 
-    /// The compiler vectorises this when `value` reads only the same column of other fields.
+    /// The compiler vectorises this when `value` reads only the same column of other grids.
     pub fn from_fn(value: impl Fn(IVec2) -> f32) -> Self {
         Self::from_rows(|y, row| fill(row, |x| value(ivec2(x as i32, y))))
     }
@@ -92,7 +92,7 @@ impl ScalarGrid {
         }
     }
 
-    /// The same, with mean 0 and deviation 1.
+    /// Shifts and scales the grid to mean 0 and standard deviation 1.
     pub fn standardised(mut self) -> Self {
         let count = sample().len() as f32;
         let mean = sample().map(|i| self[i]).sum::<f32>() / count;
@@ -177,7 +177,7 @@ impl ScalarGrid {
         [left, right]
     }
 
-    /// Each texel's `value(texel, how far it stands above the four that are reach texels away)`.
+    /// Maps each texel by `value`, which is given the texel and its height above the mean of the four `reach` away.
     pub fn map_bulges(&self, reach: i32, value: impl Fn(IVec2, f32) -> f32) -> Self {
         let [mut left, mut right] = [[0.0; SIDE]; 2];
         Self::from_rows(|y, row| {

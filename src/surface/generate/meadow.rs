@@ -109,7 +109,7 @@ fn blade(canvas: &mut MaterialCanvas, random: &mut SplitMix64, root: Vec3, reach
     .draw(canvas);
 }
 
-/// Leaves or petals round a centre: so many, of such a length and breadth.
+/// Draws leaves or petals round a centre. `form` is their count, length and breadth.
 fn whorl(
     canvas: &mut MaterialCanvas,
     random: &mut SplitMix64,

@@ -14,7 +14,7 @@ pub(super) struct Stone {
     pub centre: Vec2,
     pub radius: f32,
     pub albedo: Vec3,
-    /// 0 for freshly broken, 1 for worn round.
+    /// How worn the stone is: 0 for freshly broken, 1 for worn round.
     pub wear: f32,
     /// How far its rim lies above what is under it, in radii. Below 0 it is partly buried.
     pub lift: f32,

@@ -38,15 +38,15 @@ fn line(from: Vec2, to: Vec2, widths: [f32; 2], mut visit: impl FnMut(IVec2, f32
 /// A ribbon or rod along a quadratic Bézier curve, with heights in z.
 pub(super) struct Strand {
     pub curve: [Vec3; 3],
-    /// At evenly spaced joints, between which it is straight.
+    /// The width at evenly spaced joints, as a share of `thickness`. The strand is straight between joints.
     pub widths: &'static [f32],
     pub thickness: f32,
-    /// At the root and at the tip.
+    /// The albedo at the root and at the tip.
     pub albedo: [Vec3; 2],
     pub roughness: f32,
-    /// A slope added to all of it, as of the cushion that it is part of.
+    /// A slope added to the whole strand, such as that of the moss cushion that it belongs to.
     pub tilt: Vec2,
-    /// How steeply it falls away at its edges.
+    /// How steeply the strand falls away at its edges.
     pub camber: f32,
 }
 
@@ -104,7 +104,7 @@ pub(super) struct Leaf {
     /// The slope of each half, away from the midrib.
     pub fold: f32,
     pub albedo: Vec3,
-    /// 0 for a fresh, oval one; 1 for one that is blotched, crumpled and torn.
+    /// How decayed the leaf is: 0 for fresh and oval, 1 for blotched, crumpled and torn.
     pub decay: f32,
 }
 

@@ -13,16 +13,16 @@ use super::{MapImage, byte};
 use crate::error::{Result, require};
 use crate::sources::fault::{InFile, Outcome};
 
-/// What the band is that an image marks as alpha.
+/// How to read the band that an image marks as alpha.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum DrapeAlpha {
-    /// Opacity, unless it is a TIFF's and looks like infrared, which aerial photos often mark as alpha.
+    /// The band is opacity, unless it is in a TIFF and looks like infrared, which aerial photos often mark as alpha.
     #[default]
     Auto,
-    /// Opacity, whatever it looks like.
+    /// The band is opacity, whatever it looks like.
     Opacity,
-    /// Something else, which is left out.
+    /// The band is not opacity, and is ignored.
     Ignore,
 }
 
@@ -31,7 +31,7 @@ pub enum DrapeAlpha {
 pub struct Drape {
     /// The square root of the albedo, times alpha.
     pub(crate) image: Arc<MapImage>,
-    /// From 0 to 1, and 1 at first.
+    /// The drape's opacity, from 0 to 1. The default is 1.
     pub opacity: f32,
     pub(crate) warnings: Vec<String>,
 }
@@ -81,8 +81,8 @@ impl Drape {
         Ok(Self { warnings, ..Self::new(&picture, bounds) })
     }
 
-    /// From sRGB pixels with straight alpha, north row first. `bounds` are as in [`ImageBounds::Bounds`], and `None`
-    /// means the whole map.
+    /// Makes a drape from sRGB pixels with straight alpha, north row first. `bounds` are as in [`ImageBounds::Bounds`],
+    /// and `None` means the whole map.
     pub fn from_pixels(size: [u32; 2], pixels: &[[u8; 4]], bounds: Option<[f64; 4]>) -> Result<Self> {
         bounds.into_iter().try_for_each(check_bounds)?;
         Ok(Self::new(&DecodedImage::from_pixels(size, pixels)?, bounds))

@@ -30,16 +30,16 @@ pub struct MaterialFiles {
     /// Whether the normals' green points down, as in DirectX, and not up, as in OpenGL. By default the file's name
     /// tells: DirectX if it has a word such as `dx`, `NormalDX` or `DirectX`.
     pub directx: Option<bool>,
-    /// Grey, or the green of a packed image. By default 0.85.
+    /// The roughness map: grey, or the green of a packed image. By default 0.85.
     pub roughness: Option<PathBuf>,
-    /// Grey, in any range. By default what is brighter in the albedo is higher.
+    /// The height map: grey, in any range. By default, brighter parts of the albedo are higher.
     pub height: Option<PathBuf>,
-    /// Grey, or the red of a packed image. By default hollows of the height are darker.
+    /// The occlusion map: grey, or the red of a packed image. By default hollows of the height are darker.
     pub occlusion: Option<PathBuf>,
 }
 
 impl MaterialFiles {
-    /// An albedo alone.
+    /// A material with only an albedo image.
     pub fn new(albedo: impl Into<PathBuf>) -> Self {
         Self { albedo: albedo.into(), ..Self::default() }
     }
@@ -70,7 +70,7 @@ impl MaterialImages {
         Ok(Self::new(&albedo, normals, channel(&files.height, 0)?, roughness, occlusion))
     }
 
-    /// From an albedo alone: sRGB pixels, row by row. Their alpha is not used.
+    /// Makes a material from an albedo alone: sRGB pixels, row by row. Their alpha is not used.
     pub fn from_pixels(size: [u32; 2], albedo_pixels: &[[u8; 4]]) -> Result<Self> {
         Ok(Self::new(&albedo(&DecodedImage::from_pixels(size, albedo_pixels)?), None, None, None, None))
     }
@@ -101,7 +101,8 @@ impl MaterialImages {
     }
 }
 
-/// An oblong image is repeated along its short side, so that it is not stretched to a square.
+/// Resamples an image to a tile. An oblong image is repeated along its short side, so that it is not stretched to a
+/// square.
 fn tile(picture: &DecodedImage, convert: impl Fn(Vec4) -> Vec4 + Sync) -> Vec<Vec4> {
     let size = picture.size().as_dvec2();
     let resampler =
@@ -135,7 +136,8 @@ fn normals(path: &Path, directx: Option<bool>) -> Result<Vec<Vec2>> {
     Ok(texels.iter().map(|texel| ((texel.xy() * 2.0 - 1.0) * vec2(1.0, down)).clamp_length_max(1.0)).collect())
 }
 
-/// The unit of a height image is unknown, so its slopes are scaled to those of ordinary rough ground.
+/// Derives normals from heights. The unit of a height image is unknown, so its slopes are scaled to those of ordinary
+/// rough ground.
 fn normals_of(height: &[f32]) -> Vec<Vec2> {
     let at = |x: usize, y: usize| height[y % SIDE * SIDE + x % SIDE];
     let fall = |x, y| vec2(at(x + SIDE - 1, y) - at(x + 1, y), at(x, y + SIDE - 1) - at(x, y + 1));

@@ -14,14 +14,14 @@ use crate::sources::input::Input;
 use crate::sources::options::SampleKind;
 
 const MAX_SIDE: u32 = 16_384;
-/// As much as the largest image takes with four channels of 16 bits.
+/// The size limit in bytes: that of the largest image with four channels of 16 bits.
 const MAX_BYTES: u64 = 2 << 30;
 /// Floats past this are not fractions of white, even with some overshoot.
 const MOST_FRACTION: f32 = 2.0;
 /// A scan of an image looks at about this many rows.
 const SAMPLED_ROWS: u32 = 256;
 
-/// A pixel that has no data is all zero, and so clear.
+/// A decoded image. A nodata pixel is all zero, and so transparent.
 pub(super) struct DecodedImage {
     image: DynamicImage,
     has_color: bool,
@@ -97,7 +97,7 @@ impl DecodedImage {
         Self::decode(&dataset, dataset.alpha)?.of_fractions()
     }
 
-    /// `fourth` is the band that becomes alpha.
+    /// Decodes a dataset's colour bands. `fourth` is the band that becomes alpha.
     pub fn decode(dataset: &Dataset, fourth: Option<usize>) -> Outcome<Self> {
         let is_palette = matches!(dataset.colors, Colors::Palette(_));
         let rgb = dataset.rgb_bands().unwrap_or([0, 1, 2]);
@@ -143,7 +143,7 @@ impl DecodedImage {
         Ok(Self { image: image.into(), has_color: true, white: None })
     }
 
-    /// Fails if it holds floats that run far past 1.
+    /// Fails if the image holds floats far above 1, which cannot be fractions of white.
     pub fn of_fractions(self) -> Outcome<Self> {
         let most = self.image.as_flat_samples_f32().map_or(0.0, |it| it.samples.iter().copied().fold(0.0, f32::max));
         ensure!(
@@ -153,10 +153,10 @@ impl DecodedImage {
         Ok(self)
     }
 
-    /// Sets its white by its bright pixels, if it holds a satellite's reflectances or counts and not a picture's
-    /// shades. It gives the value that is now white.
+    /// Sets the white point from the bright pixels, if the image holds satellite reflectances or counts and not display
+    /// values. Returns the value that is now white.
     pub fn stretch(&mut self) -> Option<f32> {
-        /// Clouds and roofs make up the rest.
+        /// The quantile that counts as bright. Clouds and roofs lie above it.
         const BRIGHT: f32 = 0.98;
         /// The shade that the bright pixels get.
         const BRIGHT_SHADE: f32 = 0.8;
@@ -177,7 +177,8 @@ impl DecodedImage {
         (0..self.size().y).step_by(self.size().y.div_ceil(SAMPLED_ROWS) as usize).flat_map(row)
     }
 
-    /// Whether its alpha looks like a fourth colour, such as infrared: it varies, and is seldom clear or opaque.
+    /// Whether the alpha channel looks like a fourth colour, such as infrared: it varies, and is seldom clear or
+    /// opaque.
     pub fn alpha_is_a_band(&self) -> bool {
         let alphas: Vec<_> = self.sampled(|y| self.row(y)).map(|pixel| pixel.w).filter(|&it| it > 0.0).collect();
         let partial = alphas.iter().filter(|&&alpha| alpha < 1.0).count();
@@ -192,7 +193,7 @@ impl DecodedImage {
         self.has_color
     }
 
-    /// The largest stored value of its type, or 1 for floats.
+    /// The largest stored value of the sample type, or 1 for floats.
     pub fn full_scale(&self) -> f32 {
         match self.image.color().bytes_per_pixel() / self.image.color().channel_count() {
             1 => 255.0,

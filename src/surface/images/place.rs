@@ -19,13 +19,13 @@ const BY_HAND: &str = "bounds=WEST,NORTH,EAST,SOUTH places it, and bounds=map st
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 #[non_exhaustive]
 pub enum ImageBounds {
-    /// By its GeoTIFF tags, `.aux.xml` or world file. Without them it covers the map, with a warning if its shape
-    /// differs.
+    /// The image is placed by its GeoTIFF tags, `.aux.xml` or world file. Without them it covers the map, with a
+    /// warning if its shape differs.
     #[default]
     Auto,
-    /// Over the whole map, whatever it says.
+    /// The image covers the whole map, whatever its georeferencing says.
     Map,
-    /// West, north, east and south of its outer edges, in the map's metres: X is east and Z is south.
+    /// West, north, east and south of the image's outer edges, in the map's metres: X is east and Z is south.
     Bounds([f64; 4]),
 }
 
@@ -104,7 +104,8 @@ impl MapFrame {
         (size == self.samples()).then_some([-x, -z, east + x, south + z])
     }
 
-    /// An image may have the shape of the ground or, where cells are not square, that of the grid.
+    /// A warning if the image would be distorted. It may have the shape of the ground or, where cells are not square,
+    /// that of the grid.
     fn misfit(&self, size: UVec2) -> Option<String> {
         let (aspect, extent) = (|size: DVec2| size.x / size.y, DVec2::from(self.layout.extent()));
         let fits = |shape| (aspect(size.as_dvec2()) / aspect(shape) - 1.0).abs() < 0.01;
@@ -120,7 +121,7 @@ impl MapFrame {
         picture: &mut DecodedImage,
         warn: &mut impl FnMut(String),
     ) -> Outcome<Option<[f64; 4]>> {
-        // Its notes are about the spacing of heights, which an image does not need.
+        // The placement's notes are about the spacing of heights, which an image does not need.
         let Some(place) = dataset.metadata.place(picture.size(), &mut Notes::default()) else { return Ok(None) };
         let Some(footprint) = self.footprint else {
             warn(format!("it is georeferenced and the terrain is not, so it is laid over the whole map; {BY_HAND}"));

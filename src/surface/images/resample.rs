@@ -5,14 +5,14 @@ use glam::{DVec2, UVec2, Vec4};
 /// What lies past an image's edge.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Edge {
-    /// The image again.
+    /// The image repeats.
     Wrap,
     /// Zero. Up to the edge, the outermost pixels hold their value.
     Empty,
 }
 
 pub(super) struct Resampler {
-    /// For each column of the result, and for each row: those of the source that it is made of, with their weights.
+    /// For each column and each row of the result, the source columns or rows that it blends, with their weights.
     taps: [Vec<Vec<(u32, f32)>>; 2],
     source_width: usize,
 }

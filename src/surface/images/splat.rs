@@ -28,7 +28,7 @@ pub struct SplatFile {
     pub path: PathBuf,
     /// One material for a grey mask, or those of red, green, blue and alpha in turn. `None` skips a channel.
     pub materials: Vec<Option<Material>>,
-    /// Where it lies.
+    /// Where the image lies on the map.
     pub placement: ImageBounds,
 }
 
@@ -119,7 +119,7 @@ impl SplatSource<'_> {
 }
 
 impl Splat {
-    /// Splat maps in a look, at most.
+    /// The most splat maps in a look.
     pub const MAX_FILES: usize = 16;
 
     /// Reads maps of any sizes and places, and adds them up. Where weights sum to more than 1, they are scaled down.
@@ -148,8 +148,8 @@ impl Splat {
         Ok(Self { layers, warnings })
     }
 
-    /// From weights in the order of [`Material::ALL`], where 255 is full, north row first. `bounds` are as in
-    /// [`ImageBounds::Bounds`], and `None` means the whole map.
+    /// Makes a splat map from weights in the order of [`Material::ALL`], where 255 is full, north row first. `bounds`
+    /// are as in [`ImageBounds::Bounds`], and `None` means the whole map.
     pub fn from_weights(size: [u32; 2], weights: &[[u8; 8]], bounds: Option<[f64; 4]>) -> Result<Self> {
         bounds.into_iter().try_for_each(check_bounds)?;
         let layers = layers(picture::checked_size(size, weights.len())?, bounds, |y, row| {
@@ -171,7 +171,7 @@ fn common_grid(sources: &[SplatSource], map: &MapFrame) -> (UVec2, [DVec2; 2]) {
     (((high - low) * density).round().as_uvec2().clamp(UVec2::ONE, UVec2::splat(most)), [low, high])
 }
 
-/// `fill` adds the weights of a row to zeros.
+/// Builds the two weight textures. `fill` adds a row's weights to a row of zeros.
 fn layers(size: UVec2, bounds: Option<[f64; 4]>, fill: impl Fn(usize, &mut [[f32; 8]]) + Sync) -> Arc<[MapImage; 2]> {
     let (width, count) = (size.x as usize, size.element_product() as usize);
     let (mut first, mut second) = (vec![[0; 4]; count], vec![[0; 4]; count]);

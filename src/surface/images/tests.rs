@@ -28,7 +28,7 @@ impl TempFolder {
     }
 }
 
-/// 1,000 m square.
+/// A map that is 1,000 m square.
 fn map() -> Layout {
     Layout::new(101, 101, [10.0; 2], 1.0, [0, 1])
 }
@@ -43,7 +43,7 @@ fn weights(splat: &Splat, x: u32, y: u32) -> Vec<(Material, u8)> {
 fn shrinking_an_albedo_averages_in_linear_light() {
     let stripes: Vec<_> = (0..2048 * 2048).map(|at| [255 * (at % 2) as u8, 128, 0, 0]).collect();
     let maps = MaterialImages::from_pixels([2048; 2], &stripes).unwrap().maps;
-    // The roots of a half, and of sRGB's 128.
+    // The expected values are the square roots of a half, and of sRGB's 128 in linear light.
     assert!(maps.color.len() == SIDE * SIDE && maps.color.iter().all(|texel| *texel == [180, 118, 0, 128]));
     assert!(maps.relief.iter().all(|texel| *texel == [128, 128, 217, 255]), "an even image is flat and open");
 }
