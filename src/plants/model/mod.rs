@@ -2,15 +2,16 @@
 //!
 //! What a renderer must know:
 //!
-//! - Draw both sides, test alpha at 0.5, and **do not flip the normal on back faces**. Foliage normals point out of the
-//! crown, whichever way the card faces, and those of grass point up. - Linear albedo is `(texel.rgb * color.rgb)²`.
-//! Textures are `Rgba8Unorm`, never sRGB, and are sampled with trilinear filtering and `Repeat` on both axes. Their
-//! levels already keep coverage: do not scale alpha again. - Ambient occlusion is linear. It stands in for the crown's
-//! shadow on itself too, so let it dim the sun as well as the sky. Use one lighting function for meshes and impostors,
-//! and normalise the normal in both. - Pictures differ in size: a power of two, up to 2,048 for a model from a file. -
-//! A vertex may move by `sway * normal[3] / 127` metres. The bounding cylinder does not include that. -
-//! [`Impostor::frame`] gives the geometry of an impostor's views. Sample no level past [`Impostor::max_level`], or a
-//! tree of 5 pixels loses a quarter of its coverage.
+//! - Draw both sides, test alpha at 0.5, and **do not flip the normal on back faces**. Foliage normals point out of
+//!   the crown, whichever way the card faces, and those of grass point up.
+//! - Linear albedo is `(texel.rgb * color.rgb)²`. Textures are `Rgba8Unorm`, never sRGB, and are sampled with
+//!   trilinear filtering and `Repeat` on both axes. Their levels already keep coverage: do not scale alpha again.
+//! - Ambient occlusion is linear. It stands in for the crown's shadow on itself too, so let it dim the sun as well as
+//!   the sky. Use one lighting function for meshes and impostors, and normalise the normal in both.
+//! - Textures differ in size: a power of two, up to 2,048 for a model from a file.
+//! - A vertex may move by `sway * normal[3] / 127` metres. The bounding cylinder does not include that.
+//! - [`Impostor::frame`] gives the geometry of an impostor's views. Sample no level past [`Impostor::max_level`],
+//!   or a tree of 5 pixels loses a quarter of its coverage.
 
 mod bark;
 mod broadleaf;
