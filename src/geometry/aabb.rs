@@ -11,7 +11,7 @@ pub(crate) struct Aabb {
 }
 
 impl Aabb {
-    /// The distance from the eye to its nearest point.
+    /// The distance from the eye to the box's nearest point.
     pub fn distance(&self) -> f32 {
         self.min.max(-self.max).max(Vec3::ZERO).length()
     }

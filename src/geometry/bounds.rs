@@ -1,16 +1,16 @@
-//! A host's box.
+//! The bounding box that a host application gives for one of its own objects.
 
 use glam::DVec3;
 
 use super::aabb::Aabb;
 
-/// A box along the axes, round something of the host's. In metres.
+/// An axis-aligned box round one of the host's objects, in metres.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct Bounds {
     /// The least X, Y and Z.
     pub min: [f64; 3],
-    /// The greatest.
+    /// The greatest X, Y and Z.
     pub max: [f64; 3],
 }
 
@@ -20,7 +20,7 @@ impl Bounds {
         Self { min, max }
     }
 
-    /// Grown by what a host's `f32` positions and matrix may round by. `None` if it is not finite.
+    /// The box relative to an eye, grown to cover the host's `f32` rounding. `None` if it is not finite.
     pub(crate) fn seen_from(&self, eye: DVec3) -> Option<Aabb> {
         let [a, b] = [self.min, self.max].map(DVec3::from);
         let margin = 4e-7 * (a.abs().max(b.abs()) + eye.abs()).max_element();

@@ -1,4 +1,4 @@
-//! Where the viewer is and how it sees.
+//! The camera: its position, orientation and projection.
 
 use glam::DVec3;
 

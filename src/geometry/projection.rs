@@ -10,7 +10,7 @@ pub(crate) const SNAP_PIXELS: f32 = 1.0 / 16.0;
 /// Depth values closer than this may come out in either order. It is a few steps of a 24-bit buffer, which is all the
 /// precision that OpenGL's −1..1 range leaves.
 pub(crate) const DEPTH_STEP: f32 = 2.5e-7;
-/// The same, as a share of the value, for rounding in the transform and in interpolation.
+/// The relative error of a depth value, from rounding in the transform and in interpolation.
 pub(crate) const DEPTH_SHARE: f32 = 2e-5;
 
 /// The shape of a view, before its depth range is known.
@@ -56,7 +56,7 @@ impl Viewport {
 pub(crate) struct Projection {
     pub viewport: Viewport,
     pub near: f64,
-    /// Infinite only in perspective.
+    /// The far plane's distance. It can be infinite only in perspective.
     pub far: f64,
     pub clip_from_relative: Mat4,
 }

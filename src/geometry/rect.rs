@@ -2,7 +2,7 @@
 
 use glam::{UVec2, uvec2};
 
-/// From `min` up to, but not including, `max`.
+/// The points from `min` up to, but not including, `max`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Rect {
     pub min: UVec2,
@@ -47,13 +47,13 @@ impl Rect {
         Self { min: self.min.saturating_sub(UVec2::splat(margin)), max: self.max + margin }
     }
 
-    /// The squares of a lattice that it touches.
+    /// The squares of a lattice that the rectangle touches.
     pub fn cells(self, side: u32) -> Self {
         let min = self.min / side;
         Self { min, max: if self.area() == 0 { min } else { self.max.map(|end| end.div_ceil(side)) } }
     }
 
-    /// Its points, row by row.
+    /// The rectangle's points, row by row.
     pub fn points(self) -> impl Iterator<Item = UVec2> {
         (self.min.y..self.max.y).flat_map(move |y| (self.min.x..self.max.x).map(move |x| uvec2(x, y)))
     }
