@@ -12,11 +12,11 @@ use crate::terrain::stroke::{Action, Stroke};
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub enum Tool {
-    /// Raises the ground by so many metres.
+    /// Raises the ground by this many metres.
     Raise(f64),
-    /// Lowers it by so many metres.
+    /// Lowers the ground by this many metres.
     Lower(f64),
-    /// Moves it to this Y.
+    /// Moves the ground to this Y.
     Flatten(f64),
     /// Paints a material over rules and splat maps, as finely as the terrain has samples.
     Paint(Material),
@@ -28,11 +28,11 @@ pub enum Tool {
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Edit {
-    /// What it does.
+    /// What the brush does.
     pub tool: Tool,
-    /// X and Z of its middle.
+    /// X and Z of the brush's centre.
     pub centre: [f64; 2],
-    /// In metres.
+    /// The brush's radius, in metres.
     pub radius: f64,
     /// The share of the radius that gets the full effect, from 0 to 1. From there it fades out smoothly.
     pub hardness: f64,

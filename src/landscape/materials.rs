@@ -48,7 +48,7 @@ impl Landscape {
         Ok(self.material(x, z))
     }
 
-    /// The first call starts an analysis of the roots, and there is none until that is done.
+    /// The look as fitted to the terrain. The first call starts an analysis of the roots; `None` until that ends.
     pub(crate) fn placement(&mut self) -> Option<Arc<Placement>> {
         let now @ (id, layout, changes) = (self.terrain.id, self.terrain.unedited_layout(), self.terrain.log.end());
         if self.analysed.take_if(|(analysed, ..)| *analysed != id).is_some() {

@@ -24,17 +24,17 @@ use crate::terrain::stream::Terrain;
 pub struct Landscape {
     /// The ground's shape.
     pub terrain: Terrain,
-    /// Block volumes under and on it. Each is built once a view has come near.
+    /// Block volumes under and on the terrain. Each is built once a view has come near.
     pub caves: Option<Caves>,
     look: Look,
     pub(crate) plants: PlantStreamer,
     placement: Option<Arc<Placement>>,
     analysing: Option<Job<(Layout, TerrainAnalysis)>>,
-    /// The terrain, its layout and the end of its log of changes that the latest analysis is of.
+    /// The terrain's id, layout and change-log length at the latest analysis.
     analysed: Option<(u64, Layout, usize)>,
-    /// The terrain's round in which it was last edited.
+    /// The update round in which the terrain was last edited.
     edited_in: Option<u64>,
-    /// A query has needed the placement.
+    /// Whether a material query has needed the placement.
     is_asked: AtomicBool,
 }
 
@@ -56,7 +56,7 @@ impl Landscape {
         }
     }
 
-    /// Its materials, and where they lie.
+    /// The ground's materials, and where they lie.
     pub fn look(&self) -> &Look {
         &self.look
     }
@@ -82,12 +82,12 @@ impl Landscape {
         self.terrain.update()
     }
 
-    /// What grows on it. At first, nothing.
+    /// The kinds of plant that grow on the terrain. There are none at first.
     pub fn plants(&self) -> &[PlantKind] {
         self.plants.kinds()
     }
 
-    /// Changes what grows on it, for instance to [`PlantKind::natural`]. Plants stream in round each view.
+    /// Changes the kinds of plant, for instance to [`PlantKind::natural`]. Plants stream in round each view.
     pub fn set_plants(&mut self, kinds: Vec<PlantKind>) -> Result<()> {
         self.plants = PlantStreamer::new(kinds)?;
         Ok(())
@@ -110,7 +110,7 @@ impl Landscape {
         Ok(())
     }
 
-    /// Returns whether the regions that there were are still those of the look and the terrain.
+    /// Updates the plant streamer, and returns whether its regions are up to date with the look and the terrain.
     fn update_plants(&mut self) -> bool {
         if !self.plants.is_wanted() {
             return true;
