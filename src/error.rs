@@ -31,7 +31,7 @@ pub enum Error {
     Driver(String),
 }
 
-/// Text from a file may hold control characters, which a terminal would obey.
+/// Escapes control characters, which text from a file may hold and a terminal would obey.
 pub(crate) fn printable(text: &str) -> String {
     let escaped = |letter: char| if letter.is_control() { letter.escape_debug().to_string() } else { letter.into() };
     text.chars().map(escaped).collect()

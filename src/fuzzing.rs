@@ -1,9 +1,10 @@
-//! What the unit tests of damaged input share.
+//! Helpers for the unit tests that fuzz the readers with damaged input.
 
 use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed};
 
-/// Seeded and quick, unless `PROPTEST_RNG_SEED` and `PROPTEST_CASES` ask for a longer run.
+/// A proptest configuration that is seeded and quick, unless `PROPTEST_RNG_SEED` and `PROPTEST_CASES` ask for a longer
+/// run.
 pub(crate) fn config() -> Config {
     let config = Config { failure_persistence: None, ..Config::default() };
     if config.rng_seed == RngSeed::Random { Config { rng_seed: RngSeed::Fixed(1), ..config } } else { config }

@@ -17,7 +17,7 @@ use crate::sources::fault::Outcome;
 pub struct VoxFile {
     /// The `.vox` file.
     pub path: PathBuf,
-    /// Its place.
+    /// Where the model stands on the map.
     pub placement: VoxPlacement,
 }
 

@@ -25,7 +25,7 @@ pub struct LookOptions {
     materials: [MaterialOptions; 8],
     /// As in [`Look::rules`].
     pub rules: Option<Vec<Rule>>,
-    /// They are added up.
+    /// The splat maps, whose weights are added up.
     pub splats: Vec<SplatFile>,
     drape: Option<DrapeOptions>,
     /// As in [`Look::water_level`].
@@ -59,8 +59,8 @@ impl std::str::FromStr for SplatFile {
 }
 
 impl LookOptions {
-    /// As `--material`: `rock=albedo.jpg,normal=normal.png,size=3`, or `grass,tint=1.2,1,0.7`.
-    /// What is not named stays, except that a new albedo drops the other images.
+    /// Changes a material, in the syntax of `--material`: `rock=albedo.jpg,normal=normal.png,size=3`, or
+    /// `grass,tint=1.2,1,0.7`. What is not named stays, except that a new albedo drops the other images.
     pub fn set_material(&mut self, text: &str) -> Result<()> {
         let (name, rest) = text.split_once(['=', ',']).unwrap_or((text, ""));
         let material: Material = name.parse()?;
@@ -68,13 +68,13 @@ impl LookOptions {
         self.materials[material as usize].change(KeyValues::from_flag(rest, MATERIAL_HEAD))
     }
 
-    /// As `--drape`: `photo.jpg,opacity=0.8,bounds=0,0,500,400`.
-    /// A new file replaces the whole drape; without one, what is not named stays.
+    /// Changes the drape, in the syntax of `--drape`: `photo.jpg,opacity=0.8,bounds=0,0,500,400`. A new file replaces
+    /// the whole drape; without one, what is not named stays.
     pub fn set_drape(&mut self, text: &str) -> Result<()> {
         self.change_drape(KeyValues::from_flag(text, DRAPE_HEAD))
     }
 
-    /// Every image that it names.
+    /// Every image file that the look names.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         let of_materials = self.materials.iter().flat_map(|material| &material.files).flat_map(|files| {
             let others = [&files.normal, &files.roughness, &files.height, &files.occlusion];

@@ -49,27 +49,29 @@ const VERSION: i64 = 1;
 #[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Scene {
-    /// Files and folders for [`crate::Heightmap::open`], joined to the scene's own folder. None means the demo.
+    /// Files and folders for [`crate::Heightmap::open`], joined to the scene's own folder. An empty list means the
+    /// demo.
     pub inputs: Vec<PathBuf>,
-    /// How to read them.
+    /// How to read the inputs.
     pub options: ReadOptions,
     /// Where to start: `X,Y,Z,YAW,PITCH` or the name of a preset.
     pub camera: Option<String>,
     /// The sun at the scene's time of day.
     pub time: Option<Sun>,
-    /// See [`KeyValues::haze`](crate::Settings::haze).
+    /// See [`Settings::haze`](crate::Settings::haze).
     pub haze: Option<f64>,
-    /// See [`KeyValues::clouds`](crate::Settings::clouds).
+    /// See [`Settings::clouds`](crate::Settings::clouds).
     pub clouds: Option<f64>,
-    /// Materials, rules, splat maps, drape and water. Their images are not read until it is opened.
+    /// Materials, rules, splat maps, drape and water. Their images are not read until the look is opened.
     pub look: LookOptions,
-    /// What grows, if the scene says. Files are not read until each is opened.
+    /// The kinds of plant, if the scene lists any. Their files are not read until each is opened.
     pub plants: Option<Vec<PlantOptions>>,
     /// MagicaVoxel models.
     pub blocks: Vec<VoxFile>,
 }
 
-/// Read on its own first, so that a newer file is refused for its version and not for a key that it added.
+/// A scene file's version. It is parsed first, so that a newer file is refused for its version and not for a key that
+/// it added.
 #[derive(Deserialize)]
 struct Versioned {
     version: Option<i64>,
@@ -83,8 +85,9 @@ impl Scene {
         small_text(&Input::on_disk(path)).and_then(|text| Self::parse(SceneText { text: &text, folder })).in_file(path)
     }
 
-    /// Every file that opening it may read, so that a program can keep its outputs from replacing one: heightmaps,
-    /// images, their sidecars, lists, and models with their buffers and textures. It reads the glTF files to find those.
+    /// Every file that opening the scene may read, so that a program can keep its outputs from replacing one:
+    /// heightmaps, images, their sidecars, lists, and models with their buffers and textures. It reads the glTF files
+    /// to find those.
     pub fn files_read(&self) -> Vec<PathBuf> {
         let plants = || self.plants.iter().flatten();
         let named = self.inputs.iter().map(PathBuf::as_path).chain(self.look.files());

@@ -16,7 +16,7 @@ use crate::surface::images::{ImageBounds, MapFrame};
 use crate::surface::material::Material;
 
 pub(super) const HEAD: Head = Head::One("model");
-/// With no range given, a kind reaches as far as puts so many plants in range.
+/// The default range is the one that puts this many plants in range of the eye.
 const USUAL_IN_RANGE: f64 = 5e5;
 
 /// Plants whose models, maps and lists are still files. It parses from the syntax of `--plants`.
@@ -32,11 +32,11 @@ enum PlantChoice {
 
 #[derive(Debug, Clone, PartialEq)]
 struct Own {
-    /// All but what the files hold.
+    /// The kind, without the data that its files hold.
     kind: PlantKind,
-    /// For each of the kind's models, the file that it stands in for.
+    /// The file of each of the kind's models, or `None` for a built-in model.
     models: Vec<Option<PathBuf>>,
-    /// The part of the scale that is applied to those files as they are read.
+    /// The part of the scale that is applied to the model files as they are read.
     metres_per_unit: f64,
     map: Option<(PathBuf, ImageBounds)>,
     positions: Option<PathBuf>,
@@ -50,7 +50,7 @@ impl FromStr for PlantOptions {
     }
 }
 
-/// `grass,forest-floor:0.5`
+/// Parses materials with optional shares, such as `grass,forest-floor:0.5`.
 fn materials(text: &str) -> Result<Vec<(Material, f64)>> {
     let one = |text: &str| {
         let (name, amount) = text.split_once(':').unwrap_or((text, "1"));
@@ -73,7 +73,8 @@ fn habitat(settings: &mut KeyValues) -> Result<(Option<f64>, Habitat)> {
     Ok((density, habitat))
 }
 
-/// A plant's own scale has few bits. One past their range, as for a model in centimetres, is taken as the model's unit.
+/// A packed instance holds only a limited range of scales. A scale outside it, as for a model in centimetres, is taken
+/// as the model's unit.
 fn unit_of([small, large]: [f64; 2]) -> f64 {
     let fits = SCALES[0] <= small && large <= SCALES[1];
     if fits || small <= 0.0 { 1.0 } else { (small * large).sqrt() }
@@ -131,7 +132,7 @@ impl PlantOptions {
         })
     }
 
-    /// Every file that it names.
+    /// Every file that the options name.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         let own = if let PlantChoice::Own(own) = &self.0 { Some(own) } else { None };
         let files = own
@@ -140,7 +141,7 @@ impl PlantOptions {
         files.map(PathBuf::as_path)
     }
 
-    /// The buffers and textures that its models name in turn.
+    /// The buffer and texture files that the glTF models refer to.
     pub(super) fn linked_files(&self) -> Vec<PathBuf> {
         let PlantChoice::Own(own) = &self.0 else { return Vec::new() };
         own.models.iter().flatten().flat_map(|model| Model::linked_files(model)).collect()

@@ -58,7 +58,7 @@ fn percent(text: &str) -> Result<f64> {
     share(text)
 }
 
-/// `LOW..HIGH~BLEND`, of which any number may be left out.
+/// Parses `LOW..HIGH~BLEND`, in which any number may be left out.
 pub(super) fn band(text: &str, usual_blend: f64, value: fn(&str) -> Result<f64>) -> Result<Band> {
     let (range, blend) = text.split_once('~').unwrap_or((text, ""));
     // In `0...5`, the third dot could belong to either number.
@@ -72,7 +72,8 @@ pub(super) fn band(text: &str, usual_blend: f64, value: fn(&str) -> Result<f64>)
     Ok(Band::new(low, high, or(blend, usual_blend.min((high - low) / 2.0))?))
 }
 
-/// An end at the limit of what there is gets no soft edge, or level ground would be only half within `0..30`.
+/// Checks a band against its scale. An end at the scale's limit gets no soft edge, or level ground would be only half
+/// within `0..30`.
 pub(super) fn within(band: Band, least: f64, most: f64) -> Result<Band> {
     let fits = |end: f64| end.is_infinite() || (least..=most).contains(&end);
     require!(fits(band.low) && fits(band.high), "its ends must lie within {least} to {most}");

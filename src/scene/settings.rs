@@ -46,7 +46,7 @@ impl<'de> Deserialize<'de> for Entry {
     }
 }
 
-/// The keys that a flag's text leaves unsaid at its start.
+/// The implied keys of the values that begin a flag's text.
 #[derive(Clone, Copy)]
 pub(super) enum Head {
     /// `VALUE,KEY=VALUE…`
@@ -56,7 +56,7 @@ pub(super) enum Head {
 }
 
 pub(super) struct KeyValues<'a> {
-    /// Those not yet taken: key, value and place in the scene.
+    /// The pairs that have not been taken yet: key, value and span in the scene file.
     pairs: Vec<(String, String, Range<usize>)>,
     /// The keys that have been asked for.
     known: Vec<&'static str>,
@@ -128,7 +128,7 @@ impl<'a> KeyValues<'a> {
         scene.at(value.span(), spelled(value.get_ref()).and_then(|text| parse(&text)))
     }
 
-    /// Gives a failure its line, if it is in a scene: that of a value, or else that of the table.
+    /// Adds a line number to an error in a scene file: the value's line, or else the table's.
     fn located<T>(&self, span: Option<Range<usize>>, result: Result<T>) -> Result<T> {
         let Some((scene, table)) = &self.scene else { return result };
         result.map_err(|error| Error::Invalid(scene.with_line(span.unwrap_or(table.clone()), error)))

@@ -1,4 +1,4 @@
-//! A scene file's text: it turns a place in it into a line, and a path in it into one from the working folder.
+//! A scene file's text and folder, which give errors their line numbers and resolve relative paths.
 
 use std::fmt::Display;
 use std::ops::Range;
@@ -32,7 +32,7 @@ impl SceneText<'_> {
         format!("line {}: {cause}", 1 + self.text.bytes().take(span.start).filter(|&byte| byte == b'\n').count())
     }
 
-    /// Gives a failure its line.
+    /// Adds the line number of `span` to an error.
     pub fn at<T>(self, span: Range<usize>, result: Result<T>) -> Outcome<T> {
         result.map_err(|error| self.fault(span, error))
     }
