@@ -77,7 +77,7 @@ enum PlantCullArg {
     Pyramid,
 }
 
-/// In the order of [`PlantCullArg`].
+/// The plant cull stages, in the order of [`PlantCullArg`].
 pub const PLANT_STAGES: [PlantCull; 4] = [PlantCull::Distance, PlantCull::Frustum, PlantCull::Ray, PlantCull::Pyramid];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -201,7 +201,7 @@ impl DrawArgs {
         Ok(settings)
     }
 
-    /// Without the cameras and the route, which were for the first terrain.
+    /// A copy of the flags without the cameras and the route, which were for the first terrain.
     pub fn for_another_terrain(&self) -> Self {
         Self { camera: Vec::new(), route: None, frames: None, ..self.clone() }
     }
@@ -218,7 +218,7 @@ impl DrawArgs {
     }
 }
 
-/// The same settings in another mode. Only the GPU path can select on the GPU.
+/// Returns the settings with another cull mode. Only the GPU path can select on the GPU.
 pub fn in_mode(mut settings: Settings, cull: Cull) -> Settings {
     settings.cull = cull;
     if cull != Cull::Gpu {
@@ -231,7 +231,7 @@ pub fn milliseconds(time: std::time::Duration) -> f64 {
     time.as_nanos() as f64 / 1e6
 }
 
-/// An error that exits with 2.
+/// A usage error, which exits with status 2.
 pub fn usage(message: &str) -> Box<dyn std::error::Error> {
     clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, format!("{message}\n")).into()
 }

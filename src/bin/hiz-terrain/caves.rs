@@ -1,4 +1,4 @@
-//! What the program does about caves: their flags, their row of the HUD and the tour's way through them.
+//! The cave flags, the caves' row of the HUD, and the tour's detour through the demo's caves.
 
 use clap::ValueEnum;
 use hiz_terrain::{CaveCulling, Caves, FrameStats, Settings};
@@ -34,7 +34,7 @@ impl CaveArgs {
         stages
     }
 
-    /// The search goes from on, to on with a step budget, to off.
+    /// Cycles the cave search: on, on with a step budget, off.
     pub fn next_search(&self, stages: &mut CaveCulling) {
         (stages.search, stages.step_budget) = match (stages.search, stages.step_budget) {
             (true, None) => (true, self.cave_budget.or(Some(24))),

@@ -29,25 +29,25 @@ pub struct Weather {
 pub struct World {
     pub landscape: Landscape,
     pub name: String,
-    /// What was assumed or warned about when it was read.
+    /// What was assumed or warned about when the terrain was read.
     pub caveats: Vec<String>,
     /// A scene file's start camera.
     pub start: Option<Spot>,
     pub weather: Weather,
     pub has_demo_caves: bool,
-    /// What makes its tiles, unless they come from afar; and the same again if that is a file.
+    /// The terrain's tile maker, unless tiles are streamed remotely. `heightmap` is the same maker if it reads a file.
     pub maker: Option<Arc<dyn TileMaker>>,
     #[cfg_attr(target_family = "wasm", expect(dead_code, reason = "a page saves in a worker"))]
     pub heightmap: Option<Arc<Heightmap>>,
     pub damage: Arc<Damage>,
-    /// Starts a terrain with a cache of so many tiles.
+    /// Starts a terrain whose cache holds the given number of tiles.
     stream: Box<dyn Fn(u32) -> hiz_terrain::Result<Terrain> + Send>,
     is_demo: bool,
     viewpoints: HashMap<Viewpoint, Camera>,
 }
 
 impl World {
-    /// Bare ground.
+    /// A world of bare ground, with no plants or caves.
     pub fn new<S: TileSource + 'static>(
         name: String,
         source: impl Fn() -> S + Send + 'static,
@@ -71,7 +71,7 @@ impl World {
         })
     }
 
-    /// Ground that can be dug.
+    /// A world whose tiles come from a maker, so that caves can be dug in it.
     pub fn made_by(name: String, maker: Arc<dyn TileMaker>) -> hiz_terrain::Result<Self> {
         let own = maker.clone();
         let mut world = Self::new(name, move || Threaded::new(own.clone()))?;
@@ -79,7 +79,7 @@ impl World {
         Ok(world)
     }
 
-    /// With its caves, unless `demo` is exaggerated.
+    /// The demo world. It has its caves unless `demo` is exaggerated.
     pub fn demo(demo: Arc<dyn TileMaker>) -> hiz_terrain::Result<Self> {
         let mut world = Self::made_by("demo".into(), demo)?;
         world.has_demo_caves = world.landscape.caves.as_mut().is_some_and(|caves| caves.add_demo().is_ok());

@@ -26,7 +26,7 @@ fn probe(text: &str) -> Result<[u32; 2], &'static str> {
     text.split_once(',').and_then(parse).ok_or("expected a column and a row, each from 0, such as 12,40")
 }
 
-/// Lengths are in metres. Heights are those before any void is filled.
+/// What `info` prints. Lengths are in metres. Heights are those before any void is filled.
 #[derive(Serialize)]
 struct InfoReport {
     source: String,

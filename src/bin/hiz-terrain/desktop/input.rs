@@ -105,7 +105,7 @@ fn exaggerate(text: &str) -> Result<f64, String> {
 /// A terrain, without its look.
 pub struct OpenedTerrain {
     pub maker: Arc<dyn TileMaker>,
-    /// Short, for a title.
+    /// A short name for the window's title.
     pub name: String,
     /// The same terrain as `maker`, unless that is the demo.
     pub heightmap: Option<Arc<Heightmap>>,
@@ -164,7 +164,7 @@ impl InputArgs {
     }
 }
 
-/// Those of its look and its plants.
+/// The files that a scene's look and plants name.
 fn scene_files(scene: &Scene) -> impl Iterator<Item = &Path> {
     scene.look.files().chain(scene.plants.iter().flatten().flat_map(PlantOptions::files))
 }
@@ -192,7 +192,7 @@ impl ReadArgs {
         Ok(OpenedTerrain { maker: map.clone(), name, heightmap: Some(map) })
     }
 
-    /// The inputs and all that they name, even what a flag takes the place of.
+    /// The inputs and every file that they name, even one that a flag overrides.
     pub fn files(&self) -> Result<Vec<PathBuf>> {
         Ok([self.inputs.clone(), self.scene()?.files_read()].concat())
     }
@@ -208,7 +208,7 @@ impl ReadArgs {
         }
 
         let options = &mut scene.options;
-        // A flag also displaces the scene's other way of saying the same.
+        // A height flag also overrides the scene's other form of the setting: a range, or a scale and offset.
         if self.height_range.is_some() {
             (options.height_scale, options.height_offset) = (None, None);
         } else if self.height_scale.or(self.height_offset).is_some() {

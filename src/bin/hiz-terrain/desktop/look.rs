@@ -26,7 +26,8 @@ pub struct LookArgs {
     water_level: Option<f64>,
 }
 
-/// Lets the library judge a flag, so that a bad one is a usage error. A scene may yet bring the image that it changes.
+/// Validates a flag with the library, so that a bad one is a usage error. `stand_in` supplies the image that a scene
+/// file may provide later.
 fn checked(text: &str, stand_in: &str, set: fn(&mut LookOptions, &str) -> Result<()>) -> Result<String> {
     let mut options = LookOptions::default();
     set(&mut options, stand_in).and_then(|()| set(&mut options, text)).map(|()| text.into())
@@ -41,7 +42,8 @@ fn drape(text: &str) -> Result<String> {
 }
 
 impl LookArgs {
-    /// Rules and splat maps replace all of the scene's, since each of them is one picture.
+    /// Applies the flags over a scene's look. Rules and splat maps replace the scene's whole list, since each list
+    /// describes one picture.
     pub fn lay_over(&self, look: &mut LookOptions) -> Result<()> {
         let named = |flag: &str, text: &str, error: Error| Error::Invalid(format!("{flag} {text}: {error}"));
         for text in &self.material {

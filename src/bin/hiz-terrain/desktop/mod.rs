@@ -99,7 +99,7 @@ pub fn main() -> ExitCode {
     if let Some(usage) = error.downcast_ref::<clap::Error>() {
         usage.exit();
     }
-    // Whoever was reading has seen enough.
+    // The reader closed the pipe, so there is nothing to report.
     if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe) {
         return ExitCode::FAILURE;
     }

@@ -40,7 +40,7 @@ pub fn write_png(path: &Path, [width, height]: [u32; 2], pixels: &[[u8; 4]]) -> 
     })
 }
 
-/// A grey, little-endian PFM. `depths` has the top row first; the file has the bottom row first.
+/// Writes a grey, little-endian PFM. `depths` has the top row first; the file has the bottom row first.
 pub fn write_pfm(path: &Path, [width, height]: [u32; 2], depths: &[f32]) -> Result<()> {
     write_whole(path, |out| {
         write!(out, "Pf\n{width} {height}\n-1.0\n")?;
@@ -60,7 +60,7 @@ pub fn write_route(path: &Path, keys: &[Key]) -> Result<()> {
     })
 }
 
-/// A bar on stderr, if that is a terminal.
+/// A progress bar on stderr, if that is a terminal.
 pub fn progress(frames: usize) -> indicatif::ProgressBar {
     indicatif::ProgressBar::new(frames as u64).with_finish(indicatif::ProgressFinish::AndClear)
 }

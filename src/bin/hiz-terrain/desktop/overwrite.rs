@@ -25,12 +25,12 @@ pub fn check<'a>(inputs: &[PathBuf], outputs: impl IntoIterator<Item = (&'a str,
     Ok(())
 }
 
-/// Of a regular file. No other kind is ever replaced, and opening a pipe would block.
+/// The length of a regular file. No other kind is ever replaced, and opening a pipe would block.
 fn length(path: &Path) -> Option<u64> {
     path.metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len())
 }
 
-/// An output's folders are made when it is written, so `new/../a.png` leads nowhere now and to `a.png` then.
+/// Resolves a path as it will be once its folders are made: `new/../a.png` leads nowhere now, and to `a.png` then.
 fn once_its_folders_are_made(path: &Path) -> PathBuf {
     let mut resolved = PathBuf::new();
     for component in path.components() {

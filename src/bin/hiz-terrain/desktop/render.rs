@@ -118,7 +118,7 @@ pub fn run(args: &RenderArgs) -> crate::error::Result {
         _ => {}
     }
     world.fit(offscreen.renderer().max_tiles())?;
-    // Each frame's pages are waited for, so none bakes any.
+    // Each frame's pages are baked before it is drawn, so the frame itself bakes none.
     settings.pages_per_frame = 0;
     world.light(&mut settings, &args.draw);
     let (landscape, size) = (&mut world.landscape, args.draw.size.unwrap_or([1920, 1080]));

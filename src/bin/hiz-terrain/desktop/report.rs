@@ -9,7 +9,7 @@ use serde::Serialize;
 use crate::args::milliseconds;
 use crate::flight::route::Key;
 
-/// The keys are a promise to scripts: see `docs/cli.md`.
+/// One frame's figures. Scripts rely on the keys: see `docs/cli.md`.
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct FrameReport {
     pub camera: [f64; 5],
@@ -33,7 +33,7 @@ pub struct FrameReport {
     pub cull_cpu_ms: f64,
     pub render_cpu_ms: f64,
     pub frame_ms: f64,
-    /// In the order of the frame.
+    /// Each pass's GPU time, in the order in which the passes ran.
     #[serde(serialize_with = "as_map")]
     pub passes_ms: Vec<(String, f64)>,
 }
@@ -57,7 +57,7 @@ pub fn draw(
     offscreen.wait()?;
     let finished = start.elapsed();
 
-    // Timestamps start on their way back at the first call.
+    // The first call starts the readback of the timestamps.
     view.stats();
     offscreen.wait()?;
     let census = view.selection(&landscape.terrain).census();

@@ -85,8 +85,8 @@ impl Shell {
         self.opening.is_some() || self.unsaved.progress().is_some()
     }
 
-    /// Returns the exit that a signal asks for, or the way to a terrain that has been opened. Files are read on another
-    /// thread, so that the old terrain flies on meanwhile.
+    /// Returns the exit that a signal asks for, or the switch to a terrain that has finished opening. Files are read on
+    /// another thread, so that the old terrain flies on meanwhile.
     pub fn poll(&mut self, viewer: &mut Viewer, is_leaving: bool) -> Result<Option<Exit>> {
         self.unsaved.poll(viewer);
         viewer.messages.drain(..).for_each(|message| self.panels.add(message));
@@ -121,7 +121,7 @@ impl Shell {
         }
     }
 
-    /// Asks about unsaved edits. It is called until it gives another verdict than to wait.
+    /// Asks about unsaved edits. It is called repeatedly until it returns a decision other than `Wait`.
     pub fn may_leave(&mut self, viewer: &mut Viewer, exit: &Exit) -> ExitDecision {
         let verdict = self.unsaved.judge(&viewer.session, exit, self.panels.choice.take());
         let question = (verdict == ExitDecision::Wait).then(|| self.unsaved.question(&viewer.session, exit));
@@ -146,7 +146,7 @@ impl Shell {
     }
 }
 
-/// At the window's full size and quality whatever the governor chose, and without the HUD.
+/// Saves a screenshot without the HUD, at the window's full size and quality whatever the governor chose.
 fn screenshot(viewer: &mut Viewer, graphics: &Graphics) -> Result {
     let (camera, size, settings) = (viewer.camera(), graphics.size(), viewer.settings);
     let (landscape, mut view) = (&mut viewer.session.world.landscape, View::default());
@@ -163,7 +163,7 @@ fn screenshot(viewer: &mut Viewer, graphics: &Graphics) -> Result {
     Ok(())
 }
 
-/// If it fails, the recording goes on.
+/// Saves the route that is being recorded. If that fails, the recording goes on.
 fn save_recording(viewer: &mut Viewer) -> Result {
     if let Some((_, keys)) = &viewer.recording {
         let file = NewFile::new("route", "json")?;

@@ -8,7 +8,7 @@ pub const KEYS: [(&str, &str); 4] =
 pub const NO_ADAPTER: &str =
     "no graphics adapter can draw to this window; without a GPU, install Mesa's software drivers";
 
-/// A result that a page would have to wait for.
+/// The result of a future. A desktop blocks for it, where a web page has to poll.
 pub struct Pending<T>(Option<T>);
 
 impl<T> Pending<T> {

@@ -25,7 +25,7 @@ pub fn run(args: &WindowArgs, input: &InputArgs, has_subcommand: fn(&str) -> boo
     })?;
     let mut app = App::new(viewer, Shell::new(&args.draw)?, args);
     let ended = catch_unwind(AssertUnwindSafe(|| events.run_app(&mut app)));
-    // The loop may have ended with no chance to ask, and then the answer that loses nothing is taken.
+    // The loop may have ended with no chance to ask about unsaved work, so save it.
     let kept = app.shell.save_all(&mut app.viewer);
     let ended = ended.unwrap_or_else(|panic| std::panic::resume_unwind(panic)).map_err(Into::into);
     let mut errors = [app.shell.outcome, ended].into_iter().chain(kept).filter_map(Result::err);

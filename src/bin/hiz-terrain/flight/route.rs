@@ -7,20 +7,20 @@ use hiz_terrain::{Camera, Error};
 use serde::{Deserialize, Serialize};
 
 pub const VERSION: u32 = 1;
-/// More than a day of recording.
+/// The largest route file. It holds more than a day of recording.
 const MAX_BYTES: u64 = 128 << 20;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Key {
-    /// Seconds.
+    /// The key's time, in seconds.
     pub time: f64,
     /// X, Y, Z, yaw and pitch, as in `--camera`.
     pub camera: [f64; 5],
 }
 
 impl Key {
-    /// As `--camera` takes it.
+    /// The key's camera, in the syntax of `--camera`.
     pub fn as_flag(&self) -> String {
         self.camera.map(|value| ((value * 100.0).round() / 100.0).to_string()).join(",")
     }
@@ -31,7 +31,7 @@ impl Key {
     }
 }
 
-/// At least one key, in order of time, with yaws that never jump by more than half a turn.
+/// A flight. It has at least one key, in order of time, with yaws that never jump by more than half a turn.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Route(Vec<Key>);
 
@@ -48,8 +48,8 @@ impl Route {
         Self(keys)
     }
 
-    /// The same with another way, which takes `seconds`, in place of the stretch between two times. The times of its
-    /// keys count from the first of those.
+    /// Replaces the stretch between two times with a detour that takes `seconds`. The times of the detour's keys count
+    /// from its start.
     pub fn with_detour(&self, [from, to]: [f64; 2], seconds: f64, keys: impl Iterator<Item = Key>) -> Self {
         let later = |by: f64| move |key: Key| Key { time: key.time + by, ..key };
         let before = self.0[1..].iter().copied().filter(|key| key.time <= from);
@@ -122,7 +122,7 @@ impl Route {
         (0..count).map(move |index| f64::from(index) * step)
     }
 
-    /// The camera so many seconds after the start.
+    /// The camera `seconds` after the start.
     ///
     /// The curve is a monotone cubic, so it never overshoots a key: not into the ground, and not after a jump.
     pub fn at(&self, seconds: f64) -> Camera {

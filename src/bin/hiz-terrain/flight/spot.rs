@@ -10,7 +10,7 @@ pub enum Height {
     AboveGround(f64),
 }
 
-/// Metres and degrees.
+/// A camera position: a preset, or coordinates. Lengths are in metres and angles in degrees.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Spot {
     Preset { kind: Viewpoint, turn: f64 },

@@ -10,7 +10,7 @@ use hiz_terrain::{Camera, Layout, Overview};
 
 use super::route::{Key, Route};
 
-/// Nodes along each side of the grid on which low ways are found.
+/// Nodes along each side of the grid on which low paths are found.
 const GRID: i32 = 96;
 const KEYS: usize = 400;
 const SECONDS: f64 = 200.0;
@@ -20,7 +20,7 @@ const FIRST_GROUND: f64 = 0.3;
 struct Land<'a> {
     overview: &'a Overview,
     water_level: Option<f64>,
-    /// To the north-west.
+    /// The north-west corner.
     corner: DVec2,
     extent: DVec2,
     lowest: f64,
@@ -28,13 +28,13 @@ struct Land<'a> {
 }
 
 impl Land<'_> {
-    /// Of ground or water; the lowest ground where there is neither.
+    /// The height of the ground or the water, or of the lowest ground where there is neither.
     fn height(&self, at: DVec2) -> f64 {
         let ground = self.overview.height(at.x, at.y).unwrap_or(self.lowest);
         ground.max(self.water_level.unwrap_or(ground))
     }
 
-    /// The cheapest way between two places, where height costs extra and holes more. It leaves out `to`.
+    /// The cheapest path between two places, where height costs extra and holes more. It leaves out `to`.
     fn low_way(&self, from: DVec2, to: DVec2) -> Vec<DVec2> {
         let cell = self.extent / f64::from(GRID - 1);
         let [start, goal] = [from, to]

@@ -14,7 +14,8 @@ struct Address {
     window: WindowArgs,
 }
 
-/// A parameter that names no flag is ignored, since the sites that pass a link on add their own.
+/// Parses the URL's parameters as flags. A parameter that names no flag is ignored, since the sites that pass a link on
+/// add their own.
 pub fn parse(parameters: &[(String, String)]) -> Result<WindowArgs, String> {
     let command = Address::command();
     let flag = |(key, value): &(String, String)| {

@@ -22,7 +22,7 @@ use crate::error::Result;
 use crate::window::{App, Viewer};
 use crate::world::World;
 
-/// Jobs run for so many milliseconds before the page has a turn. One that has begun is finished.
+/// Jobs run for this many milliseconds before yielding to the browser. A job that has begun is finished.
 const JOB_MILLISECONDS: u128 = 6;
 
 /// A worker loads the same module, so the page starts the viewer itself.
@@ -49,7 +49,7 @@ pub fn bake(names: Vec<String>, files: Vec<js_sys::Uint8Array>) -> std::result::
     Ok(hiz_terrain::Heightmap::bake_in_memory(files, &Default::default())?)
 }
 
-/// With no special headers a page has no shared memory, and so no threads.
+/// Runs the job queue on the main thread. Without special headers a page has no shared memory, and so no threads.
 async fn run_jobs() {
     while !page::has_failed() {
         let (start, mut is_busy) = (Instant::now(), true);

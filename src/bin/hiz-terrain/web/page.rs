@@ -34,7 +34,7 @@ extern "C" {
     #[wasm_bindgen(js_namespace = page, js_name = takeOpened)]
     pub fn take_opened() -> Option<String>;
 
-    /// Tells it whether the terrain of that name is now the one on show, or has been given up.
+    /// Tells the page whether the terrain of that name is now the one on show, or has been given up.
     #[wasm_bindgen(js_namespace = page)]
     pub fn opened(name: &str, is_on_show: bool);
 
@@ -42,15 +42,15 @@ extern "C" {
     #[wasm_bindgen(js_namespace = page, js_name = isRemote)]
     pub fn is_remote(name: &str) -> bool;
 
-    /// A number of bytes.
+    /// Resolves to a file's length in bytes.
     #[wasm_bindgen(js_namespace = page, catch)]
     pub async fn length(name: &str) -> Result<JsValue, JsValue>;
 
-    /// A `Uint8Array`. It tries again for as long as the fault may pass.
+    /// Resolves to a range of a file as a `Uint8Array`. It retries for as long as the fault may be temporary.
     #[wasm_bindgen(js_namespace = page, catch)]
     pub async fn read(name: &str, start: f64, end: f64) -> Result<JsValue, JsValue>;
 
-    /// A canvas that has no context yet. It takes the place of the last.
+    /// Replaces the canvas with a new one that has no context yet.
     #[wasm_bindgen(js_namespace = page, js_name = newCanvas)]
     pub fn new_canvas() -> web_sys::HtmlCanvasElement;
 
@@ -91,7 +91,7 @@ pub fn message_of(thrown: &JsValue) -> String {
     thrown.dyn_ref::<js_sys::Error>().map_or_else(|| format!("{thrown:?}"), |error| error.message().into())
 }
 
-/// The library's warnings.
+/// A logger that passes on the library's warnings.
 pub struct Console;
 
 impl log::Log for Console {

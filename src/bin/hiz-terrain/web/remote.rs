@@ -18,7 +18,7 @@ struct Remote {
     answers: Arc<Answers>,
 }
 
-/// Without what `files.js` puts before it to tell files apart.
+/// A file's name without the prefix that `files.js` adds to tell files apart.
 fn shown(name: &str) -> &str {
     name.rsplit('/').next().unwrap_or(name)
 }

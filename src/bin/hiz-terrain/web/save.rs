@@ -11,7 +11,7 @@ use wasm_bindgen::prelude::*;
 
 use super::page::message_of;
 
-/// An edit is so many numbers.
+/// How many numbers encode one edit.
 pub const NUMBERS: usize = 7;
 
 // These are defined by `web/worker.js`.

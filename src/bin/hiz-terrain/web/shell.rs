@@ -24,7 +24,7 @@ pub struct Shell {
 }
 
 impl ShellUi for Shell {
-    /// The page shows that with a button, and a canvas has no title to mark.
+    /// Always false: the page shows unsaved edits with a button, and a canvas has no title to mark.
     fn has_unsaved(&self, _: &Session) -> bool {
         false
     }
@@ -60,7 +60,7 @@ impl Shell {
         self.opening.is_some()
     }
 
-    /// Sends the page what it lacks of the edits. Their numbers rise, so those that it has come first.
+    /// Sends the page the edits that it lacks. Edit numbers only rise, so the ones that it has come first.
     fn send_edits(&mut self, Session { brush, .. }: &Session) {
         let (newest, revision) = self.sent;
         if brush.revision() != revision {
@@ -72,7 +72,7 @@ impl Shell {
         }
     }
 
-    /// Returns the way to a terrain that has been opened.
+    /// Returns the switch to a terrain that has finished opening, if there is one.
     pub fn poll(&mut self, viewer: &mut Viewer, is_leaving: bool) -> Result<Option<Exit>> {
         if page::has_failed() {
             return Ok(Some(Exit::Quit));

@@ -7,7 +7,7 @@ use winit::window::Window;
 
 use super::page;
 
-/// A page does not quit, and saves nothing but the terrain.
+/// The keys of a web page, which does not quit and saves nothing but the terrain.
 pub const KEYS: [(&str, &str); 2] = [("F2", "download the edited terrain"), ("touch", "one finger looks, two fly")];
 pub const NO_ADAPTER: &str = "this browser has neither WebGPU nor WebGL2, or they are turned off";
 

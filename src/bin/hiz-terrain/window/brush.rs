@@ -3,7 +3,7 @@
 use glam::{DVec2, DVec3, Mat4, Vec2, Vec3Swizzles};
 use hiz_terrain::{Camera, Edit, Landscape, Lens, Material, Result, Terrain, Tool};
 
-/// Holding it down for a second moves the ground by this share of the radius.
+/// Holding the brush down for a second moves the ground by this share of the radius.
 const RATE: f64 = 0.35;
 const OUTLINE_POINTS: u32 = 64;
 
@@ -19,12 +19,12 @@ enum BrushKind {
 #[derive(Debug)]
 pub struct Brush {
     kind: Option<BrushKind>,
-    /// In metres.
+    /// The brush's radius, in metres.
     radius: f64,
     material: Material,
     /// The ground under the cursor.
     aim: Option<DVec3>,
-    /// While it is held down: the height at which that began.
+    /// While the brush is held down, the ground's height where the drag began.
     held: Option<f64>,
     /// How many edits there were before each drag.
     drags: Vec<usize>,
@@ -67,7 +67,7 @@ impl Brush {
         self.radius = (self.radius * factor).clamp(spacing, 512.0 * spacing);
     }
 
-    /// For the HUD.
+    /// The brush's row of the HUD.
     pub fn describe(&self) -> Option<String> {
         let material =
             if self.kind? == BrushKind::Paint { format!(" {}", self.material.name()) } else { String::new() };
@@ -88,7 +88,7 @@ impl Brush {
         self.aim = hit.filter(|hit| hit.distance > 0.0).map(|hit| hit.position.into());
     }
 
-    /// Edits for a frame of so many seconds, if it is held down.
+    /// Applies the brush for a frame that lasts `seconds`, if it is held down.
     pub fn work(&mut self, landscape: &mut Landscape, is_down: bool, seconds: f64) -> Result<()> {
         self.held.take_if(|_| !is_down);
         let Some((kind, aim)) = self.kind.zip(self.aim).filter(|_| is_down) else { return Ok(()) };
@@ -126,7 +126,7 @@ impl Brush {
         landscape.undo(count).map(drop)
     }
 
-    /// Its edge on the ground, as points of the picture from 0 to 1, downwards.
+    /// The brush's edge on the ground, in picture coordinates from 0 to 1 with Y down.
     pub fn outline(&self, terrain: &Terrain, clip_from_world: Mat4) -> Vec<Vec2> {
         let Some(aim) = self.aim else { return Vec::new() };
         let on_screen = |nth: u32| {

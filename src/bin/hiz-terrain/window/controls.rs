@@ -51,7 +51,7 @@ pub enum Command {
     Ghost,
     NextBrush,
     NextMaterial,
-    /// By a factor.
+    /// Multiplies the brush's radius by a factor.
     ResizeBrush(f64),
     Undo,
     Keep(Keep),
@@ -82,17 +82,17 @@ pub struct Motion {
     pub time: f64,
     pub wheel_clicks: f64,
     pub hurry: bool,
-    /// The cursor, from the picture's middle in half its heights, upwards; and whether the brush is held down there.
+    /// The cursor's offset from the picture's middle, in half picture heights with Y up.
     pub aim: DVec2,
     pub is_brushing: bool,
-    /// Any input at all.
+    /// Whether there was any input, which ends the tour.
     pub takes_over: bool,
 }
 
 #[derive(Debug, Default)]
 pub struct Controls {
     held: HashSet<KeyCode>,
-    /// Pressed since the last frame, so that a tap between two slow frames still counts.
+    /// The keys pressed since the last frame, so that a tap between two slow frames still counts.
     tapped: HashSet<KeyCode>,
     cursor: Option<DVec2>,
     is_dragging: bool,

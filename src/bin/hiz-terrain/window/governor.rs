@@ -1,7 +1,8 @@
 //! Trades pixel error, the reach of plants and render scale for frame time.
 //!
-//! It steps down a ladder while frames are slow. With vsync, spare time cannot be seen, so it finds it by trying the
-//! rung above; each try that fails makes it wait four times as long for the next, so the picture does not flicker.
+//! The governor steps down a ladder of quality levels while frames are slow. Vsync hides spare time, so it probes for
+//! some by trying the rung above; each try that fails makes it wait four times as long for the next, so the picture
+//! does not flicker.
 //!
 //! It never aims above the display's rate. Where that is not reported, or has changed, the ladder shows it: the lowest
 //! rung is then no faster than one above.
@@ -26,7 +27,7 @@ const LADDER: [(f64, f64); 10] = [
     (4.5, 0.35),
     (7.0, 0.3),
 ];
-/// A verdict takes this many seconds and frames. It goes by the median, so a hitch changes nothing.
+/// Each decision covers at least this many seconds and frames. It uses the median, so a hitch changes nothing.
 const WINDOW: (f64, usize) = (0.4, 5);
 const FIRST_PATIENCE: f64 = 3.0;
 /// No display takes more seconds for a frame than this.
@@ -36,7 +37,7 @@ const SAME_TIME: f64 = 0.06;
 
 #[derive(Debug)]
 pub struct Governor {
-    /// Seconds a frame; `None` when it is off.
+    /// The target frame time in seconds, or `None` when the governor is off.
     target: Option<f64>,
     /// The display's rate, as it was last reported.
     display_hertz: Option<f64>,
@@ -48,9 +49,9 @@ pub struct Governor {
     frames: Vec<f64>,
     /// Seconds within the budget on this rung.
     calm: f64,
-    /// How many of those it takes to try the rung above.
+    /// How many seconds within the budget must pass before the rung above is tried.
     patience: f64,
-    /// The last step was such a try.
+    /// Whether the last step was a trial of the rung above.
     is_trying: bool,
 }
 
@@ -69,16 +70,16 @@ impl Governor {
         }
     }
 
-    /// No quality is low enough to outrun the display.
+    /// Caps the target at the display's refresh rate, which no quality level can exceed.
     pub fn limit_to(&mut self, display_hertz: f64) {
         if self.display_hertz.replace(display_hertz) != Some(display_hertz) {
             self.display_seconds = display_hertz.recip();
-            // These were timed on the display before.
+            // These frames were timed on the previous display.
             self.frames.clear();
         }
     }
 
-    /// Seconds a frame.
+    /// The frame-time budget, in seconds.
     fn budget(&self) -> Option<f64> {
         self.target.map(|target| target.max(self.display_seconds))
     }
@@ -109,7 +110,7 @@ impl Governor {
         if load > 1.15 {
             let is_same = |&(_, seconds): &(usize, f64)| (median / seconds - 1.0).abs() < SAME_TIME;
             let (from, seconds) = plateau.filter(is_same).unwrap_or((self.rung, median));
-            // A GPU that is the limit gets its frames done a whole refresh sooner within three rungs.
+            // If the GPU were the limit, three rungs would have saved a whole refresh. So the display is the limit.
             if self.rung == LADDER.len() - 1 && from + 3 <= self.rung && seconds <= SLOWEST_DISPLAY {
                 (self.display_seconds, self.rung, self.calm, self.is_trying) = (seconds, from, 0.0, false);
                 return;

@@ -51,9 +51,9 @@ pub struct Graphics {
     depth: Option<wgpu::TextureView>,
     /// The picture, while it is drawn smaller than the surface.
     scaled: Option<wgpu::TextureView>,
-    /// What is resolved into the picture, under multisampling.
+    /// The multisampled target that is resolved into the picture.
     samples: Option<wgpu::TextureView>,
-    /// Each frame that the GPU has yet to finish holds a copy.
+    /// Counts the frames in flight: each that the GPU has yet to finish holds a clone.
     frames: Arc<()>,
     lost: Arc<AtomicBool>,
     fault: Arc<OnceLock<String>>,

@@ -26,7 +26,7 @@ pub struct Readout<'a> {
 /// All that is drawn over a frame.
 pub struct HudOverlay<'a> {
     pub readout: Option<Readout<'a>>,
-    /// The brush's, from 0 to 1 across and down the picture.
+    /// The brush's outline, from 0 to 1 across and down the picture.
     pub outline: Vec<glam::Vec2>,
 }
 
@@ -41,7 +41,7 @@ pub struct HudMeshes {
     screen: egui_wgpu::ScreenDescriptor,
 }
 
-/// With one font, as each costs the page a tenth of a megabyte.
+/// An egui context with only one font, as each adds a tenth of a megabyte to the web page.
 fn context() -> egui::Context {
     let (context, mut fonts) = (egui::Context::default(), egui::FontDefinitions::empty());
     fonts.font_data.insert("text".into(), egui::FontData::from_static(epaint_default_fonts::UBUNTU_LIGHT).into());
@@ -54,7 +54,7 @@ impl HudPainter {
     pub fn new(device: &wgpu::Device, format: wgpu::TextureFormat) -> Self {
         let context = context();
         context.set_theme(egui::Theme::Dark);
-        // It has no clock, so nothing may fade in.
+        // The context has no clock, so nothing may fade in.
         context.all_styles_mut(|style| style.animation_time = 0.0);
         let options = egui_wgpu::RendererOptions { dithering: false, ..Default::default() };
         Self { context, renderer: egui_wgpu::Renderer::new(device, format, options) }

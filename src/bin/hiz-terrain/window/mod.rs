@@ -32,7 +32,7 @@ pub use self::viewer::{Session, ShellUi, Viewer};
 use crate::error::Result;
 use crate::platform::{self, Pending, Shell};
 
-/// How often a window that is not being drawn looks again.
+/// How often the event loop wakes while the window is not being drawn.
 const IDLE: Duration = Duration::from_millis(50);
 /// How long a lost device may stay away, as after sleep, before the program gives up.
 const RECOVERY: Duration = Duration::from_secs(10);
@@ -46,7 +46,7 @@ pub struct App {
     coming: Option<Pending<Result<Graphics>>>,
     /// When the device was lost, until a frame is drawn again.
     lost_since: Option<Instant>,
-    /// The exit that waits for its verdict.
+    /// The exit that waits for the shell's decision.
     leaving: Option<Exit>,
     is_idle: bool,
     frames_left: Option<u32>,
@@ -80,7 +80,7 @@ impl App {
         self.graphics = None;
     }
 
-    /// Replaces a device that is lost, and takes in one that has come.
+    /// Replaces a device that is lost, and adopts a new one once it is ready.
     fn renew_graphics(&mut self, events: &ActiveEventLoop, window: &Arc<Window>) -> Result {
         if self.graphics.as_ref().is_some_and(Graphics::is_lost) {
             self.viewer.notify("the graphics device was lost; rebuilding from the tiles in memory");

@@ -9,7 +9,7 @@ use crate::flight::spot::{Height, Spot};
 
 /// Metres that the eye keeps above the ground.
 const EYE_HEIGHT: f64 = 1.0;
-/// The share of its speed that it keeps in a cave.
+/// The share of its speed that the camera keeps in a cave.
 const CAVE_SPEED: f64 = 0.1;
 const TURN_DEGREES_PER_SECOND: f64 = 70.0;
 /// Seconds in which the velocity gets 63% of the way to what the keys ask for.
@@ -18,16 +18,16 @@ const EASING: f64 = 0.12;
 #[derive(Debug)]
 pub struct Pilot {
     pub camera: Camera,
-    /// Metres a second.
+    /// The flying speed, in metres a second.
     pub speed: f64,
     pub is_touring: bool,
-    /// It may fly through the ground.
+    /// Whether the camera may fly through the ground.
     pub is_ghost: bool,
     route: Route,
     /// Seconds along the route.
     progress: f64,
     velocity: DVec3,
-    /// Metres above the ground that it keeps while the tiles under it are still coming.
+    /// The height above the ground that the camera holds while the tiles under it are still loading, in metres.
     lift: Option<f64>,
 }
 
@@ -47,7 +47,8 @@ impl Pilot {
         }
     }
 
-    /// Unless the camera was placed by its own Y, it rises and sinks with the ground until that has full detail.
+    /// Moves the camera. Unless it was given an absolute Y, it rises and sinks with the ground until that has full
+    /// detail.
     pub fn jump(&mut self, camera: Camera, spot: Spot, terrain: &Terrain) {
         let [x, y, z] = camera.position;
         let follows = matches!(spot, Spot::Preset { .. } | Spot::At { y: Height::AboveGround(_), .. });
@@ -80,7 +81,7 @@ impl Pilot {
         let wanted = heading * self.speed * if motion.hurry { 5.0 } else { 1.0 };
         self.velocity = wanted.lerp(self.velocity, (-seconds / EASING).exp());
         if heading == DVec3::ZERO && self.velocity.length() < self.speed / 100.0 {
-            // At rest, and where it was put, even if that is under the ground.
+            // A camera at rest stays where it was put, even if that is under the ground.
             self.velocity = DVec3::ZERO;
             return;
         }
@@ -88,7 +89,7 @@ impl Pilot {
         let mut position = start + self.velocity * seconds;
         let depth = |at: DVec3| terrain.ground(at.x, at.z).value.map_or(0.0, |ground| ground.height - at.y);
         if terrain.is_in_cave(start.into()) && depth(start) > 0.0 && !self.is_ghost {
-            // It slides along the walls, one axis at a time.
+            // The camera slides along the walls, one axis at a time.
             position = DVec3::AXES.into_iter().fold(start, |at, axis| {
                 let next = at + (axis * self.velocity * seconds * CAVE_SPEED).clamp_length_max(1.0);
                 if terrain.is_in_cave(next.into()) || depth(next) < 0.0 { next } else { at }

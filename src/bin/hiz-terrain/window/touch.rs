@@ -1,4 +1,4 @@
-//! Fingers: one looks round, and two fly.
+//! Touch controls: one finger looks round, and two fly.
 
 use std::collections::BTreeMap;
 
@@ -9,9 +9,9 @@ const FULL_THRUST: f64 = 80.0;
 
 #[derive(Debug, Default)]
 pub struct Fingers {
-    /// Where each is, in points.
+    /// Each finger's position, in points.
     down: BTreeMap<u64, DVec2>,
-    /// The middle of the first two and their distance, when the second came down.
+    /// The midpoint and separation of the first two fingers, when the second came down.
     grip: Option<(DVec2, f64)>,
 }
 
@@ -35,7 +35,7 @@ impl Fingers {
         if self.down.len() == 1 { place - before } else { DVec2::ZERO }
     }
 
-    /// Right, up and forward: spreading them flies on, and moving both goes their way.
+    /// The thrust right, up and forward. Spreading two fingers flies forward, and moving both flies that way.
     pub fn thrust(&self) -> DVec3 {
         let Some(((from, held), (to, span))) = self.grip.zip(self.pair()) else { return DVec3::ZERO };
         (DVec3::new(to.x - from.x, from.y - to.y, span - held) / FULL_THRUST).clamp_length_max(1.0)

@@ -22,11 +22,11 @@ use crate::flight::route::Key;
 use crate::platform::{self, tell};
 use crate::world::World;
 
-/// The window may move to another display, or the display change its rate.
+/// How often the display's rate is read again. It can change, or the window can move to another display.
 const DISPLAY_TIME: Duration = Duration::from_secs(1);
-/// Counting a million plants for the HUD takes milliseconds, and no one reads faster than this.
+/// How often the HUD's figures are updated. Counting a million plants takes milliseconds.
 const FIGURES_TIME: Duration = Duration::from_millis(200);
-/// While a key moves the sun.
+/// How fast the time of day changes while a key moves the sun.
 const HOURS_PER_SECOND: f64 = 1.5;
 const SECONDS_BETWEEN_KEYS: f64 = 0.1;
 
@@ -49,7 +49,7 @@ impl Session {
         let route = world.route(draw)?;
         let passes_caves = world.has_demo_caves && draw.route.is_none() && draw.has_caves();
         let route = if passes_caves { crate::caves::with_caves(&route) } else { route };
-        // The first picture has ground in it.
+        // Wait for the roots, so that the first picture has ground in it.
         world.landscape.terrain.wait_for_ground(0.0, 0.0)?;
         let (start, mut pilot) = (world.spots(draw).next(), Pilot::new(route, &world.landscape.terrain));
         if let Some(spot) = start {
@@ -62,7 +62,7 @@ impl Session {
 pub struct Viewer {
     pub settings: Settings,
     pub session: Session,
-    /// Its name, once there is one.
+    /// The graphics adapter's name, once there is one.
     pub adapter: String,
     draw: DrawArgs,
     /// What `--select` asked for, which holds whenever the GPU path is on.
@@ -73,7 +73,7 @@ pub struct Viewer {
     frame_seconds: VecDeque<f64>,
     /// The seconds and the keys of the route that is being recorded.
     pub recording: Option<(f64, Vec<Key>)>,
-    /// What the shell has yet to show.
+    /// The messages that the shell has yet to show.
     pub messages: Vec<String>,
     display_asked: Option<Instant>,
     shows_hud: bool,

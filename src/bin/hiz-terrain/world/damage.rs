@@ -21,7 +21,7 @@ pub struct Damage {
 }
 
 impl Damage {
-    /// It must be called before the terrain's first update.
+    /// Makes a failed root a warning and not an error. Call it before the terrain's first update.
     pub fn tolerate(&self) {
         self.is_tolerated.store(true, Ordering::Relaxed);
     }
@@ -55,7 +55,7 @@ impl<S: TileSource> Tolerant<S> {
         key.level + 1 == self.layout.levels()
     }
 
-    /// A root with no neighbour that is whole, or patched, stays an error.
+    /// Replaces failed roots with patches. A root with no whole or patched neighbour stays an error.
     fn patch_roots(&mut self) {
         while let Some((index, tile)) = self.next_patch() {
             if let Err(error) = std::mem::replace(&mut self.roots[index].1, Ok(tile)) {

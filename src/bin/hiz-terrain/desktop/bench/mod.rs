@@ -16,7 +16,7 @@ use crate::world::World;
 
 /// Seconds between the frames of the flight that is sampled.
 const FRAME_SECONDS: f64 = 1.0 / 60.0;
-/// Unrecorded frames before one that does not follow on from the last, so that it inherits the pyramid that it would
+/// Warm-up frames that are drawn after a camera jump, so that the recorded frame has the depth pyramid that it would
 /// have in a steady flight.
 const LEAD_IN: u32 = 2;
 
@@ -49,13 +49,13 @@ struct Mode {
     frames: Vec<FrameReport>,
 }
 
-/// A frame to record, after some that are not.
+/// A frame to record, with its warm-up frames.
 struct BenchStep {
     lead_in: Vec<Camera>,
     camera: Camera,
 }
 
-/// Seconds of the route that pass in one of the clock.
+/// Seconds of the route per second of real time.
 fn pace(args: &BenchArgs, route: &Route) -> f64 {
     args.speed.filter(|_| route.metres() > 0.0).map_or(1.0, |speed| speed * route.seconds() / route.metres())
 }
@@ -172,7 +172,7 @@ pub fn run(args: &BenchArgs) -> Result {
     let mut world = args.input.open()?;
     world.light(&mut base, &args.draw);
     if !args.live {
-        // Pages are waited for as tiles are. Otherwise whichever mode has the first turn would pay for a few more.
+        // Pages are waited for as tiles are. Otherwise the mode that goes first would pay for baking them.
         base.pages_per_frame = 0;
     }
     let offscreen = Offscreen::new()?;

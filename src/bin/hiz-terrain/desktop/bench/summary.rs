@@ -16,7 +16,7 @@ pub struct Distribution {
 }
 
 impl Distribution {
-    /// By nearest rank. `None` for no values.
+    /// Computes nearest-rank percentiles. Returns `None` if there are no values.
     fn of(values: impl Iterator<Item = f64>) -> Option<Self> {
         let mut values: Vec<f64> = values.collect();
         values.sort_by(f64::total_cmp);
@@ -35,10 +35,10 @@ impl Distribution {
 #[derive(Debug, Serialize)]
 pub struct Summary {
     frames: Vec<FrameReport>,
-    /// By the frame's key.
+    /// The distribution of each measure, by its key in a frame's report.
     #[serde(serialize_with = "as_map")]
     percentiles: Vec<(String, Distribution)>,
-    /// By pass. Empty if the adapter has no timestamps.
+    /// The distribution of each pass's GPU time. The list is empty if the adapter has no timestamps.
     #[serde(serialize_with = "as_map")]
     passes_ms: Vec<(String, Distribution)>,
 }

@@ -10,7 +10,7 @@ use crate::error::Result;
 
 /// A file that is written in a hidden folder, and then moved out. Dropping it removes that folder.
 pub struct NewFile {
-    /// Where it will be. The current folder is the empty path.
+    /// The destination folder. The current folder is the empty path.
     folder: PathBuf,
     hidden: TempDir,
     stem: &'static str,
@@ -18,7 +18,8 @@ pub struct NewFile {
 }
 
 impl NewFile {
-    /// In the current folder or, if that cannot be written to, in the home folder. A window cannot change its folder.
+    /// Starts a file in the current folder or, if that cannot be written to, in the home folder. A window cannot change
+    /// its folder.
     pub fn new(stem: &'static str, extension: &'static str) -> Result<Self> {
         Self::in_folder(Path::new(""), stem, extension).or_else(|error| {
             let at_home = dirs::home_dir().and_then(|home| Self::in_folder(&home, stem, extension).ok());

@@ -1,4 +1,4 @@
-//! The question and the messages, as they are painted over the picture, and the input that answers them.
+//! The dialog about unsaved edits and the message panel: painting them over the picture, and their input.
 
 use std::sync::Arc;
 
@@ -10,7 +10,7 @@ use winit::keyboard::{KeyCode, PhysicalKey};
 
 use super::unsaved::{Question, SaveChoice};
 
-/// Older messages give way. All are on stderr too.
+/// The most messages on screen; older ones are dropped. All are on stderr too.
 const MAX_MESSAGES: usize = 4;
 /// Sizes are in the display's points.
 const MARGIN: f32 = 8.0;
@@ -33,7 +33,7 @@ pub struct Panels {
     pub question: Option<Question>,
     /// The answer, until it is taken.
     pub choice: Option<SaveChoice>,
-    /// What is under way. It is shown below the messages.
+    /// The operation in progress. It is shown below the messages.
     pub status: Option<String>,
     messages: Vec<String>,
     /// Where things were last painted, in pixels.
@@ -53,7 +53,7 @@ impl Panels {
         self.messages.clear();
     }
 
-    /// Returns whether an event was meant for the panels. All that is pressed is, while there is a question.
+    /// Returns whether an event was meant for the panels. While a question is open, every press is.
     pub fn takes(&mut self, event: &WindowEvent) -> bool {
         let at = |position: PhysicalPosition<f64>| pos2(position.x as f32, position.y as f32);
         match *event {
@@ -103,7 +103,7 @@ impl Panels {
         }
     }
 
-    /// The HUD shrinks in a small window. `scale` undoes that, so that these stay readable.
+    /// Paints the panels. The HUD shrinks in a small window, and `scale` undoes that so that the panels stay readable.
     pub fn paint(&mut self, context: &egui::Context, scale: f32) {
         let painter = context.layer_painter(egui::LayerId::new(egui::Order::Tooltip, egui::Id::unique("panels")));
         let pen = Pen { painter, screen: context.viewport_rect(), scale };
@@ -123,7 +123,7 @@ struct Pen {
 }
 
 impl Pen {
-    /// The width of the text in a panel that would like to be so wide.
+    /// The width of the text in a panel whose preferred width is `panel_width`.
     fn text_width(&self, panel_width: f32) -> f32 {
         let outer = (panel_width * self.scale).min(self.screen.width() - 2.0 * MARGIN * self.scale);
         (outer - 2.0 * PADDING * self.scale).max(1.0)

@@ -98,7 +98,7 @@ impl Unsaved {
         match choice.filter(|choice| self.choices(exit).contains(choice)) {
             Some(SaveChoice::Cancel) => return ExitDecision::Stay,
             Some(SaveChoice::Discard) => (self.settled, self.saving) = (session.brush.revision(), None),
-            // The question shows a failure.
+            // A failure is shown in the dialog.
             Some(SaveChoice::Save) => _ = self.save(session),
             None => {}
         }

@@ -33,7 +33,7 @@ fn plant_rows(view: &mut View, settings: &Settings) -> Vec<(&'static str, String
     rows
 }
 
-/// A browser's name for an adapter would stretch the HUD across the picture. The back end comes last.
+/// Shortens an adapter's name and keeps the back end. A browser's full name would stretch the HUD too wide.
 fn shortened(adapter: &str) -> String {
     let (name, backend) = adapter.rsplit_once(", ").unwrap_or_default();
     name.char_indices().nth(36).map_or(adapter.into(), |(end, _)| format!("{}…, {backend}", &name[..end]))
