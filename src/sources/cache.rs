@@ -16,24 +16,24 @@ use super::options::ReadOptions;
 use super::progress::ProgressFn;
 use crate::error::{Error, Result};
 
-/// Where the bake of some files, as they are now, is or would be.
+/// The cache's entry for some files in their current state. The bake may not exist yet.
 #[derive(Clone)]
 pub(crate) struct CacheEntry {
     pub path: PathBuf,
-    /// How the name of every bake of these files begins, whatever their content and flags were.
+    /// The start of the name of every bake of these files, whatever their content and flags were.
     prefix: String,
     files: Vec<Input>,
     options: ReadOptions,
 }
 
-/// It may differ between builds of the program, which costs only another bake.
+/// Hashes a value. The result may differ between builds of the program, which costs only another bake.
 fn hash(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);
     hasher.finish()
 }
 
-/// What changes when a file does. Programs that copy a file keep its time of modification, so that is not enough.
+/// A hash that changes when a file does. The modification time is not enough, since copying can preserve it.
 fn stamp(file: &Input) -> Option<u64> {
     let metadata = file.name.metadata().ok()?;
     #[cfg(unix)]
@@ -47,7 +47,7 @@ fn stamp(file: &Input) -> Option<u64> {
 }
 
 impl CacheEntry {
-    /// `None` if there is no cache folder.
+    /// The entry for some files and options, or `None` if there is no cache folder.
     pub fn new(files: &[Input], options: &ReadOptions) -> Option<Self> {
         let folder = options.cache_folder.clone().or_else(|| Some(dirs::cache_dir()?.join("hiz-terrain")))?;
         let prefix =
@@ -86,7 +86,7 @@ impl CacheEntry {
         fs::create_dir_all(folder).map_err(|error| Error::file(folder, format!("cannot make the cache: {error}")))?;
         for entry in folder.read_dir().in_file(folder)?.flatten() {
             if entry.file_name().as_encoded_bytes().starts_with(self.prefix.as_bytes()) {
-                // Another program may have it open; it then goes next time.
+                // Another program may have the file open. It is then removed next time.
                 fs::remove_file(entry.path()).ok();
             }
         }

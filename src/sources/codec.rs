@@ -13,9 +13,9 @@ use super::vectorised::vectorised;
 /// How hard zstd tries. The value is its level.
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Effort {
-    /// For data that is read again at once: it finds long runs and copies the rest.
+    /// The fastest level, for data that is read again at once. It finds long runs and copies the rest.
     Least = -200,
-    /// Higher levels gain next to nothing on residuals.
+    /// The level for stored tiles. Higher levels gain next to nothing on residuals.
     Normal = 1,
 }
 

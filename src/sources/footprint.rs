@@ -11,7 +11,7 @@ use super::crs::{Crs, Georeference, ProjString, System, SystemKind};
 pub(crate) struct Footprint {
     /// The centre of the north-west sample.
     origin: [f64; 2],
-    /// Both are positive.
+    /// A cell's width and height. Both are positive.
     cell: [f64; 2],
     /// Metres of ground per unit at the origin. It tells systems apart where nothing else is known of them.
     unit_metres: [f64; 2],
@@ -22,7 +22,7 @@ pub(crate) struct Footprint {
     proj: Option<ProjString>,
 }
 
-/// A footprint as a baked file keeps it: with the system also in the words of its source.
+/// A footprint as a baked file stores it, with the system's original name and WKT.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub(crate) struct StoredFootprint {
     #[serde(flatten)]
@@ -34,7 +34,7 @@ pub(crate) struct StoredFootprint {
 }
 
 impl StoredFootprint {
-    /// A rotated grid has none.
+    /// A grid's footprint, or `None` if the grid is rotated.
     pub fn new(place: &Georeference, size: UVec2) -> Option<Self> {
         let Crs { name, epsg, wkt, system, .. } = place.crs.clone();
         // Grads and seconds of arc are kept as degrees, which is all that a PROJ string can say.
@@ -57,7 +57,7 @@ impl StoredFootprint {
 
 /// Where an image lies on a terrain.
 pub(crate) struct Located {
-    /// Its north-west and south-east corners, as (column, row) of the terrain.
+    /// The image's north-west and south-east corners, as (column, row) of the terrain.
     pub corners: [DVec2; 2],
     /// False if one of the two systems is not fully known, so that the image was only taken to share the terrain's.
     pub is_certain: bool,

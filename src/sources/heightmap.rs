@@ -41,13 +41,13 @@ const MAX_SAMPLES_IN_MEMORY: u64 = 100_000_000;
 /// # Ok::<(), hiz_terrain::Error>(())
 /// ```
 pub struct Heightmap {
-    /// For errors.
+    /// The name that errors give the terrain.
     name: PathBuf,
     pub(super) reader: HztReader,
     medium: Mutex<OpenedInput>,
     layout: Layout,
     info: HeightmapInfo,
-    /// The cached bake that it reads, and the one try at making that again if a tile of it is damaged.
+    /// The cached bake that is being read, and the one attempt to bake it again if a tile is damaged.
     cached: Option<(cache::CacheEntry, Once)>,
 }
 
@@ -63,7 +63,7 @@ pub struct HeightmapInfo {
     pub assumptions: Vec<String>,
     /// What may look wrong in the picture.
     pub warnings: Vec<String>,
-    /// The baked file that it was opened through, if it is too large for memory.
+    /// The baked file that the terrain was opened through, if it is too large for memory.
     pub cache_file: Option<PathBuf>,
 }
 
@@ -177,7 +177,7 @@ impl Heightmap {
             names.retain(is_vrt);
         }
         let mut names = likeliest_tiles(names);
-        // Its reader says what is wrong with it.
+        // With no likely heightmap, take the first file, so that its reader reports what is wrong.
         names.extend(folder.first().filter(|_| names.is_empty()).map(|(name, _)| name.clone()));
         let inputs: Vec<_> = names.into_iter().map(|name| Input { name, folder: Some(folder.clone()) }).collect();
         let name = &inputs.first().ok_or_else(|| Error::Invalid("no file to open".into()))?.name;

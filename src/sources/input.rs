@@ -21,7 +21,7 @@ pub(crate) type Folder = Arc<[(PathBuf, Arc<[u8]>)]>;
 #[derive(Debug, Clone)]
 pub(crate) struct Input {
     pub name: PathBuf,
-    /// In place of the disk.
+    /// The files in memory that are read in place of the disk.
     pub folder: Option<Folder>,
 }
 
@@ -43,12 +43,12 @@ impl Input {
         Ok(Box::new(File::open(&self.name)?))
     }
 
-    /// Its text, without a byte-order mark.
+    /// The file's text, without a byte-order mark.
     pub fn text(&self) -> Outcome<impl Read + use<>> {
         Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(self.open()?))
     }
 
-    /// In bytes.
+    /// The file's length in bytes.
     pub fn length(&self) -> Outcome<u64> {
         self.bytes().map_or_else(|| Ok(self.name.metadata()?.len()), |bytes| Ok(bytes.len() as u64))
     }
@@ -76,7 +76,7 @@ pub(crate) fn as_argument(path: &Path) -> PathBuf {
     Path::new(if path.as_os_str().as_encoded_bytes().starts_with(b"-") { "." } else { "" }).join(path)
 }
 
-/// In lower case.
+/// A path's extension, in lower case.
 pub(crate) fn extension(path: &Path) -> String {
     path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
 }

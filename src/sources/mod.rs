@@ -1,7 +1,7 @@
-//! What fills tiles: the demo generator and the readers of elevation files.
+//! Tile sources: the demo generator and the readers of elevation files.
 //!
-//! Every elevation file takes one road. `formats` reads it, `import` places it and turns its samples into height
-//! steps, `pyramid` fills its voids and cuts it into tiles, and `hzt` stores those, in memory or in a file.
+//! Every elevation file goes through one pipeline. `formats` reads it, `import` places it and turns its samples into
+//! height steps, `pyramid` fills its voids and cuts it into tiles, and `hzt` stores those, in memory or in a file.
 
 mod atomic_file;
 mod cache;

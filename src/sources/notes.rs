@@ -1,4 +1,4 @@
-//! What the user should know about a reading.
+//! The assumptions and warnings that reading a file collects for the user.
 
 #[derive(Debug, Default, Clone)]
 pub(crate) struct Notes {

@@ -108,7 +108,7 @@ pub(crate) enum SampleKind {
 }
 
 impl RawSample {
-    /// Of each size, the usual one comes first.
+    /// All raw sample types. Within each size, the usual one comes first.
     pub const ALL: [Self; 9] = [
         Self { kind: SampleKind::Unsigned(16), big_endian: false },
         Self { kind: SampleKind::Unsigned(16), big_endian: true },

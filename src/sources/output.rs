@@ -18,8 +18,9 @@ use crate::terrain::source::TileMaker;
 use crate::terrain::stroke::Edits;
 
 impl Heightmap {
-    /// Writes it as a `.hzt` file with the [edits](crate::Terrain::edits) of a terrain that was made from it: heights,
-    /// holes and paint. It keeps the file's place on earth, and treats `output` as [`Heightmap::bake`] does.
+    /// Writes the heightmap as a `.hzt` file with the [edits](crate::Terrain::edits) of a terrain that was made from
+    /// it: heights, holes and paint. It keeps the file's place on earth, and treats `output` as [`Heightmap::bake`]
+    /// does.
     ///
     /// The look, plants, blocks and [`Terrain::set_exaggeration`](crate::Terrain::set_exaggeration) are not saved.
     /// If there are edits, a damaged tile does not fail the save: it is logged, and is damaged in the new file too.

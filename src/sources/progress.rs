@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Mutex;
 
-/// Hears how much of a long job is done, from 0 to 1.
+/// A callback that is told how much of a long job is done, from 0 to 1.
 pub(crate) type ProgressFn<'a> = &'a (dyn Fn(f64) + Sync);
 
 /// One stage of a job, which takes up `span` of the whole.

@@ -50,7 +50,7 @@ impl RemoteFile {
         self.reader.description.layout
     }
 
-    /// What it was baked from, and what had to be assumed.
+    /// What the file was baked from, and what had to be assumed.
     pub fn info(&self) -> HeightmapInfo {
         HeightmapInfo::new(&self.reader.description)
     }
@@ -61,8 +61,8 @@ impl RemoteFile {
         record.and_then(|record| Ok(record.to_tile(&self.layout(), key)?)).in_file(&self.name)
     }
 
-    /// Writes it to `out` with edits, as [`Heightmap::save`](crate::Heightmap::save) writes a file. It blocks until
-    /// `read` has given every tile, so a browser runs it in a worker. After an error, `out` holds part of a file.
+    /// Writes the file to `out` with edits, as [`Heightmap::save`](crate::Heightmap::save) writes a file. It blocks
+    /// until `read` has given every tile, so a browser runs it in a worker. After an error, `out` holds part of a file.
     pub fn save_to(
         &self,
         edits: &Edits,

@@ -3,7 +3,7 @@
 use super::definition::Crs;
 use super::{System, units};
 
-/// `None` if the text is not of this form.
+/// Parses an ArcInfo `.prj`. Returns `None` if the text is not of this form.
 pub(super) fn read(text: &str) -> Option<Crs> {
     let text = text.to_ascii_uppercase();
     let value = |keyword: &str| {

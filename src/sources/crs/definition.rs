@@ -11,7 +11,7 @@ const MAX_NAME_CHARS: usize = 80;
 /// A coordinate system as a file gives it.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Crs {
-    /// Empty if the file gives none.
+    /// The system's name, which is empty if the file gives none.
     pub name: String,
     pub epsg: Option<u16>,
     /// The well-known text, if that is how the file gives it.
@@ -50,7 +50,7 @@ impl Crs {
     }
 }
 
-/// As a message calls it.
+/// The system's name in messages.
 impl fmt::Display for Crs {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match (self.name.as_str(), self.epsg, self.system.proj) {

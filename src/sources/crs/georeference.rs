@@ -18,20 +18,20 @@ const SPACING_FLAG: &str = "--spacing M[,M] sets the spacing";
 pub(crate) struct Georeference {
     /// The centre of the file's first sample.
     pub first: DVec2,
-    /// The move of one column in X and of one row in Y. With the north row first, the second is negative.
+    /// The change in X per column and in Y per row. With the north row first, the second is negative.
     pub step: DVec2,
     pub crs: Crs,
-    /// The degrees by which its rows run off X, if they do. Only the size of `step` then means anything.
+    /// The grid's rotation from X in degrees, if it has one. Only the size of `step` then means anything.
     pub rotation: Option<f64>,
 }
 
 impl Georeference {
-    /// In metres, until [`in_crs`](Self::in_crs) settles the system.
+    /// A georeference that is taken to be in metres, until [`in_crs`](Self::in_crs) settles the system.
     pub fn new(first: DVec2, step: DVec2) -> Self {
         Self { first, step, crs: System::GUESSED_METRES.into(), rotation: None }
     }
 
-    /// From the moves of one column and of one row.
+    /// A georeference from the first sample's centre, and the vectors of one column and of one row.
     pub fn from_axes(first: DVec2, across: DVec2, down: DVec2) -> Self {
         const SQUARE_ON: f64 = 1e-9;
         if across.y.abs() <= SQUARE_ON * across.x.abs() && down.x.abs() <= SQUARE_ON * down.y.abs() {
@@ -41,7 +41,7 @@ impl Georeference {
         Self { rotation: Some(across.to_angle().to_degrees()), ..Self::new(first, step) }
     }
 
-    /// From the outer corner of the first pixel, as GDAL's geotransform has it.
+    /// A georeference from the outer corner of the first pixel, as GDAL's geotransform has it.
     pub fn from_corner(corner: DVec2, across: DVec2, down: DVec2) -> Self {
         Self::from_axes(corner + (across + down) / 2.0, across, down)
     }
@@ -69,7 +69,7 @@ impl Georeference {
         self.step.abs() * dvec2((across * scale).length(), (across.perp() * scale).length())
     }
 
-    /// Whether its coordinates could be longitudes and latitudes.
+    /// Whether the grid's coordinates could be longitudes and latitudes.
     pub fn could_be_degrees(&self, size: UVec2) -> bool {
         let (low, high) = (self.first.min(self.last(size)), self.first.max(self.last(size)));
         let on_globe = low.cmpge(dvec2(-180.5, -90.5)).all() && high.cmple(dvec2(360.5, 90.5)).all();
@@ -77,7 +77,7 @@ impl Georeference {
         on_globe && !low.abs().cmple(self.step.abs()).all()
     }
 
-    /// Gives it the system that the file states or, failing that, the one that its numbers suggest.
+    /// Gives the grid the system that the file states or, failing that, the one that its numbers suggest.
     pub fn in_crs(self, stated: Option<Crs>, size: UVec2, notes: &mut Notes) -> Self {
         let cell = self.step.abs().max_element();
         let is_degrees_below = |limit: f64| cell < limit && self.could_be_degrees(size);
@@ -132,7 +132,7 @@ impl Georeference {
         self.rotation.map(turned).into_iter().chain(of_system)
     }
 
-    /// Whether the coordinates of this grid mean the same ground in another system, to half a cell or a pace.
+    /// Whether the coordinates of this grid mean the same ground in another system, to half a cell or 1.5 m.
     /// Realisations of one datum, such as ETRS89 and WGS 84, agree.
     pub fn agrees_with(&self, other: &Crs, size: UVec2) -> bool {
         const PACE_METRES: f64 = 1.5;

@@ -17,7 +17,7 @@ pub(crate) use self::georeference::Georeference;
 pub(crate) use self::system::{ProjString, System, SystemKind};
 
 impl Crs {
-    /// From well-known text, `EPSG:n`, a PROJ string or ArcInfo's old form. `None` if the text is blank.
+    /// Parses well-known text, `EPSG:n`, a PROJ string or ArcInfo's old form. `None` if the text is blank.
     pub fn from_text(text: &str) -> Option<Self> {
         let text = text.trim_matches(|letter: char| letter.is_whitespace() || letter == '\0');
         let code = text.split_once(':').filter(|(authority, _)| authority.trim().eq_ignore_ascii_case("epsg"));

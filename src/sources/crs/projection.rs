@@ -5,21 +5,22 @@ use super::System;
 /// Methods differ in what their latitudes mean. The text in a variant is PROJ's name for the method.
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Method {
-    /// It has an origin and a scale there.
+    /// A method with an origin and a scale factor there.
     Plain(&'static str),
-    /// It has one or two standard parallels.
+    /// A method with one or two standard parallels.
     Conic(&'static str),
-    /// It is true to scale on one parallel.
+    /// A method that is true to scale on one parallel.
     Cylindrical(&'static str),
     Mercator,
     PolarStereographic,
-    /// Hotine's. Its false origin lies at the map's centre or, if not, where its line crosses the equator.
+    /// Hotine Oblique Mercator. Its false origin lies at the map's centre or, if not, where its line crosses the
+    /// equator.
     ObliqueMercator {
         is_centred: bool,
     },
 }
 
-/// In degrees and metres.
+/// A projection's parameters, in degrees and metres.
 #[derive(Debug, Default)]
 pub(crate) struct Parameters {
     pub longitude: Option<f64>,
@@ -32,7 +33,8 @@ pub(crate) struct Parameters {
 }
 
 impl Parameters {
-    /// `datum` is the part of a PROJ string that gives the ellipsoid and the datum.
+    /// The system that a method gives with these parameters. `datum` is the part of a PROJ string that gives the
+    /// ellipsoid and the datum.
     pub fn system(&self, method: Method, datum: &str) -> System {
         let Self { longitude, latitude, parallels: [parallel, second], scale, azimuth, grid_angle, .. } = *self;
         let origin = [("lon_0", longitude), ("lat_0", latitude), ("k_0", scale)];
@@ -55,7 +57,7 @@ impl Parameters {
                     &[origin[0], ("lat_0", Some(90_f64.copysign(parallel))), origin[2], ("lat_ts", Some(parallel))],
                 )
             }
-            // So the Swiss and Hungarian grids are written.
+            // This is how the Swiss and Hungarian grids are written.
             Method::ObliqueMercator { is_centred: true }
                 if azimuth.is_some_and(is_east) && grid_angle.is_none_or(is_east) =>
             {

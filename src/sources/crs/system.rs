@@ -1,4 +1,4 @@
-//! What it takes to compute with a coordinate system: to measure the ground in it, and to convert from it.
+//! Computes with a coordinate system: measures the ground in it, and converts points from it.
 
 use arrayvec::ArrayString;
 use glam::{DVec2, DVec3, dvec2, dvec3};
@@ -26,11 +26,11 @@ pub(crate) enum SystemKind {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct System {
     pub kind: SystemKind,
-    /// Without one, it cannot be converted to another system.
+    /// The system's PROJ string. Without one, points cannot be converted to another system.
     pub proj: Option<ProjString>,
     /// Degrees per unit of a geographic system, and metres per unit of any other.
     pub unit: f64,
-    /// Whether the file named none, so that it was chosen by the look of the numbers.
+    /// Whether the file named no system, so that this one was guessed from the coordinates.
     pub is_guessed: bool,
 }
 
@@ -38,7 +38,7 @@ impl System {
     pub const UNKNOWN: Self = Self { kind: SystemKind::Unknown, ..Self::plane(1.0) };
     pub const GUESSED_METRES: Self = Self { is_guessed: true, ..Self::plane(1.0) };
     pub const GUESSED_DEGREES: Self = Self { is_guessed: true, ..Self::DEGREES };
-    /// On no named datum. They are measured on WGS 84.
+    /// Longitude and latitude on no named datum. Distances are measured on WGS 84.
     pub const DEGREES: Self = Self { kind: SystemKind::Geographic, ..Self::plane(1.0) };
 
     pub const fn plane(unit: f64) -> Self {
@@ -66,12 +66,12 @@ impl System {
         Some(Self::from_proj(&format!("+proj=longlat {datum}"))).filter(Self::is_geographic).unwrap_or(Self::DEGREES)
     }
 
-    /// Of a geographic system: the part of its PROJ string that gives the ellipsoid and the datum.
+    /// The part of a geographic system's PROJ string that gives the ellipsoid and the datum.
     pub fn datum(&self) -> Option<String> {
         Some(self.proj.filter(|_| self.is_geographic())?.replace("+proj=longlat", "").trim().into())
     }
 
-    /// The same system counted in another unit. One that is no length is ignored.
+    /// The same system counted in another unit. A unit that is not a positive length is ignored.
     pub fn with_unit(self, unit: f64) -> Self {
         match self.proj {
             _ if !(unit.is_normal() && unit > 0.0) || (unit / self.unit - 1.0).abs() < 1e-12 => self,
@@ -91,7 +91,7 @@ impl System {
         Proj::from_proj_string(&self.proj?).ok()
     }
 
-    /// The library takes angles in radians.
+    /// The factor to the projection library's units, which are radians for angles.
     fn library_units(&self) -> f64 {
         if self.is_geographic() { self.unit.to_radians() } else { 1.0 }
     }
@@ -111,7 +111,7 @@ impl System {
         self.is_geographic() == other.is_geographic() && (self.unit / other.unit - 1.0).abs() < 1e-3
     }
 
-    /// How the ground lies under a point. `None` if the point is outside the projection.
+    /// The scale and skew of the ground at a point. `None` if the point is outside the projection.
     pub fn distortion(&self, point: DVec2) -> Option<Distortion> {
         let parsed = self.parsed();
         let (a, b) = parsed.as_ref().map_or(WGS_84, Proj::ellipse_parameters);
@@ -126,7 +126,7 @@ impl System {
             return Some(Distortion { metres_per_unit: DVec2::splat(self.unit), skew: 0.0 });
         };
 
-        // This one has no datum, so the angles stay on the projection's own.
+        // This geographic system has no datum, so the angles stay on the projection's own.
         let angles = Proj::from_proj_string(&format!("+proj=longlat +a={a} +b={b}")).ok()?;
         let in_space = |point: DVec2| Some(geocentric(ground, transform_xy(&parsed, &angles, point.x, point.y).ok()?));
         // The inverse formulas are series or iterations, good to a millimetre or so. A long chord averages that out.
@@ -149,7 +149,7 @@ impl System {
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Distortion {
-    /// On the ground, along X and along Y.
+    /// Metres of ground per unit, along X and along Y.
     pub metres_per_unit: DVec2,
     /// How far the axes are from a right angle on the ground, in degrees.
     pub skew: f64,
@@ -159,7 +159,7 @@ fn is_unit(word: &str) -> bool {
     word.starts_with("+units=") || word.starts_with("+to_meter=")
 }
 
-/// Grids of datum shifts and geoid heights are files that we do not have. NAD27's is replaced by its mean shift.
+/// Removes datum-shift and geoid grids, whose files are not shipped. NAD27's grid is replaced by its mean shift.
 fn without_grids(definition: &str) -> String {
     let words = definition.split_whitespace().filter_map(|word| match word.split('=').next()? {
         "+nadgrids" if word == "+nadgrids=@null" => Some(word),
@@ -170,7 +170,7 @@ fn without_grids(definition: &str) -> String {
     words.collect::<Vec<_>>().join(" ")
 }
 
-/// Along the parallel and along the meridian.
+/// Metres of ground per radian at a latitude, along the parallel and along the meridian.
 fn metres_per_radian((a, b): (f64, f64), latitude: f64) -> DVec2 {
     let e2 = 1.0 - (b / a).powi(2);
     let w2 = 1.0 - e2 * latitude.sin().powi(2);

@@ -1,4 +1,4 @@
-//! The eroded grid that ships with the library, and the lie of the land at each of its nodes.
+//! The eroded grid that ships with the library, and the landform at each of its nodes.
 
 use super::constants::{SPACING_M, STEPS_PER_M};
 use crate::error::{Error, Result};
@@ -15,7 +15,7 @@ pub(super) const STRIDE: u32 = 32;
 const STEPS_PER_UNIT: i32 = 4;
 const NODE_SPACING_M: f32 = STRIDE as f32 * SPACING_M as f32;
 
-/// The lie of the land at a point, which decides what detail it gets.
+/// The height and slope at a point, which decide what detail it gets.
 #[derive(Clone, Copy)]
 pub(super) struct Landform {
     pub(super) height_m: f32,
@@ -37,7 +37,8 @@ impl CoarseGrid {
         Ok(Self { units: units.into_iter().map(|unit| unit as u16).collect() })
     }
 
-    /// What [`Self::load`] reads. It takes under three quarters of a PNG's room, which counts in the page's download.
+    /// Encodes the grid for [`Self::load`]. The result is under three quarters of a PNG's size, which matters for the
+    /// web page's download.
     pub(super) fn pack(units: &[u16]) -> Vec<u8> {
         let mut bytes = Vec::new();
         codec::encode(&units.iter().map(|&unit| unit.into()).collect::<Vec<_>>(), SIDE, Effort::Normal, &mut bytes);

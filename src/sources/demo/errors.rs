@@ -15,7 +15,7 @@ const fn tiles_across(level: u32) -> usize {
     (MAX_ROOTS as usize) << (LEVELS - 1 - level)
 }
 
-/// Each level has four times the tiles of the one above, so this is a geometric sum.
+/// The number of tiles in the levels above `level`. Each has four times the last, so this is a geometric sum.
 const fn tiles_above(level: u32) -> usize {
     (tiles_across(level).pow(2) - tiles_across(LEVELS - 1).pow(2)) / 3
 }

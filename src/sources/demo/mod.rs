@@ -33,7 +33,7 @@ pub struct Demo {
 }
 
 impl Demo {
-    /// For the example that makes the eroded grid.
+    /// Encodes an eroded grid, for the example that generates it.
     #[doc(hidden)]
     pub fn pack_grid(units: &[u16; coarse::SIDE * coarse::SIDE]) -> Vec<u8> {
         CoarseGrid::pack(units)

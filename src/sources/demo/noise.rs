@@ -116,7 +116,7 @@ fn ease(t: f32) -> f32 {
     t * t * (3.0 - 2.0 * t)
 }
 
-/// One instruction, where `f32::max` would spend more on NaN.
+/// The greater of two values in one instruction, where `f32::max` would spend more on NaN.
 #[inline(always)]
 pub(super) fn larger(a: f32, b: f32) -> f32 {
     if a > b { a } else { b }

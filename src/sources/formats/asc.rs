@@ -27,7 +27,7 @@ fn starts_with_number(table: &Table) -> bool {
     table.is_number(samples(table).start)
 }
 
-/// Leaves `table` on the first line of samples. The header is empty if the file is not of this format.
+/// Reads the header, which is empty for another format, and leaves `table` on the first line of samples.
 fn header(table: &mut Table) -> Outcome<AscHeader> {
     let mut header = AscHeader::new();
     while table.advance()? {
@@ -56,7 +56,7 @@ fn header(table: &mut Table) -> Outcome<AscHeader> {
     Ok(header)
 }
 
-/// `None` if the file has no such header.
+/// Opens an ESRI ASCII grid. Returns `None` if the file has no such header.
 pub(super) fn open(input: &Input) -> Outcome<Option<Raster>> {
     let mut table = Table::open(input)?;
     let header = header(&mut table)?;

@@ -40,7 +40,7 @@ impl BilHeader {
         Self(values)
     }
 
-    /// In lower case.
+    /// The value of the first of these keywords that is present, in lower case.
     fn word(&self, keywords: &[&str]) -> Option<String> {
         keywords.iter().find_map(|&keyword| self.0.get(keyword)).map(|value| value.to_ascii_lowercase())
     }
@@ -89,7 +89,7 @@ impl BilHeader {
         })
     }
 
-    /// The likeliest of the samples that it allows.
+    /// The likeliest sample type and byte order that the header allows.
     fn sample(&self, input: &Input, notes: &mut Notes) -> Outcome<RawSample> {
         let big_endian = match self.word(&["byteorder", "byte order"]).and_then(|word| word.chars().next()) {
             Some('m' | '1') => vec![true],
@@ -121,7 +121,7 @@ impl BilHeader {
         Ok(Some(Georeference::new(dvec2(x, self.number(&["ulymap"])?.unwrap_or(north)), dvec2(step.x, -step.y))))
     }
 
-    /// From a list such as `UTM, 1, 1, 500000, 4000000, 30, 30, 33, North, WGS-84, units=Meters`.
+    /// Parses ENVI's map info, a list such as `UTM, 1, 1, 500000, 4000000, 30, 30, 33, North, WGS-84, units=Meters`.
     fn envi_place(&self) -> Outcome<Option<(Georeference, Option<Crs>)>> {
         let Some(list) = self.word(&["map info"]) else { return Ok(None) };
         let fields: Vec<_> = list.split(',').map(str::trim).collect();
@@ -167,7 +167,7 @@ struct BandLayout {
     size: UVec2,
     sample: RawSample,
     bands: usize,
-    /// Of each pixel of a row as it is stored: all the bands, or one.
+    /// The samples per pixel in a stored row: all the bands, or one.
     channels: usize,
     start: u64,
     row_step: u64,
@@ -234,7 +234,7 @@ impl BandLayout {
     }
 }
 
-/// `None` if no `.hdr` of either kind lies beside the file.
+/// Opens a file that a `.hdr` describes. Returns `None` if no ESRI or ENVI header lies beside it.
 pub(super) fn open(input: &Input) -> Outcome<Option<Dataset>> {
     // A Radiance image has the same ending.
     let Some(file) = sidecar::header(input).filter(|file| file.length().is_ok_and(|it| it < 1 << 20)) else {

@@ -18,12 +18,12 @@ type Decode = Box<dyn Fn(&[usize], Emit) -> Outcome<()> + Send + Sync>;
 /// How a file says that its first bands are to be shown.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Colors {
-    /// As shades of grey, or in no stated way.
+    /// The band is grey, or the file does not say.
     Grey,
     /// Zero is white.
     InvertedGrey,
     Rgb,
-    /// The first band is an index into these.
+    /// The first band is an index into these colours.
     Palette(Vec<[u8; 3]>),
 }
 
@@ -38,7 +38,7 @@ pub(crate) struct Dataset {
     pub alpha: Option<usize>,
     /// Whether its compression has changed the samples.
     pub is_lossy: bool,
-    /// How a viewer of photos turns it. GIS programs do not.
+    /// The orientation that a photo viewer applies. GIS programs ignore it.
     pub orientation: Orientation,
     /// An image of the same size, which is zero where this one has no data.
     pub mask: Option<Box<Dataset>>,
@@ -48,7 +48,7 @@ pub(crate) struct Dataset {
 }
 
 impl Dataset {
-    /// Bands of grey that nothing more is known of.
+    /// A dataset of grey bands with no metadata.
     pub(super) fn new(
         input: &Input,
         format: &'static str,

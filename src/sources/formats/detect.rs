@@ -19,7 +19,7 @@ fn first_bytes(input: &Input) -> Outcome<Vec<u8>> {
     Ok(head)
 }
 
-/// Reads the header of a file of any format that has bands. `None` if it is of none.
+/// Reads the header of a file of any format that has bands. `None` if the file is of no such format.
 pub(crate) fn open_dataset(input: &Input) -> Outcome<Option<Dataset>> {
     let (head, extension) = (first_bytes(input)?, extension(&input.name));
     // Headerless samples may begin with any short signature.
@@ -42,7 +42,7 @@ pub(crate) fn open_dataset(input: &Input) -> Outcome<Option<Dataset>> {
     dataset.with_sidecars().map(Some)
 }
 
-/// Of a file that holds its own samples.
+/// Opens a file that holds its own samples, unlike a `.vrt`.
 pub(super) fn open_plain(input: &Input, options: &ReadOptions) -> Outcome<Vec<Raster>> {
     let head = first_bytes(input)?;
     if let Some(dataset) = if options.raw.is_none() { open_dataset(input)? } else { None } {

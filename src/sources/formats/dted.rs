@@ -11,7 +11,7 @@ use crate::sources::fault::{Fault, Outcome, ensure, fault};
 use crate::sources::input::Input;
 use crate::sources::options::SampleKind;
 
-/// Of the user header, and of each label that a tape may have before it.
+/// The length of the user header, and of each label that a tape may have before it.
 const LABEL_BYTES: usize = 80;
 const HEADER_BYTES: usize = LABEL_BYTES + 648 + 2700;
 const RECORD_HEAD_BYTES: usize = 8;
@@ -78,7 +78,7 @@ fn stream(bytes: &[u8], size: UVec2, emit: Emit) -> Outcome<()> {
     Ok(())
 }
 
-/// From a sign and a magnitude. Some writers use two's complement, which would read as deeper than any sea.
+/// Decodes a sign-and-magnitude height. Some writers use two's complement, which would read as deeper than any sea.
 fn height(bytes: [u8; 2]) -> i16 {
     let stored = i16::from_be_bytes(bytes);
     match -(stored & i16::MAX) {

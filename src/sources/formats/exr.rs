@@ -30,7 +30,7 @@ fn reader(input: &Input) -> Outcome<Reader<BufReader<OpenedInput>>> {
     Ok(exr::block::read(BufReader::new(input.open()?), false)?)
 }
 
-/// Lower is likelier. Of `Layer.Pass.R`, only the last part counts.
+/// Ranks a channel's name: the lower, the likelier it holds heights. Of `Layer.Pass.R`, only the last part counts.
 fn rank(name: &str) -> usize {
     let name = name.rsplit('.').next().unwrap_or_default().to_ascii_lowercase();
     HEIGHT_CHANNELS

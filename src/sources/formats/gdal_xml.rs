@@ -56,7 +56,7 @@ pub(super) fn child_text<'a>(node: Node<'a, '_>, name: &str) -> Option<&'a str> 
     child(node, name)?.text().map(str::trim).filter(|text| !text.is_empty())
 }
 
-/// `name` is what a message calls it.
+/// Parses a number. `name` is what an error message calls it.
 pub(super) fn number(text: &str, name: &str) -> Outcome<f64> {
     // Old Windows builds of GDAL spell NaN and infinity as `1.#QNAN` and `-1.#INF`.
     let number = if text.contains(".#") { Some(f64::NAN) } else { parse_number(text.trim().as_bytes()) };
@@ -78,7 +78,7 @@ pub(super) fn rgb_bands<'a>(bands: impl Iterator<Item = (usize, &'a str)> + Clon
     Some([find("red")?, find("green")?, find("blue")?])
 }
 
-/// `band_name` is the name of the elements that describe bands.
+/// Reads a dataset's metadata. `band_name` is the name of the elements that describe bands.
 pub(super) fn metadata(dataset: Node, band_name: &str) -> Outcome<Metadata> {
     let place = child_text(dataset, "GeoTransform").map(|text| {
         let numbers: Outcome<Vec<_>> = text.split(',').map(|word| number(word, "GeoTransform")).collect();
@@ -113,7 +113,7 @@ pub(super) fn auxiliary(input: &Input) -> Outcome<Option<Metadata>> {
 }
 
 impl Metadata {
-    /// In GDAL's order: an `.aux.xml` counts before the file itself, and a world file or `.prj` after it.
+    /// Merges the sidecars in GDAL's order of precedence: an `.aux.xml`, the file itself, then a world file or `.prj`.
     pub(super) fn with_sidecars(self, input: &Input) -> Outcome<Self> {
         let first = auxiliary(input)?.unwrap_or_default().or(self);
         let place = if first.place.is_none() { sidecar::world_file(input)? } else { None };

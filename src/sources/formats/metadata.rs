@@ -9,14 +9,14 @@ use crate::sources::table::Unit;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Metadata {
-    /// Its system is not settled yet: see [`Self::place`].
+    /// The georeference, whose coordinate system is not settled yet: see [`Self::place`].
     pub(super) place: Option<Georeference>,
     pub(super) crs: Option<Crs>,
     /// Metres per unit of the vertical system, negative for depths.
     pub(super) vertical_unit: Option<f64>,
-    /// The unit that the samples themselves are given. It counts before the vertical system's.
+    /// The unit that the samples themselves are given. It takes precedence over the vertical system's.
     pub(super) height_unit: Option<Unit>,
-    /// From a sample to units of height.
+    /// The scale and offset from a sample to units of height.
     pub(super) linear: Option<Linear>,
     /// Whether files of this kind hold heights in units, and not in shades of grey.
     pub(super) is_in_units: bool,
@@ -59,7 +59,7 @@ impl Metadata {
 }
 
 impl Raster {
-    /// Takes its place, its nodata value and the meaning of its samples from what the files say.
+    /// Sets the raster's georeference, nodata value and height scale from the metadata.
     pub(super) fn describe(&mut self, metadata: Metadata) {
         self.place = metadata.place(self.size, &mut self.notes);
         self.nodata = metadata.nodata;

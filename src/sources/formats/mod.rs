@@ -47,7 +47,7 @@ pub(crate) fn tile_rank(path: &Path) -> Option<u8> {
 
 /// The other files that may change how one is read: its sidecars and, for a `.vrt`, its sources and theirs.
 pub(crate) fn sidecars(input: &Input) -> impl Iterator<Item = Input> + use<> {
-    // A fault in it is reported when it is opened.
+    // A fault in the `.vrt` is reported when it is opened.
     let listed =
         if extension(&input.name) == "vrt" { vrt::listed_files(input).unwrap_or_default() } else { Vec::new() };
     sidecar::sidecars(input).chain(listed.into_iter().flat_map(|file| sidecar::sidecars(&file).chain([file])))

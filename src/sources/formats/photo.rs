@@ -12,7 +12,7 @@ use crate::sources::fault::{Fault, Outcome, ensure, fault};
 use crate::sources::input::Input;
 use crate::sources::options::SampleKind;
 
-/// As much as 16,384² pixels take with alpha.
+/// The limit for a decoded image: the size of 16,384² pixels with alpha.
 pub(super) const MAX_UNPACKED_BYTES: u64 = 1 << 30;
 const BYTES: SampleKind = SampleKind::Unsigned(8);
 

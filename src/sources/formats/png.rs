@@ -12,7 +12,7 @@ use crate::sources::fault::{Fault, Outcome, ensure, fault};
 use crate::sources::input::{Input, OpenedInput};
 use crate::sources::options::SampleKind;
 
-/// Deflate packs no better than this.
+/// The best compression ratio that Deflate can reach.
 pub(super) const MAX_DEFLATE_RATIO: u64 = 1032;
 /// An interlaced image cannot be streamed, so it has a limit of its own.
 const MAX_INTERLACED_BYTES: usize = 600 << 20;

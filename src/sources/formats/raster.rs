@@ -25,7 +25,7 @@ pub(crate) struct Linear {
 impl Linear {
     pub const IDENTITY: Self = Self { scale: 1.0, offset: 0.0 };
 
-    /// From a file that may give either, both or neither.
+    /// The mapping of a file that may state a scale, an offset, both or neither.
     pub fn stated(scale: Option<f64>, offset: Option<f64>) -> Outcome<Option<Self>> {
         let linear = Self { scale: scale.unwrap_or(1.0), offset: offset.unwrap_or(0.0) };
         let is_sound = linear.scale.is_normal() && linear.offset.is_finite();
@@ -58,7 +58,7 @@ pub(crate) struct Raster {
 }
 
 impl Raster {
-    /// Samples with no place and no stated meaning. Signed integers are only ever used for metres.
+    /// A raster with no georeference and no stated scale. Signed integers are only ever used for metres.
     pub fn new(
         input: &Input,
         format: &'static str,

@@ -101,7 +101,7 @@ pub(super) fn likeliest(input: &Input, samples: &[RawSample]) -> Outcome<RawSamp
     let mut best = samples[0];
     for &sample in samples {
         let margin = match (best.kind, sample.kind) {
-            // Both are as smooth, since they have the same bits.
+            // Both readings are equally smooth, since they have the same bits.
             (SampleKind::Signed(32), SampleKind::Float(32)) if are_heights(&excerpt, sample) => -f64::EPSILON,
             // Most bytes of a double are noise however it is read, but other data seldom has a height's exponent.
             (_, SampleKind::Float(64)) if are_heights(&excerpt, sample) => 0.0,

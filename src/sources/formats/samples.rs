@@ -1,4 +1,4 @@
-//! From the bytes of a row to one number per sample.
+//! Decodes the bytes of a row into one number per sample.
 
 use exr::prelude::f16;
 
@@ -60,7 +60,7 @@ impl SampleKind {
     }
 }
 
-/// Samples that are no whole number of bytes wide. They follow each other from the highest bit of each byte down.
+/// Unpacks samples that are not a whole number of bytes wide, from the highest bit of each byte down.
 fn unpack_bits(bytes: &[u8], bits: u8, samples: &mut Vec<f64>) {
     let (mut pending, mut count) = (0_u32, 0);
     for &byte in bytes {

@@ -25,7 +25,7 @@ fn find(input: &Input, extensions: &[&str]) -> Option<Input> {
     names.into_iter().filter(|name| *name != input.name).find_map(|name| input.beside(name))
 }
 
-/// GDAL's sidecars keep the whole name of their file.
+/// Finds a sidecar that appends an extension to the file's whole name, as GDAL's do.
 fn find_after(input: &Input, extension: &str) -> Option<Input> {
     spellings(extension).into_iter().find_map(|it| input.beside(input.name.with_added_extension(it)))
 }
@@ -42,7 +42,7 @@ pub(super) fn header(input: &Input) -> Option<Input> {
     find(input, &["hdr"])
 }
 
-/// The files beside one that may change how it is read.
+/// The files beside an input that may change how it is read.
 pub(super) fn sidecars(input: &Input) -> impl Iterator<Item = Input> + use<> {
     let plain = [&PROJECTION[..], &WORLD, &JSON].map(|extensions| find(input, extensions));
     plain.into_iter().chain([auxiliary(input), mask(input), header(input)]).flatten()

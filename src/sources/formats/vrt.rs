@@ -87,13 +87,13 @@ impl VrtSource {
         Ok(dataset.and_then(|dataset| dataset.metadata.height_unit).filter(|_| self.linear == Linear::IDENTITY))
     }
 
-    /// Each sample of the whole takes the source's nearest one, as in GDAL.
+    /// Streams the source. Each sample of the virtual raster takes the source's nearest one, as in GDAL.
     fn stream(&self, size: UVec2, emit: Emit) -> Outcome<()> {
         let mut rasters = open_plain(&self.input, &ReadOptions::default())?;
         let raster = rasters.pop().filter(|_| rasters.is_empty()).ok_or_else(|| fault!("it holds several grids"))?;
         let [from, to] = self.windows.unwrap_or([[DVec2::ZERO, raster.size.as_dvec2()]; 2]);
         let ratio = from[1] / to[1];
-        // The samples of the whole whose centres lie within some of the source's.
+        // The samples of the virtual raster whose centres lie within some of the source's.
         let targets = |axis: usize, sources: Range<u32>| {
             let [first, end] = [sources.start, sources.end].map(|edge| {
                 let within = ((f64::from(edge) - from[0][axis]) / ratio[axis]).clamp(0.0, to[1][axis]);

@@ -28,7 +28,7 @@ pub(crate) struct Description {
     #[serde(flatten, with = "StoredLayout")]
     pub layout: Layout,
     pub footprint: Option<StoredFootprint>,
-    /// What it was baked from.
+    /// The format of the files that it was baked from, in words.
     pub source: String,
     pub nodata_cells: u64,
     pub assumptions: Vec<String>,
@@ -61,7 +61,7 @@ fn entry_number(layout: &Layout, key: TileKey) -> u64 {
     tiles_below(layout, key.level) + u64::from(key.z) * u64::from(layout.tiles_at(key.level)[0]) + u64::from(key.x)
 }
 
-/// It covers the tile's place too, so that a damaged index cannot pass off one tile as another.
+/// A record's checksum. It covers the entry's number too, so that a damaged index cannot pass off one tile as another.
 fn checksum(entry_number: u64, record: &[u8]) -> u32 {
     let mut hasher = crc32fast::Hasher::new();
     hasher.update(&entry_number.to_le_bytes());

@@ -18,9 +18,9 @@ pub(crate) type HoleMask = [u128; TILE_QUADS as usize];
 
 pub(crate) struct Record {
     pub detail: TileDetail,
-    /// As [`Tile::new`] takes them.
+    /// The heights, as [`Tile::new`] takes them.
     pub heights: Vec<i32>,
-    /// Present, even if all clear, where [`Tile::with_holes`] is needed.
+    /// The holes. The mask is present, even if all clear, where [`Tile::with_holes`] is needed.
     pub holes: Option<Box<HoleMask>>,
     /// For a leaf, 1 for each of `heights` that the source had no data for.
     pub voids: Option<Vec<u8>>,

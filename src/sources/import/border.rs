@@ -6,7 +6,7 @@ use crate::error::Result;
 use crate::sources::pyramid::{BLOCK, Grid};
 use crate::terrain::layout::Layout;
 
-/// A coast rises from zero by less than each of these.
+/// A border needs a gap above zero of at least each of these. A real coast rises by less.
 const LEAST_GAP_METRES: f64 = 10.0;
 const LEAST_GAP_STEPS: f64 = 4.0;
 const LEAST_GAP_PER_RELIEF: f64 = 0.02;

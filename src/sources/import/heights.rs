@@ -20,7 +20,7 @@ const FLOAT_STEP: f64 = 1.0 / 128.0;
 const FINEST_STEP: f64 = 1.0 / 32_768.0;
 /// Where a file gives no scale, the map is made this many times as wide as its relief, as mountain country is.
 const WIDTH_PER_RELIEF: f64 = 8.0;
-/// Where it gives neither scale nor spacing, the map is about this wide.
+/// Where a file gives neither scale nor spacing, the map is about this wide.
 const DEFAULT_WIDTH_METRES: f64 = 8192.0;
 /// No ground is higher, in metres.
 const HIGHEST_GROUND: f64 = 9000.0;
@@ -31,15 +31,15 @@ const FRACTION_REACH: f64 = 2.0;
 const METRES_NOTE: &str = "its samples are metres; --height-scale S changes that";
 
 pub(super) struct Heights {
-    /// From steps to metres, or to samples if `relative`.
+    /// The mapping from steps to metres, or to samples if `relative`.
     from_steps: Linear,
-    /// For each part, from samples to steps.
+    /// The mapping from samples to steps, for each part.
     pub to_steps: Vec<Linear>,
     /// The sample type, if the heights have no stated scale and are to be given a believable one.
     relative: Option<SampleKind>,
 }
 
-/// From samples to metres, if the flags or the file say.
+/// The mapping from samples to metres, if the flags or the file give one.
 fn stated_scale(raster: &Raster, options: &ReadOptions) -> Option<Linear> {
     if let Some([low, high]) = options.height_range {
         let [least, greatest] = raster.kind.full_range();
@@ -60,7 +60,7 @@ fn stated_scale(raster: &Raster, options: &ReadOptions) -> Option<Linear> {
     })
 }
 
-/// With `trusts_declared`, a file that declares a nodata value has no other.
+/// A raster's nodata values. With `trusts_declared`, a file that declares one has no other.
 pub(super) fn nodata(raster: &Raster, options: &ReadOptions, trusts_declared: bool) -> Nodata {
     // In an image that uses its type's whole range, every value is a height.
     let may_guess = match raster.kind {

@@ -12,14 +12,14 @@ pub(super) struct MosaicLayer {
     pub size: UVec2,
     /// The index of each part, and the layer's samples that it holds.
     pub parts: Vec<(usize, Rect)>,
-    /// `None` if its samples are the terrain's.
+    /// Where the layer lies if its cells are coarser than the terrain's. `None` if its samples are the terrain's.
     pub coarse: Option<CoarseExtent>,
 }
 
 /// Where a layer of larger cells lies, in samples of the terrain.
 #[derive(Clone, Copy)]
 pub(super) struct CoarseExtent {
-    /// Of its north-west sample.
+    /// The position of the layer's north-west sample.
     pub origin: DVec2,
     pub cell: DVec2,
 }
@@ -64,7 +64,7 @@ impl CoarseExtent {
     }
 }
 
-/// Of those of the four samples round a point that have data. NaN if the nearest has none.
+/// Interpolates those of the four samples round a point that have data. NaN if the nearest has none.
 fn bilinear(window: &GridWindow, point: DVec2) -> f64 {
     if is_void(window.at(point.round().as_uvec2())) {
         return f64::NAN;

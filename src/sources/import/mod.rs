@@ -73,7 +73,7 @@ pub(crate) fn likeliest_tiles(files: Vec<PathBuf>) -> Vec<PathBuf> {
 
 /// Files whose headers have been read and found to make one terrain.
 pub(crate) struct Import {
-    /// What errors about the whole call it.
+    /// The name that errors about the whole terrain use.
     name: PathBuf,
     parts: Vec<OrientedRaster>,
     mosaic: Mosaic,
@@ -117,7 +117,7 @@ impl Import {
         Rect::of_size(self.mosaic.size).area()
     }
 
-    /// Reads the samples into one grid. It also gives each customary mark of nodata that it met, with its part.
+    /// Reads the samples into one grid. Also returns each customary nodata value that it met, with its part.
     fn paint<'a>(
         &self,
         heights: &Heights,

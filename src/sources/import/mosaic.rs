@@ -15,7 +15,7 @@ use crate::sources::fault::{Fault, Outcome};
 use crate::sources::formats::checked_size;
 use crate::sources::notes::Notes;
 
-/// How far from the common grid a sample may lie without a word, in samples.
+/// How far from the common grid a sample may lie without a warning, in samples.
 const TOLERANCE: f64 = 0.1;
 /// A tile's cells may be this many times as wide as the finest.
 const MAX_COARSENESS: f64 = 32.0;
@@ -23,9 +23,9 @@ const SOUTH_EAST: DVec2 = dvec2(1.0, -1.0);
 
 pub(super) struct Mosaic {
     pub size: UVec2,
-    /// The coarsest first, so that finer tiles cover coarser ones.
+    /// The layers, coarsest first, so that finer tiles cover coarser ones.
     pub layers: Vec<MosaicLayer>,
-    /// In metres, if the parts say.
+    /// The sample spacing in metres, if the parts give one.
     pub spacing: Option<DVec2>,
     pub place: Option<Georeference>,
 }
@@ -53,7 +53,7 @@ impl Mosaic {
     }
 }
 
-/// A part that has a place.
+/// A part that is georeferenced.
 #[derive(Clone, Copy)]
 struct Placed {
     index: usize,

@@ -69,7 +69,7 @@ struct Seams {
 }
 
 impl Seams {
-    /// Between one side of each tile and another side of the tile that is `step` further on.
+    /// Compares one side of each tile with another side of the tile that is `step` further on.
     fn between(tiles: &HashMap<IVec2, EdgeSamples>, step: IVec2, [near, far]: [Side; 2]) -> Self {
         let mut seams = Self::default();
         for (tile, next) in tiles.iter().filter_map(|(&index, tile)| Some((tile, tiles.get(&(index + step))?))) {

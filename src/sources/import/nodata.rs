@@ -28,7 +28,7 @@ pub(super) struct Nodata {
 }
 
 impl Nodata {
-    /// With `may_guess`, the customary values count too.
+    /// Collects a raster's nodata values. With `may_guess`, the customary values count too.
     pub fn new(raster: &Raster, given: Option<f64>, may_guess: bool) -> Self {
         let is_off = given.is_some_and(f64::is_nan);
         let declared = raster.nodata.filter(|_| !is_off);

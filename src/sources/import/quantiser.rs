@@ -21,7 +21,7 @@ impl Quantiser {
         Self { nodata, to_steps }
     }
 
-    /// Leaves `steps` as they are under nodata, so that tiles may overlap with their blank margins.
+    /// Converts samples to steps. Nodata leaves `steps` as they are, so that tiles' blank margins may overlap.
     pub fn convert(&self, samples: &[f64], steps: &mut [i32]) -> Outcome<()> {
         vectorised!(self.convert_inline(samples, steps))
     }

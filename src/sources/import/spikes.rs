@@ -11,7 +11,7 @@ use crate::terrain::layout::Layout;
 /// No real summit or pit stands out from its neighbours by both of these.
 const LEAST_METRES: f64 = 500.0;
 const LEAST_SLOPE: f64 = 8.0;
-/// A warning gives the places of so many.
+/// A warning lists the positions of this many spikes.
 const LISTED: usize = 3;
 
 #[derive(Clone, Copy)]
@@ -21,12 +21,12 @@ struct Spike {
 }
 
 pub(super) struct Spikes {
-    /// The first few.
+    /// The first few spikes.
     listed: Vec<Spike>,
     pub count: usize,
 }
 
-/// Two or three spikes may touch. The corner of a cliff has more neighbours at its own height.
+/// Whether a sample is a spike. Two or three may touch, but the corner of a cliff has more neighbours at its height.
 fn is_spike(window: &GridWindow, sample: UVec2, least: i64) -> bool {
     let height = window.at(sample);
     let (mut near, mut above, mut below) = (0, 0, 0);
@@ -62,7 +62,7 @@ fn in_block(grid: &Grid, block: UVec2, least: i64) -> Result<Vec<Spike>> {
 }
 
 impl Spikes {
-    /// With `remove`, they become voids. `layout` is not exaggerated.
+    /// Finds the spikes. With `remove`, they become voids. `layout` is not exaggerated.
     pub fn find(grid: &Grid, layout: &Layout, remove: bool) -> Result<Self> {
         let metres = LEAST_METRES.max(LEAST_SLOPE * layout.spacing[0].max(layout.spacing[1]));
         let (least, original) = ((metres / layout.height_step) as i64, grid.fork());
@@ -83,7 +83,7 @@ impl Spikes {
         Ok(Self { listed, count: all.iter().map(|it| it.count).sum() })
     }
 
-    /// How many there are, and where.
+    /// A message that says how many spikes there are, and where.
     pub fn describe(&self, layout: &Layout) -> String {
         let place = |it: &Spike| format!("{:.0} m at {},{}", layout.metres(it.steps), it.sample.x, it.sample.y);
         let places = self.listed.iter().map(place).collect::<Vec<_>>().join("; ");

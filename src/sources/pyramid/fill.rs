@@ -83,7 +83,7 @@ fn first_guess(window: &GridWindow, mut coarse: GridWindow, fallback: i32) -> Ve
 /// Moves the values of a window's voids towards the mean of their neighbours.
 fn relax(window: &GridWindow, values: &mut [f64]) {
     let rect = window.rect;
-    // The voids on the two colours of a chessboard. Each depends only on those of the other colour.
+    // Red-black ordering: the voids are split as on a chessboard, and each depends only on the other colour.
     let mut colours = [Vec::new(), Vec::new()];
     for (sample, _) in rect.points().zip(&window.heights).filter(|(_, height)| is_void(**height)) {
         colours[(sample.element_sum() % 2) as usize].push((sample - rect.min).as_u16vec2());

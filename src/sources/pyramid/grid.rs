@@ -27,12 +27,12 @@ pub(crate) fn is_void(height: i32) -> bool {
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct BlockSummary {
     offset: u64,
-    /// Zero if it holds nothing but `VOID` or nothing but `CUT`.
+    /// The block's stored size. It is zero if the block holds nothing but `VOID` or nothing but `CUT`.
     bytes: u32,
     /// Samples that are `VOID` or `CUT`.
     pub voids: u16,
     pub cuts: u16,
-    /// Of the other samples. Empty, with the first above the second, if there are none.
+    /// The range of the samples with data. If there are none, the first is above the second.
     pub range: [i32; 2],
 }
 
@@ -72,7 +72,7 @@ pub(crate) struct Grid<'a> {
 }
 
 impl<'a> Grid<'a> {
-    /// All void.
+    /// A grid in which every sample is void.
     pub fn new(size: UVec2, scratch: &'a Scratch) -> Self {
         let bounds = Rect::of_size(size);
         let blank = |block| BlockSummary::blank(Rect::cell(block, BLOCK).intersect(bounds).area(), false);

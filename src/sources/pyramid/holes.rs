@@ -22,9 +22,9 @@ enum Cut {
 
 struct HolePart {
     mask: HoleMask,
-    /// Round the holes of its leaves, in full-detail quads.
+    /// The bounds of the holes in the tile's leaves, in full-detail quads.
     bounds: Rect,
-    /// Whether it draws ground where a child has a hole.
+    /// Whether the tile draws ground where a child has a hole.
     overhangs: bool,
 }
 

@@ -35,7 +35,7 @@ use crate::terrain::tile::{Tile, TileDetail};
 /// The part of a whole bake that is done once the input is in a grid.
 pub(crate) const READING_SHARE: f64 = 0.35;
 
-/// A finished tile, and what it tells its ancestors.
+/// A finished tile, with the errors and range that its ancestors need.
 struct BuiltTile {
     key: TileKey,
     record: Vec<u8>,
@@ -49,7 +49,7 @@ struct Builder<'a> {
     /// The full-detail grid with its voids.
     source: &'a Grid<'a>,
     holes: Holes,
-    /// What the descendants made so far add up to.
+    /// Each tile's error and range, accumulated from the descendants built so far.
     below: PerTile<TileDetail>,
 }
 

@@ -25,7 +25,7 @@ pub(crate) struct GridWriter<'a> {
 }
 
 impl<'a> GridWriter<'a> {
-    /// The stage advances by the samples painted.
+    /// A writer for a rectangle of a grid. The progress stage advances by the samples written.
     pub fn new(grid: &'a Grid<'a>, rect: Rect, stage: &'a ProgressStage<'a>) -> Self {
         Self { grid, rect, stage, open: grid.blocks_in(rect).map(|_| Mutex::new(None)).collect() }
     }

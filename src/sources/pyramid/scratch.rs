@@ -1,4 +1,4 @@
-//! Room for compressed blocks while a terrain is being built: memory at first, then a file with no name.
+//! Scratch storage for compressed blocks while a terrain is being built: memory at first, then a file with no name.
 
 use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
@@ -19,14 +19,14 @@ impl Scratch {
         Self { file: Mutex::new(SpooledTempFile::new(usize::MAX)), output: PathBuf::new() }
     }
 
-    /// The system's temporary folder is often small, or is memory, so this uses the disk that the output goes to.
+    /// Scratch storage on the output's disk, since the system's temporary folder is often small, or is memory.
     pub fn beside(output: &Path) -> Self {
         const MEMORY_BYTES: usize = 32 << 20;
         let folder = output.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
         Self { file: Mutex::new(SpooledTempFile::new_in(MEMORY_BYTES, folder)), output: output.into() }
     }
 
-    /// Returns the offset to read them back from.
+    /// Stores bytes, and returns the offset to read them back from.
     pub fn append(&self, bytes: &[u8]) -> Result<u64> {
         let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
         let offset = file.seek(SeekFrom::End(0));

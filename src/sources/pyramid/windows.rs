@@ -8,13 +8,13 @@ use crate::geometry::rect::Rect;
 pub(crate) struct Windows(Vec<UVec2>);
 
 impl Windows {
-    /// Those with anything that is not cut away, and their neighbours, which coarse quads and aprons reach into.
+    /// The windows that have any ground, and their neighbours, which coarse quads and aprons reach into.
     pub fn near_ground(grid: &Grid) -> Self {
         let has_ground = |&index: &UVec2| grid.any_block(Rect::cell(index, WINDOW), |block| !block.is_all_cut());
         Self::around(grid.windows().points().filter(has_ground), grid)
     }
 
-    /// The same for the next coarser grid.
+    /// The matching windows of the next coarser grid.
     pub fn coarser(&self, coarse: &Grid) -> Self {
         Self::around(self.0.iter().map(|index| index / 2), coarse)
     }
@@ -27,7 +27,7 @@ impl Windows {
         Self(all)
     }
 
-    /// Row by row.
+    /// The windows' indices, row by row.
     pub fn list(&self) -> &[UVec2] {
         &self.0
     }

@@ -18,11 +18,11 @@ pub(crate) use self::title::{Title, Unit};
 use super::fault::{Fault, Outcome, ensure, fault};
 use super::input::Input;
 
-/// Titles and comments above a header or the first row of numbers, at most.
+/// The most lines of titles and comments above a header or the first row of numbers.
 pub(crate) const MAX_TITLE_LINES: u64 = 1000;
 /// How much of a file the choice of its separator looks at.
 const SAMPLE_BYTES: u64 = 256 << 10;
-/// The choice of a separator stops after so many rows.
+/// The choice of a separator stops after this many rows.
 const SAMPLE_ROWS: usize = 200;
 /// What a spreadsheet leaves in a cell whose formula failed. A line that starts with one is no comment.
 const SPREADSHEET_ERRORS: [&str; 6] = ["#VALUE!", "#REF!", "#DIV/0!", "#NUM!", "#NAME?", "#N/A"];
@@ -37,7 +37,7 @@ pub(crate) struct Table {
     pub separator: Separator,
     /// The last comment, read as a header. NumPy and GMT write theirs so.
     pub comment: Vec<Title>,
-    /// Of the current row, from 1.
+    /// The current row's line number, from 1.
     pub line: u64,
 }
 
@@ -111,12 +111,12 @@ impl Table {
         }
     }
 
-    /// The row's fields, empty ones too.
+    /// The number of fields in the row, empty ones included.
     pub fn width(&self) -> usize {
         self.fields.len()
     }
 
-    /// The row's fields up to the last that is not empty.
+    /// The number of fields up to the last that is not empty.
     pub fn used(&self) -> usize {
         self.filled().next_back().map_or(0, |last| last + 1)
     }
@@ -197,7 +197,7 @@ struct Fit {
 }
 
 impl Separator {
-    /// The one that divides the start of a file best. Of equals, the one wins that is least likely to be part of a
+    /// The separator that divides the start of a file best. A tie goes to the one that is least likely to be part of a
     /// field: a comma may be a decimal mark, and a blank part of a name.
     fn of(sample: &[u8]) -> Self {
         let all = [Self::Comma, Self::Blanks, Self::Bar, Self::Tab, Self::Semicolon];

@@ -1,6 +1,6 @@
 //! Numbers in the fields of a table.
 
-/// NaN for an empty field and for the words that programs write in place of a missing number.
+/// Parses a field. An empty one, or a word that programs write for a missing number, gives NaN.
 pub(crate) fn parse_number(field: &[u8]) -> Option<f64> {
     let text = str::from_utf8(field).ok()?;
     text.parse().ok().or_else(|| match text.to_ascii_lowercase().as_str() {
@@ -19,7 +19,7 @@ pub(super) struct Marks {
     pub has_decimal_comma: bool,
     /// One bit for each column that has held a comma.
     with_comma: u64,
-    /// The same for whole numbers of three digits, which are too short for a thousands mark.
+    /// One bit for each column that has held a whole number of three digits, which is too short for a thousands mark.
     with_hundreds: u64,
 }
 

@@ -36,7 +36,7 @@ const FILLERS: &[&str] = &[
 
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Unit {
-    /// Of length, in metres.
+    /// A unit of length, with its size in metres.
     Length(f64),
     Degrees,
     Radians,
@@ -59,7 +59,7 @@ impl Unit {
         Self::named(&name.to_lowercase()).unwrap_or_else(|| Self::Unknown(name.into()))
     }
 
-    /// `None` if the text names no unit that is known.
+    /// Parses a unit's name. Returns `None` if the unit is unknown.
     pub fn named(text: &str) -> Option<Self> {
         let of = |name: &str| match name {
             "°" | "deg" | "degree" | "degrees" => Some(Self::Degrees),
@@ -73,9 +73,9 @@ impl Unit {
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Title {
-    /// As it was written, but in lower case.
+    /// The title as it was written, but in lower case.
     pub text: String,
-    /// Its words in one, without unit, digits and fillers.
+    /// The title's words joined together, without unit, digits and fillers.
     name: String,
     pub unit: Option<Unit>,
 }
@@ -99,7 +99,7 @@ impl Title {
         Self { text: text.to_lowercase(), name, unit }
     }
 
-    /// Parts one of these names from a filler or a unit that is joined to it, as in `UTMN` and `ELEVFT`.
+    /// Separates one of these names from a filler or a unit that is joined to it, as in `UTMN` and `ELEVFT`.
     pub fn with_name_among<'a>(self, names: impl Iterator<Item = &'a str>) -> Self {
         let is_filler = |text: &str| text.is_empty() || FILLERS.contains(&text);
         let parted = names.filter_map(|name| {
@@ -118,7 +118,7 @@ impl Title {
         }
     }
 
-    /// Whether its whole name is one of these.
+    /// Whether the title's whole name is one of these.
     pub fn is(&self, names: &[&str]) -> bool {
         names.contains(&self.name.as_str())
     }

@@ -3,7 +3,7 @@
 use super::tree::WktNode;
 use crate::sources::crs::projection::{Method, Parameters};
 
-/// `conversion` is the node that holds the method and the parameters.
+/// Finds the projection method. `conversion` is the node that holds the method and the parameters.
 pub(super) fn method(conversion: &WktNode) -> Option<Method> {
     use Method::*;
     Some(match conversion.child(&["PROJECTION", "METHOD"])?.plain_name().as_str() {
@@ -70,7 +70,7 @@ fn parameter(conversion: &WktNode, names: &[&str], unit: f64) -> Option<f64> {
     Some(node.number(1)? * node.unit().unwrap_or(unit))
 }
 
-/// The units are those of the system: radians for angles, and metres for lengths.
+/// Reads the projection's parameters. The units are the system's own, in radians for angles and metres for lengths.
 pub(super) fn parameters(conversion: &WktNode, angle_unit: f64, length_unit: f64) -> Parameters {
     let angle = |names: &[&str]| parameter(conversion, names, angle_unit).map(degrees);
     let length = |names: &[&str]| parameter(conversion, names, length_unit);
@@ -94,7 +94,7 @@ pub(super) fn parameters(conversion: &WktNode, angle_unit: f64, length_unit: f64
     }
 }
 
-/// Rounded to a tenth of a millimetre on the ground, so that a pole stays at 90°.
+/// Converts to degrees, rounded to a tenth of a millimetre on the ground so that a pole stays at 90°.
 pub(super) fn degrees(radians: f64) -> f64 {
     (radians.to_degrees() * 1e9).round() / 1e9
 }

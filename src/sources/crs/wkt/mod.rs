@@ -28,7 +28,7 @@ impl WktNode {
         self.child(&["AUTHORITY", "ID"]).filter(|id| id.text(0).eq_ignore_ascii_case("epsg"))?.text(1).parse().ok()
     }
 
-    /// Of a geographic system: the part of a PROJ string that gives its ellipsoid, datum and prime meridian.
+    /// The part of a PROJ string that gives a geographic system's ellipsoid, datum and prime meridian.
     fn datum(&self) -> Option<String> {
         if let Some(listed) = self.epsg().and_then(|code| Crs::from_epsg(code).system.datum()) {
             return Some(listed);
@@ -46,7 +46,7 @@ impl WktNode {
         Some(datum)
     }
 
-    /// Of a projected system, from its method and parameters.
+    /// Builds a projected system from its method and parameters.
     fn projection(&self) -> Option<System> {
         let (base, conversion) = (self.child(BASE)?, self.child(&["CONVERSION"]).unwrap_or(self));
         let parameters = method::parameters(conversion, base.unit().unwrap_or(DEGREE), self.unit().unwrap_or(1.0));
@@ -72,7 +72,7 @@ impl WktNode {
         self.unit().map_or(system, |unit| system.with_unit(unit))
     }
 
-    /// Of a vertical system: metres per unit, negative for depths.
+    /// A vertical system's metres per unit, which is negative for depths.
     fn height_unit(&self) -> Option<f64> {
         let is_down = |child: &Self| match child.keyword.as_str() {
             "AXIS" => child.text(1).eq_ignore_ascii_case("down"),
@@ -83,7 +83,7 @@ impl WktNode {
     }
 }
 
-/// `None` if the text is not WKT, or has no horizontal system.
+/// Parses WKT. Returns `None` if the text is not WKT, or has no horizontal system.
 pub(super) fn read(text: &str) -> Option<Crs> {
     let root = WktNode::parse(text)?;
     let map = root.find(&[PROJECTED, GEOGRAPHIC, LOCAL].concat())?;

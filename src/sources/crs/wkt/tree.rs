@@ -1,13 +1,13 @@
 //! The syntax of well-known text: `KEYWORD[value,value,…]`, where a value may be another of these.
 
-/// Dropping and searching a tree recurse. Real text is nested seven deep at most.
+/// The nesting limit, since dropping and searching a tree recurse. Real text is nested seven deep at most.
 const MAX_DEPTH: usize = 32;
 
 #[derive(Default)]
 pub(super) struct WktNode {
-    /// In upper case.
+    /// The node's keyword, in upper case.
     pub keyword: String,
-    /// Its names, words and numbers, without quotes.
+    /// The node's names, words and numbers, without quotes.
     texts: Vec<String>,
     pub children: Vec<WktNode>,
 }
@@ -60,7 +60,7 @@ impl WktNode {
         self.text(index).parse().ok()
     }
 
-    /// Its first text in lower case, with only letters and digits, which is alike in all dialects.
+    /// The node's first text in lower case, with only letters and digits. That form is alike in all dialects.
     pub fn plain_name(&self) -> String {
         self.text(0).chars().filter(char::is_ascii_alphanumeric).map(|letter| letter.to_ascii_lowercase()).collect()
     }

@@ -17,7 +17,7 @@ pub(super) enum Codec {
 }
 
 impl Codec {
-    /// From the Compression tag. The error is the name of a codec that is not built in.
+    /// The codec that the Compression tag names. The error is the name of a codec that is not built in.
     pub fn new(compression: u16) -> Result<Self, String> {
         let name = match compression {
             1 => return Ok(Self::None),
@@ -35,7 +35,7 @@ impl Codec {
         Err(name.into())
     }
 
-    /// It packs no better than this.
+    /// The best compression ratio that the codec can reach.
     pub fn best_ratio(self) -> u64 {
         match self {
             Self::None => 1,

@@ -39,7 +39,7 @@ fn band_metadata(decoder: &mut Decoder) -> Outcome<Metadata> {
     })
 }
 
-/// Where the corner of the first pixel is, and the moves of one column and one row.
+/// The corner of the first pixel, and the vectors of one column and one row.
 fn affine(scale: &[f64], ties: &[f64], matrix: &[f64]) -> Option<[DVec2; 3]> {
     match (scale, ties, matrix) {
         (&[dx, dy, ..], &[column, row, _, x, y, _, ..], _) => {

@@ -22,7 +22,7 @@ use crate::sources::input::{Input, OpenedInput, as_argument};
 use crate::sources::options::SampleKind;
 use crate::sources::pyramid::BLOCK;
 
-/// Samples in one row of a strip or tile, over all bands, at most.
+/// The most samples in one row of a strip or tile, over all bands.
 const MAX_ROW_SAMPLES: u64 = 1 << 22;
 const LERC_PARAMETERS: u16 = 50674;
 
@@ -67,7 +67,7 @@ pub(super) struct TiffImage {
     pub bounds: Rect,
     pub kind: SampleKind,
     pub bands: usize,
-    /// Of each pixel of a strip or tile: all the bands, or one if they are stored apart.
+    /// The samples per pixel of a strip or tile: all the bands, or one if they are stored apart.
     channels: usize,
     /// The type of a sample once it is unpacked.
     unpacked: SampleKind,
@@ -151,7 +151,7 @@ impl TiffImage {
         Ok(BufReader::with_capacity(1 << 15, self.input.open()?))
     }
 
-    /// Of one row of a strip or tile. A row starts on a whole byte.
+    /// The length of one row of a strip or tile. A row starts on a whole byte.
     fn row_bytes(&self) -> usize {
         (self.chunk_size.x as usize * self.channels * self.unpacked.bits()).div_ceil(8)
     }
@@ -171,7 +171,7 @@ impl TiffImage {
         Rect::new(corner, self.chunk_size.min(self.bounds.max - corner))
     }
 
-    /// What a thread holds of a strip or tile that is unpacked whole.
+    /// The bytes that a thread holds for a strip or tile that is unpacked whole.
     fn whole_bytes(&self) -> u64 {
         match self.packing {
             Packing::Whole(_) => self.row_bytes() as u64 * u64::from(self.chunk_size.y),
@@ -240,7 +240,7 @@ impl TiffImage {
         })
     }
 
-    /// `files` has one file for each plane that holds some of `bands`.
+    /// Decodes some rows of a strip or tile. `files` has one file for each plane that holds some of `bands`.
     fn stream_rows(
         &self,
         files: &mut [(usize, TiffFile)],
@@ -279,7 +279,7 @@ impl TiffImage {
             emit(rect.min + uvec2(0, row), if count == 1 { &mut samples } else { &mut pixels })?;
         }
         if matches!(self.packing, Packing::Rows(Codec::Deflate | Codec::Zstd)) {
-            // Their checksums come last.
+            // Read each plane to its end, where its checksum is.
             for plane in planes.iter_mut().flatten() {
                 io::copy(plane, &mut io::sink()).map_err(|error| damaged(chunk, error))?;
             }

@@ -42,7 +42,8 @@ const MODEL_GEOGRAPHIC: u16 = 2;
 const PIXEL_IS_POINT: u16 = 2;
 const USER_DEFINED: u16 = 32767;
 
-/// After a header of four numbers, each key has four: its id, the tag that holds its value, a count and a position.
+/// The GeoKey directory. After a header of four numbers, each key has four: its id, the tag that holds its value, a
+/// count and a position.
 pub(super) struct Keys {
     directory: Vec<u16>,
     doubles: Vec<f64>,

@@ -21,7 +21,7 @@ use crate::sources::input::Input;
 /// The bits of an image's subfile type.
 const OVERVIEW: u32 = 1;
 const MASK: u32 = 4;
-/// A mask is looked for among so many images.
+/// A mask is looked for among this many images.
 const MAX_IMAGES: usize = 64;
 
 fn subfile_type(decoder: &mut Decoder) -> Outcome<u32> {
@@ -63,7 +63,7 @@ pub(super) fn open(input: &Input) -> Outcome<Dataset> {
     Ok(dataset)
 }
 
-/// Of the image that the decoder stands at.
+/// The dataset of the decoder's current image.
 fn samples(input: &Input, decoder: &mut Decoder) -> Outcome<Dataset> {
     let image = TiffImage::new(input, decoder)?;
     let (size, bands, is_lossy) = (image.bounds.max, (image.kind, image.bands), image.is_lossy()?);

@@ -40,7 +40,7 @@ pub(super) fn bytes(decoder: &mut Decoder, tag: Tag) -> Outcome<Vec<u8>> {
     Ok(buffer.as_bytes().to_vec())
 }
 
-/// `None` if it is blank.
+/// A tag's text, or `None` if it is blank.
 pub(super) fn text(decoder: &mut Decoder, tag: Tag) -> Outcome<Option<String>> {
     let bytes = bytes(decoder, tag)?;
     let text = String::from_utf8_lossy(bytes.split(|&byte| byte == 0).next().unwrap_or_default());

@@ -25,14 +25,14 @@ pub(super) enum WholeCodec {
         is_ycbcr: bool,
     },
     WebP,
-    /// With the codec that packs its output again. It unpacks to little-endian doubles.
+    /// LERC, with the codec that compresses its output again. It unpacks to little-endian doubles.
     Lerc(Codec),
 }
 
 /// What a strip or tile must unpack to.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct ChunkShape {
-    /// The last strip may have fewer rows.
+    /// The chunk's size in pixels. The last strip may have fewer rows.
     pub size: UVec2,
     pub channels: usize,
 }
@@ -56,7 +56,7 @@ impl WholeCodec {
 }
 
 fn jpeg(tables: &[u8], is_ycbcr: bool, packed: &[u8], shape: ChunkShape) -> Outcome<Vec<u8>> {
-    // Each of the two has the marks of an image's start and end.
+    // The tables and the scan each have their own start and end markers.
     let whole = match (tables, packed) {
         ([tables @ .., 0xff, 0xd9], [0xff, 0xd8, scan @ ..]) => [tables, scan].concat(),
         _ => packed.to_vec(),

@@ -58,16 +58,16 @@ pub(super) fn has_names(titles: &[Title]) -> bool {
 
 #[derive(Debug, Clone)]
 pub(super) struct XyzColumns {
-    /// Of X, Y and Z.
+    /// The indices of the fields that hold X, Y and Z.
     pub fields: [usize; 3],
-    /// Empty if there is no header.
+    /// The header's titles. The list is empty if there is no header.
     pub titles: Vec<Title>,
     /// The fields that could be Z. There are several if the header does not settle it.
     rivals: Vec<usize>,
 }
 
 impl XyzColumns {
-    /// The first three that a row fills.
+    /// Takes the first three fields that a row fills as X, Y and Z.
     pub fn without_header(first: &Table) -> Self {
         let x = first.filled().next().unwrap_or_default();
         let mut filled = first.filled().skip(1);
@@ -77,8 +77,8 @@ impl XyzColumns {
         Self { fields: [x, y, z], titles: Vec::new(), rivals: Vec::new() }
     }
 
-    /// From titles such as `id,Lat,Lon,Height (m)`. A height of some other name is the one column that is no label.
-    /// The field `flat` is not taken for Z.
+    /// Finds the columns from titles such as `id,Lat,Lon,Height (m)`. If none has a known name for a height, Z is the
+    /// one column that is not a label. The field `flat` is not taken for Z.
     pub fn from_header(titles: Vec<Title>, flat: Option<usize>) -> Option<Self> {
         let names = || PAIRS.as_flattened().iter().chain(&HEIGHTS).flat_map(|names| names.iter().copied());
         let titles: Vec<_> = titles.into_iter().map(|title| title.with_name_among(names())).collect();
@@ -150,7 +150,7 @@ impl XyzColumns {
         self.fields.into_iter().max().unwrap_or_default() + 1
     }
 
-    /// Of X, Y or Z, if the header gives it.
+    /// The unit of X, Y or Z, if the header gives it.
     pub fn unit(&self, axis: usize) -> Option<&Unit> {
         self.titles.get(self.fields[axis])?.unit.as_ref()
     }
@@ -173,7 +173,7 @@ impl XyzColumns {
         HEIGHTS.iter().any(|names| self.is(2, names))
     }
 
-    /// Whether some column besides Z has such a name.
+    /// Whether some column besides Z has the name of a height.
     pub fn has_other_height(&self) -> bool {
         Self::from_header(self.titles.clone(), Some(self.fields[2])).is_some_and(|other| other.is_height())
     }

@@ -54,7 +54,7 @@ pub(super) fn open(input: &Input) -> Outcome<Raster> {
     open_without(input, None)
 }
 
-/// `flat` is a field that holds one value throughout.
+/// Opens a table of points. `flat` is a field that holds one value throughout, and so is not the height.
 fn open_without(input: &Input, flat: Option<usize>) -> Outcome<Raster> {
     let (mut xs, mut ys, mut points) = (HashSet::new(), HashSet::new(), 0_u64);
     let (mut lowest, mut highest) = (f64::INFINITY, f64::NEG_INFINITY);

@@ -1,4 +1,4 @@
-//! One reading of a table of points, from its titles to its footer.
+//! One pass over a table of points, from its titles to its footer.
 
 use glam::{DVec3, Vec3Swizzles};
 
@@ -8,7 +8,7 @@ use crate::sources::input::Input;
 use crate::sources::notes::Notes;
 use crate::sources::table::{MAX_TITLE_LINES, Separator, Table, Title, parse_number};
 
-/// What a reading has learnt of a table.
+/// What a pass has learnt of a table.
 pub(super) struct TableScan {
     pub columns: XyzColumns,
     /// How many fields the first point fills.
@@ -16,7 +16,7 @@ pub(super) struct TableScan {
     pub notes: Notes,
 }
 
-/// Moves to the first point, and says what stood above it.
+/// Advances to the first point, and returns the columns that the lines above it describe.
 fn find_columns(table: &mut Table, flat: Option<usize>, notes: &mut Notes) -> Outcome<XyzColumns> {
     let (mut header, mut above): (Option<XyzColumns>, _) = (None, Vec::new());
     loop {
@@ -109,7 +109,7 @@ impl ShortRows {
     }
 }
 
-/// `flat` is a field that holds one value throughout, and so is not the height.
+/// Passes each point to `take`. `flat` is a field that holds one value throughout, and so is not the height.
 pub(super) fn read_points(
     input: &Input,
     flat: Option<usize>,
@@ -135,7 +135,7 @@ pub(super) fn read_points(
         } else if XyzColumns::from_header(table.titles(), flat).is_none_or(|again| again.titles != columns.titles) {
             // Words may follow the last point, and files that were joined repeat their header. Nothing else may.
             let fault = table.fault("expected the numbers x, y and z");
-            // Nor may a point that is written in another way.
+            // A point that is written in another way is an error, not a footer.
             let line = table.lower_case();
             let words = line.split([' ', '\t', ',', ';', '|']).filter(|word| !word.is_empty());
             if words.filter(|word| word.parse::<f64>().is_ok()).count() >= 3 && !line.contains(char::is_alphabetic) {
