@@ -8,9 +8,9 @@ use super::blocks::Blocks;
 use super::boxes::Chain;
 use super::cells::{Cells, INNER, Masks, inner_columns, levels};
 use super::lattice::CHUNK;
-use super::light::Light;
+use super::light::BlockLight;
 use super::links::{Links, SKY};
-use super::mesh::{Mesh, Triangle};
+use super::mesh::{ChunkMesh, Triangle};
 
 /// Blocks along the side of a square of [`Chunk::ceilings`].
 pub(super) const CEILING_SIDE: i32 = 4;
@@ -18,31 +18,31 @@ pub(super) const CEILINGS: i32 = CHUNK / CEILING_SIDE;
 
 #[derive(Debug)]
 pub(crate) struct Chunk {
-    /// Differs between any two, so a copy on the GPU can tell when it is out of date.
+    /// A number that is unique to this chunk, so a copy on the GPU can tell when it is out of date.
     pub revision: u64,
-    /// Its first block.
+    /// The position of the chunk's first block.
     pub origin: IVec3,
     pub triangles: Box<[Triangle]>,
     /// Block faces, before merging.
     pub faces: u32,
-    /// Round the triangles, in blocks.
+    /// The bounds of the triangles, in blocks.
     pub bounds: [IVec3; 2],
     pub links: Links,
     pub chain: Chain,
-    /// A sight line from the open air can enter it, or end on one of its faces.
+    /// Whether a sight line from the open air can enter the chunk, or end on one of its faces.
     pub is_outdoors: bool,
-    /// No sky light reaches it.
+    /// Whether no sky light reaches the chunk.
     pub is_dark: bool,
     pub(super) has_built: bool,
-    /// How far up its air goes over each square, from the origin; zero where it has none.
+    /// The height of the chunk's air over each square, from the origin. It is zero where there is no air.
     pub(super) ceilings: [u8; (CEILINGS * CEILINGS) as usize],
     /// The terrain must be drawn above this level, or it would cut into the chunk's air or its boxes of rock.
     pub(super) needs_cover_to: Option<i32>,
 }
 
 impl Chunk {
-    /// `None` if there is nothing to draw or cull.
-    pub(super) fn new(blocks: &Blocks, light: &Light, index: usize) -> Option<Self> {
+    /// Builds a chunk. Returns `None` if it has nothing to draw or cull.
+    pub(super) fn new(blocks: &Blocks, light: &BlockLight, index: usize) -> Option<Self> {
         static REVISIONS: AtomicU64 = AtomicU64::new(1);
 
         let cells = Cells::new(blocks, blocks.chunks.position(index));
@@ -50,7 +50,7 @@ impl Chunk {
         if air | built == 0 {
             return None;
         }
-        let (mesh, links, chain) = (Mesh::new(blocks, light, &cells), Links::new(&cells), Chain::new(&cells));
+        let (mesh, links, chain) = (ChunkMesh::new(blocks, light, &cells), Links::new(&cells), Chain::new(&cells));
         let mut ceilings = [0; _];
         for at in inner_columns() {
             let ceiling = &mut ceilings[(at.y / CEILING_SIDE * CEILINGS + at.x / CEILING_SIDE) as usize];

@@ -1,23 +1,24 @@
 //! Where blocks and chunks lie on a terrain's grid.
 //!
-//! Blocks are as near to 1 m as lines up with the samples. A *plot* is the smallest rectangle that is made of both
-//! whole quads and whole blocks: one block of several quads, or one quad of several blocks. Holes are made of plots.
+//! Blocks are as near to 1 m as lines up with the samples. A *supercell* is the smallest rectangle that is made of both
+//! whole quads and whole blocks: one block of several quads, or one quad of several blocks. Holes are made of
+//! supercells.
 
 use glam::{DVec2, DVec3, IVec2, IVec3, Vec3Swizzles};
 
 use crate::geometry::grid_eye::GridEye;
+use crate::terrain::grid_camera::GridCamera;
 use crate::terrain::layout::Layout;
-use crate::terrain::snapshot::Sight;
 
 /// Blocks along a chunk's side.
 pub(crate) const CHUNK: i32 = 16;
 pub(crate) const CHUNK_BLOCKS: usize = CHUNK.pow(3) as usize;
-/// The way out through each face of a block or chunk. Face `2 × axis` is at the minimum, so `face ^ 1` is opposite.
+/// The outward normal of each face of a block or chunk. Face `2 × axis` is at the minimum, so `face ^ 1` is opposite.
 pub(crate) const FACES: [IVec3; 6] = [IVec3::NEG_X, IVec3::X, IVec3::NEG_Y, IVec3::Y, IVec3::NEG_Z, IVec3::Z];
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) struct Lattice {
-    /// Along a plot's sides.
+pub(crate) struct BlockLattice {
+    /// The quads, and the blocks, along a supercell's sides.
     pub quads: IVec2,
     pub blocks: IVec2,
     /// A block's size in units of the grid.
@@ -26,7 +27,7 @@ pub(crate) struct Lattice {
     zero: f64,
 }
 
-impl Lattice {
+impl BlockLattice {
     pub fn new(layout: &Layout) -> Self {
         let spacing = DVec2::from(layout.spacing);
         let [quads, blocks] = [spacing.recip(), spacing].map(|ratio| ratio.round().max(DVec2::ONE));
@@ -44,13 +45,13 @@ impl Lattice {
         (point - DVec3::Y * self.zero) / self.size
     }
 
-    /// A height in steps, in blocks.
+    /// Converts a height from steps to blocks.
     pub fn level(&self, steps: f64) -> f64 {
         (steps - self.zero) / self.size.y
     }
 
     pub fn grid_from_blocks(&self, point: IVec3) -> DVec3 {
-        // Multiplying first keeps the corners of plots exact.
+        // Multiplying first keeps the corners of supercells exact.
         let plan = point.xz().as_dvec2() * self.quads.as_dvec2() / self.blocks.as_dvec2();
         DVec3::new(plan.x, f64::from(point.y) * self.size.y + self.zero, plan.y)
     }
@@ -63,12 +64,12 @@ impl Lattice {
     }
 
     /// The eye among the blocks. All their corners are placed through this, so each has the same bits in any chunk.
-    pub fn eye(&self, sight: &Sight) -> GridEye {
-        GridEye::new(self.blocks_from_grid(sight.eye_in_grid), sight.eye.scale.as_dvec3() * self.size)
+    pub fn eye(&self, camera: &GridCamera) -> GridEye {
+        GridEye::new(self.blocks_from_grid(camera.eye_in_grid), camera.eye.scale.as_dvec3() * self.size)
     }
 }
 
-/// A box of cells of any size, and their numbers.
+/// A box of cells of any size, with a linear index for each.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) struct Span {
     pub first: IVec3,
@@ -76,7 +77,7 @@ pub(crate) struct Span {
 }
 
 impl Span {
-    /// From `first` up to, but not including, `end`.
+    /// The box from `first` up to, but not including, `end`.
     pub fn new(first: IVec3, end: IVec3) -> Self {
         Self { first, size: (end - first).max(IVec3::ZERO) }
     }
@@ -89,7 +90,7 @@ impl Span {
         self.size.as_u64vec3().element_product() as usize
     }
 
-    /// Y runs fastest, then X.
+    /// A cell's linear index, or `None` outside the box. Y runs fastest, then X.
     #[inline]
     pub fn index(&self, at: IVec3) -> Option<usize> {
         let at = at.wrapping_sub(self.first);
@@ -105,7 +106,7 @@ impl Span {
         self.first + IVec3::new(column % self.size.x, y, column / self.size.x)
     }
 
-    /// In the order of their numbers.
+    /// The cells, in index order.
     pub fn cells(self) -> impl Iterator<Item = IVec3> + Clone {
         let (first, end) = (self.first, self.end());
         plan(first.xz(), end.xz()).flat_map(move |at| (first.y..end.y).map(move |y| at_level(at, y)))

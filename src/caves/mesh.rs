@@ -1,4 +1,4 @@
-//! A chunk's triangles: faces that look alike, merged into rectangles.
+//! Greedy meshing of a chunk: block faces that look alike are merged into rectangles.
 //!
 //! A face belongs to the chunk of the cell *in front* of it, so a sight line must enter a chunk to see its faces.
 //!
@@ -10,13 +10,13 @@ use glam::{IVec2, IVec3, Vec3Swizzles};
 use super::blocks::Blocks;
 use super::cells::{Cells, INNER, Masks, inner_columns, levels};
 use super::lattice::{CHUNK, CHUNK_BLOCKS, FACES, at_level};
-use super::light::{FULL_LIGHT, Light};
+use super::light::{BlockLight, FULL_LIGHT};
 
-/// Anticlockwise from the front. `shaders/cave.wgsl` unpacks it.
+/// A packed triangle, anticlockwise from the front. `shaders/cave.wgsl` unpacks it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub(crate) struct Triangle {
-    /// Five bits each of X, Y and Z in the chunk; two for how few blocks crowd the corner; five of sky light.
+    /// Each corner has five bits each of X, Y and Z in the chunk, two of ambient occlusion and five of sky light.
     pub corners: [u32; 3],
     /// The block's look, and from bit [`FACE_SHIFT`] the number of the face.
     pub look: u32,
@@ -32,9 +32,9 @@ impl Triangle {
 
 /// What faces must share to merge.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-struct Paint {
+struct FaceStyle {
     look: u32,
-    /// At the corners (0, 0), (1, 0), (0, 1) and (1, 1).
+    /// The ambient occlusion and sky light at the corners (0, 0), (1, 0), (0, 1) and (1, 1).
     shades: [u8; 4],
 }
 
@@ -42,11 +42,11 @@ struct Rectangle {
     face: usize,
     first: IVec3,
     size: IVec2,
-    paint: Paint,
+    paint: FaceStyle,
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Mesh {
+pub(super) struct ChunkMesh {
     pub triangles: Vec<Triangle>,
     /// Block faces, before merging.
     pub faces: u32,
@@ -59,8 +59,8 @@ fn tangents(face: usize) -> [IVec3; 2] {
     [1, 2].map(|turn| IVec3::AXES[(face / 2 + turn) % 3])
 }
 
-impl Mesh {
-    pub fn new(blocks: &Blocks, light: &Light, cells: &Cells) -> Self {
+impl ChunkMesh {
+    pub fn new(blocks: &Blocks, light: &BlockLight, cells: &Cells) -> Self {
         let (mut mesh, mut rectangles, mut fronts) = (Self::default(), Vec::new(), Vec::new());
         // For each cell, one more than its place in `fronts`; zero once its face is merged.
         let mut places = [0_u16; CHUNK_BLOCKS];
@@ -105,22 +105,22 @@ fn in_front(blocks: &Blocks, cells: &Cells, at: IVec2, face: usize) -> u32 {
     let mut walled = own.cave;
     if crust & own.shaft != 0 {
         // The seal closes the rest of the crust's side.
-        let plot = (cells.origin.xz() + at).div_euclid(blocks.ground.lattice.blocks);
-        let level = blocks.ground.seal_level(plot, back.xz()) - cells.origin.y;
+        let supercell = (cells.origin.xz() + at).div_euclid(blocks.ground.lattice.blocks);
+        let level = blocks.ground.seal_level(supercell, back.xz()) - cells.origin.y;
         walled |= own.shaft & ((1 << (level + 1).clamp(0, CHUNK + 2)) - 1);
     }
     let built = cells.beside(at, back, |masks| masks.built) & !own.opaque();
     (built | (cells.beside(at, back, |masks| masks.rock) & own.air()) | (crust & walled)) & INNER
 }
 
-fn paint(blocks: &Blocks, light: &Light, cells: &Cells, front: IVec3, face: usize) -> Paint {
+fn paint(blocks: &Blocks, light: &BlockLight, cells: &Cells, front: IVec3, face: usize) -> FaceStyle {
     let [u, v] = tangents(face);
     // The light of the nine cells in front, or `None` where they are solid.
     let around: [Option<u8>; 9] = std::array::from_fn(|index| {
         let at = front + u * (index as i32 % 3 - 1) + v * (index as i32 / 3 - 1);
         let is = |kind: fn(&Masks) -> u32| kind(cells.column(at.xz())) >> (at.y + 1) & 1 == 1;
         let level = || if is(|masks| masks.cave) { light.at(blocks, cells.origin + at) } else { FULL_LIGHT };
-        // The crust that is left over a cave is no window.
+        // Crust that is left over a cave lets no light in.
         let is_solid = is(|masks| masks.opaque() | masks.buried)
             || (is(|masks| masks.crust) && cells.column(front.xz()).cave >> (front.y + 1) & 1 == 1);
         (!is_solid || index == 4).then(level)
@@ -131,11 +131,16 @@ fn paint(blocks: &Blocks, light: &Light, cells: &Cells, front: IVec3, face: usiz
         let (count, sum) = clear.iter().flatten().fold((0, 0), |(count, sum), level| (count + 1, sum + level));
         (count - 1) | ((sum + count / 2) / count) << 2
     });
-    Paint { look: blocks.get(cells.origin + front - FACES[face]).look(), shades }
+    FaceStyle { look: blocks.get(cells.origin + front - FACES[face]).look(), shades }
 }
 
-/// Grows each face that is left along both tangents, as far as the paint is the same and does not change that way.
-fn merge(face: usize, fronts: &[(IVec3, Paint)], places: &mut [u16; CHUNK_BLOCKS], rectangles: &mut Vec<Rectangle>) {
+/// Grows each face that is left along both tangents, as far as the style is the same and does not change that way.
+fn merge(
+    face: usize,
+    fronts: &[(IVec3, FaceStyle)],
+    places: &mut [u16; CHUNK_BLOCKS],
+    rectangles: &mut Vec<Rectangle>,
+) {
     let ([u, v], index) = (tangents(face), super::block::cell_index);
     for &(cell, paint) in fronts {
         let matches = |at: IVec3| {
@@ -157,7 +162,7 @@ fn merge(face: usize, fronts: &[(IVec3, Paint)], places: &mut [u16; CHUNK_BLOCKS
 }
 
 impl Rectangle {
-    /// Anticlockwise round the face's axis.
+    /// The rectangle's corners, anticlockwise round the face's axis.
     fn corners(&self) -> [IVec2; 4] {
         [IVec2::ZERO, IVec2::X, IVec2::ONE, IVec2::Y].map(|corner| corner * self.size)
     }
@@ -171,7 +176,7 @@ impl Rectangle {
         self.paint.shades[at.cmpgt(IVec2::ZERO).bitmask() as usize]
     }
 
-    /// Cuts it along a diagonal, and each half into a strip from its right angle to that diagonal.
+    /// Cuts the rectangle along a diagonal, and each half into a strip from its right angle to that diagonal.
     fn triangulate(&self, is_corner: impl Fn(IVec3) -> bool, triangles: &mut Vec<Triangle>) {
         let mut corners = self.corners();
         // The diagonal joins the lighter corners, so that a dark one does not streak across the face.

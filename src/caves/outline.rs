@@ -7,29 +7,29 @@ use glam::{IVec2, IVec3, UVec2, Vec3Swizzles};
 
 use super::blocks::Blocks;
 use super::chunk::Chunk;
-use super::ground::Ground;
+use super::ground::SiteGround;
 use super::lattice::{CHUNK, at_level, chunk_of, plan};
 use crate::terrain::clusters::{LANES, cluster_number};
 use crate::terrain::constants::{CLUSTER_QUADS, MAX_GAP, TILE_CLUSTERS, TILE_QUADS};
-use crate::terrain::hollow::Outline;
 use crate::terrain::layout::{Layout, TileKey};
 use crate::terrain::stitch::Side;
+use crate::terrain::volume::Outline;
 
-/// Blocks under the ground at which a chunk may begin and still have a say in what stands there.
+/// A chunk that begins within this many blocks of the surface can affect which plants stand there.
 const SHALLOW: i32 = 4 * CHUNK;
 
 pub(super) fn outline<'a>(blocks: &Blocks, chunks: impl Iterator<Item = &'a Chunk>, reach: f64) -> Outline {
     let lattice = &blocks.ground.lattice;
     let mut holes: BTreeMap<TileKey, [u128; TILE_QUADS as usize]> = BTreeMap::new();
-    // Both for each column of chunks.
+    // Both maps have an entry per column of chunks.
     let mut mouths: BTreeMap<[i32; 2], [IVec3; 2]> = BTreeMap::new();
     let mut covers: BTreeMap<[i32; 2], i32> = BTreeMap::new();
-    for plot in blocks.open_plots.iter().map(|&plot| IVec2::from(plot)) {
-        for quad in plan(plot * lattice.quads, (plot + 1) * lattice.quads).map(|quad| quad.as_uvec2()) {
+    for supercell in blocks.open_supercells.iter().map(|&supercell| IVec2::from(supercell)) {
+        for quad in plan(supercell * lattice.quads, (supercell + 1) * lattice.quads).map(|quad| quad.as_uvec2()) {
             let (leaf, at) = (quad / TILE_QUADS, quad % TILE_QUADS);
             holes.entry(TileKey::new(0, leaf.x, leaf.y)).or_insert([0; _])[at.y as usize] |= 1 << at.x;
         }
-        let crust = blocks.crust_of(plot);
+        let crust = blocks.crust_of(supercell);
         let [min, max] = mouths.entry(chunk_of(crust.first).xz().into()).or_insert([crust.first, crust.end()]);
         (*min, *max) = (min.min(crust.first), max.max(crust.end()));
     }
@@ -62,9 +62,9 @@ pub(super) fn outline<'a>(blocks: &Blocks, chunks: impl Iterator<Item = &'a Chun
     }
 }
 
-/// Pins what it takes for the ground over a box to be drawn either above the box or exactly. However a cluster is
-/// stitched, it stays above its lowest vertex.
-fn pin_over(ground: &Ground, [min, max]: [IVec3; 2], pins: &mut BTreeSet<TileKey>) {
+/// Pins the tiles that must split for the ground over a box to be drawn either above the box or exactly. However a
+/// cluster is stitched, it stays above its lowest vertex.
+fn pin_over(ground: &SiteGround, [min, max]: [IVec3; 2], pins: &mut BTreeSet<TileKey>) {
     let layout = &ground.layout;
     let last = layout.last_sample().as_ivec2() - 1;
     let [first, last] = [min.xz(), max.xz() - 1].map(|quad| quad.clamp(IVec2::ZERO, last) / CLUSTER_QUADS as i32);

@@ -1,33 +1,33 @@
-//! A site: the recipe for one block volume, and the job that follows it.
+//! A site: the list of parts that make one block volume, and the job that builds it.
 
 use std::sync::Arc;
 
-use glam::{IVec2, IVec3, Vec3Swizzles};
+use glam::IVec2;
 
 use super::block::Block;
 use super::blocks::Blocks;
-use super::ground::{Ground, MAX_LEVEL};
+use super::ground::{MAX_LEVEL, SiteGround};
 use super::lattice::{CHUNK, Span, at_level, chunk_of, plan};
 use super::volume::Volume;
 use super::vox::Stamp;
 use super::{demo, tunnels};
-use crate::error::{Error, Result, require};
-use crate::terrain::draft::Edited;
+use crate::error::{Result, require};
+use crate::terrain::edited_tile::EditedMaker;
 use crate::terrain::job::Job;
 use crate::terrain::source::TileMaker;
 
-/// Chunks in one volume, at most.
+/// The most chunks in one volume.
 const MAX_CHUNKS: usize = 1 << 22;
-/// Blocks to spare round what a site holds, so that an edit nearby needs no new survey.
+/// Blocks to spare round what a site holds, so that an edit nearby need not read the ground again.
 pub(super) const MARGIN: i32 = 24;
-/// From how many metres a maze is drawn, and anything else. A maze pins many tiles, and little of it shows.
+/// The draw distance in metres of a maze, and of any other site. A maze pins many tiles, and little of it shows.
 const MAZE_REACH: f64 = 600.0;
 const REACH: f64 = 3000.0;
 /// A site is built once the eye is this many metres short of its reach.
 const HEAD_START: f64 = 300.0;
 
 #[derive(Debug, Clone)]
-pub(super) enum Shape {
+pub(super) enum SiteShape {
     Demo,
     Tunnels([IVec2; 2], u32),
     Model(Stamp),
@@ -35,65 +35,54 @@ pub(super) enum Shape {
 }
 
 #[derive(Debug, Clone)]
-pub(super) struct Part {
-    pub shape: Shape,
+pub(super) struct SitePart {
+    pub shape: SiteShape,
     /// The columns that its site must have: whole chunks, up to but not including the second corner.
     pub area: [IVec2; 2],
 }
 
-impl Part {
-    /// The lowest and highest level that it sets.
-    fn levels(&self, ground: &Ground) -> Result<[i32; 2]> {
+impl SitePart {
+    /// The lowest and highest level at which the part sets blocks.
+    fn levels(&self, ground: &SiteGround) -> Result<[i32; 2]> {
         Ok(match &self.shape {
-            Shape::Demo | Shape::Tunnels(..) => {
+            SiteShape::Demo | SiteShape::Tunnels(..) => {
                 let columns =
                     plan(self.area[0], self.area[1]).map(|at| ground.column(at)).filter(|column| column.is_diggable());
                 let lowest = columns.map(|column| column.base).min().unwrap_or_default();
                 [(lowest - tunnels::DEEPEST).max(ground.deepest) + MARGIN, lowest]
             }
-            Shape::Model(stamp) => stamp.span(ground).map(|span| [span.first.y, span.end().y])?,
-            Shape::Fill(span, _) => [span.first.y, span.end().y],
+            SiteShape::Model(stamp) => stamp.span(ground).map(|span| [span.first.y, span.end().y])?,
+            SiteShape::Fill(span, _) => [span.first.y, span.end().y],
         })
     }
 
     async fn apply(&self, blocks: &mut Blocks) -> Result<()> {
         match &self.shape {
-            Shape::Demo => demo::dig(blocks).await,
-            &Shape::Tunnels(area, seed) => tunnels::dig(blocks, area, seed).await,
-            Shape::Model(stamp) => stamp.apply(blocks)?,
-            &Shape::Fill(span, block) => span.cells().for_each(|at| _ = blocks.set(at, block)),
+            SiteShape::Demo => demo::dig(blocks).await,
+            &SiteShape::Tunnels(area, seed) => tunnels::dig(blocks, area, seed).await,
+            SiteShape::Model(stamp) => stamp.apply(blocks)?,
+            &SiteShape::Fill(span, block) => span.cells().for_each(|at| _ = blocks.set(at, block)),
         }
         Ok(())
     }
-}
-
-/// Fails unless all of a box can be dug.
-pub(super) fn check_digging(blocks: &Blocks, span: Span) -> Result<()> {
-    let mut bottom = plan(span.first.xz(), span.end().xz()).map(|at| at_level(at, span.first.y));
-    let Some(at) = bottom.find(|&at| !blocks.can_dig(at)) else { return Ok(()) };
-    let (layout, lattice) = (&blocks.ground.layout, &blocks.ground.lattice);
-    let metres = |at: IVec3| lattice.grid_from_blocks(at) * layout.scale() + glam::DVec3::Y * layout.height_offset;
-    let (point, floor) = (metres(at), metres(at.with_y(blocks.ground.deepest)).y);
-    let cause = if point.y < floor {
-        format!("{:.0} m is under the terrain's solid, which ends at {floor:.0} m", point.y)
-    } else {
-        "it is too near the map's edge or a hole".into()
-    };
-    Err(Error::Invalid(format!("cannot dig a model in at X {:.0}, Z {:.0}: {cause}", point.x, point.z)))
 }
 
 pub(super) fn union(areas: impl Iterator<Item = [IVec2; 2]>) -> [IVec2; 2] {
     areas.fold([IVec2::MAX, IVec2::MIN], |[min, max], [first, end]| [min.min(first), max.max(end)])
 }
 
-fn reach(parts: &[Part]) -> f64 {
-    if parts.iter().any(|part| matches!(part.shape, Shape::Demo | Shape::Tunnels(..))) { MAZE_REACH } else { REACH }
+fn reach(parts: &[SitePart]) -> f64 {
+    if parts.iter().any(|part| matches!(part.shape, SiteShape::Demo | SiteShape::Tunnels(..))) {
+        MAZE_REACH
+    } else {
+        REACH
+    }
 }
 
-async fn build(maker: &dyn TileMaker, parts: &[Part]) -> Result<Volume> {
+async fn build(maker: &dyn TileMaker, parts: &[SitePart]) -> Result<Volume> {
     let [first, end] = union(parts.iter().map(|part| part.area));
-    let ground = Ground::survey(maker, first, end).await?;
-    // Any plot may come to be opened, so the volume holds the whole crust.
+    let ground = SiteGround::read(maker, first, end).await?;
+    // Any supercell may come to be opened, so the volume holds the whole crust.
     let crust = ground.columns().iter().filter(|column| column.is_diggable()).map(|column| [column.base, column.top]);
     let levels = parts.iter().map(|part| part.levels(&ground)).collect::<Result<Vec<_>>>()?;
     let [low, high] =
@@ -109,11 +98,11 @@ async fn build(maker: &dyn TileMaker, parts: &[Part]) -> Result<Volume> {
 }
 
 /// The boxes of `parts`, if they are all edits that the volume has room for.
-fn edits(volume: &Volume, parts: &[Part]) -> Option<Vec<(Span, Block)>> {
+fn edits(volume: &Volume, parts: &[SitePart]) -> Option<Vec<(Span, Block)>> {
     let fits = |span: Span| volume.blocks.holds(span.first) && volume.blocks.holds(span.end() - 1);
     let ground = &volume.blocks.ground;
-    let edit = |part: &Part| match part.shape {
-        Shape::Fill(span, block) if fits(span) && part.area == [ground.first, ground.end] => Some((span, block)),
+    let edit = |part: &SitePart| match part.shape {
+        SiteShape::Fill(span, block) if fits(span) && part.area == [ground.first, ground.end] => Some((span, block)),
         _ => None,
     };
     parts.iter().map(edit).collect()
@@ -121,8 +110,8 @@ fn edits(volume: &Volume, parts: &[Part]) -> Option<Vec<(Span, Block)>> {
 
 #[derive(Debug)]
 pub(super) struct Site {
-    pub parts: Vec<Part>,
-    /// The union of their areas.
+    pub parts: Vec<SitePart>,
+    /// The union of the parts' areas.
     pub area: [IVec2; 2],
     pub volume: Option<Arc<Volume>>,
     /// How many of the parts the volume has.
@@ -130,15 +119,15 @@ pub(super) struct Site {
     is_wanted: bool,
     /// Several parts have failed together, so they are tried one by one until the culprit is found.
     is_wary: bool,
-    /// With how many it will have.
+    /// The running job, with the number of parts that its volume will have.
     job: Option<(usize, Job<Result<Volume>>)>,
 }
 
 impl Site {
-    /// Until it is built, the first volume among the sites stands in.
-    pub fn merge(sites: Vec<Self>, last: Part) -> Self {
+    /// Joins sites into one and adds a part. Until it is built, the first existing volume is drawn.
+    pub fn merge(sites: Vec<Self>, last: SitePart) -> Self {
         let volume = sites.iter().find_map(|site| site.volume.clone());
-        let parts: Vec<Part> = sites.into_iter().flat_map(|site| site.parts).chain([last]).collect();
+        let parts: Vec<SitePart> = sites.into_iter().flat_map(|site| site.parts).chain([last]).collect();
         Self {
             area: union(parts.iter().map(|part| part.area)),
             parts,
@@ -150,7 +139,7 @@ impl Site {
         }
     }
 
-    /// Notes an eye that is so many metres away.
+    /// Marks the site as wanted if an eye at `distance` metres is near enough.
     pub fn want(&mut self, distance: f64) {
         self.is_wanted = self.is_wanted || distance < reach(&self.parts) + HEAD_START;
     }
@@ -166,7 +155,7 @@ impl Site {
 
     /// Takes in a finished volume, and starts on the next if there is more to do and an eye has been near.
     /// Returns whether the volume changed. A part that cannot be built is dropped.
-    pub fn update(&mut self, ground: impl FnOnce() -> Edited) -> Result<bool> {
+    pub fn update(&mut self, ground: impl FnOnce() -> EditedMaker) -> Result<bool> {
         let finished = self.job.as_ref().and_then(|(parts, job)| Some((*parts, job.poll()?)));
         let has_changed = finished.is_some();
         if let Some((parts, volume)) = finished {

@@ -7,43 +7,43 @@ use glam::{DVec2, DVec3, IVec2, IVec3, Vec3Swizzles};
 use super::block::Block;
 use super::demo;
 use super::ground::MAX_LEVEL;
-use super::lattice::{CHUNK, Lattice, Span, at_level, chunk_of};
-use super::site::{MARGIN, Part, Shape, Site, union};
+use super::lattice::{BlockLattice, CHUNK, Span, at_level, chunk_of};
+use super::site::{MARGIN, Site, SitePart, SiteShape, union};
 use super::volume::Volume;
 use super::vox::{Stamp, VoxModel, VoxPlacement};
 use crate::error::{Result, require};
 use crate::geometry::camera::Camera;
 use crate::geometry::rect::Rect;
 use crate::terrain::constants::CLUSTER_QUADS;
-use crate::terrain::draft::Edited;
-use crate::terrain::hollow::{Hollow, MAX_HOLLOWS};
+use crate::terrain::edited_tile::EditedMaker;
 use crate::terrain::job::pause;
 use crate::terrain::layout::Layout;
 use crate::terrain::source::TileMaker;
 use crate::terrain::stream::Terrain;
+use crate::terrain::volume::{BlockVolume, MAX_VOLUMES};
 
-/// Blocks along the side of a site in plan, at most.
+/// The most blocks along the side of a site, in plan.
 const MAX_SIDE: i32 = 2560;
-/// Blocks in one call to [`Caves::fill`], at most.
+/// The most blocks in one call to [`Caves::fill`].
 const MAX_FILL: usize = 1 << 26;
 
 /// Blocks of about 1 m under and on a terrain: caves, mines and buildings.
 ///
 /// Whatever overlaps in plan becomes one volume, which is built on the job queue when the eye comes near. Models and
-/// mazes are placed in the maker's own metres. What takes the terrain counts from its [origin](Terrain::set_origin), as
-/// queries do. The blocks stretch with [`Terrain::set_exaggeration`].
+/// mazes are placed in the maker's own metres. Methods that take the terrain measure from its
+/// [origin](Terrain::set_origin), as queries do. The blocks stretch with [`Terrain::set_exaggeration`].
 pub struct Caves {
     maker: Arc<dyn TileMaker>,
     layout: Layout,
-    lattice: Lattice,
+    lattice: BlockLattice,
     sites: Vec<Site>,
-    /// The terrain that has the latest volumes.
+    /// The id of the terrain that has been given the latest volumes.
     given_to: Option<u64>,
-    /// The terrain whose ground they are built in, and the end of its log of changes.
+    /// The id of the terrain that the volumes are built in, and how much of its change log has been read.
     followed: (u64, usize),
 }
 
-/// What the volumes that are built hold.
+/// Statistics of the volumes that have been built.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct CaveInfo {
@@ -62,10 +62,10 @@ pub struct CaveInfo {
 }
 
 impl Caves {
-    /// No blocks yet. `maker` must give the tiles of the terrain that they will be drawn with.
+    /// Creates caves with no blocks. `maker` must give the tiles of the terrain that they will be drawn with.
     pub fn new(maker: Arc<dyn TileMaker>) -> Self {
         let layout = maker.layout();
-        Self { lattice: Lattice::new(&layout), layout, maker, sites: Vec::new(), given_to: None, followed: (0, 0) }
+        Self { lattice: BlockLattice::new(&layout), layout, maker, sites: Vec::new(), given_to: None, followed: (0, 0) }
     }
 
     /// Adds the cave system that is made for the demo world.
@@ -73,10 +73,10 @@ impl Caves {
         let Layout { spacing, height_step, .. } = self.layout;
         let is_demo = spacing == [0.5; 2] && self.layout.extent() == [16_384.0; 2] && (height_step - 0.01).abs() < 1e-9;
         require!(is_demo, "the demo's caves need the demo's terrain, with no exaggeration");
-        self.add(Shape::Demo, demo::AREA, 0)
+        self.add(SiteShape::Demo, demo::AREA, 0)
     }
 
-    /// In a tunnel of the demo's caves.
+    /// A camera in a tunnel of the demo's caves.
     pub fn demo_viewpoint() -> Camera {
         demo::viewpoint()
     }
@@ -90,7 +90,7 @@ impl Caves {
     pub fn add_tunnels(&mut self, min: [f64; 2], max: [f64; 2], seed: u32) -> Result<()> {
         let [first, end] = [self.block_at([min[0], 0.0, min[1]])?, self.block_at([max[0], 0.0, max[1]])?];
         let area = [first.min(end).xz(), first.max(end).xz()].map(|corner| corner.floor().as_ivec2());
-        self.add(Shape::Tunnels(area, seed), area, 0)
+        self.add(SiteShape::Tunnels(area, seed), area, 0)
     }
 
     /// Places a model, one block to a voxel.
@@ -102,7 +102,7 @@ impl Caves {
         let lift = self.block_at([x, placement.lift, z])?.y - self.block_at([x, 0.0, z])?.y;
         let stamp = Stamp::new(model, placement, self.block_at([x, 0.0, z])?.xz().as_ivec2(), lift.round() as i32);
         let area = stamp.area();
-        self.add(Shape::Model(stamp), area, MARGIN)
+        self.add(SiteShape::Model(stamp), area, MARGIN)
     }
 
     /// Sets the block that holds a point. Only the chunks that it touches or lights are built again.
@@ -124,13 +124,13 @@ impl Caves {
         let span = Span::new(from.min(to), from.max(to) + 1);
         let count = span.size.as_dvec3().element_product();
         require!(count <= MAX_FILL as f64, "{count} blocks at once is past the limit of {MAX_FILL}");
-        let (shape, [first, end]) = (Shape::Fill(span, block), [span.first.xz(), span.end().xz()]);
-        // The plots round it must be the site's too.
+        let (shape, [first, end]) = (SiteShape::Fill(span, block), [span.first.xz(), span.end().xz()]);
+        // The site must also hold the supercells round the box.
         let apron = 2 * self.lattice.blocks;
         let holds =
             |site: &&mut Site| (first - apron).cmpge(site.area[0]).all() && (end + apron).cmple(site.area[1]).all();
         match self.sites.iter_mut().find(holds) {
-            Some(site) => site.parts.push(Part { shape, area: site.area }),
+            Some(site) => site.parts.push(SitePart { shape, area: site.area }),
             None => self.add(shape, [first, end], MARGIN)?,
         }
         Ok(())
@@ -150,11 +150,11 @@ impl Caves {
         Ok(at + 1e-5)
     }
 
-    fn add(&mut self, shape: Shape, [first, end]: [IVec2; 2], margin: i32) -> Result<()> {
+    fn add(&mut self, shape: SiteShape, [first, end]: [IVec2; 2], margin: i32) -> Result<()> {
         let last = self.lattice.blocks_from_grid(at_level(self.layout.last_sample().as_ivec2(), 0).as_dvec3()).xz();
         let is_on_map = end.cmpge(IVec2::ZERO).all() && first.as_dvec2().cmple(last).all();
         require!(is_on_map, "blocks must lie over the map, at least in part");
-        // Under samples too far apart for a site to hold whole plots, blocks can be built but not dug.
+        // Under samples too far apart for a site to hold whole supercells, blocks can be built but not dug.
         let margin =
             if margin > 0 { margin + (2 * self.lattice.blocks).min(IVec2::splat(MAX_SIDE / 8)) } else { IVec2::ZERO };
         let own =
@@ -172,9 +172,9 @@ impl Caves {
             "a block volume may be {MAX_SIDE} blocks wide, and with those that it touches this is {width} by {depth}"
         );
         let apart = self.sites.iter().filter(|site| !touches(site, area)).count();
-        require!(apart < MAX_HOLLOWS, "a terrain may have {MAX_HOLLOWS} block volumes that lie apart");
+        require!(apart < MAX_VOLUMES, "a terrain may have {MAX_VOLUMES} block volumes that lie apart");
         let merged: Vec<Site> = self.sites.extract_if(.., |site| touches(site, area)).collect();
-        self.sites.push(Site::merge(merged, Part { shape, area: own }));
+        self.sites.push(Site::merge(merged, SitePart { shape, area: own }));
         self.given_to = None;
         Ok(())
     }
@@ -202,8 +202,8 @@ impl Caves {
         require!(shape(&terrain.unedited_layout()) == shape(&self.layout), "the caves were made for another terrain");
         self.follow(terrain);
         let (mut outcome, edits, height_range) = (Ok(()), terrain.edits(), terrain.layout().height_range);
-        let ground = || Edited { maker: self.maker.clone(), edits: edits.clone(), height_range };
-        // The roots tell how much room the edits need.
+        let ground = || EditedMaker { maker: self.maker.clone(), edits: edits.clone(), height_range };
+        // The height range that the edits need is known only once the roots are resident.
         for site in self.sites.iter_mut().filter(|_| edits.is_empty() || terrain.resident_tiles() > 0) {
             match site.update(ground) {
                 Ok(false) => {}
@@ -221,8 +221,9 @@ impl Caves {
         let (id, seen) = std::mem::replace(&mut self.followed, (terrain.id, terrain.log.end()));
         let edited = terrain.log.within(if id == terrain.id { seen } else { 0 }..terrain.log.end());
         for site in &mut self.sites {
-            let plots = [site.area[0] - 2 * self.lattice.blocks, site.area[1] + 2 * self.lattice.blocks];
-            let [min, max] = plots.map(|corner| self.lattice.grid_from_blocks(at_level(corner, 0)).xz().as_uvec2());
+            let supercells = [site.area[0] - 2 * self.lattice.blocks, site.area[1] + 2 * self.lattice.blocks];
+            let [min, max] =
+                supercells.map(|corner| self.lattice.grid_from_blocks(at_level(corner, 0)).xz().as_uvec2());
             // A volume's pins go by the coarse tiles over it, so it reaches as far as a root's cluster does.
             let under = Rect { min, max }.grow(CLUSTER_QUADS << (self.layout.levels() - 1));
             if (id != terrain.id && seen > 0) || edited.is_some_and(|edited| edited.intersect(under).area() > 0) {
@@ -231,11 +232,11 @@ impl Caves {
             }
         }
         if self.given_to.replace(terrain.id) != Some(terrain.id) {
-            terrain.set_hollows(self.volumes().map(|volume| volume.clone() as Arc<dyn Hollow>).collect());
+            terrain.set_volumes(self.volumes().map(|volume| volume.clone() as Arc<dyn BlockVolume>).collect());
         }
     }
 
-    /// Whether a volume or an edit is on its way.
+    /// Whether a volume or an edit is still being built.
     pub fn is_building(&self) -> bool {
         self.sites.iter().any(Site::is_building)
     }

@@ -5,7 +5,7 @@ use glam::{DVec2, DVec3, IVec2, IVec3, Vec3Swizzles};
 
 use super::block::Block;
 use super::blocks::Blocks;
-use super::ground::Ground;
+use super::ground::SiteGround;
 use super::lattice::{Span, at_level, plan};
 use crate::terrain::job;
 
@@ -15,7 +15,7 @@ const LAYERS: i32 = 4;
 /// Blocks from the ground down to the first layer, and from each layer to the next.
 const FIRST_DEPTH: f64 = 52.0;
 const LAYER_GAP: f64 = 38.0;
-/// No tunnel is deeper under the ground round about.
+/// No tunnel is more than this many blocks under the surrounding ground.
 pub(super) const DEEPEST: i32 = 220;
 
 fn hash(seed: u32, at: IVec3) -> u32 {
@@ -32,7 +32,7 @@ fn random(seed: u32, at: IVec3) -> DVec3 {
     DVec3::from([0, 10, 20].map(|shift| f64::from(bits >> shift & 1023) / 512.0 - 1.0))
 }
 
-/// Smooth noise in −1..1, three times over.
+/// Three channels of smooth noise in −1..1.
 pub(super) fn wobble(seed: u32, along: f64) -> DVec3 {
     let (first, share) = (along.floor(), along - along.floor());
     let [from, to] = [0, 1].map(|next| random(seed, IVec3::splat(first as i32 + next)));
@@ -40,7 +40,7 @@ pub(super) fn wobble(seed: u32, along: f64) -> DVec3 {
 }
 
 /// Digs an ellipsoid, down to a level floor, in the columns that are not `spared`.
-fn hollow(blocks: &mut Blocks, centre: DVec3, radii: DVec3, floor: f64, spared: impl Fn(IVec2, f64) -> bool) {
+fn dig_ellipsoid(blocks: &mut Blocks, centre: DVec3, radii: DVec3, floor: f64, spared: impl Fn(IVec2, f64) -> bool) {
     for at in plan((centre - radii).xz().floor().as_ivec2(), (centre + radii).xz().ceil().as_ivec2()) {
         let left = 1.0 - ((at.as_dvec2() + 0.5 - centre.xz()) / radii.xz()).length_squared();
         let half = radii.y * left.max(0.0).sqrt();
@@ -54,7 +54,7 @@ fn hollow(blocks: &mut Blocks, centre: DVec3, radii: DVec3, floor: f64, spared: 
 
 /// One step of a tunnel.
 pub(super) fn bore(blocks: &mut Blocks, centre: DVec3, radii: DVec3) {
-    hollow(blocks, centre, radii, centre.y - 0.75 * radii.y, |_, _| false);
+    dig_ellipsoid(blocks, centre, radii, centre.y - 0.75 * radii.y, |_, _| false);
 }
 
 /// A chamber of several domes over one floor, with pillars that are thinnest halfway up.
@@ -71,12 +71,12 @@ pub(super) fn hall(blocks: &mut Blocks, seed: u32, centre: DVec3, radius: f64) {
         let [offset, size] = [0, 1].map(|which| random(seed, IVec3::new(dome, which, 0)));
         let middle = centre + offset * DVec3::new(0.5, 0.1, 0.5) * radius;
         let radii = (0.62 + 0.15 * size) * DVec3::new(1.0, 0.85, 1.0) * radius;
-        hollow(blocks, middle, radii, centre.y - 0.22 * radius - 1.0 + offset.y, is_pillar);
+        dig_ellipsoid(blocks, middle, radii, centre.y - 0.22 * radius - 1.0 + offset.y, is_pillar);
     }
 }
 
-/// The level of the ground round about, without its crags.
-fn lie_of_land(ground: &Ground, at: DVec2) -> f64 {
+/// The ground's level, averaged over the surrounding columns.
+fn lie_of_land(ground: &SiteGround, at: DVec2) -> f64 {
     let around = plan(IVec2::splat(-2), IVec2::splat(3))
         .map(|step| (at.as_ivec2() + 9 * step).clamp(ground.first, ground.end - 1));
     around.map(|at| f64::from(ground.column(at).surface)).sum::<f64>() / 25.0
@@ -90,7 +90,7 @@ pub(super) async fn dig(blocks: &mut Blocks, [first, end]: [IVec2; 2], seed: u32
         layout.water_level.map(|metres| ground.lattice.level((metres - layout.height_offset) / layout.height_step));
     let lowest =
         f64::from(ground.deepest.max(blocks.chunks.first.y * super::lattice::CHUNK)).max(sea.unwrap_or(f64::MIN));
-    // As X, depth and Z.
+    // A junction's position, as X, depth and Z.
     let junction = |at: IVec3| {
         let place = (first + (at.xz() + 1) * SPACING).as_dvec2();
         DVec3::new(place.x, FIRST_DEPTH + LAYER_GAP * f64::from(at.y), place.y)

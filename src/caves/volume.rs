@@ -9,30 +9,30 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use glam::{IVec2, IVec3, Vec3Swizzles};
 
 use super::block::Block;
+pub(crate) use super::blocks::BlockCell;
 use super::blocks::Blocks;
-pub(crate) use super::blocks::Cell;
 use super::boxes::Chain;
 use super::cells::Cells;
 use super::chunk::{CEILING_SIDE, CEILINGS, Chunk};
-use super::lattice::{CHUNK, FACES, Lattice, Span, chunk_of, plan};
-use super::light::Light;
+use super::lattice::{BlockLattice, CHUNK, FACES, Span, chunk_of, plan};
+use super::light::BlockLight;
 use super::links::Links;
 use super::outline::outline;
 use super::seal::{SealVertex, seal};
 use crate::error::{Result, require};
-use crate::terrain::hollow::Outline;
 use crate::terrain::job::{map_in_steps, step};
 use crate::terrain::snapshot::Snapshot;
+use crate::terrain::volume::Outline;
 
-/// Triangles in one volume, at most: 512 MiB.
+/// The most triangles in one volume. They take 512 MiB.
 const MAX_TRIANGLES: usize = 1 << 25;
 
 pub(crate) struct Volume {
     pub(super) blocks: Blocks,
-    light: Arc<Light>,
-    /// For each chunk of the span.
+    light: Arc<BlockLight>,
+    /// The built chunks, by their index in the span.
     pub chunks: Vec<Option<Arc<Chunk>>>,
-    /// The numbers of those that there are; of those among them that are outdoors; and of those with built blocks.
+    /// The indices of the chunks that exist. The next two lists hold those outdoors and those with built blocks.
     pub present: Vec<u32>,
     pub outdoors: Vec<u32>,
     with_built: Vec<u32>,
@@ -65,19 +65,19 @@ fn blocks_of(chunk: IVec3) -> Span {
 }
 
 impl Volume {
-    /// `reach` is that of [`Outline`].
+    /// Builds the first revision. `reach` is the draw distance, as in [`Outline`].
     pub(super) async fn new(mut blocks: Blocks, reach: f64) -> Result<Self> {
         let mut stale = BTreeSet::new();
-        for plot in blocks.settle() {
-            touch(blocks.chunks, blocks.crust_of(plot), &mut stale);
+        for supercell in blocks.settle() {
+            touch(blocks.chunks, blocks.crust_of(supercell), &mut stale);
         }
         for (index, _) in blocks.packed.iter().enumerate().filter(|(_, packed)| packed.is_some()) {
-            // A chunk that only shares an edge with it has no face and no box because of it.
+            // A chunk that only shares an edge with this one has no face and no box because of it.
             let at = blocks.chunks.position(index);
             stale.extend(FACES.iter().filter_map(|&face| blocks.chunks.index(at + face)).chain([index]));
         }
         step().await;
-        let (light, chunks) = (Arc::new(Light::new(&blocks)), vec![None; blocks.chunks.count()]);
+        let (light, chunks) = (Arc::new(BlockLight::new(&blocks)), vec![None; blocks.chunks.count()]);
         Self::derive(blocks, light, chunks, stale, reach).await
     }
 
@@ -94,15 +94,15 @@ impl Volume {
                 }
             }
         }
-        for plot in blocks.settle() {
-            let crust = blocks.crust_of(plot);
+        for supercell in blocks.settle() {
+            let crust = blocks.crust_of(supercell);
             touch(span, crust, &mut stale);
-            // Whatever is built over it now stands in another kind of air.
+            // Whatever is built over the supercell now stands in another kind of air.
             let over = Span::new(chunk_of(crust.first - 1), chunk_of(crust.end()).with_y(span.end().y) + 1);
             stale.extend(over.cells().filter_map(|at| span.index(at)).filter(|&index| self.chunks[index].is_some()));
             is_lit = true;
         }
-        let light = if is_lit { Arc::new(Light::new(&blocks)) } else { self.light.clone() };
+        let light = if is_lit { Arc::new(BlockLight::new(&blocks)) } else { self.light.clone() };
         for index in (0..span.count()).filter(|&index| is_lit && light.chunks[index] != self.light.chunks[index]) {
             let changed = blocks_of(span.position(index))
                 .cells()
@@ -115,7 +115,7 @@ impl Volume {
 
     async fn derive(
         blocks: Blocks,
-        light: Arc<Light>,
+        light: Arc<BlockLight>,
         mut chunks: Vec<Option<Arc<Chunk>>>,
         stale: BTreeSet<usize>,
         reach: f64,
@@ -162,20 +162,20 @@ impl Volume {
 
     /// The volumes that a frame draws, each with its number.
     pub fn open_in(snapshot: &Snapshot) -> impl Iterator<Item = (usize, &Self)> + Clone {
-        let open = snapshot.hollows.among(snapshot.sight.open);
-        open.filter_map(|(number, hollow)| Some((number, (hollow as &dyn Any).downcast_ref()?)))
+        let open = snapshot.volumes.among(snapshot.camera.open);
+        open.filter_map(|(number, volume)| Some((number, (volume as &dyn Any).downcast_ref()?)))
     }
 
-    pub fn lattice(&self) -> &Lattice {
+    pub fn lattice(&self) -> &BlockLattice {
         &self.blocks.ground.lattice
     }
 
-    /// Its chunks.
+    /// The box of chunks that the volume spans.
     pub fn span(&self) -> Span {
         self.blocks.chunks
     }
 
-    pub fn cell(&self, at: IVec3) -> Cell {
+    pub fn cell(&self, at: IVec3) -> BlockCell {
         self.blocks.cell(at)
     }
 
@@ -215,7 +215,7 @@ fn ceilings<'a>(blocks: &Blocks, chunks: impl Iterator<Item = &'a Chunk>) -> Vec
             raise(chunk.origin.xz() + square * CEILING_SIDE, chunk.origin.y + i32::from(height));
         }
     }
-    for column in blocks.open_plots.iter().flat_map(|&plot| blocks.columns_of(plot.into())) {
+    for column in blocks.open_supercells.iter().flat_map(|&supercell| blocks.columns_of(supercell.into())) {
         raise(column, blocks.ground.column(column).top);
     }
     ceilings

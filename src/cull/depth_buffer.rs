@@ -1,4 +1,5 @@
-//! The software rasteriser: a small buffer of linear depth, filled with solid boxes and asked about others.
+//! The software occlusion rasteriser: a small buffer of linear depth. Occluder boxes fill it, and bounding boxes are
+//! tested against it.
 //!
 //! An occluder is written at its farthest depth, one span per row, and only into pixels that it covers completely.
 //! A candidate is tested at its nearest depth against every pixel that it touches.
@@ -36,7 +37,7 @@ pub(crate) struct DepthBuffer {
 
 /// Pixels from `first` up to `end`.
 #[derive(Clone, Copy)]
-struct Rect {
+struct PixelRect {
     first: [usize; 2],
     end: [usize; 2],
 }
@@ -51,7 +52,7 @@ struct Corners<S: Simd> {
 impl DepthBuffer {
     pub const DEFAULT_SIZE: UVec2 = UVec2::new(256, 128);
 
-    /// Empties the buffer and aims it.
+    /// Clears the buffer and sets its size and projection.
     pub fn reset(&mut self, size: UVec2, projection: &Projection) {
         self.size = size;
         self.depths.clear();
@@ -72,7 +73,7 @@ impl DepthBuffer {
         self.size
     }
 
-    /// Values from one row to the next.
+    /// The number of values from one row to the next.
     pub fn stride(&self) -> usize {
         self.size.x as usize + RUN
     }
@@ -81,7 +82,7 @@ impl DepthBuffer {
         &self.depths
     }
 
-    /// `None` if the box reaches the near plane.
+    /// Projects a box's corners. Returns `None` if the box reaches the near plane.
     #[inline(always)]
     fn project<S: Simd>(&self, simd: S, aabb: &Aabb) -> Option<Corners<S>> {
         let x =
@@ -127,7 +128,7 @@ impl DepthBuffer {
                 let (from, to) = (usize::from(from) % 8, usize::from(to) % 8);
                 let descent = y[to] - y[from];
                 if descent.abs() < 1e-6 {
-                    // A level edge is the top or the bottom of the outline.
+                    // A horizontal edge is the top or the bottom of the outline.
                     continue;
                 }
                 let slope = (x[to] - x[from]) / descent;
@@ -158,11 +159,11 @@ impl DepthBuffer {
         let size = self.size.as_vec2();
         let first = (Vec2::new(x.reduce_min(), y.reduce_min()) - self.margin).clamp(Vec2::ZERO, size - 1.0);
         let end = (Vec2::new(x.reduce_max(), y.reduce_max()) + self.margin + 1.0).clamp(Vec2::ONE, size);
-        let rect = Rect { first: [first.x as usize, first.y as usize], end: [end.x as usize, end.y as usize] };
+        let rect = PixelRect { first: [first.x as usize, first.y as usize], end: [end.x as usize, end.y as usize] };
         self.is_nearer(simd, rect, self.less_slack(depth).reduce_min())
     }
 
-    /// Those of the `lanes` that are hidden.
+    /// The mask of the `lanes` whose boxes are hidden.
     #[inline(always)]
     pub(super) fn hidden_among<S: Simd>(&self, simd: S, boxes: &Boxes<S>, lanes: u32) -> u32 {
         let [across, down, w, depth] = self.planes;
@@ -192,7 +193,7 @@ impl DepthBuffer {
         let lanes = lanes & nearest.simd_gt(self.near).to_bitmask() as u32;
         let mut hidden = lanes & between.to_bitmask() as u32;
         for lane in bits(lanes & !hidden) {
-            let rect = Rect {
+            let rect = PixelRect {
                 first: [left[lane] as usize, top[lane] as usize],
                 end: [right[lane] as usize, bottom[lane] as usize],
             };
@@ -209,7 +210,7 @@ impl DepthBuffer {
     }
 
     #[inline(always)]
-    fn is_nearer<S: Simd>(&self, simd: S, rect: Rect, limit: f32) -> bool {
+    fn is_nearer<S: Simd>(&self, simd: S, rect: PixelRect, limit: f32) -> bool {
         let stride = self.stride();
         // The top row is the likeliest to be open.
         for row in rect.first[1]..rect.end[1] {

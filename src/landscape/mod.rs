@@ -9,11 +9,11 @@ use std::sync::atomic::AtomicBool;
 use crate::caves::sites::Caves;
 use crate::error::Result;
 use crate::geometry::camera::Camera;
-use crate::plants::field::Field;
 use crate::plants::kind::PlantKind;
+use crate::plants::streamer::PlantStreamer;
+use crate::surface::analysis::TerrainAnalysis;
 use crate::surface::look::Look;
 use crate::surface::placement::Placement;
-use crate::surface::survey::Survey;
 use crate::terrain::job::{Job, pause};
 use crate::terrain::layout::Layout;
 use crate::terrain::lod::Lod;
@@ -24,17 +24,17 @@ use crate::terrain::stream::Terrain;
 pub struct Landscape {
     /// The ground's shape.
     pub terrain: Terrain,
-    /// Block volumes under and on it. Each is built once a view has come near.
+    /// Block volumes under and on the terrain. Each is built once a view has come near.
     pub caves: Option<Caves>,
     look: Look,
-    pub(crate) plants: Field,
+    pub(crate) plants: PlantStreamer,
     placement: Option<Arc<Placement>>,
-    surveying: Option<Job<(Layout, Survey)>>,
-    /// The terrain, its layout and the end of its log of changes that the latest survey is of.
-    surveyed: Option<(u64, Layout, usize)>,
-    /// The terrain's round in which it was last edited.
+    analysing: Option<Job<(Layout, TerrainAnalysis)>>,
+    /// The terrain's id, layout and change-log length at the latest analysis.
+    analysed: Option<(u64, Layout, usize)>,
+    /// The update round in which the terrain was last edited.
     edited_in: Option<u64>,
-    /// A query has needed the placement.
+    /// Whether a material query has needed the placement.
     is_asked: AtomicBool,
 }
 
@@ -47,16 +47,16 @@ impl Landscape {
             terrain,
             caves: None,
             look: Look::default(),
-            plants: Field::default(),
+            plants: PlantStreamer::default(),
             placement: None,
-            surveying: None,
-            surveyed: None,
+            analysing: None,
+            analysed: None,
             edited_in: None,
             is_asked: AtomicBool::new(false),
         }
     }
 
-    /// Its materials, and where they lie.
+    /// The ground's materials, and where they lie.
     pub fn look(&self) -> &Look {
         &self.look
     }
@@ -65,7 +65,7 @@ impl Landscape {
     pub fn set_look(&mut self, look: Look) -> Result<()> {
         look.validate()?;
         if let Some(old) = &self.placement {
-            self.placement = Some(Arc::new(Placement::new(look.clone(), old.layout, old.survey.clone())));
+            self.placement = Some(Arc::new(Placement::new(look.clone(), old.layout, old.analysis.clone())));
         }
         self.look = look;
         Ok(())
@@ -82,14 +82,14 @@ impl Landscape {
         self.terrain.update()
     }
 
-    /// What grows on it. At first, nothing.
+    /// The kinds of plant that grow on the terrain. There are none at first.
     pub fn plants(&self) -> &[PlantKind] {
         self.plants.kinds()
     }
 
-    /// Changes what grows on it, for instance to [`PlantKind::natural`]. Plants stream in round each view.
+    /// Changes the kinds of plant, for instance to [`PlantKind::natural`]. Plants stream in round each view.
     pub fn set_plants(&mut self, kinds: Vec<PlantKind>) -> Result<()> {
-        self.plants = Field::new(kinds)?;
+        self.plants = PlantStreamer::new(kinds)?;
         Ok(())
     }
 
@@ -99,7 +99,7 @@ impl Landscape {
         self.terrain.wait_for(camera, size, lod)?;
         while !self.plants.kinds().is_empty() {
             selection.select(&mut self.terrain, camera, size, lod)?;
-            let is_complete = self.plants.want_all(&self.terrain, &selection.snapshot.sight);
+            let is_complete = self.plants.want_all(&self.terrain, &selection.snapshot.camera);
             let was_current = self.update_plants();
             self.terrain.update()?;
             if is_complete && was_current {
@@ -110,13 +110,13 @@ impl Landscape {
         Ok(())
     }
 
-    /// Returns whether the cells that there were are still those of the look and the terrain.
+    /// Updates the plant streamer, and returns whether its regions are up to date with the look and the terrain.
     fn update_plants(&mut self) -> bool {
         if !self.plants.is_wanted() {
             return true;
         }
         let (placement, generation) = (self.placement(), self.plants.generation);
         self.plants.update(&mut self.terrain, placement);
-        generation == self.plants.generation && !self.is_surveying() && !self.plants.is_regrowing()
+        generation == self.plants.generation && !self.is_analysing() && !self.plants.is_regrowing()
     }
 }

@@ -31,12 +31,12 @@ pub(crate) const MAX_HEIGHT_LEVELS: u32 = 14;
 const NO_GROUND: i32 = -(1 << 30);
 
 #[derive(Debug, Clone)]
-pub(crate) struct Level {
-    /// The page that each place holds.
+pub(crate) struct HeightLevel {
+    /// The page that is stored at each position of the level's wrapping grid.
     held: Vec<Option<IVec2>>,
-    /// The eye's page, while none is missing round it.
+    /// The eye's page, or `None` while a page round it is missing.
     centre: Option<IVec2>,
-    /// Counts its changes, so that a copy can tell when it is out of date.
+    /// Counts the level's changes, so that a copy can tell when it is out of date.
     pub revision: u64,
 }
 
@@ -45,10 +45,10 @@ pub(crate) struct HeightPyramid {
     /// A segment of level 0 is one *unit*, and a sample is 2 to this power units: ground of wide quads needs curtains
     /// that are narrower than they are.
     shift: u32,
-    pub levels: Vec<Level>,
+    pub levels: Vec<HeightLevel>,
     /// Heights in steps.
     pub words: Vec<i32>,
-    /// In units.
+    /// The eye's X and Z, in the pyramid's units.
     pub eye: DVec2,
     pub units_per_metre: DVec2,
 }
@@ -63,14 +63,14 @@ fn index(page: IVec2) -> usize {
 }
 
 impl HeightPyramid {
-    /// A pyramid that reaches so many metres.
+    /// A pyramid that reaches `range` metres from the eye.
     pub fn new(layout: &Layout, range: f64) -> Self {
         let spacing = DVec2::from(layout.spacing);
         let shift = (spacing.min_element().log2().ceil() as u32).min(6);
         let units_per_metre = f64::from(1 << shift) / spacing;
         let reach = range * units_per_metre.max_element() / f64::from(REACH_SEGMENTS);
         let count = (reach.log2().ceil() as u32 + 1).min(MAX_HEIGHT_LEVELS) as usize;
-        let level = Level { held: vec![None; LEVEL_PAGES.pow(2) as usize], centre: None, revision: 0 };
+        let level = HeightLevel { held: vec![None; LEVEL_PAGES.pow(2) as usize], centre: None, revision: 0 };
         let words = vec![NO_GROUND; count * LEVEL_WORDS as usize];
         Self { shift, levels: vec![level; count], words, eye: DVec2::ZERO, units_per_metre }
     }
@@ -98,7 +98,7 @@ impl HeightPyramid {
             let around = (-reach..=reach).flat_map(|z| (-reach..=reach).map(move |x| IVec2::new(x, z)));
             for page in around.filter(|it| number == 0 || it.abs().max_element() >= reach / 2).map(|it| centre + it) {
                 if level.held[index(page)].replace(page) != Some(page) {
-                    Page { ground, shift: self.shift, level: number, at: page }.build(words);
+                    HeightPage { ground, shift: self.shift, level: number, at: page }.build(words);
                     level.revision += 1;
                 }
             }
@@ -106,14 +106,14 @@ impl HeightPyramid {
     }
 }
 
-struct Page<'a> {
+struct HeightPage<'a> {
     ground: &'a DrawnGround,
     shift: u32,
     level: u32,
     at: IVec2,
 }
 
-impl Page<'_> {
+impl HeightPage<'_> {
     fn build(&self, words: &mut [i32]) {
         let mut high = NO_GROUND;
         for axis in 0..2 {
@@ -154,7 +154,8 @@ impl Page<'_> {
     }
 }
 
-/// The same for `length` units from a point of a tile. A quad's diagonal crosses such a piece only at its ends.
+/// The least and greatest height over `length` units from a point of a tile. A quad's diagonal crosses such a piece
+/// only at its ends.
 #[inline(always)]
 fn within_quad(selected: &SelectedTile, from: UVec2, axis: usize, length: u32, quad_shift: u32) -> Option<[i32; 2]> {
     let (tile, quad) = (&selected.tile, from >> quad_shift);

@@ -2,11 +2,13 @@
 
 use std::path::Path;
 
-use super::kind::SCALES;
 use crate::error::{Result, require};
 use crate::sources::fault::{InFile, Outcome, ensure, fault};
 use crate::sources::input::Input;
 use crate::sources::table::{MAX_TITLE_LINES, Separator, Table, Title, Unit};
+
+/// The least and greatest scale that a packed instance can hold.
+pub(crate) const SCALES: [f64; 2] = [0.07, 15.0];
 
 const MAX_BYTES: u64 = 512 << 20;
 
@@ -18,7 +20,7 @@ pub struct PlantPosition {
     pub x: f64,
     /// Metres south.
     pub z: f64,
-    /// Degrees clockwise, seen from above. At random if there is none.
+    /// Degrees clockwise, seen from above. `None` gives a random yaw.
     pub yaw: Option<f64>,
     /// A factor on the kind's own scale.
     pub scale: Option<f64>,
@@ -29,19 +31,19 @@ const NEEDS_HEADER: &str =
 
 /// A field of each row, and the factor that turns its numbers into metres or degrees.
 #[derive(Clone, Copy)]
-struct Column {
+struct PositionColumn {
     field: usize,
     factor: f64,
 }
 
-struct Columns {
-    /// X, Z, yaw and scale.
-    wanted: [Option<Column>; 4],
+struct PositionColumns {
+    /// The columns that hold X, Z, yaw and scale.
+    wanted: [Option<PositionColumn>; 4],
     width: usize,
 }
 
-impl Columns {
-    /// `None` for a line that is no header, such as a title.
+impl PositionColumns {
+    /// Finds the columns by their titles. Returns `None` for a line that is not a header.
     fn from_header(titles: &[Title]) -> Outcome<Option<Self>> {
         let has = |name| titles.iter().any(|title| title.is(&[name]));
         if !has("x") || !has("z") {
@@ -61,12 +63,12 @@ impl Columns {
                 ("scale", Some(Unit::Unknown(unit))) if unit == "%" => 0.01,
                 _ => return Err(fault!("the unit of its column {:?} is not one that {name} can have", title.text)),
             };
-            Ok(Some(Column { field, factor }))
+            Ok(Some(PositionColumn { field, factor }))
         });
         Ok(Some(Self { wanted: [x?, z?, yaw?, scale?], width: titles.len() }))
     }
 
-    /// Moves to the first plant, and says what stood above it.
+    /// Advances to the first plant, and returns the columns that the lines above it describe.
     fn find(table: &mut Table) -> Outcome<Self> {
         let mut has_other_header = false;
         loop {
@@ -84,7 +86,7 @@ impl Columns {
             return Ok(columns);
         }
         ensure!(!has_other_header && table.filled().count() == 2, "above line {}, {NEEDS_HEADER}", table.line);
-        let mut columns = table.filled().map(|field| Column { field, factor: 1.0 });
+        let mut columns = table.filled().map(|field| PositionColumn { field, factor: 1.0 });
         Ok(Self { wanted: std::array::from_fn(|_| columns.next()), width: table.used() })
     }
 
@@ -96,7 +98,7 @@ impl Columns {
             || self.wanted.iter().flatten().count() == self.width;
         ensure!(used <= self.width && is_whole, "line {line} has {used} columns, not {}", self.width);
         let [x, z, yaw, scale] = self.wanted.map(|column| -> Outcome<_> {
-            let Some(Column { field, factor }) = column else { return Ok(None) };
+            let Some(PositionColumn { field, factor }) = column else { return Ok(None) };
             Ok(Some(table.value(field)? * factor).filter(|value| !value.is_nan()))
         });
         let (x, z) = x?.zip(z?).ok_or_else(|| table.fault("it lacks its x or z"))?;
@@ -107,7 +109,7 @@ impl Columns {
 }
 
 impl PlantPosition {
-    /// A place, with a yaw at random.
+    /// A position with a random yaw.
     pub fn new(x: f64, z: f64) -> Self {
         Self { x, z, yaw: None, scale: None }
     }
@@ -127,7 +129,7 @@ impl PlantPosition {
 
     fn parse_list(input: &Input) -> Outcome<Vec<Self>> {
         let mut table = Table::open(input)?;
-        let columns = Columns::find(&mut table)?;
+        let columns = PositionColumns::find(&mut table)?;
         let mut positions = vec![columns.read(&mut table)?];
         while table.advance()? {
             positions.push(columns.read(&mut table)?);

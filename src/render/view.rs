@@ -24,8 +24,8 @@ use super::uniforms::Frame;
 use crate::cull::culler::Culler;
 use crate::cull::plants::{PlantCull, PlantCuller, PlantStats};
 use crate::cull::worker::Worker;
+use crate::terrain::grid_camera::GridCamera;
 use crate::terrain::selection::{Query, Selection};
-use crate::terrain::snapshot::Sight;
 use crate::terrain::stream::Terrain;
 
 /// The state of one camera: its selection, its lists and its depth pyramid.
@@ -55,7 +55,7 @@ pub(super) struct Plan {
     pub settings: Settings,
     pub query: Query,
     /// The camera that the picture is seen through, and its eye in the host's metres.
-    pub sight: Sight,
+    pub sight: GridCamera,
     pub position: DVec3,
     /// `None` if the ground is not lit, or cannot be yet.
     pub shade: Option<Shade>,
@@ -86,7 +86,7 @@ pub(super) struct Resources {
     /// `None` while the view draws no plants.
     pub plants: Option<PlantView>,
     pub plant_shadow: Shadow,
-    pub hidden_plots: CulledBoxes,
+    pub hidden_cells: CulledBoxes,
     pub depth_image: DepthImage,
     pub culled_boxes: CulledBoxes,
     pub host_pyramid: Option<DepthPyramid>,
@@ -128,7 +128,7 @@ impl Resources {
             surface: None,
             plants: None,
             plant_shadow: Shadow::new(gpu),
-            hidden_plots: CulledBoxes::default(),
+            hidden_cells: CulledBoxes::default(),
             depth_image: DepthImage::default(),
             culled_boxes: CulledBoxes::default(),
             host_pyramid: None,

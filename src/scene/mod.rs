@@ -1,9 +1,10 @@
 //! Scene files: the inputs, the reading flags, the start camera and the look, saved as TOML.
 //!
 //! Each part has a file here, a field in [`SceneFile`] and one in [`Scene`]. A part that is a flag too is read as
-//! [`Settings`], so that both spellings go through one piece of code.
+//! [`KeyValues`], so that both spellings go through one piece of code.
 
 mod blocks;
+mod file;
 mod look;
 mod plants;
 mod read;
@@ -11,18 +12,17 @@ mod rule;
 mod settings;
 mod text;
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use toml::{Spanned, Value};
 
 pub use self::blocks::VoxFile;
+use self::file::SceneFile;
 pub use self::look::LookOptions;
 pub use self::plants::PlantOptions;
-use self::read::ReadTable;
-use self::settings::{Entry, Settings};
-use self::text::{OneOrMore, SceneText};
+use self::settings::KeyValues;
+use self::text::SceneText;
 use crate::error::{Result, require};
 use crate::sources::fault::{InFile, Outcome, ensure};
 use crate::sources::formats::small_text;
@@ -49,9 +49,10 @@ const VERSION: i64 = 1;
 #[derive(Debug, Clone, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Scene {
-    /// Files and folders for [`crate::Heightmap::open`], joined to the scene's own folder. None means the demo.
+    /// Files and folders for [`crate::Heightmap::open`], joined to the scene's own folder. An empty list means the
+    /// demo.
     pub inputs: Vec<PathBuf>,
-    /// How to read them.
+    /// How to read the inputs.
     pub options: ReadOptions,
     /// Where to start: `X,Y,Z,YAW,PITCH` or the name of a preset.
     pub camera: Option<String>,
@@ -61,37 +62,19 @@ pub struct Scene {
     pub haze: Option<f64>,
     /// See [`Settings::clouds`](crate::Settings::clouds).
     pub clouds: Option<f64>,
-    /// Materials, rules, splat maps, drape and water. Their images are not read until it is opened.
+    /// Materials, rules, splat maps, drape and water. Their images are not read until the look is opened.
     pub look: LookOptions,
-    /// What grows, if the scene says. Files are not read until each is opened.
+    /// The kinds of plant, if the scene lists any. Their files are not read until each is opened.
     pub plants: Option<Vec<PlantOptions>>,
     /// MagicaVoxel models.
     pub blocks: Vec<VoxFile>,
 }
 
-/// Read on its own first, so that a newer file is refused for its version and not for a key that it added.
+/// A scene file's version. It is parsed first, so that a newer file is refused for its version and not for a key that
+/// it added.
 #[derive(Deserialize)]
 struct Versioned {
     version: Option<i64>,
-}
-
-#[derive(Deserialize, Default)]
-#[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
-struct SceneFile {
-    version: Option<i64>,
-    inputs: OneOrMore<PathBuf>,
-    camera: Option<String>,
-    read: ReadTable,
-    time: Option<Spanned<Value>>,
-    haze: Option<Spanned<Value>>,
-    clouds: Option<Spanned<Value>>,
-    water_level: Option<Spanned<Value>>,
-    materials: BTreeMap<Spanned<String>, Spanned<Entry>>,
-    rules: Option<Vec<Spanned<Entry>>>,
-    splats: Vec<Spanned<Entry>>,
-    blocks: Vec<Spanned<Entry>>,
-    drape: Option<Spanned<Entry>>,
-    plants: Option<Vec<Spanned<Entry>>>,
 }
 
 impl Scene {
@@ -102,8 +85,9 @@ impl Scene {
         small_text(&Input::on_disk(path)).and_then(|text| Self::parse(SceneText { text: &text, folder })).in_file(path)
     }
 
-    /// Every file that opening it may read, so that a program can keep its outputs from replacing one: heightmaps,
-    /// images, their sidecars, lists, and models with their buffers and textures. It reads the glTF files to find those.
+    /// Every file that opening the scene may read, so that a program can keep its outputs from replacing one:
+    /// heightmaps, images, their sidecars, lists, and models with their buffers and textures. It reads the glTF files
+    /// to find those.
     pub fn files_read(&self) -> Vec<PathBuf> {
         let plants = || self.plants.iter().flatten();
         let named = self.inputs.iter().map(PathBuf::as_path).chain(self.look.files());
@@ -119,14 +103,14 @@ impl Scene {
         }
         let file: SceneFile = scene.parse()?;
         ensure!(file.version.is_some(), "a scene begins with `version = {VERSION}`");
-        let plant = |entry| Ok(PlantOptions::new(Settings::from_scene(entry, plants::HEAD, scene)?, scene.folder)?);
+        let plant = |entry| Ok(PlantOptions::new(KeyValues::from_scene(entry, plants::HEAD, scene)?, scene.folder)?);
         let up_to = |most: f64, value: &Option<Spanned<Value>>| {
             let parse = |text: &str| {
                 let number = settings::share(text)?;
                 require!((0.0..=most).contains(&number), "expected 0 to {most}, not {number}");
                 Ok(number)
             };
-            value.as_ref().map(|value| Settings::one(value, scene, parse)).transpose()
+            value.as_ref().map(|value| KeyValues::one(value, scene, parse)).transpose()
         };
         Ok(Self {
             haze: up_to(100.0, &file.haze)?,
@@ -136,7 +120,7 @@ impl Scene {
                 .as_ref()
                 .map(|entries| entries.iter().map(plant).collect::<Outcome<_>>())
                 .transpose()?,
-            time: file.time.as_ref().map(|time| Settings::one(time, scene, str::parse)).transpose()?,
+            time: file.time.as_ref().map(|time| KeyValues::one(time, scene, str::parse)).transpose()?,
             look: LookOptions::from_scene(&file, scene)?,
             blocks: file.blocks.iter().map(|entry| VoxFile::from_scene(entry, scene)).collect::<Outcome<_>>()?,
             inputs: file.inputs.into_vec().iter().map(|input| scene.folder.join(input)).collect(),

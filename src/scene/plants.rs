@@ -7,24 +7,24 @@ use os_display::Quotable;
 
 use super::look::placement;
 use super::rule::{band, degrees, metres, within};
-use super::settings::{Head, Settings, number, numbers, share};
+use super::settings::{Head, KeyValues, number, numbers, share};
 use crate::error::{Error, Result, require};
-use crate::plants::kind::{DensityMap, Habitat, PlantKind, SCALES, Spread};
+use crate::plants::kind::{DensityMap, Habitat, PlantKind, Spread};
 use crate::plants::model::Model;
-use crate::plants::{PlantModel, PlantPosition};
+use crate::plants::{PlantModel, PlantPosition, SCALES};
 use crate::surface::images::{ImageBounds, MapFrame};
 use crate::surface::material::Material;
 
 pub(super) const HEAD: Head = Head::One("model");
-/// With no range given, a kind reaches as far as puts so many plants in range.
+/// The default range is the one that puts this many plants in range of the eye.
 const USUAL_IN_RANGE: f64 = 5e5;
 
 /// Plants whose models, maps and lists are still files. It parses from the syntax of `--plants`.
 #[derive(Debug, Clone, PartialEq)]
-pub struct PlantOptions(Choice);
+pub struct PlantOptions(PlantChoice);
 
 #[derive(Debug, Clone, PartialEq)]
-enum Choice {
+enum PlantChoice {
     None,
     Natural,
     Own(Box<Own>),
@@ -32,11 +32,11 @@ enum Choice {
 
 #[derive(Debug, Clone, PartialEq)]
 struct Own {
-    /// All but what the files hold.
+    /// The kind, without the data that its files hold.
     kind: PlantKind,
-    /// For each of the kind's models, the file that it stands in for.
+    /// The file of each of the kind's models, or `None` for a built-in model.
     models: Vec<Option<PathBuf>>,
-    /// The part of the scale that is applied to those files as they are read.
+    /// The part of the scale that is applied to the model files as they are read.
     metres_per_unit: f64,
     map: Option<(PathBuf, ImageBounds)>,
     positions: Option<PathBuf>,
@@ -46,11 +46,11 @@ impl FromStr for PlantOptions {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        Self::new(Settings::from_flag(text, HEAD), Path::new(""))
+        Self::new(KeyValues::from_flag(text, HEAD), Path::new(""))
     }
 }
 
-/// `grass,forest-floor:0.5`
+/// Parses materials with optional shares, such as `grass,forest-floor:0.5`.
 fn materials(text: &str) -> Result<Vec<(Material, f64)>> {
     let one = |text: &str| {
         let (name, amount) = text.split_once(':').unwrap_or((text, "1"));
@@ -59,7 +59,7 @@ fn materials(text: &str) -> Result<Vec<(Material, f64)>> {
     text.split(',').map(one).collect()
 }
 
-fn habitat(settings: &mut Settings) -> Result<(Option<f64>, Habitat)> {
+fn habitat(settings: &mut KeyValues) -> Result<(Option<f64>, Habitat)> {
     let density = settings.take("density", number)?;
     let mut habitat = Habitat::new(density.unwrap_or(0.0));
     if let Some(shares) = settings.take("on", materials)? {
@@ -73,16 +73,17 @@ fn habitat(settings: &mut Settings) -> Result<(Option<f64>, Habitat)> {
     Ok((density, habitat))
 }
 
-/// A plant's own scale has few bits. One past their range, as for a model in centimetres, is taken as the model's unit.
+/// A packed instance holds only a limited range of scales. A scale outside it, as for a model in centimetres, is taken
+/// as the model's unit.
 fn unit_of([small, large]: [f64; 2]) -> f64 {
     let fits = SCALES[0] <= small && large <= SCALES[1];
     if fits || small <= 0.0 { 1.0 } else { (small * large).sqrt() }
 }
 
 impl PlantOptions {
-    pub(super) fn new(mut settings: Settings, folder: &Path) -> Result<Self> {
+    pub(super) fn new(mut settings: KeyValues, folder: &Path) -> Result<Self> {
         let names = settings.take("model", |text| Ok(text.to_owned()))?.unwrap_or_default();
-        if let Some((_, choice)) = [("none", Choice::None), ("natural", Choice::Natural)]
+        if let Some((_, choice)) = [("none", PlantChoice::None), ("natural", PlantChoice::Natural)]
             .into_iter()
             .find(|it| it.0.eq_ignore_ascii_case(&names))
         {
@@ -127,31 +128,31 @@ impl PlantOptions {
             crate::plants::kind::validate(std::slice::from_ref(&kind))?;
             let (models, map) =
                 (files.into_iter().map(|(_, file)| file).collect(), map.map(|path| (path, bounds.unwrap_or_default())));
-            Ok(Self(Choice::Own(Box::new(Own { kind, models, metres_per_unit, map, positions }))))
+            Ok(Self(PlantChoice::Own(Box::new(Own { kind, models, metres_per_unit, map, positions }))))
         })
     }
 
-    /// Every file that it names.
+    /// Every file that the options name.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
-        let own = if let Choice::Own(own) = &self.0 { Some(own) } else { None };
+        let own = if let PlantChoice::Own(own) = &self.0 { Some(own) } else { None };
         let files = own
             .into_iter()
             .flat_map(|own| own.models.iter().flatten().chain(own.map.iter().map(|map| &map.0)).chain(&own.positions));
         files.map(PathBuf::as_path)
     }
 
-    /// The buffers and textures that its models name in turn.
+    /// The buffer and texture files that the glTF models refer to.
     pub(super) fn linked_files(&self) -> Vec<PathBuf> {
-        let Choice::Own(own) = &self.0 else { return Vec::new() };
+        let PlantChoice::Own(own) = &self.0 else { return Vec::new() };
         own.models.iter().flatten().flat_map(|model| Model::linked_files(model)).collect()
     }
 
     /// Reads the files, for a map: a [`Heightmap`](crate::Heightmap) or a [`Layout`](crate::Layout).
     pub fn open(&self, map: impl Into<MapFrame>) -> Result<Vec<PlantKind>> {
         let (own, map) = match &self.0 {
-            Choice::None => return Ok(Vec::new()),
-            Choice::Natural => return Ok(PlantKind::natural()),
-            Choice::Own(own) => (own, map.into()),
+            PlantChoice::None => return Ok(Vec::new()),
+            PlantChoice::Natural => return Ok(PlantKind::natural()),
+            PlantChoice::Own(own) => (own, map.into()),
         };
         let mut kind = own.kind.clone();
         for ((model, _), path) in

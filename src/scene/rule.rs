@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use super::settings::{Head, Settings, number, share};
+use super::settings::{Head, KeyValues, number, share};
 use crate::error::{Error, Result, require};
 use crate::surface::rules::{AltitudeUnit, Band, Rule};
 
@@ -14,11 +14,11 @@ impl FromStr for Rule {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        rule(Settings::from_flag(text, HEAD))
+        rule(KeyValues::from_flag(text, HEAD))
     }
 }
 
-pub(super) fn rule(mut settings: Settings) -> Result<Rule> {
+pub(super) fn rule(mut settings: KeyValues) -> Result<Rule> {
     let material = settings.take("material", str::parse)?;
     let slope = settings.take("slope", |text| within(band(text, 6.0, degrees)?, 0.0, 90.0))?;
     let altitude = settings.take("altitude", |text| match unit_of(text) {
@@ -58,7 +58,7 @@ fn percent(text: &str) -> Result<f64> {
     share(text)
 }
 
-/// `LOW..HIGH~BLEND`, of which any number may be left out.
+/// Parses `LOW..HIGH~BLEND`, in which any number may be left out.
 pub(super) fn band(text: &str, usual_blend: f64, value: fn(&str) -> Result<f64>) -> Result<Band> {
     let (range, blend) = text.split_once('~').unwrap_or((text, ""));
     // In `0...5`, the third dot could belong to either number.
@@ -72,7 +72,8 @@ pub(super) fn band(text: &str, usual_blend: f64, value: fn(&str) -> Result<f64>)
     Ok(Band::new(low, high, or(blend, usual_blend.min((high - low) / 2.0))?))
 }
 
-/// An end at the limit of what there is gets no soft edge, or level ground would be only half within `0..30`.
+/// Checks a band against its scale. An end at the scale's limit gets no soft edge, or level ground would be only half
+/// within `0..30`.
 pub(super) fn within(band: Band, least: f64, most: f64) -> Result<Band> {
     let fits = |end: f64| end.is_infinite() || (least..=most).contains(&end);
     require!(fits(band.low) && fits(band.high), "its ends must lie within {least} to {most}");

@@ -1,40 +1,39 @@
 //! Baked copies of inputs that are too large for memory, in the user's cache folder.
 
-use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
-use std::thread;
+use std::{fs, thread};
 
 use os_display::Quotable;
 use rayon::ThreadPoolBuilder;
 
+use super::atomic_file::write_whole;
 use super::fault::InFile;
 use super::formats::sidecars;
 use super::import::Import;
-use super::input::{Input, Opened};
+use super::input::{Input, OpenedInput};
 use super::options::ReadOptions;
-use super::output::write_whole;
-use super::progress::Report;
+use super::progress::ProgressFn;
 use crate::error::{Error, Result};
 
-/// Where the bake of some files, as they are now, is or would be.
+/// The cache's entry for some files in their current state. The bake may not exist yet.
 #[derive(Clone)]
-pub(crate) struct Entry {
+pub(crate) struct CacheEntry {
     pub path: PathBuf,
-    /// How the name of every bake of these files begins, whatever their content and flags were.
+    /// The start of the name of every bake of these files, whatever their content and flags were.
     prefix: String,
     files: Vec<Input>,
     options: ReadOptions,
 }
 
-/// It may differ between builds of the program, which costs only another bake.
+/// Hashes a value. The result may differ between builds of the program, which costs only another bake.
 fn hash(value: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
     value.hash(&mut hasher);
     hasher.finish()
 }
 
-/// What changes when a file does. Programs that copy a file keep its time of modification, so that is not enough.
+/// A hash that changes when a file does. The modification time is not enough, since copying can preserve it.
 fn stamp(file: &Input) -> Option<u64> {
     let metadata = file.name.metadata().ok()?;
     #[cfg(unix)]
@@ -47,8 +46,8 @@ fn stamp(file: &Input) -> Option<u64> {
     Some(hash((metadata.len(), metadata.modified().ok(), identity, file.excerpt().ok())))
 }
 
-impl Entry {
-    /// `None` if there is no cache folder.
+impl CacheEntry {
+    /// The entry for some files and options, or `None` if there is no cache folder.
     pub fn new(files: &[Input], options: &ReadOptions) -> Option<Self> {
         let folder = options.cache_folder.clone().or_else(|| Some(dirs::cache_dir()?.join("hiz-terrain")))?;
         let prefix =
@@ -65,13 +64,13 @@ impl Entry {
         })
     }
 
-    pub fn bake(&self, import: Import, report: Report) -> Result<()> {
-        self.make_room()?;
+    pub fn bake(&self, import: Import, report: ProgressFn) -> Result<()> {
+        self.evict_older()?;
         write_whole(&self.path, |scratch, out| import.bake(scratch, out, &self.path, report))
     }
 
     /// Replaces a damaged bake by one with the bytes that it should have had, unless the files have changed since.
-    pub fn bake_again(&self) -> Option<Opened> {
+    pub fn bake_again(&self) -> Option<OpenedInput> {
         Self::new(&self.files, &self.options).filter(|now| now.path == self.path)?;
         log::warn!("the cached bake {} is damaged, so it is made again", self.path.maybe_quote());
         let bake = || self.bake(Import::open(&self.files[0].name, &self.files, &self.options)?, &|_| ());
@@ -82,12 +81,12 @@ impl Entry {
     }
 
     /// Makes the folder, and removes earlier bakes of the same files so that the cache holds one of each.
-    fn make_room(&self) -> Result<()> {
+    fn evict_older(&self) -> Result<()> {
         let folder = self.path.parent().unwrap_or(Path::new("."));
         fs::create_dir_all(folder).map_err(|error| Error::file(folder, format!("cannot make the cache: {error}")))?;
         for entry in folder.read_dir().in_file(folder)?.flatten() {
             if entry.file_name().as_encoded_bytes().starts_with(self.prefix.as_bytes()) {
-                // Another program may have it open; it then goes next time.
+                // Another program may have the file open. It is then removed next time.
                 fs::remove_file(entry.path()).ok();
             }
         }

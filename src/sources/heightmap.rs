@@ -8,15 +8,15 @@ use std::sync::{Mutex, Once, PoisonError};
 
 use glam::{UVec2, uvec2};
 
+use super::atomic_file::write_whole;
 use super::cache;
 use super::fault::{InFile, Outcome, ensure};
 use super::footprint::Footprint;
 use super::formats::{self, Linear, Raster};
-use super::hzt::{Description, Reader, Record};
+use super::hzt::{Description, HztReader, Record};
 use super::import::{Import, files_of, likeliest_tiles};
-use super::input::{Folder, Input, Opened};
+use super::input::{Folder, Input, OpenedInput, extension};
 use super::options::{ReadOptions, SampleKind};
-use super::output::write_whole;
 use super::pyramid::Scratch;
 use crate::error::{Error, Result, printable, require};
 use crate::terrain::constants::TILE_QUADS;
@@ -41,14 +41,14 @@ const MAX_SAMPLES_IN_MEMORY: u64 = 100_000_000;
 /// # Ok::<(), hiz_terrain::Error>(())
 /// ```
 pub struct Heightmap {
-    /// For errors.
+    /// The name that errors give the terrain.
     name: PathBuf,
-    pub(super) reader: Reader,
-    medium: Mutex<Opened>,
+    pub(super) reader: HztReader,
+    medium: Mutex<OpenedInput>,
     layout: Layout,
     info: HeightmapInfo,
-    /// The cached bake that it reads, and the one try at making that again if a tile of it is damaged.
-    cached: Option<(cache::Entry, Once)>,
+    /// The cached bake that is being read, and the one attempt to bake it again if a tile is damaged.
+    cached: Option<(cache::CacheEntry, Once)>,
 }
 
 /// What was read, and what had to be assumed. Size, spacing and height range are in the [`Layout`].
@@ -63,7 +63,7 @@ pub struct HeightmapInfo {
     pub assumptions: Vec<String>,
     /// What may look wrong in the picture.
     pub warnings: Vec<String>,
-    /// The baked file that it was opened through, if it is too large for memory.
+    /// The baked file that the terrain was opened through, if it is too large for memory.
     pub cache_file: Option<PathBuf>,
 }
 
@@ -75,7 +75,7 @@ impl HeightmapInfo {
     }
 }
 
-fn read_range(medium: &Mutex<Opened>, range: Range<u64>) -> Outcome<Vec<u8>> {
+fn read_range(medium: &Mutex<OpenedInput>, range: Range<u64>) -> Outcome<Vec<u8>> {
     // Every read seeks first, so a panic elsewhere cannot have left the file in a bad state.
     let mut medium = medium.lock().unwrap_or_else(PoisonError::into_inner);
     let mut bytes = vec![0; (range.end - range.start) as usize];
@@ -105,8 +105,8 @@ impl Heightmap {
             return Self::open_baked(path, options).in_file(path);
         }
         let files = files_of(&paths)?;
-        let entry = cache::Entry::new(&files, options);
-        let open_cached = |entry: &cache::Entry| -> Result<Self> {
+        let entry = cache::CacheEntry::new(&files, options);
+        let open_cached = |entry: &cache::CacheEntry| -> Result<Self> {
             let mut map = Self::open_baked(&entry.path, &ReadOptions::default()).in_file(&entry.path)?;
             map.info.cache_file = Some(entry.path.clone());
             Ok(Self { cached: Some((entry.clone(), Once::new())), ..map })
@@ -172,12 +172,12 @@ impl Heightmap {
         let folder: Folder = files.into_iter().map(|(name, bytes)| (name, bytes.into())).collect();
         let mut names: Vec<_> = folder.iter().map(|(name, _)| name.clone()).collect();
         // A .vrt that comes with other files says how to lay them.
-        let is_vrt = |name: &PathBuf| formats::extension(name) == "vrt";
+        let is_vrt = |name: &PathBuf| extension(name) == "vrt";
         if names.iter().any(is_vrt) {
             names.retain(is_vrt);
         }
         let mut names = likeliest_tiles(names);
-        // Its reader says what is wrong with it.
+        // With no likely heightmap, take the first file, so that its reader reports what is wrong.
         names.extend(folder.first().filter(|_| names.is_empty()).map(|(name, _)| name.clone()));
         let inputs: Vec<_> = names.into_iter().map(|name| Input { name, folder: Some(folder.clone()) }).collect();
         let name = &inputs.first().ok_or_else(|| Error::Invalid("no file to open".into()))?.name;
@@ -217,9 +217,9 @@ impl Heightmap {
         self.reader.description.footprint.as_ref().map(|stored| stored.footprint)
     }
 
-    fn new(name: &Path, mut medium: Opened) -> Outcome<Self> {
+    fn new(name: &Path, mut medium: OpenedInput) -> Outcome<Self> {
         let (length, medium) = (medium.seek(SeekFrom::End(0))?, Mutex::new(medium));
-        let reader = pollster::block_on(Reader::new(length, async |range| read_range(&medium, range)))?;
+        let reader = pollster::block_on(HztReader::new(length, async |range| read_range(&medium, range)))?;
         let (layout, info) = (reader.description.layout, HeightmapInfo::new(&reader.description));
         Ok(Self { name: name.into(), reader, medium, layout, info, cached: None })
     }
@@ -278,5 +278,5 @@ impl fmt::Debug for Heightmap {
 }
 
 fn only_baked<'a>(paths: &[&'a Path]) -> Option<&'a Path> {
-    paths.first().copied().filter(|path| paths.len() == 1 && formats::extension(path) == "hzt")
+    paths.first().copied().filter(|path| paths.len() == 1 && extension(path) == "hzt")
 }

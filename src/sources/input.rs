@@ -13,7 +13,7 @@ pub(crate) trait Medium: Read + Seek + Send + Sync {}
 
 impl<T: Read + Seek + Send + Sync> Medium for T {}
 
-pub(crate) type Opened = Box<dyn Medium>;
+pub(crate) type OpenedInput = Box<dyn Medium>;
 
 /// Files in memory, by name.
 pub(crate) type Folder = Arc<[(PathBuf, Arc<[u8]>)]>;
@@ -21,7 +21,7 @@ pub(crate) type Folder = Arc<[(PathBuf, Arc<[u8]>)]>;
 #[derive(Debug, Clone)]
 pub(crate) struct Input {
     pub name: PathBuf,
-    /// In place of the disk.
+    /// The files in memory that are read in place of the disk.
     pub folder: Option<Folder>,
 }
 
@@ -35,7 +35,7 @@ impl Input {
     }
 
     /// Opens a regular file. A pipe would block for ever, and could not be read twice.
-    pub fn open(&self) -> Outcome<Opened> {
+    pub fn open(&self) -> Outcome<OpenedInput> {
         if let Some(bytes) = self.bytes() {
             return Ok(Box::new(Cursor::new(bytes.clone())));
         }
@@ -43,12 +43,12 @@ impl Input {
         Ok(Box::new(File::open(&self.name)?))
     }
 
-    /// Its text, without a byte-order mark.
+    /// The file's text, without a byte-order mark.
     pub fn text(&self) -> Outcome<impl Read + use<>> {
         Ok(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(self.open()?))
     }
 
-    /// In bytes.
+    /// The file's length in bytes.
     pub fn length(&self) -> Outcome<u64> {
         self.bytes().map_or_else(|| Ok(self.name.metadata()?.len()), |bytes| Ok(bytes.len() as u64))
     }
@@ -74,4 +74,9 @@ impl Input {
 /// A path as a command takes it: one that starts with a dash would be a flag.
 pub(crate) fn as_argument(path: &Path) -> PathBuf {
     Path::new(if path.as_os_str().as_encoded_bytes().starts_with(b"-") { "." } else { "" }).join(path)
+}
+
+/// A path's extension, in lower case.
+pub(crate) fn extension(path: &Path) -> String {
+    path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase()
 }

@@ -1,28 +1,26 @@
 //! Writes a baked file: to a path, whole or not at all, or to a stream.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{BufWriter, Write};
-use std::path::{Path, PathBuf};
+use std::io::Write;
+use std::path::Path;
 
-use atomic_write_file::AtomicWriteFile;
-use os_display::Quotable;
 use rayon::prelude::*;
 
-use super::fault::{InFile, Outcome, ensure, fault};
-use super::formats;
+use super::atomic_file::write_whole;
 use super::heightmap::Heightmap;
-use super::hzt::{Description, Reader, Record, Writer};
-use super::progress::Stage;
-use super::pyramid::{Scratch, tiles_of};
+use super::hzt::{Description, HztReader, HztWriter, Record};
+use super::progress::ProgressStage;
+use super::pyramid::tiles_of;
 use crate::error::{Error, Result};
 use crate::terrain::layout::{Layout, Relief, TileKey};
-use crate::terrain::patch::Window;
+use crate::terrain::patch::TileWindow;
 use crate::terrain::source::TileMaker;
 use crate::terrain::stroke::Edits;
 
 impl Heightmap {
-    /// Writes it as a `.hzt` file with the [edits](crate::Terrain::edits) of a terrain that was made from it: heights,
-    /// holes and paint. It keeps the file's place on earth, and treats `output` as [`Heightmap::bake`] does.
+    /// Writes the heightmap as a `.hzt` file with the [edits](crate::Terrain::edits) of a terrain that was made from
+    /// it: heights, holes and paint. It keeps the file's place on earth, and treats `output` as [`Heightmap::bake`]
+    /// does.
     ///
     /// The look, plants, blocks and [`Terrain::set_exaggeration`](crate::Terrain::set_exaggeration) are not saved.
     /// If there are edits, a damaged tile does not fail the save: it is logged, and is damaged in the new file too.
@@ -59,36 +57,6 @@ impl Heightmap {
 /// What errors call an output that has no path.
 pub(super) const STREAM_NAME: &str = "the saved terrain";
 
-/// The file that an output path leads to, through any links. It is a regular file, or is not there yet.
-fn output_file(path: &Path) -> Outcome<PathBuf> {
-    const MAX_LINKS: usize = 40;
-    // This keeps a slip of the hand from replacing an input.
-    ensure!(formats::extension(path) == "hzt", "the output must be a file whose name ends in .hzt");
-    let is_special = path.metadata().is_ok_and(|metadata| !metadata.is_file());
-    ensure!(!is_special, "this is not a regular file, so a bake cannot replace it");
-    // Unlike `canonicalize`, this follows a link whose target is yet to be made.
-    let mut target = path.to_owned();
-    for _ in 0..MAX_LINKS {
-        if !target.is_symlink() {
-            let name = target.maybe_quote();
-            ensure!(formats::extension(&target) == "hzt", "it is a link to {name}, whose name does not end in .hzt");
-            return Ok(target);
-        }
-        target = target.with_file_name(target.read_link()?);
-    }
-    Err(fault!("its links go round in a circle"))
-}
-
-/// Replaces a file once `write` has succeeded, and not before. `write` gets scratch room on the same disk.
-pub(super) fn write_whole(path: &Path, write: impl FnOnce(&Scratch, &mut dyn Write) -> Result<()>) -> Result<()> {
-    let target = output_file(path).in_file(path)?;
-    let folder = target.parent().unwrap_or(Path::new(""));
-    std::fs::create_dir_all(folder).map_err(|error| Error::file(path, format!("cannot make its folder: {error}")))?;
-    let mut file = AtomicWriteFile::open(&target).in_file(path)?;
-    write(&Scratch::beside(&target), &mut BufWriter::with_capacity(1 << 20, &mut file))?;
-    file.commit().in_file(path)
-}
-
 fn write_tiles(
     description: &Description,
     encoded: impl Fn(TileKey) -> Result<Vec<u8>> + Sync,
@@ -99,8 +67,8 @@ fn write_tiles(
     let layout = &description.layout;
     let level = |level| tiles_of(layout, level).points().map(move |at| TileKey::new(level, at.x, at.y));
     let keys: Vec<_> = (0..layout.levels()).flat_map(level).collect();
-    let stage = Stage::new(progress, 0.0..1.0, keys.len() as u64);
-    let mut writer = Writer::new(out, name, description)?;
+    let stage = ProgressStage::new(progress, 0.0..1.0, keys.len() as u64);
+    let mut writer = HztWriter::new(out, name, description)?;
     for batch in keys.chunks(512) {
         let records: Vec<_> = batch.par_iter().map(|&key| encoded(key)).collect::<Result<_>>()?;
         batch.iter().zip(records).try_for_each(|(&key, record)| writer.add(key, &record))?;
@@ -134,12 +102,12 @@ pub(super) fn copy_tiles(
     /// This is too short to be a record, so a reader reports its tile as damaged.
     const DAMAGED: [u8; 1] = [0];
     let stays_damaged = |error: &Error| {
-        !edits.is_empty() && matches!(error, Error::File { cause, .. } if cause.ends_with(Reader::DAMAGED_TILE))
+        !edits.is_empty() && matches!(error, Error::File { cause, .. } if cause.ends_with(HztReader::DAMAGED_TILE))
     };
     description.assumptions.clear();
     if !edits.is_empty() {
         let layout = &mut description.layout;
-        let roots = Window::of_roots(layout).keys().map(|key| Ok(record(key)?.to_tile(layout, key)?.into()));
+        let roots = TileWindow::of_roots(layout).keys().map(|key| Ok(record(key)?.to_tile(layout, key)?.into()));
         match roots.collect::<Result<Vec<_>>>() {
             Err(error) if stays_damaged(&error) => {}
             roots => layout.unedited = Some(Relief::of(layout, &roots?)),

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use super::fault::InFile;
 use super::heightmap::HeightmapInfo;
-use super::hzt::Reader;
+use super::hzt::HztReader;
 use super::output::{STREAM_NAME, copy_tiles};
 use crate::error::Result;
 use crate::terrain::layout::{Layout, TileKey};
@@ -31,7 +31,7 @@ use crate::terrain::tile::Tile;
 #[derive(Debug)]
 pub struct RemoteFile {
     name: PathBuf,
-    reader: Reader,
+    reader: HztReader,
 }
 
 impl RemoteFile {
@@ -41,7 +41,7 @@ impl RemoteFile {
         length: u64,
         read: impl AsyncFn(Range<u64>) -> Result<Vec<u8>>,
     ) -> Result<Self> {
-        let reader = Reader::new(length, async |range| Ok(read(range).await?)).await.in_file(name.as_ref())?;
+        let reader = HztReader::new(length, async |range| Ok(read(range).await?)).await.in_file(name.as_ref())?;
         Ok(Self { name: name.as_ref().into(), reader })
     }
 
@@ -50,7 +50,7 @@ impl RemoteFile {
         self.reader.description.layout
     }
 
-    /// What it was baked from, and what had to be assumed.
+    /// What the file was baked from, and what had to be assumed.
     pub fn info(&self) -> HeightmapInfo {
         HeightmapInfo::new(&self.reader.description)
     }
@@ -61,8 +61,8 @@ impl RemoteFile {
         record.and_then(|record| Ok(record.to_tile(&self.layout(), key)?)).in_file(&self.name)
     }
 
-    /// Writes it to `out` with edits, as [`Heightmap::save`](crate::Heightmap::save) writes a file. It blocks until
-    /// `read` has given every tile, so a browser runs it in a worker. After an error, `out` holds part of a file.
+    /// Writes the file to `out` with edits, as [`Heightmap::save`](crate::Heightmap::save) writes a file. It blocks
+    /// until `read` has given every tile, so a browser runs it in a worker. After an error, `out` holds part of a file.
     pub fn save_to(
         &self,
         edits: &Edits,

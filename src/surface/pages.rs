@@ -10,7 +10,7 @@ use glam::{DVec2, UVec2};
 use crate::geometry::rect::Rect;
 use crate::terrain::constants::TILE_QUADS;
 use crate::terrain::layout::Layout;
-use crate::terrain::patch::Window;
+use crate::terrain::patch::TileWindow;
 
 /// Metres per texel at mip 0: 5.12 texels/cm.
 pub(crate) const FINEST_TEXEL: f32 = 1.0 / 512.0;
@@ -25,7 +25,7 @@ const MAX_WORLD_DEPTH: u32 = 10;
 /// A page takes its shape from tiles whose vertices are about this many texels apart.
 const TEXELS_PER_VERTEX: f64 = 2.0;
 
-/// The finer of the two mips that a footprint of so many metres reads.
+/// The finer of the two mips that a footprint `metres` wide samples.
 pub(crate) fn mip_for(metres: f64) -> u32 {
     ((metres / f64::from(FINEST_TEXEL)) as u32).max(1).ilog2()
 }
@@ -41,7 +41,7 @@ impl Page {
         f64::from(FINEST_TEXEL) * f64::from(self.mip).exp2()
     }
 
-    /// Its north-west corner in metres, inside the border.
+    /// The page's north-west corner in metres, inside the border.
     pub fn corner(self) -> DVec2 {
         self.at.as_dvec2() * f64::from(PAGE_TEXELS) * self.texel_metres()
     }
@@ -55,7 +55,7 @@ impl Page {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct PageGrid {
     layout: Layout,
-    /// Of mip 0.
+    /// The coordinates of the last page of mip 0.
     pub last_page: UVec2,
     /// One page of this mip covers the map.
     pub top_mip: u32,
@@ -90,14 +90,14 @@ impl PageGrid {
     }
 
     /// The tiles that a page is baked from, its border included.
-    pub fn tiles_under(&self, page: Page) -> Window {
+    pub fn tiles_under(&self, page: Page) -> TileWindow {
         let level = self.level_for(page.mip);
         let tile_metres = DVec2::from(self.layout.spacing) * f64::from(TILE_QUADS << level);
         let [first, last] = [-f64::from(PAGE_BORDER), f64::from(PAGE_TEXELS + PAGE_BORDER)].map(|texels| {
             let tile = (page.corner() + texels * page.texel_metres()) / tile_metres;
             tile.as_uvec2().min(UVec2::from(self.layout.tiles_at(level)) - 1)
         });
-        Window { level, first, count: last - first + 1 }
+        TileWindow { level, first, count: last - first + 1 }
     }
 
     /// The samples that a page's shape depends on: those under it and its border, and their neighbours.

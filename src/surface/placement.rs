@@ -5,12 +5,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use glam::{DVec2, Vec2, Vec3, Vec4};
 
-use super::images::Overlay;
+use super::analysis::TerrainAnalysis;
+use super::images::MapImage;
 use super::look::Look;
 use super::material::{MATERIALS, Material};
 use super::noise::Place;
 use super::rules::{AltitudeUnit, Band, Rule, natural};
-use super::survey::Survey;
 use crate::geometry::bilinear::bilinear;
 use crate::terrain::layout::Layout;
 
@@ -28,9 +28,9 @@ pub(crate) struct FittedRule {
     pub high: Vec3,
     pub blend: Vec3,
     pub north_drop: f32,
-    /// How much the broad, medium and fine noises count for in its patches.
+    /// The weights of the broad, medium and fine noise in the rule's patches.
     pub patch: Vec3,
-    /// It covers where their sum is under this.
+    /// The rule covers the ground where the weighted noise is under this.
     pub threshold: f32,
 }
 
@@ -71,7 +71,7 @@ impl FittedRule {
         }
     }
 
-    /// `noise` is one channel of the broad, medium and fine noises.
+    /// The share of a point that the rule covers. `noise` is one channel of the broad, medium and fine noises.
     fn coverage(&self, ground: Vec3, northness: f32, noise: Vec3) -> f32 {
         let rough = 0.6 * noise.y + 0.4 * noise.z;
         let jitter = Vec3::new(rough, 0.8 * noise.x + 0.5 * rough, -rough);
@@ -83,11 +83,11 @@ impl FittedRule {
 
 #[derive(Debug, Clone)]
 pub(crate) struct Placement {
-    /// Differs between any two placements, unless only edits have come between them.
+    /// An id that is unique to this placement. Terrain edits do not change it.
     pub revision: u64,
     pub look: Look,
     pub layout: Layout,
-    pub survey: Arc<Survey>,
+    pub analysis: Arc<TerrainAnalysis>,
     pub rules: Vec<FittedRule>,
     pub water_level: Option<f64>,
     /// The altitude from which shaders measure, so that their half floats are most exact at the shore.
@@ -95,20 +95,20 @@ pub(crate) struct Placement {
 }
 
 impl Placement {
-    pub fn new(look: Look, layout: Layout, survey: Arc<Survey>) -> Self {
+    pub fn new(look: Look, layout: Layout, analysis: Arc<TerrainAnalysis>) -> Self {
         static REVISIONS: AtomicU64 = AtomicU64::new(1);
 
         let water_level = look.water_level.or(layout.water_level);
         let [lowest, highest] = layout.height_range.map(|steps| layout.metres(steps));
         let datum = water_level.unwrap_or(lowest).clamp(lowest, highest);
-        let rules = look.rules.clone().unwrap_or_else(|| natural(survey.zones, water_level));
+        let rules = look.rules.clone().unwrap_or_else(|| natural(analysis.zones, water_level));
         let rules = rules.iter().map(|rule| FittedRule::new(rule, &layout, datum)).collect();
-        Self { revision: REVISIONS.fetch_add(1, Ordering::Relaxed), look, layout, survey, rules, water_level, datum }
+        Self { revision: REVISIONS.fetch_add(1, Ordering::Relaxed), look, layout, analysis, rules, water_level, datum }
     }
 
-    /// With a new survey of the same terrain.
-    pub fn after_edits(&self, survey: Survey) -> Self {
-        Self { survey: Arc::new(survey), ..self.clone() }
+    /// A copy of the placement with a new analysis of the same terrain.
+    pub fn after_edits(&self, analysis: TerrainAnalysis) -> Self {
+        Self { analysis: Arc::new(analysis), ..self.clone() }
     }
 
     /// The unit of the altitudes that shaders hold as half floats: a power of two, in which none overflows even
@@ -119,7 +119,7 @@ impl Placement {
     }
 
     /// Where an image lies: the west and north edge, and the east and south one.
-    pub fn bounds_of(&self, overlay: &Overlay) -> [DVec2; 2] {
+    pub fn bounds_of(&self, overlay: &MapImage) -> [DVec2; 2] {
         // Each sample is the middle of a pixel, if there are as many of both.
         let half = DVec2::from(self.layout.spacing) / 2.0;
         let whole_map = [-half, DVec2::from(self.layout.extent()) + half];
@@ -133,7 +133,7 @@ impl Placement {
     pub fn weights(&self, point: DVec2, altitude: f32, gradient: Vec2, paint: Weights) -> Weights {
         let [broad, medium] = Place::new(point).noise();
         let slope = gradient.length().atan().to_degrees();
-        let ground = Vec3::new(slope, altitude - self.datum as f32, self.survey.curvature(point.as_vec2()));
+        let ground = Vec3::new(slope, altitude - self.datum as f32, self.analysis.curvature(point.as_vec2()));
         let northness = gradient.y / gradient.extend(1.0).length();
         let mut weights = Material::ALL.map(|material| f32::from(material == Material::Grass));
         for (index, rule) in self.rules.iter().enumerate() {
@@ -149,7 +149,7 @@ impl Placement {
         overlaid(weights, &paint)
     }
 
-    pub fn sample(&self, overlay: &Overlay, point: DVec2) -> Vec4 {
+    pub fn sample(&self, overlay: &MapImage, point: DVec2) -> Vec4 {
         let [first, last] = self.bounds_of(overlay);
         if point.cmplt(first).any() || point.cmpgt(last).any() {
             return Vec4::ZERO;

@@ -28,7 +28,7 @@ fn entry_in_image(page: Page, top_mip: u32) -> u32 {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-struct Image {
+struct VirtualImage {
     start: u32,
     finest_mip: u32,
 }
@@ -37,7 +37,7 @@ struct Image {
 pub(crate) struct Sectors {
     grid: PageGrid,
     pub first: IVec2,
-    images: Vec<Option<Image>>,
+    images: Vec<Option<VirtualImage>>,
 }
 
 impl Sectors {
@@ -50,8 +50,8 @@ impl Sectors {
     }
 
     /// Sizes each image for its distance from `eye`, at which `texel_at` gives the finest texel that a pixel can want.
-    /// A long lens or an orthographic one looks closely at far ground, so the sectors of `wanted` pages come
-    /// first, unless the pages are too fine for where they are: those were wanted from somewhere else.
+    /// A long lens or an orthographic one looks closely at far ground, so the sectors of `wanted` pages come first,
+    /// unless the pages are too fine for where they are: those were requested from an earlier camera position.
     pub fn new(grid: &PageGrid, eye: DVec2, texel_at: impl Fn(f64) -> f64, wanted: &[Page]) -> Self {
         let sector_of = |page: &Page| page.ancestor(SECTOR_MIP).at.as_ivec2();
         let mip_at = |sector: IVec2| {
@@ -66,7 +66,7 @@ impl Sectors {
         let centre = finest.filter(|finest| (finest - own).abs().max_element() > half / 2).unwrap_or(own);
         let mut sectors = Self { grid: *grid, first: centre - half, images: vec![None; TABLE as usize] };
 
-        // Whether it is out of view, then its finest mip: the order in which they get room.
+        // Sectors are allocated in sorted order: those in view first, and then by their finest mip.
         let mut sizes: Vec<_> = (0..TABLE)
             .map(|index| {
                 let sector = sectors.first + UVec2::new(index % NEAR_SECTORS, index / NEAR_SECTORS).as_ivec2();
@@ -81,7 +81,7 @@ impl Sectors {
         for (_, mip, index) in sizes {
             let length = |mip: u32| entries_above(SECTOR_MIP - mip + 1);
             let Some(finest_mip) = (mip..=SECTOR_MIP).find(|&mip| start + length(mip) <= end) else { break };
-            sectors.images[index] = Some(Image { start, finest_mip });
+            sectors.images[index] = Some(VirtualImage { start, finest_mip });
             start += length(finest_mip);
         }
         sectors

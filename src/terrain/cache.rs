@@ -4,19 +4,10 @@
 
 use std::sync::Arc;
 
-use super::draft::Draft;
+use super::edited_tile::EditedTile;
 use super::layout::TileKey;
+use super::slot::Slot;
 use super::tile::Tile;
-
-/// A place in the cache.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Slot(pub u32);
-
-impl Slot {
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
 
 /// One entry per quadrant; `None` where it is off the map.
 pub(crate) type Family<T> = [Option<T>; 4];
@@ -26,31 +17,31 @@ pub(crate) enum Children {
     Absent,
     Loading,
     Resident(Family<Slot>),
-    /// The source could not deliver them, so the tile stands in for good.
+    /// The source could not deliver the children, so the parent is drawn in their place from now on.
     Failed,
 }
 
 #[derive(Debug)]
-pub(crate) struct Node {
+pub(crate) struct TileNode {
     /// A copy of the tile's key, so that walking the tree does not touch the tiles.
     pub key: TileKey,
     pub tile: Arc<Tile>,
     pub children: Children,
-    /// The last round in which a view wanted its children.
+    /// The last update round in which a view requested the tile's children.
     pub wanted_in: u64,
-    /// The block volumes that need it to split.
+    /// A bit for each block volume that needs this tile to split.
     pub pinned_by: u64,
-    /// If a stroke has touched it, what `tile` was made from.
-    pub draft: Option<Box<Draft>>,
-    /// How many of the terrain's strokes it has had, or has been found not to need.
+    /// The source's tile and its unrounded edits, if a stroke has touched it. `tile` is built from them.
+    pub edited: Option<Box<EditedTile>>,
+    /// How many of the terrain's strokes have been applied to the tile, or found to miss it.
     pub strokes_seen: usize,
 }
 
 #[derive(Debug)]
 pub(crate) struct Cache {
-    nodes: Vec<Option<Node>>,
+    nodes: Vec<Option<TileNode>>,
     free: Vec<Slot>,
-    /// Row by row; empty until all have arrived.
+    /// The slots of the root tiles, row by row. The list is empty until all have arrived.
     pub roots: Vec<Slot>,
     /// Counts the changes, so that a copy of the cache can tell when it is out of date.
     pub changes: u64,
@@ -70,11 +61,11 @@ impl Cache {
         self.nodes.len() - self.free.len()
     }
 
-    pub fn get(&self, slot: Slot) -> Option<&Node> {
+    pub fn get(&self, slot: Slot) -> Option<&TileNode> {
         self.nodes.get(slot.index())?.as_ref()
     }
 
-    pub fn get_mut(&mut self, slot: Slot) -> Option<&mut Node> {
+    pub fn get_mut(&mut self, slot: Slot) -> Option<&mut TileNode> {
         self.nodes.get_mut(slot.index())?.as_mut()
     }
 
@@ -82,7 +73,7 @@ impl Cache {
         (0..self.nodes.len() as u32).map(Slot)
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (Slot, &Node)> {
+    pub fn iter(&self) -> impl Iterator<Item = (Slot, &TileNode)> {
         (0..).map(Slot).zip(&self.nodes).filter_map(|(slot, node)| Some((slot, node.as_ref()?)))
     }
 
@@ -90,9 +81,9 @@ impl Cache {
         self.roots = tiles.filter_map(|tile| self.insert(tile)).collect();
     }
 
-    /// Gives a parent its children, making room among those not wanted in `round`. Does nothing if there is none.
+    /// Inserts a parent's children, evicting tiles that were not requested in `round`. Drops them if they do not fit.
     pub fn adopt(&mut self, parent: Slot, family: Family<Tile>, round: u64) {
-        // The parent's ancestors were wanted no earlier than it was, so this spares them only if it is in use.
+        // A tile's ancestors are requested whenever it is, so the parent is safe from eviction only while in use.
         let revision = self.get(parent).map(|node| node.tile.revision());
         while self.free.len() < family.iter().flatten().count() && self.evict_one(round) {}
         if self.get(parent).map(|node| node.tile.revision()) != revision {
@@ -105,7 +96,7 @@ impl Cache {
         }
     }
 
-    /// Slots that are free, or could be freed without taking what was wanted in `round`.
+    /// Counts the slots that are free, or could be freed without evicting a tile requested in `round`.
     pub fn room(&self, round: u64) -> usize {
         let held = self.iter().map(|(_, node)| match node.children {
             Children::Resident(family) if node.wanted_in >= round => family.iter().flatten().count(),
@@ -116,13 +107,13 @@ impl Cache {
 
     fn insert(&mut self, tile: Tile) -> Option<Slot> {
         let slot = self.free.pop()?;
-        let node = Node {
+        let node = TileNode {
             key: tile.key(),
             tile: Arc::new(tile),
             children: Children::Absent,
             wanted_in: 0,
             pinned_by: 0,
-            draft: None,
+            edited: None,
             strokes_seen: 0,
         };
         self.nodes[slot.index()] = Some(node);
@@ -130,7 +121,7 @@ impl Cache {
         Some(slot)
     }
 
-    /// Drops the family that has gone unwanted longest, the finest first.
+    /// Evicts the least recently requested set of four siblings. Ties go to the finest level.
     fn evict_one(&mut self, round: u64) -> bool {
         let stale =
             self.iter().filter(|(_, node)| matches!(node.children, Children::Resident(_)) && node.wanted_in < round);

@@ -4,7 +4,7 @@
 
 use glam::{DVec3, IVec2, IVec3};
 
-use super::cache::Node;
+use super::cache::TileNode;
 use super::constants::TILE_QUADS;
 use super::layout::Layout;
 use crate::error::{Result, require};
@@ -14,9 +14,9 @@ use crate::geometry::projection::Viewport;
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub enum Lod {
-    /// While its geometric error covers more than this many pixels.
+    /// A tile splits while its geometric error covers more than this many pixels.
     Error(f64),
-    /// While the horizontal distance to it is under 1.5 times its longer side.
+    /// A tile splits while the horizontal distance to it is under 1.5 times its longer side.
     Distance,
 }
 
@@ -60,7 +60,7 @@ impl SplitZone {
     }
 }
 
-/// A rule, made ready for one terrain and one viewport. It depends on the eye only through the volumes near it.
+/// A LOD rule, set up for one terrain and one viewport. It depends on the eye only through the volumes near it.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct LodRule {
     lod: Lod,
@@ -73,11 +73,11 @@ pub(crate) struct LodRule {
     /// Nothing farther away than this many metres can be seen.
     reach: f64,
     /// The block volumes that the eye is near. The tiles that they pin split under either rule.
-    pub near_hollows: u64,
+    pub near_volumes: u64,
 }
 
 impl LodRule {
-    pub fn new(lod: Lod, layout: &Layout, viewport: &Viewport, far: Option<f64>, near_hollows: u64) -> Self {
+    pub fn new(lod: Lod, layout: &Layout, viewport: &Viewport, far: Option<f64>, near_volumes: u64) -> Self {
         let [x, z] = layout.spacing.map(|spacing| spacing * f64::from(TILE_QUADS));
         let metres_per_unit = x.max(z) / LEAF_UNITS;
         Self {
@@ -86,7 +86,7 @@ impl LodRule {
             top_level: layout.levels() - 1,
             metres_per_unit,
             leaf_units: (glam::dvec2(x, z) / metres_per_unit).round().as_ivec2(),
-            near_hollows,
+            near_volumes,
             focal: viewport.focal,
             orthographic: viewport.orthographic,
             reach: far.filter(|_| !viewport.orthographic).map_or(f64::INFINITY, |far| far * viewport.corner_stretch()),
@@ -100,9 +100,9 @@ impl LodRule {
         units.round().clamp(DVec3::splat(-MAX_UNITS), DVec3::splat(MAX_UNITS)).as_ivec3()
     }
 
-    pub fn zone(&self, node: &Node) -> SplitZone {
+    pub fn zone(&self, node: &TileNode) -> SplitZone {
         let (key, tile) = (node.key, &node.tile);
-        if node.pinned_by & self.near_hollows != 0 {
+        if node.pinned_by & self.near_volumes != 0 {
             let everywhere = IVec3::splat(MAX_UNITS as i32);
             return SplitZone { min: -everywhere, max: everywhere, radius: 1 };
         }

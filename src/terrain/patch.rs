@@ -11,15 +11,15 @@ use super::stream::Terrain;
 use super::tile::Tile;
 use crate::geometry::bilinear::bilinear;
 
-/// Which tiles.
+/// A rectangle of tiles at one level of the quadtree.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) struct Window {
+pub(crate) struct TileWindow {
     pub level: u32,
     pub first: UVec2,
     pub count: UVec2,
 }
 
-impl Window {
+impl TileWindow {
     pub fn of_roots(layout: &Layout) -> Self {
         let level = layout.levels() - 1;
         Self { level, first: UVec2::ZERO, count: layout.tiles_at(level).into() }
@@ -41,7 +41,7 @@ impl Window {
         on_map.min(self.count * TILE_QUADS) + 1
     }
 
-    /// Its tiles, or the ancestors that stand in for good. `None` while any is on its way.
+    /// Requests the window's tiles. An ancestor replaces one that cannot be loaded. `None` while any is loading.
     pub fn want(self, terrain: &mut Terrain) -> Option<Vec<Arc<Tile>>> {
         let found: Vec<_> = self.keys().map(|key| terrain.want_tile(key)).collect();
         found.into_iter().map(|found| found.filter(|found| !found.is_pending).map(|found| found.tile)).collect()
@@ -50,17 +50,17 @@ impl Window {
 
 #[derive(Debug)]
 pub(crate) struct Patch {
-    pub window: Window,
+    pub window: TileWindow,
     pub size: UVec2,
     /// Metres between vertices.
     pub spacing: Vec2,
-    /// Above the layout's lowest height, north row first.
+    /// Heights in metres above the layout's lowest, north row first.
     pub metres: Vec<f32>,
 }
 
 impl Patch {
-    /// `tiles` are those of [`Window::want`].
-    pub fn new(layout: &Layout, window: Window, tiles: &[Arc<Tile>]) -> Self {
+    /// Joins the `tiles` that [`TileWindow::want`] returned into one grid.
+    pub fn new(layout: &Layout, window: TileWindow, tiles: &[Arc<Tile>]) -> Self {
         let size = window.size(layout);
         let (lowest, step) = (layout.height_range[0], layout.height_step as f32);
         let (mut metres, mut steps) = (vec![0.0; size.element_product() as usize], vec![0; Tile::SIDE.pow(2)]);

@@ -1,4 +1,4 @@
-//! Rays through the pyramid of greatest heights: tiles, their groups, clusters and quads.
+//! Ray casting through a max-height pyramid of tiles, groups, clusters and quads.
 //!
 //! Each level walks the cells that the ray crosses in plan, in order, and cuts the ray to the stretch that is under a
 //! cell's top before it looks inside. The terrain is solid, so a ray has hit once it is no longer above the surface:
@@ -6,14 +6,15 @@
 
 use glam::{DVec2, DVec3, IVec2, UVec2, Vec3Swizzles};
 
-use super::cache::{Children, Slot};
+use super::cache::Children;
 use super::constants::{CLUSTER_QUADS, GROUP_CLUSTERS, MAX_ROOTS, TILE_GROUPS, TILE_QUADS};
 use super::layout::TileKey;
 use super::query::Answer;
+use super::slot::Slot;
 use super::stream::Terrain;
 use super::tile::Tile;
 
-/// Steps by which a top is raised, so that rounding cannot cut away the very point at which a ray lands on it.
+/// Height steps added to a cell's top, so that rounding cannot clip off the point where a ray hits it.
 const ABOVE: f64 = 1.0 / 64.0;
 
 /// Where a ray meets the terrain.
@@ -22,36 +23,36 @@ const ABOVE: f64 = 1.0 / 64.0;
 pub struct Hit {
     /// Metres along the ray.
     pub distance: f64,
-    /// The point.
+    /// The point of the hit.
     pub position: [f64; 3],
     /// The unit normal of the ground, the wall or the floor there.
     pub normal: [f64; 3],
 }
 
-/// Metres along a ray: from, and to.
+/// An interval along a ray: its start and end, in metres.
 type Stretch = [f64; 2];
 
-/// On the grid of (column, height step, row).
-struct Ray {
+/// A ray in grid coordinates: (column, height step, row).
+struct GridRay {
     from: DVec3,
-    /// Per metre.
+    /// The direction, in grid units per metre.
     along: DVec3,
-    /// Metres per unit; 0 on an axis along which it does not move.
+    /// The reciprocal of `along`, or 0 on an axis along which the ray does not move.
     per_unit: DVec3,
-    /// Infinite on such an axis, and 0 on the others.
+    /// Infinity on an axis along which the ray does not move, else 0. It is added to a cell's exit distances.
     never: DVec2,
     step: IVec2,
     last_sample: UVec2,
 }
 
 enum Met {
-    /// A triangle that rises by so many steps per sample.
+    /// The ray hit a triangle with this slope, in steps per sample.
     Surface(DVec2),
-    /// The solid under a quad, between these corners.
+    /// The ray is in the solid under the quad with these corners.
     Inside([DVec2; 2]),
 }
 
-impl Ray {
+impl GridRay {
     fn at(&self, distance: f64) -> DVec3 {
         self.from + self.along * distance
     }
@@ -152,7 +153,7 @@ impl Terrain {
         let (layout, direction) = (self.layout(), DVec3::from(direction).normalize_or_zero());
         let (from, along) = (self.grid_from_host(origin), direction / layout.scale());
         let is_still = along.abs().cmplt(DVec3::splat(1e-100));
-        let ray = Ray {
+        let ray = GridRay {
             from,
             along,
             per_unit: DVec3::select(is_still, DVec3::ZERO, along.recip()),
@@ -174,7 +175,7 @@ impl Terrain {
         let top = layout.levels() - 1;
         let (across, mut is_exact) = (layout.tiles_at(top)[0], !self.cache.roots.is_empty());
         let met = if is_still.x && is_still.z {
-            // An upright ray, as from a wheel or a foot, has only one quad to meet.
+            // A vertical ray, as from a wheel or a foot, has only one quad to meet.
             let sample = from.xz().as_uvec2().min(ray.last_sample - 1);
             let finest = self.finest(sample);
             is_exact = finest.is_exact;
@@ -209,7 +210,7 @@ impl Terrain {
             .map(|hit| hit.is_none() && between.is_finite())
     }
 
-    fn descend(&self, ray: &Ray, slot: Slot, stretch: Stretch, is_exact: &mut bool) -> Option<(f64, Met)> {
+    fn descend(&self, ray: &GridRay, slot: Slot, stretch: Stretch, is_exact: &mut bool) -> Option<(f64, Met)> {
         let node = self.cache.get(slot)?;
         let (key, stretch) = (node.key, ray.under(node.tile.detail().range[1], stretch)?);
         if let Children::Resident(family) = node.children {

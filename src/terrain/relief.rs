@@ -6,21 +6,21 @@ use glam::{DVec2, IVec2, UVec2};
 
 use super::constants::TILE_QUADS;
 use super::layout::{Layout, Relief};
-use super::patch::Window;
+use super::patch::TileWindow;
 use super::stream::Terrain;
 use super::tile::Tile;
 
-/// Vertices that are looked at along each side of the map, at most.
+/// The most vertices that are sampled along each side of the map.
 const PROBES: u32 = 200;
 
 impl Relief {
-    /// The one that was saved with a terrain's edits, or else that of its unedited roots, which come row by row.
+    /// The relief saved with a terrain's edits, or else one measured from its unedited roots, given row by row.
     pub fn of(layout: &Layout, roots: &[Arc<Tile>]) -> Self {
         layout.unedited.unwrap_or_else(|| Self::measure(layout, roots))
     }
 
     fn measure(layout: &Layout, roots: &[Arc<Tile>]) -> Self {
-        let window = Window::of_roots(layout);
+        let window = TileWindow::of_roots(layout);
         let probe = |vertex: UVec2| {
             let (root, within) = (vertex / TILE_QUADS, (vertex % TILE_QUADS).as_ivec2());
             let height = |i, j| roots[(root.y * window.count.x + root.x) as usize].height(within.x + i, within.y + j);
@@ -43,6 +43,6 @@ impl Terrain {
     /// The roots as the source gave them, row by row. There are none until all have arrived.
     pub(crate) fn unedited_roots(&self) -> Vec<Arc<Tile>> {
         let nodes = self.cache.roots.iter().filter_map(|&slot| self.cache.get(slot));
-        nodes.map(|node| node.draft.as_ref().map_or(&node.tile, |draft| &draft.base).clone()).collect()
+        nodes.map(|node| node.edited.as_ref().map_or(&node.tile, |edited| &edited.base).clone()).collect()
     }
 }

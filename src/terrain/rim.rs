@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use glam::UVec2;
 
-use super::cache::Slot;
 use super::constants::{CLUSTER_QUADS, TILE_QUADS};
 use super::layout::{Layout, TileKey};
+use super::slot::Slot;
 use super::stitch::{QUAD_TRIANGLES, Side};
 
 /// Some of a tile's quads: one bit per quad, one word per row.
@@ -15,18 +15,19 @@ pub(crate) type QuadMask = Arc<[u128; TILE_QUADS as usize]>;
 
 /// Which of a tile's quads are ground.
 #[derive(Debug, Clone)]
-pub(crate) struct Ground {
-    /// Quads that the map holds at their full size.
+pub(crate) struct GroundQuads {
+    /// How many quads, across and down, lie wholly on the map.
     full: UVec2,
-    /// Quads of the clusters that reach onto the map. Stitching can stretch any of them over ground.
+    /// How many quads, across and down, are in clusters that reach onto the map. Stitching can stretch any of them over
+    /// ground.
     used: UVec2,
-    /// One bit per quad, one word per row.
+    /// The holes: one bit per quad, one word per row.
     pub holes: Option<Box<[u128]>>,
     /// The quads that each block volume takes out while it is open. They get no walls, and still count as ground.
     pub openings: Vec<(usize, QuadMask)>,
 }
 
-impl Ground {
+impl GroundQuads {
     pub fn new(layout: &Layout, key: TileKey, is_hole: Option<&dyn Fn(u32, u32) -> bool>) -> Self {
         let samples = (layout.last_sample() - key.first_sample()).min(UVec2::splat(TILE_QUADS << key.level));
         let on_map = samples.map(|samples| samples.div_ceil(1 << key.level));
@@ -98,17 +99,17 @@ impl RimVertex {
 
 #[derive(Debug)]
 pub(crate) struct Rim {
-    pub ground: Ground,
+    pub ground: GroundQuads,
     /// For a tile without holes, the wall on each [`Side`] that is the map's edge. Each lies in one plane.
     pub walls: [Box<[RimVertex]>; 4],
     /// The ground of clusters that a hole or an opening cuts; and for a tile with holes, all its walls.
     pub cut: Box<[RimVertex]>,
-    /// The ground of each of [`Ground::openings`].
+    /// The triangles that close each of [`GroundQuads::openings`] while its volume is closed.
     lids: Vec<Vec<RimVertex>>,
 }
 
 impl Rim {
-    pub fn new(layout: &Layout, key: TileKey, ground: Ground) -> Self {
+    pub fn new(layout: &Layout, key: TileKey, ground: GroundQuads) -> Self {
         let mut cut = Vec::new();
         let mut walls: [Box<[RimVertex]>; 4] = Default::default();
         let mut lids = vec![Vec::new(); ground.openings.len()];
@@ -147,7 +148,7 @@ impl Rim {
             }
             return;
         }
-        // A fan, so that it shares every edge with a wall or with the neighbour's fan.
+        // The floor is a triangle fan, so that it shares every edge with a wall or with the neighbour's fan.
         for side in Side::ALL {
             for quad in self.ground.along(side) {
                 let [from, to] = side.edge().map(|offset| quad + offset);

@@ -1,4 +1,4 @@
-//! Which resident tiles a view splits.
+//! Decides which resident tiles a view splits into their children.
 //!
 //! A tile splits if the rule wants it, its children are resident, and the two-level gap would hold. The gap depends
 //! only on coarser tiles, so deciding on demand gives the same answer as going level by level, and a question about
@@ -8,18 +8,19 @@ use std::cell::Cell;
 
 use glam::{IVec3, UVec2};
 
-use super::cache::{Cache, Children, Family, Node, Slot};
+use super::cache::{Cache, Children, Family, TileNode};
 use super::constants::MAX_GAP;
 use super::layout::{Layout, TileKey};
 use super::lod::LodRule;
+use super::slot::Slot;
 use super::stitch::Side;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Verdict {
-    /// It is fine enough, or its neighbours are too coarse.
+pub(crate) enum SplitDecision {
+    /// The tile is fine enough, or its neighbours are too coarse for it to split.
     Keep,
-    /// It would split if its children were resident.
-    Wish,
+    /// The tile would split if its children were resident.
+    Request,
     Split(Family<Slot>),
 }
 
@@ -30,17 +31,17 @@ pub(crate) struct Splitter<'a> {
     eye: IVec3,
     top_level: u32,
     roots_across: u32,
-    verdicts: &'a [Cell<Option<Verdict>>],
+    verdicts: &'a [Cell<Option<SplitDecision>>],
 }
 
 impl<'a> Splitter<'a> {
-    /// `verdicts` is scratch space, which then holds the verdict on each slot that was asked about.
+    /// `verdicts` is scratch space that memoises the decision for each slot.
     pub fn new(
         cache: &'a Cache,
         layout: &'a Layout,
         rule: &'a LodRule,
         eye: IVec3,
-        verdicts: &'a mut Vec<Option<Verdict>>,
+        verdicts: &'a mut Vec<Option<SplitDecision>>,
     ) -> Self {
         verdicts.clear();
         verdicts.resize(cache.capacity(), None);
@@ -49,15 +50,15 @@ impl<'a> Splitter<'a> {
         Self { cache, layout, rule, eye, top_level, roots_across: layout.tiles_at(top_level)[0], verdicts }
     }
 
-    /// The verdict on a tile whose ancestors all split.
-    pub fn verdict(&self, slot: Slot, node: &Node) -> Verdict {
+    /// Decides whether to split a tile whose ancestors all split.
+    pub fn verdict(&self, slot: Slot, node: &TileNode) -> SplitDecision {
         let known = &self.verdicts[slot.index()];
         known.get().unwrap_or_else(|| {
             let splits = node.key.level > 0 && self.rule.zone(node).contains(self.eye) && self.gap_allows(node.key);
             let verdict = match node.children {
-                _ if !splits => Verdict::Keep,
-                Children::Resident(family) => Verdict::Split(family),
-                _ => Verdict::Wish,
+                _ if !splits => SplitDecision::Keep,
+                Children::Resident(family) => SplitDecision::Split(family),
+                _ => SplitDecision::Request,
             };
             known.set(Some(verdict));
             verdict
@@ -69,7 +70,7 @@ impl<'a> Splitter<'a> {
         let mut slot = self.root(UVec2::new(key.x, key.z) >> (self.top_level - key.level));
         for level in (key.level + 1..=self.top_level).rev() {
             match slot.and_then(|slot| Some(self.verdict(slot, self.cache.get(slot)?))) {
-                Some(Verdict::Split(family)) => {
+                Some(SplitDecision::Split(family)) => {
                     let quadrant = (UVec2::new(key.x, key.z) >> (level - 1 - key.level)) & 1;
                     slot = family[(quadrant.x + 2 * quadrant.y) as usize];
                 }

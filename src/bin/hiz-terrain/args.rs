@@ -77,7 +77,7 @@ enum PlantCullArg {
     Pyramid,
 }
 
-/// In the order of [`PlantCullArg`].
+/// The plant cull stages, in the order of [`PlantCullArg`].
 pub const PLANT_STAGES: [PlantCull; 4] = [PlantCull::Distance, PlantCull::Frustum, PlantCull::Ray, PlantCull::Pyramid];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -91,7 +91,7 @@ enum ShadingArg {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Layer {
+enum LayerArg {
     Terrain,
     Water,
     Plants,
@@ -146,14 +146,14 @@ pub struct DrawArgs {
     /// The last stage that culls plants on the CPU; any but pyramid takes the place of the GPU's
     #[arg(long, ignore_case = true, default_value = "pyramid")]
     plant_cull: PlantCullArg,
-    /// Outline in red the plots of plants that the ground hides
+    /// Outline in red the cells of plants that the ground hides
     #[arg(long)]
     outline_hidden: bool,
     #[command(flatten)]
     pub caves: CaveArgs,
     /// What is drawn
     #[arg(long, ignore_case = true, value_delimiter = ',', default_value = "terrain,water,plants,caves")]
-    layers: Vec<Layer>,
+    layers: Vec<LayerArg>,
     /// How the ground is coloured
     #[arg(long, ignore_case = true, default_value = "full")]
     shading: ShadingArg,
@@ -176,7 +176,7 @@ pub struct DrawArgs {
 }
 
 impl DrawArgs {
-    pub fn settings(&self, cull: Cull) -> crate::Result<Settings> {
+    pub fn settings(&self, cull: Cull) -> crate::error::Result<Settings> {
         if self.select == SelectArg::Gpu && !matches!(cull, Cull::Auto | Cull::Gpu) {
             return Err(usage("--select gpu needs --cull gpu"));
         }
@@ -189,9 +189,9 @@ impl DrawArgs {
             ShadingArg::Direct => Shading::Direct,
             ShadingArg::Flat => Shading::Flat,
         };
-        settings.layers.terrain = self.layers.contains(&Layer::Terrain);
-        settings.layers.water = self.layers.contains(&Layer::Water);
-        settings.layers.plants = self.layers.contains(&Layer::Plants);
+        settings.layers.terrain = self.layers.contains(&LayerArg::Terrain);
+        settings.layers.water = self.layers.contains(&LayerArg::Water);
+        settings.layers.plants = self.layers.contains(&LayerArg::Plants);
         (settings.plant_cull, settings.outline_hidden_plants) =
             (PLANT_STAGES[self.plant_cull as usize], self.outline_hidden);
         settings.samples = self.msaa as u32;
@@ -201,13 +201,13 @@ impl DrawArgs {
         Ok(settings)
     }
 
-    /// Without the cameras and the route, which were for the first terrain.
+    /// A copy of the flags without the cameras and the route, which were for the first terrain.
     pub fn for_another_terrain(&self) -> Self {
         Self { camera: Vec::new(), route: None, frames: None, ..self.clone() }
     }
 
     pub fn has_caves(&self) -> bool {
-        self.layers.contains(&Layer::Caves)
+        self.layers.contains(&LayerArg::Caves)
     }
 
     /// A camera with the lens and view distance of the flags.
@@ -218,7 +218,7 @@ impl DrawArgs {
     }
 }
 
-/// The same settings in another mode. Only the GPU path can select on the GPU.
+/// Returns the settings with another cull mode. Only the GPU path can select on the GPU.
 pub fn in_mode(mut settings: Settings, cull: Cull) -> Settings {
     settings.cull = cull;
     if cull != Cull::Gpu {
@@ -231,7 +231,7 @@ pub fn milliseconds(time: std::time::Duration) -> f64 {
     time.as_nanos() as f64 / 1e6
 }
 
-/// An error that exits with 2.
+/// A usage error, which exits with status 2.
 pub fn usage(message: &str) -> Box<dyn std::error::Error> {
     clap::Error::raw(clap::error::ErrorKind::ArgumentConflict, format!("{message}\n")).into()
 }

@@ -4,18 +4,25 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::read::{MAX_NODES, Outcome, damaged};
+/// Nodes that a walk of the scene graph may pass, and how deep it may go.
+pub(super) const MAX_NODES: usize = 1 << 18;
+
+pub(super) type VoxResult<T> = Result<T, String>;
+
+pub(super) fn damaged(what: &str) -> String {
+    format!("the file is damaged: {what}; save it again from MagicaVoxel")
+}
 
 const CUT_OFF: &str = "the file is cut off; copy or download it again";
 
-pub(super) struct Model<'a> {
+pub(super) struct VoxShape<'a> {
     pub size: [u32; 3],
     /// X, Y, Z and colour. The palette's first colour is 1.
     pub voxels: &'a [[u8; 4]],
 }
 
 /// A node of the scene graph, as it is in the first frame.
-pub(super) enum Node<'a> {
+pub(super) enum VoxNode<'a> {
     Transform {
         child: u32,
         layer: u32,
@@ -28,7 +35,7 @@ pub(super) enum Node<'a> {
     Shape(Option<u32>),
 }
 
-/// The values of a dictionary that matter here. Names are passed over, so their encoding does not.
+/// The values of a dictionary that matter here. Names are skipped, so they may have any encoding.
 #[derive(Default)]
 pub(super) struct Attributes<'a> {
     pub rotation: Option<&'a [u8]>,
@@ -39,20 +46,20 @@ pub(super) struct Attributes<'a> {
 
 #[derive(Default)]
 pub(super) struct Chunks<'a> {
-    pub models: Vec<Model<'a>>,
-    /// By id.
-    pub nodes: HashMap<u32, Node<'a>>,
+    pub models: Vec<VoxShape<'a>>,
+    /// The scene graph's nodes, by id.
+    pub nodes: HashMap<u32, VoxNode<'a>>,
     pub hidden_layers: HashSet<u32>,
-    /// RGBA.
+    /// The palette, as RGBA.
     pub palette: Option<&'a [[u8; 4]]>,
-    /// Of the model whose voxels come next.
+    /// The size of the model whose voxels come next.
     size: Option<[u32; 3]>,
 }
 
 /// The bytes that are yet to be read. Each method gives `None` if they run out.
-struct Reader<'a>(&'a [u8]);
+struct ByteReader<'a>(&'a [u8]);
 
-impl<'a> Reader<'a> {
+impl<'a> ByteReader<'a> {
     fn bytes(&mut self, count: u32) -> Option<&'a [u8]> {
         self.0.split_off(..count as usize)
     }
@@ -61,7 +68,7 @@ impl<'a> Reader<'a> {
         Some(u32::from_le_bytes(*self.bytes(4)?.first_chunk()?))
     }
 
-    /// A count, and so many items of `N` bytes.
+    /// Reads a count, and then that many items of `N` bytes.
     fn list<const N: usize>(&mut self) -> Option<&'a [[u8; N]]> {
         let length = self.word()?.checked_mul(N as u32)?;
         Some(self.bytes(length)?.as_chunks().0)
@@ -88,7 +95,8 @@ impl<'a> Reader<'a> {
         Some(found)
     }
 
-    /// Reads a count and so many keyframes, each a value and then its attributes. Gives the earliest, if there is any.
+    /// Reads a count and that many keyframes, each a value and then its attributes. Gives the earliest, if there is
+    /// any.
     fn first_frame<T>(&mut self, value: fn(&mut Self) -> Option<T>) -> Option<Option<(T, Attributes<'a>)>> {
         let mut first: Option<(T, Attributes)> = None;
         for _ in 0..self.word()? {
@@ -100,34 +108,34 @@ impl<'a> Reader<'a> {
         Some(first)
     }
 
-    /// A node, from after its id.
-    fn node(&mut self, name: &[u8]) -> Option<Node<'a>> {
+    /// Reads a node whose id has already been read.
+    fn node(&mut self, name: &[u8]) -> Option<VoxNode<'a>> {
         let is_hidden = self.attributes()?.is_hidden;
         Some(match name {
             b"nTRN" => {
                 let (child, _reserved, layer) = (self.word()?, self.word()?, self.word()?);
                 let ((), frame) = self.first_frame(|_| Some(()))?.unwrap_or_default();
-                Node::Transform { child, layer, is_hidden, frame }
+                VoxNode::Transform { child, layer, is_hidden, frame }
             }
-            b"nGRP" => Node::Group(self.list()?),
-            _ => Node::Shape(self.first_frame(Self::word)?.map(|(model, _)| model)),
+            b"nGRP" => VoxNode::Group(self.list()?),
+            _ => VoxNode::Shape(self.first_frame(Self::word)?.map(|(model, _)| model)),
         })
     }
 }
 
 impl<'a> Chunks<'a> {
-    pub fn parse(bytes: &'a [u8]) -> Outcome<Self> {
+    pub fn parse(bytes: &'a [u8]) -> VoxResult<Self> {
         if !bytes.starts_with(b"VOX ") {
             return Err("it is not a MagicaVoxel file: those begin with `VOX `".into());
         }
-        let [name, _, children] = bytes.get(8..).and_then(|rest| Reader(rest).chunk()).ok_or(CUT_OFF)?;
+        let [name, _, children] = bytes.get(8..).and_then(|rest| ByteReader(rest).chunk()).ok_or(CUT_OFF)?;
         if name != b"MAIN" {
             return Err(damaged("it has no MAIN chunk"));
         }
-        let (mut chunks, mut rest) = (Self::default(), Reader(children));
+        let (mut chunks, mut rest) = (Self::default(), ByteReader(children));
         while !rest.0.is_empty() {
             let [name, content, children] = rest.chunk().ok_or_else(|| damaged("a chunk runs past its end"))?;
-            if chunks.add(name, Reader(content)) != Some(true) || !children.is_empty() {
+            if chunks.add(name, ByteReader(content)) != Some(true) || !children.is_empty() {
                 return Err(damaged(&format!("its {} chunk is malformed or repeated", name.escape_ascii())));
             }
             if chunks.models.len().max(chunks.nodes.len()).max(chunks.hidden_layers.len()) > MAX_NODES {
@@ -137,12 +145,12 @@ impl<'a> Chunks<'a> {
         Ok(chunks)
     }
 
-    /// Takes in one chunk, and tells whether it was sound.
-    fn add(&mut self, name: &[u8], mut content: Reader<'a>) -> Option<bool> {
+    /// Reads one chunk, and returns whether it was valid.
+    fn add(&mut self, name: &[u8], mut content: ByteReader<'a>) -> Option<bool> {
         Some(match name {
             b"SIZE" => self.size.replace([content.word()?, content.word()?, content.word()?]).is_none(),
             b"XYZI" => {
-                self.models.push(Model { size: self.size.take()?, voxels: content.list()? });
+                self.models.push(VoxShape { size: self.size.take()?, voxels: content.list()? });
                 content.0.len() < 4
             }
             b"RGBA" => {
@@ -164,9 +172,11 @@ impl<'a> Chunks<'a> {
         let mut parentless: HashSet<_> = self.nodes.keys().copied().collect();
         for node in self.nodes.values() {
             match node {
-                Node::Transform { child, .. } => _ = parentless.remove(child),
-                Node::Group(children) => children.iter().for_each(|&id| _ = parentless.remove(&u32::from_le_bytes(id))),
-                Node::Shape(_) => {}
+                VoxNode::Transform { child, .. } => _ = parentless.remove(child),
+                VoxNode::Group(children) => {
+                    children.iter().for_each(|&id| _ = parentless.remove(&u32::from_le_bytes(id)))
+                }
+                VoxNode::Shape(_) => {}
             }
         }
         parentless.into_iter().min()

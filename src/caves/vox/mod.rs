@@ -10,11 +10,11 @@ use std::sync::Arc;
 
 use glam::{IVec2, IVec3, Vec3Swizzles};
 
+use self::read::Voxels;
 use super::block::Block;
-use super::blocks::Blocks;
-use super::ground::{Ground, MAX_LEVEL};
+use super::blocks::{Blocks, check_digging};
+use super::ground::{MAX_LEVEL, SiteGround};
 use super::lattice::{Span, at_level, plan};
-use super::site::check_digging;
 use crate::error::{Error, Result, require};
 
 const MAX_DUG: usize = 1 << 28;
@@ -25,14 +25,6 @@ const MAX_DUG: usize = 1 << 28;
 #[derive(Debug, Clone)]
 pub struct VoxModel(Arc<Voxels>);
 
-#[derive(Debug, PartialEq)]
-struct Voxels {
-    /// Each from the corner of the box round them all, with its place in the palette.
-    cells: Vec<([u16; 3], u8)>,
-    size: IVec3,
-    palette: Vec<Block>,
-}
-
 impl VoxModel {
     /// Reads a file of up to 256 MiB, 2²⁵ voxels and 2,048 voxels a side.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
@@ -40,12 +32,12 @@ impl VoxModel {
         read::open(path).map(|voxels| Self(Arc::new(voxels))).map_err(|cause| Error::file(path, cause))
     }
 
-    /// The box round its voxels: east, up and south.
+    /// The size of the model's bounding box in voxels: east, up and south.
     pub fn size(&self) -> [u32; 3] {
         self.0.size.as_uvec3().into()
     }
 
-    /// How many voxels it has.
+    /// The number of voxels in the model.
     pub fn voxels(&self) -> usize {
         self.0.cells.len()
     }
@@ -55,13 +47,14 @@ impl VoxModel {
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct VoxPlacement {
-    /// X and Z of its middle.
+    /// X and Z of the model's middle.
     pub at: [f64; 2],
-    /// Metres from the lowest ground under it up to its underside. A negative lift sinks it.
+    /// Metres from the lowest ground under the model up to its underside. A negative lift sinks it.
     pub lift: f64,
     /// Quarter turns, clockwise from above.
     pub quarter_turns: i32,
-    /// Digs the ground out of the box round it, so that its rooms are air. Otherwise it is added to the ground.
+    /// Whether to dig out the model's bounding box, so that its rooms are air. Otherwise the model is added to the
+    /// ground.
     pub digs: bool,
 }
 
@@ -78,7 +71,7 @@ pub(super) struct Stamp {
     voxels: Arc<Voxels>,
     placement: VoxPlacement,
     first: IVec2,
-    /// In blocks.
+    /// The placement's lift, in blocks.
     lift: i32,
 }
 
@@ -103,7 +96,7 @@ impl Stamp {
         [self.first, self.first + self.size().xz()]
     }
 
-    pub fn span(&self, ground: &Ground) -> Result<Span> {
+    pub fn span(&self, ground: &SiteGround) -> Result<Span> {
         let [first, end] = self.area();
         let lowest = plan(first, end).map(|at| ground.column(at).surface).filter(|&level| level > -MAX_LEVEL).min();
         let [x, z] = self.placement.at;

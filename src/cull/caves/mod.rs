@@ -1,4 +1,4 @@
-//! Which chunks of the open block volumes may show: the frustum, a search through connected air, and occluder boxes.
+//! Culls the chunks of the open block volumes: by the frustum, a search through connected air, and occluder boxes.
 
 mod occlude;
 mod search;
@@ -9,10 +9,10 @@ use fearless_simd::{Level, dispatch, prelude::*};
 
 use self::occlude::Occluder;
 pub(crate) use self::occlude::reach_of_boxes;
-use self::search::{Search, Seen};
+use self::search::{Seen, VisibilitySearch, eye_block};
 use super::depth_buffer::DepthBuffer;
 use crate::caves::chunk::Chunk;
-use crate::caves::volume::{Cell, Volume};
+use crate::caves::volume::{BlockCell, Volume};
 use crate::geometry::grid_eye::GridEye;
 use crate::terrain::selection::Selection;
 use crate::terrain::snapshot::Snapshot;
@@ -21,12 +21,12 @@ use crate::terrain::snapshot::Snapshot;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct CaveCulling {
-    /// The search through the chunks' connected faces.
+    /// Whether to run the visibility search through the chunks' connected faces.
     pub search: bool,
-    /// Ends a branch of the search after so many steps. One that goes down under the sea costs 1 more, and one through
-    /// a chunk with no sky light 3 more. It is **approximate**: it can change the picture.
+    /// Ends a branch of the search after this many steps. A step down under the sea costs 1 more, and a step through a
+    /// chunk with no sky light 3 more. The limit is **approximate**: it can change the picture.
     pub step_budget: Option<u16>,
-    /// Occluder boxes on the CPU path, and Hi-Z on the GPU path.
+    /// Whether to cull by occlusion: with occluder boxes on the CPU path, and Hi-Z on the GPU path.
     pub occlusion: bool,
 }
 
@@ -44,22 +44,22 @@ impl CaveCulling {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ChunkCounts {
-    /// After the frustum and the search.
+    /// Chunks left after the frustum test and the search.
     pub after_search: u32,
-    /// After occlusion too.
+    /// Chunks left after occlusion culling too.
     pub drawn: u32,
     /// Occluder boxes of chunks that went to the software depth buffer.
     pub boxes: u32,
 }
 
-/// A chunk of a volume, both by number.
+/// The index of a volume, and of a chunk in it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct ChunkRef {
     pub volume: u32,
     pub index: u32,
 }
 
-/// It keeps its buffers, so a steady frame allocates nothing.
+/// Culls cave chunks. It keeps its buffers, so a steady frame allocates nothing.
 #[derive(Debug, Default)]
 pub(crate) struct CaveCuller {
     /// The chunks to draw, front to back in each volume.
@@ -67,17 +67,12 @@ pub(crate) struct CaveCuller {
     pub counts: ChunkCounts,
     /// The eye is in a cave, and no sight line leaves it: nothing above the ground can show.
     pub is_shut_in: bool,
-    search: Search,
+    search: VisibilitySearch,
     occluder: Occluder,
 }
 
 fn faces_in_view(snapshot: &Snapshot, eye: &GridEye, chunk: &Chunk) -> bool {
-    chunk.faces > 0 && snapshot.sight.frustum.touches(&eye.aabb(chunk.bounds[0], chunk.bounds[1]))
-}
-
-/// The block that holds the eye.
-fn eye_block(eye: &GridEye) -> glam::IVec3 {
-    eye.whole + eye.fraction.floor().clamp(glam::Vec3::NEG_ONE, glam::Vec3::ONE).as_ivec3()
+    chunk.faces > 0 && snapshot.camera.frustum.touches(&eye.aabb(chunk.bounds[0], chunk.bounds[1]))
 }
 
 impl CaveCuller {
@@ -101,7 +96,7 @@ impl CaveCuller {
     /// The volume in whose caves the eye is.
     pub fn holding_eye(snapshot: &Snapshot) -> Option<usize> {
         let holds = |(_, volume): &(usize, &Volume)| {
-            volume.cell(eye_block(&volume.lattice().eye(&snapshot.sight))) == Cell::Cave
+            volume.cell(eye_block(&volume.lattice().eye(&snapshot.camera))) == BlockCell::Cave
         };
         Volume::open_in(snapshot).find(holds).map(|(number, _)| number)
     }
@@ -109,7 +104,7 @@ impl CaveCuller {
     /// Whether a chunk that is open to the sky touches the frustum.
     pub fn has_outdoors_in_view(snapshot: &Snapshot) -> bool {
         Volume::open_in(snapshot).any(|(_, volume)| {
-            let eye = volume.lattice().eye(&snapshot.sight);
+            let eye = volume.lattice().eye(&snapshot.camera);
             volume
                 .outdoors
                 .iter()
@@ -132,19 +127,19 @@ impl CaveCuller {
         buffer: Option<&mut DepthBuffer>,
     ) {
         self.clear();
-        let sight = &snapshot.sight;
+        let camera = &snapshot.camera;
         // Both stages need all sight lines to start from one point in the air.
-        let has_eye = sight.in_air && !sight.projection.viewport.orthographic;
+        let has_eye = camera.in_air && !camera.projection.viewport.orthographic;
         let (is_searching, mut buffer) = (stages.search && has_eye, buffer.filter(|_| stages.occlusion));
         let home = Self::holding_eye(snapshot).filter(|_| is_searching);
         let mut sky = if home.is_some() { Seen::NO } else { Seen::YES };
         let volumes = Volume::open_in(snapshot);
         let is_home = |&(number, _): &(usize, &Volume)| Some(number) == home;
         for (number, volume) in volumes.clone().filter(is_home).chain(volumes.filter(|volume| !is_home(volume))) {
-            let eye = volume.lattice().eye(sight);
+            let eye = volume.lattice().eye(camera);
             self.occluder.start(volume);
-            self.search.start(volume, sight, &eye, sky, is_searching.then_some(stages.step_budget));
-            while let Some(visit) = self.search.next(volume, sight, &eye) {
+            self.search.start(volume, camera, &eye, sky, is_searching.then_some(stages.step_budget));
+            while let Some(visit) = self.search.next(volume, camera, &eye) {
                 let Some(chunk) = volume.chunk(visit.index) else { continue };
                 let has_faces = faces_in_view(snapshot, &eye, chunk);
                 self.counts.after_search += u32::from(has_faces);
@@ -154,7 +149,7 @@ impl CaveCuller {
                     is_open = !buffer.hides(simd, &visit.aabb);
                     shows &= is_open && !buffer.hides(simd, &eye.aabb(chunk.bounds[0], chunk.bounds[1]));
                     if is_open && has_eye {
-                        self.counts.boxes += self.occluder.draw_around(simd, buffer, volume, sight, &eye, chunk);
+                        self.counts.boxes += self.occluder.draw_around(simd, buffer, volume, camera, &eye, chunk);
                     }
                 }
                 self.list.extend(shows.then_some(ChunkRef { volume: number as u32, index: visit.index }));
@@ -165,11 +160,11 @@ impl CaveCuller {
         (self.is_shut_in, self.counts.drawn) = (!sky.past_occluders, self.list.len() as u32);
     }
 
-    /// Drops the chunks that what has been drawn into the buffer since hides.
+    /// Tests the listed chunks again, against the occluders drawn into the buffer since, and drops the hidden ones.
     #[inline(always)]
     pub fn retest<S: Simd>(&mut self, simd: S, snapshot: &Snapshot, buffer: &DepthBuffer) {
         for (number, volume) in Volume::open_in(snapshot) {
-            let (eye, mut kept) = (volume.lattice().eye(&snapshot.sight), 0);
+            let (eye, mut kept) = (volume.lattice().eye(&snapshot.camera), 0);
             for nth in 0..self.list.len() {
                 let listed = self.list[nth];
                 let chunk = Some(listed)
@@ -196,7 +191,7 @@ impl Selection {
     /// Counts the chunks whose faces touch the frustum. It is for reports: culling does not need it.
     pub fn chunks_in_frustum(&self) -> u32 {
         let count = |(_, volume): (usize, &Volume)| {
-            let eye = volume.lattice().eye(&self.snapshot.sight);
+            let eye = volume.lattice().eye(&self.snapshot.camera);
             let chunks = volume.present.iter().filter_map(|&index| volume.chunk(index));
             chunks.filter(|chunk| faces_in_view(&self.snapshot, &eye, chunk)).count() as u32
         };

@@ -10,22 +10,22 @@ use crate::caves::volume::Volume;
 use crate::cull::depth_buffer::DepthBuffer;
 use crate::geometry::frustum::Frustum;
 use crate::geometry::grid_eye::GridEye;
-use crate::terrain::snapshot::Sight;
+use crate::terrain::grid_camera::GridCamera;
 
-/// Single blocks count within this many blocks of the eye, and each larger size twice as far as the last.
+/// One-block boxes are drawn within this many blocks of the eye. Each larger size is drawn twice as far.
 const SINGLE_REACH: f32 = 20.0;
 
-/// Within how many metres of the eye the boxes of a level count.
+/// The distance from the eye, in metres, within which the boxes of a level are drawn.
 pub(crate) fn reach_of_boxes(level: usize, eye: &GridEye) -> f32 {
     SINGLE_REACH * (1 << level) as f32 * eye.scale.x
 }
 
 #[derive(Debug, Default)]
 pub(super) struct Occluder {
-    /// For each chunk, whether its boxes have had their turn; and those for which that is so.
+    /// A flag for each chunk whose boxes have been drawn or rejected. `drawn` lists the flags that are set.
     is_drawn: Vec<bool>,
     drawn: Vec<usize>,
-    /// Blocks by which boxes are too large.
+    /// How many blocks too large the boxes are made, to break culling on purpose.
     pub excess: i32,
 }
 
@@ -42,7 +42,7 @@ impl Occluder {
         simd: S,
         buffer: &mut DepthBuffer,
         volume: &Volume,
-        sight: &Sight,
+        camera: &GridCamera,
         eye: &GridEye,
         middle: &Chunk,
     ) -> u32 {
@@ -53,7 +53,7 @@ impl Occluder {
             self.is_drawn[index] = true;
             self.drawn.push(index);
             let whole = eye.aabb(chunk.origin - 1, chunk.origin + CHUNK + 1);
-            let Some(crossed) = sight.frustum.crossed(&whole, Frustum::ALL) else { continue };
+            let Some(crossed) = camera.frustum.crossed(&whole, Frustum::ALL) else { continue };
             for level in (0..BOX_LEVELS).rev() {
                 let reach = reach_of_boxes(level, eye);
                 if whole.distance() >= reach {
@@ -62,7 +62,7 @@ impl Occluder {
                 for [min, max] in chunk.chain.level(level) {
                     let aabb = eye
                         .aabb(chunk.origin + min.as_ivec3() - self.excess, chunk.origin + max.as_ivec3() + self.excess);
-                    if aabb.distance() < reach && sight.frustum.crossed(&aabb, crossed).is_some() {
+                    if aabb.distance() < reach && camera.frustum.crossed(&aabb, crossed).is_some() {
                         buffer.fill(simd, &aabb);
                         count += 1;
                     }

@@ -5,23 +5,22 @@
 //! expanded, and gives the order to draw in.
 //!
 //! The search starts from the eye's chunk if that is in a cave. It also starts from each opening in view once a sight
-//! line is in the open air: from the first, or from where one leaves the caves.
+//! line is in the open air: either from the start, or from where a line leaves the caves.
 //!
 //! Two searches run as one. The second does not pass through chunks that the caller finds hidden.
 
 use glam::IVec3;
 
-use super::eye_block;
 use crate::caves::chunk::Chunk;
 use crate::caves::lattice::{CHUNK, FACES, chunk_of};
 use crate::caves::links::SKY;
 use crate::caves::volume::Volume;
 use crate::geometry::aabb::Aabb;
 use crate::geometry::grid_eye::GridEye;
-use crate::terrain::snapshot::Sight;
+use crate::terrain::grid_camera::GridCamera;
 
 const ALL_FACES: u8 = (2 << SKY) - 1;
-/// What a step costs on top of its 1 when it goes down under the sea, and when it leaves a dark chunk.
+/// The extra cost, on top of 1, of a step down under the sea and of a step out of a dark chunk.
 const SEA_COST: u16 = 1;
 const DARK_COST: u16 = 3;
 
@@ -41,25 +40,25 @@ impl Seen {
 struct Mark {
     /// The faces through which each of the two searches has entered.
     entries: [u8; 2],
-    /// Of the cheapest way here.
+    /// The cost of the cheapest path to the chunk.
     cost: u16,
 }
 
 pub(super) struct Visit {
     pub index: u32,
     pub aabb: Aabb,
-    /// The second search has reached it too.
+    /// Whether the search that stops at hidden chunks has reached this chunk too.
     pub is_open: bool,
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Search {
+pub(super) struct VisibilitySearch {
     pub sky: Seen,
-    /// For each chunk. All but those in `queue` are blank.
+    /// The search state of each chunk. Only the chunks in `queue` have any.
     marks: Vec<Mark>,
     /// Every chunk that has been reached, in order of distance.
     queue: Vec<u32>,
-    /// The next to visit, and the end of those at its distance.
+    /// The position in `queue` of the next chunk to visit. `level_end` ends the chunks at the same distance.
     head: usize,
     level_end: usize,
     distance: u32,
@@ -67,13 +66,20 @@ pub(super) struct Search {
     openings: Vec<(u32, u32)>,
     has_openings: bool,
     centre: IVec3,
-    /// `None` if it is off: it then visits every chunk.
+    /// The most that a path may cost. It is `None` if the search is off, and every chunk is then visited.
     budget: Option<u16>,
 }
 
-impl Search {
+impl VisibilitySearch {
     /// `budget` is `None` to visit every chunk in the frustum, and holds `None` for a search without a limit.
-    pub fn start(&mut self, volume: &Volume, sight: &Sight, eye: &GridEye, sky: Seen, budget: Option<Option<u16>>) {
+    pub fn start(
+        &mut self,
+        volume: &Volume,
+        camera: &GridCamera,
+        eye: &GridEye,
+        sky: Seen,
+        budget: Option<Option<u16>>,
+    ) {
         self.queue.drain(..).for_each(|index| self.marks[index as usize] = Mark::default());
         self.marks.resize(self.marks.len().max(volume.chunks.len()), Mark::default());
         self.openings.clear();
@@ -81,7 +87,7 @@ impl Search {
         (self.sky, self.centre) = (sky, chunk_of(eye_block(eye)));
         self.budget = budget.map(|budget| budget.unwrap_or(u16::MAX));
         if sky.by_search {
-            self.gather_openings(volume, sight, eye, 0);
+            self.gather_openings(volume, camera, eye, 0);
         } else if let Some(index) = volume.span().index(self.centre) {
             self.enter(index as u32, [ALL_FACES; 2], 0);
             self.level_end = 1;
@@ -92,12 +98,12 @@ impl Search {
         (chunk_of(chunk.origin) - self.centre).abs().element_sum() as u32
     }
 
-    fn gather_openings(&mut self, volume: &Volume, sight: &Sight, eye: &GridEye, nearest: u32) {
+    fn gather_openings(&mut self, volume: &Volume, camera: &GridCamera, eye: &GridEye, nearest: u32) {
         self.has_openings = true;
         for &index in if self.budget.is_some() { &volume.outdoors } else { &volume.present } {
             let Some(chunk) = volume.chunk(index) else { continue };
             let distance = self.distance_to(chunk);
-            if distance >= nearest && sight.frustum.touches(&eye.aabb(chunk.origin, chunk.origin + CHUNK)) {
+            if distance >= nearest && camera.frustum.touches(&eye.aabb(chunk.origin, chunk.origin + CHUNK)) {
                 self.openings.push((distance, index));
             }
         }
@@ -115,24 +121,24 @@ impl Search {
 
     /// The next chunk in the frustum. The frustum is the last test, as it costs most.
     #[inline(always)]
-    pub fn next(&mut self, volume: &Volume, sight: &Sight, eye: &GridEye) -> Option<Visit> {
+    pub fn next(&mut self, volume: &Volume, camera: &GridCamera, eye: &GridEye) -> Option<Visit> {
         loop {
             if self.head == self.level_end {
-                self.next_level(volume, sight, eye)?;
+                self.next_level(volume, camera, eye)?;
             }
             let index = self.queue[self.head];
             self.head += 1;
             let Some(chunk) = volume.chunk(index) else { continue };
             let aabb = eye.aabb(chunk.origin, chunk.origin + CHUNK);
-            if sight.frustum.touches(&aabb) {
+            if camera.frustum.touches(&aabb) {
                 return Some(Visit { index, aabb, is_open: self.marks[index as usize].entries[1] != 0 });
             }
         }
     }
 
-    fn next_level(&mut self, volume: &Volume, sight: &Sight, eye: &GridEye) -> Option<()> {
+    fn next_level(&mut self, volume: &Volume, camera: &GridCamera, eye: &GridEye) -> Option<()> {
         if self.sky.by_search && !self.has_openings {
-            self.gather_openings(volume, sight, eye, self.distance + 1);
+            self.gather_openings(volume, camera, eye, self.distance + 1);
         }
         self.distance = if self.head < self.queue.len() { self.distance + 1 } else { self.openings.last()?.0 };
         while let Some((_, index)) = self.openings.pop_if(|(distance, _)| *distance <= self.distance) {
@@ -142,7 +148,7 @@ impl Search {
         Some(())
     }
 
-    /// Steps on from the chunk that was visited last. `is_open` is false if it turned out to be hidden.
+    /// Queues the neighbours of the chunk that was visited last. `is_open` is false if that chunk proved hidden.
     #[inline(always)]
     pub fn expand(&mut self, volume: &Volume, chunk: &Chunk, index: u32, is_open: bool) {
         let Some(budget) = self.budget else { return };
@@ -166,4 +172,9 @@ impl Search {
             }
         }
     }
+}
+
+/// The block that holds the eye.
+pub(super) fn eye_block(eye: &GridEye) -> glam::IVec3 {
+    eye.whole + eye.fraction.floor().clamp(glam::Vec3::NEG_ONE, glam::Vec3::ONE).as_ivec3()
 }

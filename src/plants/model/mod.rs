@@ -4,11 +4,11 @@
 //!
 //! - Draw both sides, test alpha at 0.5, and **do not flip the normal on back faces**. Foliage normals point out of
 //!   the crown, whichever way the card faces, and those of grass point up.
-//! - Linear albedo is `(texel.rgb * color.rgb)²`. Pictures are `Rgba8Unorm`, never sRGB, and are sampled with
+//! - Linear albedo is `(texel.rgb * color.rgb)²`. Textures are `Rgba8Unorm`, never sRGB, and are sampled with
 //!   trilinear filtering and `Repeat` on both axes. Their levels already keep coverage: do not scale alpha again.
 //! - Ambient occlusion is linear. It stands in for the crown's shadow on itself too, so let it dim the sun as well as
 //!   the sky. Use one lighting function for meshes and impostors, and normalise the normal in both.
-//! - Pictures differ in size: a power of two, up to 2,048 for a model from a file.
+//! - Textures differ in size: a power of two, up to 2,048 for a model from a file.
 //! - A vertex may move by `sway * normal[3] / 127` metres. The bounding cylinder does not include that.
 //! - [`Impostor::frame`] gives the geometry of an impostor's views. Sample no level past [`Impostor::max_level`],
 //!   or a tree of 5 pixels loses a quarter of its coverage.
@@ -20,57 +20,22 @@ mod conifer;
 mod grass;
 mod import;
 mod impostor;
+mod mesh;
+mod mesh_builder;
 mod occlusion;
-mod picture;
 mod random;
 mod raster;
 mod rock;
-mod shape;
 mod spray;
 #[cfg(test)]
 mod tests;
+mod texture;
 mod tree;
 
-use bytemuck::{Pod, Zeroable};
+pub(crate) use self::mesh::{Mesh, Model};
+
 pub(crate) use impostor::Impostor;
-pub(crate) use picture::Picture;
-
-/// A vertex as the GPU reads it.
-#[repr(C)]
-#[derive(Debug, Clone, Copy, PartialEq, Pod, Zeroable)]
-pub(crate) struct Vertex {
-    /// Metres, Y up, from where the model meets the ground. Trunks and rocks reach below 0, to stand on slopes.
-    pub position: [f32; 3],
-    /// The normal as snorm, then the sway weight from 0 to 127.
-    pub normal: [i8; 4],
-    /// May repeat.
-    pub uv: [f32; 2],
-    /// A factor on the texture, encoded like it, then ambient occlusion with 255 for open.
-    pub color: [u8; 4],
-}
-
-/// A triangle list.
-#[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Mesh {
-    pub vertices: Vec<Vertex>,
-    pub indices: Vec<u32>,
-}
-
-/// One kind of plant or rock.
-#[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Model {
-    /// One or two levels of detail, finest first.
-    pub meshes: Vec<Mesh>,
-    pub picture: Picture,
-    /// With `low` and `high`, the upright cylinder that holds every vertex of every mesh, in metres.
-    pub radius: f32,
-    pub low: f32,
-    pub high: f32,
-    /// Metres that a vertex of full weight may move in the wind.
-    pub sway: f32,
-    /// How much light comes through foliage, from 0 to 1.
-    pub translucency: f32,
-}
+pub(crate) use texture::ModelTexture;
 
 /// The models that need no file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -101,7 +66,7 @@ impl Species {
 }
 
 impl Model {
-    /// Grows a model, the same one every time.
+    /// Generates a species' model. The result is the same every time.
     pub fn generate(species: Species) -> Self {
         match species {
             Species::Spruce => conifer::spruce(),
@@ -116,8 +81,8 @@ impl Model {
         }
     }
 
-    fn new(shapes: &[shape::Shape], picture: Picture, sway: f32, translucency: f32) -> Self {
-        let meshes: Vec<_> = shapes.iter().map(shape::Shape::pack).collect();
+    fn new(shapes: &[mesh_builder::MeshBuilder], picture: ModelTexture, sway: f32, translucency: f32) -> Self {
+        let meshes: Vec<_> = shapes.iter().map(mesh_builder::MeshBuilder::pack).collect();
         let (mut radius, mut low, mut high) = (0.0f32, f32::MAX, f32::MIN);
         for [x, y, z] in meshes.iter().flat_map(|mesh| &mesh.vertices).map(|vertex| vertex.position) {
             (radius, low, high) = (radius.max(x.hypot(z)), low.min(y), high.max(y));

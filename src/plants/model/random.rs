@@ -12,9 +12,9 @@ fn hash(mut bits: u32) -> f32 {
 }
 
 /// A stream of numbers that depends on its seed alone.
-pub(super) struct Random(pub u32);
+pub(super) struct ModelRng(pub u32);
 
-impl Random {
+impl ModelRng {
     pub fn range(&mut self, from: f32, to: f32) -> f32 {
         self.0 = self.0.wrapping_add(0x9e37_79b9);
         from + (to - from) * hash(self.0)
@@ -46,7 +46,7 @@ pub(super) fn spiral(index: usize, count: usize) -> Vec3 {
     heading(index as f32 * GOLDEN_ANGLE, (1.0 - (2 * index + 1) as f32 / count as f32).asin())
 }
 
-/// `cells` are powers of two.
+/// The random value of a cell in a lattice that wraps after `cells`, which are powers of two.
 #[inline]
 fn lattice(cell: IVec2, cells: IVec2, seed: u32) -> f32 {
     let cell = (cell & (cells - 1)).as_uvec2();

@@ -34,8 +34,8 @@ use crate::surface::pages::{PageGrid, mip_for};
 use crate::surface::placement::Placement;
 use crate::surface::sectors::Sectors;
 use crate::terrain::constants::TILE_QUADS;
-use crate::terrain::patch::Window;
-use crate::terrain::snapshot::Sight;
+use crate::terrain::grid_camera::GridCamera;
+use crate::terrain::patch::TileWindow;
 
 /// The cache holds the pages of a picture of this many pixels. A larger one gets texels larger than its pixels.
 const SHARP_PIXELS: f64 = 2.1e6;
@@ -74,14 +74,14 @@ pub(super) struct Surface {
 
 /// One view's frame.
 pub(super) struct Request<'a> {
-    pub sight: &'a Sight,
+    pub sight: &'a GridCamera,
     pub settings: &'a Settings,
     /// The view only looks for pages, so its feedback may take longer and miss less.
     pub is_scout: bool,
 }
 
 fn survey_texture(gpu: &Gpu, placement: &Placement) -> wgpu::TextureView {
-    let (survey, usage) = (&placement.survey, TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST);
+    let (survey, usage) = (&placement.analysis, TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST);
     let texture = gpu.texture("survey", survey.size, TextureFormat::Rg8Unorm, usage);
     gpu.write_texels(&texture, UVec2::ZERO, survey.size, survey.size.x as usize, &survey.texels);
     texture
@@ -119,7 +119,7 @@ impl Surface {
             gpu.write(&self.look, &[Look::new(&placement, &grid, &self.images, shapes.columns)]);
             self.ground = Some(Ground { terrain, placement, grid, survey, shapes, shadows, pages, changes: 0 });
         } else if let Some(ground) = self.ground.as_mut().filter(|old| !Arc::ptr_eq(&old.placement, &placement)) {
-            let changed = placement.survey.changed_since(&ground.placement.survey, &landscape.terrain);
+            let changed = placement.analysis.changed_since(&ground.placement.analysis, &landscape.terrain);
             ground.outdate(changed.map(|[samples, _]| samples));
             (ground.survey, ground.placement) = (survey_texture(gpu, &placement), placement);
         }
@@ -128,7 +128,7 @@ impl Surface {
             let seen = std::mem::replace(&mut ground.changes, log.end());
             ground.outdate(log.within(seen..log.end()));
         }
-        !landscape.is_surveying()
+        !landscape.is_analysing()
     }
 
     /// Streams and uploads what shading needs. Returns false while it cannot shade at all, in the first moments.
@@ -186,9 +186,9 @@ impl Surface {
 
 /// Without pages, every tile in view needs its shape, from the roots down to the level that `level_at` gives for its
 /// distance. Uploads the roots' and `budget` more, and returns whether all that can come have.
-fn admit_shapes_in_view(from: Ingredients, sight: &Sight, level_at: impl Fn(f64) -> u32, mut budget: u32) -> bool {
+fn admit_shapes_in_view(from: Ingredients, sight: &GridCamera, level_at: impl Fn(f64) -> u32, mut budget: u32) -> bool {
     let Ingredients { gpu, terrain, placement, shapes, .. } = from;
-    let (roots, round, mut is_complete) = (Window::of_roots(&placement.layout), terrain.round, true);
+    let (roots, round, mut is_complete) = (TileWindow::of_roots(&placement.layout), terrain.round, true);
     let mut queue: std::collections::VecDeque<_> = roots.keys().collect();
     let mut room = shapes.columns.pow(2);
     while let Some(key) = queue.pop_front().filter(|_| room > 0) {

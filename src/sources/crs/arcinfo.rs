@@ -1,8 +1,9 @@
 //! ArcInfo's old form of `.prj`, which has a keyword and a value on each line.
 
-use super::{Crs, System, units};
+use super::definition::Crs;
+use super::{System, units};
 
-/// `None` if the text is not of this form.
+/// Parses an ArcInfo `.prj`. Returns `None` if the text is not of this form.
 pub(super) fn read(text: &str) -> Option<Crs> {
     let text = text.to_ascii_uppercase();
     let value = |keyword: &str| {

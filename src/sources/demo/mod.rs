@@ -1,6 +1,7 @@
 //! The demo world: an eroded coarse grid, refined on demand. `docs/demo.md` says how it is made.
 
 mod coarse;
+mod constants;
 mod errors;
 mod noise;
 mod refine;
@@ -10,17 +11,14 @@ mod tests;
 
 use fearless_simd::Level;
 
-use self::coarse::{Coarse, STRIDE};
+use self::coarse::{CoarseGrid, LEVELS, STRIDE};
+use self::constants::{SPACING_M, STEPS_PER_M};
 use self::refine::{Indices, refine};
 use crate::error::{Result, require};
 use crate::terrain::layout::{Layout, TileKey};
 use crate::terrain::source::TileMaker;
 use crate::terrain::tile::{Tile, TileDetail};
 
-const SPACING_M: f64 = 0.5;
-const STEPS_PER_M: f32 = 100.0;
-/// The roots hold exactly the coarse grid's nodes.
-const LEVELS: u32 = STRIDE.ilog2() + 1;
 const LAKE_LEVEL_M: f64 = 27.0;
 /// No sample is this much lower or higher than every node, in steps.
 const HEADROOM: i32 = 2000;
@@ -30,20 +28,20 @@ const HEADROOM: i32 = 2000;
 /// Tiles are made on demand, with the same bits on every platform.
 pub struct Demo {
     layout: Layout,
-    coarse: Coarse,
+    coarse: CoarseGrid,
     simd: Level,
 }
 
 impl Demo {
-    /// For the example that makes the eroded grid.
+    /// Encodes an eroded grid, for the example that generates it.
     #[doc(hidden)]
     pub fn pack_grid(units: &[u16; coarse::SIDE * coarse::SIDE]) -> Vec<u8> {
-        Coarse::pack(units)
+        CoarseGrid::pack(units)
     }
 
     /// Unpacks the eroded grid that is built into the library.
     pub fn new() -> Result<Self> {
-        let coarse = Coarse::load()?;
+        let coarse = CoarseGrid::load()?;
         let side = (coarse::SIDE as u32 - 1) * STRIDE + 1;
         let [lowest, highest] = coarse.range();
         let range = [lowest - HEADROOM, highest + HEADROOM];

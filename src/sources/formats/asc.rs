@@ -6,7 +6,7 @@ use std::ops::Range;
 use glam::{DVec2, UVec2, dvec2, uvec2};
 
 use super::metadata::Metadata;
-use super::{Emit, Raster, checked_size};
+use super::raster::{Emit, Raster, checked_size};
 use crate::sources::crs::Georeference;
 use crate::sources::fault::{Outcome, ensure, fault};
 use crate::sources::input::Input;
@@ -16,7 +16,7 @@ use crate::sources::table::{MAX_TITLE_LINES, Table};
 const KEYWORDS: [&str; 10] =
     ["ncols", "nrows", "xllcorner", "yllcorner", "xllcenter", "yllcenter", "cellsize", "dx", "dy", "nodata_value"];
 
-type Header = HashMap<&'static str, f64>;
+type AscHeader = HashMap<&'static str, f64>;
 
 /// The fields of a row, without the empty ones that a spreadsheet leaves at its ends.
 fn samples(table: &Table) -> Range<usize> {
@@ -27,9 +27,9 @@ fn starts_with_number(table: &Table) -> bool {
     table.is_number(samples(table).start)
 }
 
-/// Leaves `table` on the first line of samples. The header is empty if the file is not of this format.
-fn header(table: &mut Table) -> Outcome<Header> {
-    let mut header = Header::new();
+/// Reads the header, which is empty for another format, and leaves `table` on the first line of samples.
+fn header(table: &mut Table) -> Outcome<AscHeader> {
+    let mut header = AscHeader::new();
     while table.advance()? {
         let line = table.lower_case();
         let padding = |c: char| c.is_whitespace() || "\"',;|=:".contains(c);
@@ -56,7 +56,7 @@ fn header(table: &mut Table) -> Outcome<Header> {
     Ok(header)
 }
 
-/// `None` if the file has no such header.
+/// Opens an ESRI ASCII grid. Returns `None` if the file has no such header.
 pub(super) fn open(input: &Input) -> Outcome<Option<Raster>> {
     let mut table = Table::open(input)?;
     let header = header(&mut table)?;

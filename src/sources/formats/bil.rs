@@ -7,10 +7,12 @@ use glam::{DVec2, UVec2, dvec2, uvec2};
 
 use super::dataset::{Dataset, interleave, keep_bands};
 use super::metadata::Metadata;
-use super::{Emit, Linear, checked_size, extension, gdal_xml, in_parallel, raw, sidecar};
+use super::parallel::in_parallel;
+use super::raster::{Emit, Linear, checked_size};
+use super::{gdal_xml, raw, sidecar};
 use crate::sources::crs::{Crs, Georeference, System, units};
 use crate::sources::fault::{Fault, InFile, Outcome, ensure, fault};
-use crate::sources::input::{Input, Opened};
+use crate::sources::input::{Input, OpenedInput, extension};
 use crate::sources::notes::Notes;
 use crate::sources::options::{RawSample, SampleKind};
 use crate::sources::pyramid::BLOCK;
@@ -19,9 +21,9 @@ use crate::sources::table::Unit;
 const MAX_BANDS: u64 = 1024;
 
 /// The values of a `.hdr`, by their keywords in lower case.
-struct Header(HashMap<String, String>);
+struct BilHeader(HashMap<String, String>);
 
-impl Header {
+impl BilHeader {
     fn new(text: &str) -> Self {
         let is_envi = text.trim_start().to_ascii_lowercase().starts_with("envi");
         let (mut lines, mut values) = (text.split(['\n', '\r']), HashMap::new());
@@ -38,7 +40,7 @@ impl Header {
         Self(values)
     }
 
-    /// In lower case.
+    /// The value of the first of these keywords that is present, in lower case.
     fn word(&self, keywords: &[&str]) -> Option<String> {
         keywords.iter().find_map(|&keyword| self.0.get(keyword)).map(|value| value.to_ascii_lowercase())
     }
@@ -87,7 +89,7 @@ impl Header {
         })
     }
 
-    /// The likeliest of the samples that it allows.
+    /// The likeliest sample type and byte order that the header allows.
     fn sample(&self, input: &Input, notes: &mut Notes) -> Outcome<RawSample> {
         let big_endian = match self.word(&["byteorder", "byte order"]).and_then(|word| word.chars().next()) {
             Some('m' | '1') => vec![true],
@@ -119,7 +121,7 @@ impl Header {
         Ok(Some(Georeference::new(dvec2(x, self.number(&["ulymap"])?.unwrap_or(north)), dvec2(step.x, -step.y))))
     }
 
-    /// From a list such as `UTM, 1, 1, 500000, 4000000, 30, 30, 33, North, WGS-84, units=Meters`.
+    /// Parses ENVI's map info, a list such as `UTM, 1, 1, 500000, 4000000, 30, 30, 33, North, WGS-84, units=Meters`.
     fn envi_place(&self) -> Outcome<Option<(Georeference, Option<Crs>)>> {
         let Some(list) = self.word(&["map info"]) else { return Ok(None) };
         let fields: Vec<_> = list.split(',').map(str::trim).collect();
@@ -161,19 +163,19 @@ impl Header {
 
 /// Where the samples are in the file. Lengths are in bytes.
 #[derive(Clone, Copy)]
-struct Layout {
+struct BandLayout {
     size: UVec2,
     sample: RawSample,
     bands: usize,
-    /// Of each pixel of a row as it is stored: all the bands, or one.
+    /// The samples per pixel in a stored row: all the bands, or one.
     channels: usize,
     start: u64,
     row_step: u64,
     band_step: u64,
 }
 
-impl Layout {
-    fn new(header: &Header, input: &Input, size: UVec2, sample: RawSample) -> Outcome<Self> {
+impl BandLayout {
+    fn new(header: &BilHeader, input: &Input, size: UVec2, sample: RawSample) -> Outcome<Self> {
         let bands = header.count(&["nbands", "bands"])?.unwrap_or(1);
         ensure!((1..=MAX_BANDS).contains(&bands), "it has {bands} bands, and the limit is {MAX_BANDS}");
         let plain_row = u64::from(size.x) * sample.kind.bytes() as u64;
@@ -211,7 +213,7 @@ impl Layout {
 
     fn stream(&self, input: &Input, bands: &[usize], emit: Emit) -> Outcome<()> {
         let planes = if self.channels < self.bands { bands } else { &[0] };
-        let job = |file: &mut BufReader<Opened>, job: usize| {
+        let job = |file: &mut BufReader<OpenedInput>, job: usize| {
             let (mut bytes, mut samples, mut pixels) = (vec![0; self.row_bytes()], Vec::new(), Vec::new());
             for y in (job as u32 * BLOCK..self.size.y).take(BLOCK as usize) {
                 for (index, &plane) in planes.iter().enumerate() {
@@ -232,18 +234,18 @@ impl Layout {
     }
 }
 
-/// `None` if no `.hdr` of either kind lies beside the file.
+/// Opens a file that a `.hdr` describes. Returns `None` if no ESRI or ENVI header lies beside it.
 pub(super) fn open(input: &Input) -> Outcome<Option<Dataset>> {
     // A Radiance image has the same ending.
     let Some(file) = sidecar::header(input).filter(|file| file.length().is_ok_and(|it| it < 1 << 20)) else {
         return Ok(None);
     };
-    let (header, mut notes) = (Header::new(&sidecar::small_text(&file).in_file(&file.name)?), Notes::default());
+    let (header, mut notes) = (BilHeader::new(&sidecar::small_text(&file).in_file(&file.name)?), Notes::default());
     let mut describe = || -> Outcome<_> {
         let Some(width) = header.count(&["ncols", "samples"])? else { return Ok(None) };
         let height = header.count(&["nrows", "lines"])?.ok_or_else(|| fault!("it gives columns and no rows"))?;
         let size = checked_size(width, height)?;
-        let layout = Layout::new(&header, input, size, header.sample(input, &mut notes)?)?;
+        let layout = BandLayout::new(&header, input, size, header.sample(input, &mut notes)?)?;
         Ok(Some((layout, header.metadata(size)?)))
     };
     let Some((layout, metadata)) = describe().in_file(&file.name)? else { return Ok(None) };

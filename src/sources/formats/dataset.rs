@@ -6,8 +6,8 @@ use glam::UVec2;
 use image::metadata::Orientation;
 
 use super::metadata::Metadata;
-use super::{Emit, sidecar, tiff};
-use crate::sources::fault::{InFile, Outcome, ensure};
+use super::raster::Emit;
+use crate::sources::fault::{InFile, Outcome};
 use crate::sources::input::Input;
 use crate::sources::notes::Notes;
 use crate::sources::options::SampleKind;
@@ -18,12 +18,12 @@ type Decode = Box<dyn Fn(&[usize], Emit) -> Outcome<()> + Send + Sync>;
 /// How a file says that its first bands are to be shown.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Colors {
-    /// As shades of grey, or in no stated way.
+    /// The band is grey, or the file does not say.
     Grey,
     /// Zero is white.
     InvertedGrey,
     Rgb,
-    /// The first band is an index into these.
+    /// The first band is an index into these colours.
     Palette(Vec<[u8; 3]>),
 }
 
@@ -38,7 +38,7 @@ pub(crate) struct Dataset {
     pub alpha: Option<usize>,
     /// Whether its compression has changed the samples.
     pub is_lossy: bool,
-    /// How a viewer of photos turns it. GIS programs do not.
+    /// The orientation that a photo viewer applies. GIS programs ignore it.
     pub orientation: Orientation,
     /// An image of the same size, which is zero where this one has no data.
     pub mask: Option<Box<Dataset>>,
@@ -48,7 +48,7 @@ pub(crate) struct Dataset {
 }
 
 impl Dataset {
-    /// Bands of grey that nothing more is known of.
+    /// A dataset of grey bands with no metadata.
     pub(super) fn new(
         input: &Input,
         format: &'static str,
@@ -77,24 +77,6 @@ impl Dataset {
     pub(super) fn with_usual_bands(self) -> Self {
         let colors = if self.bands >= 3 { Colors::Rgb } else { Colors::Grey };
         Self { colors, alpha: self.bands.is_multiple_of(2).then_some(self.bands - 1), ..self }
-    }
-
-    pub(super) fn with_sidecars(mut self) -> Outcome<Self> {
-        self.metadata = self.metadata.with_sidecars(&self.input)?;
-        if let Some(file) = sidecar::mask(&self.input).filter(|_| self.mask.is_none()) {
-            let mask = tiff::open(&file).in_file(&file.name)?;
-            let (ours, theirs) = (self.size, mask.size);
-            ensure!(
-                ours == theirs,
-                "it has {}×{} samples, and the .msk beside it {}×{}; remove the mask if it is an old one",
-                ours.x,
-                ours.y,
-                theirs.x,
-                theirs.y
-            );
-            self.mask = Some(Box::new(mask));
-        }
-        Ok(self)
     }
 
     /// The bands that are marked as red, green and blue, if the file has them.

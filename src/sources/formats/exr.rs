@@ -8,9 +8,9 @@ use exr::meta::attribute::SampleType;
 use glam::uvec2;
 
 use super::metadata::Metadata;
-use super::{Emit, Raster, checked_size};
+use super::raster::{Emit, Raster, checked_size};
 use crate::sources::fault::{Fault, Outcome, ensure, fault};
-use crate::sources::input::{Input, Opened};
+use crate::sources::input::{Input, OpenedInput};
 use crate::sources::options::SampleKind;
 
 /// Channels that hold heights, the likeliest first. Files list theirs by name, so the first is often alpha.
@@ -26,11 +26,11 @@ impl From<exr::error::Error> for Fault {
     }
 }
 
-fn reader(input: &Input) -> Outcome<Reader<BufReader<Opened>>> {
+fn reader(input: &Input) -> Outcome<Reader<BufReader<OpenedInput>>> {
     Ok(exr::block::read(BufReader::new(input.open()?), false)?)
 }
 
-/// Lower is likelier. Of `Layer.Pass.R`, only the last part counts.
+/// Ranks a channel's name: the lower, the likelier it holds heights. Of `Layer.Pass.R`, only the last part counts.
 fn rank(name: &str) -> usize {
     let name = name.rsplit('.').next().unwrap_or_default().to_ascii_lowercase();
     HEIGHT_CHANNELS

@@ -2,23 +2,21 @@
 
 use glam::UVec2;
 
-use super::{Linear, Raster, gdal_xml, sidecar};
+use super::raster::{Linear, Raster};
 use crate::sources::crs::{Crs, Georeference};
-use crate::sources::fault::Outcome;
-use crate::sources::input::Input;
 use crate::sources::notes::Notes;
 use crate::sources::table::Unit;
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Metadata {
-    /// Its system is not settled yet: see [`Self::place`].
+    /// The georeference, whose coordinate system is not settled yet: see [`Self::place`].
     pub(super) place: Option<Georeference>,
     pub(super) crs: Option<Crs>,
     /// Metres per unit of the vertical system, negative for depths.
     pub(super) vertical_unit: Option<f64>,
-    /// The unit that the samples themselves are given. It counts before the vertical system's.
+    /// The unit that the samples themselves are given. It takes precedence over the vertical system's.
     pub(super) height_unit: Option<Unit>,
-    /// From a sample to units of height.
+    /// The scale and offset from a sample to units of height.
     pub(super) linear: Option<Linear>,
     /// Whether files of this kind hold heights in units, and not in shades of grey.
     pub(super) is_in_units: bool,
@@ -40,7 +38,7 @@ impl Metadata {
     };
 
     /// Fills what is missing from another source.
-    fn or(self, other: Self) -> Self {
+    pub(super) fn or(self, other: Self) -> Self {
         let vertical = |it: &Self| it.vertical_unit.or(it.crs.as_ref().and_then(|crs| crs.height_unit));
         Self {
             vertical_unit: vertical(&self).or(vertical(&other)),
@@ -54,13 +52,6 @@ impl Metadata {
         }
     }
 
-    /// In GDAL's order: an `.aux.xml` counts before the file itself, and a world file or `.prj` after it.
-    pub(super) fn with_sidecars(self, input: &Input) -> Outcome<Self> {
-        let first = gdal_xml::auxiliary(input)?.unwrap_or_default().or(self);
-        let place = if first.place.is_none() { sidecar::world_file(input)? } else { None };
-        Ok(first.or(Self { place, crs: sidecar::crs(input)?, ..Self::default() }))
-    }
-
     /// Where a grid of this size lies, in the system that is stated or else the likeliest.
     pub fn place(&self, size: UVec2, notes: &mut Notes) -> Option<Georeference> {
         Some(self.place.clone()?.in_crs(self.crs.clone(), size, notes))
@@ -68,7 +59,7 @@ impl Metadata {
 }
 
 impl Raster {
-    /// Takes its place, its nodata value and the meaning of its samples from what the files say.
+    /// Sets the raster's georeference, nodata value and height scale from the metadata.
     pub(super) fn describe(&mut self, metadata: Metadata) {
         self.place = metadata.place(self.size, &mut self.notes);
         self.nodata = metadata.nodata;

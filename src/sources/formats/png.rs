@@ -7,12 +7,12 @@ use image::metadata::Orientation;
 use png::{BitDepth, Decoder, DecodingError, Reader, Transformations};
 
 use super::dataset::{Dataset, keep_bands};
-use super::{Emit, checked_size};
+use super::raster::{Emit, checked_size};
 use crate::sources::fault::{Fault, Outcome, ensure, fault};
-use crate::sources::input::{Input, Opened};
+use crate::sources::input::{Input, OpenedInput};
 use crate::sources::options::SampleKind;
 
-/// Deflate packs no better than this.
+/// The best compression ratio that Deflate can reach.
 pub(super) const MAX_DEFLATE_RATIO: u64 = 1032;
 /// An interlaced image cannot be streamed, so it has a limit of its own.
 const MAX_INTERLACED_BYTES: usize = 600 << 20;
@@ -26,7 +26,7 @@ impl From<DecodingError> for Fault {
     }
 }
 
-fn reader(input: &Input) -> Outcome<Reader<BufReader<Opened>>> {
+fn reader(input: &Input) -> Outcome<Reader<BufReader<OpenedInput>>> {
     let mut decoder = Decoder::new(BufReader::new(input.open()?));
     decoder.set_transformations(Transformations::EXPAND);
     decoder.set_ignore_text_chunk(true);

@@ -6,9 +6,11 @@ use std::ops::Range;
 use glam::uvec2;
 
 use super::metadata::Metadata;
-use super::{Emit, Raster, checked_size, extension, in_parallel, sidecar};
+use super::parallel::in_parallel;
+use super::raster::{Emit, Raster, checked_size};
+use super::sidecar;
 use crate::sources::fault::{Outcome, ensure, fault};
-use crate::sources::input::{Input, Opened};
+use crate::sources::input::{Input, OpenedInput, extension};
 use crate::sources::options::{RawLayout, RawSample, SampleKind};
 use crate::sources::pyramid::BLOCK;
 
@@ -32,7 +34,7 @@ impl RawLayout {
     pub(super) fn stream_file(self, input: &Input, emit: Emit) -> Outcome<()> {
         let [width, height] = self.size;
         let band_bytes = u64::from(width * BLOCK) * self.sample.kind.bytes() as u64;
-        let band = |file: &mut BufReader<Opened>, band: usize| {
+        let band = |file: &mut BufReader<OpenedInput>, band: usize| {
             file.seek(SeekFrom::Start(band as u64 * band_bytes))?;
             let first = band as u32 * BLOCK;
             self.stream(file, first..(first + BLOCK).min(height), emit)
@@ -99,7 +101,7 @@ pub(super) fn likeliest(input: &Input, samples: &[RawSample]) -> Outcome<RawSamp
     let mut best = samples[0];
     for &sample in samples {
         let margin = match (best.kind, sample.kind) {
-            // Both are as smooth, since they have the same bits.
+            // Both readings are equally smooth, since they have the same bits.
             (SampleKind::Signed(32), SampleKind::Float(32)) if are_heights(&excerpt, sample) => -f64::EPSILON,
             // Most bytes of a double are noise however it is read, but other data seldom has a height's exponent.
             (_, SampleKind::Float(64)) if are_heights(&excerpt, sample) => 0.0,

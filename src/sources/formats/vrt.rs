@@ -7,12 +7,13 @@ use glam::{DVec2, UVec2, dvec2, uvec2};
 use os_display::Quotable;
 use roxmltree::Node;
 
+use super::detect::{open_dataset, open_plain};
 use super::gdal_xml::{self, child, child_number};
 use super::height_band::IN_COLOR;
 use super::metadata::Metadata;
-use super::{Emit, Linear, Raster, checked_size, extension};
+use super::raster::{Emit, Linear, Raster, checked_size};
 use crate::sources::fault::{InFile, Outcome, ensure, fault};
-use crate::sources::input::Input;
+use crate::sources::input::{Input, extension};
 use crate::sources::options::{ReadOptions, SampleKind};
 use crate::sources::table::Unit;
 
@@ -21,17 +22,17 @@ const CONVERT: &str = "`gdal_translate IN out.tif` converts it";
 const MAX_OVERLAP: f64 = 64.0;
 
 /// A corner and a size, in pixels and parts of pixels.
-type Window = [DVec2; 2];
+type PixelWindow = [DVec2; 2];
 
-struct Source {
+struct VrtSource {
     input: Input,
     /// The part of the source that is used, and where it goes. Without them, it goes pixel for pixel.
-    windows: Option<[Window; 2]>,
+    windows: Option<[PixelWindow; 2]>,
     nodata: Option<f64>,
     linear: Linear,
 }
 
-fn window(source: Node, name: &str) -> Outcome<Option<Window>> {
+fn window(source: Node, name: &str) -> Outcome<Option<PixelWindow>> {
     let Some(node) = child(source, name) else { return Ok(None) };
     let [x, y, width, height] =
         ["xOff", "yOff", "xSize", "ySize"].map(|it| gdal_xml::number(node.attribute(it).unwrap_or("0"), it));
@@ -56,7 +57,7 @@ fn source_nodes<'a, 'b>(band: Node<'a, 'b>) -> impl Iterator<Item = Node<'a, 'b>
     band.children().filter(|node| node.tag_name().name().ends_with("Source"))
 }
 
-impl Source {
+impl VrtSource {
     fn new(vrt: &Input, node: Node) -> Outcome<Self> {
         let kind = node.tag_name().name();
         let is_plain = ["SimpleSource", "ComplexSource"].contains(&kind);
@@ -82,17 +83,17 @@ impl Source {
 
     /// The unit that the file gives its heights, unless the `.vrt` scales them.
     fn height_unit(&self) -> Outcome<Option<Unit>> {
-        let dataset = super::open_dataset(&self.input).in_file(&self.input.name)?;
+        let dataset = open_dataset(&self.input).in_file(&self.input.name)?;
         Ok(dataset.and_then(|dataset| dataset.metadata.height_unit).filter(|_| self.linear == Linear::IDENTITY))
     }
 
-    /// Each sample of the whole takes the source's nearest one, as in GDAL.
+    /// Streams the source. Each sample of the virtual raster takes the source's nearest one, as in GDAL.
     fn stream(&self, size: UVec2, emit: Emit) -> Outcome<()> {
-        let mut rasters = super::open_plain(&self.input, &ReadOptions::default())?;
+        let mut rasters = open_plain(&self.input, &ReadOptions::default())?;
         let raster = rasters.pop().filter(|_| rasters.is_empty()).ok_or_else(|| fault!("it holds several grids"))?;
         let [from, to] = self.windows.unwrap_or([[DVec2::ZERO, raster.size.as_dvec2()]; 2]);
         let ratio = from[1] / to[1];
-        // The samples of the whole whose centres lie within some of the source's.
+        // The samples of the virtual raster whose centres lie within some of the source's.
         let targets = |axis: usize, sources: Range<u32>| {
             let [first, end] = [sources.start, sources.end].map(|edge| {
                 let within = ((f64::from(edge) - from[0][axis]) / ratio[axis]).clamp(0.0, to[1][axis]);
@@ -125,9 +126,9 @@ pub(super) fn listed_files(input: &Input) -> Outcome<Vec<Input>> {
 }
 
 /// `gdalbuildvrt` does not copy the unit of height, so it is taken from the sources.
-fn add_height_unit(metadata: &mut Metadata, sources: &[Source]) -> Outcome<()> {
+fn add_height_unit(metadata: &mut Metadata, sources: &[VrtSource]) -> Outcome<()> {
     if metadata.height_unit.is_none() {
-        let units = sources.iter().map(Source::height_unit).collect::<Outcome<Vec<_>>>()?;
+        let units = sources.iter().map(VrtSource::height_unit).collect::<Outcome<Vec<_>>>()?;
         let in_metres = |unit: &Option<Unit>| unit.clone().unwrap_or(Unit::Length(1.0));
         let agree = units.windows(2).all(|pair| in_metres(&pair[0]) == in_metres(&pair[1]));
         ensure!(agree, "its files give their heights in different units; open the files themselves");
@@ -155,9 +156,9 @@ pub(super) fn open(input: &Input) -> Outcome<Raster> {
     let bands = dataset.children().filter(|node| node.has_tag_name("VRTRasterBand")).count();
     ensure!(bands < 3 || kind != SampleKind::Unsigned(8), "{IN_COLOR}; for either, {CONVERT} first");
 
-    let sources = source_nodes(band).map(|node| Source::new(input, node)).collect::<Outcome<Vec<_>>>()?;
+    let sources = source_nodes(band).map(|node| VrtSource::new(input, node)).collect::<Outcome<Vec<_>>>()?;
     ensure!(!sources.is_empty(), "it lists no files");
-    let area = |source: &Source| source.windows.map_or(size.as_dvec2(), |[_, to]| to[1].min(size.as_dvec2()));
+    let area = |source: &VrtSource| source.windows.map_or(size.as_dvec2(), |[_, to]| to[1].min(size.as_dvec2()));
     let overlap = sources.iter().map(|it| (area(it) / size.as_dvec2()).element_product()).sum::<f64>();
     ensure!(overlap <= MAX_OVERLAP, "its files lie more than {MAX_OVERLAP} deep, which is past the limit");
     // A scale in a source makes fractions of whole numbers.

@@ -5,9 +5,9 @@ use std::sync::{Mutex, PoisonError};
 use glam::DVec2;
 use os_display::Quotable;
 
-use super::Part;
 use super::mosaic::Mosaic;
 use super::nodata::Nodata;
+use super::part::OrientedRaster;
 use crate::error::{Error, Result};
 use crate::sources::formats::{Linear, Raster};
 use crate::sources::notes::Notes;
@@ -20,7 +20,7 @@ const FLOAT_STEP: f64 = 1.0 / 128.0;
 const FINEST_STEP: f64 = 1.0 / 32_768.0;
 /// Where a file gives no scale, the map is made this many times as wide as its relief, as mountain country is.
 const WIDTH_PER_RELIEF: f64 = 8.0;
-/// Where it gives neither scale nor spacing, the map is about this wide.
+/// Where a file gives neither scale nor spacing, the map is about this wide.
 const DEFAULT_WIDTH_METRES: f64 = 8192.0;
 /// No ground is higher, in metres.
 const HIGHEST_GROUND: f64 = 9000.0;
@@ -31,15 +31,15 @@ const FRACTION_REACH: f64 = 2.0;
 const METRES_NOTE: &str = "its samples are metres; --height-scale S changes that";
 
 pub(super) struct Heights {
-    /// From steps to metres, or to samples if `relative`.
+    /// The mapping from steps to metres, or to samples if `relative`.
     from_steps: Linear,
-    /// For each part, from samples to steps.
+    /// The mapping from samples to steps, for each part.
     pub to_steps: Vec<Linear>,
     /// The sample type, if the heights have no stated scale and are to be given a believable one.
     relative: Option<SampleKind>,
 }
 
-/// From samples to metres, if the flags or the file say.
+/// The mapping from samples to metres, if the flags or the file give one.
 fn stated_scale(raster: &Raster, options: &ReadOptions) -> Option<Linear> {
     if let Some([low, high]) = options.height_range {
         let [least, greatest] = raster.kind.full_range();
@@ -60,7 +60,7 @@ fn stated_scale(raster: &Raster, options: &ReadOptions) -> Option<Linear> {
     })
 }
 
-/// With `trusts_declared`, a file that declares a nodata value has no other.
+/// A raster's nodata values. With `trusts_declared`, a file that declares one has no other.
 pub(super) fn nodata(raster: &Raster, options: &ReadOptions, trusts_declared: bool) -> Nodata {
     // In an image that uses its type's whole range, every value is a height.
     let may_guess = match raster.kind {
@@ -72,7 +72,7 @@ pub(super) fn nodata(raster: &Raster, options: &ReadOptions, trusts_declared: bo
 }
 
 /// The lowest and highest value after `scales`, by reading everything.
-fn survey(parts: &[Part], scales: &[Linear], options: &ReadOptions) -> Result<[f64; 2]> {
+fn scan_range(parts: &[OrientedRaster], scales: &[Linear], options: &ReadOptions) -> Result<[f64; 2]> {
     let join = |a: [f64; 2], b: [f64; 2]| [a[0].min(b[0]), a[1].max(b[1])];
     let none = [f64::INFINITY, f64::NEG_INFINITY];
     let range = Mutex::new(none);
@@ -102,10 +102,15 @@ fn round_number(value: f64) -> f64 {
 }
 
 impl Heights {
-    pub fn new(parts: &[Part], spacing: Option<DVec2>, options: &ReadOptions, notes: &mut Notes) -> Result<Self> {
+    pub fn new(
+        parts: &[OrientedRaster],
+        spacing: Option<DVec2>,
+        options: &ReadOptions,
+        notes: &mut Notes,
+    ) -> Result<Self> {
         let kind = parts[0].raster.kind;
         let stated: Vec<_> = parts.iter().map(|part| stated_scale(&part.raster, options)).collect();
-        let differs = |(part, scale): &(&Part, &Option<Linear>)| match stated[0] {
+        let differs = |(part, scale): &(&OrientedRaster, &Option<Linear>)| match stated[0] {
             None => scale.is_some() || part.raster.kind != kind,
             Some(_) => scale.is_none(),
         };
@@ -120,7 +125,7 @@ impl Heights {
         let is_placed = parts.iter().all(|part| part.raster.place.is_some());
         if relative == Some(SampleKind::Unsigned(16))
             && is_placed
-            && survey(parts, &scales, options)?[1] <= HIGHEST_GROUND
+            && scan_range(parts, &scales, options)?[1] <= HIGHEST_GROUND
         {
             notes.assumptions.push(format!(
                 "its samples are metres, as it is georeferenced and none is over {HIGHEST_GROUND}; \
@@ -129,7 +134,7 @@ impl Heights {
             relative = None;
         }
 
-        let is_integer = |part: &Part| !matches!(part.raster.kind, SampleKind::Float(_));
+        let is_integer = |part: &OrientedRaster| !matches!(part.raster.kind, SampleKind::Float(_));
         let share_a_step = parts.iter().all(is_integer) && scales.iter().all(|&scale| scale == scales[0]);
         // The whole range of a wide integer does not fit the grid, unless its step is a useful length.
         let step_fits = kind.bytes() < 4 || (relative.is_none() && scales[0].scale.abs() >= FINEST_STEP);
@@ -140,7 +145,7 @@ impl Heights {
             let scale = power_of_two_below(spacing.min_element() / 64.0).clamp(FINEST_STEP, FLOAT_STEP);
             Linear { scale, offset: 0.0 }
         } else {
-            let [low, high] = survey(parts, &scales, options)?;
+            let [low, high] = scan_range(parts, &scales, options)?;
             let reach = low.abs().max(high.abs());
             if relative.is_some() && matches!(kind, SampleKind::Float(_)) && reach > FRACTION_REACH {
                 notes.assumptions.push(METRES_NOTE.into());
@@ -180,7 +185,7 @@ impl Heights {
     }
 
     /// A warning if `--height-range` was given for floats that are no fractions. `range` is in steps.
-    pub fn misplaced_range(&self, parts: &[Part], range: [i32; 2], options: &ReadOptions) -> Option<String> {
+    pub fn misplaced_range(&self, parts: &[OrientedRaster], range: [i32; 2], options: &ReadOptions) -> Option<String> {
         options.height_range?;
         let float = parts.iter().position(|part| matches!(part.raster.kind, SampleKind::Float(_)))?;
         let Linear { scale, offset } = self.to_steps[float];

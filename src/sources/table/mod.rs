@@ -18,10 +18,12 @@ pub(crate) use self::title::{Title, Unit};
 use super::fault::{Fault, Outcome, ensure, fault};
 use super::input::Input;
 
-/// Titles and comments above a header or the first row of numbers, at most.
+/// The most lines of titles and comments above a header or the first row of numbers.
 pub(crate) const MAX_TITLE_LINES: u64 = 1000;
 /// How much of a file the choice of its separator looks at.
 const SAMPLE_BYTES: u64 = 256 << 10;
+/// The choice of a separator stops after this many rows.
+const SAMPLE_ROWS: usize = 200;
 /// What a spreadsheet leaves in a cell whose formula failed. A line that starts with one is no comment.
 const SPREADSHEET_ERRORS: [&str; 6] = ["#VALUE!", "#REF!", "#DIV/0!", "#NUM!", "#NAME?", "#N/A"];
 
@@ -35,7 +37,7 @@ pub(crate) struct Table {
     pub separator: Separator,
     /// The last comment, read as a header. NumPy and GMT write theirs so.
     pub comment: Vec<Title>,
-    /// Of the current row, from 1.
+    /// The current row's line number, from 1.
     pub line: u64,
 }
 
@@ -109,12 +111,12 @@ impl Table {
         }
     }
 
-    /// The row's fields, empty ones too.
+    /// The number of fields in the row, empty ones included.
     pub fn width(&self) -> usize {
         self.fields.len()
     }
 
-    /// The row's fields up to the last that is not empty.
+    /// The number of fields up to the last that is not empty.
     pub fn used(&self) -> usize {
         self.filled().next_back().map_or(0, |last| last + 1)
     }
@@ -181,5 +183,44 @@ impl Table {
 
     pub fn fault(&self, cause: impl Display) -> Fault {
         fault!("line {}: {cause}", self.line)
+    }
+}
+
+/// How well a separator divides a sample. The first field matters most.
+#[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Fit {
+    /// Rows with two numbers or more. The other counts are of these rows.
+    rows: usize,
+    as_wide_as_header: usize,
+    numbers: usize,
+    as_wide_as_first: usize,
+}
+
+impl Separator {
+    /// The separator that divides the start of a file best. A tie goes to the one that is least likely to be part of a
+    /// field: a comma may be a decimal mark, and a blank part of a name.
+    fn of(sample: &[u8]) -> Self {
+        let all = [Self::Comma, Self::Blanks, Self::Bar, Self::Tab, Self::Semicolon];
+        let present = all.into_iter().filter(|&it| it == Self::Blanks || sample.contains(&(it as u8)));
+        present.max_by_key(|it| it.fit(sample)).unwrap_or(Self::Blanks)
+    }
+
+    fn fit(self, sample: &[u8]) -> Fit {
+        let (mut table, mut fit) = (Table::new(Cursor::new(sample.to_vec()), self), Fit::default());
+        let (mut header, mut first, mut rows) = (None, None, 0);
+        while rows < SAMPLE_ROWS && table.advance().unwrap_or(false) {
+            let numbers = table.numbers();
+            if numbers >= 2 {
+                fit.rows += 1;
+                fit.as_wide_as_header += usize::from(header == Some(table.width()));
+                fit.numbers += numbers;
+                fit.as_wide_as_first += usize::from(*first.get_or_insert(table.width()) == table.width());
+            } else if first.is_none() {
+                header = (numbers == 0 && table.filled().nth(1).is_some()).then(|| table.width());
+            }
+            // A wrong separator may find no numbers at all, so the titles that a file may have end the search too.
+            rows += usize::from(first.is_some() || table.line > MAX_TITLE_LINES);
+        }
+        fit
     }
 }

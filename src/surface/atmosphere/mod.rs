@@ -12,15 +12,16 @@ use std::f32::consts::PI;
 
 use glam::{Vec3, Vec4, vec3};
 
-use self::air::{Ray, Step};
-use self::tables::Table;
+use self::air::{RayStep, SkyRay};
+use self::tables::SkyLut;
 
 pub(crate) const SKY_WIDTH: usize = 64;
 pub(crate) const SKY_HEIGHT: usize = 64;
 
 const EYE_KM: f32 = 0.5;
 const STEPS: usize = 28;
-/// The light along a ray changes slowly with its azimuth, so it is found at this many, even in their cosine.
+/// The light along a ray changes slowly with its azimuth, so it is sampled at this many azimuths, evenly spaced in
+/// cosine.
 const AZIMUTHS: usize = 12;
 const SUN_RADIUS: f32 = 0.0047;
 /// The radiance of the night at the zenith. It stands for the moon and the eye's own blue cast, and is far brighter
@@ -46,12 +47,12 @@ pub(crate) struct Daylight {
     pub exposure: f32,
 }
 
-/// All that does not depend on the sun.
+/// The precomputed parts of the sky model, which do not depend on the sun.
 pub(crate) struct Atmosphere {
-    direct: Table,
-    scattered: Table,
-    /// One for each row of the sky.
-    rays: Vec<Vec<Step>>,
+    direct: SkyLut,
+    scattered: SkyLut,
+    /// The marched ray for each row of the sky texture.
+    rays: Vec<Vec<RayStep>>,
 }
 
 /// Extinction per metre at sea level: by molecules (scale height 8 km) in linear sRGB, and by aerosols (1.2 km).
@@ -71,7 +72,7 @@ fn rayleigh_phase(cosine: f32) -> f32 {
     3.0 / (16.0 * PI) * (1.0 + cosine * cosine)
 }
 
-/// Cornette and Shanks's.
+/// The Cornette–Shanks phase function.
 fn mie_phase(cosine: f32) -> f32 {
     const G: f32 = 0.72;
     let spread = 1.0 + G * G - 2.0 * G * cosine;
@@ -81,9 +82,9 @@ fn mie_phase(cosine: f32) -> f32 {
 impl Atmosphere {
     /// `haze` multiplies the aerosols, and is zero or more; 1 is a clear day in the Alps.
     pub fn new(haze: f32) -> Self {
-        let direct = Table::direct(haze);
-        let ray = |row: usize| Ray { height: EYE_KM, sine: row_sine(row as f32) }.march(STEPS, haze).0;
-        Self { scattered: Table::scattered(&direct, haze), direct, rays: (0..SKY_HEIGHT).map(ray).collect() }
+        let direct = SkyLut::direct(haze);
+        let ray = |row: usize| SkyRay { height: EYE_KM, sine: row_sine(row as f32) }.march(STEPS, haze).0;
+        Self { scattered: SkyLut::scattered(&direct, haze), direct, rays: (0..SKY_HEIGHT).map(ray).collect() }
     }
 
     pub fn daylight(&self, sun_elevation_radians: f32) -> Daylight {
@@ -112,7 +113,7 @@ impl Atmosphere {
 
     /// For each azimuth, from that opposite the sun to its own: sunlight scattered by molecules and by aerosols, both
     /// before their phase functions, and the light of all further bounces.
-    fn gather(&self, steps: &[Step], sun_sine: f32, sun_cosine: f32) -> [[Vec4; 3]; AZIMUTHS] {
+    fn gather(&self, steps: &[RayStep], sun_sine: f32, sun_cosine: f32) -> [[Vec4; 3]; AZIMUTHS] {
         let mut gathered = [[Vec4::ZERO; 3]; AZIMUTHS];
         for step in steps {
             let (direct, scattered) = (self.direct.level(step.height), self.scattered.level(step.height));
@@ -148,7 +149,7 @@ fn ambient(sky: &[Vec3]) -> [Vec3; 3] {
     sums
 }
 
-/// Meters hilly ground: part of it is level, and part faces the sun.
+/// The exposure for hilly ground, of which part is level and part faces the sun.
 fn exposure(sun: Vec3, sun_sine: f32, sky: Vec3) -> f32 {
     /// The share of a fall in light, in stops, that the eye makes up for.
     const ADAPTATION: f32 = 0.6;

@@ -1,16 +1,17 @@
-//! The light at every height under every sun: what comes straight, and what has been scattered before.
+//! Look-up tables of transmittance and multiple scattering, by height and sun elevation.
 
 use std::f32::consts::PI;
 
 use glam::Vec4;
 
-use super::air::{self, Ray, TOP_KM};
+use super::air::{self, SkyRay, TOP_KM};
 
 const GROUND_ALBEDO: f32 = 0.25;
 
-/// Rows are heights, closest together near the ground. Columns are suns, closest together at that height's horizon.
-/// It holds fourth roots: twilight falls threefold in a degree, and a straight line between samples would pulse.
-pub(super) struct Table {
+/// Rows are heights, closest together near the ground. Columns are sun elevations, closest together at that height's
+/// horizon. It holds fourth roots: twilight falls threefold in a degree, and a straight line between samples would
+/// pulse.
+pub(super) struct SkyLut {
     roots: Vec<Vec4>,
     size: [usize; 2],
     /// The signed root of the first column's sine over the horizon.
@@ -19,7 +20,7 @@ pub(super) struct Table {
 
 /// A table at one height.
 #[derive(Clone, Copy)]
-pub(super) struct Level<'a> {
+pub(super) struct LutRow<'a> {
     rows: [&'a [Vec4]; 2],
     blend: f32,
     horizon: f32,
@@ -30,8 +31,8 @@ pub(super) struct Level<'a> {
 /// The signed root of the last column's sine over the horizon: the zenith, even from the top of the air.
 const LAST: f32 = 1.08;
 
-impl Table {
-    /// `row` takes a height and the sines of its suns.
+impl SkyLut {
+    /// Fills a table. `row` takes a height and the sines of the sun elevations at that height.
     fn new(size: [usize; 2], first: f32, row: impl Fn(f32, &[f32]) -> Vec<Vec4>) -> Self {
         let share = |index: usize, count: usize| index as f32 / (count - 1) as f32;
         let rows = (0..size[1]).flat_map(|index| {
@@ -45,7 +46,7 @@ impl Table {
     /// The share of sunlight that arrives. It falls to zero in the first column, as the sun meets the horizon.
     pub fn direct(haze: f32) -> Self {
         Self::new([64, 32], 0.0, |height, sines| {
-            let lit = sines[1..].iter().map(|&sine| Ray { height, sine }.transmittance(haze));
+            let lit = sines[1..].iter().map(|&sine| SkyRay { height, sine }.transmittance(haze));
             [Vec4::ZERO].into_iter().chain(lit).collect()
         })
     }
@@ -61,7 +62,7 @@ impl Table {
             for index in 0..ELEVATIONS {
                 // Most directions lie near the horizon, where most of the air is.
                 let root = (2 * index + 1) as f32 / ELEVATIONS as f32 - 1.0;
-                let (ray, weight) = (Ray { height, sine: root * root.abs() }, 2.0 * root.abs() / ELEVATIONS as f32);
+                let (ray, weight) = (SkyRay { height, sine: root * root.abs() }, 2.0 * root.abs() / ELEVATIONS as f32);
                 let (steps, passed) = ray.march(12, haze);
                 for step in &steps {
                     let (level, share) = (direct.level(step.height), (step.rayleigh + step.mie) * weight);
@@ -83,10 +84,10 @@ impl Table {
         })
     }
 
-    pub fn level(&self, height: f32) -> Level<'_> {
+    pub fn level(&self, height: f32) -> LutRow<'_> {
         let [columns, rows] = self.size;
         let (row, blend) = cell((height / TOP_KM).sqrt() * (rows - 1) as f32, rows);
-        Level {
+        LutRow {
             rows: [row, row + 1].map(|row| &self.roots[row * columns..][..columns]),
             blend,
             horizon: air::horizon(height),
@@ -96,8 +97,8 @@ impl Table {
     }
 }
 
-impl Level<'_> {
-    /// Under a sun whose elevation has this sine.
+impl LutRow<'_> {
+    /// The table's value for a sun whose elevation has this sine.
     #[inline]
     pub fn at(&self, sine: f32) -> Vec4 {
         let over = sine - self.horizon;
@@ -110,7 +111,7 @@ impl Level<'_> {
     }
 }
 
-/// The sample before a position, and the way from it to the next.
+/// The index of the sample before a position, and the fraction of the way to the next.
 pub(super) fn cell(position: f32, samples: usize) -> (usize, f32) {
     let index = (position as i32).clamp(0, samples as i32 - 2);
     (index as usize, (position - index as f32).clamp(0.0, 1.0))

@@ -8,7 +8,7 @@ use glam::{DVec2, UVec2, Vec2, Vec3, Vec4, Vec4Swizzles, vec2, vec3};
 use rayon::prelude::*;
 
 use super::byte;
-use super::picture::Picture;
+use super::picture::DecodedImage;
 use super::resample::{Edge, Resampler};
 use crate::error::{Error, Result};
 use crate::sources::fault::InFile;
@@ -30,16 +30,16 @@ pub struct MaterialFiles {
     /// Whether the normals' green points down, as in DirectX, and not up, as in OpenGL. By default the file's name
     /// tells: DirectX if it has a word such as `dx`, `NormalDX` or `DirectX`.
     pub directx: Option<bool>,
-    /// Grey, or the green of a packed image. By default 0.85.
+    /// The roughness map: grey, or the green of a packed image. By default 0.85.
     pub roughness: Option<PathBuf>,
-    /// Grey, in any range. By default what is brighter in the albedo is higher.
+    /// The height map: grey, in any range. By default, brighter parts of the albedo are higher.
     pub height: Option<PathBuf>,
-    /// Grey, or the red of a packed image. By default hollows of the height are darker.
+    /// The occlusion map: grey, or the red of a packed image. By default hollows of the height are darker.
     pub occlusion: Option<PathBuf>,
 }
 
 impl MaterialFiles {
-    /// An albedo alone.
+    /// A material with only an albedo image.
     pub fn new(albedo: impl Into<PathBuf>) -> Self {
         Self { albedo: albedo.into(), ..Self::default() }
     }
@@ -60,7 +60,7 @@ impl fmt::Debug for MaterialImages {
 impl MaterialImages {
     /// Reads the files.
     pub fn open(files: &MaterialFiles) -> Result<Self> {
-        let albedo = albedo(&Picture::open(&files.albedo).in_file(&files.albedo)?);
+        let albedo = albedo(&DecodedImage::open(&files.albedo).in_file(&files.albedo)?);
         let normals = files.normal.as_deref().map(|path| normals(path, files.directx)).transpose()?;
         let channel = |path: &Option<PathBuf>, channel: usize| {
             let read = |path| Ok::<_, Error>(read_tile(path)?.iter().map(|texel| texel[channel]).collect());
@@ -70,9 +70,9 @@ impl MaterialImages {
         Ok(Self::new(&albedo, normals, channel(&files.height, 0)?, roughness, occlusion))
     }
 
-    /// From an albedo alone: sRGB pixels, row by row. Their alpha is not used.
+    /// Makes a material from an albedo alone: sRGB pixels, row by row. Their alpha is not used.
     pub fn from_pixels(size: [u32; 2], albedo_pixels: &[[u8; 4]]) -> Result<Self> {
-        Ok(Self::new(&albedo(&Picture::from_pixels(size, albedo_pixels)?), None, None, None, None))
+        Ok(Self::new(&albedo(&DecodedImage::from_pixels(size, albedo_pixels)?), None, None, None, None))
     }
 
     fn new(
@@ -101,8 +101,9 @@ impl MaterialImages {
     }
 }
 
-/// An oblong image is repeated along its short side, so that it is not stretched to a square.
-fn tile(picture: &Picture, convert: impl Fn(Vec4) -> Vec4 + Sync) -> Vec<Vec4> {
+/// Resamples an image to a tile. An oblong image is repeated along its short side, so that it is not stretched to a
+/// square.
+fn tile(picture: &DecodedImage, convert: impl Fn(Vec4) -> Vec4 + Sync) -> Vec<Vec4> {
     let size = picture.size().as_dvec2();
     let resampler =
         Resampler::new(picture.size(), TILE, [DVec2::ZERO, (size.max_element() / size).round()], Edge::Wrap);
@@ -111,10 +112,10 @@ fn tile(picture: &Picture, convert: impl Fn(Vec4) -> Vec4 + Sync) -> Vec<Vec4> {
 }
 
 fn read_tile(path: &Path) -> Result<Vec<Vec4>> {
-    Ok(tile(&Picture::open(path).in_file(path)?, |pixel| pixel))
+    Ok(tile(&DecodedImage::open(path).in_file(path)?, |pixel| pixel))
 }
 
-fn albedo(picture: &Picture) -> Vec<Vec3> {
+fn albedo(picture: &DecodedImage) -> Vec<Vec3> {
     tile(picture, |pixel| picture.linear(pixel).extend(1.0)).into_iter().map(Vec4::truncate).collect()
 }
 
@@ -135,7 +136,8 @@ fn normals(path: &Path, directx: Option<bool>) -> Result<Vec<Vec2>> {
     Ok(texels.iter().map(|texel| ((texel.xy() * 2.0 - 1.0) * vec2(1.0, down)).clamp_length_max(1.0)).collect())
 }
 
-/// The unit of a height image is unknown, so its slopes are scaled to those of ordinary rough ground.
+/// Derives normals from heights. The unit of a height image is unknown, so its slopes are scaled to those of ordinary
+/// rough ground.
 fn normals_of(height: &[f32]) -> Vec<Vec2> {
     let at = |x: usize, y: usize| height[y % SIDE * SIDE + x % SIDE];
     let fall = |x, y| vec2(at(x + SIDE - 1, y) - at(x + 1, y), at(x, y + SIDE - 1) - at(x, y + 1));

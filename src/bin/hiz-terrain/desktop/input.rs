@@ -103,9 +103,9 @@ fn exaggerate(text: &str) -> Result<f64, String> {
 }
 
 /// A terrain, without its look.
-pub struct Opened {
+pub struct OpenedTerrain {
     pub maker: Arc<dyn TileMaker>,
-    /// Short, for a title.
+    /// A short name for the window's title.
     pub name: String,
     /// The same terrain as `maker`, unless that is the demo.
     pub heightmap: Option<Arc<Heightmap>>,
@@ -124,7 +124,7 @@ impl InputArgs {
         if let Some(path) = scene_files(&scene).find(|path| !path.exists()) {
             return Err(Error::file(path, "no such file or folder"));
         }
-        let Opened { maker, name, heightmap } = self.read.open_terrain(&scene)?;
+        let OpenedTerrain { maker, name, heightmap } = self.read.open_terrain(&scene)?;
         heightmap.iter().for_each(|map| tell_assumptions(map));
         let start = scene.camera.as_deref().map(str::parse).transpose();
         let start = start.map_err(|cause| Error::file(&name, format!("camera: {cause}")))?;
@@ -164,35 +164,35 @@ impl InputArgs {
     }
 }
 
-/// Those of its look and its plants.
+/// The files that a scene's look and plants name.
 fn scene_files(scene: &Scene) -> impl Iterator<Item = &Path> {
     scene.look.files().chain(scene.plants.iter().flatten().flat_map(PlantOptions::files))
 }
 
 impl ReadArgs {
     /// Opens the terrain without its look, and leaves the assumptions to the caller. Warnings still go to stderr.
-    pub fn open_quietly(&self) -> Result<Opened> {
+    pub fn open_quietly(&self) -> Result<OpenedTerrain> {
         self.open_terrain(&self.scene()?)
     }
 
-    fn open_terrain(&self, Scene { inputs, options, .. }: &Scene) -> Result<Opened> {
+    fn open_terrain(&self, Scene { inputs, options, .. }: &Scene) -> Result<OpenedTerrain> {
         let name = match &self.inputs[..] {
             [] => "demo".into(),
             [only] => file_name(only),
             [first, more @ ..] => format!("{} and {} more", file_name(first), more.len()),
         };
         if inputs.is_empty() {
-            return Ok(Opened { maker: demo(options)?, name, heightmap: None });
+            return Ok(OpenedTerrain { maker: demo(options)?, name, heightmap: None });
         }
         let map = Arc::new(with_progress("reading", |report| Heightmap::open_with_progress(inputs, options, report))?);
         tell_warnings(&map);
         if let Some(path) = &map.info().cache_file {
             tell(format_args!("note: too large for memory, so opened through {}", path.maybe_quote()));
         }
-        Ok(Opened { maker: map.clone(), name, heightmap: Some(map) })
+        Ok(OpenedTerrain { maker: map.clone(), name, heightmap: Some(map) })
     }
 
-    /// The inputs and all that they name, even what a flag takes the place of.
+    /// The inputs and every file that they name, even one that a flag overrides.
     pub fn files(&self) -> Result<Vec<PathBuf>> {
         Ok([self.inputs.clone(), self.scene()?.files_read()].concat())
     }
@@ -208,7 +208,7 @@ impl ReadArgs {
         }
 
         let options = &mut scene.options;
-        // A flag also displaces the scene's other way of saying the same.
+        // A height flag also overrides the scene's other form of the setting: a range, or a scale and offset.
         if self.height_range.is_some() {
             (options.height_scale, options.height_offset) = (None, None);
         } else if self.height_scale.or(self.height_offset).is_some() {

@@ -10,7 +10,9 @@ mod overwrite;
 mod render;
 mod report;
 mod shell;
+mod system;
 mod verify;
+mod window;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -18,7 +20,8 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 
 pub use self::output::{tell, write_route};
-pub use self::shell::{KEYS, NO_ADAPTER, Pending, Shell, display_hertz, instance, is_context_lost};
+pub use self::shell::Shell;
+pub use self::system::{KEYS, NO_ADAPTER, Pending, display_hertz, instance, is_context_lost};
 use crate::window::WindowArgs;
 
 const EXAMPLES: &str = "\
@@ -35,7 +38,7 @@ Examples:
 #[command(version, args_conflicts_with_subcommands = true, after_help = EXAMPLES)]
 struct Cli {
     #[command(subcommand)]
-    command: Option<Command>,
+    command: Option<Subcommands>,
     #[command(flatten)]
     input: input::InputArgs,
     #[command(flatten)]
@@ -43,7 +46,7 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {
+enum Subcommands {
     /// Print what was read and what was assumed
     #[command(after_help = "Example:\n  hiz-terrain info canyon.tif --probe 10,20 --json")]
     Info(info::InfoArgs),
@@ -80,13 +83,13 @@ pub fn main() -> ExitCode {
         })
         .init();
     let result = match &cli.command {
-        None => shell::run(&cli.window, &cli.input),
-        Some(Command::Info(args)) => info::run(args),
-        Some(Command::Render(args)) => render::run(args),
-        Some(Command::Verify(args)) => verify::run(args),
-        Some(Command::Bench(args)) => bench::run(args),
-        Some(Command::Bake(args)) => bake::run(args),
-        Some(Command::Completions { shell }) => {
+        None => window::run(&cli.window, &cli.input, Subcommands::has_subcommand),
+        Some(Subcommands::Info(args)) => info::run(args),
+        Some(Subcommands::Render(args)) => render::run(args),
+        Some(Subcommands::Verify(args)) => verify::run(args),
+        Some(Subcommands::Bench(args)) => bench::run(args),
+        Some(Subcommands::Bake(args)) => bake::run(args),
+        Some(Subcommands::Completions { shell }) => {
             let mut script = Vec::new();
             clap_complete::generate(*shell, &mut Cli::command(), "hiz-terrain", &mut script);
             std::io::stdout().write_all(&script).map_err(Into::into)
@@ -96,7 +99,7 @@ pub fn main() -> ExitCode {
     if let Some(usage) = error.downcast_ref::<clap::Error>() {
         usage.exit();
     }
-    // Whoever was reading has seen enough.
+    // The reader closed the pipe, so there is nothing to report.
     if error.downcast_ref::<std::io::Error>().is_some_and(|error| error.kind() == std::io::ErrorKind::BrokenPipe) {
         return ExitCode::FAILURE;
     }

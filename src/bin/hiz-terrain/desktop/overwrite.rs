@@ -8,7 +8,7 @@ use os_display::Quotable;
 use crate::args::usage;
 
 /// Refuses an output that is the same file as an input, by whatever name or link. Each output comes with its flag.
-pub fn check<'a>(inputs: &[PathBuf], outputs: impl IntoIterator<Item = (&'a str, PathBuf)>) -> crate::Result {
+pub fn check<'a>(inputs: &[PathBuf], outputs: impl IntoIterator<Item = (&'a str, PathBuf)>) -> crate::error::Result {
     // A comparison opens both files, and there may be thousands of each, so only those of one length are compared.
     let mut by_length: HashMap<_, Vec<_>> = HashMap::new();
     for (length, input) in inputs.iter().filter_map(|input| Some((length(input)?, input))) {
@@ -25,12 +25,12 @@ pub fn check<'a>(inputs: &[PathBuf], outputs: impl IntoIterator<Item = (&'a str,
     Ok(())
 }
 
-/// Of a regular file. No other kind is ever replaced, and opening a pipe would block.
+/// The length of a regular file. No other kind is ever replaced, and opening a pipe would block.
 fn length(path: &Path) -> Option<u64> {
     path.metadata().ok().filter(|metadata| metadata.is_file()).map(|metadata| metadata.len())
 }
 
-/// An output's folders are made when it is written, so `new/../a.png` leads nowhere now and to `a.png` then.
+/// Resolves a path as it will be once its folders are made: `new/../a.png` leads nowhere now, and to `a.png` then.
 fn once_its_folders_are_made(path: &Path) -> PathBuf {
     let mut resolved = PathBuf::new();
     for component in path.components() {

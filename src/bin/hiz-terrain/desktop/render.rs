@@ -83,7 +83,7 @@ fn replace_braces<T: Copy + PartialEq + From<u8>>(name: &[T], number: &str) -> V
     replaced
 }
 
-pub fn run(args: &RenderArgs) -> crate::Result {
+pub fn run(args: &RenderArgs) -> crate::error::Result {
     let mut settings = args.draw.settings(args.cull.into())?;
     for (path, flag, kind) in
         [(&args.output, "-o", "png"), (&args.depth, "--depth", "pfm"), (&args.save_route, "--save-route", "json")]
@@ -118,7 +118,7 @@ pub fn run(args: &RenderArgs) -> crate::Result {
         _ => {}
     }
     world.fit(offscreen.renderer().max_tiles())?;
-    // Each frame's pages are waited for, so none bakes any.
+    // Each frame's pages are baked before it is drawn, so the frame itself bakes none.
     settings.pages_per_frame = 0;
     world.light(&mut settings, &args.draw);
     let (landscape, size) = (&mut world.landscape, args.draw.size.unwrap_or([1920, 1080]));

@@ -9,9 +9,9 @@ use serde::Serialize;
 use crate::args::milliseconds;
 use crate::flight::route::Key;
 
-/// The keys are a promise to scripts: see `docs/cli.md`.
+/// One frame's figures. Scripts rely on the keys: see `docs/cli.md`.
 #[derive(Debug, Clone, Default, Serialize)]
-pub struct Frame {
+pub struct FrameReport {
     pub camera: [f64; 5],
     pub tiles_in_frustum: u32,
     pub tile_bytes_in_frustum: u64,
@@ -33,7 +33,7 @@ pub struct Frame {
     pub cull_cpu_ms: f64,
     pub render_cpu_ms: f64,
     pub frame_ms: f64,
-    /// In the order of the frame.
+    /// Each pass's GPU time, in the order in which the passes ran.
     #[serde(serialize_with = "as_map")]
     pub passes_ms: Vec<(String, f64)>,
 }
@@ -50,21 +50,21 @@ pub fn draw(
     camera: &Camera,
     size: [u32; 2],
     settings: &Settings,
-) -> hiz_terrain::Result<Frame> {
+) -> hiz_terrain::Result<FrameReport> {
     let (start, thread) = (Instant::now(), ThreadTime::now());
     offscreen.submit(view, landscape, camera, size, settings)?;
     let own_work = thread.elapsed();
     offscreen.wait()?;
     let finished = start.elapsed();
 
-    // Timestamps start on their way back at the first call.
+    // The first call starts the readback of the timestamps.
     view.stats();
     offscreen.wait()?;
     let census = view.selection(&landscape.terrain).census();
     let chunks_in_frustum = view.selection(&landscape.terrain).chunks_in_frustum();
     let plants = view.plant_census();
     let stats = view.stats();
-    Ok(Frame {
+    Ok(FrameReport {
         camera: Key::new(0.0, camera).camera,
         tiles_in_frustum: census.tiles_in_frustum,
         tile_bytes_in_frustum: census.tile_bytes_in_frustum,
@@ -85,7 +85,7 @@ pub fn draw(
         render_cpu_ms: milliseconds(own_work),
         frame_ms: milliseconds(finished),
         passes_ms: stats.passes.iter().map(|(pass, time)| (pass.clone(), milliseconds(*time))).collect(),
-        ..Frame::default()
+        ..FrameReport::default()
     })
 }
 
@@ -100,7 +100,7 @@ pub fn visible_plants(
     if has_plants { offscreen.count_visible_plants(landscape, camera, size, settings) } else { Ok(0) }
 }
 
-pub fn print_json(value: &impl Serialize) -> crate::Result {
+pub fn print_json(value: &impl Serialize) -> crate::error::Result {
     use std::io::Write;
     Ok(writeln!(std::io::stdout(), "{}", serde_json::to_string(value)?)?)
 }

@@ -5,105 +5,60 @@ mod new_file;
 mod panels;
 mod unsaved;
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::thread::JoinHandle;
 
-use clap::Subcommand;
 use hiz_terrain::{Offscreen, View};
 use os_display::Quotable;
 use winit::dpi::{LogicalSize, PhysicalSize};
 use winit::event::WindowEvent;
-use winit::event_loop::EventLoop;
 use winit::window::{Window, WindowAttributes};
 
 use self::interrupt::Interrupt;
 use self::new_file::NewFile;
 use self::panels::Panels;
-use self::unsaved::Unsaved;
+use self::unsaved::{Unsaved, joined};
 use super::input::InputArgs;
 use super::output::{tell, write_png, write_route};
-use crate::Result;
-use crate::args::{DrawArgs, usage};
+use crate::args::DrawArgs;
+use crate::error::Result;
 use crate::flight::route::Key;
-use crate::window::{App, Exit, Graphics, Keep, Trip, Verdict, Viewer, WindowArgs};
-
-/// The keys of [`Keep`], and the one that quits.
-pub const KEYS: [(&str, &str); 4] =
-    [("P", "screenshot"), ("R", "record a route"), ("F2", "save the edited terrain"), ("Esc", "quit")];
-
-pub fn run(args: &WindowArgs, input: &InputArgs) -> Result {
-    let is_subcommand = |word: &&PathBuf| word.to_str().is_some_and(super::Command::has_subcommand) && !word.exists();
-    if let Some(word) = input.read.inputs.iter().find(is_subcommand) {
-        return Err(usage(&format!("put the subcommand first, as in `hiz-terrain {} INPUT`", word.display())));
-    }
-    let settings = args.settings()?;
-    let viewer = Viewer::new(Trip::new(input.open()?, &args.draw)?, settings, args);
-    let events = EventLoop::new().map_err(|error| {
-        log::debug!("{error}");
-        "cannot open a window, as there is no display or its libraries are missing; `hiz-terrain render` needs none"
-    })?;
-    let (dropped, opening, unsaved, panels) = Default::default();
-    let interrupt = Interrupt::new()?;
-    let shell = Shell { draw: args.draw.clone(), dropped, opening, unsaved, panels, interrupt, outcome: Ok(()) };
-    let mut app = App::new(viewer, shell, args);
-    let ended = catch_unwind(AssertUnwindSafe(|| events.run_app(&mut app)));
-    // The loop may have ended with no chance to ask, and then the answer that loses nothing is taken.
-    let kept = [app.shell.unsaved.save_and_wait(&mut app.viewer), save_recording(&mut app.viewer)];
-    let ended = ended.unwrap_or_else(|panic| std::panic::resume_unwind(panic)).map_err(Into::into);
-    let mut errors = [app.shell.outcome, ended].into_iter().chain(kept).filter_map(Result::err);
-    let cause = errors.next();
-    errors.for_each(|error| tell(format_args!("error: {error}")));
-    cause.map_or(Ok(()), Err)
-}
-
-/// A result that a page would have to wait for.
-pub struct Pending<T>(Option<T>);
-
-impl<T> Pending<T> {
-    pub fn new(work: impl Future<Output = T>) -> Self {
-        Self(Some(pollster::block_on(work)))
-    }
-
-    pub fn take(&mut self) -> Option<T> {
-        self.0.take()
-    }
-}
-
-pub const NO_ADAPTER: &str =
-    "no graphics adapter can draw to this window; without a GPU, install Mesa's software drivers";
-
-pub async fn instance(descriptor: wgpu::InstanceDescriptor) -> wgpu::Instance {
-    wgpu::Instance::new(descriptor)
-}
-
-/// The rate of the display that the window is on, if the system tells it.
-pub fn display_hertz(window: &Window) -> Option<f64> {
-    let millihertz = window.current_monitor()?.refresh_rate_millihertz().filter(|&rate| rate > 0)?;
-    Some(f64::from(millihertz) / 1000.0)
-}
-
-/// Only WebGL loses its context without telling wgpu.
-pub fn is_context_lost() -> bool {
-    false
-}
+use crate::window::{Exit, ExitDecision, Graphics, Keep, Session, ShellUi, Viewer};
 
 pub struct Shell {
     draw: DrawArgs,
     /// Files that are dropped together arrive one event at a time.
     dropped: Vec<PathBuf>,
-    opening: Option<JoinHandle<hiz_terrain::Result<Trip>>>,
+    opening: Option<JoinHandle<hiz_terrain::Result<Session>>>,
     unsaved: Unsaved,
     panels: Panels,
     interrupt: Interrupt,
-    outcome: Result,
+    pub outcome: Result,
 }
 
-fn joined<T>(thread: JoinHandle<hiz_terrain::Result<T>>) -> Result<T> {
-    Ok(thread.join().map_err(|_| "the file could not be read or written")??)
+impl ShellUi for Shell {
+    fn has_unsaved(&self, session: &Session) -> bool {
+        self.unsaved.any_in(session)
+    }
+
+    /// Paints the question and the messages, enlarged by a factor.
+    fn paint(&mut self, context: &egui::Context, scale: f32) {
+        self.panels.paint(context, scale);
+    }
 }
 
 impl Shell {
+    pub fn new(draw: &DrawArgs) -> Result<Self> {
+        let (dropped, opening, unsaved, panels) = Default::default();
+        let interrupt = Interrupt::new()?;
+        Ok(Self { draw: draw.clone(), dropped, opening, unsaved, panels, interrupt, outcome: Ok(()) })
+    }
+
+    /// Saves the edits and the route that is being recorded, without asking.
+    pub fn save_all(&mut self, viewer: &mut Viewer) -> [Result; 2] {
+        [self.unsaved.save_and_wait(viewer), save_recording(viewer)]
+    }
+
     pub fn window(&self) -> WindowAttributes {
         match self.draw.size {
             // X11 has sixteen bits for a side.
@@ -122,31 +77,22 @@ impl Shell {
         self.panels.takes(event)
     }
 
-    /// Paints the question and the messages, enlarged by a factor.
-    pub fn paint(&mut self, context: &egui::Context, scale: f32) {
-        self.panels.paint(context, scale);
-    }
-
     /// A desktop has nothing outside the window to bring up to date.
     pub fn frame_drawn(&mut self, _: &mut Viewer) {}
-
-    pub fn has_unsaved(&self, trip: &Trip) -> bool {
-        self.unsaved.any_in(trip)
-    }
 
     /// Whether a thread is at work, so that [`Shell::poll`] is due even while no frame is.
     pub fn is_busy(&self) -> bool {
         self.opening.is_some() || self.unsaved.progress().is_some()
     }
 
-    /// Returns the exit that a signal asks for, or the way to a terrain that has been opened. Files are read on another
-    /// thread, so that the old terrain flies on meanwhile.
+    /// Returns the exit that a signal asks for, or the switch to a terrain that has finished opening. Files are read on
+    /// another thread, so that the old terrain flies on meanwhile.
     pub fn poll(&mut self, viewer: &mut Viewer, is_leaving: bool) -> Result<Option<Exit>> {
         self.unsaved.poll(viewer);
         viewer.messages.drain(..).for_each(|message| self.panels.add(message));
         let opening = || self.opening.as_ref().map(|_| "opening…".into());
         self.panels.status = self.unsaved.progress().or_else(opening);
-        if self.interrupt.poll(self.has_unsaved(&viewer.trip) || self.unsaved.progress().is_some(), is_leaving) {
+        if self.interrupt.poll(self.has_unsaved(&viewer.session) || self.unsaved.progress().is_some(), is_leaving) {
             tell("answer in the window; a second interrupt quits without saving");
             return Ok(Some(Exit::Quit));
         }
@@ -157,10 +103,10 @@ impl Shell {
             tell(format_args!("opening {}", self.dropped[0].maybe_quote()));
             let (input, draw) =
                 (InputArgs::dropped(std::mem::take(&mut self.dropped)), self.draw.for_another_terrain());
-            self.opening = Some(std::thread::Builder::new().spawn(move || Trip::new(input.open()?, &draw))?);
+            self.opening = Some(std::thread::Builder::new().spawn(move || Session::new(input.open()?, &draw))?);
         }
-        let trip = self.opening.take_if(|opening| opening.is_finished()).map(joined).transpose()?;
-        Ok(trip.map(|trip| Exit::Open(trip.into())))
+        let session = self.opening.take_if(|opening| opening.is_finished()).map(joined).transpose()?;
+        Ok(session.map(|session| Exit::Open(session.into())))
     }
 
     pub fn keep(&mut self, what: Keep, viewer: &mut Viewer, graphics: &Graphics) -> Result {
@@ -171,19 +117,19 @@ impl Shell {
                 viewer.recording = Some((Default::default(), vec![Key::new(0.0, &viewer.camera())]));
                 Ok(())
             }
-            Keep::Terrain => self.unsaved.save(&viewer.trip),
+            Keep::Terrain => self.unsaved.save(&viewer.session),
         }
     }
 
-    /// Asks about unsaved edits. It is called until it gives another verdict than to wait.
-    pub fn may_leave(&mut self, viewer: &mut Viewer, exit: &Exit) -> Verdict {
-        let verdict = self.unsaved.judge(&viewer.trip, exit, self.panels.choice.take());
-        let question = (verdict == Verdict::Wait).then(|| self.unsaved.question(&viewer.trip, exit));
+    /// Asks about unsaved edits. It is called repeatedly until it returns a decision other than `Wait`.
+    pub fn may_leave(&mut self, viewer: &mut Viewer, exit: &Exit) -> ExitDecision {
+        let verdict = self.unsaved.judge(&viewer.session, exit, self.panels.choice.take());
+        let question = (verdict == ExitDecision::Wait).then(|| self.unsaved.question(&viewer.session, exit));
         if let Some(question) = question.as_ref().filter(|_| self.panels.question.is_none()) {
             tell(&question.title);
         }
         self.panels.question = question;
-        if verdict == Verdict::Go && matches!(exit, Exit::Open(_)) {
+        if verdict == ExitDecision::Go && matches!(exit, Exit::Open(_)) {
             self.unsaved = Unsaved::default();
             self.panels.dismiss();
             save_recording(viewer).unwrap_or_else(|error| viewer.notify(format!("error: {error}")));
@@ -200,10 +146,10 @@ impl Shell {
     }
 }
 
-/// At the window's full size and quality whatever the governor chose, and without the HUD.
+/// Saves a screenshot without the HUD, at the window's full size and quality whatever the governor chose.
 fn screenshot(viewer: &mut Viewer, graphics: &Graphics) -> Result {
     let (camera, size, settings) = (viewer.camera(), graphics.size(), viewer.settings);
-    let (landscape, mut view) = (&mut viewer.trip.world.landscape, View::default());
+    let (landscape, mut view) = (&mut viewer.session.world.landscape, View::default());
     let mut offscreen = Offscreen::on_device(&graphics.adapter, &graphics.device, &graphics.queue);
     offscreen.wait_for(landscape, &camera, size, &settings)?;
     // The GPU path's red boxes are those of the frame before, which needs a pyramid itself.
@@ -217,7 +163,7 @@ fn screenshot(viewer: &mut Viewer, graphics: &Graphics) -> Result {
     Ok(())
 }
 
-/// If it fails, the recording goes on.
+/// Saves the route that is being recorded. If that fails, the recording goes on.
 fn save_recording(viewer: &mut Viewer) -> Result {
     if let Some((_, keys)) = &viewer.recording {
         let file = NewFile::new("route", "json")?;

@@ -5,6 +5,7 @@ mod page;
 mod remote;
 mod save;
 mod shell;
+mod system;
 
 use hiz_terrain::{Demo, run_job};
 use wasm_bindgen::prelude::*;
@@ -14,13 +15,14 @@ use winit::event_loop::EventLoop;
 use winit::platform::web::EventLoopExtWebSys;
 
 pub use self::page::{is_context_lost, tell};
-pub use self::shell::{KEYS, NO_ADAPTER, Pending, Shell, display_hertz, instance};
-use crate::Result;
-use crate::args::DrawArgs;
-use crate::window::{App, Trip, Viewer};
+use self::remote::session;
+pub use self::shell::Shell;
+pub use self::system::{KEYS, NO_ADAPTER, Pending, display_hertz, instance};
+use crate::error::Result;
+use crate::window::{App, Viewer};
 use crate::world::World;
 
-/// Jobs run for so many milliseconds before the page has a turn. One that has begun is finished.
+/// Jobs run for this many milliseconds before yielding to the browser. A job that has begun is finished.
 const JOB_MILLISECONDS: u128 = 6;
 
 /// A worker loads the same module, so the page starts the viewer itself.
@@ -47,7 +49,7 @@ pub fn bake(names: Vec<String>, files: Vec<js_sys::Uint8Array>) -> std::result::
     Ok(hiz_terrain::Heightmap::bake_in_memory(files, &Default::default())?)
 }
 
-/// With no special headers a page has no shared memory, and so no threads.
+/// Runs the job queue on the main thread. Without special headers a page has no shared memory, and so no threads.
 async fn run_jobs() {
     while !page::has_failed() {
         let (start, mut is_busy) = (Instant::now(), true);
@@ -73,17 +75,7 @@ async fn launch(parameters: Vec<(String, String)>, terrain: Option<String>) -> R
             world
         }
     };
-    let viewer = Viewer::new(trip(world, &args.draw).await?, settings, &args);
+    let viewer = Viewer::new(session(world, &args.draw).await?, settings, &args);
     EventLoop::new()?.spawn_app(App::new(viewer, Shell::new(&args.draw), &args));
     Ok(())
-}
-
-/// Waits for the roots without holding up the page.
-async fn trip(mut world: World, draw: &DrawArgs) -> hiz_terrain::Result<Trip> {
-    world.damage.tolerate();
-    while world.landscape.terrain.is_loading() {
-        page::take_turn(false).await;
-        world.landscape.terrain.update()?;
-    }
-    Trip::new(world, draw)
 }

@@ -1,58 +1,36 @@
 //! What the window needs of a browser.
 
-use std::cell::Cell;
-use std::rc::Rc;
-
 use hiz_terrain::Cull;
 use winit::event::WindowEvent;
 use winit::platform::web::WindowAttributesExtWebSys;
 use winit::window::{Window, WindowAttributes};
 
+use super::system::Pending;
 use super::{address, page, remote, save};
-use crate::Result;
 use crate::args::DrawArgs;
+use crate::error::Result;
 use crate::flight::route::Key;
 use crate::flight::spot::Spot;
-use crate::window::{Exit, Graphics, Keep, Trip, Verdict, Viewer};
-
-/// A page does not quit, and saves nothing but the terrain.
-pub const KEYS: [(&str, &str); 2] = [("F2", "download the edited terrain"), ("touch", "one finger looks, two fly")];
-pub const NO_ADAPTER: &str = "this browser has neither WebGPU nor WebGL2, or they are turned off";
-
-/// A result that the page waits for between frames.
-pub struct Pending<T>(Rc<Cell<Option<T>>>);
-
-impl<T: 'static> Pending<T> {
-    pub fn new(work: impl Future<Output = T> + 'static) -> Self {
-        let result = Rc::new(Cell::new(None));
-        let pending = Self(result.clone());
-        wasm_bindgen_futures::spawn_local(async move { result.set(Some(work.await)) });
-        pending
-    }
-
-    pub fn take(&mut self) -> Option<T> {
-        self.0.take()
-    }
-}
-
-/// WebGPU if it gives an adapter, and else WebGL2.
-pub async fn instance(mut descriptor: wgpu::InstanceDescriptor) -> wgpu::Instance {
-    descriptor.backends.set(wgpu::Backends::BROWSER_WEBGPU, !page::wants_web_gl());
-    wgpu::util::new_instance_with_webgpu_detection(descriptor).await
-}
-
-pub fn display_hertz(_: &Window) -> Option<f64> {
-    page::display_hertz()
-}
+use crate::window::{Exit, ExitDecision, Graphics, Keep, Session, ShellUi, Viewer};
 
 /// The page shows the messages and asks the question itself, so that both still work when nothing can be drawn.
 pub struct Shell {
     draw: DrawArgs,
-    opening: Option<(String, Pending<hiz_terrain::Result<Trip>>)>,
+    opening: Option<(String, Pending<hiz_terrain::Result<Session>>)>,
     /// The name of the terrain that was last offered as an [`Exit`].
     offered: String,
     /// The greatest number of an edit that the page has been sent, and the revision that it has.
     sent: (u64, Option<u64>),
+}
+
+impl ShellUi for Shell {
+    /// Always false: the page shows unsaved edits with a button, and a canvas has no title to mark.
+    fn has_unsaved(&self, _: &Session) -> bool {
+        false
+    }
+
+    /// The page's own elements lie over the canvas.
+    fn paint(&mut self, _: &egui::Context, _: f32) {}
 }
 
 impl Shell {
@@ -69,9 +47,6 @@ impl Shell {
         false
     }
 
-    /// The page's own elements lie over the canvas.
-    pub fn paint(&mut self, _: &egui::Context, _: f32) {}
-
     /// Keeps the address and the loading indicator up to date.
     pub fn frame_drawn(&mut self, viewer: &mut Viewer) {
         let stats = viewer.view.stats();
@@ -81,17 +56,12 @@ impl Shell {
         }
     }
 
-    /// The page shows that with a button, and a canvas has no title to mark.
-    pub fn has_unsaved(&self, _: &Trip) -> bool {
-        false
-    }
-
     pub fn is_busy(&self) -> bool {
         self.opening.is_some()
     }
 
-    /// Sends the page what it lacks of the edits. Their numbers rise, so those that it has come first.
-    fn send_edits(&mut self, Trip { brush, .. }: &Trip) {
+    /// Sends the page the edits that it lacks. Edit numbers only rise, so the ones that it has come first.
+    fn send_edits(&mut self, Session { brush, .. }: &Session) {
         let (newest, revision) = self.sent;
         if brush.revision() != revision {
             let kept = brush.edits.partition_point(|&(number, _)| number <= newest);
@@ -102,12 +72,12 @@ impl Shell {
         }
     }
 
-    /// Returns the way to a terrain that has been opened.
+    /// Returns the switch to a terrain that has finished opening, if there is one.
     pub fn poll(&mut self, viewer: &mut Viewer, is_leaving: bool) -> Result<Option<Exit>> {
         if page::has_failed() {
             return Ok(Some(Exit::Quit));
         }
-        self.send_edits(&viewer.trip);
+        self.send_edits(&viewer.session);
         viewer.messages.drain(..).for_each(|message| page::say(&message));
         if is_leaving {
             return Ok(None);
@@ -121,11 +91,11 @@ impl Shell {
                 draw.camera.extend(Key::new(0.0, &viewer.camera()).as_flag().parse::<Spot>());
             }
             self.opening =
-                Some((name, Pending::new(async move { super::trip(remote::open(own).await?, &draw).await })));
+                Some((name, Pending::new(async move { remote::session(remote::open(own).await?, &draw).await })));
         }
-        let Some(trip) = self.opening.as_mut().and_then(|(_, trip)| trip.take()) else { return Ok(None) };
+        let Some(session) = self.opening.as_mut().and_then(|(_, session)| session.take()) else { return Ok(None) };
         self.offered = self.opening.take().map(|(name, _)| name).unwrap_or_default();
-        Ok(Some(Exit::Open(trip.inspect_err(|_| page::opened(&self.offered, false))?.into())))
+        Ok(Some(Exit::Open(session.inspect_err(|_| page::opened(&self.offered, false))?.into())))
     }
 
     /// The page takes the key that saves the terrain itself.
@@ -134,16 +104,16 @@ impl Shell {
     }
 
     /// The page's copy of the edits outlives the viewer, so only another terrain needs the question.
-    pub fn may_leave(&mut self, viewer: &mut Viewer, exit: &Exit) -> Verdict {
-        self.send_edits(&viewer.trip);
-        let Exit::Open(_) = exit else { return Verdict::Go };
-        let Some(may_open) = page::may_open(&self.offered) else { return Verdict::Wait };
+    pub fn may_leave(&mut self, viewer: &mut Viewer, exit: &Exit) -> ExitDecision {
+        self.send_edits(&viewer.session);
+        let Exit::Open(_) = exit else { return ExitDecision::Go };
+        let Some(may_open) = page::may_open(&self.offered) else { return ExitDecision::Wait };
         page::opened(&self.offered, may_open);
         if !may_open {
-            return Verdict::Stay;
+            return ExitDecision::Stay;
         }
         self.sent = (0, None);
-        Verdict::Go
+        ExitDecision::Go
     }
 
     pub fn fail(&mut self, error: Box<dyn std::error::Error>) {

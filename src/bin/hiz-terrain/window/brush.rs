@@ -3,12 +3,12 @@
 use glam::{DVec2, DVec3, Mat4, Vec2, Vec3Swizzles};
 use hiz_terrain::{Camera, Edit, Landscape, Lens, Material, Result, Terrain, Tool};
 
-/// Holding it down for a second moves the ground by this share of the radius.
+/// Holding the brush down for a second moves the ground by this share of the radius.
 const RATE: f64 = 0.35;
 const OUTLINE_POINTS: u32 = 64;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-enum Kind {
+enum BrushKind {
     Raise,
     Lower,
     Flatten,
@@ -18,13 +18,13 @@ enum Kind {
 
 #[derive(Debug)]
 pub struct Brush {
-    kind: Option<Kind>,
-    /// In metres.
+    kind: Option<BrushKind>,
+    /// The brush's radius, in metres.
     radius: f64,
     material: Material,
     /// The ground under the cursor.
     aim: Option<DVec3>,
-    /// While it is held down: the height at which that began.
+    /// While the brush is held down, the ground's height where the drag began.
     held: Option<f64>,
     /// How many edits there were before each drag.
     drags: Vec<usize>,
@@ -46,14 +46,20 @@ impl Brush {
     }
 
     pub fn next_kind(&mut self) {
-        let all =
-            [None, Some(Kind::Raise), Some(Kind::Lower), Some(Kind::Flatten), Some(Kind::Paint), Some(Kind::Hole)];
+        let all = [
+            None,
+            Some(BrushKind::Raise),
+            Some(BrushKind::Lower),
+            Some(BrushKind::Flatten),
+            Some(BrushKind::Paint),
+            Some(BrushKind::Hole),
+        ];
         self.kind = all.into_iter().skip_while(|&kind| kind != self.kind).nth(1).flatten();
     }
 
     pub fn next_material(&mut self) {
         (self.kind, self.material) =
-            (Some(Kind::Paint), Material::ALL[(self.material as usize + 1) % Material::ALL.len()]);
+            (Some(BrushKind::Paint), Material::ALL[(self.material as usize + 1) % Material::ALL.len()]);
     }
 
     pub fn resize(&mut self, factor: f64, terrain: &Terrain) {
@@ -61,9 +67,10 @@ impl Brush {
         self.radius = (self.radius * factor).clamp(spacing, 512.0 * spacing);
     }
 
-    /// For the HUD.
+    /// The brush's row of the HUD.
     pub fn describe(&self) -> Option<String> {
-        let material = if self.kind? == Kind::Paint { format!(" {}", self.material.name()) } else { String::new() };
+        let material =
+            if self.kind? == BrushKind::Paint { format!(" {}", self.material.name()) } else { String::new() };
         Some(format!("{:?}{material}, {:.0} m; Space or right button", self.kind?, self.radius).to_lowercase())
     }
 
@@ -81,7 +88,7 @@ impl Brush {
         self.aim = hit.filter(|hit| hit.distance > 0.0).map(|hit| hit.position.into());
     }
 
-    /// Edits for a frame of so many seconds, if it is held down.
+    /// Applies the brush for a frame that lasts `seconds`, if it is held down.
     pub fn work(&mut self, landscape: &mut Landscape, is_down: bool, seconds: f64) -> Result<()> {
         self.held.take_if(|_| !is_down);
         let Some((kind, aim)) = self.kind.zip(self.aim).filter(|_| is_down) else { return Ok(()) };
@@ -92,13 +99,13 @@ impl Brush {
         });
         let (metres, share) = (RATE * self.radius * seconds, 1.0 - (-8.0 * seconds).exp());
         let (tool, hardness, strength) = match kind {
-            Kind::Raise => (Tool::Raise(metres), 0.0, 1.0),
-            Kind::Lower => (Tool::Lower(metres), 0.0, 1.0),
-            Kind::Flatten => (Tool::Flatten(*level), 0.5, share),
-            Kind::Paint => (Tool::Paint(self.material), 0.5, share.max(0.2)),
+            BrushKind::Raise => (Tool::Raise(metres), 0.0, 1.0),
+            BrushKind::Lower => (Tool::Lower(metres), 0.0, 1.0),
+            BrushKind::Flatten => (Tool::Flatten(*level), 0.5, share),
+            BrushKind::Paint => (Tool::Paint(self.material), 0.5, share.max(0.2)),
             // The cursor then points at the hole's far wall, which would be cut in turn for as long as it is held.
-            Kind::Hole if !is_new => return Ok(()),
-            Kind::Hole => (Tool::Hole, 1.0, 1.0),
+            BrushKind::Hole if !is_new => return Ok(()),
+            BrushKind::Hole => (Tool::Hole, 1.0, 1.0),
         };
         let mut edit = Edit::new(tool, aim.xz().into(), self.radius);
         (edit.hardness, edit.strength) = (hardness, strength);
@@ -119,7 +126,7 @@ impl Brush {
         landscape.undo(count).map(drop)
     }
 
-    /// Its edge on the ground, as points of the picture from 0 to 1, downwards.
+    /// The brush's edge on the ground, in picture coordinates from 0 to 1 with Y down.
     pub fn outline(&self, terrain: &Terrain, clip_from_world: Mat4) -> Vec<Vec2> {
         let Some(aim) = self.aim else { return Vec::new() };
         let on_screen = |nth: u32| {

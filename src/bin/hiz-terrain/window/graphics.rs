@@ -8,7 +8,7 @@ use wgpu::{CurrentSurfaceTexture, TextureUsages};
 use winit::event_loop::OwnedDisplayHandle;
 use winit::window::Window;
 
-use super::hud::Painter;
+use super::hud::HudPainter;
 use crate::platform::{self, Pending};
 
 /// What to do when the surface gives no texture.
@@ -43,7 +43,7 @@ pub struct Graphics {
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     pub renderer: Renderer,
-    pub painter: Painter,
+    pub painter: HudPainter,
     surface: wgpu::Surface<'static>,
     config: wgpu::SurfaceConfiguration,
     is_configured: bool,
@@ -51,16 +51,16 @@ pub struct Graphics {
     depth: Option<wgpu::TextureView>,
     /// The picture, while it is drawn smaller than the surface.
     scaled: Option<wgpu::TextureView>,
-    /// What is resolved into the picture, under multisampling.
+    /// The multisampled target that is resolved into the picture.
     samples: Option<wgpu::TextureView>,
-    /// Each frame that the GPU has yet to finish holds a copy.
+    /// Counts the frames in flight: each that the GPU has yet to finish holds a clone.
     frames: Arc<()>,
     lost: Arc<AtomicBool>,
     fault: Arc<OnceLock<String>>,
 }
 
 impl Graphics {
-    pub async fn new(display: OwnedDisplayHandle, window: Arc<Window>) -> crate::Result<Self> {
+    pub async fn new(display: OwnedDisplayHandle, window: Arc<Window>) -> crate::error::Result<Self> {
         let mut descriptor = wgpu::InstanceDescriptor::new_with_display_handle_from_env(Box::new(display));
         descriptor.flags = wgpu::InstanceFlags::empty().with_env();
         let instance = platform::instance(descriptor).await;
@@ -86,7 +86,7 @@ impl Graphics {
         (config.format, config.present_mode) = (plain.unwrap_or(config.format), wgpu::PresentMode::AutoVsync);
         Ok(Self {
             renderer: Renderer::new(&adapter, &device, &queue, config.format),
-            painter: Painter::new(&device, config.format),
+            painter: HudPainter::new(&device, config.format),
             blitter: wgpu::util::TextureBlitterBuilder::new(&device, config.format)
                 .sample_type(wgpu::FilterMode::Linear)
                 .build(),

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use egui::{Align2, Color32, RichText, vec2};
 
 use super::controls::KEYS;
-use crate::platform::{self, Shell};
+use crate::platform;
 
 /// The points that the HUD needs. In a smaller window it shrinks, as far as it can still be read.
 const ROOM: egui::Vec2 = vec2(720.0, 640.0);
@@ -24,24 +24,24 @@ pub struct Readout<'a> {
 }
 
 /// All that is drawn over a frame.
-pub struct Overlay<'a> {
+pub struct HudOverlay<'a> {
     pub readout: Option<Readout<'a>>,
-    /// The brush's, from 0 to 1 across and down the picture.
+    /// The brush's outline, from 0 to 1 across and down the picture.
     pub outline: Vec<glam::Vec2>,
 }
 
-pub struct Painter {
+pub struct HudPainter {
     context: egui::Context,
     renderer: egui_wgpu::Renderer,
 }
 
 /// A HUD that is laid out and ready to record.
-pub struct Shapes {
+pub struct HudMeshes {
     meshes: Vec<egui::ClippedPrimitive>,
     screen: egui_wgpu::ScreenDescriptor,
 }
 
-/// With one font, as each costs the page a tenth of a megabyte.
+/// An egui context with only one font, as each adds a tenth of a megabyte to the web page.
 fn context() -> egui::Context {
     let (context, mut fonts) = (egui::Context::default(), egui::FontDefinitions::empty());
     fonts.font_data.insert("text".into(), egui::FontData::from_static(epaint_default_fonts::UBUNTU_LIGHT).into());
@@ -50,11 +50,11 @@ fn context() -> egui::Context {
     context
 }
 
-impl Painter {
+impl HudPainter {
     pub fn new(device: &wgpu::Device, format: wgpu::TextureFormat) -> Self {
         let context = context();
         context.set_theme(egui::Theme::Dark);
-        // It has no clock, so nothing may fade in.
+        // The context has no clock, so nothing may fade in.
         context.all_styles_mut(|style| style.animation_time = 0.0);
         let options = egui_wgpu::RendererOptions { dithering: false, ..Default::default() };
         Self { context, renderer: egui_wgpu::Renderer::new(device, format, options) }
@@ -66,9 +66,9 @@ impl Painter {
         queue: &wgpu::Queue,
         size: [u32; 2],
         display_zoom: f32,
-        Overlay { readout, outline }: &Overlay,
-        shell: &mut Shell,
-    ) -> Shapes {
+        HudOverlay { readout, outline }: &HudOverlay,
+        mut paint_shell: impl FnMut(&egui::Context, f32),
+    ) -> HudMeshes {
         let zoom = display_zoom.min((size[0] as f32 / ROOM.x).min(size[1] as f32 / ROOM.y)).max(0.7);
         let points = vec2(size[0] as f32, size[1] as f32) / zoom;
         let mut input = egui::RawInput {
@@ -85,14 +85,14 @@ impl Painter {
                     panel(ui, "keys", Align2::RIGHT_TOP, |ui| table(ui, 0, KEYS.into_iter().chain(platform::KEYS)));
                 }
             }
-            shell.paint(ui.ctx(), display_zoom / zoom);
+            paint_shell(ui.ctx(), display_zoom / zoom);
         });
         for (id, deltas) in output.textures_delta.set.drain() {
             deltas.iter().for_each(|delta| self.renderer.update_texture(device, queue, id, delta));
         }
         output.textures_delta.free.drain().for_each(|id| self.renderer.free_texture(&id));
         let screen = egui_wgpu::ScreenDescriptor { size_in_pixels: size, pixels_per_point: output.pixels_per_point };
-        Shapes { meshes: self.context.tessellate(output.shapes, output.pixels_per_point), screen }
+        HudMeshes { meshes: self.context.tessellate(output.shapes, output.pixels_per_point), screen }
     }
 
     pub fn record(
@@ -101,7 +101,7 @@ impl Painter {
         queue: &wgpu::Queue,
         encoder: &mut wgpu::CommandEncoder,
         view: &wgpu::TextureView,
-        shapes: &Shapes,
+        shapes: &HudMeshes,
     ) {
         // Only paint callbacks return command buffers, and there are none.
         self.renderer.update_buffers(device, queue, encoder, &shapes.meshes, &shapes.screen);

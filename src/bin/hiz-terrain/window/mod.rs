@@ -1,7 +1,9 @@
 //! The window and its event loop, on a desktop and in a browser alike. What differs is in `platform`.
 
+mod args;
 mod brush;
 mod controls;
+mod exit;
 mod governor;
 mod graphics;
 mod hud;
@@ -12,69 +14,28 @@ mod viewer;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hiz_terrain::Settings;
 use web_time::Instant;
 use winit::application::ApplicationHandler;
 use winit::event::{DeviceEvent, DeviceId, StartCause, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, ControlFlow};
 use winit::window::{Window, WindowId};
 
+pub use self::args::WindowArgs;
 pub use self::controls::Keep;
 use self::controls::{Command, Controls};
+pub use self::exit::{Exit, ExitDecision};
 pub use self::graphics::Graphics;
-use self::hud::Overlay;
+use self::hud::HudOverlay;
 #[cfg(target_family = "wasm")]
 pub use self::viewer::rounded_hour;
-pub use self::viewer::{Trip, Viewer};
-use crate::Result;
-use crate::args::{CullArg, DrawArgs, within};
+pub use self::viewer::{Session, ShellUi, Viewer};
+use crate::error::Result;
 use crate::platform::{self, Pending, Shell};
 
-/// How often a window that is not being drawn looks again.
+/// How often the event loop wakes while the window is not being drawn.
 const IDLE: Duration = Duration::from_millis(50);
 /// How long a lost device may stay away, as after sleep, before the program gives up.
 const RECOVERY: Duration = Duration::from_secs(10);
-
-#[derive(Debug, clap::Args)]
-pub struct WindowArgs {
-    /// Where and how far to cull
-    #[arg(long, ignore_case = true, default_value = "auto")]
-    cull: CullArg,
-    /// Trade pixel error and render scale for this frame rate; 0 turns that off
-    #[arg(long, value_name = "FPS", default_value = "60", value_parser = within(0.0..=1000.0))]
-    target_fps: f64,
-    /// Start without the HUD
-    #[arg(long)]
-    no_hud: bool,
-    /// Hold wind, waves and clouds still
-    #[arg(long)]
-    still: bool,
-    #[command(flatten)]
-    pub draw: DrawArgs,
-}
-
-impl WindowArgs {
-    pub fn settings(&self) -> Result<Settings> {
-        self.draw.settings(self.cull.into())
-    }
-}
-
-/// A way to leave a terrain. Each drops its edits, so each needs [`Shell::may_leave`].
-pub enum Exit {
-    Quit,
-    Open(Box<Trip>),
-    /// Nothing more can be drawn, for this reason.
-    Fail(#[cfg_attr(target_family = "wasm", expect(dead_code, reason = "a page is told at once"))] String),
-}
-
-/// Whether an [`Exit`] may be taken.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Verdict {
-    Go,
-    Stay,
-    /// The user has yet to answer, or a save to finish.
-    Wait,
-}
 
 pub struct App {
     pub shell: Shell,
@@ -85,7 +46,7 @@ pub struct App {
     coming: Option<Pending<Result<Graphics>>>,
     /// When the device was lost, until a frame is drawn again.
     lost_since: Option<Instant>,
-    /// The exit that waits for its verdict.
+    /// The exit that waits for the shell's decision.
     leaving: Option<Exit>,
     is_idle: bool,
     frames_left: Option<u32>,
@@ -119,7 +80,7 @@ impl App {
         self.graphics = None;
     }
 
-    /// Replaces a device that is lost, and takes in one that has come.
+    /// Replaces a device that is lost, and adopts a new one once it is ready.
     fn renew_graphics(&mut self, events: &ActiveEventLoop, window: &Arc<Window>) -> Result {
         if self.graphics.as_ref().is_some_and(Graphics::is_lost) {
             self.viewer.notify("the graphics device was lost; rebuilding from the tiles in memory");
@@ -202,10 +163,10 @@ impl App {
         let is_ready = |exit: &mut Exit| self.graphics.is_some() || !matches!(exit, Exit::Open(_));
         let Some(exit) = self.leaving.take_if(is_ready) else { return Ok(()) };
         match (self.shell.may_leave(&mut self.viewer, &exit), exit, &self.graphics) {
-            (Verdict::Wait, exit, _) => self.leaving = Some(exit),
-            (Verdict::Stay, ..) => {}
-            (Verdict::Go, Exit::Open(trip), Some(graphics)) => self.viewer.begin(*trip, graphics)?,
-            (Verdict::Go, ..) => events.exit(),
+            (ExitDecision::Wait, exit, _) => self.leaving = Some(exit),
+            (ExitDecision::Stay, ..) => {}
+            (ExitDecision::Go, Exit::Open(session), Some(graphics)) => self.viewer.begin(*session, graphics)?,
+            (ExitDecision::Go, ..) => events.exit(),
         }
         Ok(())
     }
@@ -215,8 +176,9 @@ impl App {
 fn draw_without_terrain(graphics: &mut Graphics, window: &Window, shell: &mut Shell) {
     let Some(surface) = graphics.acquire(window) else { return };
     let (size, zoom) = (graphics.size(), window.scale_factor() as f32);
-    let overlay = Overlay { readout: None, outline: Vec::new() };
-    let shapes = graphics.painter.lay_out(&graphics.device, &graphics.queue, size, zoom, &overlay, shell);
+    let overlay = HudOverlay { readout: None, outline: Vec::new() };
+    let paint_shell = |context: &egui::Context, scale| shell.paint(context, scale);
+    let shapes = graphics.painter.lay_out(&graphics.device, &graphics.queue, size, zoom, &overlay, paint_shell);
     let screen = surface.texture.create_view(&Default::default());
     let mut encoder = graphics.device.create_command_encoder(&Default::default());
     Graphics::clear(&mut encoder, &screen);
@@ -239,7 +201,7 @@ impl ApplicationHandler for App {
         match event {
             WindowEvent::CloseRequested => {
                 // A window can be closed from a task bar, where the question would not be seen.
-                if self.shell.has_unsaved(&self.viewer.trip) {
+                if self.shell.has_unsaved(&self.viewer.session) {
                     window.set_minimized(false);
                     window.focus_window();
                 }
@@ -258,7 +220,7 @@ impl ApplicationHandler for App {
                         Ok(())
                     }
                     (Some(Command::Keep(what)), Some(graphics)) => self.shell.keep(what, &mut self.viewer, graphics),
-                    (Some(command), Some(graphics)) => self.viewer.obey(command, graphics).map_err(Into::into),
+                    (Some(command), Some(graphics)) => self.viewer.apply_command(command, graphics).map_err(Into::into),
                     _ => Ok(()),
                 };
                 result.unwrap_or_else(|error| self.viewer.notify(format!("error: {error}")));
@@ -297,7 +259,7 @@ impl ApplicationHandler for App {
             self.window.iter().for_each(|window| window.request_redraw());
         }
         // A signal does not wake the loop, and it waits for an answer only while there are unsaved edits.
-        let is_waiting = self.leaving.is_some() || self.shell.is_busy() || self.shell.has_unsaved(&self.viewer.trip);
+        let is_waiting = self.leaving.is_some() || self.shell.is_busy() || self.shell.has_unsaved(&self.viewer.session);
         let looks_again = self.is_idle || is_waiting;
         events.set_control_flow(if looks_again { ControlFlow::wait_duration(IDLE) } else { ControlFlow::Wait });
     }

@@ -1,4 +1,4 @@
-//! Packs a model's textures into the cells of one picture.
+//! Packs a model's textures into the cells of one atlas.
 //!
 //! A cell cannot repeat, so triangles are cut where their UVs cross a whole number. Each cell has a gutter that goes
 //! on as its sampler would, which hides the cuts from the filter. A lone repeating texture needs neither.
@@ -10,36 +10,36 @@ use gltf::texture::WrappingMode;
 use image::{ImageReader, RgbaImage};
 use os_display::Quotable;
 
-use super::super::Picture;
-use super::super::picture::{encode, floats};
-use super::super::shape::{Point, Shape};
 use super::clip::clip;
-use super::file::{File, damaged};
-use super::material::{Material, Texture};
-use super::{MAX_TRIANGLES, within_limit};
+use super::file::{GltfFile, damaged};
+use super::limits::{MAX_TRIANGLES, within_limit};
+use super::material::{GltfMaterial, Texture};
 use crate::error::{Error, Result, require};
+use crate::plants::model::ModelTexture;
+use crate::plants::model::mesh_builder::{MeshBuilder, Point};
+use crate::plants::model::texture::{encode, floats};
 
 const MAX_TEXTURES: usize = 64;
 const MAX_TEXTURE_SIDE: u32 = 8192;
 const MAX_CELL_SIDE: usize = 1024;
-/// The most that every device can sample.
+/// The largest texture side that every device can sample.
 const MAX_PICTURE_SIDE: usize = 2048;
 /// UVs that overshoot a whole number by less than this stay uncut, and reach into the gutter.
 const SLACK: f32 = 0.01;
 
-pub(super) struct Atlas {
-    pub picture: Picture,
-    /// What each cell holds. One without a texture is white.
+pub(super) struct TextureAtlas {
+    pub picture: ModelTexture,
+    /// The texture in each cell. A cell without one is white.
     cells: Vec<Option<Texture>>,
     columns: usize,
-    /// As a share of a cell's side. It is 0 when the picture itself repeats.
+    /// The gutter's width, as a share of a cell's side. It is 0 when the whole atlas repeats.
     gutter: f32,
 }
 
-impl Atlas {
-    pub fn new<'a>(file: &File, materials: impl Iterator<Item = &'a Material>) -> Result<Self> {
+impl TextureAtlas {
+    pub fn new<'a>(file: &GltfFile, materials: impl Iterator<Item = &'a GltfMaterial>) -> Result<Self> {
         let mut cells = Vec::new();
-        for texture in materials.map(Material::texture) {
+        for texture in materials.map(GltfMaterial::texture) {
             if !cells.contains(&texture) {
                 cells.push(texture);
                 require!(cells.len() <= MAX_TEXTURES, "it is past the limit of {MAX_TEXTURES} textures");
@@ -67,11 +67,11 @@ impl Atlas {
             let corner = (i / columns * side + i % columns) * cell;
             resample(&image, texture, cell, gutter, |x, y, texel| texels[corner + y * side + x] = texel);
         }
-        Ok(Self { picture: Picture::albedo(side, texels, [cell; 2]), cells, columns, gutter })
+        Ok(Self { picture: ModelTexture::albedo(side, texels, [cell; 2]), cells, columns, gutter })
     }
 
     /// Adds a part to a model, with its UVs moved into its material's cell.
-    pub fn add(&self, model: &mut Shape, part: &Shape, material: &Material) -> Result<()> {
+    pub fn add(&self, model: &mut MeshBuilder, part: &MeshBuilder, material: &GltfMaterial) -> Result<()> {
         let cell = self.cells.iter().position(|cell| *cell == material.texture()).unwrap_or(0);
         let corner = Vec2::new((cell % self.columns) as f32, (cell / self.columns) as f32);
         for triangle in part.corners() {
@@ -100,7 +100,7 @@ impl Atlas {
 }
 
 fn with_image<T>(
-    file: &File,
+    file: &GltfFile,
     index: usize,
     read: impl Fn(ImageReader<Cursor<&[u8]>>) -> image::ImageResult<T>,
 ) -> Result<T> {
@@ -161,7 +161,7 @@ fn cut(mut rest: Vec<Point>, axis: usize, mode: WrappingMode, pieces: &mut Vec<V
     if mode == WrappingMode::ClampToEdge {
         [first, last] = [first, last].map(|repeat| repeat.clamp(-1.0, 1.0));
     } else if last < first {
-        // It lies within the slack of a whole number, as a palette's swatch may.
+        // The polygon lies within the slack of a whole number, as a palette's swatch may.
         first = min.midpoint(max).floor();
         last = first;
     }

@@ -1,6 +1,7 @@
 //! Opens a glTF document and what it refers to.
 //!
-//! The gltf crate refuses some valid files and panics on some damaged ones, so the JSON is looked at before it is.
+//! The gltf crate refuses some valid files and panics on some damaged ones, so the JSON is checked before the crate
+//! sees it.
 
 use std::borrow::Cow;
 use std::cell::Cell;
@@ -23,9 +24,9 @@ const MAX_JSON_ITEMS: usize = 1 << 21;
 /// The limit for the elements of accessors, counted each time that one is read. Any number of nodes may share one.
 const MAX_ELEMENTS: usize = 1 << 26;
 
-pub(super) struct File {
+pub(super) struct GltfFile {
     pub document: Document,
-    /// The same, with the extensions that the gltf crate drops.
+    /// The document's raw JSON, with the extensions that the gltf crate drops.
     pub json: Value,
     buffers: Vec<Vec<u8>>,
     folder: PathBuf,
@@ -36,7 +37,7 @@ pub(super) fn damaged(cause: impl std::fmt::Display) -> Error {
     Error::Invalid(format!("damaged, or not glTF 2.0: {cause}"))
 }
 
-impl File {
+impl GltfFile {
     pub fn open(path: &Path) -> Result<Self> {
         let (bytes, folder) = (read(path)?, path.with_file_name(""));
         let (mut json, mut blob) = parse(&bytes)?;

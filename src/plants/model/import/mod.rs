@@ -9,6 +9,7 @@ mod accessor;
 mod atlas;
 mod clip;
 mod file;
+mod limits;
 mod material;
 mod nodes;
 mod primitive;
@@ -20,16 +21,15 @@ use std::path::{Path, PathBuf};
 
 use glam::{Mat4, Vec3};
 
-use self::atlas::Atlas;
-use self::file::File;
-use self::nodes::{Part, Scene};
-use super::Model;
-use super::occlusion::Occlusion;
-use super::shape::Shape;
+use self::atlas::TextureAtlas;
+use self::file::GltfFile;
+use self::limits::within_limit;
+use self::nodes::{GltfPrimitive, GltfScene};
+use super::mesh::Model;
+use super::mesh_builder::MeshBuilder;
+use super::occlusion::AmbientOcclusion;
 use crate::error::{Error, Result, require};
 
-/// The most triangles in a level of detail, counted after they are cut where their texture repeats.
-const MAX_TRIANGLES: usize = 500_000;
 /// A model's longest side must lie between these, in metres.
 const SIZES_M: [f32; 2] = [0.001, 10_000.0];
 
@@ -39,37 +39,37 @@ impl Model {
         read(path, metres_per_unit).map_err(|error| Error::file(path, error.to_string().replace(['\n', '\r'], " ")))
     }
 
-    /// The buffers and images that a model's file names. One that cannot be read names none.
+    /// The buffers and images that a model's file names. The list is empty if the file cannot be read.
     pub fn linked_files(path: &Path) -> Vec<PathBuf> {
         file::linked_files(path).unwrap_or_default()
     }
 }
 
 fn read(path: &Path, metres_per_unit: f32) -> Result<Model> {
-    let file = File::open(path)?;
-    let scene = Scene::new(&file, Mat4::from_scale(Vec3::splat(metres_per_unit)))?;
+    let file = GltfFile::open(path)?;
+    let scene = GltfScene::new(&file, Mat4::from_scale(Vec3::splat(metres_per_unit)))?;
     let named: BTreeSet<_> = scene.parts.iter().filter_map(|part| part.level).collect();
     let levels: Vec<_> = if named.is_empty() { vec![None] } else { named.into_iter().take(2).map(Some).collect() };
     let mut meshes = Vec::new();
     for level in levels {
         let parts = || scene.parts.iter().filter(|part| part.level.is_none() || part.level == level);
-        let add = |sum: usize, part: &Part| part.triangle_count(&file).map(|count| sum.saturating_add(count));
+        let add = |sum: usize, part: &GltfPrimitive| part.triangle_count(&file).map(|count| sum.saturating_add(count));
         within_limit(parts().try_fold(0, add)?)?;
         let mut pieces = parts().map(|part| part.read(&file, &scene)).collect::<Result<Vec<_>>>()?;
         pieces.retain(|(_, piece)| !piece.triangles.is_empty());
         meshes.push(pieces);
     }
-    let atlas = Atlas::new(&file, meshes.iter().flatten().map(|(material, _)| material))?;
+    let atlas = TextureAtlas::new(&file, meshes.iter().flatten().map(|(material, _)| material))?;
     let mut shapes = Vec::new();
     for pieces in meshes {
-        let mut shape = Shape::default();
+        let mut shape = MeshBuilder::default();
         pieces.into_iter().try_for_each(|(material, piece)| atlas.add(&mut shape, &piece, &material))?;
         require!(!shape.triangles.is_empty(), "its scene holds no visible triangles");
         shape.weld();
         shapes.push(shape);
     }
     let height = settle(&mut shapes)?;
-    let occlusion = Occlusion::new(&shapes[0]);
+    let occlusion = AmbientOcclusion::new(&shapes[0]);
     for shape in &mut shapes {
         occlusion.shade(shape);
         shape.points.iter_mut().for_each(|point| point.sway = (point.position.y.max(0.0) / height).powi(2));
@@ -79,8 +79,8 @@ fn read(path: &Path, metres_per_unit: f32) -> Result<Model> {
     Ok(Model::new(&shapes, atlas.picture, sway.min(0.2 * height), translucency))
 }
 
-/// Brings a model that was exported from elsewhere in its scene to the origin. Gives its height above the ground.
-fn settle(shapes: &mut [Shape]) -> Result<f32> {
+/// Moves a model that was exported off-centre to the origin, and returns its height above the ground.
+fn settle(shapes: &mut [MeshBuilder]) -> Result<f32> {
     let (min, max) = shapes[0].bounds();
     let (size, [least, most]) = ((max - min).max_element(), SIZES_M);
     let is_in_range = (least..=most).contains(&size);
@@ -89,9 +89,4 @@ fn settle(shapes: &mut [Shape]) -> Result<f32> {
     let foot = if astray { min.midpoint(max).with_y(min.y) } else { Vec3::ZERO };
     shapes.iter_mut().flat_map(|shape| &mut shape.points).for_each(|point| point.position -= foot);
     Ok((max.y - foot.y).max(least))
-}
-
-fn within_limit(triangles: usize) -> Result<()> {
-    require!(triangles <= MAX_TRIANGLES, "it is past the limit of {MAX_TRIANGLES} triangles; decimate it");
-    Ok(())
 }

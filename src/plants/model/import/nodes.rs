@@ -6,12 +6,13 @@ use glam::{Mat4, Quat, Vec3, Vec4, Vec4Swizzles};
 use gltf::mesh::Mode;
 use gltf::{Accessor, Node, Primitive, Skin};
 
-use super::file::{File, damaged};
-use super::{accessor, within_limit};
+use super::accessor;
+use super::file::{GltfFile, damaged};
+use super::limits::within_limit;
 use crate::error::{Result, require};
 
 /// A primitive of triangles, with the node that shows it.
-pub(super) struct Part<'a> {
+pub(super) struct GltfPrimitive<'a> {
     pub node: Node<'a>,
     pub primitive: Primitive<'a>,
     /// The index of the node's mesh.
@@ -21,15 +22,15 @@ pub(super) struct Part<'a> {
     pub level: Option<u32>,
 }
 
-pub(super) struct Scene<'a> {
-    pub parts: Vec<Part<'a>>,
-    /// By the index of each node that may be a joint.
+pub(super) struct GltfScene<'a> {
+    pub parts: Vec<GltfPrimitive<'a>>,
+    /// The transform of each node that may be a joint, by node index.
     model_from_joint: BTreeMap<usize, Mat4>,
 }
 
-impl<'a> Scene<'a> {
-    /// The default scene; or else the first; or else all nodes.
-    pub fn new(file: &'a File, model_from_file: Mat4) -> Result<Self> {
+impl<'a> GltfScene<'a> {
+    /// Collects the primitives of the default scene, or else of the first scene, or else of all nodes.
+    pub fn new(file: &'a GltfFile, model_from_file: Mat4) -> Result<Self> {
         let document = &file.document;
         let children: BTreeSet<_> = document.nodes().flat_map(|node| node.children()).map(|n| n.index()).collect();
         let parentless = || document.nodes().filter(|node| !children.contains(&node.index())).collect();
@@ -42,7 +43,8 @@ impl<'a> Scene<'a> {
             let surfaces = mesh
                 .primitives()
                 .filter(|it| matches!(it.mode(), Mode::Triangles | Mode::TriangleStrip | Mode::TriangleFan));
-            let part = |primitive| Part { node: node.clone(), primitive, mesh: mesh.index(), model_from_node, level };
+            let part =
+                |primitive| GltfPrimitive { node: node.clone(), primitive, mesh: mesh.index(), model_from_node, level };
             parts.extend(surfaces.map(part));
             within_limit(parts.len())?;
         }
@@ -53,7 +55,7 @@ impl<'a> Scene<'a> {
     }
 
     /// For each joint of a skin, the matrix that takes a vertex from the bind pose to the model.
-    pub fn joint_matrices(&self, file: &File, skin: &Skin) -> Result<Vec<Mat4>> {
+    pub fn joint_matrices(&self, file: &GltfFile, skin: &Skin) -> Result<Vec<Mat4>> {
         let count = skin.joints().count();
         file.count_elements(count)?;
         let inverse_binds = skin.inverse_bind_matrices().map(|it| accessor::matrices(file, &it)).transpose()?;
@@ -93,7 +95,7 @@ pub(super) struct Instances<'a> {
 }
 
 impl<'a> Instances<'a> {
-    pub fn of(file: &'a File, node: &Node) -> Result<Self> {
+    pub fn of(file: &'a GltfFile, node: &Node) -> Result<Self> {
         let json = &file.json["nodes"][node.index()]["extensions"]["EXT_mesh_gpu_instancing"]["attributes"];
         let [translation, rotation, scale] =
             ["TRANSLATION", "ROTATION", "SCALE"].map(|name| file.accessor(&json[name]));
@@ -103,8 +105,8 @@ impl<'a> Instances<'a> {
         Ok(Self { count: counts.first().copied().unwrap_or(1), attributes })
     }
 
-    /// For each, the matrix that takes it to its node.
-    pub fn matrices(&self, file: &File) -> Result<Vec<Mat4>> {
+    /// The transform from each instance to its node.
+    pub fn matrices(&self, file: &GltfFile) -> Result<Vec<Mat4>> {
         let read = |source: &Option<Accessor>| source.as_ref().map(|it| accessor::vectors(file, it, 0.0)).transpose();
         let [translations, rotations, scales] = self.attributes.each_ref().map(read);
         let (translations, rotations, scales) = (translations?, rotations?, scales?);

@@ -3,8 +3,10 @@
 mod method;
 mod tree;
 
-use self::tree::Node;
-use super::{Crs, Kind, System, projection};
+use self::method::degrees;
+use self::tree::WktNode;
+use super::definition::Crs;
+use super::{System, SystemKind, projection};
 
 const PROJECTED: &[&str] = &["PROJCS", "PROJCRS", "PROJECTEDCRS"];
 const GEOGRAPHIC: &[&str] = &["GEOGCS", "GEOGCRS", "GEOGRAPHICCRS", "GEODCRS", "GEODETICCRS"];
@@ -14,12 +16,7 @@ const BASE: &[&str] = &["GEOGCS", "BASEGEOGCRS", "BASEGEODCRS"];
 const UNIT: &[&str] = &["UNIT", "LENGTHUNIT", "ANGLEUNIT"];
 const DEGREE: f64 = std::f64::consts::PI / 180.0;
 
-/// Rounded to a tenth of a millimetre on the ground, so that a pole stays at 90°.
-fn degrees(radians: f64) -> f64 {
-    (radians.to_degrees() * 1e9).round() / 1e9
-}
-
-impl Node {
+impl WktNode {
     /// Metres or radians per unit. Version 2 may give the unit with each axis.
     fn unit(&self) -> Option<f64> {
         let unit = self.child(UNIT).or_else(|| self.child(&["AXIS"])?.child(UNIT))?.number(1)?;
@@ -31,7 +28,7 @@ impl Node {
         self.child(&["AUTHORITY", "ID"]).filter(|id| id.text(0).eq_ignore_ascii_case("epsg"))?.text(1).parse().ok()
     }
 
-    /// Of a geographic system: the part of a PROJ string that gives its ellipsoid, datum and prime meridian.
+    /// The part of a PROJ string that gives a geographic system's ellipsoid, datum and prime meridian.
     fn datum(&self) -> Option<String> {
         if let Some(listed) = self.epsg().and_then(|code| Crs::from_epsg(code).system.datum()) {
             return Some(listed);
@@ -49,7 +46,7 @@ impl Node {
         Some(datum)
     }
 
-    /// Of a projected system, from its method and parameters.
+    /// Builds a projected system from its method and parameters.
     fn projection(&self) -> Option<System> {
         let (base, conversion) = (self.child(BASE)?, self.child(&["CONVERSION"]).unwrap_or(self));
         let parameters = method::parameters(conversion, base.unit().unwrap_or(DEGREE), self.unit().unwrap_or(1.0));
@@ -61,7 +58,8 @@ impl Node {
             let system = self.datum().map_or(System::DEGREES, |datum| System::degrees_on(&datum));
             return system.with_unit(self.unit().map_or(1.0, |unit| unit / DEGREE));
         }
-        let coded = self.epsg().map(|code| Crs::from_epsg(code).system).filter(|system| system.kind == Kind::Plane);
+        let coded =
+            self.epsg().map(|code| Crs::from_epsg(code).system).filter(|system| system.kind == SystemKind::Plane);
         let method = self.find(&["PROJECTION", "METHOD"]).map(|method| method.text(0));
         let system = match (coded, method) {
             (Some(coded), _) => coded,
@@ -74,7 +72,7 @@ impl Node {
         self.unit().map_or(system, |unit| system.with_unit(unit))
     }
 
-    /// Of a vertical system: metres per unit, negative for depths.
+    /// A vertical system's metres per unit, which is negative for depths.
     fn height_unit(&self) -> Option<f64> {
         let is_down = |child: &Self| match child.keyword.as_str() {
             "AXIS" => child.text(1).eq_ignore_ascii_case("down"),
@@ -85,10 +83,10 @@ impl Node {
     }
 }
 
-/// `None` if the text is not WKT, or has no horizontal system.
+/// Parses WKT. Returns `None` if the text is not WKT, or has no horizontal system.
 pub(super) fn read(text: &str) -> Option<Crs> {
-    let root = Node::parse(text)?;
+    let root = WktNode::parse(text)?;
     let map = root.find(&[PROJECTED, GEOGRAPHIC, LOCAL].concat())?;
-    let height_unit = root.find(VERTICAL).and_then(Node::height_unit);
+    let height_unit = root.find(VERTICAL).and_then(WktNode::height_unit);
     Some(Crs { epsg: map.epsg(), wkt: Some(text.into()), height_unit, ..map.system().into() }.named(map.text(0)))
 }

@@ -6,9 +6,9 @@ use tiff::TiffError;
 use tiff::tags::Tag;
 
 use crate::sources::fault::{Fault, Outcome, fault};
-use crate::sources::input::Opened;
+use crate::sources::input::OpenedInput;
 
-pub(super) type Decoder = tiff::decoder::Decoder<BufReader<Opened>>;
+pub(super) type Decoder = tiff::decoder::Decoder<BufReader<OpenedInput>>;
 
 impl From<TiffError> for Fault {
     fn from(error: TiffError) -> Self {
@@ -40,7 +40,7 @@ pub(super) fn bytes(decoder: &mut Decoder, tag: Tag) -> Outcome<Vec<u8>> {
     Ok(buffer.as_bytes().to_vec())
 }
 
-/// `None` if it is blank.
+/// A tag's text, or `None` if it is blank.
 pub(super) fn text(decoder: &mut Decoder, tag: Tag) -> Outcome<Option<String>> {
     let bytes = bytes(decoder, tag)?;
     let text = String::from_utf8_lossy(bytes.split(|&byte| byte == 0).next().unwrap_or_default());

@@ -6,17 +6,17 @@ use std::time::Instant;
 
 use hiz_terrain::{Camera, Cull, Offscreen, Select, Settings, View};
 
-use crate::Result;
+use super::input::InputArgs;
+use super::output;
+use super::report::{self, FrameReport};
 use crate::args::{CullArg, DrawArgs, MODES, in_mode, milliseconds, mode_name, usage, within};
-use crate::desktop::input::InputArgs;
-use crate::desktop::output;
-use crate::desktop::report::{self, Frame};
+use crate::error::Result;
 use crate::flight::route::Route;
 use crate::world::World;
 
 /// Seconds between the frames of the flight that is sampled.
 const FRAME_SECONDS: f64 = 1.0 / 60.0;
-/// Unrecorded frames before one that does not follow on from the last, so that it inherits the pyramid that it would
+/// Warm-up frames that are drawn after a camera jump, so that the recorded frame has the depth pyramid that it would
 /// have in a steady flight.
 const LEAD_IN: u32 = 2;
 
@@ -46,33 +46,35 @@ pub struct BenchArgs {
 struct Mode {
     settings: Settings,
     view: View,
-    frames: Vec<Frame>,
+    frames: Vec<FrameReport>,
 }
 
-/// A frame to record, after some that are not.
-struct Step {
+/// A frame to record, with its warm-up frames.
+struct BenchStep {
     lead_in: Vec<Camera>,
     camera: Camera,
 }
 
-/// Seconds of the route that pass in one of the clock.
+/// Seconds of the route per second of real time.
 fn pace(args: &BenchArgs, route: &Route) -> f64 {
     args.speed.filter(|_| route.metres() > 0.0).map_or(1.0, |speed| speed * route.seconds() / route.metres())
 }
 
-fn steps(args: &BenchArgs, world: &mut World) -> Result<Vec<Step>> {
+fn steps(args: &BenchArgs, world: &mut World) -> Result<Vec<BenchStep>> {
     let cameras = world.cameras(&args.draw)?;
     if !cameras.is_empty() {
         let hold = |camera| {
-            (0..args.draw.frames.unwrap_or(10))
-                .map(move |frame| Step { lead_in: vec![camera; if frame == 0 { LEAD_IN as usize } else { 0 }], camera })
+            (0..args.draw.frames.unwrap_or(10)).map(move |frame| BenchStep {
+                lead_in: vec![camera; if frame == 0 { LEAD_IN as usize } else { 0 }],
+                camera,
+            })
         };
         return Ok(cameras.into_iter().flat_map(hold).collect());
     }
     let route = world.route(&args.draw)?;
     let (frames, frame_seconds) = (args.draw.frames.unwrap_or(60), FRAME_SECONDS * pace(args, &route));
     let skipped = (route.seconds() / f64::from(frames) / frame_seconds) as u32;
-    let step = |seconds: f64| Step {
+    let step = |seconds: f64| BenchStep {
         lead_in: (1..=if seconds == 0.0 { LEAD_IN } else { LEAD_IN.min(skipped.saturating_sub(1)) })
             .rev()
             .map(|back| args.draw.fitted(route.at(seconds - f64::from(back) * frame_seconds)))
@@ -170,7 +172,7 @@ pub fn run(args: &BenchArgs) -> Result {
     let mut world = args.input.open()?;
     world.light(&mut base, &args.draw);
     if !args.live {
-        // Pages are waited for as tiles are. Otherwise whichever mode has the first turn would pay for a few more.
+        // Pages are waited for as tiles are. Otherwise the mode that goes first would pay for baking them.
         base.pages_per_frame = 0;
     }
     let offscreen = Offscreen::new()?;

@@ -2,7 +2,7 @@
 
 use hiz_terrain::{Cull, Lod, PlantCull, Settings, View};
 
-use super::{Trip, Viewer};
+use super::{Session, Viewer};
 use crate::args::{debug_name, milliseconds, mode_name};
 use crate::window::hud::Section;
 use crate::world::World;
@@ -33,7 +33,7 @@ fn plant_rows(view: &mut View, settings: &Settings) -> Vec<(&'static str, String
     rows
 }
 
-/// A browser's name for an adapter would stretch the HUD across the picture. The back end comes last.
+/// Shortens an adapter's name and keeps the back end. A browser's full name would stretch the HUD too wide.
 fn shortened(adapter: &str) -> String {
     let (name, backend) = adapter.rsplit_once(", ").unwrap_or_default();
     name.char_indices().nth(36).map_or(adapter.into(), |(end, _)| format!("{}…, {backend}", &name[..end]))
@@ -42,7 +42,7 @@ fn shortened(adapter: &str) -> String {
 impl Viewer {
     pub(super) fn figures(&mut self, settings: &Settings, [width, height]: [u32; 2]) -> Vec<Section> {
         let is_loading = self.is_loading();
-        let Trip { world: World { landscape, .. }, pilot, brush, .. } = &self.trip;
+        let Session { world: World { landscape, .. }, pilot, brush, .. } = &self.session;
         let terrain = &landscape.terrain;
         let census = self.view.selection(terrain).census();
         let chunks = self.view.selection(terrain).chunks_in_frustum();

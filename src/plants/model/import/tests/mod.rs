@@ -7,10 +7,10 @@ use glam::{Affine3A, Vec2, Vec3};
 use image::{Rgba, RgbaImage};
 use serde_json::{Value, json};
 
-use super::super::raster::Raster;
-use super::super::tests::sample;
 use crate::error::{Error, Result};
-use crate::plants::model::Model;
+use crate::plants::model::mesh::Model;
+use crate::plants::model::raster::Rasteriser;
+use crate::plants::model::tests::sample;
 
 /// A square of 1 m in the XY plane, with its corners in order round it, and the files beside it.
 struct Fixture {
@@ -59,7 +59,7 @@ impl Fixture {
         self.accessor(accessor, bytemuck::cast_slice(values.as_flattened()))
     }
 
-    /// Null removes the key.
+    /// Sets the value at a JSON pointer. Null removes the key.
     fn set(&mut self, pointer: &str, value: Value) -> &mut Self {
         let (parent, key) = pointer.rsplit_once('/').unwrap();
         let parent = self.json.pointer_mut(parent).unwrap().as_object_mut().unwrap();
@@ -68,7 +68,7 @@ impl Fixture {
         self
     }
 
-    /// Red on the left, and blue of no alpha on the right.
+    /// Adds a texture that is red on the left and transparent blue on the right.
     fn textured(&mut self) -> &mut Self {
         let image = RgbaImage::from_fn(8, 8, |x, _| Rgba(if x < 4 { [255, 0, 0, 255] } else { [0, 0, 255, 0] }));
         image.save(self.folder.path().join("a leaf.png")).unwrap();
@@ -102,7 +102,7 @@ impl Fixture {
 
 /// The strongest channel at eight points across the square, or a dot where nothing is drawn.
 fn stripes(model: &Model) -> String {
-    let raster = Raster::new(&model.meshes[0], &model.picture, Affine3A::from_scale(Vec3::splat(80.0)), [80; 2]);
+    let raster = Rasteriser::new(&model.meshes[0], &model.picture, Affine3A::from_scale(Vec3::splat(80.0)), [80; 2]);
     let letter =
         |i: usize| raster.surface(10 * i + 5, 33).map_or('.', |s| ['r', 'g', 'b'][s.color.truncate().max_position()]);
     (0..8).map(letter).collect()
@@ -180,7 +180,7 @@ fn albedo_is_the_product_of_factor_vertex_colour_and_srgb_texture() {
     fixture.set(&format!("{PRIMITIVE}/attributes/COLOR_0"), colors.into());
     let model = fixture.set("/materials/0/pbrMetallicRoughness/baseColorFactor", json!([0.5, 1, 1, 1])).open();
     let vertex = model.meshes[0].vertices[0];
-    let root = sample(&model.picture, 0, Vec2::from(vertex.uv)) * super::super::picture::floats(vertex.color) / 255.0;
+    let root = sample(&model.picture, 0, Vec2::from(vertex.uv)) * super::super::texture::floats(vertex.color) / 255.0;
     assert!((root * root).truncate().abs_diff_eq(Vec3::new(0.25, 0.1, 0.5), 0.01), "{root}");
 }
 
@@ -241,7 +241,7 @@ fn a_model_in_centimetres_opens_with_its_scale_as_if_it_were_in_metres() {
         std::fs::write(&path, fixture.glb()).unwrap();
         let options: crate::PlantOptions = format!("{},density=0.01,scale={scale}", path.display()).parse().unwrap();
         let kind = options.open(crate::Layout::new(2, 2, [1.0; 2], 1.0, [0; 2])).unwrap().remove(0);
-        let model = crate::plants::Shape::new(&kind.models[0].0, &kind).model;
+        let model = crate::plants::LodModel::new(&kind.models[0].0, &kind).model;
         let [small, large] = kind.scale.map(|scale| scale as f32 * model.high);
         Vec3::new(small, large, model.sway)
     };

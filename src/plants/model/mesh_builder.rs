@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use glam::{Vec2, Vec3};
 
-use super::picture::encode;
-use super::{Mesh, Vertex};
+use super::mesh::{Mesh, Vertex};
+use super::texture::encode;
 
 /// A [`Vertex`] before it is packed.
 #[derive(Debug, Clone, Copy)]
@@ -18,7 +18,7 @@ pub(super) struct Point {
     /// Ambient occlusion, with 1 for open.
     pub open: f32,
     pub sway: f32,
-    /// Foliage has no inside: it takes light from all round.
+    /// Whether the vertex is foliage, which has no inside and is lit from all directions.
     pub leafy: bool,
 }
 
@@ -29,12 +29,12 @@ impl Point {
 }
 
 #[derive(Default)]
-pub(super) struct Shape {
+pub(super) struct MeshBuilder {
     pub points: Vec<Point>,
     pub triangles: Vec<[u32; 3]>,
 }
 
-impl Shape {
+impl MeshBuilder {
     /// Adds a polygon as a fan from its first corner.
     pub fn fan(&mut self, corners: &[Point]) {
         let first = self.points.len() as u32;
@@ -51,7 +51,7 @@ impl Shape {
         self.points.iter().fold((Vec3::MAX, Vec3::MIN), |(min, max), p| (min.min(p.position), max.max(p.position)))
     }
 
-    /// Makes one point of those that are the same, as they come from a file's triangles.
+    /// Merges identical vertices, which a file's triangles repeat.
     pub fn weld(&mut self) {
         let (mut known, points) = (HashMap::new(), std::mem::take(&mut self.points));
         for index in self.triangles.as_flattened_mut() {

@@ -8,10 +8,10 @@ use glam::{Vec3, Vec4};
 
 /// A square texture. Unless stated otherwise, it holds albedo as `sqrt(linear) * 255`, then coverage.
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Picture {
-    /// A power of two.
+pub(crate) struct ModelTexture {
+    /// The width and height, a power of two.
     pub side: u32,
-    /// Rows from the top, for every level down to one texel.
+    /// The texels of every mip level down to 1×1, top row first.
     pub levels: Vec<Vec<[u8; 4]>>,
 }
 
@@ -30,8 +30,8 @@ pub(super) fn encode(color: Vec3, alpha: f32) -> [u8; 4] {
     bytes(color.max(Vec3::ZERO).map(f32::sqrt).extend(alpha))
 }
 
-impl Picture {
-    /// Albedo and coverage. Coverage is kept in each `cell`, whose width and height are powers of two.
+impl ModelTexture {
+    /// Builds the mips of an albedo texture. Alpha coverage is preserved in each `cell`, whose sides are powers of two.
     pub(super) fn albedo(side: usize, texels: Vec<[u8; 4]>, cell: [usize; 2]) -> Self {
         let coverage = texels.iter().map(|texel| texel[3]).collect();
         let (mut levels, coverage) = chain::<true>(side, texels, coverage);

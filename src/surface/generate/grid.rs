@@ -5,7 +5,7 @@ use std::ops::{Index, IndexMut};
 use glam::{IVec2, Vec2, ivec2};
 
 use super::SIDE;
-use super::random::Random;
+use super::random::SplitMix64;
 
 pub(super) type Row = [f32; SIDE];
 
@@ -26,7 +26,7 @@ pub(super) fn ramp(from: f32, to: f32, value: f32) -> f32 {
     t * t * (3.0 - 2.0 * t)
 }
 
-/// Never inlined, so that the compiler knows that `value` does not read `row`.
+/// Fills a row. It is never inlined, so that the compiler knows that `value` does not read `row`.
 #[inline(never)]
 pub(super) fn fill<T>(row: &mut [T; SIDE], value: impl Fn(usize) -> T) {
     row.iter_mut().enumerate().for_each(|(x, slot)| *slot = value(x));
@@ -37,9 +37,9 @@ pub(super) fn sample() -> impl ExactSizeIterator<Item = IVec2> {
     (0..(SIDE * SIDE) as i32).step_by(97).map(|i| ivec2(i, i / SIDE as i32))
 }
 
-pub(super) struct Field(Box<[Row; SIDE]>);
+pub(super) struct ScalarGrid(Box<[Row; SIDE]>);
 
-impl Field {
+impl ScalarGrid {
     /// `write` is given each row's number, and the row full of zeros.
     pub fn from_rows(mut write: impl FnMut(i32, &mut Row)) -> Self {
         let mut field = Self::zero();
@@ -51,7 +51,7 @@ impl Field {
         Self(vec![[0.0; SIDE]; SIDE].try_into().expect("there are SIDE rows"))
     }
 
-    /// The compiler vectorises this when `value` reads only the same column of other fields.
+    /// The compiler vectorises this when `value` reads only the same column of other grids.
     pub fn from_fn(value: impl Fn(IVec2) -> f32) -> Self {
         Self::from_rows(|y, row| fill(row, |x| value(ivec2(x as i32, y))))
     }
@@ -59,7 +59,7 @@ impl Field {
     /// Fractal noise of mean 0 and deviation 1, with cells from `largest` down to `smallest` texels (powers of two),
     /// each octave `gain` times as strong as the last. Octaves are added while a small grid is doubled to full size,
     /// so all of them together cost little more than the finest.
-    pub fn noise(random: &mut Random, largest: usize, smallest: usize, gain: f32) -> Self {
+    pub fn noise(random: &mut SplitMix64, largest: usize, smallest: usize, gain: f32) -> Self {
         let (mut field, mut side, mut strength) = (Self::zero(), SIDE / largest, 1.0);
         loop {
             if SIDE / side >= smallest {
@@ -92,7 +92,7 @@ impl Field {
         }
     }
 
-    /// The same, with mean 0 and deviation 1.
+    /// Shifts and scales the grid to mean 0 and standard deviation 1.
     pub fn standardised(mut self) -> Self {
         let count = sample().len() as f32;
         let mean = sample().map(|i| self[i]).sum::<f32>() / count;
@@ -177,7 +177,7 @@ impl Field {
         [left, right]
     }
 
-    /// Each texel's `value(texel, how far it stands above the four that are reach texels away)`.
+    /// Maps each texel by `value`, which is given the texel and its height above the mean of the four `reach` away.
     pub fn map_bulges(&self, reach: i32, value: impl Fn(IVec2, f32) -> f32) -> Self {
         let [mut left, mut right] = [[0.0; SIDE]; 2];
         Self::from_rows(|y, row| {
@@ -196,14 +196,14 @@ impl Field {
     }
 }
 
-impl Index<IVec2> for Field {
+impl Index<IVec2> for ScalarGrid {
     type Output = f32;
     fn index(&self, i: IVec2) -> &f32 {
         &self.0[i.y as usize % SIDE][i.x as usize % SIDE]
     }
 }
 
-impl IndexMut<IVec2> for Field {
+impl IndexMut<IVec2> for ScalarGrid {
     fn index_mut(&mut self, i: IVec2) -> &mut f32 {
         &mut self.0[i.y as usize % SIDE][i.x as usize % SIDE]
     }

@@ -1,6 +1,6 @@
-//! One tile as the horizon sweep sees it from one of its four wedges.
+//! One tile as the horizon sweep sees it from one of its four sectors.
 //!
-//! All is in grid units relative to the eye. A wedge's *depth* runs along its axis and *across* along the other;
+//! All is in grid units relative to the eye. A sector's *depth* runs along its axis and *across* along the other;
 //! a column is a range of across ÷ depth, and an *elevation* is height ÷ depth.
 
 use fearless_simd::{f32x16, i32x16, mask32x16, prelude::*};
@@ -11,21 +11,22 @@ use crate::geometry::aabb::Aabb;
 use crate::geometry::projection::SNAP_PIXELS;
 use crate::terrain::clusters::LANES;
 use crate::terrain::constants::{CLUSTER_QUADS, GROUP_CLUSTERS, TILE_CLUSTERS, TILE_GROUPS, TILE_QUADS};
-use crate::terrain::snapshot::{SelectedTile, Sight};
+use crate::terrain::grid_camera::GridCamera;
+use crate::terrain::snapshot::SelectedTile;
 
-/// Columns past each side of a wedge, so that curtains cover its first and last ones completely.
+/// Columns past each side of a sector, so that curtains cover its first and last ones completely.
 pub(super) const OVERHANG: f32 = 2.0;
 /// Clusters along a group's side.
 pub(super) const SIDE: usize = GROUP_CLUSTERS as usize;
 /// Groups in a strip across the tile.
 pub(super) const STRIP: usize = TILE_GROUPS as usize;
-/// Nothing is taken to be nearer than this depth.
+/// Depths are clamped to at least this.
 const LEAST_DEPTH: f32 = 1e-6;
 
 #[derive(Clone, Copy)]
-pub(super) struct Wedge<'a> {
+pub(super) struct TileInSector<'a> {
     pub selected: &'a SelectedTile,
-    sight: &'a Sight,
+    camera: &'a GridCamera,
     /// 0 if depth runs along X, 1 if along Z.
     axis: usize,
     is_reversed: bool,
@@ -46,7 +47,7 @@ pub(super) struct Wedge<'a> {
 /// The reciprocal depths of sixteen squares. A strip's groups all share theirs, so the divisions are done once.
 #[derive(Clone, Copy)]
 pub(super) struct Depths<S: Simd> {
-    /// In clusters.
+    /// A square's side, in clusters.
     side: f32,
     by_near: f32x16<S>,
     by_far: f32x16<S>,
@@ -55,10 +56,10 @@ pub(super) struct Depths<S: Simd> {
     ahead: u32,
 }
 
-/// Where things are in a wedge: the columns that each touches, and the steepest elevation that it reaches.
-/// Outside the wedge, `first` is not less than `end`.
+/// Where sixteen boxes are in a sector: the columns that each touches, and the steepest elevation that it reaches.
+/// Outside the sector, `first` is not less than `end`.
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Reach {
+pub(super) struct SectorExtents {
     pub first: [i32; LANES],
     pub end: [i32; LANES],
     pub top: [f32; LANES],
@@ -66,8 +67,8 @@ pub(super) struct Reach {
 
 /// The clusters of a group, with their curtains.
 #[derive(Debug, Clone, Copy, Default)]
-pub(super) struct Block {
-    pub reach: Reach,
+pub(super) struct ClusterBlock {
+    pub reach: SectorExtents,
     pub curtain_first: [i32; LANES],
     pub curtain_end: [i32; LANES],
     pub curtain: [f32; LANES],
@@ -75,15 +76,21 @@ pub(super) struct Block {
     pub rising: u32,
 }
 
-impl<'a> Wedge<'a> {
-    /// Wedge 0 to 3 looks east, west, south or north. `None` if the tile, whose box is `aabb`, is not in it.
+impl<'a> TileInSector<'a> {
+    /// Sectors 0 to 3 look east, west, south or north. `None` if the tile, whose box is `aabb`, is not in it.
     #[inline(always)]
-    pub fn new(sight: &'a Sight, selected: &'a SelectedTile, aabb: &Aabb, number: usize, density: f32) -> Option<Self> {
-        let (eye, projection, key) = (&sight.eye, &sight.projection, selected.tile.key());
+    pub fn new(
+        camera: &'a GridCamera,
+        selected: &'a SelectedTile,
+        aabb: &Aabb,
+        number: usize,
+        density: f32,
+    ) -> Option<Self> {
+        let (eye, projection, key) = (&camera.eye, &camera.projection, selected.tile.key());
         let (axis, is_reversed) = (number / 2, number % 2 == 1);
         let along = |plan: Vec2| if axis == 0 { plan } else { plan.yx() };
         let (distance, focal) = (aabb.min.abs().max(aabb.max.abs()).length(), projection.viewport.focal as f32);
-        // Twice, since the occluder is snapped too.
+        // The snapping margin counts twice, since the occluder is snapped too.
         let scale = along(eye.scale.xz()).extend(eye.scale.y).xzy();
         let margin = distance * (2.0 * SNAP_PIXELS / focal).max(4e-6) / scale;
         let side = (TILE_QUADS << key.level) as f32;
@@ -98,7 +105,7 @@ impl<'a> Wedge<'a> {
         let slack = projection.depth_slack().dot(Vec3::new(1.0, distance, distance * distance));
         Some(Self {
             selected,
-            sight,
+            camera,
             axis,
             is_reversed,
             density,
@@ -123,10 +130,10 @@ impl<'a> Wedge<'a> {
 
     #[inline(always)]
     fn height<S: Simd>(&self, steps: i32x16<S>) -> f32x16<S> {
-        (steps - self.sight.eye.whole.y).to_float::<f32x16<S>>() - self.sight.eye.fraction.y
+        (steps - self.camera.eye.whole.y).to_float::<f32x16<S>>() - self.camera.eye.fraction.y
     }
 
-    /// For squares of `side` clusters that start so many clusters deep.
+    /// The reciprocal depths of squares that are `side` clusters wide and start `deep` clusters into the tile.
     #[inline(always)]
     pub fn depths<S: Simd>(&self, deep: f32x16<S>, side: f32) -> Depths<S> {
         let middle = self.place(0, deep + side / 2.0);
@@ -139,7 +146,7 @@ impl<'a> Wedge<'a> {
         }
     }
 
-    /// For the clusters of any group in a strip.
+    /// The reciprocal depths of the clusters of any group in a strip.
     #[inline(always)]
     pub fn strip_depths<S: Simd>(&self, simd: S, strip: usize) -> Depths<S> {
         let rows =
@@ -147,16 +154,16 @@ impl<'a> Wedge<'a> {
         self.depths((if self.is_reversed { -rows + (SIDE - 1) as f32 } else { rows }) + (SIDE * strip) as f32, 1.0)
     }
 
-    /// Of squares that start so many clusters across, and go up to `high` steps.
+    /// The extents of squares that start `across` clusters into the tile and rise to `high` steps.
     #[inline(always)]
-    pub fn reach<S: Simd>(&self, depths: &Depths<S>, across: f32x16<S>, high: i32x16<S>) -> Reach {
+    pub fn reach<S: Simd>(&self, depths: &Depths<S>, across: f32x16<S>, high: i32x16<S>) -> SectorExtents {
         let Depths { by_near, by_far, side, .. } = *depths;
         let (left, right) = (self.place(1, across) - self.margin.z, self.place(1, across + side) + self.margin.z);
         let top = self.height(high) + self.margin.y;
         let (least, most) = (OVERHANG - 1.0, 2.0 * self.density + OVERHANG + 1.0);
         let first = self.column((left * by_near).min(left * by_far));
         let end = self.column((right * by_near).max(right * by_far)) + 1.0;
-        Reach {
+        SectorExtents {
             first: first.max(least).min(most).to_int::<i32x16<S>>().to_array(),
             end: end.max(least).min(most).to_int::<i32x16<S>>().to_array(),
             top: (top * by_near).max(top * by_far).to_array(),
@@ -186,7 +193,7 @@ impl<'a> Wedge<'a> {
 
     /// The clusters of the group that is `strip` groups deep and `across` groups across.
     #[inline(always)]
-    pub fn block<S: Simd>(&self, simd: S, depths: &Depths<S>, strip: usize, across: usize) -> Block {
+    pub fn block<S: Simd>(&self, simd: S, depths: &Depths<S>, strip: usize, across: usize) -> ClusterBlock {
         let (group, clusters) = (self.group(strip, across), &self.selected.tile.clusters);
         let bounds = &clusters.groups[group.index()];
         let beside = i32x16::load_array(simd, if self.axis == 0 { LANE_ROW } else { LANE_COLUMN });
@@ -214,7 +221,7 @@ impl<'a> Wedge<'a> {
             (_, false) => curtain.rotate_elements_left::<SIDE>(),
             (_, true) => curtain.rotate_elements_right::<SIDE>(),
         };
-        Block {
+        ClusterBlock {
             rising: curtain.simd_lt(behind).to_bitmask() as u32,
             reach: self.reach(depths, across, i32x16::load_array_ref(simd, &bounds.high)),
             curtain_first: self.column(left * by_depth).max(0.0).min(most).to_int::<i32x16<S>>().to_array(),

@@ -1,4 +1,4 @@
-//! What the roots say about the whole terrain: how much sky each place sees, how hollow it is, and where its zones lie.
+//! Analyses the root tiles for the whole terrain: sky visibility, curvature, and the tree and snow lines.
 
 use glam::{IVec2, UVec2, Vec2};
 use rayon::prelude::*;
@@ -13,20 +13,20 @@ use crate::terrain::stream::Terrain;
 /// Half of the directions in which the horizon is sought, and the distances, in steps of each.
 const DIRECTIONS: [[i32; 2]; 4] = [[1, 0], [0, 1], [1, 1], [1, -1]];
 const REACHES: [i32; 8] = [1, 2, 4, 7, 12, 20, 36, 64];
-/// The distances over which curvature is measured, in vertices, and what each counts for.
+/// The distances over which curvature is measured, in vertices, and the weight of each.
 const BENDS: [(i32, f32); 3] = [(1, 1.3), (3, 1.0), (8, 0.5)];
 /// Lower country than this has no tree line and no snow, however rugged it is.
 const ALPINE_RELIEF_METRES: f64 = 900.0;
 
 #[derive(Debug)]
-pub(crate) struct Survey {
+pub(crate) struct TerrainAnalysis {
     pub size: UVec2,
     /// Metres between texels.
     pub spacing: Vec2,
     /// The share of the sky that is open, and the curvature from −1 to 1.
     pub texels: Vec<[u8; 2]>,
     pub zones: Zones,
-    /// The end of the terrain's log of changes when it was made.
+    /// The length of the terrain's change log when the analysis was made.
     pub changes: usize,
 }
 
@@ -43,7 +43,7 @@ fn shifted(patch: &Patch, row: u32, by: IVec2, into: &mut [f32]) {
     }
 }
 
-fn survey_row(patch: &Patch, row: u32, texels: &mut [[u8; 2]]) {
+fn analyse_row(patch: &Patch, row: u32, texels: &mut [[u8; 2]]) {
     let own = patch.row(row);
     let [mut other, mut horizon, mut open, mut bend] = [(); 4].map(|()| vec![0.0; own.len()]);
     let share = 0.5 / DIRECTIONS.len() as f32;
@@ -81,16 +81,16 @@ fn zones(layout: &Layout, relief: &Relief, root_spacing: Vec2) -> Zones {
     Zones { tree_line, snow_line, blend: (0.055 * relief).clamp(1.0, 160.0) }
 }
 
-impl Survey {
+impl TerrainAnalysis {
     pub fn new(layout: &Layout, roots: &Patch, relief: &Relief) -> Self {
         let mut texels = vec![[0; 2]; roots.metres.len()];
         let rows = texels.par_chunks_mut(roots.size.x as usize).enumerate();
-        rows.for_each(|(row, texels)| survey_row(roots, row as u32, texels));
+        rows.for_each(|(row, texels)| analyse_row(roots, row as u32, texels));
         let zones = zones(layout, relief, roots.spacing);
         Self { size: roots.size, spacing: roots.spacing, texels, zones, changes: 0 }
     }
 
-    /// The samples at which the openness, and those at which the curvature, may differ from an earlier survey's.
+    /// The samples at which the openness, and those at which the curvature, may differ from an earlier analysis's.
     pub fn changed_since(&self, earlier: &Self, terrain: &Terrain) -> Option<[Rect; 2]> {
         let (edited, top) = (terrain.log.within(earlier.changes..self.changes)?, terrain.layout().levels() - 1);
         Some([REACHES[REACHES.len() - 1], BENDS[BENDS.len() - 1].0].map(|reach| edited.grow((reach as u32 + 1) << top)))
