@@ -1,6 +1,11 @@
-//! A steady frame of selection and culling allocates nothing.
+//! What a steady frame allocates.
 
-use hiz_terrain::{Camera, Culler, Demo, Lod, Selection, Terrain, Threaded};
+use std::sync::Arc;
+
+use hiz_terrain::{
+    Camera, Caves, Cull, Culler, Demo, Landscape, Lod, Offscreen, PlantKind, Selection, Settings, Terrain, Threaded,
+    View,
+};
 
 #[test]
 fn selection_and_culling_allocate_nothing_once_they_have_seen_a_view() {
@@ -18,5 +23,40 @@ fn selection_and_culling_allocate_nothing_once_they_have_seen_a_view() {
         };
         assert!(allocation_counter::measure(&mut look_round).count_total > 0);
         assert_eq!(allocation_counter::measure(look_round).count_total, 0);
+    }
+}
+
+/// wgpu allocates as it records, so the count cannot be zero. The limit leaves no room for a list that is made anew.
+#[test]
+fn a_steady_frame_creates_nothing_on_the_gpu_and_allocates_little() {
+    let mut offscreen = Offscreen::new().expect("this test needs an adapter");
+    let demo = Arc::new(Demo::new().unwrap());
+    let mut landscape = Landscape::new(Terrain::new(Threaded::new(demo.clone())).unwrap());
+    landscape.caves.insert(Caves::new(demo)).add_demo().unwrap();
+    landscape.set_plants(PlantKind::natural()).unwrap();
+    // It has terrain, plants and a cave in view.
+    let (camera, size) = (Caves::demo_flight()[10], [160, 90]);
+    offscreen.wait_for(&mut landscape, &camera, size, &Settings::default()).unwrap();
+
+    for cull in [Cull::Auto, Cull::Cpu] {
+        let (mut view, mut settings) = (View::default(), Settings::default());
+        settings.cull = cull;
+        let mut frames = |offscreen: &mut Offscreen, count| {
+            allocation_counter::measure(|| {
+                for _ in 0..count {
+                    settings.seconds += 0.02;
+                    landscape.update().unwrap();
+                    offscreen.draw(&mut view, &mut landscape, &camera, size, &settings).unwrap();
+                }
+            })
+        };
+        let before = offscreen.renderer().objects_created();
+        frames(&mut offscreen, 8);
+        let warm = offscreen.renderer().objects_created();
+        let steady = frames(&mut offscreen, 4);
+        assert!(before < warm && offscreen.renderer().objects_created() == warm, "{cull:?}");
+        assert!(steady.bytes_total < 4 * 250_000 && steady.bytes_current < 50_000, "{cull:?}: {steady:?}");
+        let stats = view.stats();
+        assert!(stats.clusters_drawn > 0 && stats.plants.drawn > 0 && stats.chunks.drawn > 0, "{stats:?}");
     }
 }

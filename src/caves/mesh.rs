@@ -12,7 +12,7 @@ use super::cells::{Cells, INNER, Masks, inner_columns, levels};
 use super::lattice::{CHUNK, CHUNK_BLOCKS, FACES, at_level};
 use super::light::{BlockLight, FULL_LIGHT};
 
-/// A packed triangle, anticlockwise from the front. `shaders/cave.wgsl` unpacks it.
+/// A packed triangle, anticlockwise from the front. `shaders/layers/caves/draw.wgsl` unpacks it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub(crate) struct Triangle {

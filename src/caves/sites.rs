@@ -82,6 +82,7 @@ impl Caves {
     }
 
     /// A flight through the demo's caves, with a camera every 4 m: in at a mouth, and out along the ravine.
+    #[doc(hidden)]
     pub fn demo_flight() -> Vec<Camera> {
         demo::flight(4.0)
     }
@@ -180,7 +181,8 @@ impl Caves {
     }
 
     /// Starts building what the eye has come near, and hands the terrain what has been built. Call it once a frame,
-    /// before preparing any view; a [`Landscape`](crate::Landscape) does that for the caves that it has. It never blocks.
+    /// before preparing any view; a [`Landscape`](crate::Landscape) does that for the caves that it has. It never
+    /// blocks.
     ///
     /// It fails once for what could not be built, which is then dropped.
     pub fn update(&mut self, terrain: &mut Terrain, eye: [f64; 3]) -> Result<()> {

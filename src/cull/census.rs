@@ -13,6 +13,7 @@ use crate::terrain::snapshot::{ClusterId, Snapshot};
 /// How much of a selection is in the frustum, before any occlusion culling.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Census {
     /// Tiles selected, all round the camera.
     pub tiles: u32,
@@ -30,6 +31,7 @@ pub struct Census {
 
 impl Selection {
     /// Counts what is in the frustum. It is for reports: culling does not need it, and it costs about as much.
+    #[doc(hidden)]
     pub fn census(&self) -> Census {
         let snapshot = &self.snapshot;
         let mut census = Census { tiles: snapshot.tiles.len() as u32, ..Census::default() };

@@ -1,4 +1,4 @@
-//! The frustum and back-facing tests, sixteen clusters at a time. `shaders/cull.wgsl` is their twin.
+//! The frustum and back-facing tests, sixteen clusters at a time. `shaders/layers/terrain/cull.wgsl` is their twin.
 //!
 //! Everything here is `#[inline(always)]`, so that it is compiled for the instruction set that the caller dispatched.
 

@@ -32,7 +32,8 @@ pub(super) struct TileInSector<'a> {
     is_reversed: bool,
     /// Columns per unit of across ÷ depth.
     density: f32,
-    /// The tile's nearest depth and least across, in whole samples from the eye's own, and what the eye's fraction adds.
+    /// The tile's nearest depth and least across, in whole samples from the eye's own, and what the eye's fraction
+    /// adds.
     corner: [Vec2; 2],
     /// A cluster's side, in samples.
     cluster: f32,

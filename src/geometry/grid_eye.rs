@@ -1,7 +1,7 @@
 //! Positions relative to the eye, computed from integer grid indices.
 //!
 //! The subtraction is done in integers, so a point has the same bits whichever tile names it, and precision is best
-//! near the eye however large the map is. `shaders/grid.wgsl` does the same arithmetic.
+//! near the eye however large the map is. `shaders/gpu/grid.wgsl` does the same arithmetic.
 
 use glam::{DVec3, IVec3, Vec3};
 

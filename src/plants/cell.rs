@@ -11,7 +11,8 @@ pub(crate) const CELL_PLANTS: u32 = (LANES * LANES) as u32;
 /// Every plant stands on a grid of this many steps to the metre, so that its position is three integers.
 pub(crate) const STEPS_PER_METRE: f64 = 1024.0;
 
-/// Six bits of model, six of range, nine of yaw and eleven of scale. `shaders/plant.wgsl` reads the same bits.
+/// Six bits of model, six of range, nine of yaw and eleven of scale. `shaders/layers/plants/instance.wgsl` reads the
+/// same bits.
 ///
 /// Range and scale are the top bits of an `f32`, so that they are exact everywhere.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

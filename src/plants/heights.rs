@@ -1,5 +1,6 @@
 //! The height pyramid of the ground as it is drawn, round one eye. Each level is twice as coarse as the last and
-//! reaches twice as far, so all are equally fine on screen. It is one flat array, which a compute shader reads as it is.
+//! reaches twice as far, so all are equally fine on screen. It is one flat array, which a compute shader reads as it
+//! is.
 //!
 //! - The **greatest** height of each page lets a sight line take large steps over ground that cannot block it.
 //! - The **least** height along each segment of a grid line gives a *curtain*: a vertical strip that is inside the solid

@@ -1,27 +1,25 @@
-//! All that touches wgpu.
+//! All that touches wgpu. `frame.rs` has the phases of a frame in order, and `docs/architecture.md` explains them.
+//!
+//! Imports run one way: `gpu` ← `occlusion` ← `layers` ← `shading` ← `post`, `debug` ← `view` ← `frame`.
 
-mod atlas;
-mod caves;
-mod cluster_list;
 mod debug;
-mod depth_pyramid;
-pub(crate) mod frame;
+mod frame;
 mod gpu;
-mod gpu_cull;
-mod gpu_select;
-mod host_boxes;
-mod host_surface;
+mod host;
+mod landscapes;
+mod layers;
+mod occlusion;
 pub(crate) mod offscreen;
-mod pipelines;
-mod plants;
-mod readback;
+mod opaque_layers;
+mod plan;
+mod post;
+mod precompile;
+mod prepare;
 pub(crate) mod renderer;
-mod rim;
 pub(crate) mod settings;
-mod shaders;
-mod surface;
-mod tier;
-mod tile_table;
-mod timing;
+mod shader_library;
+mod shading;
+pub(crate) mod stats;
+pub(crate) mod target;
 mod uniforms;
 pub(crate) mod view;

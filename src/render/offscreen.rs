@@ -5,14 +5,21 @@ use std::sync::{Arc, OnceLock};
 use glam::UVec2;
 use wgpu::{TextureFormat, TextureUsages};
 
-use super::atlas::Atlas;
-use super::frame::Target;
-use super::gpu::{Bound, color_attachment, size_of_view};
-use super::pipelines::Draw;
-use super::readback::{read_texture, wait};
+use super::gpu::bind_group::CachedBindGroup;
+use super::gpu::binding::{Bindable, IMAGE_GROUP};
+use super::gpu::device::size_of_view;
+use super::gpu::errors::one_line;
+use super::gpu::pipeline::{Attachments, Pipeline};
+use super::gpu::readback::{read_texture, wait};
+use super::gpu::recorder::{CLEAR, CLEAR_DEPTH, PassTargets, Recorder};
+use super::gpu::shader::Shader;
+use super::layers::layer::Output;
+use super::layers::plants::models::PlantModels;
+use super::opaque_layers::COUNT_STEP;
 use super::renderer::Renderer;
 use super::settings::{Cull, Layers, Select, Settings, Shading};
-use super::shaders::Style;
+use super::shading::landscape::LandscapeShading;
+use super::target::Target;
 use super::view::View;
 use crate::cull::plants::PlantCuller;
 use crate::error::{Error, Result, require};
@@ -26,8 +33,8 @@ const COLOR_FORMAT: TextureFormat = TextureFormat::Rgba8Unorm;
 const PAGES_PER_ROUND: u32 = 128;
 const READABLE: TextureUsages = TextureUsages::RENDER_ATTACHMENT.union(TextureUsages::COPY_SRC);
 
-/// The last frame.
-struct Picture {
+/// The last frame's targets.
+struct OffscreenTargets {
     color: wgpu::TextureView,
     /// What is drawn to and then resolved into that, if it has several samples.
     samples: Option<wgpu::TextureView>,
@@ -35,7 +42,7 @@ struct Picture {
     projection: Projection,
 }
 
-impl Picture {
+impl OffscreenTargets {
     fn new(renderer: &Renderer, size: UVec2, samples: u32) -> Self {
         Self {
             color: renderer.color_target(size.into(), 1),
@@ -51,14 +58,28 @@ impl Picture {
     }
 }
 
+/// Draws a prepared view's layers once for each output, over one depth buffer, and reads the last image back.
+fn draw_unlit(renderer: &mut Renderer, view: &mut View, format: TextureFormat, outputs: &[Output]) -> Result<Vec<u32>> {
+    let size = view.plan.map_or(UVec2::ONE, |plan| plan.camera.projection.viewport.size);
+    let (image, depth) =
+        (renderer.gpu.texture("counts", size, format, READABLE), renderer.depth_target(size.into(), 1));
+    let (mut encoder, mut depth_load) = (renderer.gpu.encoder(), CLEAR_DEPTH);
+    for &output in outputs {
+        let targets =
+            PassTargets::color(&image, CLEAR).depth(&depth, std::mem::replace(&mut depth_load, wgpu::LoadOp::Load));
+        renderer.frame(view, &mut encoder)?.record_unlit(output, Attachments::with_depth(format, 1), targets)?;
+    }
+    read_texture(&renderer.gpu, encoder, image.texture())
+}
+
 /// Draws frames with no window, and reads them back.
 pub struct Offscreen {
     pub(super) renderer: Renderer,
     /// The first error that the driver reported.
     fault: Arc<OnceLock<String>>,
-    picture: Option<Picture>,
+    picture: Option<OffscreenTargets>,
     id_view: View,
-    scout: View,
+    prefetch_view: View,
 }
 
 opaque_debug!(Offscreen);
@@ -70,7 +91,7 @@ impl Offscreen {
     }
 
     pub(super) fn with_backends(backends: wgpu::Backends) -> Result<Self> {
-        // Without wgpu's checks of indirect arguments: they cost a pass each, and ours are in range by construction.
+        // wgpu's checks of indirect arguments are off: they cost a pass each, and ours are in range by construction.
         let flags = wgpu::InstanceFlags::empty().with_env();
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
             backends,
@@ -92,7 +113,7 @@ impl Offscreen {
         let fault = Arc::new(OnceLock::new());
         let (on_error, on_loss) = (fault.clone(), fault.clone());
         device.on_uncaptured_error(Arc::new(move |error| {
-            on_error.get_or_init(|| error.to_string().split_whitespace().collect::<Vec<_>>().join(" "));
+            on_error.get_or_init(|| one_line(&error));
         }));
         device.set_device_lost_callback(move |_, message| {
             on_loss.get_or_init(|| format!("the device was lost. {message}"));
@@ -102,8 +123,15 @@ impl Offscreen {
 
     /// Uses the host's device, whose error handlers stay as they are.
     pub fn on_device(adapter: &wgpu::Adapter, device: &wgpu::Device, queue: &wgpu::Queue) -> Self {
-        let renderer = Renderer::new(adapter, device, queue, COLOR_FORMAT);
-        Self { renderer, fault: Arc::default(), picture: None, id_view: View::default(), scout: View::scout() }
+        // A tool waits for its frames anyway, so it compiles only the pipelines that it uses.
+        let renderer = Renderer { to_precompile: Vec::new(), ..Renderer::new(adapter, device, queue, COLOR_FORMAT) };
+        Self {
+            renderer,
+            fault: Arc::default(),
+            picture: None,
+            id_view: View::default(),
+            prefetch_view: View::for_prefetch(),
+        }
     }
 
     /// The renderer that it draws with.
@@ -116,8 +144,8 @@ impl Offscreen {
         &mut self.renderer
     }
 
-    /// Blocks until all that this frame needs is on the GPU: tiles, plants, materials, shadows and pages. It leaves every
-    /// view as it was.
+    /// Blocks until all that this frame needs is on the GPU: tiles, plants, materials, shadows and pages. It leaves
+    /// every view as it was.
     pub fn wait_for(
         &mut self,
         landscape: &mut Landscape,
@@ -125,34 +153,38 @@ impl Offscreen {
         size: [u32; 2],
         settings: &Settings,
     ) -> Result<()> {
-        if settings.shade().is_some() {
+        let Renderer { gpu, landscapes, .. } = &mut self.renderer;
+        let shared = landscapes.for_terrain(gpu, &landscape.terrain)?;
+        if settings.ground_source().is_some() {
             // The materials are painted meanwhile.
-            self.renderer.start_shading(landscape);
+            shared.shading.get_or_insert_with(|| LandscapeShading::new(gpu)).materials.update(gpu, landscape.look());
         }
         let culling = settings.cull_from.as_ref().unwrap_or(camera);
         if let Some(caves) = landscape.caves.as_mut().filter(|_| settings.layers.caves) {
             caves.wait_for(&mut landscape.terrain, culling.position)?;
         }
         landscape.terrain.wait_for(culling, size, settings.lod)?;
-        if settings.shade().is_some() {
+        if settings.ground_source().is_some() {
             let (cull, select) = (Cull::Cpu, Select::Cpu);
-            let scouting = Settings {
+            let prefetch = Settings {
                 cull,
                 select,
                 pages_per_frame: PAGES_PER_ROUND,
                 time_passes: false,
                 samples: 1,
-                keeps_target: false,
+                layers: Layers { plants: false, ..settings.layers },
                 ..*settings
             };
-            self.wait_for_shading(landscape, camera, size, scouting)?;
+            self.wait_for_shading(landscape, camera, size, prefetch)?;
         }
+        let Renderer { gpu, landscapes, .. } = &mut self.renderer;
+        let shared = landscapes.for_terrain(gpu, &landscape.terrain)?;
         if settings.layers.plants && !landscape.plants().is_empty() {
             landscape.wait_for_plants(culling, size, settings.lod)?;
-            self.renderer.plants.upload(&landscape.plants.lod_models);
+            PlantModels::follow(&mut shared.plant_models, gpu, &landscape.plants.lod_models);
         }
-        Atlas::for_terrain(&mut self.renderer.atlas, &self.renderer.gpu, &landscape.terrain)?;
-        self.renderer.gpu.queue.submit([]);
+        shared.heights.upload_heights(gpu, &landscape.terrain);
+        gpu.flush();
         self.wait()
     }
 
@@ -164,21 +196,17 @@ impl Offscreen {
         size: [u32; 2],
         settings: Settings,
     ) -> Result<()> {
-        let gpu = self.renderer.gpu.clone();
-        self.scout.forget_pages();
+        // What it wanted for the last picture need not be baked.
+        self.prefetch_view.resources.iter_mut().for_each(|own| own.shading.page_table = None);
         let mut has_looked = false;
         loop {
-            self.renderer.prepare(&mut self.scout, landscape, camera, size, &settings)?;
-            let was_settled = has_looked && self.scout.stats.is_settled;
-            let mut encoder = gpu.device.create_command_encoder(&Default::default());
-            if has_looked {
-                self.renderer.bake(&mut self.scout, &mut encoder);
-            } else if self.scout.plan.is_some_and(|plan| plan.shade.is_some()) {
-                let picture = Picture::new(&self.renderer, size.into(), 1);
-                self.renderer.draw(&mut self.scout, &mut encoder, picture.target())?;
-                has_looked = true;
-            }
-            gpu.queue.submit([encoder.finish()]);
+            self.renderer.prepare(&mut self.prefetch_view, landscape, camera, size, &settings)?;
+            let was_settled = has_looked && self.prefetch_view.stats.is_settled;
+            let looks = !has_looked && self.prefetch_view.plan.is_some_and(|plan| plan.ground_source.is_some());
+            let mut encoder = self.renderer.gpu.encoder();
+            self.renderer.frame(&mut self.prefetch_view, &mut encoder)?.record_prefetch(looks)?;
+            self.renderer.gpu.queue.submit([encoder.finish()]);
+            has_looked |= looks;
             self.wait()?;
             if was_settled {
                 return Ok(());
@@ -211,15 +239,15 @@ impl Offscreen {
         settings: &Settings,
     ) -> Result<()> {
         self.renderer.prepare(view, landscape, camera, size, settings)?;
-        let (gpu, size) = (self.renderer.gpu.clone(), UVec2::from(size));
+        let size = UVec2::from(size);
         self.picture.take_if(|picture| {
             (size_of_view(&picture.color), picture.depth.texture().sample_count()) != (size, settings.samples)
         });
-        let picture = self.picture.get_or_insert_with(|| Picture::new(&self.renderer, size, settings.samples));
-        picture.projection = view.plan.map(|plan| plan.sight.projection).unwrap_or_default();
-        let mut encoder = gpu.device.create_command_encoder(&Default::default());
+        let picture = self.picture.get_or_insert_with(|| OffscreenTargets::new(&self.renderer, size, settings.samples));
+        picture.projection = view.plan.map(|plan| plan.camera.projection).unwrap_or_default();
+        let mut encoder = self.renderer.gpu.encoder();
         self.renderer.draw(view, &mut encoder, picture.target())?;
-        gpu.queue.submit([encoder.finish()]);
+        self.renderer.gpu.queue.submit([encoder.finish()]);
         self.checked(Ok(()))
     }
 
@@ -231,25 +259,24 @@ impl Offscreen {
     /// The last frame's sRGB pixels as red, green, blue and alpha, top row first.
     pub fn color(&self) -> Result<Vec<[u8; 4]>> {
         let gpu = &self.renderer.gpu;
-        let pixels =
-            read_texture(gpu, gpu.device.create_command_encoder(&Default::default()), self.picture()?.color.texture());
+        let pixels = read_texture(gpu, gpu.encoder(), self.picture()?.color.texture());
         Ok(self.checked(pixels)?.into_iter().map(u32::to_ne_bytes).collect())
     }
 
-    /// The last frame's depth buffer as it is, top row first: reversed, with 0 for sky. It must have one sample a pixel.
+    /// The last frame's depth buffer as it is, top row first: reversed, with 0 for sky. It must have one sample a
+    /// pixel.
     pub fn depth_buffer(&mut self) -> Result<Vec<f32>> {
-        let (gpu, depth) = (self.renderer.gpu.clone(), self.picture()?.depth.clone());
+        let (gpu, depth) = (&self.renderer.gpu, &self.picture()?.depth);
         require!(depth.texture().sample_count() == 1, "multisampled depth cannot be read back");
-        let bits = gpu.texture("depth bits", size_of_view(&depth), TextureFormat::R32Uint, READABLE);
-        let mut encoder = gpu.device.create_command_encoder(&Default::default());
-        let color_attachments = &[color_attachment(&bits, wgpu::LoadOp::Clear(wgpu::Color::BLACK))];
-        let mut pass =
-            encoder.begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments, ..Default::default() });
-        self.renderer.pipelines.set(&mut pass, Draw::CopyDepth);
-        pass.set_bind_group(0, &gpu.bind(&self.renderer.pipelines.layouts.image, &[(0, Bound::Texture(&depth))]), &[]);
-        pass.draw(0..3, 0..1);
-        drop(pass);
-        Ok(self.checked(read_texture(&gpu, encoder, bits.texture()))?.into_iter().map(f32::from_bits).collect())
+        let bits = gpu.texture("depth bits", size_of_view(depth), TextureFormat::R32Uint, READABLE);
+        let mut encoder = gpu.encoder();
+        let mut recorder = Recorder { gpu, encoder: &mut encoder, timing: &Default::default() };
+        recorder.render_pass("copy depth", PassTargets::color(&bits, CLEAR), |gpu, pass| {
+            let (shader, attachments) = (Shader::new("debug/copy_depth"), Attachments::color(TextureFormat::R32Uint));
+            pass.set_bind_group(0, CachedBindGroup::default().get(gpu, IMAGE_GROUP, &[depth.binding()]), &[]);
+            gpu.draw_fullscreen(pass, &Pipeline::fullscreen(shader, attachments, &[IMAGE_GROUP]));
+        });
+        Ok(self.checked(read_texture(gpu, encoder, bits.texture()))?.into_iter().map(f32::from_bits).collect())
     }
 
     /// The last frame's distances along the line of sight in metres, top row first, with infinity for sky.
@@ -258,7 +285,21 @@ impl Offscreen {
         Ok(self.depth_buffer()?.into_iter().map(|value| projection.linear_depth(value)).collect())
     }
 
+    /// For each pixel of the frame that a view last drew, whether two surfaces tie there for the nearest depth. Its
+    /// colour then depends on the order of draws. The CPU must have culled that frame.
+    #[doc(hidden)]
+    pub fn depth_ties(&mut self, view: &mut View) -> Result<Vec<bool>> {
+        require!(view.stats.cull != Cull::Gpu, "depth ties are counted in a frame that the CPU has culled");
+        let counts = draw_unlit(&mut self.renderer, view, COLOR_FORMAT, &[Output::Flat, Output::CountAtDepth]);
+        Ok(self
+            .checked(counts)?
+            .into_iter()
+            .map(|it| f64::from(it.to_ne_bytes()[3]) > 1.5 * COUNT_STEP * 255.0)
+            .collect())
+    }
+
     /// Counts the clusters that own a pixel, in an image of cluster numbers drawn with no culling.
+    #[doc(hidden)]
     pub fn count_visible(
         &mut self,
         landscape: &mut Landscape,
@@ -275,12 +316,8 @@ impl Offscreen {
             ..Settings::default()
         };
         self.renderer.prepare(&mut self.id_view, landscape, camera, size, &settings)?;
-        let gpu = self.renderer.gpu.clone();
-        let ids = gpu.texture("cluster ids", size.into(), TextureFormat::R32Uint, READABLE);
-        let depth = self.renderer.depth_target(size, 1);
-        let mut encoder = gpu.device.create_command_encoder(&Default::default());
-        self.renderer.draw_styled(&mut self.id_view, &mut encoder, Target::new(&ids, &depth), Some(Style::Id))?;
-        let mut ids = self.checked(read_texture(&gpu, encoder, ids.texture()))?;
+        let ids = draw_unlit(&mut self.renderer, &mut self.id_view, TextureFormat::R32Uint, &[Output::ClusterId]);
+        let mut ids = self.checked(ids)?;
         ids.dedup();
         ids.sort_unstable();
         ids.dedup();
@@ -288,6 +325,7 @@ impl Offscreen {
     }
 
     /// Counts the plants whose boxes show past the terrain in any pixel. It draws a frame of the terrain alone.
+    #[doc(hidden)]
     pub fn count_visible_plants(
         &mut self,
         landscape: &mut Landscape,
@@ -308,7 +346,7 @@ impl Offscreen {
         count
     }
 
-    fn picture(&self) -> Result<&Picture> {
+    fn picture(&self) -> Result<&OffscreenTargets> {
         self.picture.as_ref().ok_or_else(|| Error::Invalid("no frame has been drawn yet".into()))
     }
 

@@ -1,10 +1,7 @@
-//! What a host chooses for a frame, and what it learns about one.
+//! What a host chooses for a frame.
 
-use std::time::Duration;
-
-use super::shaders::Shade;
-use crate::cull::caves::{CaveCulling, ChunkCounts};
-use crate::cull::plants::{PlantCull, PlantStats};
+use crate::cull::caves::CaveCulling;
+use crate::cull::plants::PlantCull;
 use crate::error::{Result, require};
 use crate::geometry::camera::Camera;
 use crate::surface::sun::Sun;
@@ -108,7 +105,7 @@ pub struct Settings {
     pub plant_cull: PlantCull,
     /// A factor on every plant's range and on the distances of its levels of detail, from 0.01 to 1.
     pub plant_reach: f64,
-    /// Outlines in red the plots of plants that the ground hides whole.
+    /// Outlines in red the cells of plants that the ground hides whole.
     pub outline_hidden_plants: bool,
     /// The stages that cull chunks under [`Cull::Gpu`] and [`Cull::Cpu`].
     pub cave_culling: CaveCulling,
@@ -130,7 +127,7 @@ pub struct Settings {
     pub maps_tones: bool,
     /// For the function of [`Renderer::set_surface_function`](crate::Renderer::set_surface_function).
     pub surface_values: [[f32; 4]; 4],
-    /// Where the sun stands. A renderer keeps the shadows of one sun, so give all its views the same.
+    /// Where the sun stands. Views of one landscape that have the same sun share the terrain's shadows.
     pub sun: Sun,
     /// How much dust is in the air: 1 on a clear day in the mountains, and 0 to 100.
     pub haze: f64,
@@ -148,6 +145,7 @@ pub struct Settings {
     /// Times each pass with GPU timestamps, if the device has them.
     pub time_passes: bool,
     /// Breaks the depth pyramid and the CPU's occluders on purpose, to prove that a check of the picture can fail.
+    #[doc(hidden)]
     pub sabotage: bool,
 }
 
@@ -181,13 +179,27 @@ impl Default for Settings {
     }
 }
 
+/// Where lit ground takes its material from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum GroundSource {
+    VirtualTexture,
+    Direct,
+    /// The virtual texture's debug view.
+    PageColors,
+}
+
 impl Settings {
-    /// How the ground is lit; `None` if it is not.
-    pub(super) fn shade(&self) -> Option<Shade> {
+    /// Whether the frame is drawn over what the targets hold. Frozen culling draws twice, so it must clear them.
+    pub(super) fn draws_over_target(&self) -> bool {
+        self.keeps_target && self.cull_from.is_none()
+    }
+
+    /// `None` if the frame is not lit.
+    pub(super) fn ground_source(&self) -> Option<GroundSource> {
         match (self.debug, self.shading) {
-            (Some(DebugView::Pages), _) => Some(Shade::Pages),
-            (None, Shading::Full) => Some(Shade::Full),
-            (None, Shading::Direct) => Some(Shade::Direct),
+            (Some(DebugView::Pages), _) => Some(GroundSource::PageColors),
+            (None, Shading::Full) => Some(GroundSource::VirtualTexture),
+            (None, Shading::Direct) => Some(GroundSource::Direct),
             _ => None,
         }
     }
@@ -205,41 +217,4 @@ impl Settings {
         require!(self.seconds.is_finite(), "the clock must be finite");
         self.sun.validate()
     }
-}
-
-/// What a frame drew and what it cost.
-///
-/// Under [`Cull::Gpu`] the counts and pass times come back from the GPU, so they are those of the latest frame that it
-/// has finished.
-#[derive(Debug, Clone, Default, PartialEq)]
-#[non_exhaustive]
-pub struct FrameStats {
-    /// The mode in use; never [`Cull::Auto`] once a frame is prepared.
-    pub cull: Cull,
-    /// Clusters drawn, in both phases.
-    pub clusters_drawn: u32,
-    /// Those that the GPU path's second phase drew.
-    pub clusters_drawn_late: u32,
-    /// What each stage did to the plants. Where the GPU culls them, it counts only from the height pyramid on.
-    pub plants: PlantStats,
-    /// Chunks of blocks that each stage left.
-    pub chunks: ChunkCounts,
-    /// CPU time spent on selecting tiles, and on taking in plants and standing them on those.
-    pub select_time: Duration,
-    /// CPU time spent on culling, summed over threads.
-    pub cull_time: Duration,
-    /// Pages of the virtual texture that the picture wants, as of the latest feedback.
-    pub pages_in_view: u32,
-    /// Those that are still to come.
-    pub pages_missing: u32,
-    /// Pages that this frame baked.
-    pub pages_baked: u32,
-    /// The median density of the pages that the ground's pixels read, in the latest feedback; 0 without pages.
-    pub texels_per_cm: f64,
-    /// What the virtual texture and the materials take on the GPU.
-    pub texture_bytes: u64,
-    /// The frame has all that it is known to need: tiles, materials, shadows, pages, plants and caves.
-    pub is_settled: bool,
-    /// GPU time by pass, in order. Empty if not asked for, or if timestamps are missing or all zero.
-    pub passes: Vec<(String, Duration)>,
 }

@@ -2,38 +2,35 @@
 
 use glam::{IVec3, Mat4, UVec2, Vec2, Vec3};
 
-use super::debug::overlay;
-use super::settings::Settings;
+use super::gpu::binding::{BOTH_STAGES, GroupLayout, UNIFORM};
+use super::gpu::shared_struct::shared;
+use super::settings::{DebugView, Settings};
 use crate::terrain::grid_camera::GridCamera;
 use crate::terrain::layout::Layout;
 
-/// A struct that a shader declares too, under the same name. A test compares their offsets.
-#[cfg(test)]
-pub(super) trait Shared {
-    const NAME: &str;
-    const FIELDS: &[(&str, usize)];
-}
+/// Group 0 of every draw.
+pub const FRAME_GROUP: GroupLayout = &[(BOTH_STAGES, UNIFORM)];
 
-/// Declares such a struct. Fields that start with `_` are padding.
-macro_rules! shared {
-    ($(#[$doc:meta])* struct $name:ident { $($field:ident: $type:ty,)+ }) => {
-        $(#[$doc])*
-        #[derive(Debug, Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
-        #[repr(C)]
-        pub(in crate::render) struct $name { $(pub $field: $type,)+ }
+pub const DEBUG_CLUSTERS: u32 = 1;
+pub const DEBUG_WIREFRAME: u32 = 2;
+pub const DEBUG_CPU_BUFFER: u32 = 3;
+/// The pyramid's level is added to it.
+pub const DEBUG_PYRAMID: u32 = 4;
 
-        #[cfg(test)]
-        impl $crate::render::uniforms::Shared for $name {
-            const NAME: &str = stringify!($name);
-            const FIELDS: &[(&str, usize)] = &[$((stringify!($field), std::mem::offset_of!($name, $field)),)+];
-        }
-    };
+/// The shaders' number for a debug view.
+fn debug_number(view: Option<DebugView>) -> u32 {
+    match view {
+        None | Some(DebugView::Lod | DebugView::Pages | DebugView::CaveSearch | DebugView::CaveBoxes(_)) => 0,
+        Some(DebugView::Clusters) => DEBUG_CLUSTERS,
+        Some(DebugView::Wireframe) => DEBUG_WIREFRAME,
+        Some(DebugView::CpuBuffer) => DEBUG_CPU_BUFFER,
+        Some(DebugView::Pyramid(level)) => DEBUG_PYRAMID + level,
+    }
 }
-pub(super) use shared;
 
 shared! {
-    /// See `shaders/grid.wgsl`.
-    struct Eye {
+    /// See `shaders/gpu/grid.wgsl`.
+    struct PackedEye {
         clip_from_relative: Mat4,
         whole: IVec3,
         floor: i32,
@@ -46,7 +43,7 @@ shared! {
     }
 }
 
-impl Eye {
+impl PackedEye {
     pub fn new(sight: &GridCamera) -> Self {
         Self {
             clip_from_relative: sight.projection.clip_from_relative,
@@ -63,9 +60,9 @@ impl Eye {
 }
 
 shared! {
-    /// See `shaders/frame.wgsl`.
-    struct Frame {
-        eye: Eye,
+    /// See `shaders/gpu/frame.wgsl`.
+    struct FrameUniform {
+        eye: PackedEye,
         right: Vec3,
         encode_srgb: u32,
         up: Vec3,
@@ -74,19 +71,19 @@ shared! {
         far: f32,
         size: Vec2,
         pixel_width: Vec2,
-        overlay: u32,
+        debug_view: u32,
         maps_tones: u32,
         _pad: [u32; 2],
         surface_values: [[f32; 4]; 4],
     }
 }
 
-impl Frame {
+impl FrameUniform {
     pub fn new(sight: &GridCamera, layout: &Layout, encode_srgb: bool, settings: &Settings) -> Self {
         let viewport = &sight.projection.viewport;
         let [width, length] = layout.extent();
         Self {
-            eye: Eye::new(sight),
+            eye: PackedEye::new(sight),
             right: (viewport.right * viewport.half_extent().x).as_vec3(),
             encode_srgb: encode_srgb.into(),
             up: (viewport.up * viewport.half_extent().y).as_vec3(),
@@ -95,7 +92,7 @@ impl Frame {
             far: if viewport.orthographic { sight.projection.far as f32 } else { 0.0 },
             size: viewport.size.as_vec2(),
             pixel_width: if viewport.orthographic { Vec2::Y } else { Vec2::X } / viewport.focal as f32,
-            overlay: overlay(settings.debug),
+            debug_view: debug_number(settings.debug),
             maps_tones: settings.maps_tones.into(),
             _pad: [0; 2],
             surface_values: settings.surface_values,

@@ -1,36 +1,34 @@
 //! What one camera keeps from frame to frame. Tile data is elsewhere, so a terrain can have any number of views.
 
-use glam::{DMat4, DVec3};
-use wgpu::TextureUsages;
+use std::sync::{Arc, Weak};
 
-use super::atlas::Atlas;
-use super::caves::CaveView;
-use super::cluster_list;
-use super::debug::{CulledBoxes, DepthImage};
-use super::depth_pyramid::DepthPyramid;
-use super::gpu::{Bound, Gpu};
-use super::gpu_cull::GpuCull;
-use super::gpu_select::GpuSelect;
-use super::pipelines::Pipelines;
-use super::plants::PlantView;
-use super::plants::shadow::Shadow;
-use super::rim::RimBatch;
-use super::settings::{Cull, FrameStats, Select, Settings};
-use super::shaders::Shade;
-use super::surface::view::SurfaceView;
-use super::tile_table::TileTable;
-use super::timing::Timing;
-use super::uniforms::Frame;
+use glam::DMat4;
+
+use super::debug::Overlays;
+use super::gpu::bind_group::CachedBindGroup;
+use super::gpu::binding::Bindable;
+use super::gpu::device::Gpu;
+use super::gpu::timing::Timing;
+use super::landscapes::LandscapeResources;
+use super::occlusion::depth_pyramid::DepthPyramid;
+use super::occlusion::two_phase::Occlusion;
+use super::opaque_layers::OpaqueLayers;
+use super::plan::Plan;
+use super::post::Post;
+use super::settings::{GroundSource, Select};
+use super::shading::images::FrameImages;
+use super::shading::view::ViewShading;
+use super::stats::FrameStats;
+use super::uniforms::{FRAME_GROUP, FrameUniform};
 use crate::cull::culler::Culler;
 use crate::cull::plants::{PlantCull, PlantCuller, PlantStats};
 use crate::cull::worker::Worker;
-use crate::terrain::grid_camera::GridCamera;
-use crate::terrain::selection::{Query, Selection};
+use crate::terrain::selection::Selection;
 use crate::terrain::stream::Terrain;
 
 /// The state of one camera: its selection, its lists and its depth pyramid.
 ///
-/// It starts empty and fits itself to the renderer, terrain and size that it is used with.
+/// It starts empty and fits itself to the renderer, landscape and size that it is used with.
 #[derive(Default)]
 pub struct View {
     pub(super) selection: Selection,
@@ -41,98 +39,52 @@ pub struct View {
     /// Fills a depth buffer for the host's boxes where the frame's own cull leaves none, once a frame.
     pub(super) host_culler: Option<Culler>,
     pub(super) has_culled_for_host: bool,
-    pub(super) resources: Option<Resources>,
+    pub(super) resources: Option<ViewResources>,
+    pub(super) timing: Timing,
     /// The frame that was last prepared.
     pub(super) plan: Option<Plan>,
     pub(super) stats: FrameStats,
     /// It is never seen, and only looks for the pages that another view will want.
-    pub(super) is_scout: bool,
+    pub(super) is_prefetch: bool,
+    /// Its state for each other landscape that it has been used with.
+    others: Vec<View>,
 }
 
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Plan {
-    /// With the cull mode resolved, and without a debug view that the mode cannot show.
-    pub settings: Settings,
-    pub query: Query,
-    /// The camera that the picture is seen through, and its eye in the host's metres.
-    pub sight: GridCamera,
-    pub position: DVec3,
-    /// `None` if the ground is not lit, or cannot be yet.
-    pub shade: Option<Shade>,
-    pub is_drawn: bool,
-}
-
-/// A frame uniform, bound with each of the two cluster lists.
-pub(super) struct Bindings {
-    pub uniform: wgpu::Buffer,
-    pub with_list: [wgpu::BindGroup; 2],
-}
-
-pub(super) struct Resources {
-    pub gpu: Gpu,
-    /// Of the atlas that all this is bound to.
-    pub heights: wgpu::TextureView,
-    pub tile_table: TileTable,
-    /// The CPU path uses the first. Without compute shaders they are the same texture.
-    pub lists: [wgpu::TextureView; 2],
-    /// For the camera that culls, and for the one that watches it while culling is frozen.
-    pub culling: Bindings,
-    pub watching: Bindings,
-    pub rim: RimBatch,
-    pub caves: CaveView,
-    pub gpu_cull: Option<GpuCull>,
-    pub gpu_select: Option<GpuSelect>,
-    pub surface: Option<SurfaceView>,
-    /// `None` while the view draws no plants.
-    pub plants: Option<PlantView>,
-    pub plant_shadow: Shadow,
-    pub hidden_cells: CulledBoxes,
-    pub depth_image: DepthImage,
-    pub culled_boxes: CulledBoxes,
+/// A view's objects on the GPU.
+pub(super) struct ViewResources {
+    /// The [`LandscapeResources::token`] of what they are bound to.
+    pub landscape: Weak<()>,
+    /// A [`FrameUniform`] and its group, for each camera role.
+    pub frame_uniforms: [wgpu::Buffer; 2],
+    pub frame_groups: [wgpu::BindGroup; 2],
+    pub layers: OpaqueLayers,
+    /// `None` in a frame that the GPU does not cull.
+    pub occlusion: Option<Occlusion>,
+    pub shading: ViewShading,
+    /// They exist from the first frame that is lit.
+    pub images: Option<FrameImages>,
+    pub post: Post,
+    pub overlays: Overlays,
+    /// The pyramid of the finished frame, which the host's draws are culled against.
     pub host_pyramid: Option<DepthPyramid>,
-    pub timing: Timing,
 }
 
-impl Resources {
-    pub fn new(gpu: &Gpu, pipelines: &Pipelines, atlas: &Atlas, has_compute: bool) -> Self {
-        let written_by = if has_compute { TextureUsages::STORAGE_BINDING } else { TextureUsages::empty() };
-        let tile_table = TileTable::new(gpu, atlas.slots, written_by);
-        let first = cluster_list::create(gpu, atlas.slots, wgpu::TextureFormat::R32Uint, written_by);
-        let lists = [
-            first.clone(),
-            if has_compute {
-                cluster_list::create(gpu, atlas.slots, wgpu::TextureFormat::R32Uint, written_by)
-            } else {
-                first
-            },
-        ];
-        let [culling, watching] = [(); 2].map(|()| {
-            let uniform = gpu.uniform::<Frame>("frame");
-            let with_list = lists.each_ref().map(|list| {
-                let [heights, table, list] = [&atlas.heights, &tile_table.texture, list].map(Bound::Texture);
-                gpu.bind(&pipelines.layouts.frame, &[(0, Bound::Buffer(&uniform)), (1, heights), (2, table), (3, list)])
-            });
-            Bindings { uniform, with_list }
-        });
+impl ViewResources {
+    pub fn new(gpu: &Gpu, landscape: &LandscapeResources, has_compute: bool) -> Self {
+        let frame_uniforms = [(); 2].map(|()| gpu.uniform::<FrameUniform>("frame"));
+        let bind =
+            |uniform: &wgpu::Buffer| CachedBindGroup::default().get(gpu, FRAME_GROUP, &[uniform.binding()]).clone();
         Self {
-            gpu: gpu.clone(),
-            heights: atlas.heights.clone(),
-            tile_table,
-            lists,
-            culling,
-            watching,
-            rim: RimBatch::default(),
-            caves: CaveView::new(gpu),
-            gpu_cull: None,
-            gpu_select: None,
-            surface: None,
-            plants: None,
-            plant_shadow: Shadow::new(gpu),
-            hidden_cells: CulledBoxes::default(),
-            depth_image: DepthImage::default(),
-            culled_boxes: CulledBoxes::default(),
+            landscape: Arc::downgrade(&landscape.token),
+            frame_groups: frame_uniforms.each_ref().map(bind),
+            frame_uniforms,
+            layers: OpaqueLayers::new(gpu, &landscape.heights, has_compute),
+            occlusion: None,
+            shading: ViewShading::new(gpu),
+            images: None,
+            post: Post::default(),
+            overlays: Overlays::new(gpu),
             host_pyramid: None,
-            timing: Timing::default(),
         }
     }
 }
@@ -140,32 +92,33 @@ impl Resources {
 opaque_debug!(View);
 
 impl View {
-    pub(super) fn scout() -> Self {
-        Self { is_scout: true, ..Self::default() }
+    pub(super) fn for_prefetch() -> Self {
+        Self { is_prefetch: true, ..Self::default() }
     }
 
-    /// Forgets which pages it wanted.
-    pub(super) fn forget_pages(&mut self) {
-        self.stats();
-        self.resources.iter_mut().flat_map(|resources| &mut resources.surface).for_each(|own| own.wanted.clear());
+    /// Takes up its state for a landscape, and sets aside that for the last one if it was another.
+    pub(super) fn switch_to(&mut self, landscape: &LandscapeResources) {
+        let token = |view: &Self| view.resources.as_ref().map(|resources| resources.landscape.clone());
+        let is_for_it = |view: &Self| token(view).is_none_or(|token| token.as_ptr() == Arc::as_ptr(&landscape.token));
+        let mut others = std::mem::take(&mut self.others);
+        if !is_for_it(self) {
+            let known = others.iter().position(is_for_it).map(|index| others.swap_remove(index));
+            let next = known.unwrap_or_else(|| Self { is_prefetch: self.is_prefetch, ..Self::default() });
+            others.push(std::mem::replace(self, next));
+        }
+        others.retain(|other| token(other).is_some_and(|token| token.strong_count() > 0));
+        self.others = others;
     }
 
     /// What the last frame drew and cost. Call it after that frame's encoder is submitted; it never blocks.
     pub fn stats(&mut self) -> &FrameStats {
-        if let Some(resources) = &mut self.resources {
-            resources.timing.collect(&resources.gpu, &mut self.stats.passes);
-            if let Some(surface) = &mut resources.surface {
-                surface.collect(&mut self.stats);
-            }
-            if self.plan.is_some_and(|plan| plan.shade.is_none_or(|shade| shade == Shade::Direct)) {
-                (self.stats.texels_per_cm, self.stats.pages_in_view) = (0.0, 0);
-            }
-            resources.plants.iter_mut().for_each(|plants| plants.collect(&mut self.stats.plants));
-            if let Some(gpu_cull) = resources.gpu_cull.as_mut().filter(|_| self.stats.cull == Cull::Gpu) {
-                self.stats.chunks = resources.caves.counts();
-                let [early, late] = gpu_cull.counts();
-                (self.stats.clusters_drawn, self.stats.clusters_drawn_late) = (early + late, late);
-            }
+        self.timing.collect(&mut self.stats.passes);
+        if let Some(ViewResources { layers, shading, .. }) = &mut self.resources {
+            layers.all().into_iter().for_each(|layer| layer.collect_counts(&mut self.stats));
+            shading.page_table.iter_mut().for_each(|table| table.collect(&mut self.stats));
+        }
+        if self.plan.is_some_and(|plan| plan.ground_source.is_none_or(|source| source == GroundSource::Direct)) {
+            (self.stats.texels_per_cm, self.stats.pages_in_view) = (0.0, 0);
         }
         &self.stats
     }
@@ -175,15 +128,16 @@ impl View {
     ///
     /// It is as exact as `f32` is at the camera's distance from the [origin](Terrain::set_origin).
     pub fn clip_from_world(&self) -> Option<[[f32; 4]; 4]> {
-        let Plan { sight, position, .. } = self.plan?;
+        let Plan { camera, position, .. } = self.plan?;
         Some(
-            (sight.projection.clip_from_relative.as_dmat4() * DMat4::from_translation(-position))
+            (camera.projection.clip_from_relative.as_dmat4() * DMat4::from_translation(-position))
                 .as_mat4()
                 .to_cols_array_2d(),
         )
     }
 
     /// How many plants the last frame had in range and in its frustum, counted on the CPU whatever the cull mode.
+    #[doc(hidden)]
     pub fn plant_census(&mut self) -> PlantStats {
         self.plants.cull(&self.selection, PlantCull::Frustum)
     }

@@ -75,6 +75,7 @@ impl LookOptions {
     }
 
     /// Every image file that the look names.
+    #[doc(hidden)]
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         let of_materials = self.materials.iter().flat_map(|material| &material.files).flat_map(|files| {
             let others = [&files.normal, &files.roughness, &files.height, &files.occlusion];

@@ -133,6 +133,7 @@ impl PlantOptions {
     }
 
     /// Every file that the options name.
+    #[doc(hidden)]
     pub fn files(&self) -> impl Iterator<Item = &Path> {
         let own = if let PlantChoice::Own(own) = &self.0 { Some(own) } else { None };
         let files = own

@@ -144,9 +144,9 @@ impl Heightmap {
 
     /// Writes what [`Heightmap::open`] would open as a `.hzt` file, in memory that hardly grows with its size.
     ///
-    /// It uses every core, and needs room beside `output` for about three times the result. If it fails or is interrupted,
-    /// `output` stays as it was. Missing folders are made and links are followed; anything but a regular file is refused.
-    /// `progress` is called, from any thread, with the fraction done so far.
+    /// It uses every core, and needs room beside `output` for about three times the result. If it fails or is
+    /// interrupted, `output` stays as it was. Missing folders are made and links are followed; anything but a regular
+    /// file is refused. `progress` is called, from any thread, with the fraction done so far.
     pub fn bake(
         paths: &[impl AsRef<Path>],
         options: &ReadOptions,
@@ -167,6 +167,7 @@ impl Heightmap {
     ///
     /// The files are taken as a folder would be, so they may be tiles, and may include sidecars. It refuses more than
     /// [`ReadOptions::max_samples_in_memory`].
+    #[doc(hidden)]
     pub fn bake_in_memory(files: Vec<(PathBuf, Vec<u8>)>, options: &ReadOptions) -> Result<Vec<u8>> {
         options.validate()?;
         let folder: Folder = files.into_iter().map(|(name, bytes)| (name, bytes.into())).collect();

@@ -43,6 +43,7 @@ impl Heightmap {
     }
 
     /// Like [`Heightmap::save_tiles`] with no disk, as in a browser. After an error, `out` holds part of a file.
+    #[doc(hidden)]
     pub fn save_tiles_to(
         maker: &dyn TileMaker,
         edits: &Edits,

@@ -63,6 +63,7 @@ impl RemoteFile {
 
     /// Writes the file to `out` with edits, as [`Heightmap::save`](crate::Heightmap::save) writes a file. It blocks
     /// until `read` has given every tile, so a browser runs it in a worker. After an error, `out` holds part of a file.
+    #[doc(hidden)]
     pub fn save_to(
         &self,
         edits: &Edits,

@@ -1,7 +1,9 @@
-//! The noise that makes the rules' edges ragged: the twin of `shaders/noise.wgsl`, for the octaves of 7 m and more.
+//! The noise that makes the rules' edges ragged: the twin of `shaders/shading/noise.wgsl`, for the octaves of 7 m and
+//! more.
 //!
 //! A place is a block of 1,024 m and metres from its corner. Each octave's lattice is the block's, turned and scaled by
-//! whole numbers, so cells are numbered in integers and the noise neither repeats nor loses precision far from the origin.
+//! whole numbers, so cells are numbered in integers and the noise neither repeats nor loses precision far from the
+//! origin.
 
 use glam::{DVec2, IVec2, Vec2, Vec4};
 

@@ -115,8 +115,9 @@ impl PageGrid {
         let mut pixels = HashMap::new();
         let exists = |page: &Page| page.mip <= self.top_mip && page.at.cmple(self.last_page >> page.mip).all();
         // Neighbouring pixels mostly name one page.
-        for run in named.filter(exists).collect::<Vec<_>>().chunk_by(Page::eq) {
-            *pixels.entry(run[0]).or_insert(0) += run.len();
+        let mut named = named.filter(exists).peekable();
+        while let Some(page) = named.next() {
+            *pixels.entry(page).or_insert(0) += 1 + std::iter::from_fn(|| named.next_if_eq(&page)).count();
         }
         let mut covered = HashMap::new();
         for (page, pixels) in pixels {

@@ -1,4 +1,5 @@
-//! A look, fitted to one terrain: which materials lie where. `weights` is the twin of `shaders/rules.wgsl`.
+//! A look, fitted to one terrain: which materials lie where. `weights` is the twin of
+//! `shaders/shading/materials/rules.wgsl`.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};

@@ -1,4 +1,4 @@
-//! The sizes that the host and the shaders share. `render::shaders` writes them into every shader.
+//! The sizes that the host and the shaders share. `render::shader_library` writes them into every shader.
 
 /// Quads along one side of a tile; it has one more vertex than that.
 pub const TILE_QUADS: u32 = 128;
@@ -22,3 +22,5 @@ pub const MAX_ROOTS: u32 = 8;
 pub const MAX_GAP: u32 = CLUSTER_QUADS.ilog2();
 /// The most tiles in a cache. A rim vertex has twelve bits for the slot.
 pub const MAX_SLOTS: u32 = 4096;
+/// Levels of the quadtree, at most.
+pub const MAX_LEVELS: u32 = 9;

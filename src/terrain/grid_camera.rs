@@ -33,7 +33,31 @@ pub(crate) struct GridCamera {
     pub outside: bool,
 }
 
+/// The camera and the tiles of a frame, which tell whether an answer from the GPU about that frame still holds.
+#[derive(Debug, Clone, Copy, Default)]
+pub(crate) struct ViewStamp {
+    pub camera: GridCamera,
+    /// The tile cache's count of changes.
+    pub tile_changes: u64,
+}
+
+impl ViewStamp {
+    pub fn holds_for(&self, now: &Self) -> bool {
+        self.tile_changes == now.tile_changes && self.camera.sees_much_the_same_as(&now.camera)
+    }
+}
+
 impl GridCamera {
+    /// Whether the eye has since moved less than a twentieth of its distance to the ground, and turned less than 3°.
+    pub fn sees_much_the_same_as(&self, now: &Self) -> bool {
+        const SHARE: f64 = 0.05;
+        let moved = ((now.eye_in_grid - self.eye_in_grid) * now.eye.scale.as_dvec3()).length();
+        let (before, after) = (&self.projection.viewport, &now.projection.viewport);
+        moved <= SHARE * now.clearance
+            && before.forward.distance(after.forward).max(before.up.distance(after.up)) < SHARE
+            && (self.eye.scale, before.focal, before.size) == (now.eye.scale, after.focal, after.size)
+    }
+
     /// The box of `side`² quads of a level from the sample `first`, between two heights.
     #[inline(always)]
     pub fn aabb(&self, first: UVec2, side: u32, level: u32, [low, high]: [i32; 2]) -> Aabb {

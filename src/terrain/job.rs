@@ -69,8 +69,8 @@ pub(crate) fn pause() {
 
 /// Runs one job of the queue on the calling thread, and returns whether there was one.
 ///
-/// Where there are no threads, as in a browser, nothing else does: call it between frames, for as long as there is time.
-/// Elsewhere the jobs have threads of their own, and it returns false.
+/// Where there are no threads, as in a browser, nothing else does: call it between frames, for as long as there is
+/// time. Elsewhere the jobs have threads of their own, and it returns false.
 pub fn run_job() -> bool {
     // Asking for the pool's size makes this thread its worker, if it can start none.
     cfg!(target_family = "wasm")

@@ -3,7 +3,7 @@
 use glam::{DVec3, UVec2};
 use serde::{Deserialize, Serialize};
 
-use super::constants::{MAX_ROOTS, TILE_QUADS};
+use super::constants::{MAX_LEVELS, MAX_ROOTS, TILE_QUADS};
 use crate::error::{Result, require};
 
 /// The sample grid of a terrain and what its integer heights mean.
@@ -46,7 +46,7 @@ pub(crate) struct Relief {
 
 impl Layout {
     /// The most samples along one side. The LOD map has one texel per leaf, so this caps it at 2,048².
-    pub const MAX_SIDE: u32 = (1 << 18) + 1;
+    pub const MAX_SIDE: u32 = ((TILE_QUADS * MAX_ROOTS) << (MAX_LEVELS - 1)) + 1;
     /// The largest height in steps, either way. Differences of heights then fit an `i32`.
     pub const MAX_STEPS: i32 = 1 << 29;
 

@@ -1,6 +1,6 @@
 //! The two LOD rules, reduced to an integer radius round each tile and a quantised eye.
 //!
-//! The test needs only 32-bit integers and cannot overflow, so `shaders/select.wgsl` repeats it exactly.
+//! The test needs only 32-bit integers and cannot overflow, so `shaders/layers/terrain/select.wgsl` repeats it exactly.
 
 use glam::{DVec3, IVec2, IVec3};
 

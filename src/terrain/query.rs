@@ -103,6 +103,7 @@ impl Terrain {
     }
 
     /// The height at X, Z from the roots alone, so that it does not depend on what is resident.
+    #[doc(hidden)]
     pub fn coarse_ground_height(&self, x: f64, z: f64) -> Option<f64> {
         let sample = self.sample_at(x, z)?;
         Some(self.ground_in(&self.lineage(sample.as_uvec2()).next()?.tile, sample)?.height)

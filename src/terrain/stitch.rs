@@ -1,5 +1,5 @@
 //! Seams close by vertex offset: beside a tile `d` levels coarser, edge vertex `i` moves to `(i >> d) << d`.
-//! `shaders/grid.wgsl` does the same.
+//! `shaders/layers/terrain/tiles.wgsl` does the same.
 
 use glam::{IVec2, UVec2, uvec2};
 

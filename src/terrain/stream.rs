@@ -1,8 +1,8 @@
 //! Streaming: views request the children of tiles, and the terrain fetches the most needed within its cache.
 
 use std::collections::HashSet;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
 
 use glam::DVec3;
 
@@ -44,6 +44,8 @@ pub struct Terrain {
     pub(super) asked: Mutex<HashSet<TileKey>>,
     /// An id that is unique to this terrain.
     pub(crate) id: u64,
+    /// A renderer holds this weakly, and so learns when the terrain has been dropped.
+    pub(crate) token: Arc<()>,
     pub(crate) cache: Cache,
     pub(crate) volumes: BlockVolumes,
     /// The roots that have arrived so far. They enter the cache together.
@@ -90,6 +92,7 @@ impl Terrain {
             log: ChangeLog::default(),
             asked: Mutex::default(),
             id: IDS.fetch_add(1, Ordering::Relaxed),
+            token: Arc::default(),
             cache: Cache::new(tiles.min(in_tree)),
             volumes: BlockVolumes::default(),
             arrived_roots: Vec::new(),

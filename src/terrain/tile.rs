@@ -164,6 +164,7 @@ impl Tile {
     }
 
     /// Bytes that the tile's packed heights take: 0, 1, 2 or 4 a sample.
+    #[doc(hidden)]
     pub fn packed_bytes(&self) -> usize {
         self.heights.bytes()
     }

@@ -78,6 +78,16 @@ fn verify_passes_and_fails_with_a_pyramid_broken_on_purpose() {
     assert!(broken.stdout.contains("pixels differ in frame"), "{}", broken.stdout);
 }
 
+/// Water has the same depth whether or not its bed is culled.
+#[test]
+fn verify_fails_on_colour_alone_if_the_bed_of_a_lake_is_culled() {
+    let line = "verify ISLAND --camera slope --water-level 60 --size 200x120 --cull auto";
+    assert_eq!(run(folder().path(), line).code, Some(0));
+    let broken = run(folder().path(), &format!("{line} --sabotage"));
+    assert_eq!(broken.code, Some(1));
+    assert!(broken.stdout.contains("pixels differ in colour alone in frame"), "{}", broken.stdout);
+}
+
 #[test]
 fn bench_reports_every_mode_along_a_route_stepped_or_live() {
     let route = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples/route_v1.json");

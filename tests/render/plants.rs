@@ -42,6 +42,37 @@ fn plant_pixels(rig: &mut Rig, camera: &Camera, size: [u32; 2]) -> Vec<usize> {
 }
 
 #[test]
+fn on_the_gpu_near_plants_hide_the_terrain_behind_them() {
+    let mut boulder = PlantPosition::new(64.0, 240.0);
+    boulder.scale = Some(8.0);
+    let kind = PlantKind::listed("boulder".parse().unwrap(), vec![boulder]);
+    let mut rig = planted([257, 257], 1.0, |x, z| 0.3 * (256.0 - z) + 0.2 * (x / 2.0).sin(), vec![kind]);
+    let camera = with_lens(Camera::new([64.0, 6.0, 256.0], 0.0, 5.0), Lens::Perspective(25.0));
+    rig.check(&camera, SIZE);
+    rig.check(&camera, SIZE);
+    let with_boulder = rig.drawn();
+    rig.landscape.set_plants(Vec::new()).unwrap();
+    rig.check(&camera, SIZE);
+    for ((with, without), mode) in with_boulder.into_iter().zip(rig.drawn()).zip(&rig.modes) {
+        assert_eq!(10 * with < 8 * without, mode.settings.cull == Cull::Gpu, "{with} of {without}");
+    }
+}
+
+#[test]
+fn depth_ties_are_found_where_two_plants_coincide_and_nowhere_else() {
+    let mut boulder = PlantPosition::new(64.0, 100.0);
+    (boulder.yaw, boulder.scale) = (Some(0.0), Some(3.0));
+    let kind = || PlantKind::listed("boulder".parse().unwrap(), vec![boulder]);
+    let camera = Camera::new([64.0, 4.0, 120.0], 0.0, -5.0);
+    for copies in [1, 2] {
+        let mut rig = planted([129, 129], 1.0, |_, _| 0.0, (0..copies).map(|_| kind()).collect());
+        let covered = plant_pixels(&mut rig, &camera, SIZE).len();
+        let ties = rig.offscreen.depth_ties(&mut rig.reference.view).unwrap().iter().filter(|&&is_tie| is_tie).count();
+        assert!(covered > 300 && ties.abs_diff((copies - 1) * covered) <= covered / 20, "{ties} of {covered}");
+    }
+}
+
+#[test]
 fn a_tree_whose_crown_alone_shows_above_a_ridge_is_drawn_and_one_below_it_is_culled() {
     // The line from the eye over the ridge passes 14 m above the trees' ground.
     let ridge = |_, z: f64| if (142.0..=158.0).contains(&z) { 8.0 } else { 0.0 };

@@ -76,6 +76,14 @@ fn faces_in_view(snapshot: &Snapshot, eye: &GridEye, chunk: &Chunk) -> bool {
 }
 
 impl CaveCuller {
+    /// The chunks that it has listed for a snapshot.
+    pub fn chunks<'a>(&'a self, snapshot: &'a Snapshot) -> impl Iterator<Item = &'a Chunk> + Clone {
+        Volume::open_in(snapshot).flat_map(move |(number, volume)| {
+            let listed = self.list.iter().filter(move |listed| listed.volume as usize == number);
+            listed.filter_map(|listed| volume.chunk(listed.index))
+        })
+    }
+
     fn clear(&mut self) {
         self.list.clear();
         (self.counts, self.is_shut_in) = (ChunkCounts::default(), false);

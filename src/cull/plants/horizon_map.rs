@@ -1,5 +1,5 @@
-//! A horizon map round the eye, built by marching sight lines through the height pyramid. `shaders/plant_fan.wgsl` is
-//! its twin.
+//! A horizon map round the eye, built by marching sight lines through the height pyramid.
+//! `shaders/layers/plants/horizon_map.wgsl` is its twin.
 //!
 //! Plants in one direction share their line, so each is walked once, and only as far as a plant asks. There are four
 //! sectors of 90° along the grid's axes, each of 224 *columns* of sight lines. A column steps over any stretch whose

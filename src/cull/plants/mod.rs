@@ -106,6 +106,7 @@ impl Default for PlantCuller {
 
 impl PlantCuller {
     /// A culler whose frustum stage tests every plant, as one without cells would. It is there to compare with.
+    #[doc(hidden)]
     pub fn testing_each_plant() -> Self {
         Self { tests_each_plant: true, ..Self::default() }
     }

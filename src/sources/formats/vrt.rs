@@ -1,4 +1,5 @@
-//! GDAL's virtual raster, as `gdalbuildvrt` and `gdal_translate` write it: rectangles of other files, laid side by side.
+//! GDAL's virtual raster, as `gdalbuildvrt` and `gdal_translate` write it: rectangles of other files, laid side by
+//! side.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};

@@ -30,7 +30,7 @@ pub(crate) struct MapImage {
 
 impl fmt::Debug for MapImage {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Overlay").field("size", &self.size).field("bounds", &self.bounds).finish_non_exhaustive()
+        f.debug_struct("MapImage").field("size", &self.size).field("bounds", &self.bounds).finish_non_exhaustive()
     }
 }
 

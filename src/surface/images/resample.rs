@@ -1,4 +1,5 @@
-//! Resizes with a tent filter as wide as the larger of the two pixels, so that shrinking averages and growing is bilinear.
+//! Resizes with a tent filter as wide as the larger of the two pixels, so that shrinking averages and growing is
+//! bilinear.
 
 use glam::{DVec2, UVec2, Vec4};
 

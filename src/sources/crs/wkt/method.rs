@@ -62,7 +62,8 @@ fn points_south(conversion: &WktNode) -> bool {
     is_unturned || has_south_axis || conversion.is(&["CONVERSION"])
 }
 
-/// The value of the parameter whose name begins with one of these, in metres or radians. `unit` is for one that names none.
+/// The value of the parameter whose name begins with one of these, in metres or radians. `unit` is for one that names
+/// none.
 fn parameter(conversion: &WktNode, names: &[&str], unit: f64) -> Option<f64> {
     let has_name =
         |node: &&WktNode| node.is(&["PARAMETER"]) && names.iter().any(|it| node.plain_name().starts_with(it));

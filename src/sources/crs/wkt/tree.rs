@@ -13,7 +13,8 @@ pub(super) struct WktNode {
 }
 
 impl WktNode {
-    /// A root without a keyword that holds the text's nodes. `None` if the brackets do not pair, or nest past the limit.
+    /// A root without a keyword that holds the text's nodes. `None` if the brackets do not pair, or nest past the
+    /// limit.
     pub fn parse(text: &str) -> Option<Self> {
         let (mut parents, mut node) = (Vec::new(), Self::default());
         let (mut word, mut is_quoted) = (None::<String>, false);

@@ -1,4 +1,4 @@
-//! `verify`: draws hard frames in every mode, and compares each with `--cull none` bit for bit.
+//! `verify`: draws hard frames in every mode, and compares each with `--cull none` bit for bit, in depth and colour.
 
 mod shots;
 
@@ -33,9 +33,33 @@ struct Candidate {
     settings: Vec<Settings>,
     view: View,
     depth_pixels: usize,
+    /// Pixels with the right depth and another colour: without and with a depth tie that explains it.
     colour_pixels: usize,
+    tied_pixels: usize,
     clusters: u64,
     plants: u64,
+}
+
+struct Picture {
+    depth: Vec<u32>,
+    colour: Vec<[u8; 4]>,
+    /// How many of each were drawn.
+    clusters: u64,
+    plants: u64,
+}
+
+impl Picture {
+    /// Reads back the frame that a view has just drawn.
+    fn read(offscreen: &mut Offscreen, view: &mut View, settings: &Settings) -> hiz_terrain::Result<Self> {
+        let colour = offscreen.color()?;
+        // Multisampled depth cannot be read everywhere, so the resolved picture takes its place.
+        let depth = match settings.samples {
+            1 => offscreen.depth_buffer()?.into_iter().map(f32::to_bits).collect(),
+            _ => colour.iter().copied().map(u32::from_ne_bytes).collect(),
+        };
+        let stats = view.stats();
+        Ok(Self { depth, colour, clusters: stats.clusters_drawn.into(), plants: stats.plants.drawn.into() })
+    }
 }
 
 fn candidates(args: &VerifyArgs, offscreen: &Offscreen, mut base: Settings) -> crate::error::Result<Vec<Candidate>> {
@@ -80,6 +104,7 @@ fn candidates(args: &VerifyArgs, offscreen: &Offscreen, mut base: Settings) -> c
         view: View::default(),
         depth_pixels: 0,
         colour_pixels: 0,
+        tied_pixels: 0,
         clusters: 0,
         plants: 0,
     };
@@ -106,35 +131,36 @@ pub fn run(args: &VerifyArgs) -> crate::error::Result {
     for (number, Shot { what, camera, size, change }) in progress.wrap_iter(shots.iter()).enumerate() {
         change.iter().try_for_each(|change| change.make(&mut world.landscape))?;
         offscreen.wait_for(&mut world.landscape, camera, *size, &reference)?;
-        let mut picture = |view: &mut View, settings: &Settings| -> hiz_terrain::Result<_> {
+        let mut picture = |offscreen: &mut Offscreen, view: &mut View, settings: &Settings| {
             offscreen.draw(view, &mut world.landscape, camera, *size, settings)?;
-            let drawn = [view.stats().clusters_drawn, view.stats().plants.drawn].map(u64::from);
-            // Multisampled depth cannot be read everywhere, so the resolved picture takes its place.
-            let colour = offscreen.color()?;
-            let depth: Vec<_> = match settings.samples {
-                1 => offscreen.depth_buffer()?.into_iter().map(f32::to_bits).collect(),
-                _ => colour.iter().copied().map(u32::from_ne_bytes).collect(),
-            };
-            Ok((depth, colour, drawn))
+            Picture::read(offscreen, view, settings)
         };
-        let (true_depth, true_colour, [clusters, plants]) = picture(&mut reference_view, &reference)?;
-        (all_clusters, all_plants) = (all_clusters + clusters, all_plants + plants);
+        let truth = picture(&mut offscreen, &mut reference_view, &reference)?;
+        (all_clusters, all_plants) = (all_clusters + truth.clusters, all_plants + truth.plants);
+        let mut ties = Vec::new();
         for candidate in &mut candidates {
-            let (depth, colour, [clusters, plants]) =
-                picture(&mut candidate.view, &candidate.settings[number % candidate.settings.len()])?;
-            let (wrong, rest): (Vec<_>, Vec<_>) =
-                (0..depth.len()).partition(|&pixel| depth[pixel] != true_depth[pixel]);
-            candidate.depth_pixels += wrong.len();
-            candidate.colour_pixels += rest.into_iter().filter(|&pixel| colour[pixel] != true_colour[pixel]).count();
-            candidate.clusters += clusters;
-            candidate.plants += plants;
-            if let Some(first) = wrong.first() {
-                let ([width, height], place) = (
-                    size.map(|side| side as usize),
-                    Key::new(0.0, camera).camera.map(|value| value.to_string()).join(","),
-                );
+            let settings = &candidate.settings[number % candidate.settings.len()];
+            let drawn = picture(&mut offscreen, &mut candidate.view, settings)?;
+            let (depth, rest): (Vec<_>, Vec<_>) =
+                (0..drawn.depth.len()).partition(|&pixel| drawn.depth[pixel] != truth.depth[pixel]);
+            let recoloured: Vec<_> =
+                rest.into_iter().filter(|&pixel| drawn.colour[pixel] != truth.colour[pixel]).collect();
+            if !recoloured.is_empty() && ties.is_empty() {
+                ties = offscreen.depth_ties(&mut reference_view)?;
+            }
+            let (tied, colour): (Vec<usize>, Vec<_>) = recoloured.into_iter().partition(|&pixel| ties[pixel]);
+            candidate.depth_pixels += depth.len();
+            candidate.colour_pixels += colour.len();
+            candidate.tied_pixels += tied.len();
+            candidate.clusters += drawn.clusters;
+            candidate.plants += drawn.plants;
+            for (wrong, how) in [(depth, "differ"), (colour, "differ in colour alone")] {
+                let Some(first) = wrong.first() else { continue };
+                let [width, height] = size.map(|side| side as usize);
+                let place = Key::new(0.0, camera).camera.map(|value| value.to_string()).join(",");
                 let (name, count, x, y) = (&candidate.name, wrong.len(), first % width, first / width);
-                progress.suspend(|| writeln!(out, "{name}: {count} pixels differ in frame {number} ({what}, {width}x{height} at {place}), the first at {x},{y}"))?;
+                let frame = format!("frame {number} ({what}, {width}x{height} at {place})");
+                progress.suspend(|| writeln!(out, "{name}: {count} pixels {how} in {frame}, the first at {x},{y}"))?;
             }
         }
     }
@@ -145,13 +171,14 @@ pub fn run(args: &VerifyArgs) -> crate::error::Result {
         "{:<22}{:>18}{:>16}{:>14}{:>14}",
         "mode", "differing pixels", "clusters drawn", "plants drawn", "colour ties"
     )?;
-    for Candidate { name, depth_pixels, colour_pixels, clusters, plants, .. } in &candidates {
+    for Candidate { name, depth_pixels, colour_pixels, tied_pixels, clusters, plants, .. } in &candidates {
         let share = 100.0 * *clusters as f64 / all_clusters.max(1) as f64;
         let plants =
             if all_plants > 0 { format!("{:.1}%", 100.0 * *plants as f64 / all_plants as f64) } else { "-".into() };
-        writeln!(out, "{name:<22}{depth_pixels:>18}{share:>15.1}%{plants:>14}{colour_pixels:>14}")?;
+        let wrong = depth_pixels + colour_pixels;
+        writeln!(out, "{name:<22}{wrong:>18}{share:>15.1}%{plants:>14}{tied_pixels:>14}")?;
     }
-    let total: usize = candidates.iter().map(|candidate| candidate.depth_pixels).sum();
+    let total: usize = candidates.iter().map(|candidate| candidate.depth_pixels + candidate.colour_pixels).sum();
     writeln!(out, "{total} differing pixels")?;
     if total > 0 { Err("culling changed the picture".into()) } else { Ok(()) }
 }

@@ -1,0 +1,130 @@
+// Draws plants' meshes and impostors, into the G-buffer or with flat shading.
+
+#import constants
+#import gpu/frame
+#import gpu/gbuffer
+#import layers/plants/impostor
+#import layers/plants/texel
+#import layers/plants/vertex
+#import shading/flat
+
+struct MeshVaryings {
+    @builtin(position) @invariant clip: vec4f,
+    // The square root of its tint, and its scale.
+    @location(0) @interpolate(flat, either) tint_and_scale: vec4f,
+    @location(1) @interpolate(flat, either) dissolve: vec2f,
+    // The view depth, and the height above its foot at a scale of one.
+    @location(2) depth_and_height: vec2f,
+    @location(3) uv: vec2f,
+    @location(4) normal: vec3f,
+    @location(5) color: vec4f,
+}
+
+struct ImpostorVaryings {
+    @builtin(position) @invariant clip: vec4f,
+    @location(0) @interpolate(flat, either) tint_and_scale: vec4f,
+    @location(1) @interpolate(flat, either) dissolve: vec2f,
+    @location(2) depth_and_height: vec2f,
+    @location(3) within: vec4f,
+    @location(4) @interpolate(flat, either) middles: vec4f,
+    // The cosine and sine of its yaw, and the share of the second view.
+    @location(5) @interpolate(flat, either) turn: vec3f,
+}
+
+// What a mesh or an impostor shows in a fragment.
+struct PlantFragment {
+    // The square root of its albedo.
+    color: vec3f,
+    normal: vec3f,
+    occlusion: f32,
+    tint_and_scale: vec4f,
+    depth_and_height: vec2f,
+}
+
+// No two plants have quite the same colour, and neighbours are more alike than others.
+fn tint_of(plant: PlantInstance) -> vec3f {
+    let along = plant.place * (6.2831853 / 1024.0);
+    let region = sin(dot(along, vec2f(13.0, 5.0)) + 2.0 * sin(dot(along, vec2f(-7.0, 19.0)))) * sin(dot(along, vec2f(-41.0, 29.0)) + 1.5 * sin(along.x * 53.0));
+    let dryness = (0.5 * region + plant.random.y - 0.5) * saturate(8.0 * plant_draw.translucency);
+    return (0.76 + 0.34 * plant.random.x) * (1.0 + dryness * vec3f(0.3, 0.1, -0.1));
+}
+
+@vertex
+fn mesh_vertex(
+    @builtin(instance_index) batch: u32,
+    @builtin(vertex_index) index: u32,
+    @location(0) in_model: vec3f,
+    @location(1) normal: vec4f,
+    @location(2) uv: vec2f,
+    @location(3) color: vec4f,
+) -> MeshVaryings {
+    let plant = load_instance(batch, index);
+    let position = mesh_position(plant, in_model, saturate(normal.w));
+    let outwards = with_yaw(normal.xyz, vec2f(cos(plant.yaw), sin(plant.yaw)));
+    let clip = plant_clip(frame.eye, plant, position);
+    return MeshVaryings(clip, vec4f(sqrt(tint_of(plant)), plant.scale), plant.dissolve, vec2f(view_depth(position), in_model.y), uv, outwards, color);
+}
+
+@vertex
+fn impostor_vertex(@builtin(instance_index) batch: u32, @builtin(vertex_index) index: u32) -> ImpostorVaryings {
+    let plant = load_instance(batch, index);
+    let corner = impostor_corner(plant, index);
+    let turn = vec3f(cos(plant.yaw), sin(plant.yaw), corner.blend);
+    let clip = plant_clip(frame.eye, plant, corner.position);
+    return ImpostorVaryings(clip, vec4f(sqrt(tint_of(plant)), plant.scale), plant.dissolve, vec2f(view_depth(corner.position), corner.height), corner.within, corner.middles, turn);
+}
+
+// The alpha test, and the dithered fade between levels of detail.
+fn alpha_test(alpha: f32, dissolve: vec2f, at: vec2f) {
+    let dither = fract(52.982919 * fract(dot(at, vec2f(0.06711056, 0.00583715))));
+    if !(alpha >= 0.5 && dither >= dissolve.x && dither < dissolve.y) {
+        discard;
+    }
+}
+
+fn sample_mesh(point: MeshVaryings) -> PlantFragment {
+    let texel = textureSample(plant_colors, plant_sampler, point.uv);
+    alpha_test(texel.a, point.dissolve, point.clip.xy);
+    return PlantFragment(texel.rgb * point.color.rgb, point.normal, point.color.a, point.tint_and_scale, point.depth_and_height);
+}
+
+fn sample_impostor(point: ImpostorVaryings) -> PlantFragment {
+    let uvs = impostor_uvs(point.within, point.middles);
+    let texel = mix(textureSample(plant_colors, plant_sampler, uvs.xy), textureSample(plant_colors, plant_sampler, uvs.zw), point.turn.z);
+    let normal = textureSample(plant_normals, plant_sampler, uvs.xy);
+    alpha_test(texel.a, point.dissolve, point.clip.xy);
+    return PlantFragment(texel.rgb, with_yaw(2.0 * normal.xyz - 1.0, point.turn.xy), normal.w, point.tint_and_scale, point.depth_and_height);
+}
+
+fn plant_texel(fragment: PlantFragment) -> vec4u {
+    let scale = fragment.tint_and_scale.w;
+    let height = fragment.depth_and_height.y;
+    // Only trees are tall enough to shade each other.
+    let crowding = plant_draw.high / 10.0 - 0.3;
+    let texel = PlantTexel(fragment.color * fragment.tint_and_scale.rgb, fragment.occlusion, fragment.normal, plant_draw.translucency, height * scale, plant_draw.radius * scale, height / plant_draw.high, crowding);
+    return pack_gbuffer(LAYER_PLANTS, fragment.depth_and_height.x, pack_plant_texel(texel));
+}
+
+@fragment
+fn mesh_gbuffer_fragment(point: MeshVaryings) -> @location(0) vec4u {
+    return plant_texel(sample_mesh(point));
+}
+
+@fragment
+fn impostor_gbuffer_fragment(point: ImpostorVaryings) -> @location(0) vec4u {
+    return plant_texel(sample_impostor(point));
+}
+
+fn flat_color(fragment: PlantFragment) -> vec4f {
+    return encode_color(fragment.color * fragment.color * fragment.occlusion * (1.5 + dot(fragment.normal, TO_FLAT_LIGHT)));
+}
+
+@fragment
+fn mesh_flat_fragment(point: MeshVaryings) -> @location(0) vec4f {
+    return flat_color(sample_mesh(point));
+}
+
+@fragment
+fn impostor_flat_fragment(point: ImpostorVaryings) -> @location(0) vec4f {
+    return flat_color(sample_impostor(point));
+}

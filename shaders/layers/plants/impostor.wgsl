@@ -1,0 +1,60 @@
+// Impostors: a distant plant is one quad, which blends two of the views in its atlas.
+
+#import constants
+#import layers/plants/vertex
+
+// A corner of an impostor.
+struct Impostor {
+    position: vec3f,
+    // Metres above its foot, at a scale of one.
+    height: f32,
+    // Within each of the two views that it blends, from −1 to 1; and their middles in the atlas.
+    within: vec4f,
+    middles: vec4f,
+    // The share of the second.
+    blend: f32,
+}
+
+const VIEW_CELL = 1.0 / vec2f(f32(IMPOSTOR_AZIMUTHS), 4.0);
+const VIEW_HALF = (VIEW_CELL / 2.0 - IMPOSTOR_MARGIN) * vec2f(1.0, -1.0);
+
+// Where in a row's view a point lies that is `above` the model's middle on screen. The low rows are stretched so that
+// the trunk stays where it is.
+fn within_row(row: f32, above: f32, cosine: f32) -> f32 {
+    let elevation = dot(IMPOSTOR_ELEVATIONS, vec4f(vec4f(row) == vec4f(0.0, 1.0, 2.0, 3.0)));
+    let half = (plant_draw.high - plant_draw.low) / 2.0 * cos(elevation) + plant_draw.radius * sin(elevation);
+    return above / half * select(1.0, cos(elevation) / max(cosine, 1e-3), row < 2.0);
+}
+
+// The quad stands upright for a level eye. For a higher one it leans from the near edge of the model's base to the far
+// edge of its top: that covers the model from any height, and stays inside its box.
+fn impostor_corner(plant: PlantInstance, index: u32) -> Impostor {
+    let corner = vec2f(vec2u(index & 1u, (index >> 1u) & 1u)) * 2.0 - 1.0;
+    let half_height = (plant_draw.high - plant_draw.low) / 2.0;
+    let middle = plant.foot + vec3f(0.0, plant.scale * (plant_draw.low + half_height), 0.0);
+    let is_parallel = any(plant_frame.towards_viewer != vec3f(0.0));
+    let to_eye = normalize(select(-middle, plant_frame.towards_viewer, is_parallel) + vec3f(1e-6, 0.0, 0.0));
+    let cosine = max(length(to_eye.xz), 1e-9);
+    let ahead = to_eye.xz / cosine;
+    let elevation = atan2(to_eye.y, cosine);
+    let lean = saturate(elevation * 6.0) * plant_draw.radius;
+    let aside = vec2f(ahead.y, -ahead.x) * plant_draw.radius * corner.x - ahead * lean * corner.y;
+    let swayed = wind(plant, 0.0) * plant_draw.sway * 0.6 * saturate(corner.y);
+    let position = middle + plant.scale * (vec3f(aside.x, half_height * corner.y, aside.y) + swayed);
+
+    // The nearest view, and the one across whichever border of it is nearer.
+    let rows = saturate((elevation - IMPOSTOR_ELEVATIONS.xyz) / (IMPOSTOR_ELEVATIONS.yzw - IMPOSTOR_ELEVATIONS.xyz));
+    let at = vec2f((atan2(ahead.x, ahead.y) + plant.yaw) / 6.2831853 / VIEW_CELL.x, rows.x + rows.y + rows.z);
+    let nearest = floor(at + 0.5);
+    let off = at - nearest;
+    let other = nearest + sign(off) * select(vec2f(0.0, 1.0), vec2f(1.0, 0.0), abs(off.x) > abs(off.y));
+    let above = corner.y * (half_height * cosine + lean * to_eye.y);
+    let within = vec4f(corner.x, within_row(nearest.y, above, cosine), corner.x, within_row(other.y, above, cosine));
+    let middles = fract((vec4f(nearest, other) + 0.5) * VIEW_CELL.xyxy);
+    let blend = saturate(2.0 * max(abs(off.x), abs(off.y)) - 0.5);
+    return Impostor(position, plant_draw.low + half_height * (1.0 + corner.y), within, middles, blend);
+}
+
+fn impostor_uvs(within: vec4f, middles: vec4f) -> vec4f {
+    return middles + clamp(within, vec4f(-1.04), vec4f(1.04)) * VIEW_HALF.xyxy;
+}

@@ -1,0 +1,71 @@
+// The vertices of clusters and of the rim. Both cull paths draw through these, from the same kind of list.
+
+#import constants
+#import gpu/frame
+#import gpu/list
+#import layers/terrain/tiles
+
+@group(1) @binding(2) var cluster_list: texture_2d<u32>;
+
+// A vertex, before any shading.
+struct Vertex {
+    clip: vec4f,
+    // Metres from the eye.
+    position: vec3f,
+    tile: Tile,
+    // Its column and row in the tile.
+    unstitched: vec2u,
+    stitched: vec2u,
+    // A wall's side, FACE_GROUND or FACE_FLOOR.
+    face: u32,
+    // NO_CLUSTER on the rim.
+    cluster: u32,
+}
+
+fn tile_vertex(tile: Tile, unstitched: vec2u, on_floor: bool, face: u32, cluster: u32, exists: bool) -> Vertex {
+    let stitched = stitch(tile, unstitched);
+    var point = grid_point(frame.eye, tile, stitched);
+    point.y = select(point.y, frame.eye.floor, on_floor);
+    let position = relative(frame.eye, point);
+    let clip = select(vec4f(0.0, 0.0, 0.5, 1.0), project(frame.eye, position), exists);
+    return Vertex(clip, position, tile, unstitched, stitched, face, cluster);
+}
+
+// An instance is a batch of clusters. The index buffer gives each of them 64 vertex numbers: three bits of column
+// and three of row.
+fn load_cluster_vertex(batch: u32, index: u32) -> Vertex {
+    let entry = batch * BATCH_CLUSTERS + (index >> 6u);
+    let cluster = textureLoad(cluster_list, list_texel(entry), 0).x;
+    let tile = load_tile(cluster / CLUSTERS_PER_TILE % MAX_SLOTS);
+    let unstitched = cluster_origin(cluster % CLUSTERS_PER_TILE) + vec2u(index & 7u, (index >> 3u) & 7u);
+    return tile_vertex(tile, unstitched, false, FACE_GROUND, cluster, cluster != NO_CLUSTER);
+}
+
+// `packed` is a `RimVertex`.
+fn load_rim_vertex(packed: u32) -> Vertex {
+    let tile = load_tile(packed >> 20u);
+    let unstitched = vec2u(packed & 0xffu, (packed >> 8u) & 0xffu);
+    return tile_vertex(tile, unstitched, ((packed >> 16u) & 1u) != 0u, (packed >> 17u) & 7u, NO_CLUSTER, tile.selected);
+}
+
+// The smooth normal. The apron makes it agree across tiles.
+fn vertex_normal(vertex: Vertex) -> vec3f {
+    if vertex.face != FACE_GROUND {
+        let outwards = f32(vertex.face & 1u) * 2.0 - 1.0;
+        let wall = select(vec3f(0.0, 0.0, outwards), vec3f(outwards, 0.0, 0.0), vertex.face < 2u);
+        return select(wall, vec3f(0.0, -1.0, 0.0), vertex.face == FACE_FLOOR);
+    }
+    let tile = vertex.tile;
+    // Past the map's edge every vertex is the last one, so step back to the first of them.
+    let on_map = (frame.eye.last_sample - tile.first_sample + (1u << tile.level) - 1u) >> vec2u(tile.level);
+    let at = min(vertex.stitched, on_map);
+    let texel = vec2i(tile.texel + at);
+    let centre = textureLoad(height_atlas, texel, 0).x;
+    let before = vec2f(vec2i(textureLoad(height_atlas, texel - vec2i(1, 0), 0).x, textureLoad(height_atlas, texel - vec2i(0, 1), 0).x) - centre);
+    let after = vec2f(vec2i(textureLoad(height_atlas, texel + vec2i(1, 0), 0).x, textureLoad(height_atlas, texel + vec2i(0, 1), 0).x) - centre);
+    let middle = vec2i(tile.first_sample + (at << vec2u(tile.level)));
+    let stride = 1i << tile.level;
+    let run = vec2f(min(middle + stride, vec2i(frame.eye.last_sample)) - max(middle - stride, vec2i(0))) * frame.eye.scale.xz;
+    let slope = (after - before) * frame.eye.scale.y / run;
+    return normalize(vec3f(-slope.x, 1.0, -slope.y));
+}

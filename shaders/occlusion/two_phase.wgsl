@@ -1,0 +1,67 @@
+// Two-phase occlusion culling, as every layer's cull kernels use it. All boxes are in metres from the eye.
+//
+// The early phase tests against the last frame's pyramid, through the camera that it was built for. That is only a guess
+// at what to draw first. The late phase retests the rejects against this frame's pyramid, and only it rejects for good.
+//
+// No branch in a kernel may depend on uniforms alone: Mesa's software driver would compile it again for every dispatch.
+
+#import gpu/grid
+#import occlusion/box_test
+
+struct CullPhase {
+    eye: PackedEye,
+    // The camera that the pyramid was built for, or all zero. Only the GPU knows it, and copies it here.
+    pyramid_eye: PackedEye,
+    planes: array<vec4f, 6>,
+    // 0 in the early phase, and 1 in the late one.
+    number: u32,
+    // 1 if the pyramid is too old to be kept.
+    @size(12) must_build: u32,
+}
+
+struct CullState {
+    // The camera that the pyramid was built for. The rest is cleared for each frame.
+    built_for: PackedEye,
+    phases_done: u32,
+    // 1 if the early phase built no pyramid. The late phase then draws all that is left.
+    skips_test: u32,
+    is_pyramid_requested: atomic<u32>,
+}
+
+@group(0) @binding(0) var<uniform> phase: CullPhase;
+@group(0) @binding(3) var<storage, read_write> cull_state: CullState;
+
+fn is_early_phase() -> bool {
+    return cull_state.phases_done == 0u;
+}
+
+// Has the pyramid built after this phase's draw. If no layer asks for it, the old one is kept.
+fn request_pyramid() {
+    atomicStore(&cull_state.is_pyramid_requested, 1u);
+}
+
+fn is_inside(plane: vec4f, low: vec3f, high: vec3f) -> bool {
+    return dot(select(low, high, plane.xyz > vec3f(0.0)), plane.xyz) + plane.w >= 0.0;
+}
+
+fn in_frustum(low: vec3f, high: vec3f) -> bool {
+    let sides = vec4(is_inside(phase.planes[0], low, high), is_inside(phase.planes[1], low, high), is_inside(phase.planes[2], low, high), is_inside(phase.planes[3], low, high));
+    return all(sides) && is_inside(phase.planes[4], low, high) && is_inside(phase.planes[5], low, high);
+}
+
+// Metres from the pyramid's eye to this frame's. In the late phase it is exactly zero.
+fn pyramid_offset() -> vec3f {
+    return (vec3f(phase.eye.whole - phase.pyramid_eye.whole) + (phase.eye.fraction - phase.pyramid_eye.fraction)) * phase.eye.scale;
+}
+
+// A point's pixel and depth value in the pyramid.
+fn in_pyramid(position: vec3f) -> vec3f {
+    return on_screen(phase.pyramid_eye.clip_from_relative * vec4f(position + pyramid_offset(), 1.0));
+}
+
+// With no pyramid yet, the early phase leaves everything to the late one.
+fn is_occluded(low: vec3f, high: vec3f) -> bool {
+    let offset = pyramid_offset();
+    let has_no_pyramid = phase.pyramid_eye.scale.x == 0.0;
+    return cull_state.skips_test == 0u && (is_hidden(project_box(phase.pyramid_eye.clip_from_relative, low + offset, high + offset)) | has_no_pyramid);
+}

@@ -1,0 +1,96 @@
+//! A camera on the plants' grid, and group 1 of a draw of plants. See `shaders/layers/plants/vertex.wgsl`.
+
+use glam::{DVec3, Vec3};
+
+use super::instance_table::InstanceTable;
+use crate::geometry::projection::Projection;
+use crate::plants::cell::STEPS_PER_METRE;
+use crate::plants::instances::PlantInstances;
+use crate::plants::placed_cell::on_grid;
+use crate::render::gpu::bind_group::CachedBindGroup;
+use crate::render::gpu::binding::{Bindable, GroupLayout, UINT_TEXTURE, UNIFORM, VERTEX};
+use crate::render::gpu::device::Gpu;
+use crate::render::gpu::list::ListTexture;
+use crate::render::gpu::shared_struct::shared;
+use crate::render::settings::Settings;
+use crate::render::uniforms::PackedEye;
+use crate::terrain::grid_camera::GridCamera;
+
+/// A [`PlantFrame`], the instance table and a list.
+pub const INSTANCES_GROUP: GroupLayout = &[(VERTEX, UNIFORM), (VERTEX, UINT_TEXTURE), (VERTEX, UINT_TEXTURE)];
+
+/// The wind repeats after so long, so that its clock fits an `f32`.
+pub const WIND_SECONDS: f32 = 600.0;
+/// Plants bring the near plane no nearer than this, in metres. Leaves within it are cut.
+const LEAST_NEAR: f64 = 0.25;
+
+shared! {
+    struct PlantFrame {
+        eye: PackedEye,
+        shift: Vec3,
+        seconds: f32,
+        towards_viewer: Vec3,
+        reach: f32,
+        first_draw: u32,
+        _pad: [u32; 3],
+    }
+}
+
+impl PlantFrame {
+    /// For a camera with the projection of `lens`, at a point of the world.
+    pub fn new(lens: PackedEye, at: DVec3, towards_viewer: Vec3, settings: &Settings) -> Self {
+        Self {
+            eye: on_plant_grid(lens, at),
+            seconds: settings.seconds.rem_euclid(WIND_SECONDS.into()) as f32,
+            towards_viewer,
+            reach: settings.plant_reach as f32,
+            ..bytemuck::Zeroable::zeroed()
+        }
+    }
+}
+
+/// A camera that is at a point of the world, on the plants' grid.
+pub fn on_plant_grid(lens: PackedEye, at: DVec3) -> PackedEye {
+    let steps = at * STEPS_PER_METRE;
+    PackedEye {
+        whole: on_grid(at),
+        fraction: (steps - steps.round()).as_vec3(),
+        scale: Vec3::splat(1.0 / STEPS_PER_METRE as f32),
+        ..lens
+    }
+}
+
+/// Brings a camera's near plane in before the nearest plant. `instances` have followed the camera `followed`.
+pub fn bring_near_plane_before_plants(camera: &mut GridCamera, instances: &PlantInstances, followed: &GridCamera) {
+    let Projection { viewport, near, far, .. } = camera.projection;
+    if near > LEAST_NEAR && !camera.is_near_fixed {
+        let stretch = viewport.corner_stretch() / 0.9;
+        let room = instances.clearance(position_of(camera, instances, followed), (near * stretch) as f32);
+        camera.projection = Projection::new(viewport, (f64::from(room) / stretch).clamp(LEAST_NEAR, near), far);
+    }
+}
+
+/// Where a camera is in the plants' world. `instances` have followed the camera `followed`.
+pub fn position_of(camera: &GridCamera, instances: &PlantInstances, followed: &GridCamera) -> DVec3 {
+    instances.eye + (camera.eye_in_grid - followed.eye_in_grid) * camera.eye.scale.as_dvec3()
+}
+
+pub struct InstancesGroup {
+    uniform: wgpu::Buffer,
+    group: CachedBindGroup,
+}
+
+impl InstancesGroup {
+    pub fn new(gpu: &Gpu) -> Self {
+        Self { uniform: gpu.uniform::<PlantFrame>("plant frame"), group: CachedBindGroup::default() }
+    }
+
+    pub fn write(&self, gpu: &Gpu, frame: PlantFrame) {
+        gpu.write(&self.uniform, &[frame]);
+    }
+
+    pub fn bind(&mut self, gpu: &Gpu, pass: &mut wgpu::RenderPass, table: &InstanceTable, list: &ListTexture) {
+        let bindings = [self.uniform.binding(), table.texture.view.binding(), list.view.binding()];
+        pass.set_bind_group(1, self.group.get(gpu, INSTANCES_GROUP, &bindings), &[]);
+    }
+}

@@ -1,0 +1,170 @@
+//! The shadows of plants near the eye: their impostors, seen from the sun, in one depth map.
+//!
+//! Its middle moves in steps, and shadows do not sway, so the map is drawn again only when the eye has moved a step,
+//! the sun has moved, or plants near the eye have changed. What casts does not depend on where the camera looks.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use bytemuck::Zeroable;
+use glam::{DVec3, Mat4, UVec2, Vec2, Vec3};
+use wgpu::{CompareFunction, TextureUsages};
+
+use super::draw_lists::UploadedLists;
+use super::instance_table::InstanceTable;
+use super::models::{MODEL_GROUP, PlantModels};
+use super::plant_frame::{INSTANCES_GROUP, InstancesGroup, PlantFrame};
+use crate::cull::plants::lists::Lists;
+use crate::error::Result;
+use crate::plants::cell::CELL_PLANTS;
+use crate::plants::instances::PlantInstances;
+use crate::plants::placed_cell::PlacedCell;
+use crate::plants::{IMPOSTOR, LEVELS};
+use crate::render::gpu::binding::{Bindable, Binding, NO_GROUP};
+use crate::render::gpu::device::{Gpu, size_of_view};
+use crate::render::gpu::pipeline::{Attachments, DEPTH_FORMAT, Pipeline};
+use crate::render::gpu::recorder::{CLEAR_DEPTH, PassTargets, Recorder};
+use crate::render::gpu::shader::Shader;
+use crate::render::gpu::shared_struct::shared;
+use crate::render::settings::Settings;
+use crate::render::uniforms::PackedEye;
+
+const SIDE: u32 = 1536;
+/// In metres: how far from the eye shadows reach, the steps of the map's middle, and half of its width and depth.
+const REACH: f32 = 130.0;
+const STEP: f64 = 12.0;
+const HALF: Vec3 = Vec3::new(REACH + STEP as f32, REACH + STEP as f32, 2.0 * REACH);
+
+shared! {
+    /// See `shaders/shading/shadows.wgsl`.
+    struct PlantShadow {
+        map_from_relative: Mat4,
+        per_reach: f32,
+        texel: f32,
+        _pad: Vec2,
+    }
+}
+
+impl PlantShadow {
+    const NONE: Self = Self { map_from_relative: Mat4::ZERO, per_reach: 1e20, texel: 0.0, _pad: Vec2::ZERO };
+}
+
+pub struct PlantShadowMap {
+    uniform: wgpu::Buffer,
+    /// It is one texel until there are shadows.
+    map: wgpu::TextureView,
+    sampler: wgpu::Sampler,
+    group: InstancesGroup,
+    casters: UploadedLists,
+    /// The middle, the sun and the plants' reach that the map is for, and the last update of the instances that it saw.
+    made_for: Option<(DVec3, DVec3, f64, u64)>,
+    /// The casters have yet to be drawn.
+    is_due: Arc<AtomicBool>,
+}
+
+fn map(gpu: &Gpu, side: u32) -> wgpu::TextureView {
+    let usage = TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING;
+    gpu.texture("plant shadows", UVec2::splat(side), DEPTH_FORMAT, usage)
+}
+
+pub fn caster_pipeline() -> Pipeline {
+    let attachments = Attachments { colors: [None; 2], depth: Some(DEPTH_FORMAT), samples: 1 };
+    let (shader, groups) =
+        (Shader::new("layers/plants/shadow_caster"), [NO_GROUP, INSTANCES_GROUP, NO_GROUP, MODEL_GROUP]);
+    let plain = Pipeline::new(shader, ["caster_vertex", "caster_fragment"], attachments, &groups);
+    Pipeline { depth_test: CompareFunction::Greater, writes_depth: true, ..plain }
+}
+
+impl PlantShadowMap {
+    pub fn new(gpu: &Gpu) -> Self {
+        let (filter, compare) = (wgpu::FilterMode::Linear, Some(CompareFunction::GreaterEqual));
+        let sampler = wgpu::SamplerDescriptor { mag_filter: filter, min_filter: filter, compare, ..Default::default() };
+        Self {
+            uniform: gpu.buffer_of("plant shadow", &[PlantShadow::NONE], wgpu::BufferUsages::UNIFORM),
+            map: map(gpu, 1),
+            sampler: gpu.device.create_sampler(&sampler),
+            group: InstancesGroup::new(gpu),
+            casters: UploadedLists::new(gpu),
+            made_for: None,
+            is_due: Arc::default(),
+        }
+    }
+
+    /// What lighting reads it through.
+    pub fn bindings(&self) -> [Binding; 3] {
+        [self.uniform.binding(), self.map.binding(), self.sampler.binding()]
+    }
+
+    pub fn turn_off(&mut self, gpu: &Gpu) {
+        if self.made_for.take().is_some() {
+            gpu.write(&self.uniform, &[PlantShadow::NONE]);
+        }
+    }
+
+    /// `eye` is that of the camera which the picture is seen through.
+    pub fn prepare(&mut self, gpu: &Gpu, instances: &PlantInstances, eye: DVec3, settings: &Settings) -> Result<()> {
+        let (to_sun, reach) = (settings.sun.direction(), settings.plant_reach);
+        let right = DVec3::Y.cross(to_sun).normalize_or(DVec3::X);
+        let axes = glam::DMat3::from_cols(right, to_sun.cross(right), to_sun);
+        // The middle is a whole number of texels from the origin, so that edges do not crawl.
+        let texel = f64::from(2.0 * HALF.x) / f64::from(SIDE);
+        let middle = axes * ((axes.transpose() * (eye / STEP).round() * STEP / texel).round() * texel);
+        let light_from_relative = Mat4::from_scale(HALF.recip()) * Mat4::from_mat3(axes.transpose().as_mat3());
+        let squeezed = |scale: Vec3, middle: Vec3| Mat4::from_translation(middle) * Mat4::from_scale(scale);
+        let map_from_relative = squeezed(Vec3::new(0.5, -0.5, 0.5), Vec3::splat(0.5))
+            * light_from_relative
+            * Mat4::from_translation((eye - middle).as_vec3());
+        let own =
+            PlantShadow { map_from_relative, per_reach: REACH.recip(), texel: 1.0 / SIDE as f32, _pad: Vec2::ZERO };
+        gpu.write(&self.uniform, &[own]);
+
+        let casts = |placed: &PlacedCell| {
+            placed.aabb(placed.offset(middle)).distance() < HALF.length()
+                && placed.cell.models.iter().any(|&(model, _)| instances.lod_models[usize::from(model)].casts_shadow)
+        };
+        let is_current = self.made_for.replace((middle, to_sun, reach, instances.updates))
+            == Some((middle, to_sun, reach, instances.updates - 1));
+        if is_current
+            && !instances.changed.iter().filter_map(|&slot| instances.cells[slot as usize].as_ref()).any(casts)
+        {
+            return Ok(());
+        }
+        let mut lists = Lists(vec![Vec::new(); instances.lod_models.len() * LEVELS as usize]);
+        for (slot, placed) in instances.iter().filter(|(_, placed)| casts(placed)) {
+            for index in (0..placed.cell.count as usize).filter(|&index| placed.is_present(index)) {
+                let (aabb, model) =
+                    (placed.plant_aabb(index, placed.offset(middle)), placed.cell.packed(index).model());
+                let rows = [0, 1, 2].map(|row| light_from_relative.row(row).truncate());
+                if instances.lod_models[model].casts_shadow
+                    && rows.iter().all(|&row| aabb.support(row).min(aabb.support(-row)) > -1.0)
+                {
+                    lists.0[model * LEVELS as usize + IMPOSTOR as usize].push(slot * CELL_PLANTS + index as u32);
+                }
+            }
+        }
+        if size_of_view(&self.map).x != SIDE {
+            self.map = map(gpu, SIDE);
+        }
+        let clip_from_relative = squeezed(Vec3::new(1.0, 1.0, 0.5), Vec3::Z / 2.0) * light_from_relative;
+        let lens = PackedEye { clip_from_relative, snap_steps: Vec2::splat(8.0 * SIDE as f32), ..PackedEye::zeroed() };
+        self.group.write(gpu, PlantFrame { seconds: 0.0, ..PlantFrame::new(lens, middle, to_sun.as_vec3(), settings) });
+        self.is_due.store(true, Ordering::Relaxed);
+        self.casters.upload(gpu, &lists).inspect_err(|_| self.turn_off(gpu))
+    }
+
+    pub fn record(&mut self, recorder: &mut Recorder, models: &PlantModels, table: &InstanceTable) {
+        if self.made_for.is_none() || !self.is_due.swap(false, Ordering::Relaxed) {
+            return;
+        }
+        recorder.render_pass("plant shadows", PassTargets::default().depth(&self.map, CLEAR_DEPTH), |gpu, pass| {
+            gpu.set_pipeline(pass, &caster_pipeline());
+            self.group.bind(gpu, pass, table, &self.casters.list);
+            for (number, lod) in models.nearest_first().filter(|&(number, _)| self.casters.count(number) > 0) {
+                lod.bind_as_caster(pass);
+                lod.draw(pass, self.casters.count(number));
+            }
+        });
+        let is_due = self.is_due.clone();
+        recorder.if_never_submitted(move || is_due.store(true, Ordering::Relaxed));
+    }
+}

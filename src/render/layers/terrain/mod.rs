@@ -1,0 +1,184 @@
+//! The terrain layer: lists of clusters, and the rim that closes the solid.
+
+pub mod atlas;
+pub mod cluster_list;
+pub mod cull;
+mod rim;
+pub mod select;
+pub mod tile_table;
+
+use wgpu::{TextureFormat, TextureUsages, VertexAttribute, VertexStepMode, vertex_attr_array};
+
+use self::atlas::HeightAtlas;
+use self::cluster_list::BATCH_INDICES;
+use self::cull::{ClusterCull, CullTargets};
+use self::rim::RimBatch;
+use self::select::GpuSelect;
+use self::tile_table::TileTable;
+use super::layer::{DrawPass, DrawTarget, Layer, LayerInput, LitShader, Output};
+use crate::render::gpu::bind_group::CachedBindGroup;
+use crate::render::gpu::binding::{Bindable, GroupLayout, SINT_TEXTURE, UINT_TEXTURE, VERTEX};
+use crate::render::gpu::device::Gpu;
+use crate::render::gpu::list::ListTexture;
+use crate::render::gpu::pipeline::{ComputePipeline, Pipeline};
+use crate::render::gpu::recorder::Recorder;
+use crate::render::gpu::shader::Shader;
+use crate::render::occlusion::two_phase::{CullPass, Phase};
+use crate::render::settings::{Cull, Select};
+use crate::render::stats::FrameStats;
+use crate::terrain::constants::CLUSTERS_PER_TILE;
+use crate::terrain::selection::Query;
+use crate::terrain::snapshot::ClusterId;
+use crate::terrain::stream::Terrain;
+
+/// The height atlas, the tile table and a cluster list.
+const TILES_GROUP: GroupLayout = &[(VERTEX, SINT_TEXTURE), (VERTEX, UINT_TEXTURE), (VERTEX, UINT_TEXTURE)];
+const RIM_VERTEX: &[VertexAttribute] = &vertex_attr_array![0 => Uint32];
+
+pub struct TerrainLayer {
+    heights: wgpu::TextureView,
+    indices: wgpu::Buffer,
+    pub tile_table: TileTable,
+    /// One for each phase. Without compute shaders they are the same texture.
+    lists: [ListTexture; 2],
+    groups: [CachedBindGroup; 2],
+    /// The batches in the list that the CPU has culled.
+    uploaded_batches: u32,
+    rim: RimBatch,
+    /// Each is `None` in a frame in which the CPU does its work.
+    gpu_cull: Option<ClusterCull>,
+    gpu_select: Option<GpuSelect>,
+    is_shown: bool,
+}
+
+/// The pipelines for clusters and for the rim.
+fn pipelines(target: &DrawTarget) -> [Pipeline; 2] {
+    let (shader, fragment) = match target.output {
+        Output::GBuffer => (Shader::new("layers/terrain/gbuffer"), "fragment"),
+        Output::Forward(lit, _) => (lit, "forward_fragment"),
+        Output::Flat | Output::CountAtDepth => (Shader::new("layers/terrain/flat"), "fragment"),
+        Output::Debug => (Shader::new("layers/terrain/debug"), "fragment"),
+        Output::ClusterId => (Shader::new("layers/terrain/cluster_id"), "fragment"),
+    };
+    [("cluster_vertex", None), ("rim_vertex", Some((VertexStepMode::Vertex, RIM_VERTEX)))].map(|(vertex, vertices)| {
+        Pipeline { vertices, culls_back_faces: true, ..target.pipeline(shader, [vertex, fragment], TILES_GROUP) }
+    })
+}
+
+impl TerrainLayer {
+    pub fn new(gpu: &Gpu, atlas: &HeightAtlas, has_compute: bool) -> Self {
+        let written_by = if has_compute { TextureUsages::STORAGE_BINDING } else { TextureUsages::empty() };
+        // A list has room for every cluster of every slot.
+        let list =
+            || ListTexture::new(gpu, "clusters", atlas.slots * CLUSTERS_PER_TILE, TextureFormat::R32Uint, written_by);
+        let early = list();
+        Self {
+            heights: atlas.heights.clone(),
+            indices: cluster_list::index_buffer(gpu),
+            tile_table: TileTable::new(gpu, atlas.slots, written_by),
+            lists: [early.clone(), if has_compute { list() } else { early }],
+            groups: Default::default(),
+            uploaded_batches: 0,
+            rim: RimBatch::new(gpu),
+            gpu_cull: None,
+            gpu_select: None,
+            is_shown: false,
+        }
+    }
+
+    /// Uploads the selected tiles, or what the GPU needs to select them.
+    pub fn prepare(&mut self, input: LayerInput, atlas: &mut HeightAtlas, terrain: &mut Terrain, query: &Query) {
+        let LayerInput { gpu, settings, snapshot, .. } = input;
+        let (camera, culls_rim) = (&snapshot.camera, settings.cull != Cull::None);
+        self.is_shown = settings.layers.terrain;
+        self.gpu_cull.take_if(|_| input.occlusion.is_none());
+        self.gpu_select.take_if(|_| settings.select == Select::Cpu);
+        if input.occlusion.is_some() {
+            let (slots, bounds) = (atlas.slots, atlas.bounds(gpu, terrain));
+            let targets =
+                CullTargets { heights: &self.heights, tile_table: &self.tile_table.texture, lists: &self.lists };
+            self.gpu_cull.get_or_insert_with(|| ClusterCull::new(gpu, slots, bounds, targets)).prepare(input);
+        }
+        if let Some(gpu_cull) = self.gpu_cull.as_ref().filter(|_| settings.select == Select::Gpu) {
+            let new = || GpuSelect::new(gpu, terrain, &gpu_cull.selected, &self.tile_table.texture);
+            self.gpu_select.get_or_insert_with(new).prepare(gpu, atlas, terrain, query, camera);
+            self.tile_table.give_to_gpu();
+            self.rim.upload(gpu, camera, culls_rim, terrain.cache.iter().map(|(slot, node)| (slot, &*node.tile)));
+        } else {
+            self.tile_table.upload(gpu, atlas, snapshot);
+            self.rim.upload(gpu, camera, culls_rim, snapshot.tiles.iter().map(|it| (it.slot, &*it.tile)));
+        }
+    }
+
+    /// Whether the terrain knows which tiles this frame lacks. Where the GPU selects, it learns that some frames later.
+    pub fn has_made_requests(&self) -> bool {
+        self.gpu_select.as_ref().is_none_or(GpuSelect::has_made_requests)
+    }
+
+    /// Records the selection of tiles, unless the CPU has selected them.
+    pub fn select(&mut self, recorder: &mut Recorder) {
+        self.gpu_select.iter_mut().for_each(|gpu_select| gpu_select.record(recorder));
+    }
+
+    /// Uploads the clusters that the CPU's cull has left.
+    pub fn take_list(&mut self, gpu: &Gpu, list: &mut Vec<ClusterId>) {
+        self.uploaded_batches = cluster_list::upload(gpu, &self.lists[Phase::Early as usize], list);
+    }
+
+    /// The clusters that the GPU last reported as drawn, in order. It reports them only while culling is frozen.
+    pub fn drawn_clusters(&mut self) -> Option<Vec<ClusterId>> {
+        self.gpu_cull.as_mut()?.drawn_clusters()
+    }
+}
+
+impl Layer for TerrainLayer {
+    fn name(&self) -> &'static str {
+        "terrain"
+    }
+
+    fn is_empty(&self) -> bool {
+        !self.is_shown
+    }
+
+    fn cull(&mut self, pass: &mut CullPass) {
+        self.gpu_cull.iter_mut().for_each(|gpu_cull| gpu_cull.cull(pass));
+    }
+
+    fn draw(&mut self, DrawPass { gpu, pass, target, phase, .. }: &mut DrawPass) {
+        let ([clusters, rim], number) = (pipelines(target), *phase as usize);
+        let tiles = [self.heights.binding(), self.tile_table.texture.binding(), self.lists[number].view.binding()];
+        pass.set_bind_group(1, self.groups[number].get(gpu, TILES_GROUP, &tiles), &[]);
+        gpu.set_pipeline(pass, &clusters);
+        pass.set_index_buffer(self.indices.slice(..), wgpu::IndexFormat::Uint16);
+        match &self.gpu_cull {
+            Some(gpu_cull) => gpu_cull.draw(pass, *phase),
+            None => pass.draw_indexed(0..BATCH_INDICES, 0, 0..self.uploaded_batches),
+        }
+        if *phase == Phase::Early && self.rim.buffer.count > 0 {
+            gpu.set_pipeline(pass, &rim);
+            self.rim.buffer.draw_vertices(pass);
+        }
+    }
+
+    fn lit_shader(&self) -> LitShader {
+        LitShader { path: "layers/terrain/lit", reads_ground_material: true }
+    }
+
+    fn pipelines(&self, target: &DrawTarget) -> Vec<Pipeline> {
+        pipelines(target).into()
+    }
+
+    fn kernels(&self) -> Vec<ComputePipeline> {
+        [cull::KERNELS, select::KERNELS].concat()
+    }
+
+    fn request_counts(&mut self, encoder: &mut wgpu::CommandEncoder) {
+        self.gpu_cull.iter_mut().for_each(|gpu_cull| gpu_cull.request_counts(encoder));
+    }
+
+    fn collect_counts(&mut self, stats: &mut FrameStats) {
+        if let Some([early, late]) = self.gpu_cull.as_mut().map(ClusterCull::counts) {
+            (stats.clusters_drawn, stats.clusters_drawn_late) = (early + late, late);
+        }
+    }
+}

@@ -1,0 +1,270 @@
+//! The first half of a frame, which is the CPU's: select tiles, start culling, and upload what the passes will need.
+
+use web_time::Instant;
+
+use super::debug::boxes::{BoxStyle, DebugBox};
+use super::debug::caves::cave_boxes;
+use super::gpu::capabilities::Tier;
+use super::gpu::device::Gpu;
+use super::gpu::errors::ErrorScope;
+use super::landscapes::LandscapeResources;
+use super::layers::layer::LayerInput;
+use super::layers::plants::models::PlantModels;
+use super::layers::plants::plant_frame::bring_near_plane_before_plants;
+use super::occlusion::two_phase::Occlusion;
+use super::plan::Plan;
+use super::precompile::precompile;
+use super::renderer::Renderer;
+use super::settings::{Cull, DebugView, GroundSource, Select, Settings};
+use super::shading::images::FrameImages;
+use super::shading::landscape::LandscapeShading;
+use super::shading::view::ShadingInput;
+use super::target::FrameFormat;
+use super::uniforms::FrameUniform;
+use super::view::{View, ViewResources};
+use crate::cull::culler::{Occluders, Stages};
+use crate::cull::plants::PlantStats;
+use crate::cull::plants::horizon_map::HorizonMap;
+use crate::error::{Error, Result};
+use crate::geometry::camera::Camera;
+use crate::landscape::Landscape;
+use crate::terrain::selection::Query;
+
+impl Renderer {
+    /// Begins a frame of `size` pixels: selects tiles, starts the CPU cull on its thread, and uploads.
+    ///
+    /// Do the rest of the frame's CPU work next, then call [`Renderer::draw`]. Submit each frame's encoder before the
+    /// landscape is updated or the same view is prepared again. An encoder that is dropped instead does no harm.
+    ///
+    /// The first call with each of [`Settings::samples`] compiles every pipeline, so make it while the host is loading.
+    /// Outside a browser it fails with [`Error::Driver`] if the device is lost or out of memory.
+    pub fn prepare(
+        &mut self,
+        view: &mut View,
+        landscape: &mut Landscape,
+        camera: &Camera,
+        size: [u32; 2],
+        settings: &Settings,
+    ) -> Result<()> {
+        let scope = ErrorScope::push(&self.gpu.device);
+        let prepared = self.plan_and_upload(view, landscape, camera, size, settings);
+        let reported = scope.pop().inspect_err(|_| {
+            // Any of their objects may be invalid, so the next frame starts anew.
+            (self.landscapes, view.resources, view.plan) = Default::default();
+        });
+        reported.and(prepared)
+    }
+
+    fn plan_and_upload(
+        &mut self,
+        view: &mut View,
+        landscape: &mut Landscape,
+        camera: &Camera,
+        size: [u32; 2],
+        settings: &Settings,
+    ) -> Result<()> {
+        view.plan = None;
+        let settings = self.effective_settings(settings, size)?;
+        let (gpu, format) = (&self.gpu, self.frame_format(settings.samples));
+        let shared = self.landscapes.for_terrain(gpu, &landscape.terrain)?;
+        view.switch_to(shared);
+        view.stats();
+        (view.plan, view.has_culled_for_host) = (None, false);
+        view.timing.enable(gpu, settings.time_passes);
+
+        let mut plan = select(view, landscape, camera, size, settings, format)?;
+        start_cpu_cull(view, &settings);
+
+        let has_compute = self.capabilities.tier == Tier::Compute;
+        let mut own = view.resources.take().unwrap_or_else(|| ViewResources::new(gpu, shared, has_compute));
+        if self.to_precompile.contains(&format.samples) {
+            self.to_precompile.retain(|&samples| samples != format.samples);
+            precompile(gpu, &self.capabilities, format, &own.layers.all());
+        }
+        let uploaded = Uploads { gpu, plan: &mut plan, view, own: &mut own, shared, landscape }.run();
+        (view.resources, view.plan) = (Some(own), uploaded.is_ok().then_some(plan));
+        if settings.cull_from.is_some() {
+            // The red boxes are made from the selection.
+            view.selection(&landscape.terrain);
+        }
+        uploaded
+    }
+}
+
+/// Selects the tiles, takes in the plants on them, and places the cameras.
+fn select(
+    view: &mut View,
+    landscape: &mut Landscape,
+    camera: &Camera,
+    size: [u32; 2],
+    settings: Settings,
+    format: FrameFormat,
+) -> Result<Plan> {
+    let has_plants = settings.layers.plants && !landscape.plants().is_empty();
+    let water_level = landscape.look().water_level.or(landscape.terrain.layout().water_level);
+    let water_level = water_level.filter(|_| settings.layers.water && settings.ground_source().is_some());
+    let terrain = &mut landscape.terrain;
+    let query_of = |camera: &Camera| {
+        let mut query = Query::new(terrain, camera, size, settings.lod)?.showing_caves(settings.layers.caves);
+        query.viewport.is_multisampled = settings.samples > 1;
+        query.to_water = water_level.map_or(f64::INFINITY, |level| (level - query.position.y - terrain.origin.y).abs());
+        Ok::<_, Error>(query)
+    };
+    let query = query_of(settings.cull_from.as_ref().unwrap_or(camera))?;
+    let display_query = settings.cull_from.map(|_| query_of(camera)).transpose()?;
+    if let Some(caves) = landscape.caves.as_mut().filter(|_| settings.layers.caves) {
+        caves.want(query.position + terrain.origin);
+    }
+
+    let start = Instant::now();
+    match settings.select {
+        Select::Cpu => view.selection.run(terrain, &query),
+        // Plants stand on the selected tiles.
+        Select::Gpu if has_plants => view.selection.choose(terrain, &query),
+        Select::Gpu => view.selection.place(terrain, &query),
+    }
+    let culling = view.selection.snapshot.camera;
+    if has_plants {
+        view.plants.follow(landscape, &view.selection);
+        bring_near_plane_before_plants(&mut view.selection.snapshot.camera, &view.plants.instances, &culling);
+    } else {
+        view.plants.instances.clear();
+    }
+    (view.stats.select_time, view.stats.cull) = (start.elapsed(), settings.cull);
+
+    let (mut camera, mut shading_camera) = (view.selection.snapshot.camera, culling);
+    if let Some(display_query) = display_query {
+        view.observer.place(&landscape.terrain, &display_query);
+        (camera, shading_camera) = (view.observer.snapshot.camera, view.observer.snapshot.camera);
+        bring_near_plane_before_plants(&mut camera, &view.plants.instances, &culling);
+    }
+    Ok(Plan {
+        settings,
+        format,
+        query,
+        camera,
+        position: display_query.unwrap_or(query).position,
+        shading_camera,
+        has_plants,
+        has_water: water_level.is_some(),
+        ground_source: None,
+        is_drawn: false,
+    })
+}
+
+fn start_cpu_cull(view: &mut View, settings: &Settings) {
+    let stages = match settings.cull {
+        Cull::Auto | Cull::Gpu => return,
+        Cull::Cpu => Stages::All,
+        Cull::Frustum => Stages::Frustum,
+        Cull::None => Stages::None,
+    };
+    view.worker.start(&view.selection.snapshot, stages, |culler| {
+        culler.sabotaged = settings.sabotage;
+        culler.cave_stages = settings.cave_stages();
+        culler.fills_buffer = settings.occluder_boxes || settings.debug == Some(DebugView::CpuBuffer);
+    });
+}
+
+/// Brings the GPU's resources up to date for a plan.
+struct Uploads<'a> {
+    gpu: &'a Gpu,
+    plan: &'a mut Plan,
+    view: &'a mut View,
+    own: &'a mut ViewResources,
+    shared: &'a mut LandscapeResources,
+    landscape: &'a mut Landscape,
+}
+
+impl Uploads<'_> {
+    fn run(mut self) -> Result<()> {
+        self.cameras();
+        self.layers()?;
+        self.overlays();
+        self.shading();
+        let Landscape { terrain, caves, plants, .. } = &*self.landscape;
+        let lacks_tiles = terrain.has_requests() || !self.own.layers.terrain.has_made_requests();
+        let lacks_plants = self.plan.has_plants && plants.is_missed();
+        let lacks_caves = caves.as_ref().is_some_and(|caves| caves.is_building());
+        self.view.stats.is_settled &= !(lacks_tiles || lacks_plants || lacks_caves);
+        Ok(())
+    }
+
+    fn cameras(&mut self) {
+        let (Plan { settings, format, camera: display, .. }, culling) =
+            (&mut *self.plan, &self.view.selection.snapshot.camera);
+        self.own.occlusion.take_if(|_| settings.cull != Cull::Gpu);
+        if settings.cull == Cull::Gpu {
+            let occlusion = Occlusion::prepare(&mut self.own.occlusion, self.gpu, culling, settings);
+            if let Some(DebugView::Pyramid(level)) = &mut settings.debug {
+                *level = (*level).min(occlusion.pyramid.levels.len() as u32 - 1);
+            }
+        }
+        for (uniform, camera) in self.own.frame_uniforms.iter().zip([culling, display]) {
+            let layout = self.landscape.terrain.layout();
+            self.gpu.write(uniform, &[FrameUniform::new(camera, layout, format.needs_srgb_encoding(), settings)]);
+        }
+    }
+
+    fn layers(&mut self) -> Result<()> {
+        let Self { gpu, plan, view, own: ViewResources { layers, occlusion, .. }, shared, landscape } = self;
+        let (settings, snapshot) = (&plan.settings, &view.selection.snapshot);
+        let input = LayerInput { gpu, settings, snapshot, display_camera: &plan.camera, occlusion: occlusion.as_ref() };
+        shared.heights.upload_heights(gpu, &landscape.terrain);
+        layers.terrain.prepare(input, &mut shared.heights, &mut landscape.terrain, &plan.query);
+        let start = Instant::now();
+        layers.caves.prepare(input, &mut shared.triangles)?;
+        view.stats.cull_time = start.elapsed();
+
+        view.stats.plants = PlantStats::default();
+        if !plan.has_plants {
+            layers.plants.clear(gpu);
+            return Ok(());
+        }
+        let occluders = match settings.cull {
+            Cull::Gpu if layers.caves.is_shut_in() => Occluders::All,
+            // Only here do the plants wait for the terrain's cull.
+            Cull::Cpu if !HorizonMap::suits(&snapshot.camera) => view.worker.finish().culler.occluders_for_plants(),
+            _ => Occluders::None,
+        };
+        PlantModels::follow(&mut shared.plant_models, gpu, &view.plants.instances.lod_models);
+        view.stats.plants = layers.plants.prepare(input, &shared.plant_models, &mut view.plants, occluders)?;
+        Ok(())
+    }
+
+    fn overlays(&mut self) {
+        let (Plan { settings, camera: display, .. }, snapshot) = (&*self.plan, &self.view.selection.snapshot);
+        let overlays = &mut self.own.overlays;
+        overlays.clear_boxes();
+        if settings.outline_hidden_plants {
+            let cells = self.view.plants.hidden_cells(&snapshot.camera, settings.plant_cull);
+            overlays.hidden_cells.upload(
+                self.gpu,
+                BoxStyle::OutlinesOnTop,
+                &DebugBox::red(cells, &snapshot.camera, display),
+            );
+        }
+        if let Some((style, boxes)) = cave_boxes(snapshot, display, settings) {
+            overlays.cave_boxes.upload(self.gpu, style, &boxes);
+        }
+    }
+
+    fn shading(&mut self) {
+        let Self { gpu, plan, view: View { stats, is_prefetch, .. }, own, shared, landscape } = self;
+        (stats.pages_missing, stats.pages_baked, stats.is_settled) = (0, 0, true);
+        let Some(source) = plan.settings.ground_source() else { return };
+        let shading = shared.shading.get_or_insert_with(|| LandscapeShading::new(gpu));
+        stats.is_settled = shading.follow(gpu, landscape, source != GroundSource::Direct);
+        let input =
+            ShadingInput { gpu, camera: &plan.shading_camera, settings: &plan.settings, is_prefetch: *is_prefetch };
+        if own.shading.prepare(input, shading, &mut landscape.terrain, stats) {
+            plan.ground_source = Some(source);
+            FrameImages::fit(
+                &mut own.images,
+                gpu,
+                plan.camera.projection.viewport.size,
+                plan.format.is_forward || *is_prefetch,
+            );
+        }
+    }
+}

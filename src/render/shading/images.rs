@@ -1,0 +1,40 @@
+//! The textures of a lit frame that are as large as its picture.
+
+use glam::UVec2;
+use wgpu::{TextureFormat, TextureUsages};
+
+use super::groups::GBUFFER_GROUP;
+use crate::render::gpu::bind_group::CachedBindGroup;
+use crate::render::gpu::binding::Bindable;
+use crate::render::gpu::capabilities::HDR_FORMAT;
+use crate::render::gpu::device::{Gpu, size_of_view};
+use crate::render::gpu::pipeline::DEPTH_FORMAT;
+
+/// See `shaders/gpu/gbuffer.wgsl`.
+pub const GBUFFER_FORMAT: TextureFormat = TextureFormat::Rgba32Uint;
+
+pub struct FrameImages {
+    pub gbuffer: wgpu::TextureView,
+    pub gbuffer_group: wgpu::BindGroup,
+    /// The lighting pass sorts pixels by layer in it. In a forward frame it is the G-buffer's depth instead.
+    pub depth: wgpu::TextureView,
+    /// The lit picture before the post stage. A forward frame has none.
+    pub hdr: Option<wgpu::TextureView>,
+}
+
+impl FrameImages {
+    /// Replaces those in `kept`, unless they suit.
+    pub fn fit(kept: &mut Option<Self>, gpu: &Gpu, size: UVec2, is_forward: bool) {
+        kept.take_if(|old| size_of_view(&old.gbuffer) != size || old.hdr.is_none() != is_forward);
+        kept.get_or_insert_with(|| {
+            let readable = TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING;
+            let gbuffer = gpu.texture("G-buffer", size, GBUFFER_FORMAT, readable);
+            Self {
+                gbuffer_group: CachedBindGroup::default().get(gpu, GBUFFER_GROUP, &[gbuffer.binding()]).clone(),
+                gbuffer,
+                depth: gpu.texture("layer depth", size, DEPTH_FORMAT, TextureUsages::RENDER_ATTACHMENT),
+                hdr: (!is_forward).then(|| gpu.texture("HDR image", size, HDR_FORMAT, readable)),
+            }
+        });
+    }
+}

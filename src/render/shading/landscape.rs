@@ -1,0 +1,107 @@
+//! What all views of a landscape share for shading.
+
+use std::sync::Arc;
+
+use glam::UVec2;
+use wgpu::{TextureFormat, TextureUsages};
+
+use super::environment::Sky;
+use super::materials::MaterialTextures;
+use super::packed_look::PackedLook;
+use super::slope_atlas::SlopeAtlas;
+use super::terrain_shadows::TerrainShadows;
+use super::virtual_texture::page_cache::PageCache;
+use crate::geometry::rect::Rect;
+use crate::landscape::Landscape;
+use crate::render::gpu::device::Gpu;
+use crate::surface::pages::PageGrid;
+use crate::surface::placement::Placement;
+
+/// What depends on the terrain's shape.
+pub struct TerrainShading {
+    pub placement: Arc<Placement>,
+    pub grid: PageGrid,
+    /// The sky's openness and the ground's curvature, over the whole map.
+    pub analysis: wgpu::TextureView,
+    pub slopes: SlopeAtlas,
+    pub shadows: TerrainShadows,
+    /// Only the virtual texture needs it.
+    pub pages: Option<PageCache>,
+    /// The end of the terrain's log of changes, as far as the pages know it.
+    changes: usize,
+}
+
+impl TerrainShading {
+    fn outdate(&mut self, samples: Option<Rect>) {
+        if let (Some(pages), Some(samples)) = (&mut self.pages, samples) {
+            pages.outdate(|page| self.grid.samples_under(page).intersect(samples).area() > 0);
+        }
+    }
+}
+
+fn analysis_texture(gpu: &Gpu, placement: &Placement) -> wgpu::TextureView {
+    let (analysis, usage) = (&placement.analysis, TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST);
+    let texture = gpu.texture("analysis", analysis.size, TextureFormat::Rg8Unorm, usage);
+    gpu.write_texels(&texture, UVec2::ZERO, analysis.size, analysis.size.x as usize, &analysis.texels);
+    texture
+}
+
+pub struct LandscapeShading {
+    pub materials: MaterialTextures,
+    /// A [`PackedLook`].
+    pub look: wgpu::Buffer,
+    pub clamped: wgpu::Sampler,
+    pub repeating: wgpu::Sampler,
+    pub latest_sky: Option<Sky>,
+    /// `None` until the materials are there and the terrain has been analysed.
+    pub terrain: Option<TerrainShading>,
+}
+
+impl LandscapeShading {
+    pub fn new(gpu: &Gpu) -> Self {
+        let [clamped, repeating] =
+            [wgpu::AddressMode::ClampToEdge, wgpu::AddressMode::Repeat].map(|mode| gpu.sampler(mode));
+        let look = gpu.uniform::<PackedLook>("look");
+        Self { materials: MaterialTextures::new(gpu), look, clamped, repeating, latest_sky: None, terrain: None }
+    }
+
+    /// Follows the landscape's look and edits, once the images for them are there. Returns whether it has caught up.
+    pub fn follow(&mut self, gpu: &Gpu, landscape: &mut Landscape, has_pages: bool) -> bool {
+        let (placement, has_images) = (landscape.placement(), self.materials.update(gpu, landscape.look()));
+        let Some(placement) = placement.filter(|_| has_images) else { return false };
+        let columns = SlopeAtlas::columns_for(gpu, has_pages);
+        let own = match self.terrain.take() {
+            Some(own) if own.placement.revision == placement.revision && own.slopes.columns >= columns => own,
+            old => self.start_anew(gpu, old, &placement, columns),
+        };
+        let own = self.terrain.insert(own);
+        if !Arc::ptr_eq(&own.placement, &placement) {
+            let changed = placement.analysis.changed_since(&own.placement.analysis, &landscape.terrain);
+            own.outdate(changed.map(|[samples, _]| samples));
+            (own.analysis, own.placement) = (analysis_texture(gpu, &placement), placement);
+        }
+        let log = &landscape.terrain.log;
+        let seen = std::mem::replace(&mut own.changes, log.end());
+        own.outdate(log.within(seen..log.end()));
+        !landscape.is_analysing()
+    }
+
+    /// Empties the caches for another look, and keeps their textures where it can.
+    fn start_anew(
+        &self,
+        gpu: &Gpu,
+        old: Option<TerrainShading>,
+        placement: &Arc<Placement>,
+        columns: u32,
+    ) -> TerrainShading {
+        let (slopes, shadows, mut pages) =
+            old.map(|old| (Some(old.slopes), old.shadows, old.pages)).unwrap_or_default();
+        let slopes = slopes.filter(|slopes| slopes.columns >= columns);
+        let mut slopes = slopes.unwrap_or_else(|| SlopeAtlas::new(gpu, &placement.layout, columns));
+        slopes.clear();
+        pages.iter_mut().for_each(PageCache::clear);
+        let (grid, analysis) = (PageGrid::new(&placement.layout), analysis_texture(gpu, placement));
+        gpu.write(&self.look, &[PackedLook::new(placement, &grid, &self.materials, slopes.columns)]);
+        TerrainShading { placement: placement.clone(), grid, analysis, slopes, shadows, pages, changes: 0 }
+    }
+}

@@ -1,0 +1,124 @@
+//! A look that is fitted to its terrain, as `shaders/shading/materials/look.wgsl` reads it.
+
+use bytemuck::Zeroable;
+use glam::{DVec2, UVec4, Vec2, Vec3, Vec4};
+
+use super::materials::MaterialTextures;
+use super::slope_atlas::level_start;
+use crate::render::gpu::shared_struct::shared;
+use crate::surface::images::MapImage;
+use crate::surface::material::{MATERIALS, Material};
+use crate::surface::pages::PageGrid;
+use crate::surface::placement::{FittedRule, Placement};
+use crate::surface::rules::Rule;
+use crate::terrain::constants::MAX_LEVELS;
+
+shared! {
+    struct PackedRule {
+        low: Vec3,
+        material: u32,
+        high: Vec3,
+        north_drop: f32,
+        blend: Vec3,
+        threshold: f32,
+        patches: Vec3,
+        _pad: u32,
+    }
+}
+
+shared! {
+    struct PackedMaterial {
+        mean: Vec3,
+        roughness: f32,
+        albedo: Vec3,
+        size: f32,
+        layers: Vec3,
+        turns: f32,
+        shuffles: f32,
+        _pad: [u32; 3],
+    }
+}
+
+shared! {
+    struct PackedLook {
+        rules: [PackedRule; Rule::MAX],
+        materials: [PackedMaterial; MATERIALS as usize],
+        levels: [UVec4; MAX_LEVELS as usize],
+        to_splat: Vec4,
+        to_drape: Vec4,
+        spacing: Vec2,
+        last_sample: Vec2,
+        rule_count: u32,
+        top_level: u32,
+        level_bias: f32,
+        drape_opacity: f32,
+        canopy: f32,
+        slope_columns: u32,
+        _pad: [u32; 2],
+    }
+}
+
+/// How strongly a material's image lies over itself at each magnification. Rock is alike at every size; a blade of
+/// grass is not.
+fn layers(material: Material) -> Vec3 {
+    match material {
+        Material::Grass | Material::ForestFloor | Material::Sand => Vec3::X,
+        Material::Dirt => Vec3::new(1.0, 0.3, 0.0),
+        Material::Gravel => Vec3::new(1.0, 0.55, 0.0),
+        Material::Rock => Vec3::new(1.0, 0.8, 0.6),
+        Material::Cliff => Vec3::new(1.0, 0.9, 0.8),
+        Material::Snow => Vec3::new(1.0, 0.5, 0.3),
+    }
+}
+
+impl PackedLook {
+    pub fn new(placement: &Placement, grid: &PageGrid, images: &MaterialTextures, slope_columns: u32) -> Self {
+        let (look, layout) = (&placement.look, &placement.layout);
+        let mut rules = [PackedRule::zeroed(); Rule::MAX];
+        for (packed, rule) in rules.iter_mut().zip(&placement.rules) {
+            let FittedRule { material, low, high, blend, north_drop, patch, threshold } = *rule;
+            let material = material as u32;
+            *packed = PackedRule { low, material, high, north_drop, blend, threshold, patches: patch, _pad: 0 };
+        }
+        let materials = Material::ALL.map(|material| {
+            let (own, mean) = (&look.materials[material as usize], images.means[material as usize]);
+            // A user's image may be of anything, such as paving, so only stone is magnified.
+            let is_magnified =
+                !own.is_tiled && (own.images.is_none() || matches!(material, Material::Rock | Material::Cliff));
+            PackedMaterial {
+                mean: mean.truncate(),
+                roughness: mean.w,
+                albedo: mean.truncate() * Vec3::from(own.tint),
+                size: own.size as f32,
+                layers: if is_magnified { layers(material) } else { Vec3::X },
+                // Ripples and beds have a direction.
+                turns: (!own.is_tiled && !matches!(material, Material::Sand | Material::Cliff | Material::Snow)).into(),
+                shuffles: (!own.is_tiled).into(),
+                _pad: [0; 3],
+            }
+        });
+        let to_image = |overlay: Option<&MapImage>| {
+            let [first, last] = overlay.map_or([DVec2::ZERO, DVec2::ONE], |overlay| placement.bounds_of(overlay));
+            Vec4::from(((1.0 / (last - first)).as_vec2(), (first / (first - last)).as_vec2()))
+        };
+        Self {
+            rules,
+            materials,
+            levels: std::array::from_fn(|level| {
+                let [across, down] = layout.tiles_at(level as u32);
+                UVec4::new(level_start(layout, level as u32), across, down, 0)
+            }),
+            to_splat: to_image(look.splat.as_ref().map(|splat| &splat.layers[0])),
+            to_drape: to_image(look.drape.as_ref().map(|drape| &*drape.image)),
+            spacing: DVec2::from(layout.spacing).as_vec2(),
+            last_sample: layout.last_sample().as_vec2(),
+            rule_count: placement.rules.len() as u32,
+            top_level: layout.levels() - 1,
+            level_bias: grid.level_bias as f32,
+            drape_opacity: look.drape.as_ref().map_or(0.0, |drape| drape.opacity),
+            canopy: look.materials[Material::ForestFloor as usize].images.is_none().into(),
+            slope_columns,
+            _pad: [0; 2],
+        }
+    }
+}

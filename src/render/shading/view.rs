@@ -1,0 +1,145 @@
+//! What one view keeps for shading, and how it gets ready for a frame.
+
+use glam::{DVec3, Vec3, Vec3Swizzles};
+
+use super::environment::{LightUniform, SkyTable};
+use super::groups::{BLEND_GROUP, ENVIRONMENT_GROUP, LightingGroups, MATERIALS_GROUP, PAGES_GROUP};
+use super::landscape::{LandscapeShading, TerrainShading};
+use super::terrain_shadows::ShadowEye;
+use super::virtual_texture::page_cache::{BakeSources, PageCache};
+use super::virtual_texture::page_table::PageTable;
+use crate::render::gpu::bind_group::CachedBindGroup;
+use crate::render::gpu::binding::{Bindable, Binding};
+use crate::render::gpu::device::Gpu;
+use crate::render::gpu::growable::GrowableBuffer;
+use crate::render::settings::{GroundSource, Settings};
+use crate::render::stats::FrameStats;
+use crate::surface::pages::mip_for;
+use crate::terrain::grid_camera::{GridCamera, ViewStamp};
+use crate::terrain::stream::Terrain;
+
+/// The cache holds the pages of a picture of this many pixels. A larger one gets texels larger than its pixels.
+const SHARP_PIXELS: f64 = 2.1e6;
+
+/// What shading is given to prepare a frame.
+#[derive(Clone, Copy)]
+pub struct ShadingInput<'a> {
+    pub gpu: &'a Gpu,
+    pub camera: &'a GridCamera,
+    pub settings: &'a Settings,
+    /// The view only looks for the pages that another will want, so its feedback may take longer and miss less.
+    pub is_prefetch: bool,
+}
+
+pub struct ViewShading {
+    light: wgpu::Buffer,
+    sky: SkyTable,
+    last_sun: Vec3,
+    /// The atlas of the terrain's shadows that the light's cascades lie in.
+    shadow_atlas: Option<wgpu::TextureView>,
+    /// `None` in a frame without the virtual texture.
+    pub page_table: Option<PageTable>,
+    groups: [CachedBindGroup; 4],
+    /// The pages that its frame bakes.
+    pub page_bakes: GrowableBuffer,
+}
+
+impl ViewShading {
+    pub fn new(gpu: &Gpu) -> Self {
+        Self {
+            light: gpu.uniform::<LightUniform>("light"),
+            sky: SkyTable::new(gpu),
+            last_sun: Vec3::ZERO,
+            shadow_atlas: None,
+            page_table: None,
+            groups: Default::default(),
+            page_bakes: GrowableBuffer::new(gpu, "page bakes", wgpu::BufferUsages::VERTEX),
+        }
+    }
+
+    /// Streams and uploads what shading needs, and clears `stats.is_settled` if any of it is missing. Returns false
+    /// while it cannot shade at all, in the first moments.
+    pub fn prepare(
+        &mut self,
+        input: ShadingInput,
+        shared: &mut LandscapeShading,
+        terrain: &mut Terrain,
+        stats: &mut FrameStats,
+    ) -> bool {
+        let ShadingInput { gpu, camera, settings, is_prefetch } = input;
+        let Some(TerrainShading { placement, grid, slopes, shadows, pages, .. }) = &mut shared.terrain else {
+            return false;
+        };
+        let position = camera.eye_in_grid * terrain.layout().scale() + DVec3::Y * terrain.layout().height_offset;
+        let (eye, to_sun) =
+            (ShadowEye { at: position.xz(), clearance: camera.clearance }, settings.sun.direction().as_vec3());
+        let atlas = shadows.for_sun(gpu, to_sun, std::mem::replace(&mut self.last_sun, to_sun), terrain.round);
+        stats.is_settled &= atlas.update(gpu, terrain, placement, eye, to_sun);
+        let Some((atlas, cascades)) = shadows.cascades(&placement.layout, eye, to_sun) else { return false };
+        self.shadow_atlas = Some(atlas.clone());
+
+        let viewport = &camera.projection.viewport;
+        let texel_pixels = (viewport.size.as_dvec2().element_product() / SHARP_PIXELS).sqrt().max(1.0);
+        let sky = self.sky.update(gpu, settings, &mut shared.latest_sky);
+        gpu.write(&self.light, &[sky.light(placement, settings, position, cascades, texel_pixels)]);
+
+        // The finest texel that a pixel can want at a distance.
+        let texel_at = |metres: f64| {
+            let depth = if viewport.orthographic { 1.0 } else { metres.max(eye.clearance) / viewport.corner_stretch() };
+            texel_pixels * depth / viewport.focal
+        };
+        stats.texture_bytes = shared.materials.material_bytes();
+        if settings.ground_source() == Some(GroundSource::Direct) {
+            self.page_table = None;
+            let level_at = |metres| grid.level_for(mip_for(texel_at(metres)));
+            stats.is_settled &=
+                slopes.admit_all_in_view(gpu, terrain, placement, camera, level_at, settings.pages_per_frame);
+        } else {
+            let cache = pages.get_or_insert_with(|| PageCache::new(gpu));
+            // A prefetch looks only once, so the tiles that arrive later do not outdate its feedback.
+            let stamp =
+                ViewStamp { camera: *camera, tile_changes: if is_prefetch { 0 } else { terrain.cache.changes } };
+            let table = PageTable::fit(&mut self.page_table, gpu, grid, stamp, if is_prefetch { 3 } else { 1 });
+            if settings.pages_per_frame == 0 {
+                // A view that bakes nothing lives on the pages that another has asked for.
+                table.wanted.clear();
+                table.wanted.extend(cache.slots.in_use(terrain.round));
+            }
+            let wanted = table.place_sectors(eye.at, texel_at);
+            let sources = BakeSources { gpu, terrain, placement, grid, slopes };
+            stats.pages_missing = cache.schedule(sources, wanted, settings.pages_per_frame);
+            stats.texture_bytes += cache.bytes() + table.bytes();
+            stats.is_settled &=
+                stats.pages_missing == 0 && (table.has_current_feedback() || settings.pages_per_frame == 0);
+        }
+        slopes.flush(gpu, &placement.layout);
+        true
+    }
+
+    /// The groups of a frame that [`Self::prepare`] could shade.
+    pub fn groups(
+        &mut self,
+        gpu: &Gpu,
+        shared: &LandscapeShading,
+        plant_shadows: [Binding; 3],
+    ) -> Option<LightingGroups> {
+        let (terrain, images) = (shared.terrain.as_ref()?, &shared.materials);
+        let [environment, materials, blend, pages] = &mut self.groups;
+        let [uniform, map, sampler] = plant_shadows;
+        let [sky, atlas, analysis] =
+            [&self.sky.texture, self.shadow_atlas.as_ref()?, &terrain.analysis].map(Bindable::binding);
+        let lights = [self.light.binding(), shared.clamped.binding(), sky, atlas, analysis, uniform, map, sampler];
+        let look =
+            [shared.look.binding(), shared.repeating.binding(), images.colors.binding(), images.reliefs.binding()];
+        let slopes = &terrain.slopes;
+        let to_blend = [&slopes.table.texture.view, &slopes.atlas, &images.splat, &images.drape, &slopes.paint];
+        let virtual_texture =
+            self.page_table.as_mut().zip(terrain.pages.as_ref()).map(|(table, cache)| table.bindings(gpu, cache));
+        Some(LightingGroups {
+            environment: environment.get(gpu, ENVIRONMENT_GROUP, &lights).clone(),
+            materials: materials.get(gpu, MATERIALS_GROUP, &look).clone(),
+            blend: blend.get(gpu, BLEND_GROUP, &[&look[..], &to_blend.map(Bindable::binding)].concat()).clone(),
+            pages: virtual_texture.map(|own| pages.get(gpu, PAGES_GROUP, &[look, own].concat()).clone()),
+        })
+    }
+}

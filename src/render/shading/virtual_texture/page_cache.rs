@@ -1,0 +1,171 @@
+//! The fixed cache of baked pages, and the choice of which to bake in a frame.
+
+use std::sync::{Arc, Mutex, PoisonError};
+
+use glam::{IVec2, UVec2, Vec3};
+use wgpu::{LoadOp, TextureFormat, TextureUsages, VertexAttribute, VertexStepMode, vertex_attr_array};
+
+use crate::render::gpu::binding::NO_GROUP;
+use crate::render::gpu::device::{Gpu, bytes_of};
+use crate::render::gpu::growable::GrowableBuffer;
+use crate::render::gpu::pipeline::{Attachments, Pipeline};
+use crate::render::gpu::recorder::{PassTargets, Recorder};
+use crate::render::gpu::shader::Shader;
+use crate::render::shading::groups::{BLEND_GROUP, ENVIRONMENT_GROUP, LightingGroups};
+use crate::render::shading::slope_atlas::SlopeAtlas;
+use crate::surface::noise::Place;
+use crate::surface::pages::{PAGE_BORDER, PAGE_TEXELS, Page, PageGrid};
+use crate::surface::placement::Placement;
+use crate::surface::slots::Slots;
+use crate::terrain::stream::Terrain;
+use crate::terrain::tile::Tile;
+
+const SIDE: u32 = PAGE_TEXELS + 2 * PAGE_BORDER;
+/// Pages along a side. With the materials and the indirection, that is under 256 MB.
+const COLUMNS: u32 = 32;
+const PAGE_FORMAT: TextureFormat = TextureFormat::Rgba8Unorm;
+
+/// A page to bake, as `page_vertex` takes it.
+#[derive(Debug, Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+struct PageBake {
+    block: IVec2,
+    /// Metres from the block to the page's corner, and metres per texel.
+    corner: Vec3,
+    /// Column, row, and the number of each.
+    slot: Vec3,
+}
+
+pub fn bake_pipeline() -> Pipeline {
+    const ATTRIBUTES: &[VertexAttribute] = &vertex_attr_array![0 => Sint32x2, 1 => Float32x3, 2 => Float32x3];
+    let attachments = Attachments { colors: [Some(PAGE_FORMAT); 2], depth: None, samples: 1 };
+    let (shader, groups) =
+        (Shader::new("shading/virtual_texture/bake"), [NO_GROUP, NO_GROUP, ENVIRONMENT_GROUP, BLEND_GROUP]);
+    Pipeline {
+        vertices: Some((VertexStepMode::Instance, ATTRIBUTES)),
+        topology: wgpu::PrimitiveTopology::TriangleStrip,
+        ..Pipeline::new(shader, ["page_vertex", "page_fragment"], attachments, &groups)
+    }
+}
+
+/// By how many levels, in sum, the tiles that a page was baked from were too coarse.
+type Shortfall = u32;
+
+pub struct PageCache {
+    pub colors: wgpu::TextureView,
+    pub reliefs: wgpu::TextureView,
+    pub columns: u32,
+    pub slots: Slots<Page, Shortfall>,
+    /// The pages that have a slot and wait for the next draw to bake them, since this round.
+    pending: Vec<(Page, PageBake)>,
+    pending_round: u64,
+    /// Pages that have a slot and were never baked after all, since the host dropped their encoder.
+    unbaked: Arc<Mutex<Vec<Page>>>,
+}
+
+/// What pages are baked from.
+pub struct BakeSources<'a> {
+    pub gpu: &'a Gpu,
+    pub terrain: &'a mut Terrain,
+    pub placement: &'a Placement,
+    pub grid: &'a PageGrid,
+    pub slopes: &'a mut SlopeAtlas,
+}
+
+impl PageCache {
+    pub fn new(gpu: &Gpu) -> Self {
+        let columns = COLUMNS.min(gpu.device.limits().max_texture_dimension_2d / SIDE);
+        let usage = TextureUsages::TEXTURE_BINDING | TextureUsages::RENDER_ATTACHMENT;
+        let [colors, reliefs] = ["page colours", "page reliefs"]
+            .map(|label| gpu.texture(label, UVec2::splat(columns * SIDE), PAGE_FORMAT, usage));
+        Self {
+            colors,
+            reliefs,
+            columns,
+            slots: Slots::new(columns * columns),
+            pending: Vec::new(),
+            pending_round: 0,
+            unbaked: Arc::default(),
+        }
+    }
+
+    pub fn bytes(&self) -> u64 {
+        bytes_of(&self.colors) + bytes_of(&self.reliefs)
+    }
+
+    pub fn clear(&mut self) {
+        self.slots.retain(|_, _| false);
+        self.pending.clear();
+    }
+
+    /// Has some pages baked again when they are next wanted. They are drawn as they are until then.
+    pub fn outdate(&mut self, is_outdated: impl Fn(Page) -> bool) {
+        self.slots
+            .values_mut()
+            .filter(|&(page, _)| is_outdated(page))
+            .for_each(|(_, shortfall)| *shortfall = Shortfall::MAX);
+    }
+
+    /// Keeps the `wanted` pages, and gives slots to the first `budget` of those that are missing or can now be baked
+    /// from finer tiles. Returns how many are still to come.
+    pub fn schedule(&mut self, mut from: BakeSources, wanted: impl Iterator<Item = Page>, budget: u32) -> u32 {
+        let round = from.terrain.round;
+        let mut unbaked = std::mem::take(&mut *self.unbaked.lock().unwrap_or_else(PoisonError::into_inner));
+        if std::mem::replace(&mut self.pending_round, round) != round {
+            // Their frame was prepared and never drawn, and their tiles may have left the slope atlas.
+            unbaked.extend(self.pending.drain(..).map(|(page, _)| page));
+        }
+        self.slots.retain(|page, _| !unbaked.contains(&page));
+        // Every pixel can fall back to the top page, so it comes first and whatever the budget.
+        let top = from.grid.top_page();
+        let pages = std::iter::once(top).chain(wanted.filter(|&page| page != top));
+        let known: Vec<_> =
+            pages.take(self.slots.capacity()).map(|page| (page, self.slots.touch(page, round).copied())).collect();
+
+        let (mut left, mut missing) = (budget, 0);
+        for (page, before) in known.into_iter().filter(|&(_, before)| before != Some(0)) {
+            let window = from.grid.tiles_under(page);
+            let Some(tiles) = window.want(from.terrain) else {
+                missing += 1;
+                continue;
+            };
+            let shortfall = tiles.iter().map(|tile| tile.key().level - window.level).sum();
+            if before.is_none_or(|before| shortfall < before) {
+                let is_baked = (left > 0 || page == top) && self.admit(&mut from, page, &tiles, shortfall);
+                left = left.saturating_sub(is_baked.into());
+                missing += u32::from(!is_baked);
+            }
+        }
+        missing
+    }
+
+    fn admit(&mut self, from: &mut BakeSources, page: Page, tiles: &[Arc<Tile>], shortfall: Shortfall) -> bool {
+        let round = from.terrain.round;
+        tiles.iter().all(|tile| from.slopes.admit(from.gpu, from.placement, tile, round))
+            && self.slots.insert(page, shortfall, round).is_some_and(|(slot, _)| {
+                let Place { block, metres } = Place::new(page.corner());
+                let slot = UVec2::new(slot % self.columns, slot / self.columns).extend(self.columns).as_vec3();
+                self.pending.push((page, PageBake { block, corner: metres.extend(page.texel_metres() as f32), slot }));
+                true
+            })
+    }
+
+    /// Bakes the pages that wait, and returns how many they are. `instances` is the view's own buffer for them, since
+    /// several views may bake before any is submitted.
+    pub fn bake(&mut self, recorder: &mut Recorder, groups: &LightingGroups, instances: &mut GrowableBuffer) -> u32 {
+        let (pages, bakes): (Vec<_>, Vec<_>) = self.pending.drain(..).unzip();
+        instances.write(recorder.gpu, &bakes);
+        if !bakes.is_empty() {
+            let colors = [&self.colors, &self.reliefs].map(|view| Some((view, LoadOp::Load)));
+            recorder.render_pass("bake", PassTargets { colors, ..Default::default() }, |gpu, pass| {
+                gpu.set_pipeline(pass, &bake_pipeline());
+                pass.set_bind_group(2, &groups.environment, &[]);
+                pass.set_bind_group(3, &groups.blend, &[]);
+                instances.draw_instances(pass, 4);
+            });
+            let unbaked = self.unbaked.clone();
+            recorder.if_never_submitted(move || unbaked.lock().unwrap_or_else(PoisonError::into_inner).extend(pages));
+        }
+        instances.count
+    }
+}
