@@ -39,11 +39,11 @@ fn unpack_bytes(word: u32) -> vec4f {
     return vec4f(vec4i((vec4u(word) >> vec4u(0u, 8u, 16u, 24u)) & vec4u(255u))) / 255.0;
 }
 
-fn pack_halves(values: vec2f) -> u32 {
+fn pack_unorm16(values: vec2f) -> u32 {
     let halves = vec2u(vec2i(saturate(values) * 65535.0 + 0.5));
     return halves.x | (halves.y << 16u);
 }
 
-fn unpack_halves(word: u32) -> vec2f {
+fn unpack_unorm16(word: u32) -> vec2f {
     return vec2f(vec2i(vec2u(word & 0xffffu, word >> 16u))) / 65535.0;
 }

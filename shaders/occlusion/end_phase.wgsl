@@ -8,7 +8,7 @@
 
 @compute @workgroup_size(1)
 fn end_phase() {
-    let builds = (atomicExchange(&cull_state.is_pyramid_requested, 0u) | phase.must_build) != 0u && cull_state.skips_test == 0u;
+    let builds = (atomicExchange(&cull_state.is_pyramid_requested, 0u) | phase.must_build) != 0u && cull_state.has_kept_pyramid == 0u;
     for (var step = 0u; step < MAX_PYRAMID_STEPS; step++) {
         let groups = ((pyramid_levels.size - 1u) >> vec2u(PYRAMID_BASE_SHIFT + 2u * step)) / PYRAMID_GROUP + 1u;
         build_arguments[3u * step] = select(0u, groups.x, builds);
@@ -18,7 +18,7 @@ fn end_phase() {
     if builds {
         cull_state.built_for = phase.eye;
     } else if is_early_phase() {
-        cull_state.skips_test = 1u;
+        cull_state.has_kept_pyramid = 1u;
     }
     cull_state.phases_done++;
 }

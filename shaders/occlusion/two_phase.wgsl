@@ -8,7 +8,7 @@
 #import gpu/grid
 #import occlusion/box_test
 
-struct CullPhase {
+struct CullPhaseUniform {
     eye: PackedEye,
     // The camera that the pyramid was built for, or all zero. Only the GPU knows it, and copies it here.
     pyramid_eye: PackedEye,
@@ -23,12 +23,12 @@ struct CullState {
     // The camera that the pyramid was built for. The rest is cleared for each frame.
     built_for: PackedEye,
     phases_done: u32,
-    // 1 if the early phase built no pyramid. The late phase then draws all that is left.
-    skips_test: u32,
+    // 1 if the early phase built no pyramid. The late phase then draws all that is left, with no occlusion test.
+    has_kept_pyramid: u32,
     is_pyramid_requested: atomic<u32>,
 }
 
-@group(0) @binding(0) var<uniform> phase: CullPhase;
+@group(0) @binding(0) var<uniform> phase: CullPhaseUniform;
 @group(0) @binding(3) var<storage, read_write> cull_state: CullState;
 
 fn is_early_phase() -> bool {
@@ -63,5 +63,5 @@ fn in_pyramid(position: vec3f) -> vec3f {
 fn is_occluded(low: vec3f, high: vec3f) -> bool {
     let offset = pyramid_offset();
     let has_no_pyramid = phase.pyramid_eye.scale.x == 0.0;
-    return cull_state.skips_test == 0u && (is_hidden(project_box(phase.pyramid_eye.clip_from_relative, low + offset, high + offset)) | has_no_pyramid);
+    return cull_state.has_kept_pyramid == 0u && (is_hidden(project_box(phase.pyramid_eye.clip_from_relative, low + offset, high + offset)) | has_no_pyramid);
 }

@@ -55,8 +55,12 @@ fn indirect_light(pixel: Pixel, surface: Surface) -> vec3f {
 
 // The radiance that reaches the eye.
 fn light_surface(pixel: Pixel, surface: Surface) -> vec3f {
-    let specular = surface.specular * highlight(surface.normal, pixel.view_direction, surface.roughness);
-    let radiance = direct_light(pixel, surface) * (surface.albedo + specular) + indirect_light(pixel, surface) * surface.albedo + surface.emission;
+    // A surface is dark where the waves reach. Under water it has no highlight, and daylight loses its red on the way.
+    let submerged = light.water_level - pixel.position.y;
+    let wet = smoothstep(-0.18, -0.03, submerged);
+    let albedo = surface.albedo * (1.0 - 0.35 * wet) * exp(-WATER_ABSORPTION * 2.0 * max(submerged, 0.0) * surface.daylight);
+    let specular = surface.specular * step(submerged, 0.0) * highlight(surface.normal, pixel.view_direction, surface.roughness);
+    let radiance = direct_light(pixel, surface) * (albedo + specular) + indirect_light(pixel, surface) * albedo + surface.emission;
     // Air scatters light only where it is lit, and a long sight line has mostly been outdoors.
     let air = aerial_perspective(pixel.position, pixel.view_direction);
     return radiance * air.transmittance + air.inscatter * max(surface.daylight, smoothstep(60.0, 200.0, length(pixel.position)));

@@ -1,4 +1,4 @@
-// Water: a plane at one level, out to the horizon. It is blended over ground whose surface is already tinted by it.
+// Water: a plane at one level, out to the horizon. It is blended over a bed that the lighting has already tinted.
 
 #import constants
 #import gpu/frame
@@ -65,8 +65,11 @@ fn mirrored_land(position: vec3f, ray: vec3f, width: f32) -> vec4f {
 // Metres of water under a point of its surface, which the pixel `at` sees at `depth`.
 fn water_depth(at: vec2f, position: vec3f, depth: f32) -> f32 {
 #ifdef FORWARD
-    // There is no G-buffer, so the ground's altitude comes from the finest cascade.
-    return select(1e4, max(cascade_texel(finest_cascade(0u, position, 0.0), position).z, 0.0), is_over_map(position));
+    // There is no G-buffer, so the ground's altitude comes from the finest cascade. Water that lies well under that
+    // ground is in a cave, and is taken to be as deep as the rock over it.
+    let cascade = finest_cascade(0u, position, 0.0);
+    let above_ground = cascade_texel(cascade, position).z;
+    return select(1e4, max(max(above_ground, -above_ground - light.cascades[cascade].unit), 0.0), is_over_map(position));
 #else
     let bed = unpack_gbuffer(at, load_gbuffer(at));
     return select(1e4, max(bed.depth - depth, 0.0) * abs(bed.ray.along.y), bed.layer != 0u);

@@ -10,7 +10,7 @@ use super::gpu::pipeline::Attachments;
 use super::gpu::recorder::{CLEAR, CLEAR_DEPTH, PassTargets, Recorder};
 use super::landscapes::LandscapeResources;
 use super::layers::layer::{CameraRole, Output};
-use super::occlusion::two_phase::Phase;
+use super::occlusion::two_phase::CullPhase;
 use super::opaque_layers::{DrawStyle, LayerDraws};
 use super::plan::Plan;
 use super::post::PostInput;
@@ -38,7 +38,7 @@ impl Renderer {
         self.check_target(&plan, target)?;
         let scope = ErrorScope::push(&self.gpu.device);
         let recorded = self.frame(view, encoder).and_then(|mut frame| frame.record(target));
-        scope.pop().and(recorded)?;
+        self.close(scope, view).and(recorded)?;
         view.plan = Some(Plan { is_drawn: true, ..plan });
         view.timing.end_frame(encoder);
         self.landscapes.frames += 1;
@@ -72,6 +72,7 @@ fn not_prepared() -> Error {
 pub(super) struct Frame<'a> {
     recorder: Recorder<'a>,
     plan: &'a Plan,
+    /// The view's own resources, and those that it shares with all views of its landscape.
     own: &'a mut ViewResources,
     shared: &'a mut LandscapeResources,
     /// `None` if the frame is not lit.
@@ -88,11 +89,11 @@ impl Frame<'_> {
         self.bake_pages_and_shadows();
         for &phase in self.phases() {
             self.cull(phase)?;
-            self.draw(target, &[phase], CameraRole::Culling);
+            self.draw_layers(target, &[phase], CameraRole::Culling);
             self.build_depth_pyramid(target, phase);
         }
         if self.plan.settings.cull_from.is_some() {
-            self.draw(target, self.phases(), CameraRole::Display);
+            self.draw_layers(target, self.phases(), CameraRole::Display);
         }
         self.light();
         self.sky_and_water(target);
@@ -103,11 +104,11 @@ impl Frame<'_> {
         Ok(())
     }
 
-    /// A frame that is never seen. It bakes pages and, if it `looks`, asks which the picture wants.
-    pub fn record_prefetch(&mut self, looks: bool) -> Result<()> {
+    /// A frame that is never seen. It bakes pages, and may ask which the picture wants.
+    pub fn record_prefetch(&mut self, with_feedback: bool) -> Result<()> {
         self.bake_pages_and_shadows();
-        if looks {
-            self.cull(Phase::Early)?;
+        if with_feedback {
+            self.cull(CullPhase::Early)?;
             self.feedback();
         }
         Ok(())
@@ -115,14 +116,14 @@ impl Frame<'_> {
 
     /// Draws the layers alone, for a tool that counts. The CPU must be the one that culls.
     pub fn record_unlit(&mut self, output: Output, attachments: Attachments, targets: PassTargets) -> Result<()> {
-        self.cull(Phase::Early)?;
+        self.cull(CullPhase::Early)?;
         let (style, frame_group) =
             (DrawStyle::Unlit(output, attachments), &self.own.frame_groups[CameraRole::Display as usize]);
         let draws = LayerDraws {
             label: "count",
             style,
             targets,
-            phases: &[Phase::Early],
+            phases: &[CullPhase::Early],
             camera: CameraRole::Display,
             frame_group,
             lighting: None,
@@ -132,8 +133,8 @@ impl Frame<'_> {
     }
 
     /// The CPU's cull is final, so it needs no late phase.
-    fn phases(&self) -> &'static [Phase] {
-        if self.own.occlusion.is_some() { &Phase::BOTH } else { &[Phase::Early] }
+    fn phases(&self) -> &'static [CullPhase] {
+        if self.own.occlusion.is_some() { &CullPhase::BOTH } else { &[CullPhase::Early] }
     }
 
     fn bake_pages_and_shadows(&mut self) {
@@ -145,14 +146,14 @@ impl Frame<'_> {
         self.own.layers.plants.cast_shadows(&mut self.recorder);
     }
 
-    /// Fills every layer's list for a phase: in compute shaders, or with what the CPU's cull has left.
-    fn cull(&mut self, phase: Phase) -> Result<()> {
+    /// Fills every layer's list for a cull phase: in compute shaders, or with what the CPU's cull has left.
+    fn cull(&mut self, phase: CullPhase) -> Result<()> {
         let (ViewResources { occlusion, layers, .. }, gpu) = (&mut *self.own, self.recorder.gpu);
         if let Some(occlusion) = occlusion {
             let start = Instant::now();
             occlusion
                 .cull(&mut self.recorder, phase, |pass| layers.all().into_iter().for_each(|layer| layer.cull(pass)));
-            if phase == Phase::Late {
+            if phase == CullPhase::Late {
                 layers.all().into_iter().for_each(|layer| layer.request_counts(self.recorder.encoder));
                 self.stats.cull_time += self.stats.plants.time();
             }
@@ -166,8 +167,8 @@ impl Frame<'_> {
         layers.caves.take_list(gpu, &mut self.shared.triangles, self.snapshot, &job.culler.caves)
     }
 
-    /// Draws the lists of some phases into the G-buffer, or in a frame without one straight into the target.
-    fn draw(&mut self, target: Target, phases: &[Phase], camera: CameraRole) {
+    /// Draws the lists of some cull phases into the G-buffer, or in a frame without one straight into the target.
+    fn draw_layers(&mut self, target: Target, phases: &[CullPhase], camera: CameraRole) {
         let Plan { settings, format, ground_source, .. } = self.plan;
         let (background, depth) = match (settings.draws_over_target(), settings.layers.sky) {
             (true, _) => (LoadOp::Load, LoadOp::Load),
@@ -185,7 +186,7 @@ impl Frame<'_> {
         let targets = targets.depth(target.depth, depth);
         let (label, targets) = match (camera, phases) {
             (CameraRole::Display, _) => ("draw frozen", targets),
-            (_, [Phase::Late]) => ("draw late", targets.loaded()),
+            (_, [CullPhase::Late]) => ("draw late", targets.loaded()),
             _ => ("draw early", targets),
         };
         let (frame_group, lighting) = (&self.own.frame_groups[camera as usize], self.lighting.as_ref());
@@ -193,7 +194,7 @@ impl Frame<'_> {
             .record(&mut self.recorder, &mut self.own.layers.all());
     }
 
-    fn build_depth_pyramid(&mut self, target: Target, phase: Phase) {
+    fn build_depth_pyramid(&mut self, target: Target, phase: CullPhase) {
         if let Some(occlusion) = &mut self.own.occlusion {
             occlusion.build_pyramid(&mut self.recorder, phase, target.depth);
         }
@@ -312,7 +313,7 @@ impl Frame<'_> {
             let targets = PassTargets::color(&images.gbuffer, CLEAR).depth(&images.depth, CLEAR_DEPTH);
             let (label, style, camera) = ("draw for feedback", DrawStyle::GBuffer, CameraRole::Display);
             LayerDraws { label, style, targets, phases, camera, frame_group, lighting: None }
-                .record(&mut self.recorder, &mut layers.solid());
+                .record(&mut self.recorder, &mut layers.for_feedback());
         }
         table.record_feedback(&mut self.recorder, |pass| {
             pass.set_bind_group(0, &*frame_group, &[]);

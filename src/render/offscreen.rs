@@ -209,6 +209,8 @@ impl Offscreen {
             has_looked |= looks;
             self.wait()?;
             if was_settled {
+                // Its G-buffer is as large as the picture.
+                self.prefetch_view.resources.iter_mut().for_each(|own| own.images = None);
                 return Ok(());
             }
             pause();

@@ -8,7 +8,7 @@ use super::layers::layer::{CameraRole, DrawPass, DrawTarget, Layer, Output};
 use super::layers::plants::PlantLayer;
 use super::layers::terrain::TerrainLayer;
 use super::layers::terrain::atlas::HeightAtlas;
-use super::occlusion::two_phase::Phase;
+use super::occlusion::two_phase::CullPhase;
 use super::settings::GroundSource;
 use super::shading::groups::LightingGroups;
 use super::shading::images::GBUFFER_FORMAT;
@@ -34,8 +34,8 @@ impl OpaqueLayers {
         [&mut self.caves, &mut self.terrain, &mut self.plants]
     }
 
-    /// Those that decide which pages of the virtual texture a picture may want.
-    pub fn solid(&mut self) -> [&mut dyn Layer; 2] {
+    /// Those that are drawn for the virtual texture's feedback in a frame that has no G-buffer otherwise.
+    pub fn for_feedback(&mut self) -> [&mut dyn Layer; 2] {
         [&mut self.caves, &mut self.terrain]
     }
 }
@@ -67,7 +67,7 @@ pub struct LayerDraws<'a> {
     pub label: &'a str,
     pub style: DrawStyle,
     pub targets: PassTargets<'a>,
-    pub phases: &'a [Phase],
+    pub phases: &'a [CullPhase],
     pub camera: CameraRole,
     /// That camera's group 0.
     pub frame_group: &'a wgpu::BindGroup,

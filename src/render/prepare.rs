@@ -48,11 +48,7 @@ impl Renderer {
     ) -> Result<()> {
         let scope = ErrorScope::push(&self.gpu.device);
         let prepared = self.plan_and_upload(view, landscape, camera, size, settings);
-        let reported = scope.pop().inspect_err(|_| {
-            // Any of their objects may be invalid, so the next frame starts anew.
-            (self.landscapes, view.resources, view.plan) = Default::default();
-        });
-        reported.and(prepared)
+        self.close(scope, view).and(prepared)
     }
 
     fn plan_and_upload(
@@ -68,7 +64,7 @@ impl Renderer {
         let (gpu, format) = (&self.gpu, self.frame_format(settings.samples));
         let shared = self.landscapes.for_terrain(gpu, &landscape.terrain)?;
         view.switch_to(shared);
-        view.stats();
+        view.collect_reports();
         (view.plan, view.has_culled_for_host) = (None, false);
         view.timing.enable(gpu, settings.time_passes);
 
@@ -118,9 +114,11 @@ fn select(
 
     let start = Instant::now();
     match settings.select {
+        // This selects the tiles, and requests those that are missing.
         Select::Cpu => view.selection.run(terrain, &query),
-        // Plants stand on the selected tiles.
+        // Plants stand on the selected tiles, so the CPU selects them too, and leaves the requests to the GPU.
         Select::Gpu if has_plants => view.selection.choose(terrain, &query),
+        // This only places the camera.
         Select::Gpu => view.selection.place(terrain, &query),
     }
     let culling = view.selection.snapshot.camera;
@@ -259,12 +257,8 @@ impl Uploads<'_> {
             ShadingInput { gpu, camera: &plan.shading_camera, settings: &plan.settings, is_prefetch: *is_prefetch };
         if own.shading.prepare(input, shading, &mut landscape.terrain, stats) {
             plan.ground_source = Some(source);
-            FrameImages::fit(
-                &mut own.images,
-                gpu,
-                plan.camera.projection.viewport.size,
-                plan.format.is_forward || *is_prefetch,
-            );
+            let has_hdr = !plan.format.is_forward && !*is_prefetch;
+            FrameImages::fit(&mut own.images, gpu, plan.camera.projection.viewport.size, has_hdr);
         }
     }
 }

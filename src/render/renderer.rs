@@ -13,6 +13,7 @@ use super::plan::Plan;
 use super::settings::{Cull, DebugView, Select, Settings};
 use super::shader_library::shader_library;
 use super::target::{FrameFormat, Target};
+use super::view::View;
 use crate::error::{Error, Result, require};
 
 /// Pixels along a picture's side, at most. The depth pyramid then fits one binding.
@@ -126,6 +127,11 @@ impl Renderer {
     #[doc(hidden)]
     pub fn objects_created(&self) -> u64 {
         self.gpu.objects_created()
+    }
+
+    /// Closes a scope round work on a view. After a driver's error any object may be invalid, so both start anew.
+    pub(super) fn close(&mut self, scope: ErrorScope, view: &mut View) -> Result<()> {
+        scope.pop().inspect_err(|_| (self.landscapes, view.resources, view.timing, view.plan) = Default::default())
     }
 
     /// Whether a target suits a frame.

@@ -44,17 +44,17 @@ shared! {
 }
 
 impl PackedEye {
-    pub fn new(sight: &GridCamera) -> Self {
+    pub fn new(camera: &GridCamera) -> Self {
         Self {
-            clip_from_relative: sight.projection.clip_from_relative,
-            whole: sight.eye.whole,
-            floor: sight.floor,
-            fraction: sight.eye.fraction,
-            orthographic: sight.projection.viewport.orthographic.into(),
-            scale: sight.eye.scale,
+            clip_from_relative: camera.projection.clip_from_relative,
+            whole: camera.eye.whole,
+            floor: camera.floor,
+            fraction: camera.eye.fraction,
+            orthographic: camera.projection.viewport.orthographic.into(),
+            scale: camera.eye.scale,
             _pad: 0,
-            snap_steps: sight.projection.snap_steps(),
-            last_sample: sight.last_sample,
+            snap_steps: camera.projection.snap_steps(),
+            last_sample: camera.last_sample,
         }
     }
 }
@@ -79,17 +79,17 @@ shared! {
 }
 
 impl FrameUniform {
-    pub fn new(sight: &GridCamera, layout: &Layout, encode_srgb: bool, settings: &Settings) -> Self {
-        let viewport = &sight.projection.viewport;
+    pub fn new(camera: &GridCamera, layout: &Layout, encode_srgb: bool, settings: &Settings) -> Self {
+        let viewport = &camera.projection.viewport;
         let [width, length] = layout.extent();
         Self {
-            eye: PackedEye::new(sight),
+            eye: PackedEye::new(camera),
             right: (viewport.right * viewport.half_extent().x).as_vec3(),
             encode_srgb: encode_srgb.into(),
             up: (viewport.up * viewport.half_extent().y).as_vec3(),
             map_size: width.max(length) as f32,
             forward: viewport.forward.as_vec3(),
-            far: if viewport.orthographic { sight.projection.far as f32 } else { 0.0 },
+            far: if viewport.orthographic { camera.projection.far as f32 } else { 0.0 },
             size: viewport.size.as_vec2(),
             pixel_width: if viewport.orthographic { Vec2::Y } else { Vec2::X } / viewport.focal as f32,
             debug_view: debug_number(settings.debug),

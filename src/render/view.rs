@@ -112,6 +112,12 @@ impl View {
 
     /// What the last frame drew and cost. Call it after that frame's encoder is submitted; it never blocks.
     pub fn stats(&mut self) -> &FrameStats {
+        self.collect_reports();
+        &self.stats
+    }
+
+    /// Takes in the times, counts and feedback that have come back from the GPU.
+    pub(super) fn collect_reports(&mut self) {
         self.timing.collect(&mut self.stats.passes);
         if let Some(ViewResources { layers, shading, .. }) = &mut self.resources {
             layers.all().into_iter().for_each(|layer| layer.collect_counts(&mut self.stats));
@@ -120,7 +126,6 @@ impl View {
         if self.plan.is_some_and(|plan| plan.ground_source.is_none_or(|source| source == GroundSource::Direct)) {
             (self.stats.texels_per_cm, self.stats.pages_in_view) = (0.0, 0);
         }
-        &self.stats
     }
 
     /// The matrix of the frame that was last prepared, from the host's metres to clip space, as four columns. What the

@@ -86,3 +86,17 @@ fn a_slightly_darker_picture_or_one_missing_patch_is_past_the_tolerance() {
     image::imageops::replace(&mut patched, &RgbImage::new(8, 8), 96, 0);
     assert!(!is_alike(&patched, &kept));
 }
+
+/// A fault along an edge is too small for the tolerances above, so this compares single pixels.
+#[test]
+#[cfg(target_os = "linux")]
+fn opengl_shades_the_skyline_as_vulkan_does() {
+    let folder = tempfile::tempdir().unwrap();
+    let [vulkan, gl] = ["vulkan", "gl"].map(|backend| {
+        let mut command = hiz_terrain(folder.path(), "render ISLAND --camera valley --size 400x225 -o picture.png");
+        assert!(command.env("WGPU_BACKEND", backend).output().unwrap().status.success());
+        image::open(folder.path().join("picture.png")).unwrap().into_rgb8()
+    });
+    let differing = vulkan.iter().zip(gl.iter()).filter(|(a, b)| a.abs_diff(**b) > 12).count();
+    assert!(differing < 30, "{differing}");
+}

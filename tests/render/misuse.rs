@@ -197,6 +197,24 @@ fn frames_after_the_device_is_destroyed_are_errors() {
 }
 
 #[test]
+fn a_timed_view_goes_on_with_a_new_renderer_after_its_device_is_lost() {
+    let (mut landscape, mut view, mut settings) =
+        (hills_of(Material::Rock, 1.0), View::default(), flat(Cull::Auto, Lod::default()));
+    settings.time_passes = true;
+    let [before, after] = [(); 2].map(|()| {
+        let host = Host::new();
+        let mut renderer = host.renderer(TextureFormat::Rgba8Unorm);
+        let mut screen = Screen { settings, view: std::mem::take(&mut view), ..Screen::new(&renderer) };
+        let picture = screen.settled(&host, &mut renderer, &mut landscape);
+        host.device.destroy();
+        assert!(renderer.prepare(&mut screen.view, &mut landscape, &screen.camera, SIZE, &settings).is_err());
+        view = screen.view;
+        picture
+    });
+    assert_alike(&before, &after);
+}
+
+#[test]
 fn a_view_is_drawn_once_and_only_by_the_renderer_that_prepared_it() {
     let mut host = Host::new();
     let [mut renderer, mut other] = [(); 2].map(|()| host.renderer(TextureFormat::Rgba8Unorm));

@@ -64,7 +64,7 @@ fn cave_texel(point: Varyings) -> vec4u {
     let within = point.position / block_eye.scale + block_eye.fraction - 0.5 * normal_of(point.face_word);
     let block = bitcast<vec3u>(block_eye.whole + vec3i(floor(within)));
     let random = (hash(block.xz, block.y) << 16u) | (hash(vec2u(block.y / 3u, 0u), 40u) & 0xffffu);
-    return pack_gbuffer(LAYER_CAVES, view_depth(point.position), vec3u(point.face_word, pack_halves(point.openness), random));
+    return pack_gbuffer(LAYER_CAVES, view_depth(point.position), vec3u(point.face_word, pack_unorm16(point.openness), random));
 }
 
 @fragment

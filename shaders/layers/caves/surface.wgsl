@@ -33,7 +33,7 @@ fn cave_surface(pixel: Pixel) -> Surface {
     let tint = (1.0 + 0.1 * random.z + 0.16 * random.x) * (1.0 + random.y * vec3f(0.1, 0.0, -0.12));
     let rock = mix(look.materials[CLIFF].albedo, look.materials[material].albedo, 0.5) * texel.tone * tint;
 
-    let openness = unpack_halves(pixel.data.y);
+    let openness = unpack_unorm16(pixel.data.y);
     let occlusion = corner_occlusion(openness.x) * texel.occlusion;
     var surface = matte_surface(mix(rock, 0.7 * paint.rgb, paint.a), normal);
     surface.sun_visibility = smoothstep(0.86, 1.0, openness.y) * mix(occlusion, 1.0, 0.65);

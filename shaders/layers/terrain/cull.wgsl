@@ -86,7 +86,7 @@ fn may_show(tile: Tile, first: vec2u, box: Box) -> bool {
     for (; quad < CLUSTER_QUADS * CLUSTER_QUADS; quad++) {
         // Opposite corners come first: if anything shows, one of them most likely does.
         let nth = (quad >> 1u) ^ ((quad & 1u) * 15u);
-        if cull_state.skips_test != 0u || !is_hidden(project_quad(tile, first + vec2u(nth % CLUSTER_QUADS, nth / CLUSTER_QUADS))) {
+        if cull_state.has_kept_pyramid != 0u || !is_hidden(project_quad(tile, first + vec2u(nth % CLUSTER_QUADS, nth / CLUSTER_QUADS))) {
             return true;
         }
     }

@@ -17,7 +17,7 @@ struct PixelSteps {
 
 fn pixel_steps(pixel: Pixel) -> PixelSteps {
     let width = pixel_width(pixel.depth);
-    let rise = (unpack_halves(pixel.data.x) - 0.5) * (2.0 * MAX_DEPTH_GRADIENT * width);
+    let rise = (unpack_unorm16(pixel.data.x) - 0.5) * (2.0 * MAX_DEPTH_GRADIENT * width);
     let per_pixel = 2.0 * width / (frame.size * (frame.pixel_width.x + frame.pixel_width.y));
     return PixelSteps(frame.right * per_pixel.x + pixel.ray.along * rise.x, pixel.ray.along * rise.y - frame.up * per_pixel.y);
 }

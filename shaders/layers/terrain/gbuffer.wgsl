@@ -37,7 +37,7 @@ fn depth_gradient(depth: f32) -> vec2f {
 }
 
 fn terrain_texel(point: Varyings, depth: f32, gradient: vec2f) -> vec4u {
-    return pack_gbuffer(LAYER_TERRAIN, depth, vec3u(pack_halves(0.5 + gradient / (2.0 * MAX_DEPTH_GRADIENT)), u32(point.corner_depth < 0.0), 0u));
+    return pack_gbuffer(LAYER_TERRAIN, depth, vec3u(pack_unorm16(0.5 + gradient / (2.0 * MAX_DEPTH_GRADIENT)), u32(point.corner_depth < 0.0), 0u));
 }
 
 @fragment

@@ -47,15 +47,10 @@ fn terrain_surface(pixel: Pixel) -> Surface {
     let point = HostPoint(vec3f(plan.x, light.height + pixel.position.y, plan.y), pixel.position, width, light.seconds, frame.surface_values);
     let material = host_surface(point, HostSurface(own.albedo, own.roughness, own.normal, own.occlusion, vec3f(0.0)));
 
-    // Ground is dark and smooth where the waves reach, and under water it loses its red first.
-    let submerged = light.water_level - pixel.position.y;
-    let wet = smoothstep(-0.18, -0.03, submerged);
-    let albedo = material.albedo * (1.0 - 0.35 * wet) * exp(-WATER_ABSORPTION * 2.0 * max(submerged, 0.0));
-
-    var surface = matte_surface(albedo, material.normal);
+    var surface = matte_surface(material.albedo, material.normal);
     surface.emission = material.emission;
     surface.roughness = material.roughness;
-    surface.specular = material.occlusion * step(submerged, 0.0) * saturate(4.0 * (1.0 - material.roughness));
+    surface.specular = material.occlusion * saturate(4.0 * (1.0 - material.roughness));
     // What shuts out the sky shuts out some of the sun too.
     surface.sun_visibility = mix(material.occlusion, 1.0, 0.65);
     surface.sky_openness = material.occlusion;

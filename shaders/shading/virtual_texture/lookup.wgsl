@@ -63,7 +63,7 @@ struct Resident {
 fn resident(address: Address, wanted: u32) -> Resident {
     var found = Resident(0u, 0u);
     var mip = min(max(wanted, min(address.image_mip, page_map.world_mip)), page_map.top_mip);
-    loop {
+    while found.slot == 0u && mip <= page_map.top_mip {
         let in_sector = mip >= address.image_mip && mip <= SECTOR_MIP;
         mip = select(max(mip, page_map.world_mip), mip, in_sector);
         // An image lists its mips from the coarsest, each row by row.
@@ -72,9 +72,6 @@ fn resident(address: Address, wanted: u32) -> Resident {
         let start = select(NEAR_SECTORS * NEAR_SECTORS, address.image, in_sector) + (((1u << (2u * depth)) - 1u) & 0x55555555u);
         found = Resident(indirect(start + (page.y << depth) + page.x), mip);
         mip++;
-        if found.slot != 0u || mip > page_map.top_mip {
-            break;
-        }
     }
     return found;
 }

@@ -6,7 +6,7 @@ use crate::render::gpu::binding::{GroupLayout, NO_GROUP};
 use crate::render::gpu::device::Gpu;
 use crate::render::gpu::pipeline::{Attachments, ComputePipeline, Pipeline};
 use crate::render::gpu::shader::Shader;
-use crate::render::occlusion::two_phase::{CullPass, Occlusion, Phase};
+use crate::render::occlusion::two_phase::{CullPass, CullPhase, Occlusion};
 use crate::render::settings::Settings;
 use crate::render::stats::FrameStats;
 use crate::render::uniforms::FRAME_GROUP;
@@ -26,7 +26,7 @@ pub trait Layer {
     /// Whether it has nothing to draw in the frame that it was last prepared for.
     fn is_empty(&self) -> bool;
 
-    /// Dispatches the kernels that fill one phase's list, unless the CPU has culled it.
+    /// Dispatches the kernels that fill one phase's list, unless the CPU does the culling.
     fn cull(&mut self, pass: &mut CullPass);
 
     /// Draws one phase's list. It binds group 1, and under [`Output::Forward`] finds 2 and 3 bound.
@@ -127,6 +127,6 @@ pub struct DrawPass<'a, 'pass> {
     pub gpu: &'a Gpu,
     pub pass: &'a mut wgpu::RenderPass<'pass>,
     pub target: DrawTarget,
-    pub phase: Phase,
+    pub phase: CullPhase,
     pub camera: CameraRole,
 }

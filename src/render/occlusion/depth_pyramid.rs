@@ -57,8 +57,8 @@ pub struct DepthSource {
 }
 
 impl DepthSource {
-    pub fn new(sight: &GridCamera, sabotaged: bool) -> Self {
-        let viewport = &sight.projection.viewport;
+    pub fn new(camera: &GridCamera, sabotaged: bool) -> Self {
+        let viewport = &camera.projection.viewport;
         Self { size: viewport.size, spread: viewport.sample_spread(), sabotaged }
     }
 }

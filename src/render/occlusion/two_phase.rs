@@ -23,19 +23,19 @@ pub const CULL_GROUP: u32 = 64;
 pub const END_PHASE: ComputePipeline = ComputePipeline::new("occlusion/end_phase", "end_phase");
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Phase {
-    /// What the last frame's pyramid shows, and all that the CPU has culled.
+pub enum CullPhase {
+    /// It draws what the last frame's pyramid shows, and all that is left where the CPU culls.
     Early,
-    /// What the early phase rejected and this frame's pyramid shows.
+    /// It draws what the early phase rejected and this frame's pyramid shows.
     Late,
 }
 
-impl Phase {
+impl CullPhase {
     pub const BOTH: [Self; 2] = [Self::Early, Self::Late];
 }
 
 shared! {
-    struct CullPhase {
+    struct CullPhaseUniform {
         eye: PackedEye,
         pyramid_eye: PackedEye,
         planes: [Vec4; Frustum::PLANES],
@@ -49,7 +49,7 @@ shared! {
     struct CullState {
         built_for: PackedEye,
         phases_done: u32,
-        skips_test: u32,
+        has_kept_pyramid: u32,
         is_pyramid_requested: u32,
         _pad: u32,
     }
@@ -57,7 +57,7 @@ shared! {
 
 /// The compute pass of one phase, in which each layer dispatches its kernels.
 pub struct CullPass<'a, 'pass> {
-    pub phase: Phase,
+    pub phase: CullPhase,
     gpu: &'a Gpu,
     pass: &'a mut wgpu::ComputePass<'pass>,
     common: &'a [NamedBinding],
@@ -78,7 +78,7 @@ pub struct Occlusion {
     state: wgpu::Buffer,
     build_arguments: wgpu::Buffer,
     end_phase: [Kernel; 2],
-    /// The camera for which the pyramid was last built whether a layer asked for it or not.
+    /// A build is forced when the camera has moved on from this one, even if no layer requests it.
     forced_for: Option<GridCamera>,
     /// Where the last frame's eye was, in metres.
     last_eye: DVec3,
@@ -103,11 +103,11 @@ impl Occlusion {
             own.forced_for = Some(*camera);
         }
         let (eye, planes) = (PackedEye::new(camera), camera.frustum.planes);
-        for (phase, uniform) in Phase::BOTH.into_iter().zip(&own.phases) {
-            let must_build = (phase == Phase::Early && !may_keep).into();
+        for (phase, uniform) in CullPhase::BOTH.into_iter().zip(&own.phases) {
+            let must_build = (phase == CullPhase::Early && !may_keep).into();
             gpu.write(
                 uniform,
-                &[CullPhase { eye, pyramid_eye: eye, planes, number: phase as u32, must_build, _pad: [0; 2] }],
+                &[CullPhaseUniform { eye, pyramid_eye: eye, planes, number: phase as u32, must_build, _pad: [0; 2] }],
             );
         }
         own
@@ -117,7 +117,7 @@ impl Occlusion {
         let arguments = MAX_PYRAMID_STEPS as usize * size_of::<[u32; 3]>();
         Self {
             pyramid: DepthPyramid::new(gpu, source),
-            phases: [(); 2].map(|()| gpu.uniform::<CullPhase>("cull phase")),
+            phases: [(); 2].map(|()| gpu.uniform::<CullPhaseUniform>("cull phase")),
             state: gpu.buffer("cull state", size_of::<CullState>(), BufferUsages::STORAGE | BufferUsages::COPY_SRC),
             build_arguments: gpu.buffer("pyramid arguments", arguments, BufferUsages::STORAGE | BufferUsages::INDIRECT),
             end_phase: [END_PHASE; 2].map(Kernel::new),
@@ -133,10 +133,10 @@ impl Occlusion {
     }
 
     /// Records the culling of one phase. `layers` dispatches the kernels of every layer.
-    pub fn cull(&mut self, recorder: &mut Recorder, phase: Phase, layers: impl FnOnce(&mut CullPass)) {
+    pub fn cull(&mut self, recorder: &mut Recorder, phase: CullPhase, layers: impl FnOnce(&mut CullPass)) {
         let uniform = &self.phases[phase as usize];
-        if phase == Phase::Early {
-            let (to, eye_bytes) = (offset_of!(CullPhase, pyramid_eye) as u64, size_of::<PackedEye>() as u64);
+        if phase == CullPhase::Early {
+            let (to, eye_bytes) = (offset_of!(CullPhaseUniform, pyramid_eye) as u64, size_of::<PackedEye>() as u64);
             recorder.encoder.copy_buffer_to_buffer(&self.state, 0, uniform, to, eye_bytes);
             recorder.encoder.clear_buffer(&self.state, eye_bytes, None);
         }
@@ -151,7 +151,7 @@ impl Occlusion {
     }
 
     /// Builds the pyramid from the depth that a phase has drawn, if a layer asked for that while it culled.
-    pub fn build_pyramid(&mut self, recorder: &mut Recorder, phase: Phase, depth: &wgpu::TextureView) {
+    pub fn build_pyramid(&mut self, recorder: &mut Recorder, phase: CullPhase, depth: &wgpu::TextureView) {
         recorder.compute_pass(["pyramid early", "pyramid late"][phase as usize], |gpu, pass| {
             self.pyramid.build(gpu, pass, depth, Some(&self.build_arguments));
         });

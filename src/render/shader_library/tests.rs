@@ -127,7 +127,7 @@ fn host_and_shader_structs_have_the_same_offsets() {
     assert_same_layout::<uniforms::FrameUniform>("gpu/frame");
     assert_same_layout::<depth_pyramid::PyramidStep>("occlusion/depth_pyramid");
     assert_same_layout::<depth_pyramid::PyramidLevels>("occlusion/two_phase");
-    assert_same_layout::<two_phase::CullPhase>("occlusion/two_phase");
+    assert_same_layout::<two_phase::CullPhaseUniform>("occlusion/two_phase");
     assert_same_layout::<two_phase::CullState>("occlusion/two_phase");
     assert_same_layout::<terrain::cull::TerrainCullUniform>("layers/terrain/cull");
     assert_same_layout::<terrain::cull::TerrainArguments>("layers/terrain/cull");

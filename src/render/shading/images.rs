@@ -24,8 +24,8 @@ pub struct FrameImages {
 
 impl FrameImages {
     /// Replaces those in `kept`, unless they suit.
-    pub fn fit(kept: &mut Option<Self>, gpu: &Gpu, size: UVec2, is_forward: bool) {
-        kept.take_if(|old| size_of_view(&old.gbuffer) != size || old.hdr.is_none() != is_forward);
+    pub fn fit(kept: &mut Option<Self>, gpu: &Gpu, size: UVec2, has_hdr: bool) {
+        kept.take_if(|old| size_of_view(&old.gbuffer) != size || old.hdr.is_some() != has_hdr);
         kept.get_or_insert_with(|| {
             let readable = TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING;
             let gbuffer = gpu.texture("G-buffer", size, GBUFFER_FORMAT, readable);
@@ -33,7 +33,7 @@ impl FrameImages {
                 gbuffer_group: CachedBindGroup::default().get(gpu, GBUFFER_GROUP, &[gbuffer.binding()]).clone(),
                 gbuffer,
                 depth: gpu.texture("layer depth", size, DEPTH_FORMAT, TextureUsages::RENDER_ATTACHMENT),
-                hdr: (!is_forward).then(|| gpu.texture("HDR image", size, HDR_FORMAT, readable)),
+                hdr: has_hdr.then(|| gpu.texture("HDR image", size, HDR_FORMAT, readable)),
             }
         });
     }

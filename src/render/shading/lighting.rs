@@ -16,6 +16,7 @@ const HDR_ATTACHMENTS: Attachments = Attachments::with_depth(HDR_FORMAT, 1);
 
 /// The variant of a layer's shader that lights it, with the layouts of its groups 2 and 3.
 pub fn lit_variant(lit: LitShader, source: GroundSource, is_forward: bool) -> (Shader, [GroupLayout; 2]) {
+    // The first name is dropped for the lighting pass.
     let (defines, materials): (&[_], _) = match lit.reads_ground_material.then_some(source) {
         None => (&["FORWARD"], MATERIALS_GROUP),
         Some(GroundSource::VirtualTexture) => (&["FORWARD"], PAGES_GROUP),

@@ -14,13 +14,15 @@ use crate::render::gpu::pipeline::ComputePipeline;
 use crate::render::gpu::readback::Readback;
 use crate::render::gpu::shared_struct::shared;
 use crate::render::layers::layer::LayerInput;
-use crate::render::occlusion::two_phase::{CULL_GROUP, CullPass, Phase};
+use crate::render::occlusion::two_phase::{CULL_GROUP, CullPass, CullPhase};
 
 pub const CULL_CHUNKS: ComputePipeline = ComputePipeline::new("layers/caves/cull", "cull_chunks");
 
-/// The states of a chunk. The next phase tests it; draws it untested; leaves it to the phase after; or it is drawn.
+/// The next phase tests the chunk.
 pub const CHUNK_UNDECIDED: u32 = 0;
+/// The next phase draws it untested.
 const CHUNK_CERTAIN: u32 = 1;
+/// The next phase leaves it to the one after.
 pub const CHUNK_POSTPONED: u32 = 2;
 pub const CHUNK_DRAWN: u32 = 3;
 
@@ -115,7 +117,7 @@ impl ChunkCull {
         pass.dispatch(kernel, &resources, Workgroups::Count((self.staged.len() as u32).div_ceil(CULL_GROUP), 1));
     }
 
-    pub fn draw(&self, pass: &mut wgpu::RenderPass, phase: Phase) {
+    pub fn draw(&self, pass: &mut wgpu::RenderPass, phase: CullPhase) {
         let PhaseList { batches, draw, .. } = &self.phases[phase as usize];
         pass.set_vertex_buffer(0, batches.buffer.slice(..));
         pass.draw_indirect(draw, 0);

@@ -22,7 +22,7 @@ use crate::render::gpu::growable::GrowableBuffer;
 use crate::render::gpu::pipeline::{ComputePipeline, Pipeline};
 use crate::render::gpu::shader::Shader;
 use crate::render::gpu::shared_struct::shared;
-use crate::render::occlusion::two_phase::{CullPass, Phase};
+use crate::render::occlusion::two_phase::{CullPass, CullPhase};
 use crate::render::stats::FrameStats;
 use crate::terrain::snapshot::Snapshot;
 
@@ -177,7 +177,7 @@ impl Layer for CaveLayer {
         } else if self.search.is_none() {
             self.list.draw_instances(pass, 3 * BATCH_TRIANGLES);
         }
-        if *phase == Phase::Early {
+        if *phase == CullPhase::Early {
             gpu.set_pipeline(pass, &seal);
             self.seal.draw_vertices(pass);
         }

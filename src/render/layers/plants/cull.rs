@@ -25,7 +25,7 @@ use crate::render::gpu::pipeline::ComputePipeline;
 use crate::render::gpu::readback::Readback;
 use crate::render::gpu::shared_struct::shared;
 use crate::render::layers::layer::LayerInput;
-use crate::render::occlusion::two_phase::{CULL_GROUP, CullPass, Phase};
+use crate::render::occlusion::two_phase::{CULL_GROUP, CullPass, CullPhase};
 use crate::render::uniforms::PackedEye;
 
 pub const MAX_PLANT_DRAWS: u32 = MAX_MODELS * LEVELS;
@@ -40,7 +40,7 @@ const fn kernel(entry: &'static str) -> ComputePipeline {
     ComputePipeline::new("layers/plants/cull", entry)
 }
 
-/// The first five are the early phase's, and the last two the late one's.
+/// In the order of their dispatches. `write_draws` ends both phases, with other bindings in each.
 pub const KERNELS: [ComputePipeline; 7] = [
     kernel("build_horizon_map"),
     kernel("cull_cells"),
@@ -206,7 +206,7 @@ impl GpuPlantCull {
         ];
         let [horizon_map, cells, count_cells, plants, early_draws, retest, late_draws] = &mut self.kernels;
         let threads = |count: u32| Workgroups::Count(count.div_ceil(CULL_GROUP).max(1), 1);
-        if pass.phase == Phase::Early {
+        if pass.phase == CullPhase::Early {
             pass.dispatch(horizon_map, resources, threads(4 * HORIZON_COLUMNS));
             pass.dispatch(cells, resources, threads(self.cells));
             pass.dispatch(count_cells, resources, Workgroups::ONE);
@@ -223,7 +223,7 @@ impl GpuPlantCull {
     }
 
     /// Draws what a phase has listed for one draw.
-    pub fn draw(&self, pass: &mut wgpu::RenderPass, phase: Phase, number: usize) {
+    pub fn draw(&self, pass: &mut wgpu::RenderPass, phase: CullPhase, number: usize) {
         let index = phase as usize * MAX_PLANT_DRAWS as usize + number;
         pass.draw_indexed_indirect(
             &self.arguments,

@@ -27,7 +27,7 @@ use crate::render::gpu::device::Gpu;
 use crate::render::gpu::pipeline::{ComputePipeline, Pipeline};
 use crate::render::gpu::recorder::Recorder;
 use crate::render::gpu::shader::Shader;
-use crate::render::occlusion::two_phase::{CullPass, Phase};
+use crate::render::occlusion::two_phase::{CullPass, CullPhase};
 use crate::render::settings::{Cull, Settings};
 use crate::render::stats::FrameStats;
 use crate::render::uniforms::PackedEye;
@@ -178,7 +178,7 @@ impl Layer for PlantLayer {
             if let Some(gpu_cull) = &own.gpu_cull {
                 lod.bind(gpu, pass, pipeline);
                 gpu_cull.draw(pass, *phase, number);
-            } else if *phase == Phase::Early && own.uploaded.count(number) > 0 {
+            } else if *phase == CullPhase::Early && own.uploaded.count(number) > 0 {
                 lod.bind(gpu, pass, pipeline);
                 lod.draw(pass, own.uploaded.count(number));
             }

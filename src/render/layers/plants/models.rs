@@ -1,6 +1,7 @@
 //! The plants' meshes and textures, which all views of a landscape share.
 //!
-//! An instance is a batch of plants over repeated vertices, so a whole list is one draw however small its mesh is.
+//! A small mesh is repeated in its buffers, and one instance of a draw is then a batch of plants, since GPUs are slow
+//! with tiny instances.
 
 use std::ops::Range;
 use std::sync::Arc;

@@ -37,10 +37,10 @@ shared! {
 }
 
 impl PlantFrame {
-    /// For a camera with the projection of `lens`, at a point of the world.
-    pub fn new(lens: PackedEye, at: DVec3, towards_viewer: Vec3, settings: &Settings) -> Self {
+    /// For a camera that projects as `like` does, at a point of the world.
+    pub fn new(like: PackedEye, at: DVec3, towards_viewer: Vec3, settings: &Settings) -> Self {
         Self {
-            eye: on_plant_grid(lens, at),
+            eye: on_plant_grid(like, at),
             seconds: settings.seconds.rem_euclid(WIND_SECONDS.into()) as f32,
             towards_viewer,
             reach: settings.plant_reach as f32,
@@ -50,13 +50,13 @@ impl PlantFrame {
 }
 
 /// A camera that is at a point of the world, on the plants' grid.
-pub fn on_plant_grid(lens: PackedEye, at: DVec3) -> PackedEye {
+pub fn on_plant_grid(like: PackedEye, at: DVec3) -> PackedEye {
     let steps = at * STEPS_PER_METRE;
     PackedEye {
         whole: on_grid(at),
         fraction: (steps - steps.round()).as_vec3(),
         scale: Vec3::splat(1.0 / STEPS_PER_METRE as f32),
-        ..lens
+        ..like
     }
 }
 

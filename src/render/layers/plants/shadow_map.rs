@@ -146,8 +146,8 @@ impl PlantShadowMap {
             self.map = map(gpu, SIDE);
         }
         let clip_from_relative = squeezed(Vec3::new(1.0, 1.0, 0.5), Vec3::Z / 2.0) * light_from_relative;
-        let lens = PackedEye { clip_from_relative, snap_steps: Vec2::splat(8.0 * SIDE as f32), ..PackedEye::zeroed() };
-        self.group.write(gpu, PlantFrame { seconds: 0.0, ..PlantFrame::new(lens, middle, to_sun.as_vec3(), settings) });
+        let like = PackedEye { clip_from_relative, snap_steps: Vec2::splat(8.0 * SIDE as f32), ..PackedEye::zeroed() };
+        self.group.write(gpu, PlantFrame { seconds: 0.0, ..PlantFrame::new(like, middle, to_sun.as_vec3(), settings) });
         self.is_due.store(true, Ordering::Relaxed);
         self.casters.upload(gpu, &lists).inspect_err(|_| self.turn_off(gpu))
     }

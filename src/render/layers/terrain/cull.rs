@@ -14,18 +14,19 @@ use crate::render::gpu::pipeline::ComputePipeline;
 use crate::render::gpu::readback::Readback;
 use crate::render::gpu::shared_struct::shared;
 use crate::render::layers::layer::LayerInput;
-use crate::render::occlusion::two_phase::{CullPass, Phase};
+use crate::render::occlusion::two_phase::{CullPass, CullPhase};
 use crate::render::settings::Select;
 use crate::terrain::constants::{CLUSTERS_PER_TILE, MAX_SLOTS};
 use crate::terrain::snapshot::ClusterId;
 
 /// The pyramid is built a second time if the early phase drew fewer than this many clusters for each late one.
 pub const REBUILD_RATIO: u32 = 16;
-/// The early phase's rejects are drawn untested only if it drew this many clusters for each, and the picture has this
-/// many pixels for each: building the pyramid costs about as much as drawing a cluster for so many pixels.
+/// The early phase's rejects are drawn untested only if it drew this many clusters for each of them.
 pub const SKIP_RATIO: u32 = 4;
+/// Building the pyramid for so many pixels costs about as much as drawing one cluster.
 const PIXELS_PER_CLUSTER: u32 = 768;
-/// Words of the counters before their marks. The first two count each phase's clusters.
+/// The words of the counters that are counts. The first two count each phase's clusters. A bit for each cluster follows
+/// them, which marks it as drawn while culling is frozen.
 const COUNTS: usize = 5;
 
 pub const KERNELS: [ComputePipeline; 3] = [
@@ -133,7 +134,7 @@ impl ClusterCull {
         pass.dispatch(write_draw, resources, Workgroups::ONE);
     }
 
-    pub fn draw(&self, pass: &mut wgpu::RenderPass, phase: Phase) {
+    pub fn draw(&self, pass: &mut wgpu::RenderPass, phase: CullPhase) {
         pass.draw_indexed_indirect(&self.phases[phase as usize].arguments, offset_of!(TerrainArguments, draw) as u64);
     }
 

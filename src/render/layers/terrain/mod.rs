@@ -23,7 +23,7 @@ use crate::render::gpu::list::ListTexture;
 use crate::render::gpu::pipeline::{ComputePipeline, Pipeline};
 use crate::render::gpu::recorder::Recorder;
 use crate::render::gpu::shader::Shader;
-use crate::render::occlusion::two_phase::{CullPass, Phase};
+use crate::render::occlusion::two_phase::{CullPass, CullPhase};
 use crate::render::settings::{Cull, Select};
 use crate::render::stats::FrameStats;
 use crate::terrain::constants::CLUSTERS_PER_TILE;
@@ -42,7 +42,7 @@ pub struct TerrainLayer {
     /// One for each phase. Without compute shaders they are the same texture.
     lists: [ListTexture; 2],
     groups: [CachedBindGroup; 2],
-    /// The batches in the list that the CPU has culled.
+    /// The batches in the list that the CPU's cull has left.
     uploaded_batches: u32,
     rim: RimBatch,
     /// Each is `None` in a frame in which the CPU does its work.
@@ -122,7 +122,7 @@ impl TerrainLayer {
 
     /// Uploads the clusters that the CPU's cull has left.
     pub fn take_list(&mut self, gpu: &Gpu, list: &mut Vec<ClusterId>) {
-        self.uploaded_batches = cluster_list::upload(gpu, &self.lists[Phase::Early as usize], list);
+        self.uploaded_batches = cluster_list::upload(gpu, &self.lists[CullPhase::Early as usize], list);
     }
 
     /// The clusters that the GPU last reported as drawn, in order. It reports them only while culling is frozen.
@@ -154,7 +154,7 @@ impl Layer for TerrainLayer {
             Some(gpu_cull) => gpu_cull.draw(pass, *phase),
             None => pass.draw_indexed(0..BATCH_INDICES, 0, 0..self.uploaded_batches),
         }
-        if *phase == Phase::Early && self.rim.buffer.count > 0 {
+        if *phase == CullPhase::Early && self.rim.buffer.count > 0 {
             gpu.set_pipeline(pass, &rim);
             self.rim.buffer.draw_vertices(pass);
         }

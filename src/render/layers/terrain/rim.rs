@@ -30,13 +30,13 @@ impl RimBatch {
     pub fn upload<'a>(
         &mut self,
         gpu: &Gpu,
-        sight: &GridCamera,
+        camera: &GridCamera,
         cull: bool,
         tiles: impl Iterator<Item = (Slot, &'a Tile)>,
     ) {
-        let last = sight.last_sample.as_ivec2();
-        let map = sight.eye.aabb(IVec3::new(0, sight.floor, 0), IVec3::new(last.x, 0, last.y));
-        let faces = |outwards: Vec3, point: Vec3| outwards.dot(sight.towards_viewer(point)) > 0.0;
+        let last = camera.last_sample.as_ivec2();
+        let map = camera.eye.aabb(IVec3::new(0, camera.floor, 0), IVec3::new(last.x, 0, last.y));
+        let faces = |outwards: Vec3, point: Vec3| outwards.dot(camera.towards_viewer(point)) > 0.0;
         let walls = Side::ALL.map(|side| {
             let step = side.step().as_vec2();
             faces(Vec3::new(step.x, 0.0, step.y), if step.element_sum() < 0.0 { map.min } else { map.max })
@@ -47,9 +47,9 @@ impl RimBatch {
         for (slot, tile) in tiles {
             let rim = &tile.rim;
             let parts = rim.walls.iter().zip(walls).filter_map(|(wall, shows)| shows.then_some(&**wall));
-            let parts = parts.chain([&*rim.cut]).chain(rim.lids(sight.open));
+            let parts = parts.chain([&*rim.cut]).chain(rim.lids(camera.open));
             if (!floor && parts.clone().all(|part| part.is_empty()))
-                || (cull && !sight.frustum.touches(&sight.column_aabb(tile)))
+                || (cull && !camera.frustum.touches(&camera.column_aabb(tile)))
             {
                 continue;
             }

@@ -39,7 +39,7 @@ pub struct PageTable {
     stamp: ViewStamp,
     sectors: Option<Sectors>,
     /// The sectors, and the cache's count of changes, that the indirection holds.
-    listed: Option<(Sectors, u64)>,
+    uploaded_for: Option<(Sectors, u64)>,
 }
 
 impl PageTable {
@@ -66,7 +66,7 @@ impl PageTable {
             wanted,
             stamp,
             sectors: None,
-            listed: None,
+            uploaded_for: None,
         })
     }
 
@@ -112,11 +112,15 @@ impl PageTable {
 
     fn upload(&mut self, gpu: &Gpu, cache: &PageCache) {
         let Some(sectors) = &self.sectors else { return };
-        if self.listed.as_ref().is_none_or(|(listed, changes)| listed != sectors || *changes != cache.slots.changes) {
+        if self
+            .uploaded_for
+            .as_ref()
+            .is_none_or(|(uploaded_for, changes)| uploaded_for != sectors || *changes != cache.slots.changes)
+        {
             let pages =
                 cache.slots.iter().flat_map(|(slot, page, _)| sectors.entries_of(page).map(move |at| (at, slot + 1)));
             self.indirection.fill(gpu, sectors.table().chain(pages));
-            self.listed = Some((sectors.clone(), cache.slots.changes));
+            self.uploaded_for = Some((sectors.clone(), cache.slots.changes));
         }
         let page_map = PageMap {
             first_sector: sectors.first,
