@@ -17,6 +17,7 @@ use super::post::PostInput;
 use super::renderer::Renderer;
 use super::settings::{DebugView, GroundSource};
 use super::shading::groups::LightingGroups;
+use super::shading::images::{FEEDBACK_GBUFFER_FORMAT, GBUFFER_FORMAT};
 use super::shading::lighting::light_gbuffer;
 use super::shading::sky_and_water::{sky_pipeline, water_pipeline};
 use super::stats::FrameStats;
@@ -180,7 +181,7 @@ impl Frame<'_> {
             (if is_debug { Output::Debug } else { Output::Flat }, PassTargets::color(target.color, background));
         let (style, targets) = match ground_source.zip(self.own.images.as_ref()) {
             Some((source, _)) if format.is_forward => (DrawStyle::Forward(source, format.attachments()), direct),
-            Some((_, images)) => (DrawStyle::GBuffer, PassTargets::color(&images.gbuffer, CLEAR)),
+            Some((_, images)) => (DrawStyle::GBuffer(GBUFFER_FORMAT), PassTargets::color(&images.gbuffer, CLEAR)),
             None => (DrawStyle::Unlit(unlit, format.attachments()), direct),
         };
         let targets = targets.depth(target.depth, depth);
@@ -311,7 +312,8 @@ impl Frame<'_> {
         if images.hdr.is_none() {
             // No G-buffer has been drawn, so one is drawn for the feedback alone.
             let targets = PassTargets::color(&images.gbuffer, CLEAR).depth(&images.depth, CLEAR_DEPTH);
-            let (label, style, camera) = ("draw for feedback", DrawStyle::GBuffer, CameraRole::Display);
+            let (label, style, camera) =
+                ("draw for feedback", DrawStyle::GBuffer(FEEDBACK_GBUFFER_FORMAT), CameraRole::Display);
             LayerDraws { label, style, targets, phases, camera, frame_group, lighting: None }
                 .record(&mut self.recorder, &mut layers.for_feedback());
         }

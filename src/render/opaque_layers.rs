@@ -11,7 +11,6 @@ use super::layers::terrain::atlas::HeightAtlas;
 use super::occlusion::two_phase::CullPhase;
 use super::settings::GroundSource;
 use super::shading::groups::LightingGroups;
-use super::shading::images::GBUFFER_FORMAT;
 use super::shading::lighting::lit_variant;
 
 pub struct OpaqueLayers {
@@ -43,7 +42,7 @@ impl OpaqueLayers {
 /// What all layers write in a pass.
 #[derive(Debug, Clone, Copy)]
 pub enum DrawStyle {
-    GBuffer,
+    GBuffer(wgpu::TextureFormat),
     Forward(GroundSource, Attachments),
     Unlit(Output, Attachments),
 }
@@ -51,7 +50,7 @@ pub enum DrawStyle {
 impl DrawStyle {
     pub fn target_for(self, layer: &dyn Layer) -> DrawTarget {
         let (output, attachments) = match self {
-            Self::GBuffer => (Output::GBuffer, Attachments::with_depth(GBUFFER_FORMAT, 1)),
+            Self::GBuffer(format) => (Output::GBuffer, Attachments::with_depth(format, 1)),
             Self::Forward(source, attachments) => {
                 let (shader, groups) = lit_variant(layer.lit_shader(), source, true);
                 (Output::Forward(shader, groups), attachments)

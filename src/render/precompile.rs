@@ -10,6 +10,7 @@ use super::occlusion::two_phase::END_PHASE;
 use super::opaque_layers::DrawStyle;
 use super::post::post_pipeline;
 use super::settings::GroundSource;
+use super::shading::images::{FEEDBACK_GBUFFER_FORMAT, GBUFFER_FORMAT};
 use super::shading::lighting::{classify_pipeline, deferred_pipeline};
 use super::shading::sky_and_water::{sky_pipeline, water_pipeline};
 use super::shading::virtual_texture::feedback::feedback_pipeline;
@@ -18,9 +19,13 @@ use super::target::FrameFormat;
 
 pub fn precompile(gpu: &Gpu, capabilities: &Capabilities, format: FrameFormat, layers: &[&mut dyn Layer]) {
     let sources = [GroundSource::VirtualTexture, GroundSource::Direct, GroundSource::PageColors];
-    let target = format.attachments();
-    let mut styles =
-        vec![DrawStyle::GBuffer, DrawStyle::Unlit(Output::Flat, target), DrawStyle::Unlit(Output::Debug, target)];
+    let (target, gbuffer) =
+        (format.attachments(), if format.is_forward { FEEDBACK_GBUFFER_FORMAT } else { GBUFFER_FORMAT });
+    let mut styles = vec![
+        DrawStyle::GBuffer(gbuffer),
+        DrawStyle::Unlit(Output::Flat, target),
+        DrawStyle::Unlit(Output::Debug, target),
+    ];
     let mut draws = vec![bake_pipeline(), feedback_pipeline(), sky_pipeline(format), water_pipeline(format)];
     draws.extend(Overlays::pipelines(target));
     if format.is_forward {
@@ -63,6 +68,7 @@ mod tests {
             let bare = Settings { samples, shading: Shading::Flat, cull: Cull::None, ..Settings::default() };
             offscreen.draw(&mut view, &mut landscape, &camera, size, &bare).unwrap();
         }
+
         let compiled = offscreen.renderer.gpu.pipelines().count();
 
         landscape.caves.insert(Caves::new(demo)).add_demo().unwrap();

@@ -61,7 +61,7 @@ impl Renderer {
     ) -> Result<()> {
         view.plan = None;
         let settings = self.effective_settings(settings, size)?;
-        let (gpu, format) = (&self.gpu, self.frame_format(settings.samples));
+        let (gpu, format) = (&self.gpu, self.frame_format(settings.samples, size));
         let shared = self.landscapes.for_terrain(gpu, &landscape.terrain)?;
         view.switch_to(shared);
         view.collect_reports();

@@ -12,6 +12,7 @@ use super::layers::terrain::atlas::HeightAtlas;
 use super::plan::Plan;
 use super::settings::{Cull, DebugView, Select, Settings};
 use super::shader_library::shader_library;
+use super::shading::images::MAX_DEFERRED_PIXELS;
 use super::target::{FrameFormat, Target};
 use super::view::View;
 use crate::error::{Error, Result, require};
@@ -163,8 +164,10 @@ impl Renderer {
         Ok(())
     }
 
-    pub(super) fn frame_format(&self, samples: u32) -> FrameFormat {
-        FrameFormat { color: self.format, samples, is_forward: samples > 1 || !self.capabilities.has_hdr_targets }
+    pub(super) fn frame_format(&self, samples: u32, [width, height]: [u32; 2]) -> FrameFormat {
+        let can_defer =
+            self.capabilities.has_hdr_targets && u64::from(width) * u64::from(height) <= MAX_DEFERRED_PIXELS;
+        FrameFormat { color: self.format, samples, is_forward: samples > 1 || !can_defer }
     }
 
     /// The mode that the settings' cull mode stands for here, or why it cannot run.

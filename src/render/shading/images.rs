@@ -12,6 +12,10 @@ use crate::render::gpu::pipeline::DEPTH_FORMAT;
 
 /// See `shaders/gpu/gbuffer.wgsl`.
 pub const GBUFFER_FORMAT: TextureFormat = TextureFormat::Rgba32Uint;
+/// The feedback reads only the first two words, so a G-buffer that is drawn for it alone has no more.
+pub const FEEDBACK_GBUFFER_FORMAT: TextureFormat = TextureFormat::Rg32Uint;
+/// A larger picture is lit forward, since its G-buffer would pass the 2 GiB that some drivers allow a texture.
+pub const MAX_DEFERRED_PIXELS: u64 = 120_000_000;
 
 pub struct FrameImages {
     pub gbuffer: wgpu::TextureView,
@@ -28,7 +32,8 @@ impl FrameImages {
         kept.take_if(|old| size_of_view(&old.gbuffer) != size || old.hdr.is_some() != has_hdr);
         kept.get_or_insert_with(|| {
             let readable = TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING;
-            let gbuffer = gpu.texture("G-buffer", size, GBUFFER_FORMAT, readable);
+            let format = if has_hdr { GBUFFER_FORMAT } else { FEEDBACK_GBUFFER_FORMAT };
+            let gbuffer = gpu.texture("G-buffer", size, format, readable);
             Self {
                 gbuffer_group: CachedBindGroup::default().get(gpu, GBUFFER_GROUP, &[gbuffer.binding()]).clone(),
                 gbuffer,

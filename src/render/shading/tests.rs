@@ -1,5 +1,6 @@
 use glam::Vec2;
 
+use super::images::{FEEDBACK_GBUFFER_FORMAT, GBUFFER_FORMAT};
 use crate::render::offscreen::Offscreen;
 use crate::{Camera, Cull, Heightmap, Landscape, Lens, Look, Material, Rule, Settings, Sun, Terrain, Threaded, View};
 
@@ -60,4 +61,15 @@ fn an_adapter_without_float_targets_lights_forward_and_shows_the_same_picture() 
     });
     let difference: usize = deferred.iter().zip(&forward).map(|(a, b)| usize::from(a.abs_diff(*b))).sum();
     assert!(difference < deferred.len() / 2, "{difference}");
+}
+
+#[test]
+fn no_picture_up_to_the_largest_needs_a_texture_of_over_2_gib() {
+    let offscreen = Offscreen::with_backends(wgpu::Backends::PRIMARY).expect("this test needs an adapter");
+    for height in [4320, 7300, 9216, 16_384] {
+        let is_forward = offscreen.renderer.frame_format(1, [16_384, height]).is_forward;
+        let format = if is_forward { FEEDBACK_GBUFFER_FORMAT } else { GBUFFER_FORMAT };
+        assert!(16_384 * u64::from(height * format.block_copy_size(None).unwrap()) <= 2 << 30, "{height}");
+        assert_eq!(is_forward, height > 8000);
+    }
 }
