@@ -37,7 +37,7 @@ impl Renderer {
     /// landscape is updated or the same view is prepared again. An encoder that is dropped instead does no harm.
     ///
     /// The first call with each of [`Settings::samples`] compiles every pipeline, so make it while the host is loading.
-    /// Outside a browser it fails with [`Error::Driver`] if the device is lost or out of memory.
+    /// Outside a browser it fails with [`Error::Driver`] if the device reports an error, as for a lack of memory.
     pub fn prepare(
         &mut self,
         view: &mut View,

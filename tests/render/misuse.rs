@@ -198,8 +198,7 @@ fn frames_after_the_device_is_destroyed_are_errors() {
 
 #[test]
 fn a_timed_view_goes_on_with_a_new_renderer_after_its_device_is_lost() {
-    let (mut landscape, mut view, mut settings) =
-        (hills_of(Material::Rock, 1.0), View::default(), flat(Cull::Auto, Lod::default()));
+    let (mut landscape, mut view, mut settings) = (hills_of(Material::Rock, 1.0), View::default(), Settings::default());
     settings.time_passes = true;
     let [before, after] = [(); 2].map(|()| {
         let host = Host::new();
@@ -207,7 +206,8 @@ fn a_timed_view_goes_on_with_a_new_renderer_after_its_device_is_lost() {
         let mut screen = Screen { settings, view: std::mem::take(&mut view), ..Screen::new(&renderer) };
         let picture = screen.settled(&host, &mut renderer, &mut landscape);
         host.device.destroy();
-        assert!(renderer.prepare(&mut screen.view, &mut landscape, &screen.camera, SIZE, &settings).is_err());
+        // wgpu reports nothing until a frame makes an object, as one of another size does.
+        assert!(renderer.prepare(&mut screen.view, &mut landscape, &screen.camera, [64, 64], &settings).is_err());
         view = screen.view;
         picture
     });
