@@ -206,8 +206,8 @@ fn a_timed_view_goes_on_with_a_new_renderer_after_its_device_is_lost() {
         let mut screen = Screen { settings, view: std::mem::take(&mut view), ..Screen::new(&renderer) };
         let picture = screen.settled(&host, &mut renderer, &mut landscape);
         host.device.destroy();
-        // wgpu reports nothing until a frame makes an object, as one of another size does.
-        assert!(renderer.prepare(&mut screen.view, &mut landscape, &screen.camera, [64, 64], &settings).is_err());
+        // A frame of another size makes objects, which fails on most back ends. The view must recover either way.
+        renderer.prepare(&mut screen.view, &mut landscape, &screen.camera, [64, 64], &settings).ok();
         view = screen.view;
         picture
     });
