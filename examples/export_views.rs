@@ -1,9 +1,10 @@
 //! Exports the benchmark views for other renderers and cullers, and times the CPU cull on them.
 //!
-//! `cargo run --release --example export_views -- OUTPUT [HEIGHTMAP]`
+//! `cargo run --release --example export_views -- [--lod=error] OUTPUT [HEIGHTMAP]`
 //!
-//! The views are the four presets, each turned four ways, at 1920×1080 under the distance rule. That rule ignores the
-//! direction of view, so a preset's views share their tiles. Figures go to standard output as JSON.
+//! The views are the four presets, each turned four ways, at 1920×1080 under the distance rule, or the error rule
+//! at one pixel. Both ignore the direction of view, so a preset's views share their tiles. Figures go to standard
+//! output as JSON.
 //!
 //! The file holds little-endian 32-bit values. A list is a `u32` count and then its items.
 //!
@@ -43,11 +44,13 @@ const WARM_UP_CULLS: usize = 10;
 const TIMED_CULLS: usize = 101;
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
+    let mut arguments: Vec<_> = std::env::args_os().skip(1).collect();
+    let rule = arguments.extract_if(.., |it| it == "--lod=error" || it == "--lod=distance").last();
+    let lod = if rule.is_some_and(|it| it == "--lod=error") { Lod::default() } else { Lod::Distance };
     let (output, source) = match &arguments[..] {
         [output] => (output, Threaded::new(Demo::new()?)),
         [output, input] => (output, Threaded::new(Heightmap::open(&[input], &ReadOptions::default())?)),
-        _ => return Err("usage: export_views OUTPUT [HEIGHTMAP]".into()),
+        _ => return Err("usage: export_views [--lod=error] OUTPUT [HEIGHTMAP]".into()),
     };
     let mut terrain = Terrain::new(source)?;
     let mut file = BufWriter::new(File::create(output)?);
@@ -64,8 +67,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         for turn in TURNS {
             let name = format!("{preset}+{turn}");
             camera.yaw = (yaw + f64::from(turn)).rem_euclid(360.0);
-            terrain.wait_for(&camera, SIZE, Lod::Distance)?;
-            selection.select(&mut terrain, &camera, SIZE, Lod::Distance)?;
+            terrain.wait_for(&camera, SIZE, lod)?;
+            selection.select(&mut terrain, &camera, SIZE, lod)?;
             write_count(&mut file, name.len())?;
             file.write_all(name.as_bytes())?;
             camera.axes().into_iter().try_for_each(|axis| write_vector(&mut file, axis))?;

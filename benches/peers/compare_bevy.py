@@ -42,7 +42,7 @@ def run_json(*command: str | Path) -> Any:
 def time_ours(args: argparse.Namespace, views: list[Any]) -> tuple[str, Times]:
     """Returns the adapter's name and the times. The cameras are the export's, so both sides must agree."""
     cameras = [f"--camera={','.join(map(str, view['camera']))}" for view in views]
-    flags = f"--json --lod distance --layers terrain --shading flat --cull {','.join(CULLS)} --frames {args.frames}"
+    flags = f"--json --lod {args.lod} --layers terrain --shading flat --cull {','.join(CULLS)} --frames {args.frames}"
     result = run_json(args.hiz_terrain, "bench", *flags.split(), *cameras, *args.heightmap)
 
     def median(cull: str, index: int) -> float:
@@ -68,7 +68,7 @@ def time_bevy(args: argparse.Namespace, export: Path, preset: str, adapter: str)
 def measure(args: argparse.Namespace, export: Path) -> list[Row]:
     """Exports the views afresh, and times both renderers preset by preset."""
     presets: dict[str, list[Any]] = {}
-    for view in run_json(args.export_views, export, *args.heightmap)["views"]:
+    for view in run_json(args.export_views, f"--lod={args.lod}", export, *args.heightmap)["views"]:
         presets.setdefault(view["name"].partition("+")[0], []).append(view)
     rows: list[Row] = []
     for preset, views in presets.items():
@@ -104,6 +104,7 @@ def parse_args() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("heightmap", nargs="?", help="an elevation file (default: the demo)")
     parser.add_argument("--frames", type=int, default=5, help="timed frames for each view (default: 5)")
+    parser.add_argument("--lod", choices=("error", "distance"), default="error", help="how tiles are selected")
     parser.add_argument("--variant", action="append", metavar="NAME=FLAGS", help="Bevy settings, in place of the usual")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also save the times here")
     parser.add_argument("--hiz-terrain", type=Path, metavar="PROGRAM", default=RELEASE / "hiz-terrain")

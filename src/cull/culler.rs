@@ -4,16 +4,18 @@ use fearless_simd::{Level, dispatch, prelude::*};
 use glam::UVec2;
 
 use super::caves::{CaveCuller, CaveCulling, ChunkCounts};
+use super::cluster_lists::ClusterLists;
 use super::depth_buffer::DepthBuffer;
 use super::horizon::Horizon;
 use super::lanes::{Boxes, GROUP_QUADS, GroupRef, GroupsInView};
 use super::occluders;
 use crate::geometry::aabb::Aabb;
 use crate::geometry::frustum::Frustum;
+use crate::terrain::cluster_lod::ClusterLevels;
 use crate::terrain::clusters::GROUPS;
 use crate::terrain::constants::TILE_GROUPS;
 use crate::terrain::selection::Selection;
-use crate::terrain::snapshot::{ClusterId, SelectedTile, Snapshot, outwards};
+use crate::terrain::snapshot::{SelectedTile, Snapshot, outwards};
 
 /// How far the CPU takes culling.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -47,7 +49,9 @@ pub(crate) enum Occluders<'a> {
 /// Culls on the calling thread, with no GPU. It keeps its buffers, so a steady frame allocates nothing.
 #[derive(Debug, Default)]
 pub struct Culler {
-    pub(crate) list: Vec<ClusterId>,
+    pub(crate) lists: ClusterLists,
+    /// Those of the tile that is being culled.
+    levels: ClusterLevels,
     pub(crate) buffer: DepthBuffer,
     /// Whether the last run filled the depth buffer.
     has_buffer: bool,
@@ -69,7 +73,7 @@ impl Culler {
     /// Runs the frustum, back-facing and occlusion tests, and returns how many clusters are left to draw.
     pub fn cull(&mut self, selection: &Selection) -> usize {
         self.run(&selection.snapshot, Stages::All);
-        self.list.len()
+        self.lists.count()
     }
 
     /// Chooses the stages that cull the chunks of [`Caves`](crate::Caves).
@@ -101,14 +105,15 @@ impl Culler {
     }
 
     pub(crate) fn run(&mut self, snapshot: &Snapshot, stages: Stages) {
-        self.list.clear();
+        self.lists.clear();
         self.has_buffer = false;
         if stages == Stages::None {
             self.caves.list_all(snapshot);
             for selected in &snapshot.tiles {
+                selected.choose_levels(&snapshot.camera, &mut self.levels);
                 for index in 0..TILE_GROUPS * TILE_GROUPS {
                     let group = GroupRef { selected, at: UVec2::new(index % TILE_GROUPS, index / TILE_GROUPS) };
-                    group.emit(group.summary().drawn, &mut self.list);
+                    self.lists.add(group, group.summary().drawn, &self.levels);
                 }
             }
             return;
@@ -159,10 +164,11 @@ impl Culler {
         if method == OcclusionMethod::Boxes && self.buffer.hides(simd, &aabb) {
             return;
         }
+        selected.choose_levels(camera, &mut self.levels);
         let groups = GroupsInView::new(simd, camera, selected, crossed);
         let mut open = [u16::MAX; GROUPS];
         if method == OcclusionMethod::Sweep {
-            open = self.horizon.sweep(simd, camera, selected, &aabb, groups.touching);
+            open = self.horizon.sweep(simd, camera, (selected, &self.levels), &aabb, groups.touching);
             if open == [0; GROUPS] {
                 return;
             }
@@ -186,6 +192,7 @@ impl Culler {
                     lanes &= if is_crossing { boxes.in_frustum(camera, crossed) } else { u32::MAX };
                     let back_facing =
                         if method == OcclusionMethod::Sweep { 0 } else { boxes.back_facing(simd, camera, group) };
+ let back_facing = group.with_plain_shape(back_facing & lanes, &self.levels);
                     if method == OcclusionMethod::Boxes {
                         lanes &= !self.buffer.hidden_among(simd, &boxes, lanes & !back_facing);
                         if self.sabotaged {
@@ -195,7 +202,7 @@ impl Culler {
                     }
                     lanes &= !back_facing;
                 }
-                group.emit(lanes, &mut self.list);
+                self.lists.add(group, lanes, &self.levels);
             }
         }
     }

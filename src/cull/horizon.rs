@@ -11,6 +11,7 @@ use fearless_simd::{f32x8, f32x16, i32x16, prelude::*};
 use super::lanes::bits;
 use super::sector::{ClusterBlock, OVERHANG, SIDE, STRIP, SectorExtents, TileInSector};
 use crate::geometry::aabb::Aabb;
+use crate::terrain::cluster_lod::ClusterLevels;
 use crate::terrain::clusters::{GROUPS, LANES};
 use crate::terrain::grid_camera::GridCamera;
 use crate::terrain::snapshot::SelectedTile;
@@ -67,13 +68,13 @@ impl Horizon {
         &mut self,
         simd: S,
         camera: &GridCamera,
-        selected: &SelectedTile,
+        tile: (&SelectedTile, &ClusterLevels),
         aabb: &Aabb,
         groups: u64,
     ) -> [u16; GROUPS] {
         let mut open = [0; GROUPS];
         for number in 0..self.elevations.len() {
-            if let Some(mut sector) = TileInSector::new(camera, selected, aabb, number, self.density) {
+            if let Some(mut sector) = TileInSector::new(camera, tile, aabb, number, self.density) {
                 if self.is_sabotaged {
                     sector.excess = (aabb.max.x - aabb.min.x) / STRIP as f32 / camera.eye.scale.y;
                 }

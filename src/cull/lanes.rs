@@ -6,10 +6,12 @@ use fearless_simd::{f32x16, i32x16, prelude::*};
 use glam::{UVec2, Vec3, Vec4};
 
 use crate::geometry::aabb::Aabb;
+use crate::terrain::cluster_lod::ClusterLevels;
+use crate::terrain::cluster_shape::ClusterShape;
 use crate::terrain::clusters::{GroupSummary, LANES};
-use crate::terrain::constants::{CLUSTER_QUADS, CLUSTERS_PER_GROUP, GROUP_CLUSTERS, TILE_GROUPS};
+use crate::terrain::constants::{CLUSTER_QUADS, GROUP_CLUSTERS, TILE_GROUPS};
 use crate::terrain::grid_camera::GridCamera;
-use crate::terrain::snapshot::{ClusterId, SelectedTile};
+use crate::terrain::snapshot::SelectedTile;
 use crate::terrain::stitch::Side;
 
 pub(super) const GROUP_QUADS: u32 = GROUP_CLUSTERS * CLUSTER_QUADS;
@@ -74,14 +76,17 @@ impl GroupRef<'_> {
         lanes
     }
 
+    /// The position in the tile of a lane's cluster.
     #[inline(always)]
-    pub fn emit(&self, lanes: u32, list: &mut Vec<ClusterId>) {
-        let first = ClusterId::new(self.selected.slot, self.index() as u32 * CLUSTERS_PER_GROUP).0;
-        if lanes == (1 << LANES) - 1 {
-            list.extend_from_slice(&std::array::from_fn::<_, LANES, _>(|lane| ClusterId(first + lane as u32)));
-        } else {
-            list.extend(bits(lanes).map(|lane| ClusterId(first + lane as u32)));
-        }
+    pub fn cluster(&self, lane: usize) -> UVec2 {
+        self.at * GROUP_CLUSTERS + UVec2::new(lane as u32 % GROUP_CLUSTERS, lane as u32 / GROUP_CLUSTERS)
+    }
+
+    /// Those of `lanes` whose slope bounds hold at their level of detail.
+    #[inline(always)]
+    pub fn with_plain_shape(&self, lanes: u32, levels: &ClusterLevels) -> u32 {
+        let is_plain = |&lane: &usize| levels.shape(self.cluster(lane)).is_none_or(ClusterShape::is_plain);
+        if levels.has_coarse { bits(lanes).filter(is_plain).map(|lane| 1 << lane).sum() } else { lanes }
     }
 }
 

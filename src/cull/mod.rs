@@ -2,6 +2,7 @@
 
 pub(crate) mod caves;
 pub(crate) mod census;
+pub(crate) mod cluster_lists;
 pub(crate) mod culler;
 pub(crate) mod depth_buffer;
 mod horizon;

@@ -9,6 +9,7 @@ use glam::{UVec2, Vec2, Vec2Swizzles, Vec3, Vec3Swizzles};
 use super::lanes::{GroupRef, LANE_COLUMN, LANE_ROW};
 use crate::geometry::aabb::Aabb;
 use crate::geometry::projection::SNAP_PIXELS;
+use crate::terrain::cluster_lod::ClusterLevels;
 use crate::terrain::clusters::LANES;
 use crate::terrain::constants::{CLUSTER_QUADS, GROUP_CLUSTERS, TILE_CLUSTERS, TILE_GROUPS, TILE_QUADS};
 use crate::terrain::grid_camera::GridCamera;
@@ -26,6 +27,7 @@ const LEAST_DEPTH: f32 = 1e-6;
 #[derive(Clone, Copy)]
 pub(super) struct TileInSector<'a> {
     pub selected: &'a SelectedTile,
+    levels: &'a ClusterLevels,
     camera: &'a GridCamera,
     /// 0 if depth runs along X, 1 if along Z.
     axis: usize,
@@ -82,7 +84,7 @@ impl<'a> TileInSector<'a> {
     #[inline(always)]
     pub fn new(
         camera: &'a GridCamera,
-        selected: &'a SelectedTile,
+        (selected, levels): (&'a SelectedTile, &'a ClusterLevels),
         aabb: &Aabb,
         number: usize,
         density: f32,
@@ -106,6 +108,7 @@ impl<'a> TileInSector<'a> {
         let slack = projection.depth_slack().dot(Vec3::new(1.0, distance, distance * distance));
         Some(Self {
             selected,
+            levels,
             camera,
             axis,
             is_reversed,
@@ -200,9 +203,13 @@ impl<'a> TileInSector<'a> {
         let beside = i32x16::load_array(simd, if self.axis == 0 { LANE_ROW } else { LANE_COLUMN });
         let across = beside.to_float::<f32x16<S>>() + (SIDE * across) as f32;
 
-        // A seam moves the end of a middle line, but never below its cluster.
+        // A seam or a coarser level moves a middle line, but never below its cluster.
         let (solid, unstitched) = (group.summary().regular, group.unstitched());
         let mut under = i32x16::load_array_ref(simd, &clusters.middles[group.index()][self.axis]);
+        if self.levels.has_coarse {
+            let drops = i32x16::from_fn(simd, |lane| self.levels.drop_at(&clusters.errors, group.cluster(lane)));
+            under = (under - drops).max(i32x16::load_array_ref(simd, &bounds.low));
+        }
         if unstitched != solid {
             under = mask32x16::from_bitmask(simd, unstitched.into())
                 .select(under, i32x16::load_array_ref(simd, &bounds.low));

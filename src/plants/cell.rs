@@ -11,6 +11,10 @@ pub(crate) const CELL_PLANTS: u32 = (LANES * LANES) as u32;
 /// Every plant stands on a grid of this many steps to the metre, so that its position is three integers.
 pub(crate) const STEPS_PER_METRE: f64 = 1024.0;
 
+/// Where ranges differ by more than this factor, plants share a cell by range and not by place. Whole cells are then
+/// out of range.
+const MIXED_RANGES: f32 = 2.45;
+
 /// Six bits of model, six of range, nine of yaw and eleven of scale. `shaders/layers/plants/instance.wgsl` reads the
 /// same bits.
 ///
@@ -108,7 +112,13 @@ impl PlantCell {
         footing: f32,
         lod_models: &[LodModel],
     ) -> Vec<Self> {
-        gather(plants, CELL_PLANTS as usize);
+        let reaches = || plants.iter().map(|plant| plant.packed.reach());
+        if reaches().fold(0.0, f32::max) > MIXED_RANGES * reaches().fold(1.0, f32::min) {
+            plants.sort_by(|a, b| b.packed.reach().total_cmp(&a.packed.reach()));
+            plants.chunks_mut(CELL_PLANTS as usize).for_each(|cell| gather(cell, LANES));
+        } else {
+            gather(plants, CELL_PLANTS as usize);
+        }
         let place_step = (side / 65_536.0).max(1.0 / STEPS_PER_METRE) as f32;
         plants
             .chunks(CELL_PLANTS as usize)

@@ -2,12 +2,15 @@
 //!
 //! What a view holds depends on neither the cull mode nor the direction of view.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use glam::{DVec3, IVec2};
+use web_time::Instant;
 
 use super::LodModel;
+use super::budget::Budget;
+use super::detail::PlantDetail;
 use super::ground::DrawnGround;
 use super::heights::HeightPyramid;
 use super::placed_cell::PlacedCell;
@@ -50,6 +53,12 @@ pub(crate) struct PlantInstances {
     pub order: Vec<u32>,
     /// The slots that the last update filled or placed anew.
     pub changed: Vec<u32>,
+    pub detail: PlantDetail,
+    /// The slots whose ground has changed since they were placed.
+    outdated: HashSet<u32>,
+    /// The last update ran out of time before it had placed all that had arrived.
+    pub is_behind: bool,
+    updated_at: Option<Instant>,
 }
 
 fn free_slots(cells: &mut [Option<PlacedCell>], planted: &mut [u32], slots: &[u32]) {
@@ -60,7 +69,8 @@ fn free_slots(cells: &mut [Option<PlacedCell>], planted: &mut [u32], slots: &[u3
 
 impl PlantInstances {
     /// Follows a selection: takes in the regions that have arrived, requests the rest, and places what has moved.
-    pub fn update(&mut self, streamer: &mut PlantStreamer, terrain: &Terrain, snapshot: &Snapshot) {
+    /// If it `may_defer`, it leaves for later what would take long, unless the frame has been waited for.
+    pub fn update(&mut self, streamer: &mut PlantStreamer, terrain: &Terrain, snapshot: &Snapshot, may_defer: bool) {
         let (layout, camera) = (terrain.layout(), &snapshot.camera);
         let source = Some((terrain.id, *layout, streamer.generation));
         if self.source != source || self.layers.len() != streamer.layers().len() {
@@ -84,16 +94,25 @@ impl PlantInstances {
         self.changed.clear();
         self.updates += 1;
 
-        let mut has_moved = std::mem::replace(&mut self.regrown, streamer.regrown) != streamer.regrown;
-        if has_moved {
+        let has_regrown = std::mem::replace(&mut self.regrown, streamer.regrown) != streamer.regrown;
+        let mut has_moved = has_regrown;
+        if has_regrown {
             self.drop_replaced(streamer);
         }
+        let detail = PlantDetail::new(&camera.projection.viewport);
+        has_moved |= std::mem::replace(&mut self.detail, detail) != detail;
         for layer in 0..self.layers.len() {
-            has_moved |= self.move_to(layer, streamer.layers()[layer].area(camera, layout));
+            has_moved |= self.move_to(layer, streamer.layers()[layer].area(camera, layout, &self.lod_models));
         }
-        self.place_again(layout);
+        // Plants that an edit has replaced must not be missing for a frame.
+        let is_limited = may_defer && !has_regrown && streamer.awaited_eye != Some(camera.eye_in_grid);
+        let last_update = self.updated_at.replace(Instant::now());
+        let budget = || if is_limited { Budget::since(last_update) } else { Budget::UNLIMITED };
+        self.place_again(layout, budget());
+        self.is_behind = !self.outdated.is_empty();
+        let budget = budget();
         for layer in 0..self.layers.len() {
-            has_moved |= self.take_in(layer, streamer, layout);
+            has_moved |= self.take_in(layer, streamer, layout, budget);
         }
         if has_moved || !self.changed.is_empty() || self.began == self.updates {
             self.revision = self.updates;
@@ -128,6 +147,7 @@ impl PlantInstances {
         resident
             .missing
             .extend(area.into_iter().flat_map(Area::regions).filter(|at| !resident.regions.contains_key(at)));
+        resident.missing.sort_by_cached_key(|&at| area.map(|area| area.distance(at).to_bits()));
         true
     }
 
@@ -145,24 +165,39 @@ impl PlantInstances {
         self.updates += 1;
     }
 
-    fn place_again(&mut self, layout: &Layout) {
-        if self.ground.changed.is_empty() {
-            return;
+    /// Places the cells whose ground has changed, the nearest first.
+    fn place_again(&mut self, layout: &Layout, budget: Budget) {
+        if !self.ground.changed.is_empty() {
+            let is_changed = |[first, last]: [glam::UVec2; 2]| {
+                self.ground.changed.iter().any(|&[from, to]| (first.cmple(to) & last.cmpge(from)).all())
+            };
+            let cells = (0..).zip(&self.cells).filter(|(_, cell)| cell.as_ref().is_some_and(|it| is_changed(it.samples)));
+            self.outdated.extend(cells.map(|(slot, _)| slot));
         }
-        for (slot, placed) in (0..).zip(&mut self.cells).filter_map(|(slot, cell)| Some((slot, cell.as_mut()?))) {
-            let [first, last] = placed.samples;
-            if self.ground.changed.iter().any(|&[from, to]| (first.cmple(to) & last.cmpge(from)).all()) {
+        self.outdated.retain(|&slot| self.cells[slot as usize].is_some());
+        for &slot in &self.order {
+            if self.outdated.is_empty() {
+                break;
+            }
+            if let (true, Some(placed)) = (self.outdated.remove(&slot), &mut self.cells[slot as usize]) {
                 *placed = PlacedCell::new(placed.cell.clone(), &self.ground, layout);
                 self.changed.push(slot);
+                if budget.is_spent() {
+                    break;
+                }
             }
         }
     }
 
-    fn take_in(&mut self, layer: usize, streamer: &mut PlantStreamer, layout: &Layout) -> bool {
+    fn take_in(&mut self, layer: usize, streamer: &mut PlantStreamer, layout: &Layout, budget: Budget) -> bool {
         let ResidentLayer { area: Some(area), regions, missing } = &mut self.layers[layer] else { return false };
-        let before = missing.len();
+        let (before, mut is_spent) = (missing.len(), false);
         missing.retain(|&at| {
             let Some(region) = streamer.want(RegionKey { layer, at }, area.distance(at)) else { return true };
+            if is_spent {
+                self.is_behind = true;
+                return true;
+            }
             let slots = region.iter().map(|cell| {
                 let slot = self.free.pop().unwrap_or(self.cells.len() as u32);
                 self.cells.resize_with(self.cells.len().max(slot as usize + 1), || None);
@@ -173,9 +208,17 @@ impl PlantInstances {
             });
             let slots = slots.collect();
             regions.insert(at, (region, slots));
+            is_spent = budget.is_spent();
             false
         });
         missing.len() < before
+    }
+
+    /// The factor on the ranges of a cell's plants.
+    #[inline(always)]
+    pub fn range_share(&self, placed: &PlacedCell) -> f32 {
+        let model = placed.cell.models.first().and_then(|&(model, _)| self.lod_models.get(usize::from(model)));
+        model.map_or(1.0, |model| self.detail.range_share(model.angular_size))
     }
 
     /// The occupied slots that a copy made at update `seen` must reload.

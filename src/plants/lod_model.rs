@@ -32,6 +32,8 @@ pub(crate) struct LodModel {
     pub ends: [f32; LEVELS as usize],
     /// The draw distance of the model's kind.
     pub range: f32,
+    /// The size of the kind's largest plants over that range.
+    pub angular_size: f32,
     pub casts_shadow: bool,
 }
 
@@ -51,6 +53,7 @@ impl LodModel {
             high: model.high.max(0.0),
             ends: [fine, coarse, NEVER],
             range: kind.range as f32,
+            angular_size: model.high.max(2.0 * model.radius) * (kind.largest_scale() / kind.range) as f32,
             casts_shadow: kind.casts_shadow,
             model,
             impostor,

@@ -4,7 +4,9 @@
 //! on the ground as that view draws it, and keeps a height pyramid of that ground for culling.
 
 mod asset;
+mod budget;
 pub(crate) mod cell;
+pub(crate) mod detail;
 pub(crate) mod ground;
 pub(crate) mod heights;
 pub(crate) mod instances;

@@ -7,6 +7,8 @@ use std::collections::HashMap;
 
 use glam::{DVec2, IVec2};
 
+use super::LodModel;
+use super::detail::PlantDetail;
 use super::kind::{PlantKind, Spread};
 use crate::geometry::rect::Rect;
 use crate::terrain::constants::TILE_QUADS;
@@ -92,14 +94,17 @@ pub(crate) fn layers(kinds: &[PlantKind]) -> Vec<ScatterLayer> {
 
 impl ScatterLayer {
     /// The regions of this layer that a camera needs. `None` if it is too far from the ground for any of the plants.
-    pub fn area(&self, camera: &GridCamera, layout: &Layout) -> Option<Area> {
+    pub fn area(&self, camera: &GridCamera, layout: &Layout, lod_models: &[LodModel]) -> Option<Area> {
+        let detail = PlantDetail::new(&camera.projection.viewport);
+        let share = lod_models.get(self.first_model as usize).map_or(1.0, |it| detail.range_share(it.angular_size));
+        let range = f64::from(share) * self.ranges[1];
         let projection = &camera.projection;
         // The near rectangle's corners are above the ground.
         let clearance = camera.clearance * projection.viewport.corner_stretch() * f64::from(camera.outside);
         let eye = DVec2::new(camera.eye_in_grid.x, camera.eye_in_grid.z) * DVec2::from(layout.spacing);
         // The centre is up to 0.36 regions from the eye. The rest gives a region time to arrive.
-        let radius = 1.04 * self.ranges[1] / self.side + 0.5;
-        (clearance < 1.5 * self.ranges[1]).then(|| Area {
+        let radius = 1.04 * range / self.side + 0.5;
+        (clearance < 1.5 * range).then(|| Area {
             centre: (2.0 * eye / self.side).round() / 2.0,
             radius,
             last: (DVec2::from(layout.extent()) / self.side).min(DVec2::splat(1e9)).as_ivec2(),

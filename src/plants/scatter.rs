@@ -16,6 +16,9 @@ use crate::terrain::constants::TILE_QUADS;
 use crate::terrain::patch::TileWindow;
 use crate::terrain::tile::Tile;
 
+/// Beyond this share of its range, a forest's greatest density falls with the square of the distance. Its trees are a
+/// few pixels tall there, and stand many deep in each.
+const FULL_FOREST: f32 = 0.38;
 /// Nothing grows on ground that is less than this above the water, in metres.
 const SHORE: f64 = 0.25;
 /// How far a candidate strays within its square. Less than all of it keeps trunks apart.
@@ -168,6 +171,8 @@ impl Scatterer<'_> {
             let model = self.model(1.0 / (1.0 + (-1.7 * mix).exp()));
             // The share of plants that reach a distance falls with its square.
             let reach = (near + (far - near) * rng.roll()).sqrt().recip();
+            // The trees that only the best ground holds are the first to go, so edges and lone trees stay.
+            let reach = if habitat.is_forest { reach.min(FULL_FOREST / needed.sqrt()) } else { reach };
             Some(ScatteredPlant { at, packed: PackedInstance::new(model, reach, rng.roll(), self.scale(vigour)) })
         };
         (0..count * count).filter_map(candidate).collect()

@@ -51,6 +51,8 @@ pub(crate) struct PlantStreamer {
     pub regrown: u64,
     jobs: Vec<Job<Vec<(RegionKey, RegionCells)>>>,
     round: u64,
+    /// The eye that was last waited for, in samples. A view from there places all its plants at once.
+    pub awaited_eye: Option<glam::DVec3>,
 }
 
 impl PlantStreamer {
@@ -82,8 +84,9 @@ impl PlantStreamer {
 
     /// Requests every region that a view would, and returns whether all are resident.
     pub fn want_all(&mut self, terrain: &Terrain, camera: &GridCamera) -> bool {
-        let (plan, mut is_complete) = (self.plan.clone(), true);
-        for (layer, area) in plan.layers.iter().map(|layer| layer.area(camera, terrain.layout())).enumerate() {
+        let (plan, models, mut is_complete) = (self.plan.clone(), self.lod_models.clone(), true);
+        self.awaited_eye = Some(camera.eye_in_grid);
+        for (layer, area) in plan.layers.iter().map(|layer| layer.area(camera, terrain.layout(), &models)).enumerate() {
             for (at, area) in area.into_iter().flat_map(|area| area.regions().map(move |at| (at, area))) {
                 is_complete &= self.want(RegionKey { layer, at }, area.distance(at)).is_some();
             }
@@ -160,7 +163,14 @@ impl PlantStreamer {
             *lod_model = job.poll();
         }
         if self.growing.iter().all(|(_, lod_model)| lod_model.is_some()) {
-            self.lod_models = self.growing.drain(..).filter_map(|(_, lod_model)| lod_model).collect();
+            let mut grown = self.growing.drain(..).filter_map(|(_, lod_model)| lod_model);
+            let of_kind = |kind: &PlantKind| {
+                // A kind's models share cells, so they share a range too.
+                let models: Vec<_> = grown.by_ref().take(kind.models.len()).collect();
+                let angular_size = models.iter().map(|model| model.angular_size).fold(0.0, f32::max);
+                models.into_iter().map(move |model| LodModel { angular_size, ..model })
+            };
+            self.lod_models = self.plan.kinds.iter().flat_map(of_kind).collect();
         }
     }
 

@@ -162,9 +162,8 @@ impl Frame<'_> {
             return Ok(());
         }
         let job = self.worker.finish();
-        (self.stats.clusters_drawn, self.stats.clusters_drawn_late) = (job.culler.list.len() as u32, 0);
         (self.stats.cull_time, self.stats.chunks) = (job.elapsed + self.stats.plants.time(), job.culler.chunks());
-        layers.terrain.take_list(gpu, &mut job.culler.list);
+        layers.terrain.take_lists(gpu, &mut job.culler.lists, self.stats)?;
         layers.caves.take_list(gpu, &mut self.shared.triangles, self.snapshot, &job.culler.caves)
     }
 
@@ -224,7 +223,7 @@ impl Frame<'_> {
     fn sky_and_water(&mut self, target: Target) {
         let (Some(images), Some(groups)) = (&self.own.images, &self.lighting) else { return };
         let Plan { settings, format, has_water, .. } = *self.plan;
-        let color = PassTargets::color(images.hdr.as_ref().unwrap_or(target.color), LoadOp::Load);
+        let color = PassTargets::color(images.hdr.as_deref().unwrap_or(target.color), LoadOp::Load);
         self.recorder.render_pass("sky and water", color.depth(target.depth, LoadOp::Load), |gpu, pass| {
             pass.set_bind_group(0, &self.own.frame_groups[CameraRole::Display as usize], &[]);
             pass.set_bind_group(1, &images.gbuffer_group, &[]);
@@ -273,7 +272,7 @@ impl Frame<'_> {
             let drawn = if occlusion.is_some() {
                 layers.terrain.drawn_clusters()
             } else {
-                Some(self.worker.finish().culler.list.clone())
+                Some(self.worker.finish().culler.lists.clusters().collect())
             };
             let boxes = drawn.map_or_else(Vec::new, |mut drawn| {
                 drawn.sort_unstable();

@@ -83,7 +83,7 @@ impl Renderer {
             pyramid.build(gpu, pass, target.depth, None);
             cull_host_draws(gpu, pass, pyramid, camera, &boxes, &culled);
         }
-        scope.pop().map(|()| culled)
+        scope.pop().map(|()| culled.hand_over())
     }
 
     /// Lets a WGSL function change the ground's surface in every lit pixel, after the materials and before the light.

@@ -102,7 +102,7 @@ fn select(
     let terrain = &mut landscape.terrain;
     let query_of = |camera: &Camera| {
         let mut query = Query::new(terrain, camera, size, settings.lod)?.showing_caves(settings.layers.caves);
-        query.viewport.is_multisampled = settings.samples > 1;
+        (query.viewport.is_multisampled, query.has_plants) = (settings.samples > 1, has_plants);
         query.to_water = water_level.map_or(f64::INFINITY, |level| (level - query.position.y - terrain.origin.y).abs());
         Ok::<_, Error>(query)
     };
@@ -123,7 +123,7 @@ fn select(
     }
     let culling = view.selection.snapshot.camera;
     if has_plants {
-        view.plants.follow(landscape, &view.selection);
+        view.plants.instances.update(&mut landscape.plants, &landscape.terrain, &view.selection.snapshot, true);
         bring_near_plane_before_plants(&mut view.selection.snapshot.camera, &view.plants.instances, &culling);
     } else {
         view.plants.instances.clear();
@@ -182,9 +182,10 @@ impl Uploads<'_> {
         self.shading();
         let Landscape { terrain, caves, plants, .. } = &*self.landscape;
         let lacks_tiles = terrain.has_requests() || !self.own.layers.terrain.has_made_requests();
-        let lacks_plants = self.plan.has_plants && plants.is_missed();
+        let lacks_plants = self.plan.has_plants && (plants.is_missed() || self.view.plants.instances.is_behind);
         let lacks_caves = caves.as_ref().is_some_and(|caves| caves.is_building());
         self.view.stats.is_settled &= !(lacks_tiles || lacks_plants || lacks_caves);
+        self.view.stats.gpu_bytes = self.gpu.memory.bytes();
         Ok(())
     }
 
@@ -209,7 +210,7 @@ impl Uploads<'_> {
         let (settings, snapshot) = (&plan.settings, &view.selection.snapshot);
         let input = LayerInput { gpu, settings, snapshot, display_camera: &plan.camera, occlusion: occlusion.as_ref() };
         shared.heights.upload_heights(gpu, &landscape.terrain);
-        layers.terrain.prepare(input, &mut shared.heights, &mut landscape.terrain, &plan.query);
+        layers.terrain.prepare(input, &mut shared.heights, &mut landscape.terrain, &plan.query)?;
         let start = Instant::now();
         layers.caves.prepare(input, &mut shared.triangles)?;
         view.stats.cull_time = start.elapsed();

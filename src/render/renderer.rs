@@ -116,7 +116,7 @@ impl Renderer {
         let format = if self.can_draw_to(format) { format } else { FORMATS[0] };
         // On a lost device the texture is invalid, which the next frame reports.
         let _scope = ErrorScope::push(&self.gpu.device);
-        self.gpu.multisampled(label, size, format, usage, if samples > 1 { 4 } else { 1 })
+        self.gpu.multisampled(label, size, format, usage, if samples > 1 { 4 } else { 1 }).hand_over()
     }
 
     fn can_draw_to(&self, format: TextureFormat) -> bool {

@@ -24,7 +24,8 @@ use crate::surface::{noise, pages, sectors};
 use crate::terrain::constants::*;
 use crate::terrain::lod::RADIUS_BITS;
 use crate::terrain::rim::RimVertex;
-use crate::terrain::snapshot::ClusterId;
+use crate::terrain::snapshot::{CLUSTER_BITS, ClusterId};
+use crate::terrain::{cluster_lod, cluster_shape};
 
 macro_rules! files {
     ($($path:literal,)+) => { &[$(($path, include_str!(concat!("../../shaders/", $path, ".wgsl")))),+] };
@@ -41,6 +42,7 @@ const FILES: &[(&str, &str)] = files![
     "gpu/gbuffer",
     "gpu/grid",
     "gpu/list",
+    "gpu/mip",
     "gpu/probe",
     "layers/caves/block",
     "layers/caves/cull",
@@ -58,6 +60,7 @@ const FILES: &[(&str, &str)] = files![
     "layers/plants/texel",
     "layers/plants/vertex",
     "layers/terrain/cluster_id",
+    "layers/terrain/cluster_lod",
     "layers/terrain/cull",
     "layers/terrain/debug",
     "layers/terrain/flat",
@@ -129,6 +132,13 @@ fn constants() -> String {
         LIST_WIDTH,
         terrain::cluster_list::BATCH_CLUSTERS,
         terrain::cluster_list::BATCH_INDICES,
+        terrain::cluster_list::BATCH_QUADS,
+        terrain::cluster_list::FIRST_QUAD_VERTEX,
+        TILE_CLUSTERS,
+        CLUSTER_BITS,
+        cluster_lod::MAX_EXACT,
+        cluster_lod::TWELVE_DIGITS,
+        cluster_shape::EDGE_CODES,
         depth_pyramid::MAX_PYRAMID_LEVELS,
         depth_pyramid::PYRAMID_BASE_SHIFT,
         depth_pyramid::PYRAMID_GROUP,

@@ -19,6 +19,8 @@ pub struct FrameStats {
     pub clusters_drawn: u32,
     /// Those that the GPU path's second phase drew.
     pub clusters_drawn_late: u32,
+    /// The terrain's triangles that were sent to the rasteriser, in both phases.
+    pub triangles_drawn: u32,
     /// What each stage did to the plants. Where the GPU culls them, it counts only from the height pyramid on.
     pub plants: PlantStats,
     /// Chunks of blocks that each stage left.
@@ -37,6 +39,8 @@ pub struct FrameStats {
     pub texels_per_cm: f64,
     /// What the virtual texture and the materials take on the GPU.
     pub texture_bytes: u64,
+    /// All buffers and textures that the renderer and its views hold.
+    pub gpu_bytes: u64,
     /// The frame has all that it needs: tiles, materials, shadows, pages, plants and caves. After a jump it is false
     /// until the GPU has reported what the new picture needs, and that has arrived.
     pub is_settled: bool,

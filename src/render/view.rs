@@ -4,6 +4,7 @@ use std::sync::{Arc, Weak};
 
 use glam::DMat4;
 
+use crate::render::gpu::memory::{GpuBuffer};
 use super::debug::Overlays;
 use super::gpu::bind_group::CachedBindGroup;
 use super::gpu::binding::Bindable;
@@ -55,7 +56,7 @@ pub(super) struct ViewResources {
     /// The [`LandscapeResources::token`] of what they are bound to.
     pub landscape: Weak<()>,
     /// A [`FrameUniform`] and its group, for each camera role.
-    pub frame_uniforms: [wgpu::Buffer; 2],
+    pub frame_uniforms: [GpuBuffer; 2],
     pub frame_groups: [wgpu::BindGroup; 2],
     pub layers: OpaqueLayers,
     /// `None` in a frame that the GPU does not cull.
@@ -73,7 +74,7 @@ impl ViewResources {
     pub fn new(gpu: &Gpu, landscape: &LandscapeResources, has_compute: bool) -> Self {
         let frame_uniforms = [(); 2].map(|()| gpu.uniform::<FrameUniform>("frame"));
         let bind =
-            |uniform: &wgpu::Buffer| CachedBindGroup::default().get(gpu, FRAME_GROUP, &[uniform.binding()]).clone();
+            |uniform: &GpuBuffer| CachedBindGroup::default().get(gpu, FRAME_GROUP, &[uniform.binding()]).clone();
         Self {
             landscape: Arc::downgrade(&landscape.token),
             frame_groups: frame_uniforms.each_ref().map(bind),

@@ -61,6 +61,11 @@ impl Cache {
         self.nodes.len() - self.free.len()
     }
 
+    /// One more than the highest slot that holds a tile. Low slots are filled first.
+    pub fn slots_used(&self) -> u32 {
+        self.nodes.iter().rposition(Option::is_some).map_or(0, |last| last as u32 + 1)
+    }
+
     pub fn get(&self, slot: Slot) -> Option<&TileNode> {
         self.nodes.get(slot.index())?.as_ref()
     }

@@ -5,7 +5,8 @@
 
 use glam::UVec2;
 
-use super::constants::{CLUSTER_QUADS, CLUSTERS_PER_GROUP, GROUP_CLUSTERS, TILE_GROUPS, TILE_SAMPLES};
+use super::cluster_lod::{ClusterError, ClusterErrors};
+use super::constants::{CLUSTER_QUADS, CLUSTERS_PER_GROUP, GROUP_CLUSTERS, TILE_CLUSTERS, TILE_GROUPS, TILE_SAMPLES};
 use super::rim::GroundQuads;
 
 pub(crate) const LANES: usize = CLUSTERS_PER_GROUP as usize;
@@ -44,6 +45,7 @@ pub(crate) struct Clusters {
     pub summaries: Box<[GroupSummary; GROUPS]>,
     /// For each group, the lowest vertex on each cluster's middle line: the one of constant X, then of constant Z.
     pub middles: Box<[[[i32; LANES]; 2]; GROUPS]>,
+    pub errors: Box<ClusterErrors>,
     /// The lowest and highest of the tile's own vertices.
     pub range: [i32; 2],
     /// How many clusters are drawn whole, and not as part of the rim.
@@ -71,6 +73,7 @@ impl Clusters {
         let mut groups = Box::new([Group::default(); GROUPS]);
         let mut summaries = Box::new([GroupSummary { low: i32::MAX, high: i32::MIN, drawn: 0, regular: 0 }; GROUPS]);
         let mut middles = Box::new([[[0; LANES]; 2]; GROUPS]);
+        let mut errors = Box::new([[ClusterError::ENDLESS; TILE_CLUSTERS as usize]; TILE_CLUSTERS as usize]);
         for index in 0..GROUPS * LANES {
             let cluster = cluster_position(index as u32);
             let first = cluster * CLUSTER_QUADS + 1;
@@ -90,13 +93,16 @@ impl Clusters {
             summary.high = summary.high.max(group.high[lane]);
             let drawn = ground.is_whole(cluster);
             summary.drawn |= u32::from(drawn) << lane;
-            summary.regular |= u32::from(drawn && !ground.is_squeezed(cluster)) << lane;
+            if drawn && !ground.is_squeezed(cluster) {
+                summary.regular |= 1 << lane;
+                errors[cluster.y as usize][cluster.x as usize] = ClusterError::new(&rows);
+            }
         }
         let range = span(summaries.iter().flat_map(|summary| [summary.low, summary.high]));
         let count = summaries.iter().map(|summary| summary.drawn.count_ones()).sum();
         let occupied =
             summaries.iter().enumerate().map(|(group, summary)| u64::from(summary.drawn != 0) << group).sum();
-        Self { groups, summaries, middles, range, count, occupied }
+        Self { groups, summaries, middles, errors, range, count, occupied }
     }
 }
 

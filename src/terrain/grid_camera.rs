@@ -2,6 +2,7 @@
 
 use glam::{DVec2, DVec3, IVec3, UVec2, Vec3, Vec3Swizzles};
 
+use super::cluster_lod::ClusterRule;
 use super::constants::TILE_QUADS;
 use super::tile::Tile;
 use crate::geometry::aabb::Aabb;
@@ -16,6 +17,7 @@ pub(crate) struct GridCamera {
     pub eye_in_grid: DVec3,
     pub projection: Projection,
     pub frustum: Frustum,
+    pub cluster_rule: ClusterRule,
     /// The distance to the near plane, or what it would be if the host had not set one. No ground is nearer.
     pub clearance: f64,
     pub is_near_fixed: bool,

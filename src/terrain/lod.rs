@@ -14,9 +14,10 @@ use crate::geometry::projection::Viewport;
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub enum Lod {
-    /// A tile splits while its geometric error covers more than this many pixels.
+    /// A tile splits while its geometric error covers more than this many pixels. Its clusters then drop as many
+    /// vertices as that limit allows.
     Error(f64),
-    /// A tile splits while the horizontal distance to it is under 1.5 times its longer side.
+    /// A tile splits while the horizontal distance to it is under 1.5 times its longer side. Clusters stay whole.
     Distance,
 }
 
@@ -63,7 +64,7 @@ impl SplitZone {
 /// A LOD rule, set up for one terrain and one viewport. It depends on the eye only through the volumes near it.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct LodRule {
-    lod: Lod,
+    pub lod: Lod,
     layout: Layout,
     top_level: u32,
     metres_per_unit: f64,

@@ -2,6 +2,8 @@
 
 pub(crate) mod cache;
 mod clearance;
+pub(crate) mod cluster_lod;
+pub(crate) mod cluster_shape;
 pub(crate) mod clusters;
 pub(crate) mod constants;
 pub(crate) mod detail;

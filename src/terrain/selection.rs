@@ -1,8 +1,9 @@
 //! Choosing the tiles of one view. The choice depends on neither the cull mode nor the direction of view.
 
-use glam::{DVec2, DVec3, IVec3, UVec2};
+use glam::{DVec2, DVec3, IVec3, UVec2, Vec3Swizzles};
 
 use super::clearance;
+use super::cluster_lod::ClusterRule;
 use super::constants::TILE_QUADS;
 use super::grid_camera::GridCamera;
 use super::lod::{Lod, LodRule};
@@ -39,6 +40,8 @@ pub(crate) struct Query {
     far: Option<f64>,
     /// Metres up or down to the water that is drawn, which the near plane must not cut.
     pub to_water: f64,
+    /// Plants stand on the whole clusters, so a coarse one must stay within two pixels of that.
+    pub has_plants: bool,
 }
 
 impl Query {
@@ -62,6 +65,7 @@ impl Query {
             near: camera.near,
             far: camera.far.map(|far| far - ahead),
             to_water: f64::INFINITY,
+            has_plants: false,
         })
     }
 
@@ -69,6 +73,18 @@ impl Query {
     pub fn showing_caves(mut self, shows: bool) -> Self {
         self.rule.near_volumes *= u64::from(shows);
         self
+    }
+
+    fn cluster_rule(&self, scale: DVec3, volumes: &BlockVolumes, open: u64) -> ClusterRule {
+        let Lod::Error(pixels) = self.rule.lod else { return ClusterRule::default() };
+        let bounds = volumes.among(open).map(|(_, volume)| volume.outline().bounds);
+        let [first, last] = bounds.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).unwrap_or([IVec3::NEG_ONE; 2]);
+        ClusterRule {
+            shift: if self.has_plants { (pixels as u32).clamp(1, 1 << 16).ilog2() } else { 0 },
+            whole_first: first.xz() - 1,
+            whole_end: last.xz() + 1,
+            ..ClusterRule::new(self.eye_in_grid, scale, pixels / self.viewport.focal, self.viewport.orthographic)
+        }
     }
 
     /// Places the camera, with its near plane as far out as the drawn ground allows: on OpenGL, reversed Z gains no
@@ -83,7 +99,9 @@ impl Query {
             open: volumes.open(self.rule.near_volumes, splitter),
             ..GridCamera::default()
         };
-        let to_ground = clearance::clearance(splitter, &camera);
+        camera.cluster_rule = self.cluster_rule(layout.scale(), volumes, camera.open);
+        let to_whole = clearance::clearance(splitter, &camera);
+        let to_ground = (to_whole - camera.cluster_rule.metres_at(to_whole.min(1e30), camera.eye.scale)).max(0.0);
         let clearance = f64::from(volumes.clearance(&camera, to_ground));
         let (near, far);
         if self.viewport.orthographic {

@@ -3,12 +3,16 @@
 
 use std::sync::Arc;
 
-use super::constants::CLUSTERS_PER_TILE;
+use super::cluster_lod::{ClusterLevels, TileExtent};
+use super::constants::{CLUSTERS_PER_TILE, MAX_SLOTS};
 use super::grid_camera::GridCamera;
 use super::slot::Slot;
 use super::stitch::Gaps;
 use super::tile::Tile;
 use super::volume::BlockVolumes;
+
+/// A list's entry for a quad of a coarse cluster has its place in the table of shapes above so many bits of cluster.
+pub(crate) const CLUSTER_BITS: u32 = (MAX_SLOTS * CLUSTERS_PER_TILE).ilog2();
 
 /// A cluster of a resident tile: the slot, then ten bits of group and lane. Both paths draw from lists of these.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, bytemuck::Pod, bytemuck::Zeroable)]
@@ -29,6 +33,18 @@ pub(crate) struct SelectedTile {
     pub tile: Arc<Tile>,
     pub slot: Slot,
     pub gaps: Gaps,
+}
+
+impl SelectedTile {
+    /// Chooses the level of each of its clusters.
+    #[inline(always)]
+    pub fn choose_levels(&self, camera: &GridCamera, levels: &mut ClusterLevels) {
+        let Self { tile, gaps, .. } = self;
+        let (first_sample, level) = (tile.key().first_sample(), tile.key().level);
+        let extent =
+            TileExtent { first_sample, level, gaps: *gaps, range: tile.clusters.range, error: tile.detail().error };
+        levels.choose(&camera.cluster_rule, extent, &tile.clusters.errors);
+    }
 }
 
 #[derive(Debug, Default)]

@@ -3,6 +3,7 @@
 #import constants
 #import gpu/frame
 #import gpu/gbuffer
+#import gpu/mip
 #import layers/plants/impostor
 #import layers/plants/texel
 #import layers/plants/vertex
@@ -20,16 +21,18 @@ struct MeshVaryings {
     @location(5) color: vec4f,
 }
 
+// They are packed, since a distant impostor costs more to set up than to fill.
 struct ImpostorVaryings {
     @builtin(position) @invariant clip: vec4f,
-    @location(0) @interpolate(flat, either) tint_and_scale: vec4f,
-    @location(1) @interpolate(flat, either) dissolve: vec2f,
-    @location(2) depth_and_height: vec2f,
-    @location(3) within: vec4f,
-    @location(4) @interpolate(flat, either) middles: vec4f,
-    // The cosine and sine of its yaw, and the share of the second view.
-    @location(5) @interpolate(flat, either) turn: vec3f,
+    // `Impostor.within`, and the view depth.
+    @location(0) within_and_depth: vec4f,
+    @location(1) height: f32,
+    // A byte for each of: the tint and the mip; the dissolve, and the cosine and sine of its yaw; the two views, and the
+    // share of the second. Then its scale.
+    @location(2) @interpolate(flat, either) packed: vec4u,
 }
+
+const MAX_IMPOSTOR_MIP = 255.0 / 32.0;
 
 // What a mesh or an impostor shows in a fragment.
 struct PlantFragment {
@@ -69,31 +72,49 @@ fn mesh_vertex(
 fn impostor_vertex(@builtin(instance_index) batch: u32, @builtin(vertex_index) index: u32) -> ImpostorVaryings {
     let plant = load_instance(batch, index);
     let corner = impostor_corner(plant, index);
-    let turn = vec3f(cos(plant.yaw), sin(plant.yaw), corner.blend);
-    let clip = plant_clip(frame.eye, plant, corner.position);
-    return ImpostorVaryings(clip, vec4f(sqrt(tint_of(plant)), plant.scale), plant.dissolve, vec2f(view_depth(corner.position), corner.height), corner.within, corner.middles, turn);
+    let depth = view_depth(corner.position);
+    let texels = pixel_width(view_depth(plant.foot)) * plant_draw.texture_side / corner.texel;
+    let tint = vec4f(sqrt(tint_of(plant)) / MAX_PLANT_COLOR, brilinear(log2(max(texels, 1.0))) / MAX_IMPOSTOR_MIP);
+    let turn = vec4f(plant.dissolve, 0.5 + 0.5 * vec2f(cos(plant.yaw), sin(plant.yaw)));
+    let views = corner.views.xz | (corner.views.yw << vec2u(4u));
+    let packed = vec4u(pack_bytes(tint), pack_bytes(turn), views.x | (views.y << 8u) | (u32(255.0 * corner.blend) << 16u), bitcast<u32>(plant.scale));
+    return ImpostorVaryings(plant_clip(frame.eye, plant, corner.position), vec4f(corner.within, depth), corner.height, packed);
+}
+
+fn dither_at(at: vec2f) -> f32 {
+    return fract(52.982919 * fract(dot(at, vec2f(0.06711056, 0.00583715))));
 }
 
 // The alpha test, and the dithered fade between levels of detail.
-fn alpha_test(alpha: f32, dissolve: vec2f, at: vec2f) {
-    let dither = fract(52.982919 * fract(dot(at, vec2f(0.06711056, 0.00583715))));
+fn alpha_test(alpha: f32, dissolve: vec2f, dither: f32) {
     if !(alpha >= 0.5 && dither >= dissolve.x && dither < dissolve.y) {
         discard;
     }
 }
 
 fn sample_mesh(point: MeshVaryings) -> PlantFragment {
-    let texel = textureSample(plant_colors, plant_sampler, point.uv);
-    alpha_test(texel.a, point.dissolve, point.clip.xy);
+    let steps = vec4f(dpdx(point.uv), dpdy(point.uv)) * plant_draw.texture_side;
+    let level = brilinear(0.5 * log2(max(max(dot(steps.xy, steps.xy), dot(steps.zw, steps.zw)), 1.0)));
+    let texel = textureSampleLevel(plant_colors, plant_sampler, point.uv, level);
+    alpha_test(texel.a, point.dissolve, dither_at(point.clip.xy));
     return PlantFragment(texel.rgb * point.color.rgb, point.normal, point.color.a, point.tint_and_scale, point.depth_and_height);
 }
 
 fn sample_impostor(point: ImpostorVaryings) -> PlantFragment {
-    let uvs = impostor_uvs(point.within, point.middles);
-    let texel = mix(textureSample(plant_colors, plant_sampler, uvs.xy), textureSample(plant_colors, plant_sampler, uvs.zw), point.turn.z);
-    let normal = textureSample(plant_normals, plant_sampler, uvs.xy);
-    alpha_test(texel.a, point.dissolve, point.clip.xy);
-    return PlantFragment(texel.rgb, with_yaw(2.0 * normal.xyz - 1.0, point.turn.xy), normal.w, point.tint_and_scale, point.depth_and_height);
+    let tint = unpack_bytes(point.packed.x) * vec4f(vec3f(MAX_PLANT_COLOR), MAX_IMPOSTOR_MIP);
+    let turn = unpack_bytes(point.packed.y);
+    let dither = dither_at(point.clip.xy);
+    let is_second = dither < unpack_bytes(point.packed.z).z;
+    let view = point.packed.z >> select(0u, 8u, is_second);
+    let within = select(point.within_and_depth.xy, point.within_and_depth.xz, is_second);
+    let uv = impostor_uv(within, vec2f(vec2i(vec2u(view, view >> 4u) & vec2u(15u))));
+    let level = round(32.0 * tint.a) / 32.0;
+    let texel = textureSampleLevel(plant_colors, plant_sampler, uv, level);
+    // The normals lack the finest mip.
+    let normal = textureSampleLevel(plant_normals, plant_sampler, uv, level - 1.0);
+    alpha_test(texel.a, turn.xy, dither);
+    let tint_and_scale = vec4f(tint.rgb, bitcast<f32>(point.packed.w));
+    return PlantFragment(texel.rgb, with_yaw(2.0 * normal.xyz - 1.0, 2.0 * turn.zw - 1.0), normal.w, tint_and_scale, vec2f(point.within_and_depth.w, point.height));
 }
 
 fn plant_texel(fragment: PlantFragment) -> vec4u {

@@ -1,4 +1,4 @@
-// Impostors: a distant plant is one quad, which blends two of the views in its atlas.
+// Impostors: a distant plant is one quad, which dithers between two of the views in its atlas.
 
 #import constants
 #import layers/plants/vertex
@@ -8,13 +8,18 @@ struct Impostor {
     position: vec3f,
     // Metres above its foot, at a scale of one.
     height: f32,
-    // Within each of the two views that it blends, from −1 to 1; and their middles in the atlas.
-    within: vec4f,
-    middles: vec4f,
-    // The share of the second.
+    // From −1 to 1: across both of its views, and up each of them.
+    within: vec3f,
+    // The column and row of each view in the atlas.
+    views: vec4u,
+    // The share of the pixels that show the second.
     blend: f32,
+    // The size of a view's texel in metres, times the atlas's side.
+    texel: f32,
 }
 
+// The share of the angle between two views in which both show.
+const VIEW_BLEND_BAND = 0.16;
 const VIEW_CELL = 1.0 / vec2f(f32(IMPOSTOR_AZIMUTHS), 4.0);
 const VIEW_HALF = (VIEW_CELL / 2.0 - IMPOSTOR_MARGIN) * vec2f(1.0, -1.0);
 
@@ -49,12 +54,13 @@ fn impostor_corner(plant: PlantInstance, index: u32) -> Impostor {
     let off = at - nearest;
     let other = nearest + sign(off) * select(vec2f(0.0, 1.0), vec2f(1.0, 0.0), abs(off.x) > abs(off.y));
     let above = corner.y * (half_height * cosine + lean * to_eye.y);
-    let within = vec4f(corner.x, within_row(nearest.y, above, cosine), corner.x, within_row(other.y, above, cosine));
-    let middles = fract((vec4f(nearest, other) + 0.5) * VIEW_CELL.xyxy);
-    let blend = saturate(2.0 * max(abs(off.x), abs(off.y)) - 0.5);
-    return Impostor(position, plant_draw.low + half_height * (1.0 + corner.y), within, middles, blend);
+    let within = vec3f(corner.x, within_row(nearest.y, above, cosine), within_row(other.y, above, cosine));
+    let views = vec4u(vec4i(vec4f(nearest, other)) & vec2i(i32(IMPOSTOR_AZIMUTHS) - 1, 3).xyxy);
+    let blend = saturate((max(abs(off.x), abs(off.y)) - 0.5) / VIEW_BLEND_BAND + 0.5);
+    let texel = plant.scale * min(plant_draw.radius / VIEW_HALF.x, (half_height * cosine + lean * abs(to_eye.y)) / -VIEW_HALF.y);
+    return Impostor(position, plant_draw.low + half_height * (1.0 + corner.y), within, views, blend, texel);
 }
 
-fn impostor_uvs(within: vec4f, middles: vec4f) -> vec4f {
-    return middles + clamp(within, vec4f(-1.04), vec4f(1.04)) * VIEW_HALF.xyxy;
+fn impostor_uv(within: vec2f, view: vec2f) -> vec2f {
+    return (view + 0.5) * VIEW_CELL + clamp(within, vec2f(-1.04), vec2f(1.04)) * VIEW_HALF;
 }

@@ -6,19 +6,19 @@
 struct CasterVaryings {
     @builtin(position) clip: vec4f,
     @location(0) within: vec2f,
-    @location(1) @interpolate(flat, either) middle: vec2f,
+    @location(1) @interpolate(flat, either) view: vec2f,
 }
 
 @vertex
 fn caster_vertex(@builtin(instance_index) batch: u32, @builtin(vertex_index) index: u32) -> CasterVaryings {
     let plant = load_instance(batch, index);
     let own = impostor_corner(plant, index);
-    return CasterVaryings(plant_clip(plant_frame.eye, plant, own.position), own.within.xy, own.middles.xy);
+    return CasterVaryings(plant_clip(plant_frame.eye, plant, own.position), own.within.xy, vec2f(own.views.xy));
 }
 
 @fragment
 fn caster_fragment(point: CasterVaryings) {
-    if textureSample(plant_colors, plant_sampler, impostor_uvs(point.within.xyxy, point.middle.xyxy).xy).a < 0.5 {
+    if textureSample(plant_colors, plant_sampler, impostor_uv(point.within, point.view)).a < 0.5 {
         discard;
     }
 }

@@ -20,7 +20,10 @@ struct PlantFrame {
     // A factor on ranges and on the distances of levels.
     reach: f32,
     // Where the first row of the list describes this phase's draws.
-    @size(16) first_draw: u32,
+    first_draw: u32,
+    // See `PlantDetail`.
+    range_per_size: f32,
+    @size(8) level_share: f32,
 }
 
 // One level of one model.
@@ -38,7 +41,11 @@ struct PlantDraw {
     // The model's own cylinder.
     radius: f32,
     low: f32,
-    @size(8) high: f32,
+    high: f32,
+    // The size of its kind's largest plants over their range.
+    angular_size: f32,
+    // Texels along a side of `plant_colors`.
+    @size(16) texture_side: f32,
 }
 
 @group(1) @binding(0) var<uniform> plant_frame: PlantFrame;
@@ -74,9 +81,10 @@ fn load_instance(batch: u32, index: u32) -> PlantInstance {
 
     let foot = relative(plant_frame.eye, plant.foot);
     let distance = length(foot) / plant_frame.reach;
-    let dissolve = saturate((distance / vec2f(plant_draw.end, plant_draw.start) - 1.0) / (2.0 * FADE) + 0.5);
+    let dissolve = saturate((distance / plant_frame.level_share / vec2f(plant_draw.end, plant_draw.start) - 1.0) / (2.0 * FADE) + 0.5);
     // It shrinks away, and is gone a little short of its range.
-    let grown = saturate((0.99 - distance / (plant_draw.range * plant.reach)) * 7.0);
+    let range = plant_draw.range * min(plant_frame.range_per_size * plant_draw.angular_size, 1.0);
+    let grown = saturate((0.99 - distance / (range * plant.reach)) * 7.0);
     let scale = plant.scale * grown * f32(entry < count && dissolve.x < dissolve.y);
     let bits = bitcast<vec2u>(plant.foot.xz);
     let hash = ((bits.x * 0x9e3779b1u) ^ (bits.y * 0x85ebca6bu)) * 0xc2b2ae35u;

@@ -1,13 +1,16 @@
-// Culls the terrain in one phase: tiles, then clusters, then the draw's arguments. `cull/lanes.rs` has the same tests.
+// Culls the terrain in one phase: tiles, then the boxes of clusters, then the quads of those that are left. It lists
+// them at their level of detail, and writes the draws' arguments. `cull/lanes.rs` has the same tests.
 
 #import constants
 #import gpu/grid
 #import gpu/list
+#import layers/terrain/cluster_lod
 #import layers/terrain/tiles
 #import occlusion/box_test
 #import occlusion/two_phase
 
 struct TerrainCullUniform {
+    rule: ClusterRule,
     forward: vec3f,
     back_face_margin: f32,
     // The pyramid is not worth building to retest fewer clusters than this.
@@ -23,8 +26,11 @@ struct SlotList {
 
 // They are cleared for each frame.
 struct TerrainCounters {
-    // Clusters in each phase's list.
-    drawn: array<atomic<u32>, 2>,
+    // For each phase: whole clusters, coarse clusters, and the quads of those.
+    whole: array<atomic<u32>, 2>,
+    coarse: array<atomic<u32>, 2>,
+    quads: array<atomic<u32>, 2>,
+    open_clusters: atomic<u32>,
     rejected_tiles: atomic<u32>,
     rejected_clusters: atomic<u32>,
     open_tiles: u32,
@@ -33,14 +39,22 @@ struct TerrainCounters {
 }
 
 struct TerrainArguments {
-    draw: array<u32, 5>,
+    // For whole clusters, and for quads.
+    draws: array<array<u32, 5>, 2>,
     clusters: array<u32, 3>,
 }
 
 struct TerrainQueues {
     open_tiles: array<u32, MAX_SLOTS>,
     rejected_tiles: array<u32, MAX_SLOTS>,
-    rejected_clusters: array<u32>,
+    // Each entry has an open cluster and a rejected one.
+    clusters: array<array<u32, 2>>,
+}
+
+struct Workgroups {
+    across: u32,
+    down: atomic<u32>,
+    deep: u32,
 }
 
 @group(0) @binding(4) var<uniform> terrain: TerrainCullUniform;
@@ -51,8 +65,15 @@ struct TerrainQueues {
 @group(0) @binding(8) var<storage, read_write> counters: TerrainCounters;
 @group(0) @binding(9) var<storage, read_write> arguments: TerrainArguments;
 @group(0) @binding(10) var cluster_list: texture_storage_2d<r32uint, write>;
-// The lowest and highest vertex of each slot's tile.
-@group(0) @binding(11) var<storage> tile_ranges: array<vec2i>;
+@group(0) @binding(11) var quad_list: texture_storage_2d<r32uint, write>;
+// For each slot's tile: its lowest and highest vertex, and its error.
+@group(0) @binding(12) var tile_extents: texture_2d<i32>;
+// The size of the dispatch over the open clusters.
+@group(0) @binding(13) var<storage, read_write> open_rows: Workgroups;
+
+fn tile_extent(slot: u32) -> vec3i {
+    return textureLoad(tile_extents, list_texel(slot), 0).xyz;
+}
 
 // Its corners are in metres from the eye.
 struct Box {
@@ -81,16 +102,16 @@ fn project_quad(tile: Tile, first: vec2u) -> ScreenBounds {
 }
 
 // Whether any of a cluster's quads may show. On steep or rough ground their boxes are far tighter than its own.
-fn may_show(tile: Tile, first: vec2u, box: Box) -> bool {
-    var quad = select(0u, CLUSTER_QUADS * CLUSTER_QUADS, is_occluded(box.low, box.high));
-    for (; quad < CLUSTER_QUADS * CLUSTER_QUADS; quad++) {
+fn may_show(tile: Tile, first: vec2u, is_decided: bool) -> bool {
+    var shows = is_decided;
+    var quad = 0u;
+    while !shows && quad < CLUSTER_QUADS * CLUSTER_QUADS {
         // Opposite corners come first: if anything shows, one of them most likely does.
         let nth = (quad >> 1u) ^ ((quad & 1u) * 15u);
-        if cull_state.has_kept_pyramid != 0u || !is_hidden(project_quad(tile, first + vec2u(nth % CLUSTER_QUADS, nth / CLUSTER_QUADS))) {
-            return true;
-        }
+        shows = !is_hidden(project_quad(tile, first + vec2u(nth % CLUSTER_QUADS, nth / CLUSTER_QUADS)));
+        quad++;
     }
-    return false;
+    return shows;
 }
 
 // The least and greatest slope, each as the upper half of a float.
@@ -118,9 +139,13 @@ fn is_back_facing(box: Box, level: u32, east: vec2f, south: vec2f) -> bool {
 }
 
 fn is_stitched(tile: Tile, first: vec2u) -> bool {
-    let on_side = vec4(first.x == 0u, first.x + CLUSTER_QUADS == TILE_QUADS, first.y == 0u, first.y + CLUSTER_QUADS == TILE_QUADS);
-    let gaps = select(vec4u(0u), vec4u(tile.gaps) & vec4u(0x03u, 0x0cu, 0x30u, 0xc0u), on_side);
-    return any(gaps != vec4u(0u));
+    return any(is_on_sides(vec2i(first / CLUSTER_QUADS)) & (edge_levels(tile) != vec4u(0u)));
+}
+
+fn reject(cluster: u32) {
+    if is_early_phase() {
+        queues.clusters[atomicAdd(&counters.rejected_clusters, 1u)][1] = cluster;
+    }
 }
 
 var<workgroup> open_count: atomic<u32>;
@@ -132,7 +157,7 @@ fn cull_tiles(@builtin(local_invocation_index) thread: u32) {
     let count = select(atomicLoad(&counters.rejected_tiles), selected.count, is_early);
     for (var index = thread; index < count; index += CULL_GROUP) {
         let slot = select(queues.rejected_tiles[index], selected.slots[index], is_early);
-        let box = box_of(load_tile(slot), vec2u(0u), TILE_QUADS, tile_ranges[slot].x, tile_ranges[slot].y);
+        let box = box_of(load_tile(slot), vec2u(0u), TILE_QUADS, tile_extent(slot).x, tile_extent(slot).y);
         if !in_frustum(box.low, box.high) {
             continue;
         }
@@ -148,6 +173,10 @@ fn cull_tiles(@builtin(local_invocation_index) thread: u32) {
         let retests = (atomicLoad(&counters.rejected_clusters) + CLUSTERS_PER_TILE - 1u) / CLUSTERS_PER_TILE;
         counters.open_tiles = open;
         arguments.clusters = array(CLUSTERS_PER_TILE / CULL_GROUP, open + retests, 1u);
+        atomicStore(&counters.open_clusters, 0u);
+        open_rows.across = CLUSTERS_PER_TILE / CULL_GROUP;
+        atomicStore(&open_rows.down, 0u);
+        open_rows.deep = 1u;
     }
 }
 
@@ -164,51 +193,99 @@ fn cull_clusters(@builtin(global_invocation_id) id: vec3u) {
         if index >= atomicLoad(&counters.rejected_clusters) {
             return;
         }
-        cluster = queues.rejected_clusters[index];
+        cluster = queues.clusters[index][1];
     }
     let own = textureLoad(cluster_bounds, list_texel(cluster), 0);
     let tile = load_tile(cluster / CLUSTERS_PER_TILE);
     let first = cluster_origin(cluster % CLUSTERS_PER_TILE);
     let box = box_of(tile, first, CLUSTER_QUADS, own.x, own.y);
-    let has_slopes = own.z != NO_SLOPES && !is_stitched(tile, first);
-    let faces_away = is_back_facing(box, tile.level, unpack_slopes(own.z), unpack_slopes(own.w));
-    if own.x > own.y || !in_frustum(box.low, box.high) || (has_slopes && faces_away) {
+    if own.x > own.y || !in_frustum(box.low, box.high) {
         return;
     }
-    // Lists and queues have room for every cluster of every slot, so they cannot overflow.
-    if may_show(tile, first, box) {
-        textureStore(cluster_list, list_texel(atomicAdd(&counters.drawn[phase.number], 1u)), vec4u(cluster));
-        let mark = terrain.marks & (1u << (cluster % 32u));
-        if mark != 0u {
-            atomicOr(&counters.marks[cluster / 32u], mark);
+    // Lists and queues have room for every cluster of every selected tile, so they cannot overflow.
+    if is_occluded(box.low, box.high) {
+        reject(cluster);
+    } else {
+        let index = atomicAdd(&counters.open_clusters, 1u);
+        queues.clusters[index][0] = cluster;
+        if index % CLUSTERS_PER_TILE == 0u {
+            atomicAdd(&open_rows.down, 1u);
         }
-    } else if is_early_phase() {
-        queues.rejected_clusters[atomicAdd(&counters.rejected_clusters, 1u)] = cluster;
     }
+}
+
+// Each row of the dispatch is 1,024 of the clusters whose boxes show.
+@compute @workgroup_size(CULL_GROUP)
+fn list_clusters(@builtin(global_invocation_id) id: vec3u) {
+    let index = id.y * CLUSTERS_PER_TILE + id.x;
+    if index >= atomicLoad(&counters.open_clusters) {
+        return;
+    }
+    let cluster = queues.clusters[index][0];
+    let slot = cluster / CLUSTERS_PER_TILE;
+    let tile = load_tile(slot);
+    let first = cluster_origin(cluster % CLUSTERS_PER_TILE);
+    let at = vec2i(first / CLUSTER_QUADS);
+    let extent = tile_extent(slot);
+    let level = cluster_level(terrain.rule, slot, tile, extent, at);
+
+    // A coarse cluster costs less to draw than to test any further.
+    let own = textureLoad(cluster_bounds, list_texel(cluster), 0);
+    let has_slopes = level == 0u && own.z != NO_SLOPES && !is_stitched(tile, first);
+    if has_slopes & is_back_facing(box_of(tile, first, CLUSTER_QUADS, own.x, own.y), tile.level, unpack_slopes(own.z), unpack_slopes(own.w)) {
+        return;
+    }
+    if !may_show(tile, first, level != 0u || cull_state.has_kept_pyramid != 0u) {
+        reject(cluster);
+        return;
+    }
+    if level == 0u {
+        textureStore(cluster_list, list_texel(atomicAdd(&counters.whole[phase.number], 1u)), vec4u(cluster));
+    } else {
+        let shape = shape_word(cluster_shape(terrain.rule, slot, tile, extent, at, level));
+        let start = shape & 0xffffu;
+        let entry = atomicAdd(&counters.quads[phase.number], (shape >> 16u) - start) - start;
+        for (var quad = start; quad < (shape >> 16u); quad++) {
+            textureStore(quad_list, list_texel(entry + quad), vec4u((quad << CLUSTER_BITS) | cluster));
+        }
+        atomicAdd(&counters.coarse[phase.number], 1u);
+    }
+    let mark = terrain.marks & (1u << (cluster % 32u));
+    if mark != 0u {
+        atomicOr(&counters.marks[cluster / 32u], mark);
+    }
+}
+
+fn clusters_drawn(number: u32) -> u32 {
+    return atomicLoad(&counters.whole[number]) + atomicLoad(&counters.coarse[number]);
 }
 
 // Whether the pyramid is worth building after this phase's draw.
 fn needs_pyramid() -> bool {
-    let early = atomicLoad(&counters.drawn[0]);
+    let early = clusters_drawn(0u);
     if is_early_phase() {
         // Where next to nothing is hidden, drawing the rejects costs less than proving them hidden.
         let rejects = atomicLoad(&counters.rejected_clusters) + CLUSTERS_PER_TILE * atomicLoad(&counters.rejected_tiles);
         return rejects >= min(terrain.few_rejects, early / SKIP_RATIO);
     }
     // The next frame guesses well from a pyramid that lacks a few late clusters, so it is built again only for many.
-    return atomicLoad(&counters.drawn[1]) * REBUILD_RATIO > early;
+    return clusters_drawn(1u) * REBUILD_RATIO > early;
 }
 
-// One workgroup pads the last batch and writes the draw's arguments.
-@compute @workgroup_size(BATCH_CLUSTERS)
-fn write_draw(@builtin(local_invocation_index) thread: u32) {
-    let count = atomicLoad(&counters.drawn[phase.number]);
-    let batches = (count + BATCH_CLUSTERS - 1u) / BATCH_CLUSTERS;
-    if count + thread < batches * BATCH_CLUSTERS {
-        textureStore(cluster_list, list_texel(count + thread), vec4u(NO_CLUSTER));
+// One workgroup pads the last batches and writes the draws' arguments.
+@compute @workgroup_size(CULL_GROUP)
+fn write_draws(@builtin(local_invocation_index) thread: u32) {
+    let counts = vec2u(atomicLoad(&counters.whole[phase.number]), atomicLoad(&counters.quads[phase.number]));
+    let sizes = vec2u(BATCH_CLUSTERS, BATCH_QUADS);
+    let batches = (counts + sizes - 1u) / sizes;
+    for (var entry = counts.x + thread; entry < batches.x * sizes.x; entry += CULL_GROUP) {
+        textureStore(cluster_list, list_texel(entry), vec4u(NO_CLUSTER));
+    }
+    for (var entry = counts.y + thread; entry < batches.y * sizes.y; entry += CULL_GROUP) {
+        textureStore(quad_list, list_texel(entry), vec4u(NO_CLUSTER));
     }
     if thread == 0u {
-        arguments.draw = array(BATCH_INDICES, batches, 0u, 0u, 0u);
+        arguments.draws = array(array(BATCH_INDICES, batches.x, 0u, 0u, 0u), array(6u * BATCH_QUADS, batches.y, BATCH_INDICES, 0u, 0u));
         if needs_pyramid() {
             request_pyramid();
         }

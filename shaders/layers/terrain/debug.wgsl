@@ -23,7 +23,7 @@ fn varyings_of(vertex: Vertex) -> Varyings {
         color = mix(color, vec3f(0.8), 0.7);
     }
     let light = 0.2 + 0.8 * max(dot(vertex_normal(vertex), TO_FLAT_LIGHT), 0.0);
-    return Varyings(vertex.clip, color * light, vec2f(vertex.unstitched));
+    return Varyings(vertex.clip, color * light, select(vec2f(vertex.unstitched), vec2f(vertex.wire), frame.debug_view == DEBUG_WIREFRAME));
 }
 
 @vertex

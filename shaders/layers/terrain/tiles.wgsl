@@ -17,6 +17,12 @@ struct Tile {
 @group(1) @binding(0) var height_atlas: texture_2d<i32>;
 // One texel per slot, for this view.
 @group(1) @binding(1) var tile_table: texture_2d<u32>;
+// The quads of coarse clusters: see `SHAPE_TABLE`.
+@group(1) @binding(2) var shape_table: texture_2d<u32>;
+
+fn shape_word(index: u32) -> u32 {
+    return textureLoad(shape_table, vec2u(index, 0u), 0).x;
+}
 
 fn load_tile(slot: u32) -> Tile {
     let entry = textureLoad(tile_table, vec2u(slot % TABLE_WIDTH, slot / TABLE_WIDTH), 0);

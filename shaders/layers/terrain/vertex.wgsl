@@ -5,7 +5,7 @@
 #import gpu/list
 #import layers/terrain/tiles
 
-@group(1) @binding(2) var cluster_list: texture_2d<u32>;
+@group(1) @binding(3) var cluster_list: texture_2d<u32>;
 
 // A vertex, before any shading.
 struct Vertex {
@@ -20,6 +20,8 @@ struct Vertex {
     face: u32,
     // NO_CLUSTER on the rim.
     cluster: u32,
+    // Its whole values lie on the edges of the triangles.
+    wire: vec2u,
 }
 
 fn tile_vertex(tile: Tile, unstitched: vec2u, on_floor: bool, face: u32, cluster: u32, exists: bool) -> Vertex {
@@ -28,17 +30,23 @@ fn tile_vertex(tile: Tile, unstitched: vec2u, on_floor: bool, face: u32, cluster
     point.y = select(point.y, frame.eye.floor, on_floor);
     let position = relative(frame.eye, point);
     let clip = select(vec4f(0.0, 0.0, 0.5, 1.0), project(frame.eye, position), exists);
-    return Vertex(clip, position, tile, unstitched, stitched, face, cluster);
+    return Vertex(clip, position, tile, unstitched, stitched, face, cluster, unstitched);
 }
 
-// An instance is a batch of clusters. The index buffer gives each of them 64 vertex numbers: three bits of column
-// and three of row.
+// An instance is a batch of whole clusters, or of the quads of coarse ones. The index buffer gives a whole cluster 64
+// vertex numbers: three bits of column and three of row. A quad has four, which start at FIRST_QUAD_VERTEX.
 fn load_cluster_vertex(batch: u32, index: u32) -> Vertex {
-    let entry = batch * BATCH_CLUSTERS + (index >> 6u);
-    let cluster = textureLoad(cluster_list, list_texel(entry), 0).x;
-    let tile = load_tile(cluster / CLUSTERS_PER_TILE % MAX_SLOTS);
-    let unstitched = cluster_origin(cluster % CLUSTERS_PER_TILE) + vec2u(index & 7u, (index >> 3u) & 7u);
-    return tile_vertex(tile, unstitched, false, FACE_GROUND, cluster, cluster != NO_CLUSTER);
+    let is_quad = index >= FIRST_QUAD_VERTEX;
+    let nth = select(batch * BATCH_CLUSTERS + (index >> 6u), batch * BATCH_QUADS + ((index - FIRST_QUAD_VERTEX) >> 2u), is_quad);
+    let entry = textureLoad(cluster_list, list_texel(nth), 0).x;
+    let cluster = entry % (1u << CLUSTER_BITS);
+    let corner = select(index, shape_word(entry >> CLUSTER_BITS) >> (6u * (index & 3u)), is_quad);
+    let unstitched = cluster_origin(cluster % CLUSTERS_PER_TILE) + vec2u(corner & 7u, (corner >> 3u) & 7u);
+    var vertex = tile_vertex(load_tile(cluster / CLUSTERS_PER_TILE), unstitched, false, FACE_GROUND, cluster, entry != NO_CLUSTER);
+    if is_quad {
+        vertex.wire = vec2u(index >> 1u, index ^ (index >> 1u)) & vec2u(1u);
+    }
+    return vertex;
 }
 
 // `packed` is a `RimVertex`.

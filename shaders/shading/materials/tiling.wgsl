@@ -5,6 +5,7 @@
 // gives the middle distance the detail that the finest layer has lost by then.
 
 #import constants
+#import gpu/mip
 #import shading/materials/look
 #import shading/noise
 
@@ -21,8 +22,52 @@ struct MaterialSample {
     occlusion: f32,
 }
 
-fn sample_layer(material: u32, place: Place, footprint: Footprint, size: f32) -> MaterialSample {
-    let own = look.materials[material];
+// What one corner of the lattice shows, times its weight.
+struct CornerSample {
+    color: vec4f,
+    relief: vec4f,
+    weight: f32,
+}
+
+// One layer of a material at a point. `unshuffled` is the point's place in an image that simply repeats.
+struct LayerPoint {
+    material: u32,
+    cell: vec2i,
+    within: vec2f,
+    // Images to half a cell.
+    scale: f32,
+    unshuffled: vec2f,
+    level: f32,
+    // The step from one tap to the next, in images.
+    axis: vec2f,
+    taps: f32,
+}
+
+fn sample_corner(point: LayerPoint, own: PackedMaterial, corner: vec2f, share: f32) -> CornerSample {
+    let random = random4(bitcast<vec2u>(point.cell + vec2i(corner)), 16u + point.material);
+    let turn = normalize(mix(vec2f(1.0, 0.0), random.zw, own.turns));
+    let sheared = (point.within - corner) * point.scale;
+    let shuffled = rotate(turn, vec2f(sheared.x - 0.5 * sheared.y, sheared.y)) + random.xy;
+    let centre = select(point.unshuffled, shuffled, own.shuffles > 0.0);
+    let axis = rotate(turn, point.axis);
+    var color = vec4f(0.0);
+    var relief = vec4f(0.0);
+    var tap = 0.5 - 0.5 * point.taps;
+    loop {
+        color += textureSampleLevel(material_colors, repeating, centre + tap * axis, point.material, point.level);
+        relief += textureSampleLevel(material_reliefs, repeating, centre + tap * axis, point.material, point.level);
+        tap += 1.0;
+        if !(tap < 0.5 * point.taps) {
+            break;
+        }
+    }
+    color /= point.taps;
+    relief /= point.taps;
+    let weight = share * share * share * exp2(14.0 * color.a);
+    return CornerSample(weight * color, weight * vec4f(rotate(turn * vec2f(1.0, -1.0), 2.0 * relief.xy - 1.0), relief.zw), weight);
+}
+
+fn sample_layer(material: u32, own: PackedMaterial, place: Place, footprint: Footprint, size: f32) -> MaterialSample {
     // Cells are a power of two of a block, about 0.4 of the image, and sheared into equal triangles.
     let doublings = u32(clamp(round(log2(BLOCK_METRES / (0.8 * size))), 0.0, 20.0));
     let frequency = f32(1i << doublings) / BLOCK_METRES;
@@ -37,38 +82,14 @@ fn sample_layer(material: u32, place: Place, footprint: Footprint, size: f32) ->
     let corners = vec4f(select(vec2f(0.0), middle, shares.x == least), select(vec2f(1.0), middle, shares.z == least && shares.x != least));
     let weights = vec2f(select(shares.x, shares.y, shares.x == least), select(shares.z, shares.y, shares.z == least && shares.x != least)) - least;
 
-    let level = log2(footprint.width / size * f32(MATERIAL_SIDE));
+    let level = brilinear(log2(footprint.width / size * f32(MATERIAL_SIDE)));
     let taps = clamp(round(length(footprint.axis) / footprint.width), 1.0, f32(MAX_TAPS));
-    var color = vec4f(0.0);
-    var relief = vec4f(0.0);
-    var total = 0.0;
-    for (var nth = 0u; nth < 2u; nth++) {
-        let corner = select(corners.xy, corners.zw, nth == 1u);
-        let random = random4(bitcast<vec2u>(cell + vec2i(corner)), 16u + material);
-        let turn = normalize(mix(vec2f(1.0, 0.0), random.zw, own.turns));
-        let sheared = (within - corner) / (2.0 * frequency);
-        let shuffled = rotate(turn, vec2f(sheared.x - 0.5 * sheared.y, sheared.y)) / size + random.xy;
-        let centre = select(place.metres / size + fract(vec2f(place.block) * fract(BLOCK_METRES / size)), shuffled, own.shuffles > 0.0);
-        let axis = rotate(turn, footprint.axis) / (size * taps);
-        var own_color = vec4f(0.0);
-        var own_relief = vec4f(0.0);
-        var tap = 0.5 - 0.5 * taps;
-        loop {
-            own_color += textureSampleLevel(material_colors, repeating, centre + tap * axis, material, level) / taps;
-            own_relief += textureSampleLevel(material_reliefs, repeating, centre + tap * axis, material, level) / taps;
-            tap += 1.0;
-            if !(tap < 0.5 * taps) {
-                break;
-            }
-        }
-        let share = select(weights.x, weights.y, nth == 1u) + 1e-4;
-        let weight = share * share * share * exp2(14.0 * own_color.a);
-        color += weight * own_color;
-        relief += weight * vec4f(rotate(turn * vec2f(1.0, -1.0), 2.0 * own_relief.xy - 1.0), own_relief.zw);
-        total += weight;
-    }
-    color /= total;
-    relief /= total;
+    let unshuffled = place.metres / size + fract(vec2f(place.block) * fract(BLOCK_METRES / size));
+    let point = LayerPoint(material, cell, within, 0.5 / (frequency * size), unshuffled, level, footprint.axis / (size * taps), taps);
+    let first = sample_corner(point, own, corners.xy, weights.x + 1e-4);
+    let second = sample_corner(point, own, corners.zw, weights.y + 1e-4);
+    let color = (first.color + second.color) / (first.weight + second.weight);
+    let relief = (first.relief + second.relief) / (first.weight + second.weight);
     return MaterialSample(color.rgb * color.rgb / own.mean, color.a - 0.5, relief.xy, relief.z, relief.w);
 }
 
@@ -87,16 +108,19 @@ fn sample_material(material: u32, place: Place, footprint: Footprint, detail: f3
     strengths.z *= clamp(1.0 + 0.35 * mips.z, 1.0, 2.0);
 
     var sum = MaterialSample(vec3f(1.0), 0.0, vec2f(0.0), own.roughness, 1.0);
-    while any(strengths > vec3f(0.0)) {
+    loop {
         let is_next = vec3f(vec3(strengths.x > 0.0, strengths.x == 0.0 && strengths.y > 0.0, strengths.x + strengths.y == 0.0));
         let strength = dot(strengths, is_next);
         strengths *= 1.0 - is_next;
-        let layer = sample_layer(material, place, footprint, dot(sizes, is_next));
+        let layer = sample_layer(material, own, place, footprint, dot(sizes, is_next));
         sum.tone *= max(mix(vec3f(1.0), layer.tone, strength), vec3f(0.2));
         sum.height += layer.height * strength;
         sum.lean += layer.lean * strength;
         sum.roughness += (layer.roughness - own.roughness) * strength * is_next.x;
         sum.occlusion *= mix(1.0, layer.occlusion, min(strength, 1.0));
+        if !any(strengths > vec3f(0.0)) {
+            break;
+        }
     }
     return sum;
 }

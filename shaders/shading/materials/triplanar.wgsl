@@ -17,7 +17,7 @@ fn with_cliff(plain: GroundMaterial, position: vec3f, width: f32) -> GroundMater
     var tone = vec3f(0.0);
     var lean = vec3f(0.0);
     var occlusion = 0.0;
-    while shares.x + shares.y > 0.0 {
+    loop {
         let is_first = shares.x > 0.0;
         let share = select(shares.y, shares.x, is_first);
         shares *= select(vec2f(1.0, 0.0), vec2f(0.0, 1.0), is_first);
@@ -28,6 +28,9 @@ fn with_cliff(plain: GroundMaterial, position: vec3f, width: f32) -> GroundMater
         tone += share * (texel.tone - 1.0);
         lean += share * vec3f(along.x * texel.lean.x, -texel.lean.y, along.y * texel.lean.x);
         occlusion += share * (texel.occlusion - 1.0);
+        if !(shares.x + shares.y > 0.0) {
+            break;
+        }
     }
     surface.albedo *= 1.0 + tone;
     surface.normal = normalize(plain.normal + lean);

@@ -2,6 +2,7 @@
 
 #import constants
 #import gpu/list
+#import gpu/mip
 #import shading/environment
 #import shading/materials/look
 #import shading/noise
@@ -86,10 +87,10 @@ fn mip_for(footprint: Footprint) -> f32 {
     return clamp(log2(footprint.width / FINEST_TEXEL), 0.0, f32(page_map.top_mip));
 }
 
-// The filter is trilinear and anisotropic. The taps are taken here, as no sampler can filter between two pages.
+// The filter is brilinear and anisotropic. The taps are taken here, as no sampler can filter between two pages.
 fn sample_virtual_texture(place: Place, footprint: Footprint) -> GroundMaterial {
     let address = address_of(place);
-    let wanted = mip_for(footprint);
+    let wanted = brilinear(mip_for(footprint));
     let side = f32(PAGE_TEXELS + 2u * PAGE_BORDER);
     var color = vec4f(0.0);
     var relief = vec4f(0.0);

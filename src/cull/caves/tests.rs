@@ -105,7 +105,7 @@ fn culled(selection: &Selection, stages: CaveCulling) -> Culler {
 fn lost(culler: &Culler, hits: &[TriangleHit]) -> usize {
     let is_lost = |hit: &&TriangleHit| match hit.owner {
         Owner::Chunk(chunk) => !culler.caves.list.contains(&chunk),
-        Owner::Cluster(cluster) => !culler.list.contains(&cluster),
+        Owner::Cluster(cluster) => culler.lists.clusters().all(|drawn| drawn != cluster),
         Owner::Rim => false,
     };
     hits.iter().filter(|hit| hit.is_front).filter(is_lost).count()
@@ -209,7 +209,7 @@ fn the_demo_is_culled_as_far_as_promised_and_loses_nothing() {
         let selection = world.select(&camera);
         let (culler, in_frustum) = (culled(&selection, BOTH), selection.chunks_in_frustum());
         assert!(in_frustum > 300 && f64::from(culler.chunks().drawn) <= (1.0 - least) * f64::from(in_frustum));
-        assert!(least < 0.95 || 20 * culler.list.len() <= selection.census().clusters_in_frustum as usize);
+        assert!(least < 0.95 || 20 * culler.lists.count() <= selection.census().clusters_in_frustum as usize);
     }
     Caves::demo_flight().iter().step_by(12).for_each(|camera| assert_lossless(&world.select(camera), 12));
 }

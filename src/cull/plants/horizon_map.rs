@@ -61,7 +61,7 @@ impl EyeInSector {
 #[derive(Debug, Clone, Copy, Default)]
 pub(crate) struct HorizonMargins {
     pub units_per_metre: Vec2,
-    /// How far snapping can move a plant against the ground, as a share of its distance.
+    /// How far snapping and coarse clusters can move a plant against the ground, as a share of its distance.
     pub snap: f32,
     /// Coefficients of 1, distance and distance²: the metres by which a curtain must be nearer to win the depth test.
     pub slack: Vec3,
@@ -76,7 +76,8 @@ impl HorizonMargins {
         let (projection, stretch) = (&camera.projection, camera.projection.viewport.corner_stretch() as f32);
         Self {
             units_per_metre: heights.units_per_metre.as_vec2(),
-            snap: (3.0 * SNAP_PIXELS / projection.viewport.focal as f32).max(8e-6),
+            snap: (3.0 * SNAP_PIXELS / projection.viewport.focal as f32).max(8e-6)
+ + camera.cluster_rule.metres_at(1.1, camera.eye.scale),
             slack: projection.depth_slack() * stretch,
             floor: camera.eye.relative(IVec3::new(0, camera.floor, 0)).y,
             excess: if sabotaged { EXCESS } else { 0.0 },

@@ -115,7 +115,7 @@ impl PlantCuller {
     /// requested from the landscape.
     pub fn follow(&mut self, landscape: &mut Landscape, selection: &Selection) {
         self.live.clear();
-        self.instances.update(&mut landscape.plants, &landscape.terrain, &selection.snapshot);
+        self.instances.update(&mut landscape.plants, &landscape.terrain, &selection.snapshot, false);
     }
 
     /// Culls for the selection that it last followed, up to a stage, and lists what is left.
@@ -180,7 +180,7 @@ impl PlantCuller {
             _ => stats.in_frustum,
         };
         stats.horizon_time = lap();
-        dispatch!(level, simd => lists.fill(simd, instances, self.reach, live));
+        dispatch!(level, simd => lists.fill(simd, instances, self.reach * instances.detail.level_share, live));
         PlantStats { drawn: stats.over_horizon, list_time: lap(), ..stats }
     }
 }
@@ -216,6 +216,7 @@ fn in_range<S: Simd>(simd: S, instances: &PlantInstances, reach: f32, live: &mut
         let mut cell = VisibleCell { slot, offset: placed.offset(instances.eye), lanes: placed.present };
         resident += cell.count();
         let [nearest, farthest] = lanes::distances(&placed.aabb(cell.offset));
+        let reach = reach * instances.range_share(placed);
         if nearest > reach * placed.ranges[1] {
             continue;
         }

@@ -3,6 +3,7 @@
 use glam::UVec2;
 use wgpu::{BufferUsages, TextureFormat, TextureUsages};
 
+use crate::render::gpu::memory::{GpuTexture};
 use crate::cull::depth_buffer::DepthBuffer;
 use crate::render::gpu::bind_group::CachedBindGroup;
 use crate::render::gpu::binding::{Bindable, IMAGE_GROUP};
@@ -14,7 +15,7 @@ use crate::render::occlusion::depth_pyramid::DepthPyramid;
 use crate::render::uniforms::FRAME_GROUP;
 
 pub struct DepthImage {
-    image: Option<wgpu::TextureView>,
+    image: Option<GpuTexture>,
     group: CachedBindGroup,
     aligned_rows: GrowableBuffer,
 }

@@ -65,6 +65,12 @@ impl Bindable for wgpu::TextureView {
     }
 }
 
+impl<T: Bindable> Bindable for super::memory::Counted<T> {
+    fn binding(&self) -> Binding {
+        T::binding(self)
+    }
+}
+
 impl Bindable for wgpu::Sampler {
     fn binding(&self) -> Binding {
         Binding::Sampler(self.clone())

@@ -8,6 +8,7 @@ use wgpu::TextureViewDimension::{D2, D2Array};
 use wgpu::{BufferUsages, TextureFormat, TextureUsages};
 
 use super::binding::Binding;
+use super::memory::{GpuBuffer, GpuTexture, MemoryCounter};
 use super::pipeline::Pipeline;
 use super::pipeline_cache::PipelineCache;
 use super::shader::ShaderLibrary;
@@ -19,6 +20,7 @@ pub struct Gpu {
     pipelines: Mutex<PipelineCache>,
     /// Counts the buffers, textures and bind groups that have been made.
     created: AtomicU64,
+    pub memory: MemoryCounter,
 }
 
 pub fn extent(size: UVec2) -> wgpu::Extent3d {
@@ -33,13 +35,13 @@ pub fn size_of_view(view: &wgpu::TextureView) -> UVec2 {
 pub fn bytes_of(view: &wgpu::TextureView) -> u64 {
     let texture = view.texture();
     let mips = (0..texture.mip_level_count()).map(|mip| texture.size().mip_level_size(mip, texture.dimension()));
-    mips.map(|size| texture.format().theoretical_memory_footprint(size)).sum()
+    mips.map(|size| texture.format().theoretical_memory_footprint(size)).sum::<u64>() * u64::from(texture.sample_count())
 }
 
 impl Gpu {
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, library: ShaderLibrary) -> Self {
         let pipelines = PipelineCache::new(device, library).into();
-        Self { device: device.clone(), queue: queue.clone(), pipelines, created: 0.into() }
+        Self { device: device.clone(), queue: queue.clone(), pipelines, created: 0.into(), memory: MemoryCounter::default() }
     }
 
     pub fn pipelines(&self) -> MutexGuard<'_, PipelineCache> {
@@ -71,24 +73,25 @@ impl Gpu {
     }
 
     /// A zeroed buffer that the queue can write.
-    pub fn buffer(&self, label: &str, bytes: usize, usage: BufferUsages) -> wgpu::Buffer {
+    pub fn buffer(&self, label: &str, bytes: usize, usage: BufferUsages) -> GpuBuffer {
         let usage = usage | BufferUsages::COPY_DST;
-        self.counting().create_buffer(&wgpu::BufferDescriptor {
+        let buffer = self.counting().create_buffer(&wgpu::BufferDescriptor {
             label: Some(label),
             size: bytes as u64,
             usage,
             mapped_at_creation: false,
-        })
+        });
+        self.memory.count(bytes as u64, buffer)
     }
 
-    pub fn buffer_of<T: bytemuck::Pod>(&self, label: &str, values: &[T], usage: BufferUsages) -> wgpu::Buffer {
+    pub fn buffer_of<T: bytemuck::Pod>(&self, label: &str, values: &[T], usage: BufferUsages) -> GpuBuffer {
         // It is not mapped at creation, since that panics on a lost device.
         let buffer = self.buffer(label, size_of_val(values).next_multiple_of(4), usage);
         self.write(&buffer, values);
         buffer
     }
 
-    pub fn uniform<T: bytemuck::Pod>(&self, label: &str) -> wgpu::Buffer {
+    pub fn uniform<T: bytemuck::Pod>(&self, label: &str) -> GpuBuffer {
         self.buffer(label, size_of::<T>().next_multiple_of(16), BufferUsages::UNIFORM)
     }
 
@@ -101,8 +104,17 @@ impl Gpu {
         self.queue.submit([]);
     }
 
-    pub fn texture(&self, label: &str, size: UVec2, format: TextureFormat, usage: TextureUsages) -> wgpu::TextureView {
+    pub fn texture(&self, label: &str, size: UVec2, format: TextureFormat, usage: TextureUsages) -> GpuTexture {
         self.multisampled(label, size, format, usage, 1)
+    }
+
+    /// A copy of a texture with more rows.
+    pub fn enlarged(&self, label: &str, view: &wgpu::TextureView, rows: u32) -> GpuTexture {
+        let (old, mut encoder) = (view.texture(), self.encoder());
+        let new = self.texture(label, UVec2::new(old.width(), rows), old.format(), old.usage());
+        encoder.copy_texture_to_texture(old.as_image_copy(), new.texture().as_image_copy(), old.size());
+        self.queue.submit([encoder.finish()]);
+        new
     }
 
     pub fn multisampled(
@@ -112,7 +124,7 @@ impl Gpu {
         format: TextureFormat,
         usage: TextureUsages,
         sample_count: u32,
-    ) -> wgpu::TextureView {
+    ) -> GpuTexture {
         let descriptor = wgpu::TextureDescriptor {
             label: Some(label),
             size: extent(size),
@@ -123,12 +135,13 @@ impl Gpu {
             usage,
             view_formats: &[],
         };
-        self.counting().create_texture(&descriptor).create_view(&Default::default())
+        let view = self.counting().create_texture(&descriptor).create_view(&Default::default());
+        self.memory.count(bytes_of(&view), view)
     }
 
     /// An image of four bytes a texel, to be sampled. OpenGL takes 1 layer for a plain texture and 6 or 12 for cubes,
     /// so 1 makes a plain one here, and a multiple of 6 gets a spare layer.
-    pub fn image_array(&self, label: &str, size: UVec2, layers: u32, mip_level_count: u32) -> wgpu::TextureView {
+    pub fn image_array(&self, label: &str, size: UVec2, layers: u32, mip_level_count: u32) -> GpuTexture {
         let texture = self.counting().create_texture(&wgpu::TextureDescriptor {
             label: Some(label),
             size: wgpu::Extent3d {
@@ -143,7 +156,8 @@ impl Gpu {
             view_formats: &[],
         });
         let dimension = Some(if layers == 1 { D2 } else { D2Array });
-        texture.create_view(&wgpu::TextureViewDescriptor { dimension, ..Default::default() })
+        let view = texture.create_view(&wgpu::TextureViewDescriptor { dimension, ..Default::default() });
+        self.memory.count(bytes_of(&view), view)
     }
 
     /// Writes a rectangle of an [`Self::image_array`]. `at` has the layer in Z.

@@ -2,6 +2,7 @@
 
 use wgpu::BufferUsages;
 
+use super::memory::{GpuBuffer};
 use super::device::Gpu;
 
 const LEAST_BYTES: usize = 256;
@@ -11,7 +12,7 @@ const DOUBLING_BYTES: usize = 1 << 20;
 #[derive(Debug)]
 pub struct GrowableBuffer {
     label: &'static str,
-    pub buffer: wgpu::Buffer,
+    pub buffer: GpuBuffer,
     /// How many values were last written.
     pub count: u32,
 }

@@ -3,6 +3,7 @@
 use glam::UVec2;
 use wgpu::{TextureFormat, TextureUsages};
 
+use super::memory::{GpuTexture};
 use super::device::{Gpu, size_of_view};
 use crate::error::{Error, Result};
 
@@ -12,7 +13,7 @@ pub const LIST_WIDTH: u32 = 2048;
 #[derive(Debug, Clone)]
 pub struct ListTexture {
     label: &'static str,
-    pub view: wgpu::TextureView,
+    pub view: GpuTexture,
 }
 
 impl ListTexture {
@@ -35,6 +36,13 @@ impl ListTexture {
         let (size, old) = (UVec2::new(LIST_WIDTH, (rows + rows / 8 + 8).min(most)), self.view.texture());
         self.view = gpu.texture(self.label, size, old.format(), old.usage());
         Ok(true)
+    }
+
+    /// Makes room for so many entries, and keeps what it held. It must have been made to be copied from.
+    pub fn enlarge(&mut self, gpu: &Gpu, length: u32) {
+        if length.div_ceil(LIST_WIDTH) > size_of_view(&self.view).y {
+            self.view = gpu.enlarged(self.label, &self.view, length.div_ceil(LIST_WIDTH));
+        }
     }
 
     /// Writes the entries from `first` on.

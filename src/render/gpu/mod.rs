@@ -8,6 +8,7 @@ pub mod errors;
 pub mod growable;
 pub mod kernel;
 pub mod list;
+pub mod memory;
 pub mod pipeline;
 pub mod pipeline_cache;
 pub mod readback;

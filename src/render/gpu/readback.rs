@@ -5,13 +5,14 @@ use std::sync::{Mutex, PoisonError};
 
 use wgpu::BufferUsages;
 
+use super::memory::{GpuBuffer};
 use super::device::{Gpu, extent};
 use crate::error::{Error, Result};
 
 /// One copy in flight at a time, and the last that arrived. A `Tag` says which frame a copy is of.
 #[derive(Debug)]
 pub struct Readback<Tag = ()> {
-    staging: wgpu::Buffer,
+    staging: GpuBuffer,
     /// The lock is never taken: it only makes the receiver `Sync`.
     in_flight: Option<(Mutex<Receiver<bool>>, u64, Tag)>,
     pub latest: Vec<u32>,

@@ -4,6 +4,7 @@
 use glam::{UVec2, UVec4};
 use wgpu::BufferUsages;
 
+use crate::render::gpu::memory::{GpuBuffer};
 use crate::render::gpu::binding::Bindable;
 use crate::render::gpu::device::Gpu;
 use crate::render::gpu::kernel::{Kernel, NamedBinding, Workgroups};
@@ -84,10 +85,10 @@ fn levels(size: UVec2) -> Vec<PyramidLevel> {
 pub struct DepthPyramid {
     pub source: DepthSource,
     pub levels: Vec<PyramidLevel>,
-    pub values: wgpu::Buffer,
-    levels_uniform: wgpu::Buffer,
+    pub values: GpuBuffer,
+    levels_uniform: GpuBuffer,
     /// Each dispatch of the build, with its [`PyramidStep`].
-    steps: Vec<(Kernel, wgpu::Buffer)>,
+    steps: Vec<(Kernel, GpuBuffer)>,
 }
 
 impl DepthPyramid {

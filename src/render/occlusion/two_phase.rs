@@ -6,6 +6,7 @@ use bytemuck::Zeroable;
 use glam::{DVec3, Vec4};
 use wgpu::BufferUsages;
 
+use crate::render::gpu::memory::{GpuBuffer};
 use super::depth_pyramid::{DepthPyramid, DepthSource, MAX_PYRAMID_STEPS};
 use crate::geometry::frustum::Frustum;
 use crate::render::gpu::binding::Bindable;
@@ -74,9 +75,9 @@ impl CullPass<'_, '_> {
 #[derive(Debug)]
 pub struct Occlusion {
     pub pyramid: DepthPyramid,
-    phases: [wgpu::Buffer; 2],
-    state: wgpu::Buffer,
-    build_arguments: wgpu::Buffer,
+    phases: [GpuBuffer; 2],
+    state: GpuBuffer,
+    build_arguments: GpuBuffer,
     end_phase: [Kernel; 2],
     /// A build is forced when the camera has moved on from this one, even if no layer requests it.
     forced_for: Option<GridCamera>,

@@ -6,6 +6,7 @@ use glam::{DVec3, IVec2, UVec2, Vec2, Vec3, Vec3Swizzles, Vec4};
 use half::f16;
 use wgpu::{TextureFormat, TextureUsages};
 
+use crate::render::gpu::memory::{GpuTexture};
 use crate::render::gpu::device::Gpu;
 use crate::render::gpu::shared_struct::shared;
 use crate::render::settings::Settings;
@@ -116,7 +117,7 @@ impl Sky {
 
 /// One view's lookup table of the sky's radiance.
 pub struct SkyTable {
-    pub texture: wgpu::TextureView,
+    pub texture: GpuTexture,
     sky: Option<Sky>,
 }
 

@@ -3,6 +3,7 @@
 use glam::UVec2;
 use wgpu::{TextureFormat, TextureUsages};
 
+use crate::render::gpu::memory::{GpuTexture};
 use super::groups::GBUFFER_GROUP;
 use crate::render::gpu::bind_group::CachedBindGroup;
 use crate::render::gpu::binding::Bindable;
@@ -18,12 +19,12 @@ pub const FEEDBACK_GBUFFER_FORMAT: TextureFormat = TextureFormat::Rg32Uint;
 pub const MAX_DEFERRED_PIXELS: u64 = 120_000_000;
 
 pub struct FrameImages {
-    pub gbuffer: wgpu::TextureView,
+    pub gbuffer: GpuTexture,
     pub gbuffer_group: wgpu::BindGroup,
     /// The lighting pass sorts pixels by layer in it. In a forward frame it is the G-buffer's depth instead.
-    pub depth: wgpu::TextureView,
+    pub depth: GpuTexture,
     /// The lit picture before the post stage. A forward frame has none.
-    pub hdr: Option<wgpu::TextureView>,
+    pub hdr: Option<GpuTexture>,
 }
 
 impl FrameImages {

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use glam::UVec2;
 use wgpu::{TextureFormat, TextureUsages};
 
+use crate::render::gpu::memory::{GpuBuffer, GpuTexture};
 use super::environment::Sky;
 use super::materials::MaterialTextures;
 use super::packed_look::PackedLook;
@@ -22,7 +23,7 @@ pub struct TerrainShading {
     pub placement: Arc<Placement>,
     pub grid: PageGrid,
     /// The sky's openness and the ground's curvature, over the whole map.
-    pub analysis: wgpu::TextureView,
+    pub analysis: GpuTexture,
     pub slopes: SlopeAtlas,
     pub shadows: TerrainShadows,
     /// Only the virtual texture needs it.
@@ -39,7 +40,7 @@ impl TerrainShading {
     }
 }
 
-fn analysis_texture(gpu: &Gpu, placement: &Placement) -> wgpu::TextureView {
+fn analysis_texture(gpu: &Gpu, placement: &Placement) -> GpuTexture {
     let (analysis, usage) = (&placement.analysis, TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST);
     let texture = gpu.texture("analysis", analysis.size, TextureFormat::Rg8Unorm, usage);
     gpu.write_texels(&texture, UVec2::ZERO, analysis.size, analysis.size.x as usize, &analysis.texels);
@@ -49,7 +50,7 @@ fn analysis_texture(gpu: &Gpu, placement: &Placement) -> wgpu::TextureView {
 pub struct LandscapeShading {
     pub materials: MaterialTextures,
     /// A [`PackedLook`].
-    pub look: wgpu::Buffer,
+    pub look: GpuBuffer,
     pub clamped: wgpu::Sampler,
     pub repeating: wgpu::Sampler,
     pub latest_sky: Option<Sky>,

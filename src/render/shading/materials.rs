@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use glam::{UVec2, UVec3, Vec4};
 
+use crate::render::gpu::memory::{GpuTexture};
 use crate::render::gpu::device::{Gpu, bytes_of};
 use crate::surface::generate::{self, Maps, SIDE};
 use crate::surface::images::MapImage;
@@ -52,7 +53,7 @@ fn levels<'a>(size: UVec2, texels: &'a [[u8; 4]], mips: &'a [Mip]) -> impl Itera
     std::iter::once((size, texels)).chain(mips.iter().map(|mip| (mip.size, &*mip.texels)))
 }
 
-fn create(gpu: &Gpu, label: &str, size: UVec2, layers: u32) -> wgpu::TextureView {
+fn create(gpu: &Gpu, label: &str, size: UVec2, layers: u32) -> GpuTexture {
     gpu.image_array(label, size, layers, size.max_element().ilog2() + 1)
 }
 
@@ -67,7 +68,7 @@ fn map_image_texture(
     layers: u32,
     map_images: &[MapImage],
     mips: &[Vec<Mip>],
-) -> wgpu::TextureView {
+) -> GpuTexture {
     let most = gpu.device.limits().max_texture_dimension_2d;
     let chains = map_images.iter().zip(mips).map(|(map_image, mips)| {
         levels(map_image.size, &map_image.texels, mips).filter(move |(size, _)| size.max_element() <= most)
@@ -86,10 +87,10 @@ fn map_image_mips(map_images: &[MapImage]) -> Vec<Vec<Mip>> {
 type MaterialMips = (Arc<Maps>, [Vec<Mip>; 2]);
 
 pub struct MaterialTextures {
-    pub colors: wgpu::TextureView,
-    pub reliefs: wgpu::TextureView,
-    pub splat: wgpu::TextureView,
-    pub drape: wgpu::TextureView,
+    pub colors: GpuTexture,
+    pub reliefs: GpuTexture,
+    pub splat: GpuTexture,
+    pub drape: GpuTexture,
     /// Each material's mean albedo, and in `w` its mean roughness.
     pub means: [Vec4; MATERIALS as usize],
     materials: [Derived<Maps, MaterialMips>; MATERIALS as usize],

@@ -10,6 +10,7 @@ use half::f16;
 use half::slice::HalfFloatSliceExt;
 use wgpu::{TextureFormat, TextureUsages};
 
+use crate::render::gpu::memory::{GpuTexture};
 use crate::geometry::rect::Rect;
 use crate::render::gpu::device::{Gpu, size_of_view};
 use crate::render::gpu::list::SparseList;
@@ -71,9 +72,9 @@ fn texels_of(placement: &Placement, tile: &Tile) -> Vec<f16> {
 }
 
 pub struct SlopeAtlas {
-    pub atlas: wgpu::TextureView,
+    pub atlas: GpuTexture,
     /// Two layers of four materials. It is one texel until a tile has paint.
-    pub paint: wgpu::TextureView,
+    pub paint: GpuTexture,
     /// The slots that hold any paint.
     painted: HashSet<u32>,
     pub table: SparseList,

@@ -7,6 +7,7 @@ use half::f16;
 use half::slice::HalfFloatSliceExt;
 use wgpu::{TextureFormat, TextureUsages};
 
+use crate::render::gpu::memory::{GpuTexture};
 use super::environment::{Cascade, MAX_CASCADES};
 use crate::render::gpu::device::{Gpu, size_of_view};
 use crate::surface::placement::Placement;
@@ -43,7 +44,7 @@ type FinishedMap = (Arc<Shadows>, Vec<f16>);
 pub struct ShadowAtlas {
     /// The sun that it was last asked for, and in which of the terrain's rounds.
     asked: (Vec3, u64),
-    texture: wgpu::TextureView,
+    texture: GpuTexture,
     whole: Option<Arc<Shadows>>,
     fine: Slots<TileWindow, Arc<Shadows>>,
     /// What all of those maps were made for.
@@ -110,7 +111,7 @@ impl TerrainShadows {
         layout: &Layout,
         eye: ShadowEye,
         to_sun: Vec3,
-    ) -> Option<(&wgpu::TextureView, [Cascade; MAX_CASCADES as usize])> {
+    ) -> Option<(&GpuTexture, [Cascade; MAX_CASCADES as usize])> {
         let mut own_first = self.0.iter().filter(|atlas| atlas.asked.0 == to_sun).chain(&self.0);
         own_first.find_map(|atlas| Some((&atlas.texture, atlas.cascades(layout, eye)?)))
     }

@@ -2,6 +2,7 @@
 
 use glam::{DVec3, Vec3, Vec3Swizzles};
 
+use crate::render::gpu::memory::{GpuBuffer, GpuTexture};
 use super::environment::{LightUniform, SkyTable};
 use super::groups::{BLEND_GROUP, ENVIRONMENT_GROUP, LightingGroups, MATERIALS_GROUP, PAGES_GROUP};
 use super::landscape::{LandscapeShading, TerrainShading};
@@ -32,11 +33,11 @@ pub struct ShadingInput<'a> {
 }
 
 pub struct ViewShading {
-    light: wgpu::Buffer,
+    light: GpuBuffer,
     sky: SkyTable,
     last_sun: Vec3,
     /// The atlas of the terrain's shadows that the light's cascades lie in.
-    shadow_atlas: Option<wgpu::TextureView>,
+    shadow_atlas: Option<GpuTexture>,
     /// `None` in a frame without the virtual texture.
     pub page_table: Option<PageTable>,
     groups: [CachedBindGroup; 4],
@@ -95,11 +96,12 @@ impl ViewShading {
             stats.is_settled &=
                 slopes.admit_all_in_view(gpu, terrain, placement, camera, level_at, settings.pages_per_frame);
         } else {
-            let cache = pages.get_or_insert_with(|| PageCache::new(gpu));
             // A prefetch looks only once, so the tiles that arrive later do not outdate its feedback.
             let stamp =
                 ViewStamp { camera: *camera, tile_changes: if is_prefetch { 0 } else { terrain.cache.changes } };
             let table = PageTable::fit(&mut self.page_table, gpu, grid, stamp, if is_prefetch { 3 } else { 1 });
+            let own = if settings.pages_per_frame == 0 { 0 } else { table.wanted.len() };
+            let cache = PageCache::fit(pages, gpu, viewport.size, own, terrain.round);
             if settings.pages_per_frame == 0 {
                 // A view that bakes nothing lives on the pages that another has asked for.
                 table.wanted.clear();

@@ -8,6 +8,7 @@ use bytemuck::Zeroable;
 use glam::IVec4;
 use wgpu::{TextureFormat, TextureUsages};
 
+use crate::render::gpu::memory::{GpuTexture};
 use crate::caves::chunk::Chunk;
 use crate::caves::mesh::Triangle;
 use crate::error::Result;
@@ -38,7 +39,7 @@ impl TriangleAtlas {
         &mut self,
         gpu: &Gpu,
         chunks: impl Iterator<Item = &'a Chunk> + Clone,
-    ) -> Result<wgpu::TextureView> {
+    ) -> Result<GpuTexture> {
         let texels = |chunk: &Chunk| (batches(chunk) * BATCH_TRIANGLES) as usize;
         let missing: usize =
             chunks.clone().filter(|chunk| !self.places.contains_key(&chunk.revision)).map(texels).sum();

@@ -3,6 +3,7 @@
 use glam::{IVec3, IVec4};
 use wgpu::BufferUsages;
 
+use crate::render::gpu::memory::{GpuBuffer};
 use super::atlas::{BATCH_TRIANGLES, TriangleAtlas, batches};
 use crate::caves::chunk::Chunk;
 use crate::caves::lattice::BlockLattice;
@@ -46,14 +47,14 @@ shared! {
 struct PhaseList {
     kernel: Kernel,
     batches: GrowableBuffer,
-    draw: wgpu::Buffer,
+    draw: GpuBuffer,
 }
 
 pub struct ChunkCull {
     candidates: GrowableBuffer,
     staged: Vec<ChunkCandidate>,
     phases: [PhaseList; 2],
-    counts: wgpu::Buffer,
+    counts: GpuBuffer,
     readback: Readback,
 }
 

@@ -10,6 +10,7 @@ use wgpu::{BufferUsages, VertexAttribute, VertexStepMode, vertex_attr_array};
 
 use self::atlas::{BATCH_TRIANGLES, TriangleAtlas, batches};
 use self::cull::ChunkCull;
+use crate::render::gpu::memory::{GpuBuffer, GpuTexture};
 use super::layer::{DrawPass, DrawTarget, Layer, LayerInput, LitShader, Output};
 use crate::caves::seal::SealVertex;
 use crate::caves::volume::Volume;
@@ -45,10 +46,10 @@ shared! {
 
 pub struct CaveLayer {
     /// One of each for each camera role.
-    eyes: [wgpu::Buffer; 2],
+    eyes: [GpuBuffer; 2],
     groups: [CachedBindGroup; 2],
     /// The atlas as this frame's lists know it; `None` in a frame that has no open volume.
-    triangles: Option<wgpu::TextureView>,
+    triangles: Option<GpuTexture>,
     /// The GPU path searches on the calling thread, which takes microseconds. `None` on the CPU path.
     search: Option<CaveCuller>,
     gpu_cull: Option<ChunkCull>,

@@ -65,9 +65,9 @@ impl CellBoxes {
     pub fn candidates(&self, instances: &PlantInstances, models: &PlantModels) -> (Vec<u8>, u32) {
         let (mut entries, mut end) = ([ModelEntry::zeroed(); MAX_MODELS as usize], LIST_WIDTH);
         for (model, (shape, entry)) in instances.lod_models.iter().zip(&mut entries).enumerate() {
-            entry.bounds = Vec4::new(shape.radius, shape.low, shape.high, shape.range);
+            entry.bounds = Vec4::new(shape.radius, shape.low, shape.high, shape.range * instances.detail.range_share(shape.angular_size));
             for level in 0..LEVELS as usize {
-                [entry.starts[level], entry.ends[level]] = shape.listed(level as u32);
+                [entry.starts[level], entry.ends[level]] = shape.listed(level as u32).map(|it| it * instances.detail.level_share);
                 if let Some(draw) = &models.lods[model * LEVELS as usize + level] {
                     (entry.parts[level], entry.batches[level], entry.indices[level]) =
                         (end, draw.batch, draw.index_count);
@@ -75,7 +75,11 @@ impl CellBoxes {
                 }
             }
         }
-        let cells: Vec<_> = instances.order.iter().map(|&slot| self.entries[slot as usize]).collect();
+        let in_range = |(slot, placed): (u32, &PlacedCell)| {
+            let entry = self.entries[slot as usize];
+            CellEntry { range: entry.range * instances.range_share(placed), ..entry }
+        };
+        let cells: Vec<_> = instances.iter().map(in_range).collect();
         let count = [cells.len() as u32, 0, 0, 0];
         let parts: [&[u8]; 3] =
             [bytemuck::cast_slice(&entries), bytemuck::cast_slice(&count), bytemuck::cast_slice(&cells)];

@@ -5,6 +5,7 @@ use std::mem::offset_of;
 use glam::{Vec2, Vec3};
 use wgpu::{BufferUsages, TextureFormat, TextureUsages};
 
+use crate::render::gpu::memory::{GpuBuffer};
 use super::candidates::{CellBoxes, CellEntry};
 use super::instance_table::{InstanceTable, MAX_CELLS, reserve_plants};
 use super::models::PlantModels;
@@ -86,15 +87,15 @@ shared! {
 
 pub struct GpuPlantCull {
     kernels: [Kernel; KERNELS.len()],
-    uniform: wgpu::Buffer,
-    horizon_frame: wgpu::Buffer,
+    uniform: GpuBuffer,
+    horizon_frame: GpuBuffer,
     heights: GrowableBuffer,
-    horizons: wgpu::Buffer,
+    horizons: GpuBuffer,
     boxes: CellBoxes,
     candidates: GrowableBuffer,
-    counters: wgpu::Buffer,
+    counters: GpuBuffer,
     queues: GrowableBuffer,
-    arguments: wgpu::Buffer,
+    arguments: GpuBuffer,
     pub list: ListTexture,
     /// The revisions of the instances and of the height pyramid's levels that the buffers hold.
     revision: u64,

@@ -9,6 +9,7 @@ use std::sync::Arc;
 use glam::{UVec2, UVec3};
 use wgpu::{BufferUsages, VertexAttribute, VertexStepMode, vertex_attr_array};
 
+use crate::render::gpu::memory::{GpuBuffer, GpuTexture};
 use crate::plants::model::{Mesh, ModelTexture};
 use crate::plants::{IMPOSTOR, LEVELS, LodModel};
 use crate::render::gpu::binding::{BOTH_STAGES, Bindable, FRAGMENT, GroupLayout, SAMPLER, TEXTURE, UNIFORM};
@@ -38,7 +39,9 @@ shared! {
         radius: f32,
         low: f32,
         high: f32,
-        _pad: u32,
+        angular_size: f32,
+        texture_side: f32,
+        _pad: [u32; 3],
     }
 }
 
@@ -48,11 +51,13 @@ pub struct ModelLod {
     pub batch: u32,
     pub index_count: u32,
     /// An impostor has none.
-    vertices: Option<wgpu::Buffer>,
-    indices: wgpu::Buffer,
+    vertices: Option<GpuBuffer>,
+    indices: GpuBuffer,
     group: wgpu::BindGroup,
     /// It casts its shadow at any distance.
     caster_group: wgpu::BindGroup,
+    /// The groups hold these, and they are kept so that their memory is counted.
+    _textures: [GpuTexture; 2],
 }
 
 impl ModelLod {
@@ -62,7 +67,7 @@ impl ModelLod {
         lods: &LodModel,
         mesh: Option<&Mesh>,
         sampler: &wgpu::Sampler,
-        textures: [&wgpu::TextureView; 2],
+        textures: [&GpuTexture; 2],
     ) -> Self {
         let (vertices, indices) =
             mesh.map_or((4, &[0, 1, 3, 0, 3, 2][..]), |it| (it.vertices.len() as u32, &it.indices));
@@ -83,7 +88,9 @@ impl ModelLod {
                 radius: model.radius,
                 low: model.low,
                 high: model.high,
-                _pad: 0,
+                angular_size: lods.angular_size,
+                texture_side: textures[0].texture().width() as f32,
+                _pad: [0; 3],
             };
             let (uniform, [colors, normals]) = (gpu.buffer_of("plant draw", &[draw], BufferUsages::UNIFORM), textures);
             gpu.bind_group(
@@ -99,6 +106,7 @@ impl ModelLod {
             indices: gpu.buffer_of("plant", &indices, BufferUsages::INDEX),
             group,
             caster_group,
+            _textures: textures.map(GpuTexture::clone),
         }
     }
 
@@ -124,7 +132,7 @@ impl ModelLod {
 }
 
 /// Uploads some of the mips of a model's texture.
-fn upload(gpu: &Gpu, texture: &ModelTexture, mips: Range<usize>) -> wgpu::TextureView {
+fn upload(gpu: &Gpu, texture: &ModelTexture, mips: Range<usize>) -> GpuTexture {
     let size_of = |mip: usize| UVec2::splat(texture.side >> mip);
     let view = gpu.image_array("plant", size_of(mips.start), 1, mips.len() as u32);
     (0..).zip(mips).for_each(|(own, mip)| gpu.write_layer(&view, UVec3::ZERO, own, size_of(mip), &texture.levels[mip]));

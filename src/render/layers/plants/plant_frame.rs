@@ -2,9 +2,11 @@
 
 use glam::{DVec3, Vec3};
 
+use crate::render::gpu::memory::{GpuBuffer};
 use super::instance_table::InstanceTable;
 use crate::geometry::projection::Projection;
 use crate::plants::cell::STEPS_PER_METRE;
+use crate::plants::detail::PlantDetail;
 use crate::plants::instances::PlantInstances;
 use crate::plants::placed_cell::on_grid;
 use crate::render::gpu::bind_group::CachedBindGroup;
@@ -32,18 +34,22 @@ shared! {
         towards_viewer: Vec3,
         reach: f32,
         first_draw: u32,
-        _pad: [u32; 3],
+        range_per_size: f32,
+        level_share: f32,
+        _pad: u32,
     }
 }
 
 impl PlantFrame {
     /// For a camera that projects as `like` does, at a point of the world.
-    pub fn new(like: PackedEye, at: DVec3, towards_viewer: Vec3, settings: &Settings) -> Self {
+    pub fn new(like: PackedEye, at: DVec3, towards_viewer: Vec3, detail: PlantDetail, settings: &Settings) -> Self {
         Self {
             eye: on_plant_grid(like, at),
             seconds: settings.seconds.rem_euclid(WIND_SECONDS.into()) as f32,
             towards_viewer,
             reach: settings.plant_reach as f32,
+            range_per_size: detail.range_per_size,
+            level_share: detail.level_share,
             ..bytemuck::Zeroable::zeroed()
         }
     }
@@ -76,7 +82,7 @@ pub fn position_of(camera: &GridCamera, instances: &PlantInstances, followed: &G
 }
 
 pub struct InstancesGroup {
-    uniform: wgpu::Buffer,
+    uniform: GpuBuffer,
     group: CachedBindGroup,
 }
 

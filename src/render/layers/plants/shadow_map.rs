@@ -10,6 +10,7 @@ use bytemuck::Zeroable;
 use glam::{DVec3, Mat4, UVec2, Vec2, Vec3};
 use wgpu::{CompareFunction, TextureUsages};
 
+use crate::render::gpu::memory::{GpuBuffer, GpuTexture};
 use super::draw_lists::UploadedLists;
 use super::instance_table::InstanceTable;
 use super::models::{MODEL_GROUP, PlantModels};
@@ -17,6 +18,7 @@ use super::plant_frame::{INSTANCES_GROUP, InstancesGroup, PlantFrame};
 use crate::cull::plants::lists::Lists;
 use crate::error::Result;
 use crate::plants::cell::CELL_PLANTS;
+use crate::plants::detail::PlantDetail;
 use crate::plants::instances::PlantInstances;
 use crate::plants::placed_cell::PlacedCell;
 use crate::plants::{IMPOSTOR, LEVELS};
@@ -50,19 +52,19 @@ impl PlantShadow {
 }
 
 pub struct PlantShadowMap {
-    uniform: wgpu::Buffer,
+    uniform: GpuBuffer,
     /// It is one texel until there are shadows.
-    map: wgpu::TextureView,
+    map: GpuTexture,
     sampler: wgpu::Sampler,
     group: InstancesGroup,
     casters: UploadedLists,
     /// The middle, the sun and the plants' reach that the map is for, and the last update of the instances that it saw.
-    made_for: Option<(DVec3, DVec3, f64, u64)>,
+    made_for: Option<(DVec3, DVec3, (f64, PlantDetail), u64)>,
     /// The casters have yet to be drawn.
     is_due: Arc<AtomicBool>,
 }
 
-fn map(gpu: &Gpu, side: u32) -> wgpu::TextureView {
+fn map(gpu: &Gpu, side: u32) -> GpuTexture {
     let usage = TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING;
     gpu.texture("plant shadows", UVec2::splat(side), DEPTH_FORMAT, usage)
 }
@@ -103,7 +105,7 @@ impl PlantShadowMap {
 
     /// `eye` is that of the camera which the picture is seen through.
     pub fn prepare(&mut self, gpu: &Gpu, instances: &PlantInstances, eye: DVec3, settings: &Settings) -> Result<()> {
-        let (to_sun, reach) = (settings.sun.direction(), settings.plant_reach);
+        let (to_sun, reach) = (settings.sun.direction(), (settings.plant_reach, instances.detail));
         let right = DVec3::Y.cross(to_sun).normalize_or(DVec3::X);
         let axes = glam::DMat3::from_cols(right, to_sun.cross(right), to_sun);
         // The middle is a whole number of texels from the origin, so that edges do not crawl.
@@ -147,7 +149,7 @@ impl PlantShadowMap {
         }
         let clip_from_relative = squeezed(Vec3::new(1.0, 1.0, 0.5), Vec3::Z / 2.0) * light_from_relative;
         let like = PackedEye { clip_from_relative, snap_steps: Vec2::splat(8.0 * SIDE as f32), ..PackedEye::zeroed() };
-        self.group.write(gpu, PlantFrame { seconds: 0.0, ..PlantFrame::new(like, middle, to_sun.as_vec3(), settings) });
+        self.group.write(gpu, PlantFrame { seconds: 0.0, ..PlantFrame::new(like, middle, to_sun.as_vec3(), instances.detail, settings) });
         self.is_due.store(true, Ordering::Relaxed);
         self.casters.upload(gpu, &lists).inspect_err(|_| self.turn_off(gpu))
     }

@@ -1,11 +1,15 @@
-//! The GPU's copy of a terrain's cache: heights in one texture and, for the GPU path, cluster bounds in another.
+//! The GPU's copy of a terrain's cache: heights in one texture and, for the GPU path, cluster bounds in others.
+//! They grow with the slots that are in use.
 
 use glam::UVec2;
-use wgpu::{BufferUsages, TextureFormat, TextureUsages};
+use wgpu::{TextureFormat, TextureUsages};
 
+use crate::render::gpu::memory::{GpuTexture};
 use crate::error::{Error, Result};
-use crate::render::gpu::device::Gpu;
+use crate::render::gpu::device::{Gpu, size_of_view};
 use crate::render::gpu::list::ListTexture;
+use crate::terrain::cluster_lod::{ERROR_UNITS, MAX_EXACT};
+use crate::terrain::cluster_shape::SHAPE_TABLE;
 use crate::terrain::clusters::{Clusters, LANES};
 use crate::terrain::constants::{CLUSTERS_PER_TILE, MAX_SLOTS, TILE_SAMPLES};
 use crate::terrain::slot::Slot;
@@ -16,13 +20,18 @@ use crate::terrain::tile::Tile;
 /// It stands in place of a cluster's slopes, if they do not hold.
 pub const NO_SLOPES: i32 = -1;
 
+/// The textures grow by a quarter, and by so many slots.
+const LEAST_SPARE_SLOTS: u32 = 64;
+
 /// What the GPU path knows of the resident tiles.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct TileBounds {
     /// A texel for each cluster, at its number in a list: see [`cluster_texel`].
     pub clusters: ListTexture,
-    /// The lowest and highest vertex of each slot's tile.
-    pub ranges: wgpu::Buffer,
+    /// The errors of each slot's clusters, row by row.
+    pub errors: ListTexture,
+    /// For each slot's tile: its lowest and highest vertex, and its error.
+    pub extents: ListTexture,
 }
 
 /// A cluster's lowest and highest vertex, the wrong way round if it is not drawn, and its slopes east and south.
@@ -66,7 +75,8 @@ impl Revisions {
 #[derive(Debug)]
 pub struct HeightAtlas {
     pub slots: u32,
-    pub heights: wgpu::TextureView,
+    pub heights: GpuTexture,
+    pub shape_table: ListTexture,
     columns: u32,
     height_revisions: Revisions,
     bounds: Option<TileBounds>,
@@ -87,15 +97,13 @@ impl HeightAtlas {
             return Err(Error::Unsupported(advice));
         }
         let columns = (slots - 1).isqrt() + 1;
-        let size = UVec2::new(columns, slots.div_ceil(columns)) * TILE_SAMPLES;
+        let usage = TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST | TextureUsages::COPY_SRC;
+        let shape_table = ListTexture::new(gpu, "cluster shapes", 1, TextureFormat::R32Uint, TextureUsages::empty());
+        shape_table.write(gpu, 0, &SHAPE_TABLE);
         Ok(Self {
             slots,
-            heights: gpu.texture(
-                "heights",
-                size,
-                TextureFormat::R32Sint,
-                TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST,
-            ),
+            heights: gpu.texture("heights", UVec2::new(columns, 1) * TILE_SAMPLES, TextureFormat::R32Sint, usage),
+            shape_table,
             columns,
             height_revisions: Revisions::default(),
             bounds: None,
@@ -110,8 +118,18 @@ impl HeightAtlas {
         texel.x | texel.y << 16
     }
 
+    /// The slots that the textures have room for.
+    fn room(&self) -> u32 {
+        size_of_view(&self.heights).y / TILE_SAMPLES * self.columns
+    }
+
     /// Uploads the heights of the tiles that have arrived or changed.
     pub fn upload_heights(&mut self, gpu: &Gpu, terrain: &Terrain) {
+        let used = terrain.cache.slots_used();
+        if used > self.room() {
+            let rows = (used + used / 4 + LEAST_SPARE_SLOTS).min(self.slots).div_ceil(self.columns);
+            self.heights = gpu.enlarged("heights", &self.heights, rows * TILE_SAMPLES);
+        }
         self.height_revisions.update(terrain, |slot, tile| {
             tile.unpack(&mut self.unpacked);
             gpu.write_texels(
@@ -126,22 +144,22 @@ impl HeightAtlas {
 
     /// The bounds, brought up to date. They exist only once the GPU path has asked for them.
     pub fn bounds(&mut self, gpu: &Gpu, terrain: &Terrain) -> &TileBounds {
+        let list = |label, length, format| ListTexture::new(gpu, label, length, format, TextureUsages::COPY_SRC);
+        let clusters = self.room() * CLUSTERS_PER_TILE;
         let bounds = self.bounds.get_or_insert_with(|| TileBounds {
-            clusters: ListTexture::new(
-                gpu,
-                "cluster bounds",
-                self.slots * CLUSTERS_PER_TILE,
-                TextureFormat::Rgba32Sint,
-                TextureUsages::empty(),
-            ),
-            ranges: gpu.buffer("tile ranges", self.slots as usize * size_of::<[i32; 2]>(), BufferUsages::STORAGE),
+            clusters: list("cluster bounds", clusters, TextureFormat::Rgba32Sint),
+            errors: list("cluster errors", clusters, TextureFormat::R32Uint),
+            extents: list("tile extents", self.slots, TextureFormat::Rgba32Sint),
         });
+        bounds.clusters.enlarge(gpu, clusters);
+        bounds.errors.enlarge(gpu, clusters);
         self.bound_revisions.update(terrain, |slot, tile| {
             let texels: [_; CLUSTERS_PER_TILE as usize] =
                 std::array::from_fn(|index| cluster_texel(&tile.clusters, index));
             bounds.clusters.write(gpu, ClusterId::new(slot, 0).0, &texels);
-            let range = bytemuck::bytes_of(&tile.clusters.range);
-            gpu.queue.write_buffer(&bounds.ranges, (slot.index() * range.len()) as u64, range);
+            bounds.errors.write(gpu, ClusterId::new(slot, 0).0, tile.clusters.errors.as_flattened());
+            let ([low, high], error) = (tile.clusters.range, tile.detail().error.min(MAX_EXACT) * ERROR_UNITS);
+            bounds.extents.write(gpu, slot.0, &[[low, high, error as i32, 0]]);
         });
         bounds
     }

@@ -7,43 +7,41 @@ mod rim;
 pub mod select;
 pub mod tile_table;
 
-use wgpu::{TextureFormat, TextureUsages, VertexAttribute, VertexStepMode, vertex_attr_array};
+use wgpu::{TextureUsages, VertexAttribute, VertexStepMode, vertex_attr_array};
 
 use self::atlas::HeightAtlas;
-use self::cluster_list::BATCH_INDICES;
+use self::cluster_list::{ClusterList, Entries};
 use self::cull::{ClusterCull, CullTargets};
 use self::rim::RimBatch;
 use self::select::GpuSelect;
 use self::tile_table::TileTable;
+use crate::render::gpu::memory::{GpuBuffer, GpuTexture};
 use super::layer::{DrawPass, DrawTarget, Layer, LayerInput, LitShader, Output};
-use crate::render::gpu::bind_group::CachedBindGroup;
+use crate::cull::cluster_lists::ClusterLists;
+use crate::error::Result;
 use crate::render::gpu::binding::{Bindable, GroupLayout, SINT_TEXTURE, UINT_TEXTURE, VERTEX};
 use crate::render::gpu::device::Gpu;
-use crate::render::gpu::list::ListTexture;
 use crate::render::gpu::pipeline::{ComputePipeline, Pipeline};
 use crate::render::gpu::recorder::Recorder;
 use crate::render::gpu::shader::Shader;
 use crate::render::occlusion::two_phase::{CullPass, CullPhase};
 use crate::render::settings::{Cull, Select};
 use crate::render::stats::FrameStats;
-use crate::terrain::constants::CLUSTERS_PER_TILE;
 use crate::terrain::selection::Query;
 use crate::terrain::snapshot::ClusterId;
 use crate::terrain::stream::Terrain;
 
-/// The height atlas, the tile table and a cluster list.
-const TILES_GROUP: GroupLayout = &[(VERTEX, SINT_TEXTURE), (VERTEX, UINT_TEXTURE), (VERTEX, UINT_TEXTURE)];
+/// The height atlas, the tile table, the table of shapes and a cluster list.
+const TILES_GROUP: GroupLayout = &[(VERTEX, SINT_TEXTURE), (VERTEX, UINT_TEXTURE), (VERTEX, UINT_TEXTURE), (VERTEX, UINT_TEXTURE)];
 const RIM_VERTEX: &[VertexAttribute] = &vertex_attr_array![0 => Uint32];
 
 pub struct TerrainLayer {
-    heights: wgpu::TextureView,
-    indices: wgpu::Buffer,
+    heights: GpuTexture,
+    shape_table: GpuTexture,
+    indices: GpuBuffer,
     pub tile_table: TileTable,
-    /// One for each phase. Without compute shaders they are the same texture.
-    lists: [ListTexture; 2],
-    groups: [CachedBindGroup; 2],
-    /// The batches in the list that the CPU's cull has left.
-    uploaded_batches: u32,
+    /// By phase, then by the kind of their entries.
+    lists: [[ClusterList; 2]; 2],
     rim: RimBatch,
     /// Each is `None` in a frame in which the CPU does its work.
     gpu_cull: Option<ClusterCull>,
@@ -68,17 +66,12 @@ fn pipelines(target: &DrawTarget) -> [Pipeline; 2] {
 impl TerrainLayer {
     pub fn new(gpu: &Gpu, atlas: &HeightAtlas, has_compute: bool) -> Self {
         let written_by = if has_compute { TextureUsages::STORAGE_BINDING } else { TextureUsages::empty() };
-        // A list has room for every cluster of every slot.
-        let list =
-            || ListTexture::new(gpu, "clusters", atlas.slots * CLUSTERS_PER_TILE, TextureFormat::R32Uint, written_by);
-        let early = list();
         Self {
             heights: atlas.heights.clone(),
+            shape_table: atlas.shape_table.view.clone(),
             indices: cluster_list::index_buffer(gpu),
             tile_table: TileTable::new(gpu, atlas.slots, written_by),
-            lists: [early.clone(), if has_compute { list() } else { early }],
-            groups: Default::default(),
-            uploaded_batches: 0,
+            lists: CullPhase::BOTH.map(|_| Entries::BOTH.map(|entries| ClusterList::new(gpu, entries, written_by))),
             rim: RimBatch::new(gpu),
             gpu_cull: None,
             gpu_select: None,
@@ -87,17 +80,20 @@ impl TerrainLayer {
     }
 
     /// Uploads the selected tiles, or what the GPU needs to select them.
-    pub fn prepare(&mut self, input: LayerInput, atlas: &mut HeightAtlas, terrain: &mut Terrain, query: &Query) {
+    pub fn prepare(&mut self, input: LayerInput, atlas: &mut HeightAtlas, terrain: &mut Terrain, query: &Query) -> Result<()> {
         let LayerInput { gpu, settings, snapshot, .. } = input;
         let (camera, culls_rim) = (&snapshot.camera, settings.cull != Cull::None);
-        self.is_shown = settings.layers.terrain;
+        (self.is_shown, self.heights) = (settings.layers.terrain, atlas.heights.clone());
         self.gpu_cull.take_if(|_| input.occlusion.is_none());
         self.gpu_select.take_if(|_| settings.select == Select::Cpu);
         if input.occlusion.is_some() {
+            let tiles = if settings.select == Select::Cpu { snapshot.tiles.len() } else { terrain.resident_tiles() };
+            for list in self.lists.as_flattened_mut() {
+                let is_used = list.entries == Entries::WholeClusters || camera.cluster_rule.is_active();
+                list.texture.reserve(gpu, tiles * usize::from(is_used) * list.entries.per_tile() as usize)?;
+            }
             let (slots, bounds) = (atlas.slots, atlas.bounds(gpu, terrain));
-            let targets =
-                CullTargets { heights: &self.heights, tile_table: &self.tile_table.texture, lists: &self.lists };
-            self.gpu_cull.get_or_insert_with(|| ClusterCull::new(gpu, slots, bounds, targets)).prepare(input);
+            self.gpu_cull.get_or_insert_with(|| ClusterCull::new(gpu, slots, bounds)).prepare(input, bounds, tiles);
         }
         if let Some(gpu_cull) = self.gpu_cull.as_ref().filter(|_| settings.select == Select::Gpu) {
             let new = || GpuSelect::new(gpu, terrain, &gpu_cull.selected, &self.tile_table.texture);
@@ -108,6 +104,7 @@ impl TerrainLayer {
             self.tile_table.upload(gpu, atlas, snapshot);
             self.rim.upload(gpu, camera, culls_rim, snapshot.tiles.iter().map(|it| (it.slot, &*it.tile)));
         }
+        Ok(())
     }
 
     /// Whether the terrain knows which tiles this frame lacks. Where the GPU selects, it learns that some frames later.
@@ -120,9 +117,17 @@ impl TerrainLayer {
         self.gpu_select.iter_mut().for_each(|gpu_select| gpu_select.record(recorder));
     }
 
-    /// Uploads the clusters that the CPU's cull has left.
-    pub fn take_list(&mut self, gpu: &Gpu, list: &mut Vec<ClusterId>) {
-        self.uploaded_batches = cluster_list::upload(gpu, &self.lists[CullPhase::Early as usize], list);
+    /// Uploads the clusters that the CPU's cull has left, and counts them.
+    pub fn take_lists(&mut self, gpu: &Gpu, culled: &mut ClusterLists, stats: &mut FrameStats) -> Result<()> {
+        (stats.clusters_drawn, stats.clusters_drawn_late) = (culled.count() as u32, 0);
+        stats.triangles_drawn = self.triangles(culled.whole.len() as u32, culled.quads.len() as u32);
+        let [whole, quads] = &mut self.lists[CullPhase::Early as usize];
+        whole.upload(gpu, &mut culled.whole).and_then(|()| quads.upload(gpu, &mut culled.quads))
+    }
+
+    fn triangles(&self, whole: u32, quads: u32) -> u32 {
+        let ground = whole * Entries::WholeClusters.triangles() + quads * Entries::Quads.triangles();
+        (ground + self.rim.buffer.count / 3) * u32::from(self.is_shown)
     }
 
     /// The clusters that the GPU last reported as drawn, in order. It reports them only while culling is frozen.
@@ -141,18 +146,22 @@ impl Layer for TerrainLayer {
     }
 
     fn cull(&mut self, pass: &mut CullPass) {
-        self.gpu_cull.iter_mut().for_each(|gpu_cull| gpu_cull.cull(pass));
+        let (heights, shape_table, tile_table) = (&self.heights, &self.shape_table, &self.tile_table.texture);
+        let targets = CullTargets { heights, shape_table, tile_table, lists: &self.lists[pass.phase as usize] };
+        self.gpu_cull.iter_mut().for_each(|gpu_cull| gpu_cull.cull(pass, targets));
     }
 
     fn draw(&mut self, DrawPass { gpu, pass, target, phase, .. }: &mut DrawPass) {
-        let ([clusters, rim], number) = (pipelines(target), *phase as usize);
-        let tiles = [self.heights.binding(), self.tile_table.texture.binding(), self.lists[number].view.binding()];
-        pass.set_bind_group(1, self.groups[number].get(gpu, TILES_GROUP, &tiles), &[]);
+        let [clusters, rim] = pipelines(target);
         gpu.set_pipeline(pass, &clusters);
         pass.set_index_buffer(self.indices.slice(..), wgpu::IndexFormat::Uint16);
-        match &self.gpu_cull {
-            Some(gpu_cull) => gpu_cull.draw(pass, *phase),
-            None => pass.draw_indexed(0..BATCH_INDICES, 0, 0..self.uploaded_batches),
+        for ClusterList { entries, texture, group, batches } in &mut self.lists[*phase as usize] {
+            let tiles = [&self.heights, &self.tile_table.texture, &self.shape_table, &texture.view];
+            pass.set_bind_group(1, group.get(gpu, TILES_GROUP, &tiles.map(Bindable::binding)), &[]);
+            match &self.gpu_cull {
+                Some(gpu_cull) => gpu_cull.draw(pass, *phase, *entries),
+                None => pass.draw_indexed(entries.indices(), 0, 0..*batches),
+            }
         }
         if *phase == CullPhase::Early && self.rim.buffer.count > 0 {
             gpu.set_pipeline(pass, &rim);
@@ -169,7 +178,7 @@ impl Layer for TerrainLayer {
     }
 
     fn kernels(&self) -> Vec<ComputePipeline> {
-        [cull::KERNELS, select::KERNELS].concat()
+        [&cull::KERNELS[..], &select::KERNELS].concat()
     }
 
     fn request_counts(&mut self, encoder: &mut wgpu::CommandEncoder) {
@@ -177,8 +186,10 @@ impl Layer for TerrainLayer {
     }
 
     fn collect_counts(&mut self, stats: &mut FrameStats) {
-        if let Some([early, late]) = self.gpu_cull.as_mut().map(ClusterCull::counts) {
-            (stats.clusters_drawn, stats.clusters_drawn_late) = (early + late, late);
+        if let Some([whole, coarse, quads]) = self.gpu_cull.as_mut().map(ClusterCull::counts) {
+            stats.clusters_drawn_late = whole[1] + coarse[1];
+            stats.clusters_drawn = whole[0] + coarse[0] + stats.clusters_drawn_late;
+            stats.triangles_drawn = self.triangles(whole[0] + whole[1], quads[0] + quads[1]);
         }
     }
 }

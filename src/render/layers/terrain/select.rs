@@ -6,6 +6,7 @@ use bytemuck::Zeroable;
 use glam::{IVec3, UVec2};
 use wgpu::BufferUsages;
 
+use crate::render::gpu::memory::{GpuBuffer};
 use super::atlas::HeightAtlas;
 use super::tile_table::TABLE_WIDTH;
 use crate::render::gpu::binding::Bindable;
@@ -61,9 +62,9 @@ shared! {
 }
 
 pub struct GpuSelect {
-    query: wgpu::Buffer,
-    nodes: wgpu::Buffer,
-    decisions: wgpu::Buffer,
+    query: GpuBuffer,
+    nodes: GpuBuffer,
+    decisions: GpuBuffer,
     kernels: [Kernel; 3],
     resources: [NamedBinding; 8],
     /// The rule, and the cache's count of changes, that `nodes` was written for.

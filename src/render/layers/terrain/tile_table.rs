@@ -3,6 +3,7 @@
 use glam::UVec2;
 use wgpu::{TextureFormat, TextureUsages};
 
+use crate::render::gpu::memory::{GpuTexture};
 use super::atlas::HeightAtlas;
 use crate::render::gpu::device::{Gpu, size_of_view};
 use crate::terrain::snapshot::Snapshot;
@@ -11,7 +12,7 @@ pub const TABLE_WIDTH: u32 = 64;
 
 #[derive(Debug)]
 pub struct TileTable {
-    pub texture: wgpu::TextureView,
+    pub texture: GpuTexture,
     /// What the texture holds; empty if the GPU wrote it last.
     uploaded: Vec<[u32; 4]>,
     next: Vec<[u32; 4]>,

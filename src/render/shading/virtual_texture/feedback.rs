@@ -3,6 +3,7 @@
 use glam::UVec2;
 use wgpu::{BufferUsages, TextureFormat, TextureUsages};
 
+use crate::render::gpu::memory::{GpuBuffer, GpuTexture};
 use crate::render::gpu::device::{Gpu, extent, size_of_view};
 use crate::render::gpu::pipeline::{Attachments, Pipeline};
 use crate::render::gpu::readback::Readback;
@@ -23,8 +24,8 @@ pub fn feedback_pipeline() -> Pipeline {
 }
 
 pub struct Feedback {
-    target: wgpu::TextureView,
-    buffer: wgpu::Buffer,
+    target: GpuTexture,
+    buffer: GpuBuffer,
     readback: Readback<ViewStamp>,
     /// The frame whose answer was last taken.
     pub answered_for: Option<ViewStamp>,

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use glam::{IVec2, UVec2, Vec3};
 use wgpu::{LoadOp, TextureFormat, TextureUsages, VertexAttribute, VertexStepMode, vertex_attr_array};
 
+use crate::render::gpu::memory::{GpuTexture};
 use crate::render::gpu::binding::NO_GROUP;
 use crate::render::gpu::device::{Gpu, bytes_of};
 use crate::render::gpu::growable::GrowableBuffer;
@@ -22,7 +23,10 @@ use crate::terrain::tile::Tile;
 
 const SIDE: u32 = PAGE_TEXELS + 2 * PAGE_BORDER;
 /// Pages along a side. With the materials and the indirection, that is under 256 MB.
-const COLUMNS: u32 = 32;
+const MAX_COLUMNS: u32 = 32;
+/// A picture starts with room for so many pages, and one more for each so many pixels.
+const LEAST_PAGES: usize = 110;
+const PIXELS_PER_PAGE: usize = 2400;
 const PAGE_FORMAT: TextureFormat = TextureFormat::Rgba8Unorm;
 
 /// A page to bake, as `page_vertex` takes it.
@@ -52,8 +56,8 @@ pub fn bake_pipeline() -> Pipeline {
 type Shortfall = u32;
 
 pub struct PageCache {
-    pub colors: wgpu::TextureView,
-    pub reliefs: wgpu::TextureView,
+    pub colors: GpuTexture,
+    pub reliefs: GpuTexture,
     pub columns: u32,
     pub slots: Slots<Page, Shortfall>,
     /// The pages that have a slot and wait for the next draw to bake them, since this round.
@@ -61,6 +65,8 @@ pub struct PageCache {
     pending_round: u64,
     /// Pages that have a slot and were never baked after all, since the host dropped their encoder.
     unbaked: Arc<Mutex<Vec<Page>>>,
+    /// A round, and how many pages all views have wanted in it.
+    demand: (u64, usize),
 }
 
 /// What pages are baked from.
@@ -73,8 +79,27 @@ pub struct BakeSources<'a> {
 }
 
 impl PageCache {
-    pub fn new(gpu: &Gpu) -> Self {
-        let columns = COLUMNS.min(gpu.device.limits().max_texture_dimension_2d / SIDE);
+    /// The cache in `kept`, or an empty one with more room if that is too small for a view: for a picture of its size,
+    /// or for its `wanted` pages beside those of the round's other views.
+    pub fn fit<'a>(kept: &'a mut Option<Self>, gpu: &Gpu, picture: UVec2, wanted: usize, round: u64) -> &'a mut Self {
+        let others = kept.as_ref().filter(|old| old.demand.0 == round).map_or(0, |old| old.demand.1);
+        let columns_for = |pages: usize| {
+            let columns = (pages.isqrt() as u32 + 1).next_multiple_of(4);
+            columns.min(MAX_COLUMNS).min(gpu.device.limits().max_texture_dimension_2d / SIDE)
+        };
+        let usual = LEAST_PAGES + picture.element_product() as usize / PIXELS_PER_PAGE;
+        let own = match kept.take() {
+            Some(old) if old.columns >= columns_for(usual.max(others + wanted)) => old,
+            old => {
+                let mut new = Self::new(gpu, columns_for(usual.max(2 * (others + wanted))));
+                new.slots.changes = old.map_or(0, |old| old.slots.changes + 1);
+                new
+            }
+        };
+        kept.insert(Self { demand: (round, others + wanted), ..own })
+    }
+
+    fn new(gpu: &Gpu, columns: u32) -> Self {
         let usage = TextureUsages::TEXTURE_BINDING | TextureUsages::RENDER_ATTACHMENT;
         let [colors, reliefs] = ["page colours", "page reliefs"]
             .map(|label| gpu.texture(label, UVec2::splat(columns * SIDE), PAGE_FORMAT, usage));
@@ -86,6 +111,7 @@ impl PageCache {
             pending: Vec::new(),
             pending_round: 0,
             unbaked: Arc::default(),
+            demand: (0, 0),
         }
     }
 
@@ -156,7 +182,7 @@ impl PageCache {
         let (pages, bakes): (Vec<_>, Vec<_>) = self.pending.drain(..).unzip();
         instances.write(recorder.gpu, &bakes);
         if !bakes.is_empty() {
-            let colors = [&self.colors, &self.reliefs].map(|view| Some((view, LoadOp::Load)));
+            let colors = [&self.colors, &self.reliefs].map(|view| Some((&**view, LoadOp::Load)));
             recorder.render_pass("bake", PassTargets { colors, ..Default::default() }, |gpu, pass| {
                 gpu.set_pipeline(pass, &bake_pipeline());
                 pass.set_bind_group(2, &groups.environment, &[]);

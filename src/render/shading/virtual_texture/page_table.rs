@@ -2,6 +2,7 @@
 
 use glam::{DVec2, IVec2, UVec2};
 
+use crate::render::gpu::memory::{GpuBuffer};
 use super::feedback::Feedback;
 use super::page_cache::PageCache;
 use crate::render::gpu::binding::{Bindable, Binding};
@@ -29,7 +30,7 @@ shared! {
 }
 
 pub struct PageTable {
-    uniform: wgpu::Buffer,
+    uniform: GpuBuffer,
     feedback: Feedback,
     indirection: SparseList,
     grid: PageGrid,

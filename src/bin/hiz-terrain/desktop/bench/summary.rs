@@ -45,7 +45,7 @@ pub struct Summary {
 
 type Measure = fn(&FrameReport) -> Option<f64>;
 
-const MEASURES: [(&str, Measure); 9] = [
+const MEASURES: [(&str, Measure); 10] = [
     ("frame_ms", |frame| Some(frame.frame_ms)),
     ("render_cpu_ms", |frame| Some(frame.render_cpu_ms)),
     ("select_cpu_ms", |frame| Some(frame.select_cpu_ms)),
@@ -53,6 +53,7 @@ const MEASURES: [(&str, Measure); 9] = [
     ("tiles_in_frustum", |frame| Some(frame.tiles_in_frustum.into())),
     ("clusters_in_frustum", |frame| Some(frame.clusters_in_frustum.into())),
     ("clusters_drawn", |frame| Some(frame.clusters_drawn.into())),
+    ("triangles_drawn", |frame| Some(frame.triangles_drawn.into())),
     ("clusters_visible", |frame| frame.clusters_visible.map(f64::from)),
     ("drawn_over_visible", |frame| {
         Some(f64::from(frame.clusters_drawn) / f64::from(frame.clusters_visible.filter(|&count| count > 0)?))
@@ -104,7 +105,7 @@ impl Results<'_> {
             }
         };
         type Pick = fn(&Distribution) -> f64;
-        let rows: [(&str, usize, &str, Pick); 13] = [
+        let rows: [(&str, usize, &str, Pick); 14] = [
             ("frame ms, median", 2, "frame_ms", |spread| spread.p50),
             ("frame ms, 90th percentile", 2, "frame_ms", |spread| spread.p90),
             ("frame ms, 99th percentile", 2, "frame_ms", |spread| spread.p99),
@@ -115,6 +116,7 @@ impl Results<'_> {
             ("tiles in frustum, mean", 0, "tiles_in_frustum", |spread| spread.mean),
             ("clusters in frustum, mean", 0, "clusters_in_frustum", |spread| spread.mean),
             ("clusters drawn, mean", 0, "clusters_drawn", |spread| spread.mean),
+            ("triangles drawn, mean", 0, "triangles_drawn", |spread| spread.mean),
             ("clusters visible, mean", 0, "clusters_visible", |spread| spread.mean),
             ("drawn / visible, mean", 3, "drawn_over_visible", |spread| spread.mean),
             ("drawn / visible, worst", 3, "drawn_over_visible", |spread| spread.max),

@@ -1,0 +1,42 @@
+//! Plants' level of detail by their size on screen. A small picture shortens ranges, so that plants cost by pixels.
+//!
+//! `shaders/layers/plants/vertex.wgsl` applies the same two factors.
+
+use crate::geometry::projection::Viewport;
+
+/// A kind's range ends no later than where its largest plants are this many pixels tall. Beyond that, the ground's
+/// texture stands for them.
+const LEAST_PIXELS: f64 = 2.5;
+/// Mesh ranges are meant for this focal length in pixels: 1,080 rows and a field of view of 60°.
+const FULL_FOCAL: f64 = 935.0;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct PlantDetail {
+    /// The distance at which a plant is too small to draw, for each metre of its size.
+    pub range_per_size: f32,
+    /// The factor on the distances at which levels of detail change.
+    pub level_share: f32,
+}
+
+impl Default for PlantDetail {
+    /// All ranges in full.
+    fn default() -> Self {
+        Self { range_per_size: 1e9, level_share: 1.0 }
+    }
+}
+
+impl PlantDetail {
+    pub fn new(viewport: &Viewport) -> Self {
+        if viewport.orthographic {
+            // Distance does not change a plant's size there.
+            return Self::default();
+        }
+        let range_per_size = (viewport.focal / std::env::var("LP").map_or(LEAST_PIXELS, |v| v.parse().unwrap())) as f32;
+        Self { range_per_size, level_share: ((viewport.focal / FULL_FOCAL).min(1.0) * std::env::var("LS").map_or(1.0, |v| v.parse().unwrap())) as f32 }
+    }
+
+    /// The factor on the range of a kind whose size over its range is `angular_size`.
+    pub fn range_share(self, angular_size: f32) -> f32 {
+        (self.range_per_size * angular_size).min(1.0)
+    }
+}
