@@ -16,6 +16,8 @@ struct Pixel {
     ray: Ray,
     view_direction: vec3f,
     data: vec3u,
+    // Its centre in the picture.
+    at: vec2f,
 }
 
 fn pack_gbuffer(layer: u32, depth: f32, data: vec3u) -> vec4u {
@@ -26,7 +28,7 @@ fn pack_gbuffer(layer: u32, depth: f32, data: vec3u) -> vec4u {
 fn unpack_gbuffer(at: vec2f, texel: vec4u) -> Pixel {
     let depth = bitcast<f32>(texel.x & ~(MAX_LAYERS - 1u));
     let ray = ray_through(at);
-    return Pixel(texel.x % MAX_LAYERS, depth, ray.origin + ray.along * depth, ray, normalize(ray.along), texel.yzw);
+    return Pixel(texel.x % MAX_LAYERS, depth, ray.origin + ray.along * depth, ray, normalize(ray.along), texel.yzw, at);
 }
 
 // `pack4x8unorm` and its inverse, which OpenGL ES 3.0 lacks.

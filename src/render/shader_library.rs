@@ -37,6 +37,7 @@ const FILES: &[(&str, &str)] = files![
     "debug/depth_image",
     "debug/hue",
     "debug/pages",
+    "gpu/dither",
     "gpu/frame",
     "gpu/fullscreen",
     "gpu/gbuffer",

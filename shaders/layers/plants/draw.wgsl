@@ -1,6 +1,7 @@
 // Draws plants' meshes and impostors, into the G-buffer or with flat shading.
 
 #import constants
+#import gpu/dither
 #import gpu/frame
 #import gpu/gbuffer
 #import gpu/mip
@@ -11,14 +12,12 @@
 
 struct MeshVaryings {
     @builtin(position) @invariant clip: vec4f,
-    // The square root of its tint, and its scale.
-    @location(0) @interpolate(flat, either) tint_and_scale: vec4f,
-    @location(1) @interpolate(flat, either) dissolve: vec2f,
-    // The view depth, and the height above its foot at a scale of one.
-    @location(2) depth_and_height: vec2f,
-    @location(3) uv: vec2f,
-    @location(4) normal: vec3f,
-    @location(5) color: vec4f,
+    // Then the view depth, and the height above its foot at a scale of one.
+    @location(0) uv_depth_and_height: vec4f,
+    // The square root of its tinted colour, and its occlusion.
+    @location(1) color: vec4f,
+    @location(2) normal: vec3f,
+    @location(3) @interpolate(flat, either) dissolve_and_scale: vec3f,
 }
 
 // They are packed, since a distant impostor costs more to set up than to fill.
@@ -40,7 +39,7 @@ struct PlantFragment {
     color: vec3f,
     normal: vec3f,
     occlusion: f32,
-    tint_and_scale: vec4f,
+    scale: f32,
     depth_and_height: vec2f,
 }
 
@@ -65,7 +64,7 @@ fn mesh_vertex(
     let position = mesh_position(plant, in_model, saturate(normal.w));
     let outwards = with_yaw(normal.xyz, vec2f(cos(plant.yaw), sin(plant.yaw)));
     let clip = plant_clip(frame.eye, plant, position);
-    return MeshVaryings(clip, vec4f(sqrt(tint_of(plant)), plant.scale), plant.dissolve, vec2f(view_depth(position), in_model.y), uv, outwards, color);
+    return MeshVaryings(clip, vec4f(uv, view_depth(position), in_model.y), color * vec4f(sqrt(tint_of(plant)), 1.0), outwards, vec3f(plant.dissolve, plant.scale));
 }
 
 @vertex
@@ -81,10 +80,6 @@ fn impostor_vertex(@builtin(instance_index) batch: u32, @builtin(vertex_index) i
     return ImpostorVaryings(plant_clip(frame.eye, plant, corner.position), vec4f(corner.within, depth), corner.height, packed);
 }
 
-fn dither_at(at: vec2f) -> f32 {
-    return fract(52.982919 * fract(dot(at, vec2f(0.06711056, 0.00583715))));
-}
-
 // The alpha test, and the dithered fade between levels of detail.
 fn alpha_test(alpha: f32, dissolve: vec2f, dither: f32) {
     if !(alpha >= 0.5 && dither >= dissolve.x && dither < dissolve.y) {
@@ -93,11 +88,12 @@ fn alpha_test(alpha: f32, dissolve: vec2f, dither: f32) {
 }
 
 fn sample_mesh(point: MeshVaryings) -> PlantFragment {
-    let steps = vec4f(dpdx(point.uv), dpdy(point.uv)) * plant_draw.texture_side;
+    let uv = point.uv_depth_and_height.xy;
+    let steps = vec4f(dpdx(uv), dpdy(uv)) * plant_draw.texture_side;
     let level = brilinear(0.5 * log2(max(max(dot(steps.xy, steps.xy), dot(steps.zw, steps.zw)), 1.0)));
-    let texel = textureSampleLevel(plant_colors, plant_sampler, point.uv, level);
-    alpha_test(texel.a, point.dissolve, dither_at(point.clip.xy));
-    return PlantFragment(texel.rgb * point.color.rgb, point.normal, point.color.a, point.tint_and_scale, point.depth_and_height);
+    let texel = textureSampleLevel(plant_colors, plant_sampler, uv, level);
+    alpha_test(texel.a, point.dissolve_and_scale.xy, dither_at(point.clip.xy));
+    return PlantFragment(texel.rgb * point.color.rgb, point.normal, point.color.a, point.dissolve_and_scale.z, point.uv_depth_and_height.zw);
 }
 
 fn sample_impostor(point: ImpostorVaryings) -> PlantFragment {
@@ -113,16 +109,15 @@ fn sample_impostor(point: ImpostorVaryings) -> PlantFragment {
     // The normals lack the finest mip.
     let normal = textureSampleLevel(plant_normals, plant_sampler, uv, level - 1.0);
     alpha_test(texel.a, turn.xy, dither);
-    let tint_and_scale = vec4f(tint.rgb, bitcast<f32>(point.packed.w));
-    return PlantFragment(texel.rgb, with_yaw(2.0 * normal.xyz - 1.0, 2.0 * turn.zw - 1.0), normal.w, tint_and_scale, vec2f(point.within_and_depth.w, point.height));
+    return PlantFragment(texel.rgb * tint.rgb, with_yaw(2.0 * normal.xyz - 1.0, 2.0 * turn.zw - 1.0), normal.w, bitcast<f32>(point.packed.w), vec2f(point.within_and_depth.w, point.height));
 }
 
 fn plant_texel(fragment: PlantFragment) -> vec4u {
-    let scale = fragment.tint_and_scale.w;
+    let scale = fragment.scale;
     let height = fragment.depth_and_height.y;
     // Only trees are tall enough to shade each other.
     let crowding = plant_draw.high / 10.0 - 0.3;
-    let texel = PlantTexel(fragment.color * fragment.tint_and_scale.rgb, fragment.occlusion, fragment.normal, plant_draw.translucency, height * scale, plant_draw.radius * scale, height / plant_draw.high, crowding);
+    let texel = PlantTexel(fragment.color, fragment.occlusion, fragment.normal, plant_draw.translucency, height * scale, plant_draw.radius * scale, height / plant_draw.high, crowding);
     return pack_gbuffer(LAYER_PLANTS, fragment.depth_and_height.x, pack_plant_texel(texel));
 }
 
