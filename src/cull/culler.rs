@@ -192,7 +192,7 @@ impl Culler {
                     lanes &= if is_crossing { boxes.in_frustum(camera, crossed) } else { u32::MAX };
                     let back_facing =
                         if method == OcclusionMethod::Sweep { 0 } else { boxes.back_facing(simd, camera, group) };
- let back_facing = group.with_plain_shape(back_facing & lanes, &self.levels);
+                    let back_facing = group.with_plain_shape(back_facing & lanes, &self.levels);
                     if method == OcclusionMethod::Boxes {
                         lanes &= !self.buffer.hidden_among(simd, &boxes, lanes & !back_facing);
                         if self.sabotaged {

@@ -2,11 +2,12 @@
 //!
 //! `shaders/layers/plants/vertex.wgsl` applies the same two factors.
 
+use super::LodModel;
 use crate::geometry::projection::Viewport;
 
 /// A kind's range ends no later than where its largest plants are this many pixels tall. Beyond that, the ground's
 /// texture stands for them.
-const LEAST_PIXELS: f64 = 2.5;
+const LEAST_PIXELS: f64 = 1.5;
 /// Mesh ranges are meant for this focal length in pixels: 1,080 rows and a field of view of 60°.
 const FULL_FOCAL: f64 = 935.0;
 
@@ -14,7 +15,7 @@ const FULL_FOCAL: f64 = 935.0;
 pub(crate) struct PlantDetail {
     /// The distance at which a plant is too small to draw, for each metre of its size.
     pub range_per_size: f32,
-    /// The factor on the distances at which levels of detail change.
+    /// The factor on the distances at which foliage's levels of detail change.
     pub level_share: f32,
 }
 
@@ -31,8 +32,15 @@ impl PlantDetail {
             // Distance does not change a plant's size there.
             return Self::default();
         }
-        let range_per_size = (viewport.focal / std::env::var("LP").map_or(LEAST_PIXELS, |v| v.parse().unwrap())) as f32;
-        Self { range_per_size, level_share: ((viewport.focal / FULL_FOCAL).min(1.0) * std::env::var("LS").map_or(1.0, |v| v.parse().unwrap())) as f32 }
+        // An impostor is no exact likeness at any size, so meshes give way more slowly than the picture shrinks.
+        let level_share = (viewport.focal / FULL_FOCAL).min(1.0).sqrt() as f32;
+        Self { range_per_size: (viewport.focal / LEAST_PIXELS) as f32, level_share }
+    }
+
+    /// The factor on the distances of a model's levels. A rock is sunk into its slope, which would hide its impostor,
+    /// so only foliage gives way sooner.
+    pub fn level_share_of(self, model: &LodModel) -> f32 {
+        if model.model.translucency > 0.0 { self.level_share } else { 1.0 }
     }
 
     /// The factor on the range of a kind whose size over its range is `angular_size`.

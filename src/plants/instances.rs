@@ -171,7 +171,8 @@ impl PlantInstances {
             let is_changed = |[first, last]: [glam::UVec2; 2]| {
                 self.ground.changed.iter().any(|&[from, to]| (first.cmple(to) & last.cmpge(from)).all())
             };
-            let cells = (0..).zip(&self.cells).filter(|(_, cell)| cell.as_ref().is_some_and(|it| is_changed(it.samples)));
+            let cells =
+                (0..).zip(&self.cells).filter(|(_, cell)| cell.as_ref().is_some_and(|it| is_changed(it.samples)));
             self.outdated.extend(cells.map(|(slot, _)| slot));
         }
         self.outdated.retain(|&slot| self.cells[slot as usize].is_some());

@@ -165,7 +165,7 @@ impl PlantKind {
 
     pub(crate) fn largest_scale(&self) -> f64 {
         match &self.spread {
-            Spread::Listed(positions) => positions.iter().filter_map(|it| Option::from(it.scale)).fold(1.0, f64::max) * self.scale[1],
+            Spread::Listed(positions) => positions.iter().filter_map(|it| it.scale).fold(1.0, f64::max) * self.scale[1],
             Spread::Scattered(_) => self.scale[1],
         }
     }

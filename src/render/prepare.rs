@@ -73,7 +73,7 @@ impl Renderer {
 
         let has_compute = self.capabilities.tier == Tier::Compute;
         let mut own = view.resources.take().unwrap_or_else(|| ViewResources::new(gpu, shared, has_compute));
-        if self.to_precompile.contains(&format.samples) {
+        if !self.postpones_precompile && self.to_precompile.contains(&format.samples) {
             self.to_precompile.retain(|&samples| samples != format.samples);
             precompile(gpu, &self.capabilities, format, &own.layers.all());
         }

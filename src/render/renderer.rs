@@ -38,6 +38,9 @@ pub struct Renderer {
     pub(super) landscapes: Landscapes,
     /// The sample counts whose first frame compiles every pipeline that later frames may need.
     pub(super) to_precompile: Vec<u32>,
+    /// While this is set, a frame compiles only what it draws with. The window sets it for its first picture.
+    #[doc(hidden)]
+    pub postpones_precompile: bool,
 }
 
 opaque_debug!(Renderer);
@@ -65,7 +68,14 @@ impl Renderer {
     ) -> Self {
         let gpu = Gpu::new(device, queue, shader_library());
         let capabilities = Capabilities::detect(adapter, &gpu);
-        Self { gpu, capabilities, format, landscapes: Landscapes::default(), to_precompile: vec![1, 4] }
+        Self {
+            gpu,
+            capabilities,
+            format,
+            landscapes: Landscapes::default(),
+            to_precompile: vec![1, 4],
+            postpones_precompile: false,
+        }
     }
 
     /// The adapter and its back end, for people to read.

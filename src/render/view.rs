@@ -4,7 +4,6 @@ use std::sync::{Arc, Weak};
 
 use glam::DMat4;
 
-use crate::render::gpu::memory::{GpuBuffer};
 use super::debug::Overlays;
 use super::gpu::bind_group::CachedBindGroup;
 use super::gpu::binding::Bindable;
@@ -24,6 +23,7 @@ use super::uniforms::{FRAME_GROUP, FrameUniform};
 use crate::cull::culler::Culler;
 use crate::cull::plants::{PlantCull, PlantCuller, PlantStats};
 use crate::cull::worker::Worker;
+use crate::render::gpu::memory::GpuBuffer;
 use crate::terrain::selection::Selection;
 use crate::terrain::stream::Terrain;
 
@@ -73,8 +73,7 @@ pub(super) struct ViewResources {
 impl ViewResources {
     pub fn new(gpu: &Gpu, landscape: &LandscapeResources, has_compute: bool) -> Self {
         let frame_uniforms = [(); 2].map(|()| gpu.uniform::<FrameUniform>("frame"));
-        let bind =
-            |uniform: &GpuBuffer| CachedBindGroup::default().get(gpu, FRAME_GROUP, &[uniform.binding()]).clone();
+        let bind = |uniform: &GpuBuffer| CachedBindGroup::default().get(gpu, FRAME_GROUP, &[uniform.binding()]).clone();
         Self {
             landscape: Arc::downgrade(&landscape.token),
             frame_groups: frame_uniforms.each_ref().map(bind),

@@ -50,7 +50,8 @@ impl ClusterError {
 /// cluster's edge or a corner, in [`ERROR_UNITS`].
 #[inline(always)]
 fn residual_range<const N: usize>(heights: &[[i64; 5]; 5], i: usize, j: usize) -> i64 {
-    let range = |vertex: &dyn Fn(usize, usize) -> (usize, usize)| {
+    let range = |is_south: bool| {
+        let vertex = |x: usize, z: usize| if is_south { (i + z, j + x) } else { (i + x, j + z) };
         let height = |x, z| heights[vertex(x, z).1][vertex(x, z).0];
         let (along, across) = (height(N, 0) - height(0, 0), height(N, N) - height(N, 0));
         let (mut low, mut high, mut edge_low, mut edge_high) = (0, 0, 0, 0);
@@ -65,7 +66,7 @@ fn residual_range<const N: usize>(heights: &[[i64; 5]; 5], i: usize, j: usize) -
         }
         (high - edge_low).max(edge_high - low) * i64::from(ERROR_UNITS) / N as i64
     };
-    range(&|x, z| (i + x, j + z)).max(range(&|z, x| (i + x, j + z)))
+    range(false).max(range(true))
 }
 
 /// The errors of a tile's clusters, row by row.
@@ -193,7 +194,8 @@ impl ClusterLevels {
             let gap = tile.gaps.on(side) as u8;
             let [border, inside] = if side.step().element_sum() < 0 { [0, 1] } else { [SIDE + 1, SIDE] };
             for along in 1..=SIDE {
-                let [(x, z), (i, j)] = [border, inside].map(|at| if side.runs_south() { (at, along) } else { (along, at) });
+                let [(x, z), (i, j)] =
+                    [border, inside].map(|at| if side.runs_south() { (at, along) } else { (along, at) });
                 self.levels[z][x] = gap;
                 // Only a whole cluster can be stitched to an edge that is coarser than it is.
                 self.levels[j][i] *= u8::from(self.levels[j][i] >= gap);
@@ -220,3 +222,6 @@ impl ClusterLevels {
         errors[cluster.y as usize % SIDE][cluster.x as usize % SIDE].steps(self.level(cluster))
     }
 }
+
+#[cfg(test)]
+pub(super) mod tests;

@@ -26,11 +26,16 @@ struct ImpostorVaryings {
     // `Impostor.within`, and the view depth.
     @location(0) within_and_depth: vec4f,
     @location(1) height: f32,
-    // A byte for each of: the tint and the mip; the dissolve, and the cosine and sine of its yaw; the two views, and the
-    // share of the second. Then its scale.
+    // A byte for each of: the tint and the mip; the dissolve, and the cosine and sine of its yaw; the two views, the
+    // share of the second, and how evenly it is shaded. Then its scale.
     @location(2) @interpolate(flat, either) packed: vec4u,
 }
 
+// A plant of a few pixels would show one random point of its crown in each, and sparkle. Between these heights in pixels
+// it goes over to the shading of one typical point of its view.
+const EVEN_PIXELS = vec2f(3.0, 9.0);
+const TYPICAL_POINT = vec2f(0.0, 0.2);
+const MEAN_TINT = 0.93;
 const MAX_IMPOSTOR_MIP = 255.0 / 32.0;
 
 // What a mesh or an impostor shows in a fragment.
@@ -73,11 +78,14 @@ fn impostor_vertex(@builtin(instance_index) batch: u32, @builtin(vertex_index) i
     let corner = impostor_corner(plant, index);
     let depth = view_depth(corner.position);
     let texels = pixel_width(view_depth(plant.foot)) * plant_draw.texture_side / corner.texel;
-    let tint = vec4f(sqrt(tint_of(plant)) / MAX_PLANT_COLOR, brilinear(log2(max(texels, 1.0))) / MAX_IMPOSTOR_MIP);
+    let pixels = plant.scale * (plant_draw.high - plant_draw.low) / pixel_width(view_depth(plant.foot));
+    let evenness = saturate((EVEN_PIXELS.y - pixels) / (EVEN_PIXELS.y - EVEN_PIXELS.x));
+    let height = mix(corner.height, mix(plant_draw.low, plant_draw.high, 0.5 + 0.5 * TYPICAL_POINT.y), evenness);
+    let tint = vec4f(sqrt(mix(tint_of(plant), vec3f(MEAN_TINT), evenness)) / MAX_PLANT_COLOR, brilinear(log2(max(texels, 1.0))) / MAX_IMPOSTOR_MIP);
     let turn = vec4f(plant.dissolve, 0.5 + 0.5 * vec2f(cos(plant.yaw), sin(plant.yaw)));
     let views = corner.views.xz | (corner.views.yw << vec2u(4u));
-    let packed = vec4u(pack_bytes(tint), pack_bytes(turn), views.x | (views.y << 8u) | (u32(255.0 * corner.blend) << 16u), bitcast<u32>(plant.scale));
-    return ImpostorVaryings(plant_clip(frame.eye, plant, corner.position), vec4f(corner.within, depth), corner.height, packed);
+    let packed = vec4u(pack_bytes(tint), pack_bytes(turn), views.x | (views.y << 8u) | pack_bytes(vec4f(0.0, 0.0, corner.blend, evenness)), bitcast<u32>(plant.scale));
+    return ImpostorVaryings(plant_clip(frame.eye, plant, corner.position), vec4f(corner.within, depth), height, packed);
 }
 
 // The alpha test, and the dithered fade between levels of detail.
@@ -100,14 +108,15 @@ fn sample_impostor(point: ImpostorVaryings) -> PlantFragment {
     let tint = unpack_bytes(point.packed.x) * vec4f(vec3f(MAX_PLANT_COLOR), MAX_IMPOSTOR_MIP);
     let turn = unpack_bytes(point.packed.y);
     let dither = dither_at(point.clip.xy);
-    let is_second = dither < unpack_bytes(point.packed.z).z;
+    let shares = unpack_bytes(point.packed.z).zw;
+    let is_second = dither < shares.x;
     let view = point.packed.z >> select(0u, 8u, is_second);
     let within = select(point.within_and_depth.xy, point.within_and_depth.xz, is_second);
-    let uv = impostor_uv(within, vec2f(vec2i(vec2u(view, view >> 4u) & vec2u(15u))));
+    let cell = vec2f(vec2i(vec2u(view, view >> 4u) & vec2u(15u)));
     let level = round(32.0 * tint.a) / 32.0;
-    let texel = textureSampleLevel(plant_colors, plant_sampler, uv, level);
+    let texel = textureSampleLevel(plant_colors, plant_sampler, impostor_uv(within, cell), level);
     // The normals lack the finest mip.
-    let normal = textureSampleLevel(plant_normals, plant_sampler, uv, level - 1.0);
+    let normal = textureSampleLevel(plant_normals, plant_sampler, impostor_uv(mix(within, TYPICAL_POINT, shares.y), cell), level - 1.0);
     alpha_test(texel.a, turn.xy, dither);
     return PlantFragment(texel.rgb * tint.rgb, with_yaw(2.0 * normal.xyz - 1.0, 2.0 * turn.zw - 1.0), normal.w, bitcast<f32>(point.packed.w), vec2f(point.within_and_depth.w, point.height));
 }

@@ -81,7 +81,8 @@ fn load_instance(batch: u32, index: u32) -> PlantInstance {
 
     let foot = relative(plant_frame.eye, plant.foot);
     let distance = length(foot) / plant_frame.reach;
-    let dissolve = saturate((distance / plant_frame.level_share / vec2f(plant_draw.end, plant_draw.start) - 1.0) / (2.0 * FADE) + 0.5);
+    let level_share = select(1.0, plant_frame.level_share, plant_draw.translucency > 0.0);
+    let dissolve = saturate((distance / level_share / vec2f(plant_draw.end, plant_draw.start) - 1.0) / (2.0 * FADE) + 0.5);
     // It shrinks away, and is gone a little short of its range.
     let range = plant_draw.range * min(plant_frame.range_per_size * plant_draw.angular_size, 1.0);
     let grown = saturate((0.99 - distance / (range * plant.reach)) * 7.0);

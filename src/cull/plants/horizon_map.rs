@@ -77,7 +77,7 @@ impl HorizonMargins {
         Self {
             units_per_metre: heights.units_per_metre.as_vec2(),
             snap: (3.0 * SNAP_PIXELS / projection.viewport.focal as f32).max(8e-6)
- + camera.cluster_rule.metres_at(1.1, camera.eye.scale),
+                + camera.cluster_rule.metres_at(1.1, camera.eye.scale),
             slack: projection.depth_slack() * stretch,
             floor: camera.eye.relative(IVec3::new(0, camera.floor, 0)).y,
             excess: if sabotaged { EXCESS } else { 0.0 },

@@ -31,6 +31,7 @@ impl Lists {
             let Some(placed) = &instances.cells[live.slot as usize] else { continue };
             let ([nearest, farthest], cell) = (distances(&placed.aabb(live.offset)), &placed.cell);
             for &(model, _) in &cell.models {
+                let reach = reach * instances.detail.level_share_of(&instances.lod_models[usize::from(model)]);
                 for level in 0..LEVELS {
                     let [start, end] = instances.lod_models[usize::from(model)].listed(level);
                     let (start, end) = (start * reach, end * reach);

@@ -180,7 +180,7 @@ impl PlantCuller {
             _ => stats.in_frustum,
         };
         stats.horizon_time = lap();
-        dispatch!(level, simd => lists.fill(simd, instances, self.reach * instances.detail.level_share, live));
+        dispatch!(level, simd => lists.fill(simd, instances, self.reach, live));
         PlantStats { drawn: stats.over_horizon, list_time: lap(), ..stats }
     }
 }

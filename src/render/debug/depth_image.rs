@@ -3,12 +3,12 @@
 use glam::UVec2;
 use wgpu::{BufferUsages, TextureFormat, TextureUsages};
 
-use crate::render::gpu::memory::{GpuTexture};
 use crate::cull::depth_buffer::DepthBuffer;
 use crate::render::gpu::bind_group::CachedBindGroup;
 use crate::render::gpu::binding::{Bindable, IMAGE_GROUP};
 use crate::render::gpu::device::{Gpu, extent, size_of_view};
 use crate::render::gpu::growable::GrowableBuffer;
+use crate::render::gpu::memory::GpuTexture;
 use crate::render::gpu::pipeline::{Attachments, Pipeline};
 use crate::render::gpu::shader::Shader;
 use crate::render::occlusion::depth_pyramid::DepthPyramid;

@@ -35,13 +35,20 @@ pub fn size_of_view(view: &wgpu::TextureView) -> UVec2 {
 pub fn bytes_of(view: &wgpu::TextureView) -> u64 {
     let texture = view.texture();
     let mips = (0..texture.mip_level_count()).map(|mip| texture.size().mip_level_size(mip, texture.dimension()));
-    mips.map(|size| texture.format().theoretical_memory_footprint(size)).sum::<u64>() * u64::from(texture.sample_count())
+    mips.map(|size| texture.format().theoretical_memory_footprint(size)).sum::<u64>()
+        * u64::from(texture.sample_count())
 }
 
 impl Gpu {
     pub fn new(device: &wgpu::Device, queue: &wgpu::Queue, library: ShaderLibrary) -> Self {
         let pipelines = PipelineCache::new(device, library).into();
-        Self { device: device.clone(), queue: queue.clone(), pipelines, created: 0.into(), memory: MemoryCounter::default() }
+        Self {
+            device: device.clone(),
+            queue: queue.clone(),
+            pipelines,
+            created: 0.into(),
+            memory: MemoryCounter::default(),
+        }
     }
 
     pub fn pipelines(&self) -> MutexGuard<'_, PipelineCache> {

@@ -2,8 +2,8 @@
 
 use wgpu::BufferUsages;
 
-use super::memory::{GpuBuffer};
 use super::device::Gpu;
+use super::memory::GpuBuffer;
 
 const LEAST_BYTES: usize = 256;
 /// A buffer doubles up to this size. A larger one grows by an eighth.

@@ -3,8 +3,8 @@
 use glam::UVec2;
 use wgpu::{TextureFormat, TextureUsages};
 
-use super::memory::{GpuTexture};
 use super::device::{Gpu, size_of_view};
+use super::memory::GpuTexture;
 use crate::error::{Error, Result};
 
 /// Entries in a row: WebGL2's least texture size.

@@ -5,8 +5,8 @@ use std::sync::{Mutex, PoisonError};
 
 use wgpu::BufferUsages;
 
-use super::memory::{GpuBuffer};
 use super::device::{Gpu, extent};
+use super::memory::GpuBuffer;
 use crate::error::{Error, Result};
 
 /// One copy in flight at a time, and the last that arrived. A `Tag` says which frame a copy is of.

@@ -4,10 +4,10 @@
 use glam::{UVec2, UVec4};
 use wgpu::BufferUsages;
 
-use crate::render::gpu::memory::{GpuBuffer};
 use crate::render::gpu::binding::Bindable;
 use crate::render::gpu::device::Gpu;
 use crate::render::gpu::kernel::{Kernel, NamedBinding, Workgroups};
+use crate::render::gpu::memory::GpuBuffer;
 use crate::render::gpu::pipeline::ComputePipeline;
 use crate::render::gpu::shader::Shader;
 use crate::render::gpu::shared_struct::shared;

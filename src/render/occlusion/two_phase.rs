@@ -6,12 +6,12 @@ use bytemuck::Zeroable;
 use glam::{DVec3, Vec4};
 use wgpu::BufferUsages;
 
-use crate::render::gpu::memory::{GpuBuffer};
 use super::depth_pyramid::{DepthPyramid, DepthSource, MAX_PYRAMID_STEPS};
 use crate::geometry::frustum::Frustum;
 use crate::render::gpu::binding::Bindable;
 use crate::render::gpu::device::Gpu;
 use crate::render::gpu::kernel::{Kernel, NamedBinding, Workgroups};
+use crate::render::gpu::memory::GpuBuffer;
 use crate::render::gpu::pipeline::ComputePipeline;
 use crate::render::gpu::recorder::Recorder;
 use crate::render::gpu::shared_struct::shared;

@@ -6,8 +6,8 @@ use glam::{DVec3, IVec2, UVec2, Vec2, Vec3, Vec3Swizzles, Vec4};
 use half::f16;
 use wgpu::{TextureFormat, TextureUsages};
 
-use crate::render::gpu::memory::{GpuTexture};
 use crate::render::gpu::device::Gpu;
+use crate::render::gpu::memory::GpuTexture;
 use crate::render::gpu::shared_struct::shared;
 use crate::render::settings::Settings;
 use crate::surface::atmosphere::{Atmosphere, Daylight, SKY_HEIGHT, SKY_WIDTH, extinction};

@@ -3,12 +3,12 @@
 use glam::UVec2;
 use wgpu::{TextureFormat, TextureUsages};
 
-use crate::render::gpu::memory::{GpuTexture};
 use super::groups::GBUFFER_GROUP;
 use crate::render::gpu::bind_group::CachedBindGroup;
 use crate::render::gpu::binding::Bindable;
 use crate::render::gpu::capabilities::HDR_FORMAT;
 use crate::render::gpu::device::{Gpu, size_of_view};
+use crate::render::gpu::memory::GpuTexture;
 use crate::render::gpu::pipeline::DEPTH_FORMAT;
 
 /// See `shaders/gpu/gbuffer.wgsl`.

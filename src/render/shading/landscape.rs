@@ -5,7 +5,6 @@ use std::sync::Arc;
 use glam::UVec2;
 use wgpu::{TextureFormat, TextureUsages};
 
-use crate::render::gpu::memory::{GpuBuffer, GpuTexture};
 use super::environment::Sky;
 use super::materials::MaterialTextures;
 use super::packed_look::PackedLook;
@@ -15,6 +14,7 @@ use super::virtual_texture::page_cache::PageCache;
 use crate::geometry::rect::Rect;
 use crate::landscape::Landscape;
 use crate::render::gpu::device::Gpu;
+use crate::render::gpu::memory::{GpuBuffer, GpuTexture};
 use crate::surface::pages::PageGrid;
 use crate::surface::placement::Placement;
 

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use glam::{UVec2, UVec3, Vec4};
 
-use crate::render::gpu::memory::{GpuTexture};
 use crate::render::gpu::device::{Gpu, bytes_of};
+use crate::render::gpu::memory::GpuTexture;
 use crate::surface::generate::{self, Maps, SIDE};
 use crate::surface::images::MapImage;
 use crate::surface::look::Look;
@@ -62,13 +62,7 @@ fn upload<'a>(gpu: &Gpu, view: &wgpu::TextureView, layer: u32, levels: impl Iter
 }
 
 /// A texture of map images of one size, from the first level that the device can hold. With none, it is transparent.
-fn map_image_texture(
-    gpu: &Gpu,
-    label: &str,
-    layers: u32,
-    map_images: &[MapImage],
-    mips: &[Vec<Mip>],
-) -> GpuTexture {
+fn map_image_texture(gpu: &Gpu, label: &str, layers: u32, map_images: &[MapImage], mips: &[Vec<Mip>]) -> GpuTexture {
     let most = gpu.device.limits().max_texture_dimension_2d;
     let chains = map_images.iter().zip(mips).map(|(map_image, mips)| {
         levels(map_image.size, &map_image.texels, mips).filter(move |(size, _)| size.max_element() <= most)

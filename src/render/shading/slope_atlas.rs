@@ -10,10 +10,10 @@ use half::f16;
 use half::slice::HalfFloatSliceExt;
 use wgpu::{TextureFormat, TextureUsages};
 
-use crate::render::gpu::memory::{GpuTexture};
 use crate::geometry::rect::Rect;
 use crate::render::gpu::device::{Gpu, size_of_view};
 use crate::render::gpu::list::SparseList;
+use crate::render::gpu::memory::GpuTexture;
 use crate::surface::placement::Placement;
 use crate::surface::slots::Slots;
 use crate::terrain::constants::TILE_QUADS;

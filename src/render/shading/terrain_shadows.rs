@@ -7,9 +7,9 @@ use half::f16;
 use half::slice::HalfFloatSliceExt;
 use wgpu::{TextureFormat, TextureUsages};
 
-use crate::render::gpu::memory::{GpuTexture};
 use super::environment::{Cascade, MAX_CASCADES};
 use crate::render::gpu::device::{Gpu, size_of_view};
+use crate::render::gpu::memory::GpuTexture;
 use crate::surface::placement::Placement;
 use crate::surface::shadow::Shadows;
 use crate::surface::slots::Slots;

@@ -2,7 +2,6 @@
 
 use glam::{DVec3, Vec3, Vec3Swizzles};
 
-use crate::render::gpu::memory::{GpuBuffer, GpuTexture};
 use super::environment::{LightUniform, SkyTable};
 use super::groups::{BLEND_GROUP, ENVIRONMENT_GROUP, LightingGroups, MATERIALS_GROUP, PAGES_GROUP};
 use super::landscape::{LandscapeShading, TerrainShading};
@@ -13,6 +12,7 @@ use crate::render::gpu::bind_group::CachedBindGroup;
 use crate::render::gpu::binding::{Bindable, Binding};
 use crate::render::gpu::device::Gpu;
 use crate::render::gpu::growable::GrowableBuffer;
+use crate::render::gpu::memory::{GpuBuffer, GpuTexture};
 use crate::render::settings::{GroundSource, Settings};
 use crate::render::stats::FrameStats;
 use crate::surface::pages::mip_for;

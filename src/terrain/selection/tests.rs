@@ -76,15 +76,16 @@ fn assert_watertight(snapshot: &Snapshot, has_holes: bool) {
     let camera = &snapshot.camera;
     let mut edges: HashMap<[[i32; 3]; 2], i32> = HashMap::new();
     let mut doubled_area = 0;
-    for SelectedTile { tile, gaps, .. } in &snapshot.tiles {
+    let mut levels = crate::terrain::cluster_lod::ClusterLevels::default();
+    for selected @ SelectedTile { tile, gaps, .. } in &snapshot.tiles {
+        selected.choose_levels(camera, &mut levels);
         let point = |vertex| tile.vertex(vertex, *gaps, camera.last_sample);
         let mut corners = Vec::new();
         for index in (0..CLUSTERS_PER_TILE)
             .filter(|index| tile.clusters.summaries[*index as usize / 16].drawn >> (index % 16) & 1 == 1)
         {
-            let first = crate::terrain::clusters::cluster_position(index) * CLUSTER_QUADS;
-            let quads = (0..16).map(|quad| first + UVec2::new(quad % 4, quad / 4));
-            corners.extend(quads.flat_map(|quad| QUAD_TRIANGLES.map(|corner| point(quad + corner))));
+            let cluster = crate::terrain::clusters::cluster_position(index);
+            corners.extend(crate::terrain::cluster_lod::tests::corners_of(&levels, cluster).into_iter().map(point));
         }
         for &[a, b, c] in corners.as_chunks().0 {
             let normal = (b - a).as_i64vec3().cross((c - a).as_i64vec3());
@@ -114,6 +115,23 @@ fn assert_watertight(snapshot: &Snapshot, has_holes: bool) {
     }
     assert_eq!(edges.iter().find(|(_, balance)| **balance != 0), None, "an open edge");
     assert!(has_holes || doubled_area == 2 * camera.last_sample.as_i64vec2().element_product());
+}
+
+#[test]
+fn the_demo_is_watertight_where_coarse_clusters_meet_across_tiles() {
+    let mut terrain = Terrain::new(crate::Threaded::new(crate::Demo::new().unwrap())).unwrap();
+    let (mut selection, mut levels) = (Selection::default(), Default::default());
+    for (height, pixels) in [(900.0, 1.0), (2500.0, 4.0), (6000.0, 30.0)] {
+        let (camera, lod) = (Camera::new([7000.0, height, 9000.0], 0.0, 0.0), Lod::Error(pixels));
+        terrain.wait_for(&camera, [160, 90], lod).unwrap();
+        selection.select(&mut terrain, &camera, [160, 90], lod).unwrap();
+        let snapshot = &selection.snapshot;
+        assert!(snapshot.tiles.iter().any(|selected| {
+            selected.choose_levels(&snapshot.camera, &mut levels);
+            levels.has_coarse
+        }));
+        assert_watertight(snapshot, true);
+    }
 }
 
 proptest! {

@@ -5,7 +5,7 @@ mod figures;
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use hiz_terrain::{Camera, Cull, DebugView, Lod, Select, Settings, Sun, Target, View};
+use hiz_terrain::{Camera, Cull, DebugView, Lod, Select, Settings, Shading, Sun, Target, View};
 use os_display::Quotable;
 use web_time::Instant;
 use winit::window::Window;
@@ -69,6 +69,7 @@ pub struct Viewer {
     select: Select,
     pub view: View,
     governor: Governor,
+    has_drawn: bool,
     last_frame: Option<Instant>,
     frame_seconds: VecDeque<f64>,
     /// The seconds and the keys of the route that is being recorded.
@@ -82,6 +83,14 @@ pub struct Viewer {
     title: String,
 }
 
+/// No material or plant is ready for the first picture, so it is bare terrain in any case. With these settings it
+/// does not wait for the driver to compile the GPU's cull, nor share the cores with the jobs that make those.
+fn for_first_picture(mut settings: Settings) -> Settings {
+    (settings.cull, settings.select, settings.shading) = (Cull::Cpu, Select::Cpu, Shading::Flat);
+    (settings.layers.plants, settings.debug) = (false, None);
+    settings
+}
+
 impl Viewer {
     pub fn new(session: Session, mut settings: Settings, args: &WindowArgs) -> Self {
         let WindowArgs { target_fps, no_hud, still, ref draw, .. } = *args;
@@ -91,6 +100,7 @@ impl Viewer {
             select: settings.select,
             view: View::default(),
             governor: Governor::new(target_fps),
+            has_drawn: false,
             last_frame: None,
             frame_seconds: VecDeque::new(),
             recording: None,
@@ -279,6 +289,11 @@ impl Viewer {
         }
         settings.plant_reach = quality.error_factor.recip();
         settings.pages_per_frame = (f64::from(settings.pages_per_frame) * quality.scale.powi(2)).ceil() as u32;
+        let is_first = !std::mem::replace(&mut self.has_drawn, true);
+        graphics.renderer.postpones_precompile = is_first;
+        if is_first {
+            settings = for_first_picture(settings);
+        }
         let size = graphics.size().map(|side| (f64::from(side) * quality.scale).ceil() as u32);
         // The roots are in, so what fails here is a block volume, which is then left out.
         if let Err(error) = self.session.world.landscape.update() {

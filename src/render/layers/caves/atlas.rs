@@ -8,12 +8,12 @@ use bytemuck::Zeroable;
 use glam::IVec4;
 use wgpu::{TextureFormat, TextureUsages};
 
-use crate::render::gpu::memory::{GpuTexture};
 use crate::caves::chunk::Chunk;
 use crate::caves::mesh::Triangle;
 use crate::error::Result;
 use crate::render::gpu::device::Gpu;
 use crate::render::gpu::list::{LIST_WIDTH, ListTexture};
+use crate::render::gpu::memory::GpuTexture;
 
 /// Triangles in one instance of a draw.
 pub const BATCH_TRIANGLES: u32 = 64;
@@ -35,11 +35,7 @@ pub struct TriangleAtlas {
 
 impl TriangleAtlas {
     /// Makes sure that it has all these chunks, and returns the texture that they are in.
-    pub fn hold<'a>(
-        &mut self,
-        gpu: &Gpu,
-        chunks: impl Iterator<Item = &'a Chunk> + Clone,
-    ) -> Result<GpuTexture> {
+    pub fn hold<'a>(&mut self, gpu: &Gpu, chunks: impl Iterator<Item = &'a Chunk> + Clone) -> Result<GpuTexture> {
         let texels = |chunk: &Chunk| (batches(chunk) * BATCH_TRIANGLES) as usize;
         let missing: usize =
             chunks.clone().filter(|chunk| !self.places.contains_key(&chunk.revision)).map(texels).sum();

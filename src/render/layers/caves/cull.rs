@@ -3,7 +3,6 @@
 use glam::{IVec3, IVec4};
 use wgpu::BufferUsages;
 
-use crate::render::gpu::memory::{GpuBuffer};
 use super::atlas::{BATCH_TRIANGLES, TriangleAtlas, batches};
 use crate::caves::chunk::Chunk;
 use crate::caves::lattice::BlockLattice;
@@ -11,6 +10,7 @@ use crate::render::gpu::binding::Bindable;
 use crate::render::gpu::device::Gpu;
 use crate::render::gpu::growable::GrowableBuffer;
 use crate::render::gpu::kernel::{Kernel, Workgroups};
+use crate::render::gpu::memory::GpuBuffer;
 use crate::render::gpu::pipeline::ComputePipeline;
 use crate::render::gpu::readback::Readback;
 use crate::render::gpu::shared_struct::shared;

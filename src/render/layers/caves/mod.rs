@@ -10,7 +10,6 @@ use wgpu::{BufferUsages, VertexAttribute, VertexStepMode, vertex_attr_array};
 
 use self::atlas::{BATCH_TRIANGLES, TriangleAtlas, batches};
 use self::cull::ChunkCull;
-use crate::render::gpu::memory::{GpuBuffer, GpuTexture};
 use super::layer::{DrawPass, DrawTarget, Layer, LayerInput, LitShader, Output};
 use crate::caves::seal::SealVertex;
 use crate::caves::volume::Volume;
@@ -20,6 +19,7 @@ use crate::render::gpu::bind_group::CachedBindGroup;
 use crate::render::gpu::binding::{BOTH_STAGES, Bindable, GroupLayout, UINT_TEXTURE, UNIFORM, VERTEX};
 use crate::render::gpu::device::Gpu;
 use crate::render::gpu::growable::GrowableBuffer;
+use crate::render::gpu::memory::{GpuBuffer, GpuTexture};
 use crate::render::gpu::pipeline::{ComputePipeline, Pipeline};
 use crate::render::gpu::shader::Shader;
 use crate::render::gpu::shared_struct::shared;

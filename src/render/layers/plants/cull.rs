@@ -5,7 +5,6 @@ use std::mem::offset_of;
 use glam::{Vec2, Vec3};
 use wgpu::{BufferUsages, TextureFormat, TextureUsages};
 
-use crate::render::gpu::memory::{GpuBuffer};
 use super::candidates::{CellBoxes, CellEntry};
 use super::instance_table::{InstanceTable, MAX_CELLS, reserve_plants};
 use super::models::PlantModels;
@@ -22,6 +21,7 @@ use crate::render::gpu::device::Gpu;
 use crate::render::gpu::growable::GrowableBuffer;
 use crate::render::gpu::kernel::{Kernel, Workgroups};
 use crate::render::gpu::list::ListTexture;
+use crate::render::gpu::memory::GpuBuffer;
 use crate::render::gpu::pipeline::ComputePipeline;
 use crate::render::gpu::readback::Readback;
 use crate::render::gpu::shared_struct::shared;

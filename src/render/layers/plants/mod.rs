@@ -114,7 +114,13 @@ impl PlantLayer {
         for (groups, camera) in own.groups.iter().zip(input.cameras()) {
             let frame = PlantFrame {
                 shift: (instances.eye - position_of(camera, instances, &snapshot.camera)).as_vec3(),
-                ..PlantFrame::new(PackedEye::new(camera), instances.eye, camera.towards_viewer(Vec3::ZERO), instances.detail, settings)
+                ..PlantFrame::new(
+                    PackedEye::new(camera),
+                    instances.eye,
+                    camera.towards_viewer(Vec3::ZERO),
+                    instances.detail,
+                    settings,
+                )
             };
             for (group, first_draw) in groups.iter().zip([0, MAX_PLANT_DRAWS]) {
                 group.write(gpu, PlantFrame { first_draw, ..frame });

@@ -9,11 +9,11 @@ use std::sync::Arc;
 use glam::{UVec2, UVec3};
 use wgpu::{BufferUsages, VertexAttribute, VertexStepMode, vertex_attr_array};
 
-use crate::render::gpu::memory::{GpuBuffer, GpuTexture};
 use crate::plants::model::{Mesh, ModelTexture};
 use crate::plants::{IMPOSTOR, LEVELS, LodModel};
 use crate::render::gpu::binding::{BOTH_STAGES, Bindable, FRAGMENT, GroupLayout, SAMPLER, TEXTURE, UNIFORM};
 use crate::render::gpu::device::Gpu;
+use crate::render::gpu::memory::{GpuBuffer, GpuTexture};
 use crate::render::gpu::pipeline::Pipeline;
 use crate::render::gpu::shared_struct::shared;
 

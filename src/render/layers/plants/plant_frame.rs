@@ -2,7 +2,6 @@
 
 use glam::{DVec3, Vec3};
 
-use crate::render::gpu::memory::{GpuBuffer};
 use super::instance_table::InstanceTable;
 use crate::geometry::projection::Projection;
 use crate::plants::cell::STEPS_PER_METRE;
@@ -13,6 +12,7 @@ use crate::render::gpu::bind_group::CachedBindGroup;
 use crate::render::gpu::binding::{Bindable, GroupLayout, UINT_TEXTURE, UNIFORM, VERTEX};
 use crate::render::gpu::device::Gpu;
 use crate::render::gpu::list::ListTexture;
+use crate::render::gpu::memory::GpuBuffer;
 use crate::render::gpu::shared_struct::shared;
 use crate::render::settings::Settings;
 use crate::render::uniforms::PackedEye;

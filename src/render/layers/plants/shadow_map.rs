@@ -10,7 +10,6 @@ use bytemuck::Zeroable;
 use glam::{DVec3, Mat4, UVec2, Vec2, Vec3};
 use wgpu::{CompareFunction, TextureUsages};
 
-use crate::render::gpu::memory::{GpuBuffer, GpuTexture};
 use super::draw_lists::UploadedLists;
 use super::instance_table::InstanceTable;
 use super::models::{MODEL_GROUP, PlantModels};
@@ -24,6 +23,7 @@ use crate::plants::placed_cell::PlacedCell;
 use crate::plants::{IMPOSTOR, LEVELS};
 use crate::render::gpu::binding::{Bindable, Binding, NO_GROUP};
 use crate::render::gpu::device::{Gpu, size_of_view};
+use crate::render::gpu::memory::{GpuBuffer, GpuTexture};
 use crate::render::gpu::pipeline::{Attachments, DEPTH_FORMAT, Pipeline};
 use crate::render::gpu::recorder::{CLEAR_DEPTH, PassTargets, Recorder};
 use crate::render::gpu::shader::Shader;
@@ -149,7 +149,10 @@ impl PlantShadowMap {
         }
         let clip_from_relative = squeezed(Vec3::new(1.0, 1.0, 0.5), Vec3::Z / 2.0) * light_from_relative;
         let like = PackedEye { clip_from_relative, snap_steps: Vec2::splat(8.0 * SIDE as f32), ..PackedEye::zeroed() };
-        self.group.write(gpu, PlantFrame { seconds: 0.0, ..PlantFrame::new(like, middle, to_sun.as_vec3(), instances.detail, settings) });
+        self.group.write(
+            gpu,
+            PlantFrame { seconds: 0.0, ..PlantFrame::new(like, middle, to_sun.as_vec3(), instances.detail, settings) },
+        );
         self.is_due.store(true, Ordering::Relaxed);
         self.casters.upload(gpu, &lists).inspect_err(|_| self.turn_off(gpu))
     }

@@ -4,10 +4,10 @@
 use glam::UVec2;
 use wgpu::{TextureFormat, TextureUsages};
 
-use crate::render::gpu::memory::{GpuTexture};
 use crate::error::{Error, Result};
 use crate::render::gpu::device::{Gpu, size_of_view};
 use crate::render::gpu::list::ListTexture;
+use crate::render::gpu::memory::GpuTexture;
 use crate::terrain::cluster_lod::{ERROR_UNITS, MAX_EXACT};
 use crate::terrain::cluster_shape::SHAPE_TABLE;
 use crate::terrain::clusters::{Clusters, LANES};

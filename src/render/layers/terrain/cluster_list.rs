@@ -5,11 +5,11 @@ use std::ops::Range;
 use glam::UVec2;
 use wgpu::{BufferUsages, TextureFormat, TextureUsages};
 
-use crate::render::gpu::memory::{GpuBuffer};
 use crate::error::Result;
 use crate::render::gpu::bind_group::CachedBindGroup;
 use crate::render::gpu::device::Gpu;
 use crate::render::gpu::list::ListTexture;
+use crate::render::gpu::memory::GpuBuffer;
 use crate::terrain::cluster_shape::MAX_COARSE_QUADS;
 use crate::terrain::constants::{CLUSTER_QUADS, CLUSTERS_PER_TILE};
 use crate::terrain::snapshot::ClusterId;

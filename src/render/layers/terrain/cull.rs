@@ -5,13 +5,13 @@ use std::mem::offset_of;
 use glam::Vec3;
 use wgpu::BufferUsages;
 
-use crate::render::gpu::memory::{GpuBuffer};
 use super::atlas::TileBounds;
 use super::cluster_list::{ClusterList, Entries};
 use crate::render::gpu::binding::Bindable;
 use crate::render::gpu::device::Gpu;
 use crate::render::gpu::growable::GrowableBuffer;
 use crate::render::gpu::kernel::{Kernel, Workgroups};
+use crate::render::gpu::memory::GpuBuffer;
 use crate::render::gpu::pipeline::ComputePipeline;
 use crate::render::gpu::readback::Readback;
 use crate::render::gpu::shared_struct::shared;
@@ -106,7 +106,12 @@ impl ClusterCull {
     }
 
     /// No more than `tiles` are selected.
-    pub fn prepare(&mut self, LayerInput { gpu, settings, snapshot, .. }: LayerInput, bounds: &TileBounds, tiles: usize) {
+    pub fn prepare(
+        &mut self,
+        LayerInput { gpu, settings, snapshot, .. }: LayerInput,
+        bounds: &TileBounds,
+        tiles: usize,
+    ) {
         self.bounds = bounds.clone();
         self.queues.reserve(gpu, 8 * (MAX_SLOTS as usize + tiles.max(1) * CLUSTERS_PER_TILE as usize));
         let (projection, marks) = (&snapshot.camera.projection, settings.cull_from.is_some());

@@ -15,12 +15,12 @@ use self::cull::{ClusterCull, CullTargets};
 use self::rim::RimBatch;
 use self::select::GpuSelect;
 use self::tile_table::TileTable;
-use crate::render::gpu::memory::{GpuBuffer, GpuTexture};
 use super::layer::{DrawPass, DrawTarget, Layer, LayerInput, LitShader, Output};
 use crate::cull::cluster_lists::ClusterLists;
 use crate::error::Result;
 use crate::render::gpu::binding::{Bindable, GroupLayout, SINT_TEXTURE, UINT_TEXTURE, VERTEX};
 use crate::render::gpu::device::Gpu;
+use crate::render::gpu::memory::{GpuBuffer, GpuTexture};
 use crate::render::gpu::pipeline::{ComputePipeline, Pipeline};
 use crate::render::gpu::recorder::Recorder;
 use crate::render::gpu::shader::Shader;
@@ -32,7 +32,8 @@ use crate::terrain::snapshot::ClusterId;
 use crate::terrain::stream::Terrain;
 
 /// The height atlas, the tile table, the table of shapes and a cluster list.
-const TILES_GROUP: GroupLayout = &[(VERTEX, SINT_TEXTURE), (VERTEX, UINT_TEXTURE), (VERTEX, UINT_TEXTURE), (VERTEX, UINT_TEXTURE)];
+const TILES_GROUP: GroupLayout =
+    &[(VERTEX, SINT_TEXTURE), (VERTEX, UINT_TEXTURE), (VERTEX, UINT_TEXTURE), (VERTEX, UINT_TEXTURE)];
 const RIM_VERTEX: &[VertexAttribute] = &vertex_attr_array![0 => Uint32];
 
 pub struct TerrainLayer {
@@ -80,7 +81,13 @@ impl TerrainLayer {
     }
 
     /// Uploads the selected tiles, or what the GPU needs to select them.
-    pub fn prepare(&mut self, input: LayerInput, atlas: &mut HeightAtlas, terrain: &mut Terrain, query: &Query) -> Result<()> {
+    pub fn prepare(
+        &mut self,
+        input: LayerInput,
+        atlas: &mut HeightAtlas,
+        terrain: &mut Terrain,
+        query: &Query,
+    ) -> Result<()> {
         let LayerInput { gpu, settings, snapshot, .. } = input;
         let (camera, culls_rim) = (&snapshot.camera, settings.cull != Cull::None);
         (self.is_shown, self.heights) = (settings.layers.terrain, atlas.heights.clone());

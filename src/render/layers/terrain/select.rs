@@ -6,12 +6,12 @@ use bytemuck::Zeroable;
 use glam::{IVec3, UVec2};
 use wgpu::BufferUsages;
 
-use crate::render::gpu::memory::{GpuBuffer};
 use super::atlas::HeightAtlas;
 use super::tile_table::TABLE_WIDTH;
 use crate::render::gpu::binding::Bindable;
 use crate::render::gpu::device::Gpu;
 use crate::render::gpu::kernel::{Kernel, NamedBinding, Workgroups};
+use crate::render::gpu::memory::GpuBuffer;
 use crate::render::gpu::pipeline::ComputePipeline;
 use crate::render::gpu::readback::Readback;
 use crate::render::gpu::recorder::Recorder;

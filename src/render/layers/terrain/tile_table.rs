@@ -3,9 +3,9 @@
 use glam::UVec2;
 use wgpu::{TextureFormat, TextureUsages};
 
-use crate::render::gpu::memory::{GpuTexture};
 use super::atlas::HeightAtlas;
 use crate::render::gpu::device::{Gpu, size_of_view};
+use crate::render::gpu::memory::GpuTexture;
 use crate::terrain::snapshot::Snapshot;
 
 pub const TABLE_WIDTH: u32 = 64;

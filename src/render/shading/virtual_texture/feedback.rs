@@ -3,8 +3,8 @@
 use glam::UVec2;
 use wgpu::{BufferUsages, TextureFormat, TextureUsages};
 
-use crate::render::gpu::memory::{GpuBuffer, GpuTexture};
 use crate::render::gpu::device::{Gpu, extent, size_of_view};
+use crate::render::gpu::memory::{GpuBuffer, GpuTexture};
 use crate::render::gpu::pipeline::{Attachments, Pipeline};
 use crate::render::gpu::readback::Readback;
 use crate::render::gpu::recorder::{CLEAR, PassTargets, Recorder};

@@ -5,10 +5,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 use glam::{IVec2, UVec2, Vec3};
 use wgpu::{LoadOp, TextureFormat, TextureUsages, VertexAttribute, VertexStepMode, vertex_attr_array};
 
-use crate::render::gpu::memory::{GpuTexture};
 use crate::render::gpu::binding::NO_GROUP;
 use crate::render::gpu::device::{Gpu, bytes_of};
 use crate::render::gpu::growable::GrowableBuffer;
+use crate::render::gpu::memory::GpuTexture;
 use crate::render::gpu::pipeline::{Attachments, Pipeline};
 use crate::render::gpu::recorder::{PassTargets, Recorder};
 use crate::render::gpu::shader::Shader;

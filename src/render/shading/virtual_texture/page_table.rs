@@ -2,12 +2,12 @@
 
 use glam::{DVec2, IVec2, UVec2};
 
-use crate::render::gpu::memory::{GpuBuffer};
 use super::feedback::Feedback;
 use super::page_cache::PageCache;
 use crate::render::gpu::binding::{Bindable, Binding};
 use crate::render::gpu::device::{Gpu, bytes_of};
 use crate::render::gpu::list::SparseList;
+use crate::render::gpu::memory::GpuBuffer;
 use crate::render::gpu::recorder::Recorder;
 use crate::render::gpu::shared_struct::shared;
 use crate::render::stats::FrameStats;

@@ -1,0 +1,5 @@
+// A threshold from 0 to 1 for each pixel, evenly spread over any few neighbours: interleaved gradient noise.
+
+fn dither_at(pixel: vec2f) -> f32 {
+    return fract(52.982919 * fract(dot(pixel, vec2f(0.06711056, 0.00583715))));
+}
