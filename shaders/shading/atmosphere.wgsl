@@ -36,11 +36,10 @@ fn deep_water(sunlight: vec3f) -> vec3f {
 fn aerial_perspective(position: vec3f, view_direction: vec3f) -> AerialPerspective {
     let distance = dot(position, view_direction) * select(1.0, 0.1, frame.eye.orthographic != 0u);
     let density = mean_density(max(light.altitude + vec2f(0.0, position.y), vec2f(0.0)), vec2f(8000.0, 1200.0));
-    let clear = exp(-distance * (light.rayleigh * density.x + light.mie * density.y));
+    let is_diving = light.water_level > 0.0;
+    let through = exp(-distance * select(light.rayleigh * density.x + light.mie * density.y, 0.02 + 0.3 * WATER_ABSORPTION, is_diving));
     // Air near the ground lies partly in the terrain's shadow, and looking down it has no glow round the sun.
     let low = 1.3 * light.sky_away + 0.07 * light.sunlight;
-    let glow = mix(sky(vec3f(view_direction.x, 0.0, view_direction.z)), low, max(saturate(-view_direction.y), 0.75 * clear.g));
-    let is_diving = light.water_level > 0.0;
-    let through = select(clear, exp(-distance * (0.02 + 0.3 * WATER_ABSORPTION)), is_diving);
+    let glow = mix(sky(vec3f(view_direction.x, 0.0, view_direction.z)), low, max(saturate(-view_direction.y), 0.75 * through.g));
     return AerialPerspective(through, select(glow, deep_water(light.sunlight), is_diving) * (1.0 - through));
 }

@@ -7,7 +7,7 @@ use crate::geometry::projection::Viewport;
 
 /// A kind's range ends no later than where its largest plants are this many pixels tall. Beyond that, the ground's
 /// texture stands for them.
-const LEAST_PIXELS: f64 = 1.5;
+const LEAST_PIXELS: f64 = 1.75;
 /// Mesh ranges are meant for this focal length in pixels: 1,080 rows and a field of view of 60°.
 const FULL_FOCAL: f64 = 935.0;
 

@@ -26,9 +26,10 @@ const VIEW_HALF = (VIEW_CELL / 2.0 - IMPOSTOR_MARGIN) * vec2f(1.0, -1.0);
 // Where in a row's view a point lies that is `above` the model's middle on screen. The low rows are stretched so that
 // the trunk stays where it is.
 fn within_row(row: f32, above: f32, cosine: f32) -> f32 {
-    let elevation = dot(IMPOSTOR_ELEVATIONS, vec4f(vec4f(row) == vec4f(0.0, 1.0, 2.0, 3.0)));
-    let half = (plant_draw.high - plant_draw.low) / 2.0 * cos(elevation) + plant_draw.radius * sin(elevation);
-    return above / half * select(1.0, cos(elevation) / max(cosine, 1e-3), row < 2.0);
+    let is_row = vec4f(vec4f(row) == vec4f(0.0, 1.0, 2.0, 3.0));
+    let row_cosine = dot(cos(IMPOSTOR_ELEVATIONS), is_row);
+    let half = (plant_draw.high - plant_draw.low) / 2.0 * row_cosine + plant_draw.radius * dot(sin(IMPOSTOR_ELEVATIONS), is_row);
+    return above / half * select(1.0, row_cosine / max(cosine, 1e-3), row < 2.0);
 }
 
 // The quad stands upright for a level eye. For a higher one it leans from the near edge of the model's base to the far

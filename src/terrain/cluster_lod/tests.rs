@@ -4,7 +4,8 @@ use glam::{DVec2, IVec2, UVec2};
 
 use super::*;
 use crate::terrain::cluster_shape::{MAX_COARSE_QUADS, SHAPE_TABLE};
-use crate::terrain::constants::{CLUSTER_QUADS, QUAD_TRIANGLES, TILE_QUADS};
+use crate::terrain::constants::{CLUSTER_QUADS, TILE_QUADS};
+use crate::terrain::stitch::QUAD_TRIANGLES;
 
 /// The corners of a cluster's triangles, as columns and rows of its tile.
 pub fn corners_of(levels: &ClusterLevels, cluster: UVec2) -> Vec<UVec2> {
@@ -52,7 +53,7 @@ fn coarse_clusters_are_watertight_and_within_the_error_limit() {
 
         let (mut edges, mut doubled_area, mut coarse_quads) = (HashMap::new(), 0, 0);
         for cluster in (0..1024).map(|nth| UVec2::new(nth % 32, nth / 32)) {
-            let corners: Vec<_> = corners_of(&levels, cluster).iter().map(UVec2::as_ivec2).collect();
+            let corners: Vec<_> = corners_of(&levels, cluster).iter().map(|it| it.as_ivec2()).collect();
             sizes.insert(corners.len() / 3);
             coarse_quads += levels.shape(cluster).map_or(0, |_| corners.len() / 6);
             for &[a, b, c] in corners.as_chunks().0 {

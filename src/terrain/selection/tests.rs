@@ -4,11 +4,11 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::error::Error;
-use crate::terrain::constants::{CLUSTER_QUADS, CLUSTERS_PER_TILE, MAX_GAP};
+use crate::terrain::constants::{CLUSTERS_PER_TILE, MAX_GAP};
 use crate::terrain::layout::{Layout, TileKey};
 use crate::terrain::rim::RimVertex;
 use crate::terrain::source::TileSource;
-use crate::terrain::stitch::{QUAD_TRIANGLES, Side};
+use crate::terrain::stitch::Side;
 use crate::terrain::tile::TileDetail;
 
 const SIZE: [u32; 2] = [640, 360];
