@@ -1,6 +1,5 @@
 // The sky, drawn only where nothing else was: clear air, the sun's disc, and a thin layer of cloud.
 
-#import constants
 #import gpu/frame
 #import gpu/fullscreen
 #import post/output
@@ -10,25 +9,14 @@
 
 const CLOUD_METRES = 5000.0;
 
-// As `octaves`, with a constant count, so that the loop is unrolled.
-fn cloud_noise(metres: vec2f, first: u32, count: u32, width: f32) -> vec4f {
-    var sum = vec4f(0.0);
-    var gain = 1.0;
-    for (var number = first; number < first + count; number++) {
-        sum += gain * octave(Place(vec2i(0), metres), number, width).values;
-        gain *= OCTAVE_GAIN;
-    }
-    return sum;
-}
-
 // The clouds' light, and their opacity.
 fn clouds(view_direction: vec3f) -> vec4f {
     // The layer curves with the earth, so it ends at the horizon at a finite distance.
     let distance = CLOUD_METRES * 2.0 / (view_direction.y + sqrt(view_direction.y * view_direction.y + 0.006));
     let metres = (view_direction.xz * distance + on_map(place_of(vec3f(0.0))) + light.seconds * vec2f(6.0, 2.0)) / 16.0;
     let width = pixel_width(distance) * distance / CLOUD_METRES / 24.0;
-    let banks = cloud_noise(metres * vec2f(0.6, 1.0), 0u, 2u, width);
-    let wisps = cloud_noise(metres * vec2f(0.6, 1.0) + 45.0 * banks.yz, 2u, 5u, width);
+    let banks = octaves(Place(vec2i(0), metres * vec2f(0.6, 1.0)), 0u, 2u, width).values;
+    let wisps = octaves(Place(vec2i(0), metres * vec2f(0.6, 1.0) + 45.0 * banks.yz), 2u, 5u, width).values;
     let thickness = max(banks.x + 0.55 * wisps.x + 2.0 * light.clouds - 0.9, 0.0) * saturate(8.0 * light.clouds);
     let towards = max(dot(view_direction, light.to_sun), 0.0);
     let lit = light.sunlight * (0.62 + 1.2 * pow(towards, 8.0)) * exp(-0.9 * thickness) + 1.1 * light.sky_above;

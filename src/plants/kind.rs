@@ -26,9 +26,10 @@ pub struct PlantKind {
     pub spread: Spread,
     /// Each plant's model is scaled by a factor between these, from 0.07 to 15.
     pub scale: [f64; 2],
-    /// The draw distance in metres, up to 20,000.
+    /// The draw distance in metres, up to 20,000. Scattered plants end sooner if they are under two pixels tall there.
     pub range: f64,
-    /// The distance in metres within which a plant is drawn as a mesh. Beyond it, the plant is an impostor.
+    /// The distance in metres within which a plant is drawn as a mesh. Beyond it, the plant is an impostor. Foliage
+    /// changes sooner in a picture of under 1,080 rows.
     pub mesh_range: f64,
     /// Whether the plants cast shadows near the camera.
     pub casts_shadow: bool,
@@ -163,10 +164,11 @@ impl PlantKind {
         }
     }
 
-    pub(crate) fn largest_scale(&self) -> f64 {
+    /// The size of the largest plants of a model over the range. Listed plants keep their range at any size.
+    pub(crate) fn angular_size(&self, metres: f32) -> f32 {
         match &self.spread {
-            Spread::Listed(positions) => positions.iter().filter_map(|it| it.scale).fold(1.0, f64::max) * self.scale[1],
-            Spread::Scattered(_) => self.scale[1],
+            Spread::Listed(_) => 1e9,
+            Spread::Scattered(_) => metres * (self.scale[1] / self.range) as f32,
         }
     }
 

@@ -53,7 +53,7 @@ impl LodModel {
             high: model.high.max(0.0),
             ends: [fine, coarse, NEVER],
             range: kind.range as f32,
-            angular_size: model.high.max(model.radius) * (kind.largest_scale() / kind.range) as f32,
+            angular_size: kind.angular_size(model.high.max(model.radius)),
             casts_shadow: kind.casts_shadow,
             model,
             impostor,

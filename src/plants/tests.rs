@@ -19,7 +19,9 @@ use crate::terrain::stitch::QUAD_TRIANGLES;
 use crate::terrain::stream::Terrain;
 use crate::terrain::tile::{Tile, TileDetail};
 
-const SIZE: [u32; 2] = [640, 360];
+/// So many pixels that even grass has its full range, with an error limit to match.
+const SIZE: [u32; 2] = [5120, 2880];
+const LOD: Lod = Lod::Error(8.0);
 
 pub(crate) fn hash(seed: u32, a: u32, b: u32) -> u32 {
     [a, b, 1].into_iter().fold(seed, |mixed, value| (mixed ^ value).wrapping_mul(0x9e37_79b1).rotate_left(15))
@@ -88,8 +90,8 @@ pub(crate) fn meadow(density: f64, range: f64) -> PlantKind {
 /// Waits for a camera's tiles and plants, and lets the culler follow them.
 pub(crate) fn look(landscape: &mut Landscape, culler: &mut PlantCuller, camera: &Camera) -> Selection {
     let mut selection = Selection::default();
-    landscape.wait_for_plants(camera, SIZE, Lod::default()).unwrap();
-    selection.select(&mut landscape.terrain, camera, SIZE, Lod::default()).unwrap();
+    landscape.wait_for_plants(camera, SIZE, LOD).unwrap();
+    selection.select(&mut landscape.terrain, camera, SIZE, LOD).unwrap();
     culler.follow(landscape, &selection);
     selection
 }
@@ -125,6 +127,47 @@ fn plants_are_the_same_whichever_way_the_eye_came() {
     let expected = feet(&mut direct, &mut PlantCuller::default(), eye);
     assert!(expected.len() > 5000);
     assert_eq!(bits(&feet(&mut roundabout, &mut traveller, eye)), bits(&expected));
+}
+
+#[test]
+fn plants_end_where_they_are_under_two_pixels_tall() {
+    let mut landscape = Hills::PLAIN.with(vec![meadow(0.2, 600.0)]);
+    let (mut culler, mut selection) = (PlantCuller::default(), Selection::default());
+    let camera = Camera::new([900.0, 25.0, 320.0], 0.0, 0.0);
+    for rows in [270, 540, 270] {
+        landscape.wait_for_plants(&camera, [rows; 2], LOD).unwrap();
+        selection.select(&mut landscape.terrain, &camera, [rows; 2], LOD).unwrap();
+        culler.follow(&mut landscape, &selection);
+        culler.cull(&selection, PlantCull::Distance);
+        let instances = &culler.instances;
+        let distances = culler.live.iter().flat_map(|live| {
+            let placed = instances.cells[live.slot as usize].as_ref().unwrap();
+            live.plants().map(|index| (placed.foot(index) + live.offset).length())
+        });
+        let focal = selection.snapshot.camera.projection.viewport.focal as f32;
+        let pixels = 1.2 * instances.lod_models[0].model.high * focal / distances.fold(0.0, f32::max);
+        assert!((1.5..2.0).contains(&pixels), "{pixels} pixels with {rows} rows");
+    }
+}
+
+#[test]
+fn a_view_that_may_defer_ends_with_the_same_plants() {
+    let mut landscape = Hills::PLAIN.with(vec![meadow(2.0, 300.0)]);
+    let (mut whole, mut deferred) = (PlantCuller::default(), PlantCuller::default());
+    for x in [300.0, 420.0] {
+        let selection = look(&mut landscape, &mut whole, &Camera::new([x, 30.0, 320.0], 0.0, 0.0));
+        landscape.plants.awaited_eye = None;
+        let is_done = (0..100_000).any(|_| {
+            deferred.instances.update(&mut landscape.plants, &landscape.terrain, &selection.snapshot, true);
+            !deferred.instances.is_behind
+        });
+        let [expected, placed] = [&whole, &deferred].map(|culler| {
+            let feet =
+                culler.instances.iter().map(|(_, it)| (it.origin + it.foot(0).as_dvec3()).to_array().map(f64::to_bits));
+            feet.collect::<std::collections::BTreeSet<_>>()
+        });
+        assert!(is_done && expected.len() > 1000 && placed == expected);
+    }
 }
 
 #[test]

@@ -27,6 +27,21 @@ fn a_metre_above_the_ground_there_are_five_texels_per_cm_anywhere_within_256_mb(
 }
 
 #[test]
+fn memory_on_the_gpu_follows_the_size_of_the_picture() {
+    let mut stage = Stage::new(Terrain::new(Threaded::new(Demo::new().unwrap())).unwrap(), Look::default());
+    let camera = Camera::new([8192.0, 9000.0, 8192.0], 0.0, -90.0);
+    let [small, large, small_again] = [[160, 90], [1280, 720], [160, 90]].map(|size| {
+        stage.picture(&camera, size);
+        let stats = stage.stats();
+        assert!(stats.gpu_bytes > stats.texture_bytes, "{stats:?}");
+        (stats.texture_bytes, stats.gpu_bytes)
+    });
+    assert!(small.0 < 120_000_000 && large.0 > small.0 + 40_000_000, "{small:?} {large:?}");
+    // The G-buffer and the HDR image take 24 bytes a pixel, and are given back.
+    assert!(large.1 - small_again.1 > 24 * (1280 * 720 - 160 * 90), "{large:?} {small_again:?}");
+}
+
+#[test]
 fn pages_give_the_picture_of_direct_shading_with_no_seam() {
     let mut stage = Stage::new(terrain([257, 257], 1.0, gentle), Look::default());
     let mut both = |camera: &Camera, size| {
