@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use web_time::Instant;
 
-/// Placing gets one part in so many of the time since the last update. Plants then arrive as soon at any frame rate.
-const PARTS: u32 = 64;
+/// Placing again and placing anew each get one part in so many of the time since the last update. Plants then arrive as soon at any frame rate.
+const PARTS: u32 = 128;
 const LEAST: Duration = Duration::from_micros(400);
 const MOST: Duration = Duration::from_millis(20);
 
