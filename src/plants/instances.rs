@@ -69,8 +69,16 @@ fn free_slots(cells: &mut [Option<PlacedCell>], planted: &mut [u32], slots: &[u3
 
 impl PlantInstances {
     /// Follows a selection: takes in the regions that have arrived, requests the rest, and places what has moved.
+    /// `reach` is the factor that will be applied to all ranges.
     /// If it `may_defer`, it leaves for later what would take long, unless the frame has been waited for.
-    pub fn update(&mut self, streamer: &mut PlantStreamer, terrain: &Terrain, snapshot: &Snapshot, may_defer: bool) {
+    pub fn update(
+        &mut self,
+        streamer: &mut PlantStreamer,
+        terrain: &Terrain,
+        snapshot: &Snapshot,
+        reach: f32,
+        may_defer: bool,
+    ) {
         let (layout, camera) = (terrain.layout(), &snapshot.camera);
         let source = Some((terrain.id, *layout, streamer.generation));
         if self.source != source || self.layers.len() != streamer.layers().len() {
@@ -99,7 +107,7 @@ impl PlantInstances {
         if has_regrown {
             self.drop_replaced(streamer);
         }
-        let detail = PlantDetail::new(&camera.projection.viewport);
+        let detail = PlantDetail::new(&camera.projection.viewport).within(reach);
         has_moved |= std::mem::replace(&mut self.detail, detail) != detail;
         for layer in 0..self.layers.len() {
             has_moved |= self.move_to(layer, streamer.layers()[layer].area(camera, layout, &self.lod_models));
@@ -219,7 +227,7 @@ impl PlantInstances {
     #[inline(always)]
     pub fn range_share(&self, placed: &PlacedCell) -> f32 {
         let model = placed.cell.models.first().and_then(|&(model, _)| self.lod_models.get(usize::from(model)));
-        model.map_or(1.0, |model| self.detail.range_share(model.angular_size))
+        model.map_or(1.0, |model| self.detail.range_share(model))
     }
 
     /// The occupied slots that a copy made at update `seen` must reload.

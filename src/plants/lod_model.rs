@@ -34,6 +34,7 @@ pub(crate) struct LodModel {
     pub range: f32,
     /// The size of the kind's largest plants over that range.
     pub angular_size: f32,
+    pub is_forest: bool,
     pub casts_shadow: bool,
 }
 
@@ -54,6 +55,7 @@ impl LodModel {
             ends: [fine, coarse, NEVER],
             range: kind.range as f32,
             angular_size: kind.angular_size(model.high.max(model.radius)),
+            is_forest: matches!(&kind.spread, super::kind::Spread::Scattered(habitat) if habitat.is_forest),
             casts_shadow: kind.casts_shadow,
             model,
             impostor,

@@ -96,7 +96,7 @@ impl ScatterLayer {
     /// The regions of this layer that a camera needs. `None` if it is too far from the ground for any of the plants.
     pub fn area(&self, camera: &GridCamera, layout: &Layout, lod_models: &[LodModel]) -> Option<Area> {
         let detail = PlantDetail::new(&camera.projection.viewport);
-        let share = lod_models.get(self.first_model as usize).map_or(1.0, |it| detail.range_share(it.angular_size));
+        let share = lod_models.get(self.first_model as usize).map_or(1.0, |it| detail.range_share(it).min(1.0));
         let range = f64::from(share) * self.ranges[1];
         let projection = &camera.projection;
         // The near rectangle's corners are above the ground.

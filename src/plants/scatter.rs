@@ -18,7 +18,7 @@ use crate::terrain::tile::Tile;
 
 /// Beyond this share of its range, a forest's greatest density falls with the square of the distance. Its trees are a
 /// few pixels tall there, and stand many deep in each.
-const FULL_FOREST: f32 = 0.38;
+pub(super) const FULL_FOREST: f32 = 0.38;
 /// Nothing grows on ground that is less than this above the water, in metres.
 const SHORE: f64 = 0.25;
 /// How far a candidate strays within its square. Less than all of it keeps trunks apart.

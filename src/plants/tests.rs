@@ -151,6 +151,24 @@ fn plants_end_where_they_are_under_two_pixels_tall() {
 }
 
 #[test]
+fn a_short_reach_and_a_small_picture_do_not_multiply_and_a_magnified_forest_is_not_thinned() {
+    use super::{LodModel, detail, scatter};
+    use crate::geometry::camera::Lens;
+    let detail = |lens, rows| {
+        let camera = Camera { lens, ..Camera::new([0.0; 3], 0.0, 0.0) };
+        detail::PlantDetail::new(&crate::geometry::projection::Viewport::new(&camera, glam::UVec2::splat(rows)))
+    };
+    let forest = &PlantKind::natural()[0];
+    let tree = LodModel::new(&forest.models[2].0, forest);
+    let small = detail(Lens::Perspective(60.0), 180);
+    assert!((0.2..0.8).contains(&small.range_share(&tree)));
+    assert_eq!((small.within(0.15).range_share(&tree), small.within(0.15).level_share), (1.0, 1.0));
+    for lens in [Lens::Perspective(5.0), Lens::Orthographic(400.0)] {
+        assert!(detail(lens, 360).range_share(&tree) * scatter::FULL_FOREST > 0.99);
+    }
+}
+
+#[test]
 fn a_view_that_may_defer_ends_with_the_same_plants() {
     let mut landscape = Hills::PLAIN.with(vec![meadow(2.0, 300.0)]);
     let (mut whole, mut deferred) = (PlantCuller::default(), PlantCuller::default());
@@ -158,7 +176,7 @@ fn a_view_that_may_defer_ends_with_the_same_plants() {
         let selection = look(&mut landscape, &mut whole, &Camera::new([x, 30.0, 320.0], 0.0, 0.0));
         landscape.plants.awaited_eye = None;
         let is_done = (0..100_000).any(|_| {
-            deferred.instances.update(&mut landscape.plants, &landscape.terrain, &selection.snapshot, true);
+            deferred.instances.update(&mut landscape.plants, &landscape.terrain, &selection.snapshot, 1.0, true);
             !deferred.instances.is_behind
         });
         let [expected, placed] = [&whole, &deferred].map(|culler| {

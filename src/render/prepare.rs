@@ -123,7 +123,8 @@ fn select(
     }
     let culling = view.selection.snapshot.camera;
     if has_plants {
-        view.plants.instances.update(&mut landscape.plants, &landscape.terrain, &view.selection.snapshot, true);
+        let reach = settings.plant_reach as f32;
+        view.plants.instances.update(&mut landscape.plants, &landscape.terrain, &view.selection.snapshot, reach, true);
         bring_near_plane_before_plants(&mut view.selection.snapshot.camera, &view.plants.instances, &culling);
     } else {
         view.plants.instances.clear();

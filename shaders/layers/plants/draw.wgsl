@@ -107,17 +107,24 @@ fn sample_mesh(point: MeshVaryings) -> PlantFragment {
 fn sample_impostor(point: ImpostorVaryings) -> PlantFragment {
     let tint = unpack_bytes(point.packed.x) * vec4f(vec3f(MAX_PLANT_COLOR), MAX_IMPOSTOR_MIP);
     let turn = unpack_bytes(point.packed.y);
-    let dither = dither_at(point.clip.xy);
     let shares = unpack_bytes(point.packed.z).zw;
-    let is_second = dither < shares.x;
-    let view = point.packed.z >> select(0u, 8u, is_second);
-    let within = select(point.within_and_depth.xy, point.within_and_depth.xz, is_second);
-    let cell = vec2f(vec2i(vec2u(view, view >> 4u) & vec2u(15u)));
+    let cells = vec4f(vec4i((vec4u(point.packed.z) >> vec4u(0u, 4u, 8u, 12u)) & vec4u(15u)));
+    let within = point.within_and_depth.xyz;
     let level = round(32.0 * tint.a) / 32.0;
-    let texel = textureSampleLevel(plant_colors, plant_sampler, impostor_uv(within, cell), level);
+    // Most plants show one view, and leave the loop after one fetch.
+    var texel = vec4f(0.0);
+    var is_second = false;
+    loop {
+        let uv = impostor_uv(select(within.xy, within.xz, is_second), select(cells.xy, cells.zw, is_second));
+        texel += select(1.0 - shares.x, shares.x, is_second) * textureSampleLevel(plant_colors, plant_sampler, uv, level);
+        if is_second || shares.x == 0.0 {
+            break;
+        }
+        is_second = true;
+    }
     // The normals lack the finest mip.
-    let normal = textureSampleLevel(plant_normals, plant_sampler, impostor_uv(mix(within, TYPICAL_POINT, shares.y), cell), level - 1.0);
-    alpha_test(texel.a, turn.xy, dither);
+    let normal = textureSampleLevel(plant_normals, plant_sampler, impostor_uv(mix(within.xy, TYPICAL_POINT, shares.y), cells.xy), level - 1.0);
+    alpha_test(texel.a, turn.xy, dither_at(point.clip.xy));
     return PlantFragment(texel.rgb * tint.rgb, with_yaw(2.0 * normal.xyz - 1.0, 2.0 * turn.zw - 1.0), normal.w, bitcast<f32>(point.packed.w), vec2f(point.within_and_depth.w, point.height));
 }
 

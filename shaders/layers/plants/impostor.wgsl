@@ -1,4 +1,4 @@
-// Impostors: a distant plant is one quad, which dithers between two of the views in its atlas.
+// Impostors: a distant plant is one quad, which shows one or blends two of the views in its atlas.
 
 #import constants
 #import layers/plants/vertex
@@ -12,7 +12,7 @@ struct Impostor {
     within: vec3f,
     // The column and row of each view in the atlas.
     views: vec4u,
-    // The share of the pixels that show the second.
+    // The share of the second.
     blend: f32,
     // The size of a view's texel in metres, times the atlas's side.
     texel: f32,

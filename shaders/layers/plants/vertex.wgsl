@@ -23,7 +23,8 @@ struct PlantFrame {
     first_draw: u32,
     // See `PlantDetail`.
     range_per_size: f32,
-    @size(8) level_share: f32,
+    level_share: f32,
+    forest_zoom: f32,
 }
 
 // One level of one model.
@@ -45,7 +46,8 @@ struct PlantDraw {
     // The size of its kind's largest plants over their range.
     angular_size: f32,
     // Texels along a side of `plant_colors`.
-    @size(16) texture_side: f32,
+    texture_side: f32,
+    @size(12) is_forest: u32,
 }
 
 @group(1) @binding(0) var<uniform> plant_frame: PlantFrame;
@@ -85,7 +87,8 @@ fn load_instance(batch: u32, index: u32) -> PlantInstance {
     let dissolve = saturate((distance / level_share / vec2f(plant_draw.end, plant_draw.start) - 1.0) / (2.0 * FADE) + 0.5);
     // It shrinks away, and is gone a little short of its range.
     let range = plant_draw.range * min(plant_frame.range_per_size * plant_draw.angular_size, 1.0);
-    let grown = saturate((0.99 - distance / (range * plant.reach)) * 7.0);
+    let zoom = select(1.0, plant_frame.forest_zoom, plant_draw.is_forest != 0u);
+    let grown = saturate((0.99 - distance / (range * min(plant.reach * zoom, 1.0))) * 7.0);
     let scale = plant.scale * grown * f32(entry < count && dissolve.x < dissolve.y);
     let bits = bitcast<vec2u>(plant.foot.xz);
     let hash = ((bits.x * 0x9e3779b1u) ^ (bits.y * 0x85ebca6bu)) * 0xc2b2ae35u;

@@ -115,7 +115,7 @@ impl PlantCuller {
     /// requested from the landscape.
     pub fn follow(&mut self, landscape: &mut Landscape, selection: &Selection) {
         self.live.clear();
-        self.instances.update(&mut landscape.plants, &landscape.terrain, &selection.snapshot, false);
+        self.instances.update(&mut landscape.plants, &landscape.terrain, &selection.snapshot, self.reach, false);
     }
 
     /// Culls for the selection that it last followed, up to a stage, and lists what is left.

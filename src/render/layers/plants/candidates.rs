@@ -65,12 +65,8 @@ impl CellBoxes {
     pub fn candidates(&self, instances: &PlantInstances, models: &PlantModels) -> (Vec<u8>, u32) {
         let (mut entries, mut end) = ([ModelEntry::zeroed(); MAX_MODELS as usize], LIST_WIDTH);
         for (model, (shape, entry)) in instances.lod_models.iter().zip(&mut entries).enumerate() {
-            entry.bounds = Vec4::new(
-                shape.radius,
-                shape.low,
-                shape.high,
-                shape.range * instances.detail.range_share(shape.angular_size),
-            );
+            entry.bounds =
+                Vec4::new(shape.radius, shape.low, shape.high, shape.range * instances.detail.range_share(shape));
             for level in 0..LEVELS as usize {
                 [entry.starts[level], entry.ends[level]] =
                     shape.listed(level as u32).map(|it| it * instances.detail.level_share_of(shape));

@@ -41,7 +41,8 @@ shared! {
         high: f32,
         angular_size: f32,
         texture_side: f32,
-        _pad: [u32; 3],
+        is_forest: u32,
+        _pad: [u32; 2],
     }
 }
 
@@ -90,7 +91,8 @@ impl ModelLod {
                 high: model.high,
                 angular_size: lods.angular_size,
                 texture_side: textures[0].texture().width() as f32,
-                _pad: [0; 3],
+                is_forest: lods.is_forest.into(),
+                _pad: [0; 2],
             };
             let (uniform, [colors, normals]) = (gpu.buffer_of("plant draw", &[draw], BufferUsages::UNIFORM), textures);
             gpu.bind_group(

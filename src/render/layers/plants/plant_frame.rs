@@ -36,7 +36,7 @@ shared! {
         first_draw: u32,
         range_per_size: f32,
         level_share: f32,
-        _pad: u32,
+        forest_zoom: f32,
     }
 }
 
@@ -50,6 +50,7 @@ impl PlantFrame {
             reach: settings.plant_reach as f32,
             range_per_size: detail.range_per_size,
             level_share: detail.level_share,
+            forest_zoom: detail.forest_zoom,
             ..bytemuck::Zeroable::zeroed()
         }
     }
