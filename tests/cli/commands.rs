@@ -325,8 +325,9 @@ fn a_scenes_plants_grow_by_rules_maps_and_lists() {
         depths.as_rchunks().1.iter().filter(|&&bytes| (f32::from_le_bytes(bytes) - 20.0).abs() < 0.01).count();
     assert!((40..55).contains(&at_20_metres), "{at_20_metres}");
     assert_eq!((in_range("--plants none"), in_range("--layers terrain")), (0, 0));
-    assert!((4800..5100).contains(&in_range("--plants grass,density=1,map=west.png")));
-    assert_eq!(in_range("--plants grass,density=1,slope=20.."), 0);
+    // The long lens keeps all of the grass over two pixels tall.
+    assert!((4800..5100).contains(&in_range("--fov 2 --plants grass,density=1,map=west.png")));
+    assert_eq!(in_range("--fov 2 --plants grass,density=1,slope=20.."), 0);
 
     scene("[[plants]]\nmodel = 'spruce'\ndensity = 0.01\non = 'lawn'");
     assert!(run(folder.path(), line).stderr.contains("line 7: on: \"lawn\" is not a material"));
