@@ -69,7 +69,7 @@ fn plants_leave_ground_that_is_painted_or_cut_and_come_back() {
     rig.landscape.set_look(look).unwrap();
     rig.landscape.set_plants(vec![PlantKind::scattered("bush".parse().unwrap(), habitat)]).unwrap();
     let count = |rig: &mut Rig| {
-        rig.check(&Camera::new([128.0, 30.0, 250.0], 0.0, -20.0), [160, 360]);
+        rig.check(&Camera::new([128.0, 30.0, 250.0], 0.0, -20.0), [64, 1080]);
         f64::from(rig.reference.view.plant_census().in_range)
     };
     let all = count(&mut rig);
