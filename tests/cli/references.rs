@@ -94,7 +94,8 @@ fn opengl_shades_the_skyline_as_vulkan_does() {
     let folder = tempfile::tempdir().unwrap();
     let [vulkan, gl] = ["vulkan", "gl"].map(|backend| {
         let mut command = hiz_terrain(folder.path(), "render ISLAND --camera valley --size 400x225 -o picture.png");
-        assert!(command.env("WGPU_BACKEND", backend).output().unwrap().status.success());
+        let output = command.env("WGPU_BACKEND", backend).output().unwrap();
+        assert!(output.status.success(), "{backend}: {output:?}");
         image::open(folder.path().join("picture.png")).unwrap().into_rgb8()
     });
     let differing = vulkan.iter().zip(gl.iter()).filter(|(a, b)| a.abs_diff(**b) > 12).count();
