@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use web_time::Instant;
 
-/// Placing again and placing anew each get one part in so many of the time since the last update. Plants then arrive as soon at any frame rate.
+/// Cells whose ground has changed, and cells that have just arrived, each get the time since the last update divided
+/// by this. Plants then appear after the same number of seconds at any frame rate.
 const PARTS: u32 = 128;
 const LEAST: Duration = Duration::from_micros(400);
 const MOST: Duration = Duration::from_millis(20);

@@ -83,8 +83,8 @@ pub struct Viewer {
     title: String,
 }
 
-/// No material or plant is ready for the first picture, so it is bare terrain in any case. With these settings it
-/// does not wait for the driver to compile the GPU's cull, nor share the cores with the jobs that make those.
+/// No material or plant is ready for the first picture, so it shows bare terrain anyway. With these settings it waits
+/// neither for the driver to compile the GPU's cull, nor behind the jobs that make materials and plants.
 fn for_first_picture(mut settings: Settings) -> Settings {
     (settings.cull, settings.select, settings.shading) = (Cull::Cpu, Select::Cpu, Shading::Flat);
     (settings.layers.plants, settings.debug) = (false, None);
