@@ -82,6 +82,7 @@ pub use landscape::edit::{Edit, Tool};
 pub use plants::kind::{DensityMap, Habitat, PlantKind, Spread};
 pub use plants::{PlantModel, PlantPosition};
 pub use render::offscreen::Offscreen;
+pub use render::quality::{Antialias, Quality};
 pub use render::renderer::Renderer;
 pub use render::settings::{Cull, DebugView, Layers, Select, Settings, Shading};
 pub use render::stats::FrameStats;

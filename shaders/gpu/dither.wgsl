@@ -1,5 +1,7 @@
-// A threshold from 0 to 1 for each pixel, evenly spread over any few neighbours: interleaved gradient noise.
+// A threshold from 0 to 1 for each pixel, evenly spread over any few neighbours and frames: interleaved gradient noise.
+
+#import gpu/frame
 
 fn dither_at(pixel: vec2f) -> f32 {
-    return fract(52.982919 * fract(dot(pixel, vec2f(0.06711056, 0.00583715))));
+    return fract(52.982919 * fract(dot(pixel, vec2f(0.06711056, 0.00583715))) + frame.dither);
 }

@@ -21,6 +21,10 @@ struct FrameUniform {
     debug_view: u32,
     // 0 leaves tone mapping to the host.
     maps_tones: u32,
+    // The picture is moved right and down by so many pixels.
+    jitter: vec2f,
+    // It is added to each pixel's dither threshold.
+    dither: f32,
     surface_values: array<vec4f, 4>,
 }
 
@@ -33,7 +37,7 @@ struct Ray {
 }
 
 fn ray_through(pixel: vec2f) -> Ray {
-    let clip = pixel / frame.size * 2.0 - 1.0;
+    let clip = (pixel - frame.jitter) / frame.size * 2.0 - 1.0;
     let aside = clip.x * frame.right - clip.y * frame.up;
     let orthographic = f32(frame.eye.orthographic);
     return Ray(aside * orthographic, frame.forward + aside * (1.0 - orthographic));

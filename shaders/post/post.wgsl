@@ -1,13 +1,27 @@
-// The post stage: tone-maps the lit picture into the host's target.
+// The last pass of the post stage: exposes the lit picture and tone-maps it into the host's target.
 
 #import gpu/fullscreen
+#import post/inputs
+#import post/perceptual
 #import post/tonemap
 
-// Linear light with premultiplied alpha. Alpha is 0 where the host's own picture shows.
-@group(1) @binding(0) var hdr_image: texture_2d<f32>;
+fn finished(light: vec4f, at: vec2f) -> vec4f {
+    let exposure = min(exp2(textureLoad(earlier, vec2i(0), 0).x), post.most_gain);
+    return tonemap(light.rgb * (exposure / max(light.a, 1e-6)), at) * light.a;
+}
 
 @fragment
 fn fragment(@builtin(position) at: vec4f) -> @location(0) vec4f {
-    let texel = textureLoad(hdr_image, vec2i(at.xy), 0);
-    return tonemap(texel.rgb / max(texel.a, 1e-6), at.xy) * texel.a;
+    return finished(textureLoad(image, vec2i(at.xy), 0), at.xy);
+}
+
+@fragment
+fn history_fragment(@builtin(position) at: vec4f) -> @location(0) vec4f {
+    return finished(from_perceptual(textureLoad(image, vec2i(at.xy), 0)), at.xy);
+}
+
+// Stretches a picture that is finished already.
+@fragment
+fn stretch_fragment(@builtin(position) at: vec4f) -> @location(0) vec4f {
+    return textureSampleLevel(image, post_sampler, at.xy / post.size, 0.0);
 }

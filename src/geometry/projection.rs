@@ -24,6 +24,8 @@ pub(crate) struct Viewport {
     /// Pixels per metre: at a depth of one metre, or everywhere if orthographic.
     pub focal: f64,
     pub is_multisampled: bool,
+    /// The picture is moved right and down by so many pixels, at most a half.
+    pub jitter: Vec2,
 }
 
 impl Viewport {
@@ -33,12 +35,17 @@ impl Viewport {
             Lens::Perspective(fov) => (false, 2.0 * (fov.to_radians() / 2.0).tan()),
             Lens::Orthographic(height) => (true, height),
         };
-        Self { size, right, up, forward, orthographic, focal: f64::from(size.y) / height, is_multisampled: false }
+        Self { size, right, up, forward, orthographic, focal: f64::from(size.y) / height, ..Self::default() }
     }
 
     /// Half the picture's width and height in metres, at the depth that `focal` is for.
     pub fn half_extent(&self) -> DVec2 {
         self.size.as_dvec2() / (2.0 * self.focal)
+    }
+
+    /// The same with the jitter: no point of the picture is farther from the line of sight.
+    pub fn outer_extent(&self) -> DVec2 {
+        self.half_extent() + self.jitter.abs().as_dvec2() / self.focal
     }
 
     /// How far from a pixel's centre its samples may lie, in pixels.
@@ -48,7 +55,7 @@ impl Viewport {
 
     /// Distance over depth in the corner of a perspective picture.
     pub fn corner_stretch(&self) -> f64 {
-        self.half_extent().extend(1.0).length()
+        self.outer_extent().extend(1.0).length()
     }
 }
 
@@ -70,8 +77,14 @@ impl Projection {
         } else {
             ((-forward / far).extend(1.0) * (near / (1.0 - near / far)), forward.extend(0.0))
         };
-        let [x, y, z, w] = [(right / half.x).extend(0.0), (up / half.y).extend(0.0), z, w].map(|row| row.as_vec4());
+        let shift = 2.0 * viewport.jitter.as_dvec2() / viewport.size.as_dvec2();
+        let (x, y) = ((right / half.x).extend(0.0) + shift.x * w, (up / half.y).extend(0.0) - shift.y * w);
+        let [x, y, z, w] = [x, y, z, w].map(|row| row.as_vec4());
         Self { viewport, near, far, clip_from_relative: Mat4::from_cols(x, y, z, w).transpose() }
+    }
+
+    pub fn without_jitter(&self) -> Self {
+        Self::new(Viewport { jitter: Vec2::ZERO, ..self.viewport }, self.near, self.far)
     }
 
     /// Metres along the line of sight for a value of the depth buffer; infinite where nothing was drawn.

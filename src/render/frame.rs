@@ -8,12 +8,12 @@ use super::debug::page_cache_pipeline;
 use super::gpu::errors::ErrorScope;
 use super::gpu::pipeline::Attachments;
 use super::gpu::recorder::{CLEAR, CLEAR_DEPTH, PassTargets, Recorder};
+use super::history::LastFrame;
 use super::landscapes::LandscapeResources;
 use super::layers::layer::{CameraRole, Output};
 use super::occlusion::two_phase::CullPhase;
 use super::opaque_layers::{DrawStyle, LayerDraws};
 use super::plan::Plan;
-use super::post::PostInput;
 use super::renderer::Renderer;
 use super::settings::{DebugView, GroundSource};
 use super::shading::groups::LightingGroups;
@@ -41,6 +41,7 @@ impl Renderer {
         let recorded = self.frame(view, encoder).and_then(|mut frame| frame.record(target));
         self.close(scope, view).and(recorded)?;
         view.plan = Some(Plan { is_drawn: true, ..plan });
+        view.last_frame = Some(LastFrame { camera: plan.camera, step: plan.step });
         view.timing.end_frame(encoder);
         self.landscapes.frames += 1;
         Ok(())
@@ -85,7 +86,9 @@ pub(super) struct Frame<'a> {
 
 impl Frame<'_> {
     /// A whole frame. A phase that has nothing to do in it records nothing.
-    fn record(&mut self, target: Target) -> Result<()> {
+    fn record(&mut self, host_target: Target) -> Result<()> {
+        let unstretched = self.own.post.unstretched.as_deref().cloned();
+        let target = unstretched.as_ref().map_or(host_target, |picture| host_target.finishing_in(picture));
         self.own.layers.terrain.select(&mut self.recorder);
         self.bake_pages_and_shadows();
         for &phase in self.phases() {
@@ -101,6 +104,7 @@ impl Frame<'_> {
         self.post(target);
         self.overlays(target);
         self.resolve(target);
+        self.stretch(host_target);
         self.feedback();
         Ok(())
     }
@@ -234,13 +238,15 @@ impl Frame<'_> {
         });
     }
 
-    /// Tone-maps the HDR image into the target.
+    /// Takes the HDR image into the target.
     fn post(&mut self, target: Target) {
-        let ViewResources { images, post, frame_groups: [_, frame_group], .. } = self.own;
-        if let Some(hdr) = images.as_ref().and_then(|images| images.hdr.as_ref()).filter(|_| self.lighting.is_some()) {
-            let (format, keeps_target) = (self.plan.format.color, self.plan.settings.draws_over_target());
-            post.record(&mut self.recorder, PostInput { frame_group, hdr, target: target.color, format, keeps_target });
-        }
+        let (post, input, hdr) = self.own.post_stage(self.plan, target.depth);
+        hdr.into_iter().for_each(|hdr| post.record(&mut self.recorder, input, hdr, target.color));
+    }
+
+    fn stretch(&mut self, target: Target) {
+        let (post, input, _) = self.own.post_stage(self.plan, target.depth);
+        target.picture().into_iter().for_each(|picture| post.stretch(&mut self.recorder, input, picture));
     }
 
     fn overlays(&mut self, target: Target) {

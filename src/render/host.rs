@@ -3,9 +3,12 @@
 use wgpu::BufferUsages;
 use wgpu::util::DrawIndexedIndirectArgs;
 
+use super::gpu::device::size_of_view;
 use super::gpu::errors::ErrorScope;
+use super::gpu::recorder::Recorder;
 use super::occlusion::depth_pyramid::{DepthPyramid, DepthSource};
 use super::occlusion::host_draws::cull_host_draws;
+use super::plan::Plan;
 use super::renderer::Renderer;
 use super::settings::{Cull, Settings};
 use super::shading::host_function::{HOST_FUNCTION_PATH, validate};
@@ -84,6 +87,36 @@ impl Renderer {
             cull_host_draws(gpu, pass, pyramid, camera, &boxes, &culled);
         }
         scope.pop().map(|()| culled.hand_over())
+    }
+
+    /// Records the motion vectors of the frame that [`Renderer::draw`] has just recorded, for a host's own temporal
+    /// filter or upscaler. `motion` is a render attachment in [`Renderer::MOTION_FORMAT`], of the depth target's size.
+    ///
+    /// Each pixel gets how far what it shows has moved right and down since the view's last frame, in widths and heights
+    /// of the picture. That covers the camera and the wind, and leaves out the jitter. What the host has drawn into the
+    /// depth target counts as standing still. It needs one sample a pixel.
+    pub fn draw_motion(
+        &mut self,
+        view: &mut View,
+        encoder: &mut wgpu::CommandEncoder,
+        target: Target,
+        motion: &wgpu::TextureView,
+    ) -> Result<()> {
+        let View { plan: Some(plan @ Plan { is_drawn: true, .. }), resources: Some(own), .. } = view else {
+            return Err(Error::Invalid("a view must be drawn before its motion".into()));
+        };
+        require!(self.landscapes.with_token(&own.landscape).is_some(), "the view was drawn by another renderer");
+        require!(plan.settings.samples == 1, "motion vectors need one sample a pixel");
+        self.check_target(plan, target)?;
+        let (size, format) = (size_of_view(target.depth), Self::MOTION_FORMAT);
+        require!(
+            (size_of_view(motion), motion.texture().format()) == (size, format),
+            "the motion's texture must be {size} pixels of {format:?}"
+        );
+        let scope = ErrorScope::push(&self.gpu.device);
+        let (post, input, _) = own.post_stage(plan, target.depth);
+        post.draw_motion(&mut Recorder { gpu: &self.gpu, encoder, timing: &Default::default() }, input, motion);
+        scope.pop()
     }
 
     /// Lets a WGSL function change the ground's surface in every lit pixel, after the materials and before the light.

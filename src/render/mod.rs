@@ -5,6 +5,7 @@
 mod debug;
 mod frame;
 mod gpu;
+mod history;
 mod host;
 mod landscapes;
 mod layers;
@@ -15,6 +16,7 @@ mod plan;
 mod post;
 mod precompile;
 mod prepare;
+pub(crate) mod quality;
 pub(crate) mod renderer;
 pub(crate) mod settings;
 mod shader_library;

@@ -13,6 +13,7 @@ use super::gpu::pipeline::{Attachments, Pipeline};
 use super::gpu::readback::{read_texture, wait};
 use super::gpu::recorder::{CLEAR, CLEAR_DEPTH, PassTargets, Recorder};
 use super::gpu::shader::Shader;
+use super::history::frames_to_converge;
 use super::layers::layer::Output;
 use super::layers::plants::models::PlantModels;
 use super::opaque_layers::COUNT_STEP;
@@ -43,11 +44,11 @@ struct OffscreenTargets {
 }
 
 impl OffscreenTargets {
-    fn new(renderer: &Renderer, size: UVec2, samples: u32) -> Self {
+    fn new(renderer: &Renderer, size: UVec2, drawn: UVec2, samples: u32) -> Self {
         Self {
             color: renderer.color_target(size.into(), 1),
-            samples: (samples > 1).then(|| renderer.color_target(size.into(), samples)),
-            depth: renderer.depth_target(size.into(), samples),
+            samples: (samples > 1).then(|| renderer.color_target(drawn.into(), samples)),
+            depth: renderer.depth_target(drawn.into(), samples),
             projection: Projection::default(),
         }
     }
@@ -163,7 +164,9 @@ impl Offscreen {
         if let Some(caves) = landscape.caves.as_mut().filter(|_| settings.layers.caves) {
             caves.wait_for(&mut landscape.terrain, culling.position)?;
         }
-        landscape.terrain.wait_for(culling, size, settings.lod)?;
+        settings.validate()?;
+        let drawn = settings.drawn_size(size);
+        landscape.terrain.wait_for(culling, drawn, settings.lod)?;
         if settings.ground_source().is_some() {
             let (cull, select) = (Cull::Cpu, Select::Cpu);
             let prefetch = Settings {
@@ -180,7 +183,7 @@ impl Offscreen {
         let Renderer { gpu, landscapes, .. } = &mut self.renderer;
         let shared = landscapes.for_terrain(gpu, &landscape.terrain)?;
         if settings.layers.plants && !landscape.plants().is_empty() {
-            landscape.wait_for_plants(culling, size, settings.lod)?;
+            landscape.wait_for_plants(culling, drawn, settings.lod)?;
             PlantModels::follow(&mut shared.plant_models, gpu, &landscape.plants.lod_models);
         }
         shared.heights.upload_heights(gpu, &landscape.terrain);
@@ -231,6 +234,23 @@ impl Offscreen {
         self.wait()
     }
 
+    /// If the frame that `view` has just drawn with these arguments was a [cut](View::cut), draws it again until
+    /// [`Antialias::Temporal`](crate::Antialias::Temporal) has converged: 16 frames in all, or up to 64 when upscaling.
+    pub fn converge(
+        &mut self,
+        view: &mut View,
+        landscape: &mut Landscape,
+        camera: &Camera,
+        size: [u32; 2],
+        settings: &Settings,
+    ) -> Result<()> {
+        let frames = view.plan.filter(|plan| plan.step.age == 0).map_or(1, |plan| frames_to_converge(&plan.settings));
+        view.is_held = true;
+        let drawn = (1..frames).try_for_each(|_| self.draw(view, landscape, camera, size, settings));
+        view.is_held = false;
+        drawn
+    }
+
     /// Like [`Offscreen::draw`], but returns as soon as the frame is submitted. Follow it with [`Offscreen::wait`].
     pub fn submit(
         &mut self,
@@ -241,11 +261,11 @@ impl Offscreen {
         settings: &Settings,
     ) -> Result<()> {
         self.renderer.prepare(view, landscape, camera, size, settings)?;
-        let size = UVec2::from(size);
-        self.picture.take_if(|picture| {
-            (size_of_view(&picture.color), picture.depth.texture().sample_count()) != (size, settings.samples)
+        let (size, drawn, samples) = (UVec2::from(size), UVec2::from(settings.drawn_size(size)), settings.samples);
+        self.picture.take_if(|OffscreenTargets { color, depth, .. }| {
+            (size_of_view(color), size_of_view(depth), depth.texture().sample_count()) != (size, drawn, samples)
         });
-        let picture = self.picture.get_or_insert_with(|| OffscreenTargets::new(&self.renderer, size, settings.samples));
+        let picture = self.picture.get_or_insert_with(|| OffscreenTargets::new(&self.renderer, size, drawn, samples));
         picture.projection = view.plan.map(|plan| plan.camera.projection).unwrap_or_default();
         let mut encoder = self.renderer.gpu.encoder();
         self.renderer.draw(view, &mut encoder, picture.target())?;
@@ -313,6 +333,7 @@ impl Offscreen {
             cull: Cull::None,
             select: Select::Cpu,
             lod: settings.lod,
+            render_scale: settings.render_scale,
             shading: Shading::Flat,
             layers: Layers { plants: false, ..settings.layers },
             ..Settings::default()
@@ -340,7 +361,8 @@ impl Offscreen {
         let bare =
             Settings { cull: Cull::Cpu, lod: settings.lod, shading: Shading::Flat, layers, ..Settings::default() };
         let last = self.picture.take();
-        let depths = self.draw(&mut view, landscape, camera, size, &bare).and_then(|()| self.depth());
+        let depths =
+            self.draw(&mut view, landscape, camera, settings.drawn_size(size), &bare).and_then(|()| self.depth());
         culler.reach = settings.plant_reach as f32;
         culler.follow(landscape, &view.selection);
         let count = depths.map(|depths| culler.count_showing(&view.selection.snapshot.camera, &depths));

@@ -1,7 +1,9 @@
 //! What `prepare` has decided about a frame, for `draw` to carry out.
 
-use glam::DVec3;
+use glam::{DVec3, Mat4};
 
+use super::history::FrameStep;
+use super::quality::Antialias;
 use super::settings::{GroundSource, Settings};
 use super::target::FrameFormat;
 use crate::terrain::grid_camera::GridCamera;
@@ -19,9 +21,28 @@ pub struct Plan {
     pub position: DVec3,
     /// The same camera before plants brought its near plane in. Shading goes by its distance to the ground.
     pub shading_camera: GridCamera,
+    pub step: FrameStep,
+    /// From this frame's clip space to the last one's.
+    pub reprojection: Mat4,
     pub has_plants: bool,
     pub has_water: bool,
     /// `None` if the frame is not lit, or cannot be yet.
     pub ground_source: Option<GroundSource>,
     pub is_drawn: bool,
+}
+
+impl Plan {
+    /// Whether it is lit into the HDR image, and so passes through the post stage.
+    pub fn has_hdr(&self) -> bool {
+        self.ground_source.is_some() && !self.format.is_forward
+    }
+
+    pub fn is_temporal(&self) -> bool {
+        self.has_hdr() && self.settings.antialias == Antialias::Temporal
+    }
+
+    /// Whether it is finished at the drawn size, and then stretched over the target.
+    pub fn is_stretched(&self) -> bool {
+        self.camera.projection.viewport.size != self.step.size && !self.is_temporal()
+    }
 }

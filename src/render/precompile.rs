@@ -8,7 +8,7 @@ use super::occlusion::depth_pyramid::pyramid_kernels;
 use super::occlusion::host_draws::CULL_HOST_DRAWS;
 use super::occlusion::two_phase::END_PHASE;
 use super::opaque_layers::DrawStyle;
-use super::post::post_pipeline;
+use super::post::pipelines::{hdr_pipelines, stretch_pipeline};
 use super::settings::GroundSource;
 use super::shading::images::{FEEDBACK_GBUFFER_FORMAT, GBUFFER_FORMAT};
 use super::shading::lighting::{classify_pipeline, deferred_pipeline};
@@ -28,10 +28,11 @@ pub fn precompile(gpu: &Gpu, capabilities: &Capabilities, format: FrameFormat, l
     ];
     let mut draws = vec![bake_pipeline(), feedback_pipeline(), sky_pipeline(format), water_pipeline(format)];
     draws.extend(Overlays::pipelines(target));
+    draws.push(stretch_pipeline(format.color));
     if format.is_forward {
         styles.extend(sources.map(|source| DrawStyle::Forward(source, target)));
     } else {
-        draws.extend([classify_pipeline(), post_pipeline(format.color, false), post_pipeline(format.color, true)]);
+        draws.extend(hdr_pipelines(format.color).chain([classify_pipeline()]));
         draws.extend(
             layers.iter().flat_map(|layer| sources.map(|source| deferred_pipeline(layer.lit_shader(), source))),
         );
@@ -53,8 +54,8 @@ mod tests {
     use std::sync::Arc;
 
     use crate::{
-        Caves, Cull, DebugView, Demo, Landscape, Offscreen, PlantKind, Select, Settings, Shading, Terrain, Threaded,
-        View,
+        Antialias, Caves, Cull, DebugView, Demo, Landscape, Offscreen, PlantKind, Quality, Select, Settings, Shading,
+        Terrain, Threaded, View,
     };
 
     #[test]
@@ -74,7 +75,10 @@ mod tests {
         landscape.caves.insert(Caves::new(demo)).add_demo().unwrap();
         landscape.set_plants(PlantKind::natural()).unwrap();
         offscreen.wait_for(&mut landscape, &camera, size, &Settings::default()).unwrap();
-        let changes: [fn(&mut Settings); 10] = [
+        let changes: [fn(&mut Settings); 13] = [
+            |it| (it.antialias, it.adapts_exposure) = (Antialias::Temporal, true),
+            |it| it.set_quality(Quality::Low),
+            |it| it.set_quality(Quality::High),
             |it| (it.select, it.outline_hidden_plants) = (Select::Gpu, true),
             |it| it.keeps_target = true,
             |it| it.shading = Shading::Direct,

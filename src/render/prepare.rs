@@ -1,5 +1,6 @@
 //! The first half of a frame, which is the CPU's: select tiles, start culling, and upload what the passes will need.
 
+use glam::Mat4;
 use web_time::Instant;
 
 use super::debug::boxes::{BoxStyle, DebugBox};
@@ -7,6 +8,7 @@ use super::debug::caves::cave_boxes;
 use super::gpu::capabilities::Tier;
 use super::gpu::device::Gpu;
 use super::gpu::errors::ErrorScope;
+use super::history::FrameStep;
 use super::landscapes::LandscapeResources;
 use super::layers::layer::LayerInput;
 use super::layers::plants::models::PlantModels;
@@ -100,9 +102,14 @@ fn select(
     let water_level = landscape.look().water_level.or(landscape.terrain.layout().water_level);
     let water_level = water_level.filter(|_| settings.layers.water && settings.ground_source().is_some());
     let terrain = &mut landscape.terrain;
+    // A view without resources is new, or has lost its history with the device.
+    let last = view.last_frame.filter(|_| view.resources.is_some());
+    let step = FrameStep::new(last.as_ref(), terrain, camera, size.into(), &settings);
+    let size = settings.drawn_size(size);
     let query_of = |camera: &Camera| {
         let mut query = Query::new(terrain, camera, size, settings.lod)?.showing_caves(settings.layers.caves);
         (query.viewport.is_multisampled, query.has_plants) = (settings.samples > 1, has_plants);
+        query.viewport.jitter = step.jitter();
         query.to_water = water_level.map_or(f64::INFINITY, |level| (level - query.position.y - terrain.origin.y).abs());
         Ok::<_, Error>(query)
     };
@@ -144,6 +151,8 @@ fn select(
         camera,
         position: display_query.unwrap_or(query).position,
         shading_camera,
+        step,
+        reprojection: last.map_or(Mat4::IDENTITY, |last| last.reprojection(&camera)),
         has_plants,
         has_water: water_level.is_some(),
         ground_source: None,
@@ -181,6 +190,7 @@ impl Uploads<'_> {
         self.layers()?;
         self.overlays();
         self.shading();
+        self.own.post.prepare(self.gpu, self.plan, self.view.is_held);
         let Landscape { terrain, caves, plants, .. } = &*self.landscape;
         let lacks_tiles = terrain.has_requests() || !self.own.layers.terrain.has_made_requests();
         let lacks_plants = self.plan.has_plants && (plants.is_missed() || self.view.plants.instances.is_behind);
@@ -191,8 +201,7 @@ impl Uploads<'_> {
     }
 
     fn cameras(&mut self) {
-        let (Plan { settings, format, camera: display, .. }, culling) =
-            (&mut *self.plan, &self.view.selection.snapshot.camera);
+        let (Plan { settings, .. }, culling) = (&mut *self.plan, &self.view.selection.snapshot.camera);
         self.own.occlusion.take_if(|_| settings.cull != Cull::Gpu);
         if settings.cull == Cull::Gpu {
             let occlusion = Occlusion::prepare(&mut self.own.occlusion, self.gpu, culling, settings);
@@ -200,16 +209,23 @@ impl Uploads<'_> {
                 *level = (*level).min(occlusion.pyramid.levels.len() as u32 - 1);
             }
         }
-        for (uniform, camera) in self.own.frame_uniforms.iter().zip([culling, display]) {
+        for (uniform, camera) in self.own.frame_uniforms.iter().zip([culling, &self.plan.camera]) {
             let layout = self.landscape.terrain.layout();
-            self.gpu.write(uniform, &[FrameUniform::new(camera, layout, format.needs_srgb_encoding(), settings)]);
+            self.gpu.write(uniform, &[FrameUniform::new(camera, layout, self.plan)]);
         }
     }
 
     fn layers(&mut self) -> Result<()> {
         let Self { gpu, plan, view, own: ViewResources { layers, occlusion, .. }, shared, landscape } = self;
         let (settings, snapshot) = (&plan.settings, &view.selection.snapshot);
-        let input = LayerInput { gpu, settings, snapshot, display_camera: &plan.camera, occlusion: occlusion.as_ref() };
+        let input = LayerInput {
+            gpu,
+            settings,
+            snapshot,
+            display_camera: &plan.camera,
+            elapsed: plan.step.elapsed,
+            occlusion: occlusion.as_ref(),
+        };
         shared.heights.upload_heights(gpu, &landscape.terrain);
         layers.terrain.prepare(input, &mut shared.heights, &mut landscape.terrain, &plan.query)?;
         let start = Instant::now();

@@ -10,6 +10,8 @@ use super::gpu::pipeline::DEPTH_FORMAT;
 use super::landscapes::Landscapes;
 use super::layers::terrain::atlas::HeightAtlas;
 use super::plan::Plan;
+use super::post::pipelines::MOTION_FORMAT;
+use super::quality::Antialias;
 use super::settings::{Cull, DebugView, Select, Settings};
 use super::shader_library::shader_library;
 use super::shading::images::MAX_DEFERRED_PIXELS;
@@ -48,6 +50,9 @@ opaque_debug!(Renderer);
 impl Renderer {
     /// The format of the depth target. Z is reversed: 0 is far.
     pub const DEPTH_FORMAT: wgpu::TextureFormat = DEPTH_FORMAT;
+
+    /// The format of the texture that [`Renderer::draw_motion`] fills.
+    pub const MOTION_FORMAT: wgpu::TextureFormat = MOTION_FORMAT;
 
     /// A device that suits the renderer: modest limits at the adapter's full texture size, and timestamps if it has
     /// them.
@@ -153,12 +158,14 @@ impl Renderer {
             given.remove_srgb_suffix() == wanted.remove_srgb_suffix(),
             "the colour target must be {wanted:?}, not {given:?}"
         );
-        let (size, depth) = (plan.camera.projection.viewport.size, target.depth.texture());
-        require!(
-            [target.color, target.depth].map(size_of_view) == [size; 2],
-            "the targets must be {size} pixels, as prepared"
-        );
+        let (size, drawn, depth) = (plan.step.size, plan.camera.projection.viewport.size, target.depth.texture());
         let samples = plan.settings.samples;
+        let sizes = [if samples > 1 { drawn } else { size }, drawn];
+        require!(
+            [target.color, target.depth].map(size_of_view) == sizes,
+            "the targets must be {} pixels in colour and {drawn} in depth, as prepared",
+            sizes[0]
+        );
         require!(
             [target.color, target.depth].map(|view| view.texture().sample_count()) == [samples; 2],
             "the targets must have the {samples} samples a pixel of the settings"
@@ -170,7 +177,10 @@ impl Renderer {
         );
         let resolves =
             |view: &wgpu::TextureView| samples > 1 && size_of_view(view) == size && view.texture().sample_count() == 1;
-        require!(target.resolve.is_none_or(resolves), "only several samples resolve, and into one of the same size");
+        require!(
+            target.resolve.is_none_or(resolves),
+            "only several samples resolve, and into one of the size that was prepared"
+        );
         Ok(())
     }
 
@@ -208,6 +218,11 @@ impl Renderer {
             DebugView::CpuBuffer => cull == Cull::Cpu,
             _ => true,
         });
-        Ok(Settings { cull, debug, ..*settings })
+        let mut settings = Settings { cull, debug, ..*settings };
+        let is_deferred = settings.ground_source().is_some() && !self.frame_format(settings.samples, size).is_forward;
+        if settings.antialias == Antialias::Temporal && (!is_deferred || settings.has_overlays()) {
+            settings.antialias = Antialias::None;
+        }
+        Ok(settings)
     }
 }

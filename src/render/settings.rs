@@ -1,5 +1,6 @@
 //! What a host chooses for a frame.
 
+use super::quality::{Antialias, Quality};
 use crate::cull::caves::CaveCulling;
 use crate::cull::plants::PlantCull;
 use crate::error::{Result, require};
@@ -117,6 +118,16 @@ pub struct Settings {
     pub shading: Shading,
     /// What is drawn.
     pub layers: Layers,
+    /// How much is spent on clouds and reflections.
+    pub quality: Quality,
+    /// How edges are smoothed from frame to frame.
+    pub antialias: Antialias,
+    /// Draws at this share of the picture's width and height, from 0.3 to 1, and upscales: through the view's history
+    /// under [`Antialias::Temporal`], and else by stretching. See [`Settings::drawn_size`].
+    pub render_scale: f64,
+    /// Brightens the picture as an eye would in a forest or a cave, at the pace of [`Settings::seconds`]. It does
+    /// nothing under multisampling.
+    pub adapts_exposure: bool,
     /// Samples per pixel: 1 or 4, as the targets have.
     pub samples: u32,
     /// Draws over the colour and depth that the host has left in the targets, instead of clearing them. Under
@@ -162,6 +173,10 @@ impl Default for Settings {
             lod: Lod::default(),
             shading: Shading::Full,
             layers: Layers::default(),
+            quality: Quality::default(),
+            antialias: Antialias::None,
+            render_scale: 1.0,
+            adapts_exposure: false,
             samples: 1,
             keeps_target: false,
             maps_tones: true,
@@ -189,6 +204,22 @@ pub(super) enum GroundSource {
 }
 
 impl Settings {
+    /// Sets [`Settings::quality`], and the [`Settings::render_scale`] that goes with it: a half at [`Quality::Low`].
+    pub fn set_quality(&mut self, quality: Quality) {
+        (self.quality, self.render_scale) = (quality, quality.render_scale());
+    }
+
+    /// The size at which a picture of `size` is drawn, before it is upscaled. The depth target has this size, and so
+    /// has a multisampled colour target.
+    pub fn drawn_size(&self, size: [u32; 2]) -> [u32; 2] {
+        size.map(|side| (f64::from(side) * self.render_scale).ceil() as u32)
+    }
+
+    /// Whether anything is drawn over the finished picture.
+    pub(super) fn has_overlays(&self) -> bool {
+        self.debug.is_some() || self.cull_from.is_some() || self.outline_hidden_plants
+    }
+
     /// Whether the frame is drawn over what the targets hold. Frozen culling draws twice, so it must clear them.
     pub(super) fn draws_over_target(&self) -> bool {
         self.keeps_target && self.cull_from.is_none()
@@ -214,6 +245,11 @@ impl Settings {
         require!((0.0..=1.0).contains(&self.clouds), "the clouds cover 0 to 1 of the sky, not {}", self.clouds);
         require!((0.01..=1.0).contains(&self.plant_reach), "the plants' reach is 0.01 to 1, not {}", self.plant_reach);
         require!(matches!(self.samples, 1 | 4), "a pixel has 1 or 4 samples, not {}", self.samples);
+        require!((0.3..=1.0).contains(&self.render_scale), "the render scale is 0.3 to 1, not {}", self.render_scale);
+        require!(
+            self.render_scale == 1.0 || !self.keeps_target,
+            "a frame that keeps the target needs a render scale of 1; draw into smaller targets instead"
+        );
         require!(self.seconds.is_finite(), "the clock must be finite");
         self.sun.validate()
     }

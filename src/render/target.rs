@@ -4,7 +4,8 @@ use wgpu::TextureFormat;
 
 use super::gpu::pipeline::Attachments;
 
-/// Where a frame goes. Its textures have the size that it was prepared for. Colour and depth have
+/// Where a frame goes. The texture that gets the finished picture has the size that the frame was prepared for. The
+/// depth, and a multisampled colour, have its [`Settings::drawn_size`](crate::Settings::drawn_size). Colour and depth have
 /// [`Settings::samples`](crate::Settings::samples), and are cleared unless
 /// [`Settings::keeps_target`](crate::Settings::keeps_target) is set.
 #[derive(Debug, Clone, Copy)]
@@ -23,6 +24,20 @@ impl<'a> Target<'a> {
     /// A colour and a depth target.
     pub fn new(color: &'a wgpu::TextureView, depth: &'a wgpu::TextureView) -> Self {
         Self { color, depth, resolve: None }
+    }
+
+    /// The texture that gets the finished picture. There is none if the host resolves the samples itself.
+    pub(super) fn picture(self) -> Option<&'a wgpu::TextureView> {
+        self.resolve.or(Some(self.color).filter(|color| color.texture().sample_count() == 1))
+    }
+
+    /// The same target with another texture for the finished picture.
+    pub(super) fn finishing_in(self, picture: &'a wgpu::TextureView) -> Self {
+        if self.color.texture().sample_count() == 1 {
+            Self { color: picture, ..self }
+        } else {
+            Self { resolve: self.resolve.and(Some(picture)), ..self }
+        }
     }
 }
 

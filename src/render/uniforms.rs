@@ -4,7 +4,8 @@ use glam::{IVec3, Mat4, UVec2, Vec2, Vec3};
 
 use super::gpu::binding::{BOTH_STAGES, GroupLayout, UNIFORM};
 use super::gpu::shared_struct::shared;
-use super::settings::{DebugView, Settings};
+use super::plan::Plan;
+use super::settings::DebugView;
 use crate::terrain::grid_camera::GridCamera;
 use crate::terrain::layout::Layout;
 
@@ -73,19 +74,21 @@ shared! {
         pixel_width: Vec2,
         debug_view: u32,
         maps_tones: u32,
-        _pad: [u32; 2],
+        jitter: Vec2,
+        dither: f32,
+        _pad: [u32; 3],
         surface_values: [[f32; 4]; 4],
     }
 }
 
 impl FrameUniform {
-    pub fn new(camera: &GridCamera, layout: &Layout, encode_srgb: bool, settings: &Settings) -> Self {
-        let viewport = &camera.projection.viewport;
+    pub fn new(camera: &GridCamera, layout: &Layout, plan: &Plan) -> Self {
+        let (viewport, settings) = (&camera.projection.viewport, &plan.settings);
         let [width, length] = layout.extent();
         Self {
             eye: PackedEye::new(camera),
             right: (viewport.right * viewport.half_extent().x).as_vec3(),
-            encode_srgb: encode_srgb.into(),
+            encode_srgb: plan.format.needs_srgb_encoding().into(),
             up: (viewport.up * viewport.half_extent().y).as_vec3(),
             map_size: width.max(length) as f32,
             forward: viewport.forward.as_vec3(),
@@ -94,7 +97,9 @@ impl FrameUniform {
             pixel_width: if viewport.orthographic { Vec2::Y } else { Vec2::X } / viewport.focal as f32,
             debug_view: debug_number(settings.debug),
             maps_tones: settings.maps_tones.into(),
-            _pad: [0; 2],
+            jitter: viewport.jitter,
+            dither: plan.step.dither(),
+            _pad: [0; 3],
             surface_values: settings.surface_values,
         }
     }

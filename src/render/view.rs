@@ -9,12 +9,14 @@ use super::gpu::bind_group::CachedBindGroup;
 use super::gpu::binding::Bindable;
 use super::gpu::device::Gpu;
 use super::gpu::timing::Timing;
+use super::history::LastFrame;
 use super::landscapes::LandscapeResources;
 use super::occlusion::depth_pyramid::DepthPyramid;
 use super::occlusion::two_phase::Occlusion;
 use super::opaque_layers::OpaqueLayers;
 use super::plan::Plan;
-use super::post::Post;
+use super::post::{Post, PostInput};
+use super::quality::Antialias;
 use super::settings::{GroundSource, Select};
 use super::shading::images::FrameImages;
 use super::shading::view::ViewShading;
@@ -44,6 +46,10 @@ pub struct View {
     pub(super) timing: Timing,
     /// The frame that was last prepared.
     pub(super) plan: Option<Plan>,
+    /// `None` before the first frame, and once it has been told to forget.
+    pub(super) last_frame: Option<LastFrame>,
+    /// Nothing at all has changed since the last frame, so all of its history holds.
+    pub(super) is_held: bool,
     pub(super) stats: FrameStats,
     /// It is never seen, and only looks for the pages that another view will want.
     pub(super) is_prefetch: bool,
@@ -82,10 +88,21 @@ impl ViewResources {
             occlusion: None,
             shading: ViewShading::new(gpu),
             images: None,
-            post: Post::default(),
+            post: Post::new(gpu),
             overlays: Overlays::new(gpu),
             host_pyramid: None,
         }
+    }
+
+    /// The post stage, what it reads of a frame, and the frame's HDR image if it has one.
+    pub fn post_stage<'a>(
+        &'a mut self,
+        plan: &'a Plan,
+        depth: &'a wgpu::TextureView,
+    ) -> (&'a mut Post, PostInput<'a>, Option<&'a wgpu::TextureView>) {
+        let (images, [_, frame_group]) = (self.images.as_ref().filter(|_| plan.has_hdr()), &self.frame_groups);
+        let input = PostInput { plan, frame_group, depth, gbuffer: images.map(|images| &*images.gbuffer) };
+        (&mut self.post, input, images.and_then(|images| images.hdr.as_deref()))
     }
 }
 
@@ -131,14 +148,28 @@ impl View {
     /// The matrix of the frame that was last prepared, from the host's metres to clip space, as four columns. What the
     /// host draws with it shares the terrain's depth: Z is reversed, so the nearer is the greater.
     ///
+    /// It includes the jitter under [`Antialias::Jitter`] only, since [`Antialias::Temporal`] takes that out again.
     /// It is as exact as `f32` is at the camera's distance from the [origin](Terrain::set_origin).
     pub fn clip_from_world(&self) -> Option<[[f32; 4]; 4]> {
-        let Plan { camera, position, .. } = self.plan?;
+        let Plan { camera, position, settings, .. } = self.plan?;
+        let is_temporal = settings.antialias == Antialias::Temporal;
+        let projection = if is_temporal { camera.projection.without_jitter() } else { camera.projection };
         Some(
-            (camera.projection.clip_from_relative.as_dmat4() * DMat4::from_translation(-position))
+            (projection.clip_from_relative.as_dmat4() * DMat4::from_translation(-position))
                 .as_mat4()
                 .to_cols_array_2d(),
         )
+    }
+
+    /// How far the frame that was last prepared is moved right and down, in pixels as drawn: from −½ to ½.
+    pub fn jitter(&self) -> [f32; 2] {
+        self.plan.map(|plan| plan.step.jitter().into()).unwrap_or_default()
+    }
+
+    /// Makes the next frame a cut: it has no jitter and no motion, and takes neither colour nor exposure from earlier
+    /// ones. A view does that by itself after a resize, and when the camera jumps far or turns by about 30°.
+    pub fn cut(&mut self) {
+        self.last_frame = None;
     }
 
     /// How many plants the last frame had in range and in its frustum, counted on the CPU whatever the cull mode.

@@ -24,6 +24,7 @@ pub use self::plants::PlantOptions;
 use self::settings::KeyValues;
 use self::text::SceneText;
 use crate::error::{Result, require};
+use crate::render::quality::{Antialias, Quality};
 use crate::sources::fault::{InFile, Outcome, ensure};
 use crate::sources::formats::small_text;
 use crate::sources::heightmap::Heightmap;
@@ -62,6 +63,12 @@ pub struct Scene {
     pub haze: Option<f64>,
     /// See [`Settings::clouds`](crate::Settings::clouds).
     pub clouds: Option<f64>,
+    /// See [`Settings::set_quality`](crate::Settings::set_quality).
+    pub quality: Option<Quality>,
+    /// See [`Settings::antialias`](crate::Settings::antialias).
+    pub antialias: Option<Antialias>,
+    /// See [`Settings::render_scale`](crate::Settings::render_scale).
+    pub render_scale: Option<f64>,
     /// Materials, rules, splat maps, drape and water. Their images are not read until the look is opened.
     pub look: LookOptions,
     /// The kinds of plant, if the scene lists any. Their files are not read until each is opened.
@@ -104,17 +111,20 @@ impl Scene {
         let file: SceneFile = scene.parse()?;
         ensure!(file.version.is_some(), "a scene begins with `version = {VERSION}`");
         let plant = |entry| Ok(PlantOptions::new(KeyValues::from_scene(entry, plants::HEAD, scene)?, scene.folder)?);
-        let up_to = |most: f64, value: &Option<Spanned<Value>>| {
+        let within = |least: f64, most: f64, value: &Option<Spanned<Value>>| {
             let parse = |text: &str| {
                 let number = settings::share(text)?;
-                require!((0.0..=most).contains(&number), "expected 0 to {most}, not {number}");
+                require!((least..=most).contains(&number), "expected {least} to {most}, not {number}");
                 Ok(number)
             };
             value.as_ref().map(|value| KeyValues::one(value, scene, parse)).transpose()
         };
         Ok(Self {
-            haze: up_to(100.0, &file.haze)?,
-            clouds: up_to(1.0, &file.clouds)?,
+            haze: within(0.0, 100.0, &file.haze)?,
+            clouds: within(0.0, 1.0, &file.clouds)?,
+            render_scale: within(0.3, 1.0, &file.render_scale)?,
+            quality: file.quality.as_ref().map(|name| KeyValues::one(name, scene, str::parse)).transpose()?,
+            antialias: file.antialias.as_ref().map(|name| KeyValues::one(name, scene, str::parse)).transpose()?,
             plants: file
                 .plants
                 .as_ref()

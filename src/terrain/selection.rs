@@ -109,7 +109,7 @@ impl Query {
             let solid =
                 camera.eye.aabb(IVec3::new(0, camera.floor, 0), IVec3::new(last.x, layout.height_range[1], last.y));
             let forward = self.viewport.forward.as_vec3();
-            let half = self.viewport.half_extent();
+            let half = self.viewport.outer_extent();
             let droop = half.dot(DVec2::new(self.viewport.right.y, self.viewport.up.y).abs());
             camera.is_above_ground = f64::from(to_ground) > half.length() * 1.01
                 || f64::from(-solid.max.y) > droop * 1.01

@@ -18,6 +18,7 @@ struct MeshVaryings {
     @location(1) color: vec4f,
     @location(2) normal: vec3f,
     @location(3) @interpolate(flat, either) dissolve_and_scale: vec3f,
+    @location(4) motion: vec2f,
 }
 
 // They are packed, since a distant impostor costs more to set up than to fill.
@@ -25,7 +26,7 @@ struct ImpostorVaryings {
     @builtin(position) @invariant clip: vec4f,
     // `Impostor.within`, and the view depth.
     @location(0) within_and_depth: vec4f,
-    @location(1) height: f32,
+    @location(1) motion_and_height: vec3f,
     // A byte for each of: the tint and the mip; the dissolve, and the cosine and sine of its yaw; the two views, the
     // share of the second, and how evenly it is shaded. Then its scale.
     @location(2) @interpolate(flat, either) packed: vec4u,
@@ -46,6 +47,7 @@ struct PlantFragment {
     occlusion: f32,
     scale: f32,
     depth_and_height: vec2f,
+    motion: vec2f,
 }
 
 // No two plants have quite the same colour, and neighbours are more alike than others.
@@ -66,10 +68,11 @@ fn mesh_vertex(
     @location(3) color: vec4f,
 ) -> MeshVaryings {
     let plant = load_instance(batch, index);
-    let position = mesh_position(plant, in_model, saturate(normal.w));
+    let point = mesh_point(plant, in_model, saturate(normal.w));
+    let position = point.position;
     let outwards = with_yaw(normal.xyz, vec2f(cos(plant.yaw), sin(plant.yaw)));
     let clip = plant_clip(frame.eye, plant, position);
-    return MeshVaryings(clip, vec4f(uv, view_depth(position), in_model.y), color * vec4f(sqrt(tint_of(plant)), 1.0), outwards, vec3f(plant.dissolve, plant.scale));
+    return MeshVaryings(clip, vec4f(uv, view_depth(position), in_model.y), color * vec4f(sqrt(tint_of(plant)), 1.0), outwards, vec3f(plant.dissolve, plant.scale), point.motion);
 }
 
 @vertex
@@ -85,7 +88,7 @@ fn impostor_vertex(@builtin(instance_index) batch: u32, @builtin(vertex_index) i
     let turn = vec4f(plant.dissolve, 0.5 + 0.5 * vec2f(cos(plant.yaw), sin(plant.yaw)));
     let views = corner.views.xz | (corner.views.yw << vec2u(4u));
     let packed = vec4u(pack_bytes(tint), pack_bytes(turn), views.x | (views.y << 8u) | pack_bytes(vec4f(0.0, 0.0, corner.blend, evenness)), bitcast<u32>(plant.scale));
-    return ImpostorVaryings(plant_clip(frame.eye, plant, corner.position), vec4f(corner.within, depth), height, packed);
+    return ImpostorVaryings(plant_clip(frame.eye, plant, corner.position), vec4f(corner.within, depth), vec3f(corner.motion, height), packed);
 }
 
 // The alpha test, and the dithered fade between levels of detail.
@@ -101,7 +104,7 @@ fn sample_mesh(point: MeshVaryings) -> PlantFragment {
     let level = brilinear(0.5 * log2(max(max(dot(steps.xy, steps.xy), dot(steps.zw, steps.zw)), 1.0)));
     let texel = textureSampleLevel(plant_colors, plant_sampler, uv, level);
     alpha_test(texel.a, point.dissolve_and_scale.xy, dither_at(point.clip.xy));
-    return PlantFragment(texel.rgb * point.color.rgb, point.normal, point.color.a, point.dissolve_and_scale.z, point.uv_depth_and_height.zw);
+    return PlantFragment(texel.rgb * point.color.rgb, point.normal, point.color.a, point.dissolve_and_scale.z, point.uv_depth_and_height.zw, point.motion);
 }
 
 fn sample_impostor(point: ImpostorVaryings) -> PlantFragment {
@@ -125,7 +128,7 @@ fn sample_impostor(point: ImpostorVaryings) -> PlantFragment {
     // The normals lack the finest mip.
     let normal = textureSampleLevel(plant_normals, plant_sampler, impostor_uv(mix(within.xy, TYPICAL_POINT, shares.y), cells.xy), level - 1.0);
     alpha_test(texel.a, turn.xy, dither_at(point.clip.xy));
-    return PlantFragment(texel.rgb * tint.rgb, with_yaw(2.0 * normal.xyz - 1.0, 2.0 * turn.zw - 1.0), normal.w, bitcast<f32>(point.packed.w), vec2f(point.within_and_depth.w, point.height));
+    return PlantFragment(texel.rgb * tint.rgb, with_yaw(2.0 * normal.xyz - 1.0, 2.0 * turn.zw - 1.0), normal.w, bitcast<f32>(point.packed.w), vec2f(point.within_and_depth.w, point.motion_and_height.z), point.motion_and_height.xy);
 }
 
 fn plant_texel(fragment: PlantFragment) -> vec4u {
@@ -133,7 +136,7 @@ fn plant_texel(fragment: PlantFragment) -> vec4u {
     let height = fragment.depth_and_height.y;
     // Only trees are tall enough to shade each other.
     let crowding = plant_draw.high / 10.0 - 0.3;
-    let texel = PlantTexel(fragment.color, fragment.occlusion, fragment.normal, plant_draw.translucency, height * scale, plant_draw.radius * scale, height / plant_draw.high, crowding);
+    let texel = PlantTexel(fragment.color, fragment.occlusion, fragment.normal, plant_draw.translucency, height * scale, plant_draw.radius * scale, height / plant_draw.high, crowding, fragment.motion);
     return pack_gbuffer(LAYER_PLANTS, fragment.depth_and_height.x, pack_plant_texel(texel));
 }
 

@@ -6,6 +6,8 @@
 // A corner of an impostor.
 struct Impostor {
     position: vec3f,
+    // See `SwayedPoint`.
+    motion: vec2f,
     // Metres above its foot, at a scale of one.
     height: f32,
     // From −1 to 1: across both of its views, and up each of them.
@@ -46,7 +48,7 @@ fn impostor_corner(plant: PlantInstance, index: u32) -> Impostor {
     let lean = saturate(elevation * 6.0) * plant_draw.radius;
     let aside = vec2f(ahead.y, -ahead.x) * plant_draw.radius * corner.x - ahead * lean * corner.y;
     let swayed = wind(plant, 0.0) * plant_draw.sway * 0.6 * saturate(corner.y);
-    let position = middle + plant.scale * (vec3f(aside.x, half_height * corner.y, aside.y) + swayed);
+    let position = middle + plant.scale * vec3f(aside.x + swayed.x, half_height * corner.y, aside.y + swayed.y);
 
     // The nearest view, and the one across whichever border of it is nearer.
     let rows = saturate((elevation - IMPOSTOR_ELEVATIONS.xyz) / (IMPOSTOR_ELEVATIONS.yzw - IMPOSTOR_ELEVATIONS.xyz));
@@ -59,7 +61,7 @@ fn impostor_corner(plant: PlantInstance, index: u32) -> Impostor {
     let views = vec4u(vec4i(vec4f(nearest, other)) & vec2i(i32(IMPOSTOR_AZIMUTHS) - 1, 3).xyxy);
     let blend = saturate((max(abs(off.x), abs(off.y)) - 0.5) / VIEW_BLEND_BAND + 0.5);
     let texel = plant.scale * min(plant_draw.radius / VIEW_HALF.x, (half_height * cosine + lean * abs(to_eye.y)) / -VIEW_HALF.y);
-    return Impostor(position, plant_draw.low + half_height * (1.0 + corner.y), within, views, blend, texel);
+    return Impostor(position, plant.scale * swayed.zw, plant_draw.low + half_height * (1.0 + corner.y), within, views, blend, texel);
 }
 
 fn impostor_uv(within: vec2f, view: vec2f) -> vec2f {

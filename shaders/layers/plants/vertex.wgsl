@@ -25,6 +25,8 @@ struct PlantFrame {
     range_per_size: f32,
     level_share: f32,
     forest_zoom: f32,
+    // Seconds since the last frame.
+    elapsed: f32,
 }
 
 // One level of one model.
@@ -100,21 +102,31 @@ fn with_yaw(vector: vec3f, yaw: vec2f) -> vec3f {
     return vec3f(yaw.x * vector.x - yaw.y * vector.z, vector.y, yaw.y * vector.x + yaw.x * vector.z);
 }
 
-// Returns a level vector that is never longer than one. Gusts roll over the land, and each plant rocks at its own pace within them.
-fn wind(plant: PlantInstance, flutter: f32) -> vec3f {
-    let time = plant_frame.seconds * (6.2831853 / WIND_SECONDS);
+// A level vector that is never longer than one: now, and then what it has gained since the last frame. Gusts roll over
+// the land, and each plant rocks at its own pace within them.
+fn wind(plant: PlantInstance, flutter: f32) -> vec4f {
+    let time = (plant_frame.seconds - vec2f(0.0, plant_frame.elapsed)) * (6.2831853 / WIND_SECONDS);
     let along = plant.place * (6.2831853 / 1024.0);
     let gust = 0.5 + 0.3 * sin(dot(along, vec2f(31.0, 17.0)) - 90.0 * time) + 0.2 * sin(dot(along, vec2f(83.0, 71.0)) - 210.0 * time);
     let pace = floor((420.0 + 160.0 * plant.random.y) * inverseSqrt(max(plant_draw.high, 0.5)) + 60.0);
     let phase = pace * time + 6.28 * plant.random.x + flutter;
-    let lean = vec2f(0.85, 0.5) * (0.55 + 0.3 * sin(phase)) + vec2f(-0.5, 0.85) * 0.25 * sin(2.0 * phase + flutter);
-    return vec3f(lean.x, 0.0, lean.y) * gust;
+    let downwind = (0.55 + 0.3 * sin(phase)) * gust;
+    let across = 0.25 * sin(2.0 * phase + flutter) * gust;
+    let lean = vec4f(0.85, 0.5, 0.85, 0.5) * downwind.xxyy + vec4f(-0.5, 0.85, -0.5, 0.85) * across.xxyy;
+    return vec4f(lean.xy, lean.xy - lean.zw);
 }
 
-// Returns metres from the eye.
-fn mesh_position(plant: PlantInstance, position: vec3f, weight: f32) -> vec3f {
+struct SwayedPoint {
+    // Metres from the eye.
+    position: vec3f,
+    // Metres east and south that the wind has moved it since the last frame.
+    motion: vec2f,
+}
+
+fn mesh_point(plant: PlantInstance, position: vec3f, weight: f32) -> SwayedPoint {
     let swayed = wind(plant, 0.5 * (position.x + position.z)) * plant_draw.sway * weight;
-    return plant.foot + plant.scale * (with_yaw(position, vec2f(cos(plant.yaw), sin(plant.yaw))) + swayed);
+    let turned = with_yaw(position, vec2f(cos(plant.yaw), sin(plant.yaw)));
+    return SwayedPoint(plant.foot + plant.scale * (turned + vec3f(swayed.x, 0.0, swayed.y)), plant.scale * swayed.zw);
 }
 
 fn plant_clip(eye: PackedEye, plant: PlantInstance, position: vec3f) -> vec4f {

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use clap::ValueEnum;
-use hiz_terrain::{Camera, Cull, DebugView, Lens, Lod, PlantCull, Select, Settings, Shading, Sun};
+use hiz_terrain::{Antialias, Camera, Cull, DebugView, Lens, Lod, PlantCull, Quality, Select, Settings, Shading, Sun};
 
 use crate::caves::CaveArgs;
 use crate::flight::spot::Spot;
@@ -166,7 +166,16 @@ pub struct DrawArgs {
     /// How much of the sky has cloud, from 0 to 1 [default: 0.3]
     #[arg(long, value_name = "SHARE", value_parser = within(0.0..=1.0))]
     pub clouds: Option<f64>,
-    /// Samples per pixel
+    /// low, medium or high: the clouds, the reflections and the render scale at once [default: medium]
+    #[arg(long, value_name = "LEVEL")]
+    pub quality: Option<Quality>,
+    /// temporal or none [default: temporal]
+    #[arg(long, value_name = "HOW")]
+    pub antialias: Option<Antialias>,
+    /// Draw at 0.3 to 1 times the size, and upscale [default: 1, or 0.5 at low quality]
+    #[arg(long, value_name = "K", value_parser = within(0.3..=1.0))]
+    pub render_scale: Option<f64>,
+    /// Samples per pixel; 4 takes the place of temporal antialiasing
     #[arg(long, default_value = "1")]
     msaa: Samples,
     /// A debug view: lod, clusters, wireframe, pages, cpu-buffer, cave-search, or a level as in pyramid:2 or

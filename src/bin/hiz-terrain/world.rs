@@ -6,7 +6,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use hiz_terrain::{
-    Camera, Caves, Heightmap, Landscape, Settings, Sun, Terrain, Threaded, TileMaker, TileSource, Viewpoint,
+    Antialias, Camera, Caves, Heightmap, Landscape, Quality, Settings, Sun, Terrain, Threaded, TileMaker, TileSource,
+    Viewpoint,
 };
 
 use self::damage::{Damage, Tolerant};
@@ -18,12 +19,15 @@ use crate::flight::tour;
 /// The demo's tour, as `render --save-route` planned it. It is stored so that benchmarks keep their flight.
 const DEMO_ROUTE: &str = include_str!("../../../data/demo_route.json");
 
-/// What a scene file says of the light and the air.
+/// What a scene file says of the light, the air and the picture's quality.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Weather {
+pub struct SceneSettings {
     pub time: Option<Sun>,
     pub haze: Option<f64>,
     pub clouds: Option<f64>,
+    pub quality: Option<Quality>,
+    pub antialias: Option<Antialias>,
+    pub render_scale: Option<f64>,
 }
 
 pub struct World {
@@ -33,7 +37,7 @@ pub struct World {
     pub caveats: Vec<String>,
     /// A scene file's start camera.
     pub start: Option<Spot>,
-    pub weather: Weather,
+    pub scene_settings: SceneSettings,
     pub has_demo_caves: bool,
     /// The terrain's tile maker, unless tiles are streamed remotely. `heightmap` is the same maker if it reads a file.
     pub maker: Option<Arc<dyn TileMaker>>,
@@ -60,7 +64,7 @@ impl World {
             name,
             caveats: Vec::new(),
             start: None,
-            weather: Weather::default(),
+            scene_settings: SceneSettings::default(),
             has_demo_caves: false,
             maker: None,
             heightmap: None,
@@ -86,12 +90,18 @@ impl World {
         Ok(Self { is_demo: true, ..world })
     }
 
-    /// Gives the settings the light and air of the flags, or else of the scene file.
-    pub fn light(&self, settings: &mut Settings, args: &DrawArgs) {
-        let (usual, scene) = (Settings::default(), self.weather);
+    /// Gives the settings the light, air and quality of the flags, or else of the scene file.
+    pub fn configure(&self, settings: &mut Settings, args: &DrawArgs) {
+        let (usual, scene) = (Settings::default(), self.scene_settings);
         settings.sun = args.time.or(scene.time).unwrap_or(usual.sun);
         settings.haze = args.haze.or(scene.haze).unwrap_or(usual.haze);
         settings.clouds = args.clouds.or(scene.clouds).unwrap_or(usual.clouds);
+        settings.set_quality(args.quality.or(scene.quality).unwrap_or(usual.quality));
+        // The flag for the quality sets the scale too, so it overrides the scene's.
+        let scale = args.render_scale.or(scene.render_scale.filter(|_| args.quality.is_none()));
+        settings.render_scale = scale.unwrap_or(settings.render_scale);
+        settings.antialias = args.antialias.or(scene.antialias).unwrap_or(Antialias::Temporal);
+        settings.adapts_exposure = true;
     }
 
     fn water_level(&self) -> Option<f64> {

@@ -71,6 +71,8 @@ pub struct LayerInput<'a> {
     /// It has the camera that culls.
     pub snapshot: &'a Snapshot,
     pub display_camera: &'a GridCamera,
+    /// Seconds on the clock since the view's last frame.
+    pub elapsed: f64,
     /// `None` unless the GPU culls.
     pub occlusion: Option<&'a Occlusion>,
 }

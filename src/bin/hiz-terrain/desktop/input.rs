@@ -13,7 +13,7 @@ use os_display::Quotable;
 
 use super::look::LookArgs;
 use super::output::tell;
-use crate::world::{Weather, World};
+use crate::world::{SceneSettings, World};
 
 /// A terrain and its look, for the commands that draw.
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -144,7 +144,8 @@ impl InputArgs {
         if let Some(caves) = &mut landscape.caves {
             scene.blocks.iter().try_for_each(|model| model.add_to(caves))?;
         }
-        world.weather = Weather { time: scene.time, haze: scene.haze, clouds: scene.clouds };
+        let Scene { time, haze, clouds, quality, antialias, render_scale, .. } = scene;
+        world.scene_settings = SceneSettings { time, haze, clouds, quality, antialias, render_scale };
         (world.start, world.heightmap) = (start, heightmap);
         Ok(world)
     }

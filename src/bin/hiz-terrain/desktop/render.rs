@@ -3,7 +3,7 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use hiz_terrain::{Cull, DebugView, Offscreen, View};
+use hiz_terrain::{Antialias, Cull, DebugView, Offscreen, View};
 
 use crate::args::{CullArg, DrawArgs, mode_name, usage};
 use crate::desktop::input::InputArgs;
@@ -101,9 +101,12 @@ pub fn run(args: &RenderArgs) -> crate::error::Result {
         return Ok(super::write_route(path, world.plan_tour()?.keys())?);
     }
     let mut cameras = world.cameras(&args.draw)?;
+    // The clock at each frame of a flight.
+    let mut moments = Vec::new();
     if cameras.is_empty() {
         let route = world.route(&args.draw)?;
-        cameras.extend(route.moments(args.draw.frames.unwrap_or(1)).map(|seconds| args.draw.fitted(route.at(seconds))));
+        moments.extend(route.moments(args.draw.frames.unwrap_or(1)));
+        cameras.extend(moments.iter().map(|&seconds| args.draw.fitted(route.at(seconds))));
     } else if args.draw.frames.is_some() {
         tell("warning: --frames is for flights; each --camera gets one frame");
     }
@@ -120,11 +123,15 @@ pub fn run(args: &RenderArgs) -> crate::error::Result {
     world.fit(offscreen.renderer().max_tiles())?;
     // Each frame's pages are baked before it is drawn, so the frame itself bakes none.
     settings.pages_per_frame = 0;
-    world.light(&mut settings, &args.draw);
+    world.configure(&mut settings, &args.draw);
     let (landscape, size) = (&mut world.landscape, args.draw.size.unwrap_or([1920, 1080]));
-    let (mut view, mut frames) = (View::default(), Vec::new());
+    let (mut view, mut depth_view, mut frames) = (View::default(), View::default(), Vec::new());
     let progress = output::progress(cameras.len());
     for (number, camera) in progress.wrap_iter(cameras.iter()).enumerate() {
+        match moments.get(number) {
+            Some(&seconds) => settings.seconds = seconds,
+            None => view.cut(),
+        }
         offscreen.wait_for(landscape, camera, size, &settings)?;
         if settings.cull_from.is_some() && number == 0 {
             // On the GPU path the red boxes are those of the frame before, which needs a pyramid itself.
@@ -132,16 +139,21 @@ pub fn run(args: &RenderArgs) -> crate::error::Result {
         }
         let mut frame = report::draw(&mut offscreen, &mut view, landscape, camera, size, &settings)?;
         let is_last = number + 1 == cameras.len();
+        let depth_file = file_for(args.depth.as_deref(), number, is_last);
+        // Depth is that of the pixels' centres at the full size. Not every back end can read it multisampled.
+        let has_depth = settings.samples == 1 && settings.render_scale == 1.0 && view.jitter() == [0.0; 2];
+        if let Some(path) = depth_file.as_ref().filter(|_| has_depth) {
+            output::write_pfm(path, size, &offscreen.depth()?)?;
+        }
         if let Some(path) = file_for(args.output.as_deref(), number, is_last) {
+            offscreen.converge(&mut view, landscape, camera, size, &settings)?;
             output::write_png(&path, size, &offscreen.color()?)?;
         }
-        if let Some(path) = file_for(args.depth.as_deref(), number, is_last) {
-            if settings.samples > 1 {
-                // Not every back end can read multisampled depth.
-                let mut single = settings;
-                single.samples = 1;
-                offscreen.draw(&mut View::default(), landscape, camera, size, &single)?;
-            }
+        if let Some(path) = depth_file.filter(|_| !has_depth) {
+            let mut plain = settings;
+            (plain.samples, plain.render_scale, plain.antialias) = (1, 1.0, Antialias::None);
+            offscreen.wait_for(landscape, camera, size, &plain)?;
+            offscreen.draw(&mut depth_view, landscape, camera, size, &plain)?;
             output::write_pfm(&path, size, &offscreen.depth()?)?;
         }
         if args.count_visible {

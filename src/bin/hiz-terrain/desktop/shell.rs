@@ -156,6 +156,7 @@ fn screenshot(viewer: &mut Viewer, graphics: &Graphics) -> Result {
     for _ in 0..if settings.cull_from.is_some() { 3 } else { 1 } {
         offscreen.draw(&mut view, landscape, &camera, size, &settings)?;
     }
+    offscreen.converge(&mut view, landscape, &camera, size, &settings)?;
     let (file, pixels) = (NewFile::new("screenshot", "png")?, offscreen.color()?);
     let written = write_png(&file.temporary(), size, &pixels);
     let path = file.finish(written.map_err(Into::into))?;

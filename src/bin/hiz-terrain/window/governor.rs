@@ -9,7 +9,7 @@
 
 /// A factor on the pixel error, in pixels as drawn, and the share of the window's width and height that is drawn.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Quality {
+pub struct Rung {
     pub error_factor: f64,
     pub scale: f64,
 }
@@ -29,6 +29,8 @@ const LADDER: [(f64, f64); 10] = [
 ];
 /// Each decision covers at least this many seconds and frames. It uses the median, so a hitch changes nothing.
 const WINDOW: (f64, usize) = (0.4, 5);
+/// A picture that is left still for so many seconds sharpens by a rung a frame, however slow that makes it.
+const SHARPEN_AFTER: f64 = 1.0;
 const FIRST_PATIENCE: f64 = 3.0;
 /// No display takes more seconds for a frame than this.
 const SLOWEST_DISPLAY: f64 = 1.0 / 23.0;
@@ -53,6 +55,9 @@ pub struct Governor {
     patience: f64,
     /// Whether the last step was a trial of the rung above.
     is_trying: bool,
+    /// How long the picture has been left still, and by how many rungs it has sharpened meanwhile.
+    still_seconds: f64,
+    sharpened: usize,
 }
 
 impl Governor {
@@ -67,6 +72,8 @@ impl Governor {
             calm: 0.0,
             patience: FIRST_PATIENCE,
             is_trying: false,
+            still_seconds: 0.0,
+            sharpened: 0,
         }
     }
 
@@ -88,12 +95,22 @@ impl Governor {
         self.budget().map(f64::recip)
     }
 
-    pub fn quality(&self) -> Quality {
-        let (error_factor, scale) = LADDER[self.rung];
-        Quality { error_factor, scale }
+    pub fn quality(&self) -> Rung {
+        let (error_factor, scale) = LADDER[self.rung.saturating_sub(self.sharpened)];
+        Rung { error_factor, scale }
     }
 
-    pub fn observe(&mut self, frame_seconds: f64) {
+    /// Takes in a frame's time, and whether the user left the picture still in it.
+    pub fn follow(&mut self, frame_seconds: f64, is_still: bool) {
+        self.still_seconds = if is_still { self.still_seconds + frame_seconds } else { 0.0 };
+        let was_sharpened = self.sharpened > 0;
+        self.sharpened = if self.still_seconds < SHARPEN_AFTER { 0 } else { (self.sharpened + 1).min(LADDER.len()) };
+        if !was_sharpened {
+            self.observe(frame_seconds);
+        }
+    }
+
+    fn observe(&mut self, frame_seconds: f64) {
         let Some(budget) = self.budget() else { return };
         self.frames.push(frame_seconds);
         let elapsed: f64 = self.frames.iter().sum();
@@ -159,7 +176,7 @@ mod tests {
         assert_eq!(governor.rung, 4);
         assert!(fly(&mut governor, 200.0, 0.06) <= 2);
         fly(&mut governor, 240.0, 0.01);
-        assert_eq!(governor.quality(), Quality { error_factor: 1.0, scale: 1.0 });
+        assert_eq!(governor.quality(), Rung { error_factor: 1.0, scale: 1.0 });
     }
 
     #[test]
@@ -189,5 +206,16 @@ mod tests {
         let mut governor = Governor::new(60.0);
         fly(&mut governor, 100.0, 0.7);
         assert_eq!((governor.rung, governor.target_fps().map(f64::round)), (LADDER.len() - 1, Some(60.0)));
+    }
+
+    #[test]
+    fn a_still_picture_sharpens_and_the_first_move_brings_back_the_speed() {
+        let mut governor = Governor::new(60.0);
+        (0..40).for_each(|_| governor.follow(0.1 * governor.quality().scale, false));
+        let moving = governor.quality();
+        (0..20).for_each(|_| governor.follow(0.3, true));
+        assert!(moving.scale < 0.7 && governor.quality() == Rung { error_factor: 1.0, scale: 1.0 });
+        governor.follow(0.3, false);
+        assert!(governor.quality().scale <= moving.scale);
     }
 }

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use hiz_terrain::Renderer;
-use wgpu::{CurrentSurfaceTexture, TextureUsages};
+use wgpu::CurrentSurfaceTexture;
 use winit::event_loop::OwnedDisplayHandle;
 use winit::window::Window;
 
@@ -47,10 +47,7 @@ pub struct Graphics {
     surface: wgpu::Surface<'static>,
     config: wgpu::SurfaceConfiguration,
     is_configured: bool,
-    blitter: wgpu::util::TextureBlitter,
     depth: Option<wgpu::TextureView>,
-    /// The picture, while it is drawn smaller than the surface.
-    scaled: Option<wgpu::TextureView>,
     /// The multisampled target that is resolved into the picture.
     samples: Option<wgpu::TextureView>,
     /// Counts the frames in flight: each that the GPU has yet to finish holds a clone.
@@ -87,12 +84,8 @@ impl Graphics {
         Ok(Self {
             renderer: Renderer::new(&adapter, &device, &queue, config.format),
             painter: HudPainter::new(&device, config.format),
-            blitter: wgpu::util::TextureBlitterBuilder::new(&device, config.format)
-                .sample_type(wgpu::FilterMode::Linear)
-                .build(),
             is_configured: false,
             depth: None,
-            scaled: None,
             samples: None,
             adapter,
             device,
@@ -151,33 +144,15 @@ impl Graphics {
         texture
     }
 
-    /// The picture of `size`, and the colour and depth targets for it.
-    pub fn targets(&mut self, surface: &wgpu::TextureView, size: [u32; 2], samples: u32) -> [wgpu::TextureView; 3] {
-        let is_full = size == self.size();
-        let size = wgpu::Extent3d { width: size[0], height: size[1], depth_or_array_layers: 1 };
-        let sized = |kept: &mut Option<wgpu::TextureView>, format, usage, sample_count| {
-            kept.take_if(|view| view.texture().size() != size);
-            let dimension = wgpu::TextureDimension::D2;
-            let descriptor = wgpu::TextureDescriptor {
-                label: None,
-                size,
-                mip_level_count: 1,
-                sample_count,
-                dimension,
-                format,
-                usage,
-                view_formats: &[],
-            };
-            kept.get_or_insert_with(|| self.device.create_texture(&descriptor).create_view(&Default::default())).clone()
-        };
-        let (format, drawn_to) = (self.config.format, TextureUsages::RENDER_ATTACHMENT);
-        let picture = if is_full {
-            surface.clone()
-        } else {
-            sized(&mut self.scaled, format, drawn_to | TextureUsages::TEXTURE_BINDING, 1)
-        };
-        let color = if samples > 1 { sized(&mut self.samples, format, drawn_to, samples) } else { picture.clone() };
-        [picture, color, sized(&mut self.depth, Renderer::DEPTH_FORMAT, self.renderer.depth_usage(samples), samples)]
+    /// The colour and depth targets for a picture on the surface that is drawn at `size`.
+    pub fn targets(&mut self, surface: &wgpu::TextureView, size: [u32; 2], samples: u32) -> [wgpu::TextureView; 2] {
+        let renderer = &self.renderer;
+        for kept in [&mut self.samples, &mut self.depth] {
+            kept.take_if(|view| [view.texture().width(), view.texture().height()] != size);
+        }
+        let color = (samples > 1).then(|| &*self.samples.get_or_insert_with(|| renderer.color_target(size, samples)));
+        [color.unwrap_or(surface), self.depth.get_or_insert_with(|| renderer.depth_target(size, samples))]
+            .map(Clone::clone)
     }
 
     /// Fills the surface with black, for a frame that has no picture.
@@ -186,18 +161,6 @@ impl Graphics {
         let color_attachments =
             &[Some(wgpu::RenderPassColorAttachment { view, depth_slice: None, resolve_target: None, ops })];
         encoder.begin_render_pass(&wgpu::RenderPassDescriptor { color_attachments, ..Default::default() });
-    }
-
-    /// Stretches a picture over the surface, unless it was drawn there.
-    pub fn stretch(
-        &self,
-        encoder: &mut wgpu::CommandEncoder,
-        picture: &wgpu::TextureView,
-        surface: &wgpu::TextureView,
-    ) {
-        if picture != surface {
-            self.blitter.copy(&self.device, encoder, picture, surface);
-        }
     }
 }
 

@@ -71,6 +71,8 @@ pub struct Viewer {
     governor: Governor,
     has_drawn: bool,
     last_frame: Option<Instant>,
+    /// The camera and the sun of the frame before.
+    last_pose: Option<(Camera, Sun)>,
     frame_seconds: VecDeque<f64>,
     /// The seconds and the keys of the route that is being recorded.
     pub recording: Option<(f64, Vec<Key>)>,
@@ -95,13 +97,14 @@ impl Viewer {
     pub fn new(session: Session, mut settings: Settings, args: &WindowArgs) -> Self {
         let WindowArgs { target_fps, no_hud, still, ref draw, .. } = *args;
         settings.time_passes = true;
-        session.world.light(&mut settings, draw);
+        session.world.configure(&mut settings, draw);
         Self {
             select: settings.select,
             view: View::default(),
             governor: Governor::new(target_fps),
             has_drawn: false,
             last_frame: None,
+            last_pose: None,
             frame_seconds: VecDeque::new(),
             recording: None,
             messages: Vec::new(),
@@ -143,7 +146,7 @@ impl Viewer {
     /// Flies over another terrain.
     pub fn begin(&mut self, session: Session, graphics: &Graphics) -> hiz_terrain::Result<()> {
         self.settings.cull_from = None;
-        session.world.light(&mut self.settings, &self.draw);
+        session.world.configure(&mut self.settings, &self.draw);
         self.session = session;
         self.notify(format!("opened {}", self.session.world.name.maybe_quote()));
         self.show_caveats();
@@ -242,7 +245,9 @@ impl Viewer {
         if let Some(seconds) = seconds {
             // Frozen culling is studied at one quality.
             if self.settings.cull_from.is_none() {
-                self.governor.observe(seconds);
+                let pose = Some((self.session.pilot.camera, self.settings.sun));
+                let is_still = std::mem::replace(&mut self.last_pose, pose) == pose && !motion.is_brushing;
+                self.governor.follow(seconds, is_still);
             }
             self.frame_seconds.push_back(seconds);
             self.frame_seconds.drain(..self.frame_seconds.len().saturating_sub(HISTORY));
@@ -294,13 +299,14 @@ impl Viewer {
         if is_first {
             settings = for_first_picture(settings);
         }
-        let size = graphics.size().map(|side| (f64::from(side) * quality.scale).ceil() as u32);
+        settings.render_scale = (settings.render_scale * quality.scale).max(0.3);
+        let (full_size, size) = (graphics.size(), settings.drawn_size(graphics.size()));
         // The roots are in, so what fails here is a block volume, which is then left out.
         if let Err(error) = self.session.world.landscape.update() {
             self.notify(format!("warning: {error}"));
         }
         self.messages.extend(self.session.world.damage.take_warnings());
-        graphics.renderer.prepare(&mut self.view, &mut self.session.world.landscape, &camera, size, &settings)?;
+        graphics.renderer.prepare(&mut self.view, &mut self.session.world.landscape, &camera, full_size, &settings)?;
 
         // The CPU cull runs meanwhile.
         self.figures.take_if(|(since, _)| !self.shows_hud || since.elapsed() >= FIGURES_TIME);
@@ -316,18 +322,17 @@ impl Viewer {
         let clip_from_world = glam::Mat4::from_cols_array_2d(&self.view.clip_from_world().unwrap_or_default());
         let outline = self.session.brush.outline(&self.session.world.landscape.terrain, clip_from_world);
         let overlay = HudOverlay { readout, outline };
-        let (full_size, zoom) = (graphics.size(), window.scale_factor() as f32);
+        let zoom = window.scale_factor() as f32;
         let paint_shell = |context: &egui::Context, scale| shell.paint(context, scale);
         let shapes =
             graphics.painter.lay_out(&graphics.device, &graphics.queue, full_size, zoom, &overlay, paint_shell);
 
         let screen = surface.texture.create_view(&Default::default());
-        let [picture, color, depth] = graphics.targets(&screen, size, settings.samples);
+        let [color, depth] = graphics.targets(&screen, size, settings.samples);
         let mut target = Target::new(&color, &depth);
-        target.resolve = Some(&picture).filter(|_| settings.samples > 1);
+        target.resolve = Some(&screen).filter(|_| settings.samples > 1);
         let mut encoder = graphics.device.create_command_encoder(&Default::default());
         graphics.renderer.draw(&mut self.view, &mut encoder, target)?;
-        graphics.stretch(&mut encoder, &picture, &screen);
         graphics.painter.record(&graphics.device, &graphics.queue, &mut encoder, &screen, &shapes);
         graphics.submit(encoder);
         window.pre_present_notify();

@@ -17,7 +17,7 @@ use self::cull::{GpuPlantCull, MAX_PLANT_DRAWS};
 use self::draw_lists::UploadedLists;
 use self::instance_table::InstanceTable;
 use self::models::{MESH_VERTEX, MODEL_GROUP, PlantModels};
-use self::plant_frame::{INSTANCES_GROUP, InstancesGroup, PlantFrame, position_of};
+use self::plant_frame::{INSTANCES_GROUP, InstancesGroup, PlantFrame, WIND_SECONDS, position_of};
 use self::shadow_map::PlantShadowMap;
 use super::layer::{DrawPass, DrawTarget, Layer, LayerInput, LitShader, Output};
 use crate::cull::culler::Occluders;
@@ -114,6 +114,7 @@ impl PlantLayer {
         for (groups, camera) in own.groups.iter().zip(input.cameras()) {
             let frame = PlantFrame {
                 shift: (instances.eye - position_of(camera, instances, &snapshot.camera)).as_vec3(),
+                elapsed: (input.elapsed % f64::from(WIND_SECONDS)) as f32,
                 ..PlantFrame::new(
                     PackedEye::new(camera),
                     instances.eye,

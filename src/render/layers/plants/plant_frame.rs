@@ -37,6 +37,8 @@ shared! {
         range_per_size: f32,
         level_share: f32,
         forest_zoom: f32,
+        elapsed: f32,
+        _pad: [u32; 3],
     }
 }
 

@@ -170,7 +170,7 @@ pub fn run(args: &BenchArgs) -> Result {
         return Err(usage("--select gpu needs --cull gpu"));
     }
     let mut world = args.input.open()?;
-    world.light(&mut base, &args.draw);
+    world.configure(&mut base, &args.draw);
     if !args.live {
         // Pages are waited for as tiles are. Otherwise the mode that goes first would pay for baking them.
         base.pages_per_frame = 0;

@@ -4,7 +4,7 @@ mod shots;
 
 use std::io::Write;
 
-use hiz_terrain::{Cull, Offscreen, Select, Settings, View};
+use hiz_terrain::{Antialias, Cull, Offscreen, Select, Settings, View};
 
 use self::shots::{Shot, shots};
 use crate::args::{CullArg, DrawArgs, in_mode, mode_name, usage};
@@ -116,7 +116,13 @@ pub fn run(args: &VerifyArgs) -> crate::error::Result {
     let mut world = args.input.open()?;
     // All modes read the same pages, so none may bake more.
     base.pages_per_frame = 0;
-    world.light(&mut base, &args.draw);
+    world.configure(&mut base, &args.draw);
+    if base.antialias == Antialias::Temporal {
+        // Each frame is compared as it is drawn. A history would carry a tie's colour into later frames, and an upscaler
+        // into other pixels.
+        base.antialias = Antialias::Jitter;
+    }
+    let scale = std::mem::replace(&mut base.render_scale, 1.0);
     let reference = in_mode(base, Cull::None);
     let mut offscreen = Offscreen::new()?;
     let mut candidates = candidates(args, &offscreen, base)?;
@@ -129,6 +135,7 @@ pub fn run(args: &VerifyArgs) -> crate::error::Result {
     let (mut reference_view, mut all_clusters, mut all_plants) = (View::default(), 0, 0);
     let progress = output::progress(shots.len());
     for (number, Shot { what, camera, size, change }) in progress.wrap_iter(shots.iter()).enumerate() {
+        let size = &size.map(|side| (f64::from(side) * scale).ceil() as u32);
         change.iter().try_for_each(|change| change.make(&mut world.landscape))?;
         offscreen.wait_for(&mut world.landscape, camera, *size, &reference)?;
         let mut picture = |offscreen: &mut Offscreen, view: &mut View, settings: &Settings| {

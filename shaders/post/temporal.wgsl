@@ -1,0 +1,66 @@
+// Temporal antialiasing and upscaling: blends the frame with the history, which has the finished picture's size.
+
+#import gpu/frame
+#import gpu/fullscreen
+#import post/inputs
+#import post/motion
+#import post/perceptual
+
+// The new frame's share where the picture moves by a pixel or more. Each resampling blurs the history a little.
+const MOVING_SHARE = 0.2;
+
+fn history_at(at: vec2f) -> vec4f {
+    return textureSampleLevel(earlier, post_sampler, at / post.size, 0.0);
+}
+
+// A Catmull-Rom filter in five bilinear taps; the corners are left out.
+fn filtered_history(at: vec2f) -> vec4f {
+    let first = floor(at - 0.5) + 0.5;
+    let t = at - first;
+    let before = t * (t * (1.0 - 0.5 * t) - 0.5);
+    let after = t * t * (0.5 * t - 0.5);
+    let inner = 1.0 - before - after;
+    let middle = first + t * (0.5 + t * (2.0 - 1.5 * t)) / inner;
+    let weights = vec4f(before.x, after.x, before.y, after.y) * inner.yyxx;
+    let sum = inner.x * inner.y * history_at(middle)
+        + weights.x * history_at(vec2f(first.x - 1.0, middle.y)) + weights.y * history_at(vec2f(first.x + 2.0, middle.y))
+        + weights.z * history_at(vec2f(middle.x, first.y - 1.0)) + weights.w * history_at(vec2f(middle.x, first.y + 2.0));
+    return sum / (inner.x * inner.y + dot(weights, vec4f(1.0)));
+}
+
+@fragment
+fn fragment(@builtin(position) at: vec4f) -> @location(0) vec4f {
+    // The drawn pixel whose sample is nearest, and how far that is from this pixel's centre.
+    let scale = frame.size / post.size;
+    let drawn = at.xy * scale + frame.jitter;
+    let last = vec2i(frame.size) - 1;
+    let pixel = clamp(vec2i(drawn), vec2i(0), last);
+    let offset = drawn - vec2f(pixel) - 0.5;
+
+    let low = max(pixel - 1, vec2i(0));
+    let high = min(pixel + 1, last);
+    let own = textureLoad(image, pixel, 0);
+    let west = textureLoad(image, vec2i(low.x, pixel.y), 0);
+    let east = textureLoad(image, vec2i(high.x, pixel.y), 0);
+    let north = textureLoad(image, vec2i(pixel.x, low.y), 0);
+    let south = textureLoad(image, vec2i(pixel.x, high.y), 0);
+    let least = to_perceptual(min(own, min(min(west, east), min(north, south))));
+    let most = to_perceptual(max(own, max(max(west, east), max(north, south))));
+
+    let motion = motion_at(pixel, textureLoad(depth_buffer, pixel, 0).x) * post.size;
+    let source = at.xy - motion;
+    let speed = saturate(length(motion));
+    // History that is outside the range of the samples round it shows something that is no longer there.
+    let slack = (most - least) * mix(0.6, 0.1, speed) + post.is_held;
+    let history = clamp(filtered_history(source), max(least - slack, vec4f(0.0)), min(most + slack, vec4f(1.0)));
+
+    // When upscaling, a sample counts by how near it lies. The weight's mean over all jitters is one.
+    let is_upscaled = any(frame.size < post.size);
+    let tent = saturate(1.0 - abs(offset) / min(0.85 * scale, vec2f(0.5))) / min(0.85 * scale, vec2f(0.5));
+    let steady = max(post.least_share, MOVING_SHARE * speed * (1.0 - post.is_held));
+    let weight = steady * select(1.0, tent.x * tent.y, is_upscaled);
+    let is_new = post.least_share == 1.0 || any(source < vec2f(0.0)) || any(source > post.size);
+    let between = own + (select(west, east, offset.x > 0.0) - own) * abs(offset.x) + (select(north, south, offset.y > 0.0) - own) * abs(offset.y);
+    let sample = to_perceptual(select(own, between, is_new && is_upscaled));
+    return select(mix(history, sample, weight / (weight + 1.0 - steady)), sample, is_new);
+}
