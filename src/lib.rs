@@ -66,6 +66,7 @@ mod scene;
 mod sources;
 mod surface;
 mod terrain;
+mod water;
 
 pub use caves::block::Block;
 pub use caves::sites::{CaveInfo, Caves};
@@ -110,5 +111,6 @@ pub use terrain::stream::Terrain;
 pub use terrain::stroke::Edits;
 pub use terrain::tile::{Tile, TileDetail};
 pub use terrain::viewpoints::Viewpoint;
+pub use water::Rivers;
 /// The version of wgpu that the API is written against.
 pub use wgpu;

@@ -1,5 +1,6 @@
 //! Makes the generated files in `data/`. See `docs/demo.md`.
 
+mod coast;
 mod crags;
 mod erode;
 mod errors;
@@ -11,6 +12,7 @@ mod noise;
 mod plan;
 mod quantise;
 mod sediment;
+mod tarns;
 
 use std::error::Error;
 use std::path::Path;
@@ -28,13 +30,11 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 fn main() -> ExitCode {
     let data = Path::new(env!("CARGO_MANIFEST_DIR")).join("data");
     let made = match std::env::args().nth(1).as_deref() {
-        Some("grid") => landscape(&plan::WORLD)
-            .and_then(|samples| write(&data.join("demo_grid.bin"), &Demo::pack_grid(samples[..].try_into()?))),
+        Some("grid") => world(&data),
         Some("errors") => {
             errors::table().map_err(Into::into).and_then(|table| write(&data.join("demo_errors.bin"), &table))
         }
-        Some("island") => landscape(&plan::ISLAND)
-            .and_then(|samples| write(&data.join("island.png"), &png(&samples, plan::ISLAND.side as u32)?)),
+        Some("island") => island(&data),
         _ => Err("say what to make: grid, errors or island".into()),
     };
     made.map_or_else(
@@ -46,8 +46,24 @@ fn main() -> ExitCode {
     )
 }
 
-/// Erodes a plan into rows of heights, in its steps.
-fn landscape(plan: &Plan) -> Result<Vec<u16>> {
+fn world(data: &Path) -> Result<()> {
+    let plan = &plan::WORLD;
+    let (heights, lake_shore) = landscape(plan);
+    let (heights, sea_shore) = coast::cut(&heights, plan);
+    let shore = heights.like(|cell| lake_shore.values[cell].min(sea_shore.values[cell]));
+    let mut steps = quantise::quantise(&heights, &shore, plan.step_m)?;
+    let lakes = tarns::scoop(&mut steps, &heights, plan.step_m, plan.seed);
+    write(&data.join("demo_grid.bin"), &Demo::pack_grid(steps[..].try_into()?))?;
+    write(&data.join("demo_water.bin"), &Demo::pack_water(steps[..].try_into()?, &lakes))
+}
+
+fn island(data: &Path) -> Result<()> {
+    let (plan, (heights, shore)) = (&plan::ISLAND, landscape(&plan::ISLAND));
+    write(&data.join("island.png"), &png(&quantise::quantise(&heights, &shore, plan.step_m)?, plan.side as u32)?)
+}
+
+/// Erodes a plan into heights, and returns them with the distance inland from its shore.
+fn landscape(plan: &Plan) -> (Grid, Grid) {
     let (mut heights, catchments) = erode::erode(plan);
     sediment::build_fans(&mut heights, &catchments, plan);
     let shore = Grid::from_fn(heights.side, heights.spacing_m, plan.shore_distance_m);
@@ -60,7 +76,7 @@ fn landscape(plan: &Plan) -> Result<Vec<u16>> {
         let inland = |from_m, to_m| noise::smoothstep(from_m, to_m, shore.values[cell]);
         heights.values[cell] * inland(-60.0, 0.0) + plan.depth_m * inland(-500.0, 0.0)
     });
-    Ok(quantise::quantise(&heights, &shore, plan.step_m)?)
+    (heights, shore)
 }
 
 /// Bends ridges and gullies a little, so that none runs straight along the grid. The map's edges stay where they are.

@@ -25,6 +25,8 @@ struct FrameUniform {
     jitter: vec2f,
     // It is added to each pixel's dither threshold.
     dither: f32,
+    // Textures are filtered to this width in pixels.
+    filter_pixels: f32,
     surface_values: array<vec4f, 4>,
 }
 
@@ -46,6 +48,11 @@ fn ray_through(pixel: vec2f) -> Ray {
 // The metres that a pixel covers at a depth.
 fn pixel_width(depth: f32) -> f32 {
     return frame.pixel_width.x * depth + frame.pixel_width.y;
+}
+
+// The metres to which textures are filtered at a depth.
+fn filter_width(depth: f32) -> f32 {
+    return pixel_width(depth) * frame.filter_pixels;
 }
 
 // Metres along the camera's axis. Vertex shaders pass it on, since back ends disagree about a fragment's `position.w`.

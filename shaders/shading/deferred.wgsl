@@ -5,12 +5,17 @@
 
 #import constants
 #import gpu/fullscreen
+#import gpu/gbuffer
+#import shading/environment
 
 @group(1) @binding(0) var gbuffer: texture_2d<u32>;
 
 fn load_gbuffer(at: vec2f) -> vec4u {
     return textureLoad(gbuffer, vec2i(at), 0);
 }
+
+// Ground that may lie under a river.
+const LAYER_RIVER = LAYER_TERRAIN + 1u;
 
 fn layer_depth(layer: u32) -> f32 {
     return f32(i32(layer)) / f32(MAX_LAYERS);
@@ -22,5 +27,6 @@ fn over_layer(index: u32, layer: u32) -> vec4f {
 
 @fragment
 fn classify_fragment(@builtin(position) at: vec4f) -> @builtin(frag_depth) f32 {
-    return layer_depth(load_gbuffer(at.xy).x % MAX_LAYERS);
+    let pixel = unpack_gbuffer(at.xy, load_gbuffer(at.xy));
+    return layer_depth(pixel.layer + u32(pixel.layer == LAYER_TERRAIN && analysis_at(place_of(pixel.position)).w > 0.2));
 }

@@ -1,4 +1,4 @@
-// The sun, the sky and the water level of one view, which all that is lit has in group 2. Light is already exposed.
+// The sun, the sky, the clouds and the water of one view, which all that is lit has in group 2. Light is already exposed.
 
 #import constants
 #import shading/noise
@@ -15,6 +15,13 @@ struct Cascade {
     reach: f32,
     // Metres per unit of its depths.
     unit: f32,
+}
+
+struct PackedLake {
+    // West, north, east and south, in metres from the eye.
+    bounds: vec4f,
+    // Metres above the datum.
+    level: f32,
 }
 
 struct LightUniform {
@@ -49,6 +56,20 @@ struct LightUniform {
     clouds: f32,
     // The eye's Y on the map.
     height: f32,
+    // How many steps a reflected ray takes through the picture.
+    reflection_steps: u32,
+    // The eye's place in the clouds' pattern.
+    cloud_place: vec2f,
+    // Metres above the eye, and from there to the highest tops.
+    cloud_base: f32,
+    cloud_depth: f32,
+    // Metres between the texels of the analysis and of the water map.
+    node_spacing: vec2f,
+    // The share of a river's depth by which its surface is above the ground.
+    river_rise: f32,
+    // 1 if the sky draws the clouds, and 0 if they have volume.
+    flat_clouds: f32,
+    lakes: array<PackedLake, MAX_LAKES>,
 }
 
 @group(2) @binding(0) var<uniform> light: LightUniform;
@@ -57,7 +78,7 @@ struct LightUniform {
 @group(2) @binding(2) var sky_table: texture_2d<f32>;
 // Depth in shadow, the penumbra's height, and the ground's altitude.
 @group(2) @binding(3) var shadow_atlas: texture_2d<f32>;
-// The share of the sky that is open, and curvature.
+// The share of the sky that is open, curvature, scree, and whether a river is near.
 @group(2) @binding(4) var analysis: texture_2d<f32>;
 
 // The share of red, green and blue that a metre of water absorbs.
@@ -67,8 +88,12 @@ fn place_of(position: vec3f) -> Place {
     return Place(light.block, light.metres + position.xz);
 }
 
+fn analysis_at(place: Place) -> vec4f {
+    return textureSampleLevel(analysis, clamped, on_map(place) * light.to_analysis.xy + light.to_analysis.zw, 0.0);
+}
+
 // Openness from 0 to 1, and curvature from −1 to 1.
 fn openness_and_curvature(place: Place) -> vec2f {
-    let texel = textureSampleLevel(analysis, clamped, on_map(place) * light.to_analysis.xy + light.to_analysis.zw, 0.0);
+    let texel = analysis_at(place);
     return vec2f(texel.x, 2.0 * texel.y - 1.0);
 }

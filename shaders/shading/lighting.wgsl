@@ -2,10 +2,15 @@
 
 #import gpu/gbuffer
 #import shading/atmosphere
+#import shading/clouds/pattern
 #import shading/environment
 #import shading/headlamp
 #import shading/shadows
 #import shading/surface
+#ifdef FORWARD
+#else
+#import shading/ambient_occlusion
+#endif
 
 // What the land round a surface throws back at it.
 const LAND_ALBEDO = vec3f(0.13, 0.145, 0.09);
@@ -43,7 +48,7 @@ fn direct_light(pixel: Pixel, surface: Surface) -> vec3f {
     // Among other trees a tree's lower half lies in shade, the more so the lower the sun.
     let canopy_shadow = mix(1.0, mix(light.to_sun.y - 0.6, 1.15, surface.height_in_canopy), surface.canopy_density);
     let past_plants = plant_shadow_at(pixel.position + light.to_sun * surface.shadow_bias, surface.shadow_taps, canopy_shadow);
-    return light.sunlight * (terrain_shadow_at(pixel.position, surface.height_above_ground) * past_plants * (facing + transmitted) * surface.sun_visibility);
+    return light.sunlight * (terrain_shadow_at(pixel.position, surface.height_above_ground) * cloud_shadow_at(pixel.position) * past_plants * (facing + transmitted) * surface.sun_visibility);
 }
 
 // The light from all else. Away from a cave's mouth, daylight comes from no one direction and then gives way to the lamp.
@@ -60,7 +65,13 @@ fn light_surface(pixel: Pixel, surface: Surface) -> vec3f {
     let wet = smoothstep(-0.18, -0.03, submerged);
     let albedo = surface.albedo * (1.0 - 0.35 * wet) * exp(-WATER_ABSORPTION * 2.0 * max(submerged, 0.0) * surface.daylight);
     let specular = surface.specular * step(submerged, 0.0) * highlight(surface.normal, pixel.view_direction, surface.roughness);
-    let radiance = direct_light(pixel, surface) * (albedo + specular) + indirect_light(pixel, surface) * albedo + surface.emission;
+#ifdef FORWARD
+    let open = 1.0;
+#else
+    // Foliage has its own occlusion, and is all creases.
+    let open = mix(ambient_occlusion(pixel), 1.0, saturate(2.0 * surface.translucency) * 0.7);
+#endif
+    let radiance = direct_light(pixel, surface) * (albedo + specular) * mix(open, 1.0, 0.5) + indirect_light(pixel, surface) * albedo * open + surface.emission;
     // Air scatters light only where it is lit, and a long sight line has mostly been outdoors.
     let air = aerial_perspective(pixel.position, pixel.view_direction);
     return radiance * air.transmittance + air.inscatter * max(surface.daylight, smoothstep(60.0, 200.0, length(pixel.position)));

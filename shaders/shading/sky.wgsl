@@ -1,26 +1,28 @@
-// The sky, drawn only where nothing else was: clear air, the sun's disc, and a thin layer of cloud.
+// The sky, drawn only where nothing else was: clear air, the sun's disc, and the clouds unless they have volume.
 
 #import gpu/frame
 #import gpu/fullscreen
 #import post/output
 #import shading/atmosphere
+#import shading/clouds/pattern
 #import shading/environment
-#import shading/noise
 
-const CLOUD_METRES = 5000.0;
-
-// The clouds' light, and their opacity.
+// The clouds' light, and their opacity. They are a sheet, shaded as heaps: a thick cloud has a dark base, and the side that
+// faces the eye or the sun is bright.
 fn clouds(view_direction: vec3f) -> vec4f {
-    // The layer curves with the earth, so it ends at the horizon at a finite distance.
-    let distance = CLOUD_METRES * 2.0 / (view_direction.y + sqrt(view_direction.y * view_direction.y + 0.006));
-    let metres = (view_direction.xz * distance + on_map(place_of(vec3f(0.0))) + light.seconds * vec2f(6.0, 2.0)) / 16.0;
-    let width = pixel_width(distance) * distance / CLOUD_METRES / 24.0;
-    let banks = octaves(Place(vec2i(0), metres * vec2f(0.6, 1.0)), 0u, 2u, width).values;
-    let wisps = octaves(Place(vec2i(0), metres * vec2f(0.6, 1.0) + 45.0 * banks.yz), 2u, 5u, width).values;
-    let thickness = max(banks.x + 0.55 * wisps.x + 2.0 * light.clouds - 0.9, 0.0) * saturate(8.0 * light.clouds);
-    let towards = max(dot(view_direction, light.to_sun), 0.0);
-    let lit = light.sunlight * (0.62 + 1.2 * pow(towards, 8.0)) * exp(-0.9 * thickness) + 1.1 * light.sky_above;
-    return vec4f(lit, (1.0 - exp(-2.4 * thickness * thickness)) * exp(-distance / 70000.0) * saturate(30.0 * view_direction.y));
+    let distance = distance_to_clouds(vec3f(0.0), view_direction);
+    let plan = view_direction.xz * distance;
+    let blur = filter_width(distance) * distance / 3000.0;
+    let billows = 0.6 * (cloud_texel(plan, 3.0).g - 0.4) * saturate(1.5 - blur / 120.0) + 0.3 * (cloud_texel(plan, 13.0).g - 0.4) * saturate(1.5 - blur / 30.0);
+    // A ray that passes in front of a cloud's base meets its side higher up, and so farther on.
+    let beyond = view_direction.xz * min(200.0 / max(view_direction.y, 0.05), 600.0);
+    let base = cloud_height(plan);
+    let behind = cloud_height(plan + beyond);
+    let sunward = cloud_height(plan + 0.5 * beyond + light.to_sun.xz * 400.0);
+    let thickness = max(0.55 * max(base, behind) + 0.45 * min(base, behind) + billows, 0.0);
+    let shade = 2.2 * max(base + 0.5 * billows - 0.05, 0.0) + 1.6 * max(sunward - 1.2 * billows, 0.0) + 2.5 * thickness * max(base - behind, 0.0);
+    let opacity = (1.0 - exp(-11.0 * thickness * thickness)) * saturate(12.0 * light.clouds);
+    return vec4f(cloud_light(view_direction, shade, 1.0 - saturate(2.0 * base)), opacity * cloud_visibility(distance, view_direction) * light.flat_clouds);
 }
 
 @fragment

@@ -26,6 +26,8 @@ pub(crate) struct Viewport {
     pub is_multisampled: bool,
     /// The picture is moved right and down by so many pixels, at most a half.
     pub jitter: Vec2,
+    /// Plants are chosen as for a picture that is larger by this share, since several frames make up each pixel.
+    pub extra_detail: f64,
 }
 
 impl Viewport {

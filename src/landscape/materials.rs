@@ -14,6 +14,7 @@ use crate::terrain::job::{Job, pause};
 use crate::terrain::layout::Relief;
 use crate::terrain::patch::{Patch, TileWindow};
 use crate::terrain::query::Answer;
+use crate::water::map::WaterMap;
 
 /// Updates without an edit before the roots are analysed again, so that a brush stroke costs one analysis.
 const CALM_ROUNDS: u64 = 12;
@@ -39,13 +40,18 @@ impl Landscape {
 
     /// [`Landscape::material`], once full detail has arrived. For tools, not for frames.
     pub fn wait_for_material(&mut self, x: f64, z: f64) -> Result<Answer<Option<Material>>> {
+        self.wait_for_analysis()?;
+        self.terrain.wait_for_ground(x, z)?;
+        Ok(self.material(x, z))
+    }
+
+    pub(super) fn wait_for_analysis(&mut self) -> Result<()> {
         while self.is_analysing() {
             self.placement();
             self.terrain.update()?;
             pause();
         }
-        self.terrain.wait_for_ground(x, z)?;
-        Ok(self.material(x, z))
+        Ok(())
     }
 
     /// The look as fitted to the terrain. The first call starts an analysis of the roots; `None` until that ends.
@@ -55,10 +61,16 @@ impl Landscape {
             (self.placement, self.analysing, self.edited_in) = (None, None, None);
         }
         if let Some((layout, analysis)) = Job::take_finished(&mut self.analysing) {
-            self.placement = Some(Arc::new(match self.placement.as_ref().filter(|old| old.layout == layout) {
-                Some(old) => old.after_edits(analysis),
-                None => Placement::new(self.look.clone(), layout, Arc::new(analysis)),
-            }));
+            self.placement = Some(Arc::new(
+                match self
+                    .placement
+                    .as_ref()
+                    .filter(|old| old.layout == layout && Arc::ptr_eq(&old.analysis.water, &analysis.water))
+                {
+                    Some(old) => old.after_edits(analysis),
+                    None => Placement::new(self.look.clone(), layout, Arc::new(analysis)),
+                },
+            ));
         }
         let is_calm = self.edited_in.is_none_or(|round| self.terrain.round >= round + CALM_ROUNDS);
         let window = TileWindow::of_roots(&layout);
@@ -70,12 +82,13 @@ impl Landscape {
             self.analysed = Some(now);
             // Rules are fitted to the ground as it was, so that no edit moves the tree line.
             let (layout, unedited) = (layout.before_saved_edits(), self.terrain.unedited_roots());
+            let plan = self.look.water_plan(&layout);
+            let old = self.placement.as_ref().filter(|old| old.layout == layout && old.analysis.water.plan == plan);
+            let water = old.map(|old| old.analysis.water.clone());
             self.analysing = Some(Job::start(move || {
-                let analysis = TerrainAnalysis::new(
-                    &layout,
-                    &Patch::new(&layout, window, &roots),
-                    &Relief::of(&layout, &unedited),
-                );
+                let (roots, relief) = (Patch::new(&layout, window, &roots), Relief::of(&layout, &unedited));
+                let water = water.unwrap_or_else(|| WaterMap::new(plan, &layout, &roots).into());
+                let analysis = TerrainAnalysis::new(&layout, &roots, &relief, water);
                 (layout, TerrainAnalysis { changes, ..analysis })
             }));
         }

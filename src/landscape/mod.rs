@@ -2,6 +2,7 @@
 
 pub(crate) mod edit;
 mod materials;
+mod water;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -64,6 +65,11 @@ impl Landscape {
     /// Changes the look. The new one spreads over the ground in the next few frames.
     pub fn set_look(&mut self, look: Look) -> Result<()> {
         look.validate()?;
+        let layout = self.terrain.unedited_layout();
+        if look.water_plan(&layout) != self.look.water_plan(&layout) {
+            // The water is laid anew as part of the analysis.
+            self.analysed.iter_mut().for_each(|(.., changes)| *changes = usize::MAX);
+        }
         if let Some(old) = &self.placement {
             self.placement = Some(Arc::new(Placement::new(look.clone(), old.layout, old.analysis.clone())));
         }

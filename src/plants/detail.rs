@@ -35,10 +35,11 @@ impl PlantDetail {
             // Distance does not change a plant's size there.
             return Self::default();
         }
+        let focal = viewport.focal * (1.0 + viewport.extra_detail);
         // An impostor is no exact likeness at any size, so meshes give way more slowly than the picture shrinks.
-        let level_share = (viewport.focal / FULL_FOCAL).min(1.0).sqrt() as f32;
-        let forest_zoom = ((viewport.focal / FULL_FOCAL) as f32).clamp(1.0, FULL_FOREST.recip());
-        Self { range_per_size: (viewport.focal / LEAST_PIXELS) as f32, level_share, forest_zoom }
+        let level_share = (focal / FULL_FOCAL).min(1.0).sqrt() as f32;
+        let forest_zoom = ((focal / FULL_FOCAL) as f32).clamp(1.0, FULL_FOREST.recip());
+        Self { range_per_size: (focal / LEAST_PIXELS) as f32, level_share, forest_zoom }
     }
 
     /// For distances that are also multiplied by `reach`. The shorter of the two then holds, not their product.

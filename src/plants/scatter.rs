@@ -147,7 +147,7 @@ impl Scatterer<'_> {
                 chance *= inside(Band::below(zones.tree_line + zones.blend, zones.blend), altitude);
             }
             let needed = rng.roll();
-            if chance <= needed || self.placement.water_level.is_some_and(|level| altitude < level + SHORE) {
+            if chance <= needed || self.placement.is_wet(point, altitude, SHORE) {
                 return None;
             }
             let clump = noise(self.salt(2), point / (CLUMP_GAPS * gap));

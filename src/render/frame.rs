@@ -19,7 +19,7 @@ use super::settings::{DebugView, GroundSource};
 use super::shading::groups::LightingGroups;
 use super::shading::images::{FEEDBACK_GBUFFER_FORMAT, GBUFFER_FORMAT};
 use super::shading::lighting::light_gbuffer;
-use super::shading::sky_and_water::{sky_pipeline, water_pipeline};
+use super::shading::sky_and_water::SkyAndWater;
 use super::stats::FrameStats;
 use super::target::Target;
 use super::view::{View, ViewResources};
@@ -225,17 +225,14 @@ impl Frame<'_> {
     }
 
     fn sky_and_water(&mut self, target: Target) {
-        let (Some(images), Some(groups)) = (&self.own.images, &self.lighting) else { return };
-        let Plan { settings, format, has_water, .. } = *self.plan;
-        let color = PassTargets::color(images.hdr.as_deref().unwrap_or(target.color), LoadOp::Load);
-        self.recorder.render_pass("sky and water", color.depth(target.depth, LoadOp::Load), |gpu, pass| {
-            pass.set_bind_group(0, &self.own.frame_groups[CameraRole::Display as usize], &[]);
-            pass.set_bind_group(1, &images.gbuffer_group, &[]);
-            pass.set_bind_group(2, &groups.environment, &[]);
-            let pipelines =
-                [settings.layers.sky.then(|| sky_pipeline(format)), has_water.then(|| water_pipeline(format))];
-            pipelines.iter().flatten().for_each(|pipeline| gpu.draw_fullscreen(pass, pipeline));
-        });
+        let ViewResources { images: Some(images), shading, frame_groups: [_, frame_group], .. } = self.own else {
+            return;
+        };
+        let (Some(groups), Some(shared)) = (&self.lighting, &self.shared.shading) else { return };
+        let (environment, mirror_group, stand_in) =
+            (&groups.environment, &mut shading.mirror_group, &shared.cloud_noise);
+        SkyAndWater { plan: self.plan, images, frame_group, environment, mirror_group, stand_in }
+            .record(&mut self.recorder, target);
     }
 
     /// Takes the HDR image into the target.

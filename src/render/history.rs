@@ -4,6 +4,7 @@ use glam::{DMat4, DVec3, Mat4, UVec2, Vec2};
 
 use super::quality::Antialias;
 use super::settings::Settings;
+use super::shading::view::SHARP_PIXELS;
 use crate::geometry::camera::Camera;
 use crate::geometry::projection::{Projection, Viewport};
 use crate::terrain::grid_camera::GridCamera;
@@ -76,6 +77,13 @@ impl FrameStep {
     pub fn dither(&self) -> f32 {
         (self.number as f32 * 0.618_034).fract()
     }
+}
+
+/// Changes the settings of a picture of `size` to those of one that is held still until it has converged.
+pub fn hold(settings: &mut Settings, size: [u32; 2]) {
+    let finished = (SHARP_PIXELS / UVec2::from(size).as_dvec2().element_product()).sqrt();
+    let detail = finished.clamp(1.0, SAMPLES_PER_PIXEL.sqrt()) / settings.render_scale;
+    (settings.held_detail, settings.lod) = (Some(detail), settings.lod.with_error_times(detail.recip()));
 }
 
 /// How many frames a held camera takes to converge.

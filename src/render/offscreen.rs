@@ -13,10 +13,11 @@ use super::gpu::pipeline::{Attachments, Pipeline};
 use super::gpu::readback::{read_texture, wait};
 use super::gpu::recorder::{CLEAR, CLEAR_DEPTH, PassTargets, Recorder};
 use super::gpu::shader::Shader;
-use super::history::frames_to_converge;
+use super::history::{frames_to_converge, hold};
 use super::layers::layer::Output;
 use super::layers::plants::models::PlantModels;
 use super::opaque_layers::COUNT_STEP;
+use super::quality::Antialias;
 use super::renderer::Renderer;
 use super::settings::{Cull, Layers, Select, Settings, Shading};
 use super::shading::landscape::LandscapeShading;
@@ -183,7 +184,11 @@ impl Offscreen {
         let Renderer { gpu, landscapes, .. } = &mut self.renderer;
         let shared = landscapes.for_terrain(gpu, &landscape.terrain)?;
         if settings.layers.plants && !landscape.plants().is_empty() {
-            landscape.wait_for_plants(culling, drawn, settings.lod)?;
+            // A larger picture with a larger pixel error has the same tiles, and the plants of a held picture.
+            let detail = settings.held_detail.unwrap_or(1.0);
+            let detailed = drawn.map(|side| ((f64::from(side) * detail).ceil() as u32).min(1 << 16));
+            let lod_at_detail = settings.lod.with_error_times(detail);
+            landscape.wait_for_plants(culling, detailed, lod_at_detail)?;
             PlantModels::follow(&mut shared.plant_models, gpu, &landscape.plants.lod_models);
         }
         shared.heights.upload_heights(gpu, &landscape.terrain);
@@ -234,9 +239,10 @@ impl Offscreen {
         self.wait()
     }
 
-    /// If the frame that `view` has just drawn with these arguments was a [cut](View::cut), draws it again until
-    /// [`Antialias::Temporal`](crate::Antialias::Temporal) has converged: 16 frames in all, or up to 64 when upscaling.
-    pub fn converge(
+    /// Draws a still picture at its best: waits for all that it needs, makes a [cut](View::cut), and under
+    /// [`Antialias::Temporal`] holds the camera until the colour has converged. That takes 16 frames, or up to 64 when
+    /// upscaling, and a small picture gets the detail of one up to four times as wide.
+    pub fn draw_still(
         &mut self,
         view: &mut View,
         landscape: &mut Landscape,
@@ -244,11 +250,13 @@ impl Offscreen {
         size: [u32; 2],
         settings: &Settings,
     ) -> Result<()> {
-        let frames = view.plan.filter(|plan| plan.step.age == 0).map_or(1, |plan| frames_to_converge(&plan.settings));
-        view.is_held = true;
-        let drawn = (1..frames).try_for_each(|_| self.draw(view, landscape, camera, size, settings));
-        view.is_held = false;
-        drawn
+        let mut held = self.renderer.effective_settings(settings, size)?;
+        if held.antialias == Antialias::Temporal {
+            hold(&mut held, size);
+        }
+        self.wait_for(landscape, camera, size, &held)?;
+        view.cut();
+        (0..frames_to_converge(&held)).try_for_each(|_| self.draw(view, landscape, camera, size, &held))
     }
 
     /// Like [`Offscreen::draw`], but returns as soon as the frame is submitted. Follow it with [`Offscreen::wait`].

@@ -3,11 +3,26 @@
 use glam::{DVec3, Mat4};
 
 use super::history::FrameStep;
-use super::quality::Antialias;
+use super::quality::{Antialias, Quality};
 use super::settings::{GroundSource, Settings};
 use super::target::FrameFormat;
 use crate::terrain::grid_camera::GridCamera;
 use crate::terrain::selection::Query;
+
+/// The water that a frame draws.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct WaterInView {
+    /// A plane out to the horizon: the sea, or the lake that the eye is in.
+    pub has_plane: bool,
+    pub lakes: u32,
+    pub has_rivers: bool,
+}
+
+impl WaterInView {
+    pub fn is_any(self) -> bool {
+        self.has_plane || self.lakes > 0 || self.has_rivers
+    }
+}
 
 #[derive(Debug, Clone, Copy)]
 pub struct Plan {
@@ -25,7 +40,7 @@ pub struct Plan {
     /// From this frame's clip space to the last one's.
     pub reprojection: Mat4,
     pub has_plants: bool,
-    pub has_water: bool,
+    pub water: WaterInView,
     /// `None` if the frame is not lit, or cannot be yet.
     pub ground_source: Option<GroundSource>,
     pub is_drawn: bool,
@@ -35,6 +50,16 @@ impl Plan {
     /// Whether it is lit into the HDR image, and so passes through the post stage.
     pub fn has_hdr(&self) -> bool {
         self.ground_source.is_some() && !self.format.is_forward
+    }
+
+    /// Clouds with volume need the G-buffer's depth. An orthographic picture is a map, and has no clouds.
+    pub fn has_cloud_volume(&self) -> bool {
+        let Settings { quality, clouds, layers, .. } = self.settings;
+        quality == Quality::High
+            && clouds > 0.0
+            && layers.sky
+            && !self.format.is_forward
+            && !self.query.viewport.orthographic
     }
 
     pub fn is_temporal(&self) -> bool {

@@ -12,7 +12,7 @@ use super::post::pipelines::{hdr_pipelines, stretch_pipeline};
 use super::settings::GroundSource;
 use super::shading::images::{FEEDBACK_GBUFFER_FORMAT, GBUFFER_FORMAT};
 use super::shading::lighting::{classify_pipeline, deferred_pipeline};
-use super::shading::sky_and_water::{sky_pipeline, water_pipeline};
+use super::shading::sky_and_water;
 use super::shading::virtual_texture::feedback::feedback_pipeline;
 use super::shading::virtual_texture::page_cache::bake_pipeline;
 use super::target::FrameFormat;
@@ -26,7 +26,8 @@ pub fn precompile(gpu: &Gpu, capabilities: &Capabilities, format: FrameFormat, l
         DrawStyle::Unlit(Output::Flat, target),
         DrawStyle::Unlit(Output::Debug, target),
     ];
-    let mut draws = vec![bake_pipeline(), feedback_pipeline(), sky_pipeline(format), water_pipeline(format)];
+    let mut draws = vec![bake_pipeline(), feedback_pipeline()];
+    draws.extend(sky_and_water::pipelines(format));
     draws.extend(Overlays::pipelines(target));
     draws.push(stretch_pipeline(format.color));
     if format.is_forward {

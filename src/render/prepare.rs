@@ -14,7 +14,7 @@ use super::layers::layer::LayerInput;
 use super::layers::plants::models::PlantModels;
 use super::layers::plants::plant_frame::bring_near_plane_before_plants;
 use super::occlusion::two_phase::Occlusion;
-use super::plan::Plan;
+use super::plan::{Plan, WaterInView};
 use super::precompile::precompile;
 use super::renderer::Renderer;
 use super::settings::{Cull, DebugView, GroundSource, Select, Settings};
@@ -100,7 +100,10 @@ fn select(
 ) -> Result<Plan> {
     let has_plants = settings.layers.plants && !landscape.plants().is_empty();
     let water_level = landscape.look().water_level.or(landscape.terrain.layout().water_level);
-    let water_level = water_level.filter(|_| settings.layers.water && settings.ground_source().is_some());
+    let shows_water = settings.layers.water && settings.ground_source().is_some();
+    let (water_level, inland) =
+        (water_level.filter(|_| shows_water), shows_water.then(|| landscape.placement()).flatten());
+    let lakes = inland.as_ref().map_or(&[][..], |placement| &placement.analysis.water.lakes);
     let terrain = &mut landscape.terrain;
     // A view without resources is new, or has lost its history with the device.
     let last = view.last_frame.filter(|_| view.resources.is_some());
@@ -109,8 +112,11 @@ fn select(
     let query_of = |camera: &Camera| {
         let mut query = Query::new(terrain, camera, size, settings.lod)?.showing_caves(settings.layers.caves);
         (query.viewport.is_multisampled, query.has_plants) = (settings.samples > 1, has_plants);
-        query.viewport.jitter = step.jitter();
-        query.to_water = water_level.map_or(f64::INFINITY, |level| (level - query.position.y - terrain.origin.y).abs());
+        (query.viewport.jitter, query.viewport.extra_detail) =
+            (step.jitter(), settings.held_detail.unwrap_or(1.0) - 1.0);
+        let eye = query.position + terrain.origin;
+        let to_lakes = lakes.iter().map(|lake| lake.distance_to(eye));
+        query.to_water = to_lakes.chain(water_level.map(|level| (level - eye.y).abs())).fold(f64::INFINITY, f64::min);
         Ok::<_, Error>(query)
     };
     let query = query_of(settings.cull_from.as_ref().unwrap_or(camera))?;
@@ -154,7 +160,7 @@ fn select(
         step,
         reprojection: last.map_or(Mat4::IDENTITY, |last| last.reprojection(&camera)),
         has_plants,
-        has_water: water_level.is_some(),
+        water: WaterInView::default(),
         ground_source: None,
         is_drawn: false,
     })
@@ -190,7 +196,7 @@ impl Uploads<'_> {
         self.layers()?;
         self.overlays();
         self.shading();
-        self.own.post.prepare(self.gpu, self.plan, self.view.is_held);
+        self.own.post.prepare(self.gpu, self.plan);
         let Landscape { terrain, caves, plants, .. } = &*self.landscape;
         let lacks_tiles = terrain.has_requests() || !self.own.layers.terrain.has_made_requests();
         let lacks_plants = self.plan.has_plants && (plants.is_missed() || self.view.plants.instances.is_behind);
@@ -271,12 +277,18 @@ impl Uploads<'_> {
         let Some(source) = plan.settings.ground_source() else { return };
         let shading = shared.shading.get_or_insert_with(|| LandscapeShading::new(gpu));
         stats.is_settled = shading.follow(gpu, landscape, source != GroundSource::Direct);
-        let input =
-            ShadingInput { gpu, camera: &plan.shading_camera, settings: &plan.settings, is_prefetch: *is_prefetch };
-        if own.shading.prepare(input, shading, &mut landscape.terrain, stats) {
-            plan.ground_source = Some(source);
+        let input = ShadingInput {
+            gpu,
+            camera: &plan.shading_camera,
+            settings: &plan.settings,
+            is_prefetch: *is_prefetch,
+            has_cloud_volume: plan.has_cloud_volume(),
+        };
+        if let Some(water) = own.shading.prepare(input, shading, &mut landscape.terrain, stats) {
+            (plan.ground_source, plan.water) = (Some(source), water);
             let has_hdr = !plan.format.is_forward && !*is_prefetch;
-            FrameImages::fit(&mut own.images, gpu, plan.camera.projection.viewport.size, has_hdr);
+            FrameImages::fit(&mut own.images, gpu, plan.camera.projection.viewport.size, has_hdr)
+                .keep_mirror_image(gpu, has_hdr && water.is_any() && plan.settings.quality.reflection_steps() > 0);
         }
     }
 }

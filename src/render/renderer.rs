@@ -203,6 +203,12 @@ impl Renderer {
         }
     }
 
+    /// Whether [`Antialias::Temporal`] is asked for, and works with the other settings in a picture of this size.
+    pub fn is_temporal(&self, settings: &Settings, size: [u32; 2]) -> bool {
+        let is_deferred = settings.ground_source().is_some() && !self.frame_format(settings.samples, size).is_forward;
+        settings.antialias == Antialias::Temporal && is_deferred && !settings.has_overlays()
+    }
+
     /// The settings as they will be carried out for a picture of this size.
     pub(super) fn effective_settings(&self, settings: &Settings, size: [u32; 2]) -> Result<Settings> {
         let ([width, height], most) = (size, self.max_side());
@@ -219,8 +225,7 @@ impl Renderer {
             _ => true,
         });
         let mut settings = Settings { cull, debug, ..*settings };
-        let is_deferred = settings.ground_source().is_some() && !self.frame_format(settings.samples, size).is_forward;
-        if settings.antialias == Antialias::Temporal && (!is_deferred || settings.has_overlays()) {
+        if settings.antialias == Antialias::Temporal && !self.is_temporal(&settings, size) {
             settings.antialias = Antialias::None;
         }
         Ok(settings)

@@ -158,6 +158,8 @@ pub struct Settings {
     /// Breaks the depth pyramid and the CPU's occluders on purpose, to prove that a check of the picture can fail.
     #[doc(hidden)]
     pub sabotage: bool,
+    /// Set while a still picture converges. It gets the detail of one that is so many times as wide as it is drawn.
+    pub(crate) held_detail: Option<f64>,
 }
 
 impl Default for Settings {
@@ -190,6 +192,7 @@ impl Default for Settings {
             cull_from: None,
             time_passes: false,
             sabotage: false,
+            held_detail: None,
         }
     }
 }
@@ -213,6 +216,11 @@ impl Settings {
     /// has a multisampled colour target.
     pub fn drawn_size(&self, size: [u32; 2]) -> [u32; 2] {
         size.map(|side| (f64::from(side) * self.render_scale).ceil() as u32)
+    }
+
+    /// The width in drawn pixels to which textures are filtered. Jittered frames filter each other, so they take less.
+    pub(super) fn filter_pixels(&self) -> f64 {
+        if self.antialias == Antialias::None { 1.0 } else { self.held_detail.unwrap_or(1.0).max(2.0).recip() }
     }
 
     /// Whether anything is drawn over the finished picture.

@@ -20,12 +20,13 @@ use crate::plants::{FADE, LEVELS, cell, heights, kind};
 use crate::surface::atmosphere::{SKY_HEIGHT, SKY_WIDTH};
 use crate::surface::material::{MATERIALS, Material};
 use crate::surface::rules::Rule;
-use crate::surface::{noise, pages, sectors};
+use crate::surface::{clouds, noise, pages, placement, sectors};
 use crate::terrain::constants::*;
 use crate::terrain::lod::RADIUS_BITS;
 use crate::terrain::rim::RimVertex;
 use crate::terrain::snapshot::{CLUSTER_BITS, ClusterId};
 use crate::terrain::{cluster_lod, cluster_shape};
+use crate::water::{lakes, map};
 
 macro_rules! files {
     ($($path:literal,)+) => { &[$(($path, include_str!(concat!("../../shaders/", $path, ".wgsl")))),+] };
@@ -85,7 +86,10 @@ const FILES: &[(&str, &str)] = files![
     "post/post",
     "post/temporal",
     "post/tonemap",
+    "shading/ambient_occlusion",
     "shading/atmosphere",
+    "shading/clouds/pattern",
+    "shading/clouds/volume",
     "shading/deferred",
     "shading/environment",
     "shading/flat",
@@ -100,13 +104,16 @@ const FILES: &[(&str, &str)] = files![
     "shading/materials/tiling",
     "shading/materials/triplanar",
     "shading/noise",
+    "shading/rivers",
     "shading/shadows",
     "shading/sky",
     "shading/surface",
     "shading/virtual_texture/bake",
     "shading/virtual_texture/feedback",
     "shading/virtual_texture/lookup",
-    "shading/water",
+    "shading/water/draw",
+    "shading/water/reflection",
+    "shading/water/surface",
 ];
 
 pub fn shader_library() -> ShaderLibrary {
@@ -168,6 +175,8 @@ fn constants() -> String {
         layer::LAYER_CAVES,
         layer::LAYER_PLANTS,
         layer::MAX_LAYERS,
+        lakes::MAX_LAKES,
+        clouds::CLOUD_NOISE_SIDE,
         Block::PAINTED,
         FACE_SHIFT,
         caves::atlas::BATCH_TRIANGLES,
@@ -214,8 +223,19 @@ fn constants() -> String {
         ("GRAVEL", Material::Gravel as u32),
         ("FULL_LIGHT", FULL_LIGHT.into()),
     ]);
-    let real =
-        named![SNAP_PIXELS, DEPTH_STEP, DEPTH_SHARE, noise::BLOCK_METRES, noise::OCTAVE_GAIN, pages::FINEST_TEXEL];
+    let real = named![
+        clouds::CLOUD_PERIOD,
+        map::RIVER_REACH_NODES,
+        map::RIVER_HALF_WIDTH_NODES,
+        placement::LEAST_SCREE_SLOPE,
+        placement::MOST_SCREE_SLOPE,
+        SNAP_PIXELS,
+        DEPTH_STEP,
+        DEPTH_SHARE,
+        noise::BLOCK_METRES,
+        noise::OCTAVE_GAIN,
+        pages::FINEST_TEXEL
+    ];
     let lines = whole.map(|(name, value)| format!("const {name} = {value}u;\n"));
     let lines = lines.chain([format!("const NO_SLOPES = {NO_SLOPES}i;\n")]);
     let elevations = Impostor::ELEVATIONS_DEG.map(|degrees| format!("{:e}f", degrees.to_radians())).join(", ");

@@ -76,7 +76,8 @@ shared! {
         maps_tones: u32,
         jitter: Vec2,
         dither: f32,
-        _pad: [u32; 3],
+        filter_pixels: f32,
+        _pad: [u32; 2],
         surface_values: [[f32; 4]; 4],
     }
 }
@@ -99,7 +100,8 @@ impl FrameUniform {
             maps_tones: settings.maps_tones.into(),
             jitter: viewport.jitter,
             dither: plan.step.dither(),
-            _pad: [0; 3],
+            filter_pixels: settings.filter_pixels() as f32,
+            _pad: [0; 2],
             surface_values: settings.surface_values,
         }
     }

@@ -48,8 +48,6 @@ pub struct View {
     pub(super) plan: Option<Plan>,
     /// `None` before the first frame, and once it has been told to forget.
     pub(super) last_frame: Option<LastFrame>,
-    /// Nothing at all has changed since the last frame, so all of its history holds.
-    pub(super) is_held: bool,
     pub(super) stats: FrameStats,
     /// It is never seen, and only looks for the pages that another view will want.
     pub(super) is_prefetch: bool,
@@ -164,6 +162,11 @@ impl View {
     /// How far the frame that was last prepared is moved right and down, in pixels as drawn: from −½ to ½.
     pub fn jitter(&self) -> [f32; 2] {
         self.plan.map(|plan| plan.step.jitter().into()).unwrap_or_default()
+    }
+
+    /// Whether the frame that was last prepared takes nothing from earlier ones. See [`View::cut`].
+    pub fn is_cut(&self) -> bool {
+        self.plan.is_none_or(|plan| plan.step.age == 0)
     }
 
     /// Makes the next frame a cut: it has no jitter and no motion, and takes neither colour nor exposure from earlier

@@ -24,6 +24,8 @@ pub(super) struct SceneFile {
     pub antialias: Option<Spanned<Value>>,
     pub render_scale: Option<Spanned<Value>>,
     pub water_level: Option<Spanned<Value>>,
+    pub lake: OneOrMore<String>,
+    pub rivers: Option<Spanned<Value>>,
     pub materials: BTreeMap<Spanned<String>, Spanned<Entry>>,
     pub rules: Option<Vec<Spanned<Entry>>>,
     pub splats: Vec<Spanned<Entry>>,

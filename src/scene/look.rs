@@ -14,6 +14,7 @@ use crate::surface::images::{
 use crate::surface::look::{Look, MaterialLook, check_water_level};
 use crate::surface::material::Material;
 use crate::surface::rules::Rule;
+use crate::water::Rivers;
 
 const MATERIAL_HEAD: Head = Head::One("albedo");
 const SPLAT_HEAD: Head = Head::Two("materials", "file");
@@ -30,6 +31,7 @@ pub struct LookOptions {
     drape: Option<DrapeOptions>,
     /// As in [`Look::water_level`].
     pub water_level: Option<f64>,
+    rivers: Rivers,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -87,7 +89,8 @@ impl LookOptions {
 
     /// Reads the images, and lays them on a map: a [`Heightmap`](crate::Heightmap) or a [`Layout`](crate::Layout).
     pub fn open(&self, map: impl Into<MapFrame>) -> Result<Look> {
-        let mut look = Look { rules: self.rules.clone(), water_level: self.water_level, ..Look::default() };
+        let mut look =
+            Look { rules: self.rules.clone(), water_level: self.water_level, rivers: self.rivers, ..Look::default() };
         look.validate()?;
         for (material, options) in look.materials.iter_mut().zip(&self.materials) {
             let images = options.files.as_ref().map(MaterialImages::open).transpose()?;
@@ -121,6 +124,7 @@ impl LookOptions {
             look.change_drape(KeyValues::from_scene(entry, DRAPE_HEAD, scene)?)?;
         }
         let level = |text: &str| metres(text).and_then(|level| check_water_level(level).map(|()| level));
+        look.rivers = file.rivers.as_ref().map_or(Ok(Rivers::Own), |value| KeyValues::one(value, scene, str::parse))?;
         look.water_level = file.water_level.as_ref().map(|value| KeyValues::one(value, scene, level)).transpose()?;
         Ok(look)
     }

@@ -71,6 +71,8 @@ pub struct Scene {
     pub render_scale: Option<f64>,
     /// Materials, rules, splat maps, drape and water. Their images are not read until the look is opened.
     pub look: LookOptions,
+    /// A point of each lake, as `X,Y,Z`. A Y that begins with `+` is above the ground.
+    pub lakes: Vec<String>,
     /// The kinds of plant, if the scene lists any. Their files are not read until each is opened.
     pub plants: Option<Vec<PlantOptions>>,
     /// MagicaVoxel models.
@@ -136,6 +138,7 @@ impl Scene {
             inputs: file.inputs.into_vec().iter().map(|input| scene.folder.join(input)).collect(),
             options: file.read.options(scene)?,
             camera: file.camera,
+            lakes: file.lake.into_vec(),
         })
     }
 }

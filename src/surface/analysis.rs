@@ -1,4 +1,6 @@
-//! Analyses the root tiles for the whole terrain: sky visibility, curvature, and the tree and snow lines.
+//! Analyses the root tiles for the whole terrain: sky visibility, curvature, scree, and the tree and snow lines.
+
+use std::sync::Arc;
 
 use glam::{IVec2, UVec2, Vec2};
 use rayon::prelude::*;
@@ -9,12 +11,16 @@ use crate::geometry::rect::Rect;
 use crate::terrain::layout::{Layout, Relief};
 use crate::terrain::patch::Patch;
 use crate::terrain::stream::Terrain;
+use crate::water::map::WaterMap;
 
 /// Half of the directions in which the horizon is sought, and the distances, in steps of each.
 const DIRECTIONS: [[i32; 2]; 4] = [[1, 0], [0, 1], [1, 1], [1, -1]];
 const REACHES: [i32; 8] = [1, 2, 4, 7, 12, 20, 36, 64];
 /// The distances over which curvature is measured, in vertices, and the weight of each.
 const BENDS: [(i32, f32); 3] = [(1, 1.3), (3, 1.0), (8, 0.5)];
+/// Scree lies under ground that rises by these slopes, from a trace to a full apron, over so many vertices.
+const CLIFF_SLOPES: [f32; 2] = [1.0, 1.25];
+const SCREE_REACHES: [i32; 2] = [4, 9];
 /// Lower country than this has no tree line and no snow, however rugged it is.
 const ALPINE_RELIEF_METRES: f64 = 900.0;
 
@@ -23,8 +29,10 @@ pub(crate) struct TerrainAnalysis {
     pub size: UVec2,
     /// Metres between texels.
     pub spacing: Vec2,
-    /// The share of the sky that is open, and the curvature from −1 to 1.
-    pub texels: Vec<[u8; 2]>,
+    /// The share of the sky that is open, the curvature from −1 to 1, and how much of a cliff stands just above.
+    pub texels: Vec<[u8; 3]>,
+    /// Edits do not change it.
+    pub water: Arc<WaterMap>,
     pub zones: Zones,
     /// The length of the terrain's change log when the analysis was made.
     pub changes: usize,
@@ -43,9 +51,9 @@ fn shifted(patch: &Patch, row: u32, by: IVec2, into: &mut [f32]) {
     }
 }
 
-fn analyse_row(patch: &Patch, row: u32, texels: &mut [[u8; 2]]) {
+fn analyse_row(patch: &Patch, row: u32, texels: &mut [[u8; 3]]) {
     let own = patch.row(row);
-    let [mut other, mut horizon, mut open, mut bend] = [(); 4].map(|()| vec![0.0; own.len()]);
+    let [mut other, mut horizon, mut open, mut bend, mut cliff] = [(); 5].map(|()| vec![0.0; own.len()]);
     let share = 0.5 / DIRECTIONS.len() as f32;
     for direction in DIRECTIONS.into_iter().map(IVec2::from).flat_map(|direction| [direction, -direction]) {
         let mut slopes = |reach: i32, into: &mut [f32], merge: fn(f32, f32) -> f32, weight: f32| {
@@ -55,12 +63,14 @@ fn analyse_row(patch: &Patch, row: u32, texels: &mut [[u8; 2]]) {
         };
         horizon.fill(0.0);
         REACHES.into_iter().for_each(|reach| slopes(reach, &mut horizon, f32::max, 1.0));
+        SCREE_REACHES.into_iter().for_each(|reach| slopes(reach, &mut cliff, f32::max, 1.0));
         BENDS.into_iter().for_each(|(reach, weight)| slopes(reach, &mut bend, |sum, more| sum + more, weight * share));
         open.iter_mut().zip(&horizon).for_each(|(open, tan)| *open += share * (1.0 - tan / (1.0 + tan * tan).sqrt()));
     }
-    for (texel, (open, bend)) in texels.iter_mut().zip(open.into_iter().zip(bend)) {
+    for (texel, ((open, bend), cliff)) in texels.iter_mut().zip(open.into_iter().zip(bend).zip(cliff)) {
         let curvature = bend / (0.45 + bend.abs());
-        *texel = [(255.0 * open).round() as u8, (127.5 * curvature + 128.0) as u8];
+        let scree = (cliff - CLIFF_SLOPES[0]) / (CLIFF_SLOPES[1] - CLIFF_SLOPES[0]);
+        *texel = [(255.0 * open).round() as u8, (127.5 * curvature + 128.0) as u8, (255.0 * scree) as u8];
     }
 }
 
@@ -82,18 +92,22 @@ fn zones(layout: &Layout, relief: &Relief, root_spacing: Vec2) -> Zones {
 }
 
 impl TerrainAnalysis {
-    pub fn new(layout: &Layout, roots: &Patch, relief: &Relief) -> Self {
-        let mut texels = vec![[0; 2]; roots.metres.len()];
+    pub fn new(layout: &Layout, roots: &Patch, relief: &Relief, water: Arc<WaterMap>) -> Self {
+        let mut texels = vec![[0; 3]; roots.metres.len()];
         let rows = texels.par_chunks_mut(roots.size.x as usize).enumerate();
         rows.for_each(|(row, texels)| analyse_row(roots, row as u32, texels));
         let zones = zones(layout, relief, roots.spacing);
-        Self { size: roots.size, spacing: roots.spacing, texels, zones, changes: 0 }
+        Self { size: roots.size, spacing: roots.spacing, texels, water, zones, changes: 0 }
     }
 
     /// The samples at which the openness, and those at which the curvature, may differ from an earlier analysis's.
     pub fn changed_since(&self, earlier: &Self, terrain: &Terrain) -> Option<[Rect; 2]> {
         let (edited, top) = (terrain.log.within(earlier.changes..self.changes)?, terrain.layout().levels() - 1);
         Some([REACHES[REACHES.len() - 1], BENDS[BENDS.len() - 1].0].map(|reach| edited.grow((reach as u32 + 1) << top)))
+    }
+
+    pub fn scree(&self, metres: Vec2) -> f32 {
+        bilinear(self.size, metres / self.spacing, |index| f32::from(self.texels[index][2])) / 255.0
     }
 
     pub fn curvature(&self, metres: Vec2) -> f32 {

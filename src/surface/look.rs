@@ -3,6 +3,8 @@
 use super::images::{Drape, MaterialImages, Splat};
 use super::rules::Rule;
 use crate::error::{Result, require};
+use crate::terrain::layout::Layout;
+use crate::water::{Rivers, WaterPlan};
 
 /// The appearance of a terrain. The default is the built-in materials, placed by rules that fit the terrain.
 ///
@@ -28,6 +30,11 @@ pub struct Look {
     pub drape: Option<Drape>,
     /// The water's Y in metres. It overrides the layout's water level.
     pub water_level: Option<f64>,
+    /// Up to [`Look::MAX_LAKES`] points, as X, Y and Z on the map. Water stands at each one's Y, and fills the basin
+    /// round it.
+    pub lakes: Vec<[f64; 3]>,
+    /// Which rivers there are.
+    pub rivers: Rivers,
 }
 
 /// The appearance of one material.
@@ -60,6 +67,13 @@ impl MaterialLook {
 }
 
 impl Look {
+    /// The most lakes that a look may have.
+    pub const MAX_LAKES: usize = 60;
+
+    pub(crate) fn water_plan(&self, layout: &Layout) -> WaterPlan {
+        WaterPlan { sea_level: self.water_level.or(layout.water_level), lakes: self.lakes.clone(), rivers: self.rivers }
+    }
+
     /// Warnings about the splat maps and the drape. Each names the file and how to fix it.
     pub fn warnings(&self) -> impl Iterator<Item = &str> {
         let of_splat = self.splat.iter().flat_map(|splat| &splat.warnings);
@@ -72,6 +86,14 @@ impl Look {
         require!(rules.len() <= Rule::MAX, "{} rules is past the limit of {}", rules.len(), Rule::MAX);
         rules.iter().try_for_each(Rule::validate)?;
         self.drape.iter().try_for_each(|drape| Drape::check_opacity(drape.opacity))?;
+        require!(
+            self.lakes.len() <= Self::MAX_LAKES,
+            "{} lakes is past the limit of {}",
+            self.lakes.len(),
+            Self::MAX_LAKES
+        );
+        require!(self.lakes.as_flattened().iter().all(|it| it.abs() <= 1e9), "a lake must lie within ±1e9 m");
+        self.rivers.validate()?;
         self.water_level.into_iter().try_for_each(check_water_level)
     }
 }

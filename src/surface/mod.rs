@@ -2,6 +2,7 @@
 
 pub(crate) mod analysis;
 pub(crate) mod atmosphere;
+pub(crate) mod clouds;
 pub(crate) mod generate;
 pub(crate) mod images;
 pub(crate) mod look;

@@ -21,6 +21,10 @@ pub(crate) type Weights = [f32; MATERIALS as usize];
 /// Beyond every slope, curvature and altitude, and still finite after any arithmetic of a rule.
 const UNBOUNDED: f64 = 1e12;
 
+/// Scree rests on slopes between so many degrees.
+pub(crate) const LEAST_SCREE_SLOPE: f32 = 12.0;
+pub(crate) const MOST_SCREE_SLOPE: f32 = 43.0;
+
 /// A rule as it is evaluated. The three components are slope, metres above the datum, and curvature.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct FittedRule {
@@ -119,6 +123,13 @@ impl Placement {
         ((highest - lowest).max(1024.0) / 4096.0).log2().ceil().exp2() as f32
     }
 
+    /// Whether ground of that altitude is in water, or less than `margin` metres above a lake or the sea or beside a river.
+    pub fn is_wet(&self, point: DVec2, altitude: f64, margin: f64) -> bool {
+        let water = &self.analysis.water;
+        self.water_level.into_iter().chain(water.lake_level(point)).any(|level| altitude < level + margin)
+            || water.river(point).is_some_and(|river| river.distance < river.half_width + margin as f32)
+    }
+
     /// Where an image lies: the west and north edge, and the east and south one.
     pub fn bounds_of(&self, overlay: &MapImage) -> [DVec2; 2] {
         // Each sample is the middle of a pixel, if there are as many of both.
@@ -143,6 +154,16 @@ impl Placement {
             weights = weights.map(|weight| weight * (1.0 - coverage));
             weights[rule.material as usize] += coverage;
         }
+        let steepness = ((slope - LEAST_SCREE_SLOPE).min(MOST_SCREE_SLOPE - slope) / 6.0 + 0.5).clamp(0.0, 1.0);
+        let scree = if self.look.rules.is_none() { self.analysis.scree(point.as_vec2()) } else { 0.0 };
+        let scree = (3.0 * scree * (1.0 + 0.6 * medium.w) - 1.0).clamp(0.0, 1.0) * steepness;
+        let water = &self.analysis.water;
+        let beach =
+            water.lake_level(point).map_or(0.0, |level| ((level as f32 - altitude) / 0.4 + 1.5).clamp(0.0, 1.0));
+        let bank = water.river(point).map_or(0.0, |river| river.gravel(medium.x));
+        let mut gravel = [0.0; MATERIALS as usize];
+        gravel[Material::Gravel as usize] = (scree * (1.0 - weights[Material::Snow as usize])).max(beach).max(bank);
+        weights = overlaid(weights, &gravel);
         if let Some(splat) = &self.look.splat {
             let painted = splat.layers.each_ref().map(|layer| self.sample(layer, point).to_array());
             weights = overlaid(weights, painted.as_flattened());

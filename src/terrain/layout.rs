@@ -30,6 +30,8 @@ pub struct Layout {
     pub water_level: Option<f64>,
     /// Under the distance rule, roots split only within this many metres.
     pub root_split_radius: Option<f64>,
+    /// The demo's rivers and lakes lie on it.
+    pub(crate) has_demo_water: bool,
     /// For a terrain that was saved with edits, its relief from before them.
     pub(crate) unedited: Option<Relief>,
 }
@@ -61,6 +63,7 @@ impl Layout {
             height_range,
             water_level: None,
             root_split_radius: None,
+            has_demo_water: false,
             unedited: None,
         }
     }

@@ -28,6 +28,10 @@ impl Default for Lod {
 }
 
 impl Lod {
+    pub(crate) fn with_error_times(self, factor: f64) -> Self {
+        if let Self::Error(pixels) = self { Self::Error((pixels * factor).clamp(1e-3, 1e6)) } else { self }
+    }
+
     pub(crate) fn validate(self) -> Result<()> {
         if let Self::Error(pixels) = self {
             require!(pixels > 0.0, "the pixel error must be positive, not {pixels}");

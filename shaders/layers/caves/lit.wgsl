@@ -13,6 +13,12 @@ fn lit_color(at: vec2f, texel: vec4u) -> vec4f {
     return output_light(light_surface(pixel, cave_surface(pixel)), at);
 }
 
+#ifdef FORWARD
+@fragment
+fn forward_fragment(point: Varyings) -> @location(0) vec4f {
+    return lit_color(point.clip.xy, cave_texel(point));
+}
+#else
 @vertex
 fn deferred_vertex(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
     return over_layer(index, LAYER_CAVES);
@@ -22,8 +28,4 @@ fn deferred_vertex(@builtin(vertex_index) index: u32) -> @builtin(position) vec4
 fn deferred_fragment(@builtin(position) at: vec4f) -> @location(0) vec4f {
     return lit_color(at.xy, load_gbuffer(at.xy));
 }
-
-@fragment
-fn forward_fragment(point: Varyings) -> @location(0) vec4f {
-    return lit_color(point.clip.xy, cave_texel(point));
-}
+#endif

@@ -22,7 +22,7 @@ fn cave_surface(pixel: Pixel) -> Surface {
         on_face = Place(vec2i(select(place.block.x, place.block.y, along.y > 0.0), 0), vec2f(dot(place.metres, along), -(pixel.position.y + light.above_datum)));
     }
     let material = select(select(ROCK, GRAVEL, face.y > 0.0), CLIFF, is_wall);
-    let width = pixel_width(pixel.depth) * inverseSqrt(max(abs(dot(pixel.view_direction, face)), 0.05));
+    let width = filter_width(pixel.depth) * inverseSqrt(max(abs(dot(pixel.view_direction, face)), 0.05));
     let paint = paint_of(pixel.data.x);
     let texel = sample_material(material, on_face, Footprint(max(width, FINEST_TEXEL), vec2f(0.0)), 0.75 * (1.0 - paint.a), 0.0);
     let lean = select(vec3f(texel.lean.x, 0.0, texel.lean.y), vec3f(along.x * texel.lean.x, -texel.lean.y, along.y * texel.lean.x), is_wall);

@@ -80,8 +80,8 @@ fn impostor_vertex(@builtin(instance_index) batch: u32, @builtin(vertex_index) i
     let plant = load_instance(batch, index);
     let corner = impostor_corner(plant, index);
     let depth = view_depth(corner.position);
-    let texels = pixel_width(view_depth(plant.foot)) * plant_draw.texture_side / corner.texel;
-    let pixels = plant.scale * (plant_draw.high - plant_draw.low) / pixel_width(view_depth(plant.foot));
+    let texels = filter_width(view_depth(plant.foot)) * plant_draw.texture_side / corner.texel;
+    let pixels = plant.scale * (plant_draw.high - plant_draw.low) / filter_width(view_depth(plant.foot));
     let evenness = saturate((EVEN_PIXELS.y - pixels) / (EVEN_PIXELS.y - EVEN_PIXELS.x));
     let height = mix(corner.height, mix(plant_draw.low, plant_draw.high, 0.5 + 0.5 * TYPICAL_POINT.y), evenness);
     let tint = vec4f(sqrt(mix(tint_of(plant), vec3f(MEAN_TINT), evenness)) / MAX_PLANT_COLOR, brilinear(log2(max(texels, 1.0))) / MAX_IMPOSTOR_MIP);
@@ -100,7 +100,7 @@ fn alpha_test(alpha: f32, dissolve: vec2f, dither: f32) {
 
 fn sample_mesh(point: MeshVaryings) -> PlantFragment {
     let uv = point.uv_depth_and_height.xy;
-    let steps = vec4f(dpdx(uv), dpdy(uv)) * plant_draw.texture_side;
+    let steps = vec4f(dpdx(uv), dpdy(uv)) * (plant_draw.texture_side * frame.filter_pixels);
     let level = brilinear(0.5 * log2(max(max(dot(steps.xy, steps.xy), dot(steps.zw, steps.zw)), 1.0)));
     let texel = textureSampleLevel(plant_colors, plant_sampler, uv, level);
     alpha_test(texel.a, point.dissolve_and_scale.xy, dither_at(point.clip.xy));

@@ -23,7 +23,7 @@ fn pixel_steps(pixel: Pixel) -> PixelSteps {
 }
 
 fn footprint_of(pixel: Pixel, steps: PixelSteps) -> Footprint {
-    let axis = select(steps.across.xz, steps.down.xz, dot(steps.down.xz, steps.down.xz) > dot(steps.across.xz, steps.across.xz));
+    let axis = min(light.texel_pixels, 1.0) * select(steps.across.xz, steps.down.xz, dot(steps.down.xz, steps.down.xz) > dot(steps.across.xz, steps.across.xz));
     let narrow = max(pixel_width(pixel.depth) * light.texel_pixels, FINEST_TEXEL);
     let long = length(axis);
     // The bound keeps a sliver's slope from blurring its pixels.

@@ -7,9 +7,12 @@
 #import shading/materials/slopes
 #import shading/materials/tiling
 #import shading/noise
+#import shading/rivers
 
 @group(3) @binding(7) var drape: texture_2d<f32>;
 
+// What a deep river scatters back.
+const RIVER_ALBEDO = vec3f(0.012, 0.05, 0.052);
 const CANOPY = vec3f(0.021, 0.042, 0.017);
 // Degrees between which a pattern from above gives way to one from the side.
 const STEEP = vec2f(46.0, 56.0);
@@ -50,7 +53,8 @@ fn blend_materials(place: Place, footprint: Footprint) -> GroundMaterial {
     let level = inverseSqrt(1.0 + dot(shape.xy, shape.xy));
     let slope = degrees(atan(length(shape.xy)));
     let curvature = broad.y + 0.6 * shape.z;
-    var left = overlaid(weights_at(place, width, vec3f(slope, shape.w, curvature), shape.y * level, noise), sampled[1], sampled[2]);
+    let water = inland_water_at(place);
+    var left = overlaid(weights_at(place, width, vec3f(slope, shape.w, curvature), shape.y * level, noise, water), sampled[1], sampled[2]);
     let steepness = smoothstep(STEEP.x, STEEP.y, slope + 3.0 * noise.fine.x);
 
     // The strongest materials in turn. Where they meet, the higher texel wins.
@@ -112,6 +116,15 @@ fn blend_materials(place: Place, footprint: Footprint) -> GroundMaterial {
     albedo = mix(albedo, color * color, draped);
     lean *= 1.0 - draped;
 
+    // The bed of a river or a lake is wet, and daylight loses its red on the way there. The sea's is tinted when it is lit.
+    let in_lake = lake_level(water) - shape.w;
+    let in_river = share_within(water, water.half_width, width) * step(in_lake, 0.0);
+    let river = max(river_depth(water), 0.5 * saturate(width / water.half_width)) * in_river;
+    let wet = max(share_within(water, 1.04 * water.half_width + 0.25, max(width, 0.3)), smoothstep(-0.18, -0.03, in_lake));
+    albedo *= (1.0 - 0.4 * wet) * exp(-WATER_ABSORPTION * 2.0 * max(river, in_lake));
+    albedo = mix(albedo, RIVER_ALBEDO, 1.0 - exp(-1.1 * river));
+    lean *= 1.0 - 0.7 * in_river;
+
     let normal = normalize(vec3f(-shape.x, 1.0, -shape.y) * level + vec3f(lean.x, dot(lean, shape.xy) * level * level, lean.y));
-    return GroundMaterial(saturate(albedo), mix(roughness, 1.0, draped), normalize(vec3f(normal.x, max(normal.y, 0.02), normal.z)), broad.x * mix(occlusion, 1.0, draped), steepness * (1.0 - draped));
+    return GroundMaterial(saturate(albedo), mix(roughness, 1.0, max(draped, in_river)), normalize(vec3f(normal.x, max(normal.y, 0.02), normal.z)), broad.x * mix(occlusion, 1.0, draped), steepness * (1.0 - draped));
 }

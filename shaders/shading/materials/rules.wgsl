@@ -4,6 +4,7 @@
 #import shading/environment
 #import shading/materials/look
 #import shading/noise
+#import shading/rivers
 
 @group(3) @binding(6) var splat: texture_2d_array<f32>;
 
@@ -30,7 +31,7 @@ fn image_level(at: vec2f, to_image: vec4f, size: vec2u, width: f32) -> vec2f {
 }
 
 // `ground` is the slope in degrees, metres above the datum, and curvature.
-fn weights_at(place: Place, width: f32, ground: vec3f, northness: f32, noise: Noise) -> Weights {
+fn weights_at(place: Place, width: f32, ground: vec3f, northness: f32, noise: Noise, water: InlandWater) -> Weights {
     var weights = only(GRASS);
     // From afar, an edge that finer noise would have frayed is soft.
     let crispness = 1.0 + 3.0 / (1.0 + width / 8.0);
@@ -45,6 +46,13 @@ fn weights_at(place: Place, width: f32, ground: vec3f, northness: f32, noise: No
         let laid = only(rule.material);
         weights = Weights(mix(weights.first, laid.first, coverage), mix(weights.second, laid.second, coverage));
     }
+
+    // Gravel lies under cliffs, round lakes and beside rivers.
+    let rests = saturate(min(ground.x - LEAST_SCREE_SLOPE, MOST_SCREE_SLOPE - ground.x) / 6.0 + 0.5) * (1.0 - weights.second.w);
+    let scree = saturate(3.0 * analysis_at(place).z * (1.0 + 0.6 * noise.medium.w + 0.3 * noise.fine.w) - 1.0) * rests;
+    let beach = saturate((lake_level(water) - ground.y) / 0.4 + 1.5);
+    let gravel = max(max(scree, beach), river_gravel(water, noise.medium.x + 0.3 * noise.fine.x, width));
+    weights = overlaid(weights, gravel * only(GRAVEL).first, gravel * only(GRAVEL).second);
 
     let at = on_image(place, look.to_splat);
     let level = image_level(at, look.to_splat, textureDimensions(splat), width);

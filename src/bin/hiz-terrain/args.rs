@@ -8,6 +8,7 @@ use hiz_terrain::{Antialias, Camera, Cull, DebugView, Lens, Lod, PlantCull, Qual
 
 use crate::caves::CaveArgs;
 use crate::flight::spot::Spot;
+use crate::water::WaterArgs;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum CullArg {
@@ -151,6 +152,8 @@ pub struct DrawArgs {
     outline_hidden: bool,
     #[command(flatten)]
     pub caves: CaveArgs,
+    #[command(flatten)]
+    pub water: WaterArgs,
     /// What is drawn
     #[arg(long, ignore_case = true, value_delimiter = ',', default_value = "terrain,water,plants,caves")]
     layers: Vec<LayerArg>,
@@ -210,9 +213,11 @@ impl DrawArgs {
         Ok(settings)
     }
 
-    /// A copy of the flags without the cameras and the route, which were for the first terrain.
+    /// A copy of the flags without the cameras, the route and the lakes, which were for the first terrain.
     pub fn for_another_terrain(&self) -> Self {
-        Self { camera: Vec::new(), route: None, frames: None, ..self.clone() }
+        let mut args = Self { camera: Vec::new(), route: None, frames: None, ..self.clone() };
+        args.water.lake.clear();
+        args
     }
 
     pub fn has_caves(&self) -> bool {

@@ -1,9 +1,8 @@
 //! The cave flags, the caves' row of the HUD, and the tour's detour through the demo's caves.
 
 use clap::ValueEnum;
-use hiz_terrain::{CaveCulling, Caves, FrameStats, Settings};
+use hiz_terrain::{CaveCulling, FrameStats, Settings};
 
-use crate::flight::route::{Key, Route};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum CaveStageArg {
@@ -53,15 +52,4 @@ pub fn chunks_left(in_frustum: u32, stats: &FrameStats, settings: &Settings) -> 
     };
     let occlusion = if stages.occlusion { "occlusion" } else { "occlusion off" };
     format!("frustum {in_frustum}, {search} {}, {occlusion} {}", stats.chunks.after_search, stats.chunks.drawn)
-}
-
-/// The demo's stored tour, which leaves the lake for a flight through the caves and then goes on.
-pub fn with_caves(tour: &Route) -> Route {
-    const SECONDS_APART: f64 = 0.3;
-    let flight = Caves::demo_flight();
-    let end = 12.0 + SECONDS_APART * flight.len() as f64;
-    let inside = (0..).zip(&flight).map(|(nth, camera)| Key::new(12.0 + SECONDS_APART * f64::from(nth), camera));
-    let climb = Key { time: 6.0, camera: [10_200.0, 270.0, 10_300.0, -12.0, 4.0] };
-    let descent = Key { time: end + 5.0, camera: [9300.0, 250.0, 9730.0, -80.0, -8.0] };
-    tour.with_detour([156.0, 171.0], end + 10.0, [climb].into_iter().chain(inside).chain([descent]))
 }

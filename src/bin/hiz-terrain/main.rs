@@ -7,6 +7,7 @@ mod caves;
 mod desktop;
 mod error;
 mod flight;
+mod water;
 #[cfg(target_family = "wasm")]
 mod web;
 mod window;

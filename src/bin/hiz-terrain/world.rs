@@ -12,8 +12,9 @@ use hiz_terrain::{
 
 use self::damage::{Damage, Tolerant};
 use crate::args::DrawArgs;
+use crate::flight::demo::demo_preset;
 use crate::flight::route::Route;
-use crate::flight::spot::{Height, Spot};
+use crate::flight::spot::{Height, Position, Spot};
 use crate::flight::tour;
 
 /// The demo's tour, as `render --save-route` planned it. It is stored so that benchmarks keep their flight.
@@ -38,6 +39,8 @@ pub struct World {
     /// A scene file's start camera.
     pub start: Option<Spot>,
     pub scene_settings: SceneSettings,
+    /// A scene file's lakes, until they are added.
+    pub lakes: Vec<Position>,
     pub has_demo_caves: bool,
     /// The terrain's tile maker, unless tiles are streamed remotely. `heightmap` is the same maker if it reads a file.
     pub maker: Option<Arc<dyn TileMaker>>,
@@ -65,6 +68,7 @@ impl World {
             caveats: Vec::new(),
             start: None,
             scene_settings: SceneSettings::default(),
+            lakes: Vec::new(),
             has_demo_caves: false,
             maker: None,
             heightmap: None,
@@ -104,6 +108,11 @@ impl World {
         settings.adapts_exposure = true;
     }
 
+    /// Whether it is the demo, neither exaggerated nor flooded, so that its stored cameras hold.
+    pub fn is_plain_demo(&self) -> bool {
+        self.has_demo_caves && self.landscape.look().water_level.is_none()
+    }
+
     fn water_level(&self) -> Option<f64> {
         self.landscape.look().water_level.or(self.landscape.terrain.layout().water_level)
     }
@@ -119,10 +128,11 @@ impl World {
     pub fn camera_at(&mut self, spot: Spot) -> hiz_terrain::Result<Camera> {
         match spot {
             Spot::Preset { kind, turn } => {
-                let water_level = self.water_level();
+                let (water_level, is_plain_demo) = (self.water_level(), self.is_plain_demo());
                 let terrain = &mut self.landscape.terrain;
                 let mut camera = match self.viewpoints.get(&kind) {
                     Some(&camera) => camera,
+                    None if is_plain_demo && let Some(camera) = demo_preset(kind) => camera,
                     None => terrain.viewpoint(kind, water_level)?,
                 };
                 if terrain.ground(camera.position[0], camera.position[2]).is_exact {

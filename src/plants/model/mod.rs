@@ -23,7 +23,7 @@ mod impostor;
 mod mesh;
 mod mesh_builder;
 mod occlusion;
-mod random;
+pub(crate) mod random;
 mod raster;
 mod rock;
 mod spray;

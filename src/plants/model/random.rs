@@ -54,7 +54,7 @@ fn lattice(cell: IVec2, cells: IVec2, seed: u32) -> f32 {
 }
 
 /// Value noise from -1 to 1 that repeats with period 1. The first octave has `cells` cells, powers of two.
-pub(super) fn noise(at: Vec2, cells: [i32; 2], octaves: u32, seed: u32) -> f32 {
+pub(crate) fn noise(at: Vec2, cells: [i32; 2], octaves: u32, seed: u32) -> f32 {
     let (mut sum, mut total, mut weight) = (0.0, 0.0, 1.0);
     for octave in 0..octaves {
         let cells = IVec2::from(cells) << octave;

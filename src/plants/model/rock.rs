@@ -1,4 +1,4 @@
-//! Rocks: a ball with slices split off it, then roughened, under a texture of granite with lichen.
+//! Rocks: a ball with slices split off it, then chipped, jointed and roughened, under a texture of granite with lichen.
 
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
@@ -8,11 +8,11 @@ use super::mesh_builder::{MeshBuilder, Point};
 use super::random::{ModelRng, heading, noise, plates, ramp, spiral};
 
 pub(super) fn boulder() -> Model {
-    rock(4, Vec3::new(0.98, 1.05, 0.84), [5, 2], 512)
+    rock(4, Vec3::new(0.98, 1.05, 0.84), [10, 4], 512)
 }
 
 pub(super) fn stone() -> Model {
-    rock(9, Vec3::new(0.21, 0.16, 0.16), [2, 1], 128)
+    rock(9, Vec3::new(0.21, 0.16, 0.16), [3, 1], 128)
 }
 
 /// `divisions` are those of an icosahedron's edge, for each level of detail.
@@ -21,10 +21,19 @@ fn rock(seed: u32, radii: Vec3, divisions: [usize; 2], side: usize) -> Model {
     let cuts: Vec<_> = (0..17)
         .map(|cut| ((spiral(cut, 17) + random.direction() * 0.4).normalize(), random.range(0.58, 0.85)))
         .collect();
+    let chips: Vec<_> = (0..40).map(|_| (random.direction(), random.range(0.7, 0.9))).collect();
     let surface = |direction: Vec3| {
         let split = cuts.iter().fold(direction, |at, &(normal, depth)| at - normal * (at.dot(normal) - depth).max(0.0));
-        let rough = noise(direction.xz() * 0.3 + direction.y * 0.2, [8, 8], 2, seed);
-        (split * (1.0 + 0.085 * rough) + Vec3::Y * 0.1) * radii
+        let chipped = chips.iter().fold(split, |at, &(normal, depth)| at - normal * (at.dot(normal) - depth).max(0.0));
+        let [broad, fine] = [(8, 0), (32, 1)].map(|(cells, salt)| {
+            noise(chipped.xz() * 0.3 + chipped.y * 0.2, [cells; 2], 2, seed + salt)
+        });
+        // Slanting beds stand out as steps, with a joint between each and the next.
+        let bed = (chipped.dot(Vec3::new(0.35, 0.9, 0.25)) * 2.1 + 0.25 * broad).rem_euclid(1.0);
+        let steps = 0.11 * (ramp(0.0, 0.22, bed) - 0.6 * bed) - 0.04;
+        // It is wider low down, so that it rests on the ground and does not perch.
+        let spread = 1.0 + 0.22 * ramp(0.45, -0.3, chipped.y);
+        (chipped * (1.0 + 0.07 * broad + 0.03 * fine + steps) * Vec3::new(spread, 1.0, spread) + Vec3::Y * 0.1) * radii
     };
     let [fine, coarse] =
         divisions.map(|divisions| ball(divisions).into_iter().map(|face| face.map(surface)).collect::<Vec<_>>());

@@ -14,9 +14,10 @@ use crate::terrain::grid_camera::GridCamera;
 use crate::terrain::snapshot::Snapshot;
 
 /// The layers' numbers in the G-buffer. 0 is for none, and all are below [`MAX_LAYERS`].
-pub const LAYER_TERRAIN: u32 = 1;
+pub const LAYER_PLANTS: u32 = 1;
 pub const LAYER_CAVES: u32 = 2;
-pub const LAYER_PLANTS: u32 = 3;
+/// It must be the highest, and leave one more free: the lighting pass gives that to ground near a river.
+pub const LAYER_TERRAIN: u32 = 6;
 pub const MAX_LAYERS: u32 = 8;
 
 pub trait Layer {

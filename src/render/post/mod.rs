@@ -78,7 +78,7 @@ impl Post {
     }
 
     /// Makes the textures that a frame needs, and frees the others.
-    pub fn prepare(&mut self, gpu: &Gpu, plan: &Plan, is_held: bool) {
+    pub fn prepare(&mut self, gpu: &Gpu, plan: &Plan) {
         let (size, drawn) = (plan.step.size, plan.camera.projection.viewport.size);
         let pair = |label, size| [(); 2].map(|()| gpu.texture(label, size, HDR_FORMAT, READABLE));
         let old_history = self.history.take_if(|[old, _]| !plan.is_temporal() || size_of_view(old) != size);
@@ -97,7 +97,7 @@ impl Post {
             self.exposure.get_or_insert_with(|| pair("exposure", UVec2::ONE));
         }
         self.has_history &= plan.has_hdr();
-        gpu.write(&self.uniform, &[PostUniform::new(plan, self.has_history, is_held)]);
+        gpu.write(&self.uniform, &[PostUniform::new(plan, self.has_history)]);
     }
 
     /// Takes the HDR image into the target.

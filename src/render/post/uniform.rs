@@ -30,7 +30,8 @@ shared! {
 
 impl PostUniform {
     /// Without `has_history` the view's textures hold no earlier frame, whatever the frame's age.
-    pub fn new(plan: &Plan, has_history: bool, is_held: bool) -> Self {
+    pub fn new(plan: &Plan, has_history: bool) -> Self {
+        let is_held = plan.settings.held_detail.is_some();
         let (step, settings) = (&plan.step, &plan.settings);
         let age = if has_history { step.age } else { 0 };
         let seconds = if is_held { 0.0 } else { step.elapsed.abs().max(LEAST_SECONDS) };

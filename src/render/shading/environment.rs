@@ -11,8 +11,10 @@ use crate::render::gpu::memory::GpuTexture;
 use crate::render::gpu::shared_struct::shared;
 use crate::render::settings::Settings;
 use crate::surface::atmosphere::{Atmosphere, Daylight, SKY_HEIGHT, SKY_WIDTH, extinction};
+use crate::surface::clouds::{cloud_layer, place_in_pattern};
 use crate::surface::noise::Place;
 use crate::surface::placement::Placement;
+use crate::water::lakes::MAX_LAKES;
 
 pub const MAX_CASCADES: u32 = 5;
 /// Ripples and clouds jump back after this long, so that an `f32` keeps their motion smooth.
@@ -26,6 +28,14 @@ shared! {
         reach: f32,
         unit: f32,
         _pad: [u32; 2],
+    }
+}
+
+shared! {
+    struct PackedLake {
+        bounds: Vec4,
+        level: f32,
+        _pad: [u32; 3],
     }
 }
 
@@ -50,8 +60,21 @@ shared! {
         texel_pixels: f32,
         clouds: f32,
         height: f32,
-        _pad: u32,
+        reflection_steps: u32,
+        cloud_place: Vec2,
+        cloud_base: f32,
+        cloud_depth: f32,
+        node_spacing: Vec2,
+        river_rise: f32,
+        flat_clouds: f32,
+        lakes: [PackedLake; MAX_LAKES as usize],
     }
+}
+
+/// The Y of the water that is drawn as a plane: that of the lake which the eye is in, or else the sea's.
+pub fn plane_level(placement: &Placement, settings: &Settings, eye: DVec3) -> Option<f64> {
+    let lake = placement.analysis.water.lake_level(eye.xz()).filter(|&level| eye.y < level);
+    lake.into_iter().chain(placement.water_level).reduce(f64::max).filter(|_| settings.layers.water)
 }
 
 /// The sky for one haze and one elevation of the sun.
@@ -82,11 +105,19 @@ impl Sky {
         eye: DVec3,
         cascades: [Cascade; MAX_CASCADES as usize],
         texel_pixels: f64,
+        has_cloud_volume: bool,
     ) -> LightUniform {
         let (daylight, analysis, layout) = (&self.daylight, &placement.analysis, &placement.layout);
         let [sky_above, sky_towards, sky_away] = daylight.ambient.map(|light| light * daylight.exposure);
         let (rayleigh, mie) = extinction(settings.haze as f32);
         let Place { block, metres } = Place::new(eye.xz());
+        let (water, [cloud_base, cloud_depth]) = (&analysis.water, cloud_layer(layout, has_cloud_volume));
+        let mut lakes = [bytemuck::Zeroable::zeroed(); MAX_LAKES as usize];
+        for (packed, lake) in lakes.iter_mut().zip(&water.lakes) {
+            let [first, last] = lake.bounds.map(|corner| (corner - eye.xz()).as_vec2());
+            *packed =
+                PackedLake { bounds: (first, last).into(), level: (lake.level - placement.datum) as f32, _pad: [0; 3] };
+        }
         let water_level = placement.water_level.filter(|_| settings.layers.water);
         // A sea floor, or another world, may lie far below 0 m: the air there is that of sea level.
         let sea = water_level.unwrap_or(layout.metres(layout.height_range[0])).min(0.0);
@@ -94,7 +125,7 @@ impl Sky {
             to_sun: settings.sun.direction().as_vec3(),
             seconds: settings.seconds.rem_euclid(CLOCK_SECONDS) as f32,
             sunlight: daylight.sun * daylight.exposure,
-            water_level: water_level.map_or(-1e12, |level| (level - eye.y) as f32),
+            water_level: plane_level(placement, settings, eye).map_or(-1e12, |level| (level - eye.y) as f32),
             sky_above,
             altitude: (eye.y - sea) as f32,
             sky_towards,
@@ -110,7 +141,14 @@ impl Sky {
             texel_pixels: texel_pixels as f32,
             clouds: settings.clouds as f32,
             height: eye.y as f32,
-            _pad: 0,
+            reflection_steps: settings.quality.reflection_steps(),
+            cloud_place: place_in_pattern(eye.xz(), settings.seconds).as_vec2(),
+            cloud_base: (cloud_base - eye.y) as f32,
+            cloud_depth: cloud_depth as f32,
+            node_spacing: analysis.spacing,
+            river_rise: if settings.layers.water { water.river_rise } else { 0.0 },
+            flat_clouds: f32::from(!has_cloud_volume),
+            lakes,
         }
     }
 }

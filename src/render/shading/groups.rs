@@ -7,7 +7,7 @@ use crate::render::gpu::binding::*;
 /// Group 1 of the passes that read the G-buffer: `shaders/shading/deferred.wgsl`.
 pub const GBUFFER_GROUP: GroupLayout = &[(FRAGMENT, UINT_TEXTURE)];
 
-/// Group 2: `shaders/shading/environment.wgsl`, then the plants' shadow map.
+/// Group 2: `shaders/shading/environment.wgsl`, then the plants' shadow map, the clouds' noise and the water map.
 pub const ENVIRONMENT_GROUP: GroupLayout = &[
     (BOTH_STAGES, UNIFORM),
     (FRAGMENT, SAMPLER),
@@ -17,6 +17,9 @@ pub const ENVIRONMENT_GROUP: GroupLayout = &[
     (FRAGMENT, UNIFORM),
     (FRAGMENT, DEPTH_TEXTURE),
     (FRAGMENT, COMPARISON_SAMPLER),
+    (FRAGMENT, SAMPLER),
+    (FRAGMENT, TEXTURE),
+    (FRAGMENT, UINT_TEXTURE),
 ];
 
 /// Group 3: `shaders/shading/materials/look.wgsl`.

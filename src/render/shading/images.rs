@@ -25,11 +25,13 @@ pub struct FrameImages {
     pub depth: GpuTexture,
     /// The lit picture before the post stage. A forward frame has none.
     pub hdr: Option<GpuTexture>,
+    /// A copy of that picture without its water, for the water to mirror.
+    pub mirror_image: Option<GpuTexture>,
 }
 
 impl FrameImages {
     /// Replaces those in `kept`, unless they suit.
-    pub fn fit(kept: &mut Option<Self>, gpu: &Gpu, size: UVec2, has_hdr: bool) {
+    pub fn fit<'a>(kept: &'a mut Option<Self>, gpu: &Gpu, size: UVec2, has_hdr: bool) -> &'a mut Self {
         kept.take_if(|old| size_of_view(&old.gbuffer) != size || old.hdr.is_some() != has_hdr);
         kept.get_or_insert_with(|| {
             let readable = TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING;
@@ -39,8 +41,16 @@ impl FrameImages {
                 gbuffer_group: CachedBindGroup::default().get(gpu, GBUFFER_GROUP, &[gbuffer.binding()]).clone(),
                 gbuffer,
                 depth: gpu.texture("layer depth", size, DEPTH_FORMAT, TextureUsages::RENDER_ATTACHMENT),
-                hdr: has_hdr.then(|| gpu.texture("HDR image", size, HDR_FORMAT, readable)),
+                hdr: has_hdr.then(|| gpu.texture("HDR image", size, HDR_FORMAT, readable | TextureUsages::COPY_SRC)),
+                mirror_image: None,
             }
-        });
+        })
+    }
+
+    pub fn keep_mirror_image(&mut self, gpu: &Gpu, is_needed: bool) {
+        let (size, usage) = (size_of_view(&self.gbuffer), TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST);
+        let kept = self.mirror_image.take();
+        self.mirror_image =
+            is_needed.then(|| kept.unwrap_or_else(|| gpu.texture("mirror image", size, HDR_FORMAT, usage)));
     }
 }

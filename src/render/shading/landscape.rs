@@ -15,6 +15,7 @@ use crate::geometry::rect::Rect;
 use crate::landscape::Landscape;
 use crate::render::gpu::device::Gpu;
 use crate::render::gpu::memory::{GpuBuffer, GpuTexture};
+use crate::surface::clouds::{CLOUD_NOISE_SIDE, cloud_noise};
 use crate::surface::pages::PageGrid;
 use crate::surface::placement::Placement;
 
@@ -22,8 +23,9 @@ use crate::surface::placement::Placement;
 pub struct TerrainShading {
     pub placement: Arc<Placement>,
     pub grid: PageGrid,
-    /// The sky's openness and the ground's curvature, over the whole map.
+    /// The analysis and the water map, which cover the whole terrain.
     pub analysis: GpuTexture,
+    pub water: GpuTexture,
     pub slopes: SlopeAtlas,
     pub shadows: TerrainShadows,
     /// Only the virtual texture needs it.
@@ -40,11 +42,20 @@ impl TerrainShading {
     }
 }
 
-fn analysis_texture(gpu: &Gpu, placement: &Placement) -> GpuTexture {
-    let (analysis, usage) = (&placement.analysis, TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST);
-    let texture = gpu.texture("analysis", analysis.size, TextureFormat::Rg8Unorm, usage);
-    gpu.write_texels(&texture, UVec2::ZERO, analysis.size, analysis.size.x as usize, &analysis.texels);
+fn filled<T: bytemuck::Pod>(gpu: &Gpu, label: &str, size: UVec2, format: TextureFormat, texels: &[T]) -> GpuTexture {
+    let texture = gpu.texture(label, size, format, TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST);
+    gpu.write_texels(&texture, UVec2::ZERO, size, size.x as usize, texels);
     texture
+}
+
+fn analysis_texture(gpu: &Gpu, placement: &Placement) -> GpuTexture {
+    // Only the natural rules lay scree.
+    let (analysis, has_scree) = (&placement.analysis, u8::from(placement.look.rules.is_none()));
+    let texel = |(index, &[open, curvature, scree]): (usize, &[u8; 3])| {
+        [open, curvature, scree * has_scree, 255 * u8::from(analysis.water.is_near_river(index))]
+    };
+    let texels: Vec<_> = analysis.texels.iter().enumerate().map(texel).collect();
+    filled(gpu, "analysis", analysis.size, TextureFormat::Rgba8Unorm, &texels)
 }
 
 pub struct LandscapeShading {
@@ -53,6 +64,7 @@ pub struct LandscapeShading {
     pub look: GpuBuffer,
     pub clamped: wgpu::Sampler,
     pub repeating: wgpu::Sampler,
+    pub cloud_noise: GpuTexture,
     pub latest_sky: Option<Sky>,
     /// `None` until the materials are there and the terrain has been analysed.
     pub terrain: Option<TerrainShading>,
@@ -63,7 +75,17 @@ impl LandscapeShading {
         let [clamped, repeating] =
             [wgpu::AddressMode::ClampToEdge, wgpu::AddressMode::Repeat].map(|mode| gpu.sampler(mode));
         let look = gpu.uniform::<PackedLook>("look");
-        Self { materials: MaterialTextures::new(gpu), look, clamped, repeating, latest_sky: None, terrain: None }
+        let cloud_noise =
+            filled(gpu, "clouds", UVec2::splat(CLOUD_NOISE_SIDE), TextureFormat::Rgba8Unorm, &cloud_noise());
+        Self {
+            materials: MaterialTextures::new(gpu),
+            look,
+            clamped,
+            repeating,
+            cloud_noise,
+            latest_sky: None,
+            terrain: None,
+        }
     }
 
     /// Follows the landscape's look and edits, once the images for them are there. Returns whether it has caught up.
@@ -103,6 +125,8 @@ impl LandscapeShading {
         pages.iter_mut().for_each(PageCache::clear);
         let (grid, analysis) = (PageGrid::new(&placement.layout), analysis_texture(gpu, placement));
         gpu.write(&self.look, &[PackedLook::new(placement, &grid, &self.materials, slopes.columns)]);
-        TerrainShading { placement: placement.clone(), grid, analysis, slopes, shadows, pages, changes: 0 }
+        let map = &placement.analysis.water;
+        let water = filled(gpu, "water map", map.size, TextureFormat::Rg32Uint, &map.texels);
+        TerrainShading { placement: placement.clone(), grid, analysis, water, slopes, shadows, pages, changes: 0 }
     }
 }

@@ -32,7 +32,7 @@ pub fn lit_variant(lit: LitShader, source: GroundSource, is_forward: bool) -> (S
 /// Writes each pixel's layer as its depth. See `shaders/shading/deferred.wgsl`.
 pub fn classify_pipeline() -> Pipeline {
     let (shader, entries) = (Shader::new("shading/deferred"), ["fullscreen_vertex", "classify_fragment"]);
-    let plain = Pipeline::new(shader, entries, HDR_ATTACHMENTS, &[FRAME_GROUP, GBUFFER_GROUP]);
+    let plain = Pipeline::new(shader, entries, HDR_ATTACHMENTS, &[FRAME_GROUP, GBUFFER_GROUP, ENVIRONMENT_GROUP]);
     Pipeline { writes_depth: true, writes_color: false, ..plain }
 }
 
@@ -41,7 +41,11 @@ pub fn deferred_pipeline(lit: LitShader, source: GroundSource) -> Pipeline {
     let (shader, [environment, materials]) = lit_variant(lit, source, false);
     let groups = [FRAME_GROUP, GBUFFER_GROUP, environment, materials];
     let plain = Pipeline::new(shader, ["deferred_vertex", "deferred_fragment"], HDR_ATTACHMENTS, &groups);
-    Pipeline { depth_test: CompareFunction::Equal, ..plain }
+    // The terrain has the highest number, and its pixels near rivers have the next.
+    Pipeline {
+        depth_test: if lit.reads_ground_material { CompareFunction::LessEqual } else { CompareFunction::Equal },
+        ..plain
+    }
 }
 
 /// Records the pass for these layers. The frame and the G-buffer must be bound.
@@ -52,6 +56,7 @@ pub fn light_gbuffer(
     groups: &LightingGroups,
     source: GroundSource,
 ) {
+    pass.set_bind_group(2, &groups.environment, &[]);
     gpu.draw_fullscreen(pass, &classify_pipeline());
     for lit in layers {
         groups.bind(pass, lit.reads_ground_material);

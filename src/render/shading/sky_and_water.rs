@@ -1,15 +1,20 @@
-//! The pipelines of sky and water, which are drawn once all that is opaque has been lit.
+//! Sky, water and clouds, which are drawn once all that is opaque has been lit.
 
-use wgpu::{BlendState, CompareFunction};
+use wgpu::{BindGroup, BlendState, CompareFunction, LoadOp, PrimitiveTopology, TextureView};
 
 use super::groups::{ENVIRONMENT_GROUP, GBUFFER_GROUP};
+use super::images::FrameImages;
+use crate::render::gpu::bind_group::CachedBindGroup;
+use crate::render::gpu::binding::{Bindable, IMAGE_GROUP};
 use crate::render::gpu::capabilities::HDR_FORMAT;
 use crate::render::gpu::pipeline::{Attachments, Pipeline};
+use crate::render::gpu::recorder::{PassTargets, Recorder};
 use crate::render::gpu::shader::Shader;
-use crate::render::target::FrameFormat;
+use crate::render::plan::Plan;
+use crate::render::target::{FrameFormat, Target};
 use crate::render::uniforms::FRAME_GROUP;
 
-fn pipeline(path: &'static str, vertex: &'static str, format: FrameFormat) -> Pipeline {
+fn pipeline(path: &'static str, entries: [&'static str; 2], format: FrameFormat) -> Pipeline {
     let (defines, attachments): (&[_], _) = if format.is_forward {
         (&["FORWARD"], format.attachments())
     } else {
@@ -17,22 +22,91 @@ fn pipeline(path: &'static str, vertex: &'static str, format: FrameFormat) -> Pi
     };
     Pipeline::new(
         Shader { path, defines },
-        [vertex, "fragment"],
+        entries,
         attachments,
-        &[FRAME_GROUP, GBUFFER_GROUP, ENVIRONMENT_GROUP],
+        &[FRAME_GROUP, GBUFFER_GROUP, ENVIRONMENT_GROUP, IMAGE_GROUP],
     )
 }
 
 /// The sky lies on the far plane, so it passes the depth test only where nothing was drawn.
-pub fn sky_pipeline(format: FrameFormat) -> Pipeline {
-    Pipeline { depth_test: CompareFunction::GreaterEqual, ..pipeline("shading/sky", "fullscreen_vertex", format) }
+fn sky_pipeline(format: FrameFormat) -> Pipeline {
+    let plain = pipeline("shading/sky", ["fullscreen_vertex", "fragment"], format);
+    Pipeline { depth_test: CompareFunction::GreaterEqual, ..plain }
 }
 
-pub fn water_pipeline(format: FrameFormat) -> Pipeline {
-    Pipeline {
-        depth_test: CompareFunction::Greater,
-        writes_depth: true,
-        blend: Some(BlendState::ALPHA_BLENDING),
-        ..pipeline("shading/water", "water_vertex", format)
+fn water_pipeline(entries: [&'static str; 2], format: FrameFormat) -> Pipeline {
+    let (plain, blend) = (pipeline("shading/water/draw", entries, format), Some(BlendState::ALPHA_BLENDING));
+    Pipeline { depth_test: CompareFunction::Greater, writes_depth: true, blend, ..plain }
+}
+
+fn plane_pipeline(format: FrameFormat) -> Pipeline {
+    water_pipeline(["plane_vertex", "plane_fragment"], format)
+}
+
+fn lake_pipeline(format: FrameFormat) -> Pipeline {
+    Pipeline { topology: PrimitiveTopology::TriangleStrip, ..water_pipeline(["lake_vertex", "lake_fragment"], format) }
+}
+
+/// Rivers lie on the terrain's own pixels, which the lighting pass has marked in its depth.
+fn river_pipeline(format: FrameFormat) -> Pipeline {
+    let plain = water_pipeline(["river_vertex", "river_fragment"], format);
+    Pipeline { depth_test: CompareFunction::Equal, writes_depth: false, ..plain }
+}
+
+fn cloud_pipeline(format: FrameFormat) -> Pipeline {
+    let plain = pipeline("shading/clouds/volume", ["fullscreen_vertex", "fragment"], format);
+    Pipeline { blend: Some(BlendState::PREMULTIPLIED_ALPHA_BLENDING), ..plain }
+}
+
+pub fn pipelines(format: FrameFormat) -> Vec<Pipeline> {
+    let mut all = vec![sky_pipeline(format), plane_pipeline(format), lake_pipeline(format)];
+    all.extend([river_pipeline(format), cloud_pipeline(format)].into_iter().filter(|_| !format.is_forward));
+    all
+}
+
+/// What these passes draw with.
+pub struct SkyAndWater<'a> {
+    pub plan: &'a Plan,
+    pub images: &'a FrameImages,
+    pub frame_group: &'a BindGroup,
+    pub environment: &'a BindGroup,
+    pub mirror_group: &'a mut CachedBindGroup,
+    /// Any texture, for a frame without a mirror image.
+    pub stand_in: &'a TextureView,
+}
+
+impl SkyAndWater<'_> {
+    pub fn record(self, recorder: &mut Recorder, target: Target) {
+        let (Plan { settings, format, water, .. }, images) = (*self.plan, self.images);
+        let mirrored = images.mirror_image.as_deref().unwrap_or(self.stand_in);
+        let mirror_group = self.mirror_group.get(recorder.gpu, IMAGE_GROUP, &[mirrored.binding()]);
+        let groups = [self.frame_group, &images.gbuffer_group, self.environment, mirror_group];
+        let color = PassTargets::color(images.hdr.as_deref().unwrap_or(target.color), LoadOp::Load);
+        // Each draw is a pipeline, its vertices and its instances.
+        let pass = |recorder: &mut Recorder, label, depth, draws: &[(Pipeline, u32, u32)]| {
+            if draws.iter().all(|&(.., instances)| instances == 0) {
+                return;
+            }
+            recorder.render_pass(label, color.depth(depth, LoadOp::Load), |gpu, pass| {
+                (0..).zip(groups).for_each(|(index, group)| pass.set_bind_group(index, group, &[]));
+                for (pipeline, vertices, instances) in draws.iter().filter(|&&(.., instances)| instances > 0) {
+                    gpu.set_pipeline(pass, pipeline);
+                    pass.draw(0..*vertices, 0..*instances);
+                }
+            });
+        };
+        if let (Some(hdr), Some(copy)) = (&images.hdr, &images.mirror_image) {
+            let (from, to) = (hdr.texture(), copy.texture());
+            recorder.encoder.copy_texture_to_texture(from.as_image_copy(), to.as_image_copy(), from.size());
+        }
+        let has_rivers = water.has_rivers && !format.is_forward;
+        pass(recorder, "rivers", &images.depth, &[(river_pipeline(format), 3, has_rivers.into())]);
+        let draws = [
+            (sky_pipeline(format), 3, settings.layers.sky.into()),
+            (plane_pipeline(format), 3, water.has_plane.into()),
+            (lake_pipeline(format), 4, water.lakes),
+        ];
+        pass(recorder, "sky and water", target.depth, &draws);
+        pass(recorder, "clouds", target.depth, &[(cloud_pipeline(format), 3, self.plan.has_cloud_volume().into())]);
     }
 }

@@ -2,7 +2,7 @@
 
 use glam::{DVec3, Vec3, Vec3Swizzles};
 
-use super::environment::{LightUniform, SkyTable};
+use super::environment::{LightUniform, SkyTable, plane_level};
 use super::groups::{BLEND_GROUP, ENVIRONMENT_GROUP, LightingGroups, MATERIALS_GROUP, PAGES_GROUP};
 use super::landscape::{LandscapeShading, TerrainShading};
 use super::terrain_shadows::ShadowEye;
@@ -13,6 +13,7 @@ use crate::render::gpu::binding::{Bindable, Binding};
 use crate::render::gpu::device::Gpu;
 use crate::render::gpu::growable::GrowableBuffer;
 use crate::render::gpu::memory::{GpuBuffer, GpuTexture};
+use crate::render::plan::WaterInView;
 use crate::render::settings::{GroundSource, Settings};
 use crate::render::stats::FrameStats;
 use crate::surface::pages::mip_for;
@@ -20,7 +21,7 @@ use crate::terrain::grid_camera::{GridCamera, ViewStamp};
 use crate::terrain::stream::Terrain;
 
 /// The cache holds the pages of a picture of this many pixels. A larger one gets texels larger than its pixels.
-const SHARP_PIXELS: f64 = 2.1e6;
+pub const SHARP_PIXELS: f64 = 2.1e6;
 
 /// What shading is given to prepare a frame.
 #[derive(Clone, Copy)]
@@ -30,6 +31,7 @@ pub struct ShadingInput<'a> {
     pub settings: &'a Settings,
     /// The view only looks for the pages that another will want, so its feedback may take longer and miss less.
     pub is_prefetch: bool,
+    pub has_cloud_volume: bool,
 }
 
 pub struct ViewShading {
@@ -41,6 +43,7 @@ pub struct ViewShading {
     /// `None` in a frame without the virtual texture.
     pub page_table: Option<PageTable>,
     groups: [CachedBindGroup; 4],
+    pub mirror_group: CachedBindGroup,
     /// The pages that its frame bakes.
     pub page_bakes: GrowableBuffer,
 }
@@ -54,35 +57,35 @@ impl ViewShading {
             shadow_atlas: None,
             page_table: None,
             groups: Default::default(),
+            mirror_group: CachedBindGroup::default(),
             page_bakes: GrowableBuffer::new(gpu, "page bakes", wgpu::BufferUsages::VERTEX),
         }
     }
 
-    /// Streams and uploads what shading needs, and clears `stats.is_settled` if any of it is missing. Returns false
-    /// while it cannot shade at all, in the first moments.
+    /// Streams and uploads what shading needs, and clears `stats.is_settled` if any of it is missing. Returns the water
+    /// to draw, or `None` while it cannot shade at all, in the first moments.
     pub fn prepare(
         &mut self,
         input: ShadingInput,
         shared: &mut LandscapeShading,
         terrain: &mut Terrain,
         stats: &mut FrameStats,
-    ) -> bool {
-        let ShadingInput { gpu, camera, settings, is_prefetch } = input;
-        let Some(TerrainShading { placement, grid, slopes, shadows, pages, .. }) = &mut shared.terrain else {
-            return false;
-        };
+    ) -> Option<WaterInView> {
+        let ShadingInput { gpu, camera, settings, is_prefetch, has_cloud_volume } = input;
+        let TerrainShading { placement, grid, slopes, shadows, pages, .. } = shared.terrain.as_mut()?;
         let position = camera.eye_in_grid * terrain.layout().scale() + DVec3::Y * terrain.layout().height_offset;
         let (eye, to_sun) =
             (ShadowEye { at: position.xz(), clearance: camera.clearance }, settings.sun.direction().as_vec3());
         let atlas = shadows.for_sun(gpu, to_sun, std::mem::replace(&mut self.last_sun, to_sun), terrain.round);
         stats.is_settled &= atlas.update(gpu, terrain, placement, eye, to_sun);
-        let Some((atlas, cascades)) = shadows.cascades(&placement.layout, eye, to_sun) else { return false };
+        let (atlas, cascades) = shadows.cascades(&placement.layout, eye, to_sun)?;
         self.shadow_atlas = Some(atlas.clone());
 
         let viewport = &camera.projection.viewport;
-        let texel_pixels = (viewport.size.as_dvec2().element_product() / SHARP_PIXELS).sqrt().max(1.0);
+        let texel_pixels =
+            (viewport.size.as_dvec2().element_product() / SHARP_PIXELS).sqrt().max(settings.filter_pixels());
         let sky = self.sky.update(gpu, settings, &mut shared.latest_sky);
-        gpu.write(&self.light, &[sky.light(placement, settings, position, cascades, texel_pixels)]);
+        gpu.write(&self.light, &[sky.light(placement, settings, position, cascades, texel_pixels, has_cloud_volume)]);
 
         // The finest texel that a pixel can want at a distance.
         let texel_at = |metres: f64| {
@@ -101,7 +104,13 @@ impl ViewShading {
                 ViewStamp { camera: *camera, tile_changes: if is_prefetch { 0 } else { terrain.cache.changes } };
             let table = PageTable::fit(&mut self.page_table, gpu, grid, stamp, if is_prefetch { 3 } else { 1 });
             let own = if settings.pages_per_frame == 0 { 0 } else { table.wanted.len() };
-            let cache = PageCache::fit(pages, gpu, viewport.size, own, terrain.round);
+            let cache = PageCache::fit(
+                pages,
+                gpu,
+                (viewport.size.as_dvec2() / texel_pixels.min(1.0)).as_uvec2(),
+                own,
+                terrain.round,
+            );
             if settings.pages_per_frame == 0 {
                 // A view that bakes nothing lives on the pages that another has asked for.
                 table.wanted.clear();
@@ -115,7 +124,12 @@ impl ViewShading {
                 stats.pages_missing == 0 && (table.has_current_feedback() || settings.pages_per_frame == 0);
         }
         slopes.flush(gpu, &placement.layout);
-        true
+        let (inland, is_shown) = (&placement.analysis.water, settings.layers.water);
+        Some(WaterInView {
+            has_plane: plane_level(placement, settings, position).is_some(),
+            lakes: if is_shown { inland.lakes.len() as u32 } else { 0 },
+            has_rivers: is_shown && inland.has_rivers,
+        })
     }
 
     /// The groups of a frame that [`Self::prepare`] could shade.
@@ -130,7 +144,19 @@ impl ViewShading {
         let [uniform, map, sampler] = plant_shadows;
         let [sky, atlas, analysis] =
             [&self.sky.texture, self.shadow_atlas.as_ref()?, &terrain.analysis].map(Bindable::binding);
-        let lights = [self.light.binding(), shared.clamped.binding(), sky, atlas, analysis, uniform, map, sampler];
+        let lights = [
+            self.light.binding(),
+            shared.clamped.binding(),
+            sky,
+            atlas,
+            analysis,
+            uniform,
+            map,
+            sampler,
+            shared.repeating.binding(),
+            shared.cloud_noise.binding(),
+            terrain.water.binding(),
+        ];
         let look =
             [shared.look.binding(), shared.repeating.binding(), images.colors.binding(), images.reliefs.binding()];
         let slopes = &terrain.slopes;

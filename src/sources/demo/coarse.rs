@@ -12,7 +12,7 @@ pub(super) const SIDE: usize = 1025;
 /// Samples from one node to the next.
 pub(super) const STRIDE: u32 = 32;
 /// The file's unit is 4 cm.
-const STEPS_PER_UNIT: i32 = 4;
+pub(super) const STEPS_PER_UNIT: i32 = 4;
 const NODE_SPACING_M: f32 = STRIDE as f32 * SPACING_M as f32;
 
 /// The height and slope at a point, which decide what detail it gets.

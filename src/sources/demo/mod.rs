@@ -6,6 +6,7 @@ mod errors;
 mod noise;
 mod refine;
 mod relief;
+pub(crate) mod rivers;
 #[cfg(test)]
 mod tests;
 
@@ -14,21 +15,23 @@ use fearless_simd::Level;
 use self::coarse::{CoarseGrid, LEVELS, STRIDE};
 use self::constants::{SPACING_M, STEPS_PER_M};
 use self::refine::{Indices, refine};
-use crate::error::{Result, require};
+use self::rivers::{DemoWater, RiverBeds};
+use crate::error::{Error, Result, require};
 use crate::terrain::layout::{Layout, TileKey};
 use crate::terrain::source::TileMaker;
 use crate::terrain::tile::{Tile, TileDetail};
 
-const LAKE_LEVEL_M: f64 = 27.0;
+const SEA_LEVEL_M: f64 = 27.0;
 /// No sample is this much lower or higher than every node, in steps.
 const HEADROOM: i32 = 2000;
 
-/// The demo world: 16,384 m square at 0.5 m, with mountain ranges, their valleys, foothills, a plain and a lake.
+/// The demo world: 16,384 m square at 0.5 m, with mountain ranges, valleys, rivers, lakes, a plain and a coast.
 ///
 /// Tiles are made on demand, with the same bits on every platform.
 pub struct Demo {
     layout: Layout,
     coarse: CoarseGrid,
+    beds: RiverBeds,
     simd: Level,
 }
 
@@ -39,6 +42,12 @@ impl Demo {
         CoarseGrid::pack(units)
     }
 
+    /// Traces and encodes that grid's rivers, with lakes given as X, Y and Z.
+    #[doc(hidden)]
+    pub fn pack_water(units: &[u16; coarse::SIDE * coarse::SIDE], lakes: &[[f32; 3]]) -> Vec<u8> {
+        DemoWater::pack(units, lakes, SEA_LEVEL_M as f32)
+    }
+
     /// Unpacks the eroded grid that is built into the library.
     pub fn new() -> Result<Self> {
         let coarse = CoarseGrid::load()?;
@@ -46,21 +55,26 @@ impl Demo {
         let [lowest, highest] = coarse.range();
         let range = [lowest - HEADROOM, highest + HEADROOM];
         let layout = Layout {
-            water_level: Some(LAKE_LEVEL_M),
+            water_level: Some(SEA_LEVEL_M),
             root_split_radius: Some(2048.0),
+            has_demo_water: true,
             ..Layout::new(side, side, [SPACING_M; 2], 1.0 / f64::from(STEPS_PER_M), range)
         };
-        Ok(Self { layout, coarse, simd: Level::new() })
+        let water = DemoWater::load().ok_or_else(|| Error::Source("the demo's rivers are damaged".into()))?;
+        Ok(Self { layout, coarse, beds: RiverBeds::new(&water.rivers), simd: Level::new() })
     }
 
     fn heights(&self, key: TileKey) -> Vec<i32> {
         let columns: Indices = std::array::from_fn(|i| self.layout.sample_of(key, i as i32 - 1, 0)[0]);
         let rows: Indices = std::array::from_fn(|j| self.layout.sample_of(key, 0, j as i32 - 1)[1]);
-        if key.level < LEVELS - 1 {
-            return refine(self.simd, &self.coarse, &columns, &rows);
-        }
         let node = |x: u32, z: u32| self.coarse.steps((x / STRIDE) as i32, (z / STRIDE) as i32);
-        rows.iter().flat_map(|&z| columns.iter().map(move |&x| node(x, z))).collect()
+        let mut heights = if key.level < LEVELS - 1 {
+            refine(self.simd, &self.coarse, &columns, &rows)
+        } else {
+            rows.iter().flat_map(|&z| columns.iter().map(move |&x| node(x, z))).collect()
+        };
+        self.beds.cut(&mut heights, &columns, &rows);
+        heights
     }
 }
 

@@ -25,7 +25,7 @@ fn square(from: i32, to: i32) -> impl Iterator<Item = (i32, i32)> {
 }
 
 fn is_under_water(demo: &Demo, (x, z): (i32, i32)) -> bool {
-    demo.layout.metres(demo.coarse.steps(x, z)) < LAKE_LEVEL_M
+    demo.layout.metres(demo.coarse.steps(x, z)) < SEA_LEVEL_M
 }
 
 #[test]
@@ -33,7 +33,7 @@ fn the_world_is_16_km_square_in_six_levels_with_alpine_relief() {
     let demo = demo();
     demo.layout.validate().unwrap();
     assert_eq!((demo.layout.extent(), demo.layout.levels()), ([16_384.0; 2], LEVELS));
-    let relief_m = demo.layout.metres(demo.coarse.range()[1]) - LAKE_LEVEL_M;
+    let relief_m = demo.layout.metres(demo.coarse.range()[1]) - SEA_LEVEL_M;
     assert!((1400.0..1900.0).contains(&relief_m), "{relief_m} m");
 }
 

@@ -47,6 +47,8 @@ struct StoredLayout {
     height_range: [i32; 2],
     water_level: Option<f64>,
     root_split_radius: Option<f64>,
+    #[serde(skip)]
+    has_demo_water: bool,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     unedited: Option<Relief>,
 }

@@ -128,6 +128,8 @@ impl InputArgs {
         heightmap.iter().for_each(|map| tell_assumptions(map));
         let start = scene.camera.as_deref().map(str::parse).transpose();
         let start = start.map_err(|cause| Error::file(&name, format!("camera: {cause}")))?;
+        let lakes = scene.lakes.iter().map(|text| text.parse()).collect::<Result<_, String>>();
+        let lakes = lakes.map_err(|cause| Error::file(&name, format!("lake: {cause}")))?;
         let frame = heightmap.as_deref().map_or(MapFrame::from(maker.layout()), MapFrame::from);
         let mut world = if heightmap.is_some() { World::made_by(name, maker) } else { World::demo(maker) }?;
 
@@ -146,7 +148,7 @@ impl InputArgs {
         }
         let Scene { time, haze, clouds, quality, antialias, render_scale, .. } = scene;
         world.scene_settings = SceneSettings { time, haze, clouds, quality, antialias, render_scale };
-        (world.start, world.heightmap) = (start, heightmap);
+        (world.start, world.lakes, world.heightmap) = (start, lakes, heightmap);
         Ok(world)
     }
 

@@ -97,6 +97,7 @@ pub fn run(args: &RenderArgs) -> crate::error::Result {
     overwrite::check(&inputs, args.outputs())?;
 
     let mut world = args.input.open()?;
+    world.add_water(&args.draw.water)?;
     if let Some(path) = &args.save_route {
         return Ok(super::write_route(path, world.plan_tour()?.keys())?);
     }
@@ -124,13 +125,18 @@ pub fn run(args: &RenderArgs) -> crate::error::Result {
     // Each frame's pages are baked before it is drawn, so the frame itself bakes none.
     settings.pages_per_frame = 0;
     world.configure(&mut settings, &args.draw);
+    let base = settings;
     let (landscape, size) = (&mut world.landscape, args.draw.size.unwrap_or([1920, 1080]));
     let (mut view, mut depth_view, mut frames) = (View::default(), View::default(), Vec::new());
     let progress = output::progress(cameras.len());
     for (number, camera) in progress.wrap_iter(cameras.iter()).enumerate() {
-        match moments.get(number) {
-            Some(&seconds) => settings.seconds = seconds,
-            None => view.cut(),
+        let mut still = base;
+        still.seconds = moments.get(number).copied().unwrap_or(0.0);
+        let mut settings = still;
+        if number >= moments.len() {
+            // A camera's figures and depth come from a frame that stands alone.
+            settings.antialias = Antialias::None;
+            view.cut();
         }
         offscreen.wait_for(landscape, camera, size, &settings)?;
         if settings.cull_from.is_some() && number == 0 {
@@ -146,7 +152,9 @@ pub fn run(args: &RenderArgs) -> crate::error::Result {
             output::write_pfm(path, size, &offscreen.depth()?)?;
         }
         if let Some(path) = file_for(args.output.as_deref(), number, is_last) {
-            offscreen.converge(&mut view, landscape, camera, size, &settings)?;
+            if view.is_cut() && offscreen.renderer().is_temporal(&still, size) {
+                offscreen.draw_still(&mut view, landscape, camera, size, &still)?;
+            }
             output::write_png(&path, size, &offscreen.color()?)?;
         }
         if let Some(path) = depth_file.filter(|_| !has_depth) {
@@ -157,6 +165,7 @@ pub fn run(args: &RenderArgs) -> crate::error::Result {
             output::write_pfm(&path, size, &offscreen.depth()?)?;
         }
         if args.count_visible {
+            offscreen.wait_for(landscape, camera, size, &settings)?;
             frame.clusters_visible = Some(offscreen.count_visible(landscape, camera, size, &settings)?);
             frame.plants_visible = Some(report::visible_plants(&mut offscreen, landscape, camera, size, &settings)?);
         }

@@ -151,12 +151,10 @@ fn screenshot(viewer: &mut Viewer, graphics: &Graphics) -> Result {
     let (camera, size, settings) = (viewer.camera(), graphics.size(), viewer.settings);
     let (landscape, mut view) = (&mut viewer.session.world.landscape, View::default());
     let mut offscreen = Offscreen::on_device(&graphics.adapter, &graphics.device, &graphics.queue);
-    offscreen.wait_for(landscape, &camera, size, &settings)?;
     // The GPU path's red boxes are those of the frame before, which needs a pyramid itself.
     for _ in 0..if settings.cull_from.is_some() { 3 } else { 1 } {
-        offscreen.draw(&mut view, landscape, &camera, size, &settings)?;
+        offscreen.draw_still(&mut view, landscape, &camera, size, &settings)?;
     }
-    offscreen.converge(&mut view, landscape, &camera, size, &settings)?;
     let (file, pixels) = (NewFile::new("screenshot", "png")?, offscreen.color()?);
     let written = write_png(&file.temporary(), size, &pixels);
     let path = file.finish(written.map_err(Into::into))?;

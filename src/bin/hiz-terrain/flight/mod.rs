@@ -1,5 +1,6 @@
 //! Places to look from, and flights between them.
 
+pub mod demo;
 pub mod route;
 pub mod spot;
 pub mod tour;

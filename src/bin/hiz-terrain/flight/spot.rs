@@ -27,18 +27,37 @@ impl Spot {
     ];
 }
 
+fn number(text: &str) -> Result<f64, String> {
+    let value = text.trim().parse().ok().filter(|value: &f64| value.abs() <= 1e9);
+    value.ok_or(format!("'{}' is not a number within ±1e9", text.trim()))
+}
+
+fn height(text: &str) -> Result<Height, String> {
+    number(text).map(if text.trim().starts_with('+') { Height::AboveGround } else { Height::Absolute })
+}
+
+/// A point on the map, as `X,Y,Z`.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Position {
+    pub x: f64,
+    pub y: Height,
+    pub z: f64,
+}
+
+impl FromStr for Position {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let [x, y, z] = text.split(',').collect::<Vec<_>>()[..] else { return Err("expected X,Y,Z".into()) };
+        Ok(Self { x: number(x)?, y: height(y)?, z: number(z)? })
+    }
+}
+
 impl FromStr for Spot {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
         let text = text.trim().to_lowercase();
-        let number = |part: &str| {
-            part.trim()
-                .parse()
-                .ok()
-                .filter(|value: &f64| value.abs() <= 1e9)
-                .ok_or(format!("'{}' is not a number within ±1e9", part.trim()))
-        };
         for (name, kind) in Self::PRESETS.map(|(name, kind)| (name, Some(kind))).into_iter().chain([("cave", None)]) {
             let turned = |turn| kind.map_or(Self::Cave { turn }, |kind| Self::Preset { kind, turn });
             match text.strip_prefix(name) {
@@ -50,8 +69,7 @@ impl FromStr for Spot {
         let [x, y, z, yaw, pitch] = text.split(',').collect::<Vec<_>>()[..] else {
             return Err("expected X,Y,Z,YAW,PITCH, or valley, slope, summit, aerial or cave".into());
         };
-        let height = if y.trim().starts_with('+') { Height::AboveGround } else { Height::Absolute };
-        Ok(Self::At { x: number(x)?, y: height(number(y)?), z: number(z)?, yaw: number(yaw)?, pitch: number(pitch)? })
+        Ok(Self::At { x: number(x)?, y: height(y)?, z: number(z)?, yaw: number(yaw)?, pitch: number(pitch)? })
     }
 }
 

@@ -46,6 +46,7 @@ pub struct Session {
 impl Session {
     pub fn new(mut world: World, draw: &DrawArgs) -> hiz_terrain::Result<Self> {
         world.damage.tolerate();
+        world.add_water(&draw.water)?;
         let route = world.route(draw)?;
         let passes_caves = world.has_demo_caves && draw.route.is_none() && draw.has_caves();
         let route = if passes_caves { crate::caves::with_caves(&route) } else { route };

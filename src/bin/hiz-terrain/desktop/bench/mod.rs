@@ -170,6 +170,7 @@ pub fn run(args: &BenchArgs) -> Result {
         return Err(usage("--select gpu needs --cull gpu"));
     }
     let mut world = args.input.open()?;
+    world.add_water(&args.draw.water)?;
     world.configure(&mut base, &args.draw);
     if !args.live {
         // Pages are waited for as tiles are. Otherwise the mode that goes first would pay for baking them.
