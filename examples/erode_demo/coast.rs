@@ -25,7 +25,10 @@ pub fn cut(heights: &Grid, plan: &Plan) -> (Grid, Grid) {
         let inside = if to_edges.min_element() > corner { to_edges.min_element() } else { inside };
         // Bays reach in where the land is low, and ridges run out as headlands.
         let bays = smoothstep(-0.7, 0.8, fractal(seed, warp(seed + 1, at, 1400.0, 2, 350.0), 2300.0, 5, 0.55));
-        inside - 100.0 - mix(mix(1500.0, 850.0, mountains(cell)), 230.0, peaks(cell)) * bays - 45.0 * fractal(seed + 2, at, 260.0, 3, 0.55)
+        inside
+            - 100.0
+            - mix(mix(1500.0, 850.0, mountains(cell)), 230.0, peaks(cell)) * bays
+            - 45.0 * fractal(seed + 2, at, 260.0, 3, 0.55)
     });
 
     // Streams flatten the slope in proportion to the root of their catchment, which carves gullies into the walls.

@@ -5,8 +5,8 @@
 
 const METER_TAPS = 256u;
 // A picture whose geometric mean is darker than this is brightened, by this share of the stops that it lacks.
-const DARK_LUMINANCE = 0.075;
-const COMPENSATION = 0.7;
+const DARK_LUMINANCE = 0.08;
+const COMPENSATION = 0.8;
 // The wanted exposure comes in steps of so many stops, so that it does not follow the noise of the taps.
 const EXPOSURE_STEP = 1.0 / 16.0;
 

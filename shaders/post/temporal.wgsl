@@ -22,10 +22,24 @@ fn filtered_history(at: vec2f) -> vec4f {
     let inner = 1.0 - before - after;
     let middle = first + t * (0.5 + t * (2.0 - 1.5 * t)) / inner;
     let weights = vec4f(before.x, after.x, before.y, after.y) * inner.yyxx;
-    let sum = inner.x * inner.y * history_at(middle)
-        + weights.x * history_at(vec2f(first.x - 1.0, middle.y)) + weights.y * history_at(vec2f(first.x + 2.0, middle.y))
-        + weights.z * history_at(vec2f(middle.x, first.y - 1.0)) + weights.w * history_at(vec2f(middle.x, first.y + 2.0));
-    return sum / (inner.x * inner.y + dot(weights, vec4f(1.0)));
+    // On a texel's centre the outer taps have no weight, and the loop ends after the first.
+    var next = vec3f(middle, inner.x * inner.y);
+    var left = weights * f32(any(abs(t - 0.5) < vec2f(0.49)));
+    var sum = vec4f(0.0);
+    var total = 0.0;
+    var taken = 0;
+    loop {
+        sum += next.z * history_at(next.xy);
+        total += next.z;
+        if taken == 4 || all(left == vec4f(0.0)) {
+            break;
+        }
+        let outer = first + select(-1.0, 2.0, (taken & 1) == 1);
+        next = vec3f(select(vec2f(middle.x, outer.y), vec2f(outer.x, middle.y), taken < 2), left.x);
+        left = vec4f(left.yzw, 0.0);
+        taken++;
+    }
+    return sum / total;
 }
 
 @fragment

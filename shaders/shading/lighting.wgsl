@@ -1,5 +1,6 @@
 // Lights a surface of any opaque layer: sun, shadows, ambient light, the headlamp and aerial perspective.
 
+#import gpu/dither
 #import gpu/gbuffer
 #import shading/atmosphere
 #import shading/clouds/pattern
@@ -47,7 +48,7 @@ fn direct_light(pixel: Pixel, surface: Surface) -> vec3f {
     let transmitted = surface.translucency * (0.35 + 1.2 * behind * behind * behind) * (1.0 - 0.6 * facing);
     // Among other trees a tree's lower half lies in shade, the more so the lower the sun.
     let canopy_shadow = mix(1.0, mix(light.to_sun.y - 0.6, 1.15, surface.height_in_canopy), surface.canopy_density);
-    let past_plants = plant_shadow_at(pixel.position + light.to_sun * surface.shadow_bias, surface.shadow_taps, canopy_shadow);
+    let past_plants = plant_shadow_at(pixel.position + light.to_sun * surface.shadow_bias, surface.shadow_taps, tap_pick_at(pixel.at), canopy_shadow);
     return light.sunlight * (terrain_shadow_at(pixel.position, surface.height_above_ground) * cloud_shadow_at(pixel.position) * past_plants * (facing + transmitted) * surface.sun_visibility);
 }
 

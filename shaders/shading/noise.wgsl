@@ -12,6 +12,8 @@ struct Place {
 struct Footprint {
     width: f32,
     axis: vec2f,
+    // From 0 to 1, it picks one of a filter's taps to stand for all. If it is negative, all are taken.
+    pick: f32,
 }
 
 // Coarser far from the origin, so only for what has no fine detail.

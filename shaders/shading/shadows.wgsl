@@ -69,18 +69,19 @@ struct PlantShadow {
 @group(2) @binding(7) var plant_shadow_sampler: sampler_comparison;
 
 // The share of the sun that plants let through, with up to four taps of percentage-closer filtering. Away from the eye
-// the map fades out, and `beyond_map` takes its place.
-fn plant_shadow_at(position: vec3f, taps: u32, beyond_map: f32) -> f32 {
+// the map fades out, and `beyond_map` takes its place. For `pick`, see `tap_pick_at`.
+fn plant_shadow_at(position: vec3f, taps: u32, pick: f32, beyond_map: f32) -> f32 {
     let at = (plant_shadow.map_from_relative * vec4f(position, 1.0)).xyz;
     let weight = saturate(3.0 - 3.0 * min(length(position) * plant_shadow.per_reach, 2.0));
     var offset = plant_shadow.texel * vec2f(0.8, 0.3) * f32(taps > 1u);
+    offset = select(offset, select(offset, vec2f(-offset.y, offset.x), fract(2.0 * pick) > 0.5) * sign(pick - 0.5), pick >= 0.0);
     var lit = 0.0;
     var taken = 0u;
     loop {
         lit += textureSampleCompareLevel(plant_shadow_map, plant_shadow_sampler, at.xy + offset, at.z);
         offset = vec2f(-offset.y, offset.x);
         taken++;
-        if taken == taps || weight == 0.0 {
+        if taken == taps || pick >= 0.0 || weight == 0.0 {
             break;
         }
     }

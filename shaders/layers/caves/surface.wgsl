@@ -1,6 +1,7 @@
 // A block's surface in a pixel of the G-buffer: the terrain's rock, or its own paint.
 
 #import constants
+#import gpu/dither
 #import gpu/frame
 #import gpu/gbuffer
 #import layers/caves/block
@@ -24,7 +25,7 @@ fn cave_surface(pixel: Pixel) -> Surface {
     let material = select(select(ROCK, GRAVEL, face.y > 0.0), CLIFF, is_wall);
     let width = filter_width(pixel.depth) * inverseSqrt(max(abs(dot(pixel.view_direction, face)), 0.05));
     let paint = paint_of(pixel.data.x);
-    let texel = sample_material(material, on_face, Footprint(max(width, FINEST_TEXEL), vec2f(0.0)), 0.75 * (1.0 - paint.a), 0.0);
+    let texel = sample_material(material, on_face, Footprint(max(width, FINEST_TEXEL), vec2f(0.0), tap_pick_at(pixel.at)), 0.75 * (1.0 - paint.a), 0.0);
     let lean = select(vec3f(texel.lean.x, 0.0, texel.lean.y), vec3f(along.x * texel.lean.x, -texel.lean.y, along.y * texel.lean.x), is_wall);
     let normal = normalize(face + lean);
 

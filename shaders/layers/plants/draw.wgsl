@@ -36,6 +36,9 @@ struct ImpostorVaryings {
 // it goes over to the shading of one typical point of its view.
 const EVEN_PIXELS = vec2f(3.0, 9.0);
 const TYPICAL_POINT = vec2f(0.0, 0.2);
+// Foliage lower than this counts as grass. The tint takes its colour's root to that of the meadow under it.
+const GRASS_METRES = 0.6;
+const FAR_GRASS_TINT = vec3f(0.93, 0.94, 0.94);
 const MEAN_TINT = 0.93;
 const MAX_IMPOSTOR_MIP = 255.0 / 32.0;
 
@@ -136,8 +139,11 @@ fn plant_texel(fragment: PlantFragment) -> vec4u {
     let height = fragment.depth_and_height.y;
     // Only trees are tall enough to shade each other.
     let crowding = plant_draw.high / 10.0 - 0.3;
-    let texel = PlantTexel(fragment.color, fragment.occlusion, fragment.normal, plant_draw.translucency, height * scale, plant_draw.radius * scale, height / plant_draw.high, crowding, fragment.motion);
-    return pack_gbuffer(LAYER_PLANTS, fragment.depth_and_height.x, pack_plant_texel(texel));
+    // Towards the end of its range grass is lit as the ground is, so that it leaves no ring.
+    let depth = fragment.depth_and_height.x;
+    let far = saturate(max(2.2 * depth / plant_draw.range, 4.0 * pixel_width(depth) / plant_draw.high) - 0.15) * f32(plant_draw.high < GRASS_METRES && plant_draw.translucency > 0.0);
+    let texel = PlantTexel(fragment.color * mix(vec3f(1.0), FAR_GRASS_TINT, far), mix(fragment.occlusion, 0.85, far), mix(fragment.normal, vec3f(0.0, 1.0, 0.0), far), plant_draw.translucency * (1.0 - far), height * scale, plant_draw.radius * scale, height / plant_draw.high, crowding, fragment.motion);
+    return pack_gbuffer(LAYER_PLANTS, depth, pack_plant_texel(texel));
 }
 
 @fragment

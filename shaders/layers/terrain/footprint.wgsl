@@ -1,6 +1,7 @@
 // The ground that one of the terrain's pixels covers.
 
 #import constants
+#import gpu/dither
 #import gpu/frame
 #import gpu/gbuffer
 #import shading/environment
@@ -28,5 +29,5 @@ fn footprint_of(pixel: Pixel, steps: PixelSteps) -> Footprint {
     let long = length(axis);
     // The bound keeps a sliver's slope from blurring its pixels.
     let width = clamp(long / f32(MAX_TAPS), narrow, 4.0 * narrow);
-    return Footprint(width, axis * min(1.0, f32(MAX_TAPS) * width / max(long, 1e-9)));
+    return Footprint(width, axis * min(1.0, f32(MAX_TAPS) * width / max(long, 1e-9)), tap_pick_at(pixel.at));
 }

@@ -43,7 +43,7 @@ fn terrain_surface(pixel: Pixel) -> Surface {
         from_above = GroundMaterial(WALL_ALBEDO, 0.9, normalize(face), 1.0, 1.0);
     }
     let width = max(sqrt(length(face)), FINEST_TEXEL);
-    let own = with_cliff(from_above, pixel.position, max(width * frame.filter_pixels, FINEST_TEXEL), dither_at(pixel.at));
+    let own = with_cliff(from_above, pixel.position, max(width * frame.filter_pixels, FINEST_TEXEL), dither_at(pixel.at), tap_pick_at(pixel.at.yx));
     let plan = on_map(place);
     let point = HostPoint(vec3f(plan.x, light.height + pixel.position.y, plan.y), pixel.position, width, light.seconds, frame.surface_values);
     let material = host_surface(point, HostSurface(own.albedo, own.roughness, own.normal, own.occlusion, vec3f(0.0)));

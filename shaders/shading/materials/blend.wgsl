@@ -15,7 +15,7 @@
 const RIVER_ALBEDO = vec3f(0.012, 0.05, 0.052);
 const CANOPY = vec3f(0.021, 0.042, 0.017);
 // Degrees between which a pattern from above gives way to one from the side.
-const STEEP = vec2f(46.0, 56.0);
+const STEEP = vec2f(41.0, 52.0);
 
 // The crowns of a forest, seen from afar: how high the canopy is from 0 to 1, a number for the tree, and how it leans.
 fn crowns_at(place: Place) -> vec4f {
@@ -105,7 +105,8 @@ fn blend_materials(place: Place, footprint: Footprint) -> GroundMaterial {
     let leaves = CANOPY * exp2(vec3f(0.42, 0.3, 0.12) * stand + 0.25 * noise.medium.z) * mix(1.0, 0.6 + 1.6 * crowns.x, resolved);
     albedo = mix(albedo, leaves, wooded);
     lean += wooded * (0.6 * resolved * crowns.zw - 0.12 * noise.knolls);
-    let roughness = mix(relief.z, 1.0, wooded);
+    // Blades and leaves face every way, so they have no common highlight.
+    let roughness = mix(relief.z, 1.0, max(wooded, 0.9 * shown.first.x));
 
     // An orthophoto holds its own detail and shadows, so the materials' bumps, gloss and occlusion fade with their colour.
     let at = on_image(place, look.to_drape);

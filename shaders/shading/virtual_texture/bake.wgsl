@@ -28,6 +28,6 @@ struct PageTexel {
 @fragment
 fn page_fragment(point: PageVaryings) -> PageTexel {
     let metres = point.corner.xy + (point.clip.xy - point.first - f32(PAGE_BORDER)) * point.corner.z;
-    let surface = blend_materials(Place(point.block, metres), Footprint(point.corner.z, vec2f(0.0)));
+    let surface = blend_materials(Place(point.block, metres), Footprint(point.corner.z, vec2f(0.0), -1.0));
     return PageTexel(vec4f(sqrt(surface.albedo), surface.roughness), vec4f(0.5 + 0.5 * surface.normal.xz, surface.occlusion, surface.steepness));
 }

@@ -90,7 +90,8 @@ fn mip_for(footprint: Footprint) -> f32 {
 // The filter is brilinear and anisotropic. The taps are taken here, as no sampler can filter between two pages.
 fn sample_virtual_texture(place: Place, footprint: Footprint) -> GroundMaterial {
     let address = address_of(place);
-    let wanted = brilinear(mip_for(footprint));
+    let picks = footprint.pick >= 0.0;
+    let wanted = select(brilinear(mip_for(footprint)), floor(brilinear(mip_for(footprint)) + 0.999 * footprint.pick), picks);
     let side = f32(PAGE_TEXELS + 2u * PAGE_BORDER);
     var color = vec4f(0.0);
     var relief = vec4f(0.0);
@@ -101,9 +102,9 @@ fn sample_virtual_texture(place: Place, footprint: Footprint) -> GroundMaterial 
         let row = floor((index + 0.5) / page_map.columns);
         let centre = vec2f(index - row * page_map.columns, row) * side + f32(PAGE_BORDER) + within_page(address, page.mip) * f32(PAGE_TEXELS);
         let axis = footprint.axis / (FINEST_TEXEL * f32(1i << page.mip));
-        let taps = clamp(round(0.75 * length(axis)), 1.0, f32(MAX_TAPS));
+        let taps = select(clamp(round(0.75 * length(axis)), 1.0, f32(MAX_TAPS)), 1.0, picks);
         let weight = (1.0 - abs(wanted - mip)) / taps;
-        var tap = 0.5 - 0.5 * taps;
+        var tap = select(0.5 - 0.5 * taps, (footprint.pick - 0.5) * saturate(length(axis) - 1.0), picks);
         loop {
             let at = (centre + axis * (tap / taps)) / (page_map.columns * side);
             color += weight * textureSampleLevel(page_colors, clamped, at, 0.0);

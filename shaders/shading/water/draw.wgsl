@@ -112,6 +112,6 @@ fn river_fragment(@builtin(position) at: vec4f) -> @location(0) vec4f {
     let width = pixel_width(bed.depth) * inverseSqrt(steepness);
     let surface = flowing_water(position, width, water);
     let reflected = reflected_light(position, mirrored_ray(bed.view_direction, surface), width, at.xy);
-    let own = water_light(position, bed.view_direction, surface, reflected, terrain_shadow_at(position, 0.0) * plant_shadow_at(position, 1u, 1.0));
+    let own = water_light(position, bed.view_direction, surface, reflected, terrain_shadow_at(position, 0.0) * plant_shadow_at(position, 1u, -1.0, 1.0));
     return vec4f(output_light(own.rgb, at.xy).rgb, own.a * river_cover(bed.position, water, across));
 }

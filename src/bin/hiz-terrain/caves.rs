@@ -3,7 +3,6 @@
 use clap::ValueEnum;
 use hiz_terrain::{CaveCulling, FrameStats, Settings};
 
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum CaveStageArg {
     /// Nothing after the frustum

@@ -25,9 +25,8 @@ fn rock(seed: u32, radii: Vec3, divisions: [usize; 2], side: usize) -> Model {
     let surface = |direction: Vec3| {
         let split = cuts.iter().fold(direction, |at, &(normal, depth)| at - normal * (at.dot(normal) - depth).max(0.0));
         let chipped = chips.iter().fold(split, |at, &(normal, depth)| at - normal * (at.dot(normal) - depth).max(0.0));
-        let [broad, fine] = [(8, 0), (32, 1)].map(|(cells, salt)| {
-            noise(chipped.xz() * 0.3 + chipped.y * 0.2, [cells; 2], 2, seed + salt)
-        });
+        let [broad, fine] = [(8, 0), (32, 1)]
+            .map(|(cells, salt)| noise(chipped.xz() * 0.3 + chipped.y * 0.2, [cells; 2], 2, seed + salt));
         // Slanting beds stand out as steps, with a joint between each and the next.
         let bed = (chipped.dot(Vec3::new(0.35, 0.9, 0.25)) * 2.1 + 0.25 * broad).rem_euclid(1.0);
         let steps = 0.11 * (ramp(0.0, 0.22, bed) - 0.6 * bed) - 0.04;

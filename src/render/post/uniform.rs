@@ -12,7 +12,7 @@ const ADAPTATION_SECONDS: f64 = 0.7;
 /// The exposure takes a frame to last at least so long, so that it also adapts while the clock stands still.
 const LEAST_SECONDS: f64 = 1.0 / 120.0;
 /// The most that the exposure brightens, by night and by day. A night should stay dark.
-const MOST_GAIN: [f64; 2] = [1.4, 3.5];
+const MOST_GAIN: [f64; 2] = [1.4, 5.0];
 
 shared! {
     /// See `shaders/post/inputs.wgsl`.

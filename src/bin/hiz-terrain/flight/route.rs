@@ -48,15 +48,6 @@ impl Route {
         Self(keys)
     }
 
-    /// Replaces the stretch between two times with a detour that takes `seconds`. The times of the detour's keys count
-    /// from its start.
-    pub fn with_detour(&self, [from, to]: [f64; 2], seconds: f64, keys: impl Iterator<Item = Key>) -> Self {
-        let later = |by: f64| move |key: Key| Key { time: key.time + by, ..key };
-        let before = self.0[1..].iter().copied().filter(|key| key.time <= from);
-        let after = self.0.iter().copied().filter(|key| key.time >= to).map(later(from + seconds - to));
-        Self::new(self.0[0], before.chain(keys.map(later(from))).chain(after))
-    }
-
     pub fn read(path: &Path) -> hiz_terrain::Result<Self> {
         let read = || {
             let file = std::fs::File::open(path).map_err(|error| error.to_string())?;

@@ -18,6 +18,7 @@ use super::graphics::Graphics;
 use super::hud::{HISTORY, HudOverlay, Readout, Section};
 use super::pilot::Pilot;
 use crate::args::{DrawArgs, MODES, PLANT_STAGES, in_mode, mode_name};
+use crate::flight::demo;
 use crate::flight::route::Key;
 use crate::platform::{self, tell};
 use crate::world::World;
@@ -47,9 +48,11 @@ impl Session {
     pub fn new(mut world: World, draw: &DrawArgs) -> hiz_terrain::Result<Self> {
         world.damage.tolerate();
         world.add_water(&draw.water)?;
-        let route = world.route(draw)?;
-        let passes_caves = world.has_demo_caves && draw.route.is_none() && draw.has_caves();
-        let route = if passes_caves { crate::caves::with_caves(&route) } else { route };
+        let has_demo_tour = world.is_plain_demo() && draw.route.is_none() && draw.has_caves();
+        let route = if has_demo_tour { demo::tour() } else { world.route(draw)? };
+        if has_demo_tour && world.spots(draw).next().is_none() {
+            world.scene_settings.time.get_or_insert(demo::tour_sun());
+        }
         // Wait for the roots, so that the first picture has ground in it.
         world.landscape.terrain.wait_for_ground(0.0, 0.0)?;
         let (start, mut pilot) = (world.spots(draw).next(), Pilot::new(route, &world.landscape.terrain));
