@@ -22,6 +22,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 BINARY = Path(__file__).resolve().parent.parent / "target" / "release" / "hiz-terrain"
+TOUR = Path(__file__).resolve().parent.parent / "data" / "demo_route.json"
 PRESETS = ("valley", "slope", "summit", "aerial")
 VIEWS = {name: name for name in (*PRESETS, "cave")} | {"lake": "11300,620,11900,322,-3"}
 BARE = "--layers terrain --shading flat"
@@ -50,20 +51,23 @@ def print_row(label: str, values: Sequence[float], decimals: int = 2) -> None:
 
 
 def frame_rates(args: argparse.Namespace) -> None:
-    """The frame rate over the earlier build's in the six views, with default settings."""
+    """The frame rate over the earlier build's in the six views, with default settings and at low quality."""
     print(f"{'':<44}" + "".join(f"{name:>9}" for name in (*VIEWS, "geomean", "worst")))
+    earlier, now = args.builds
+    runs = {"earlier": (earlier, ""), "medium": (now, ""), "low": (now, "--quality low")}
     for size, count in (("1920x1080", args.frames), ("320x180", 3 * args.frames)):
-        times: dict[tuple[str, int], list[float]] = {}
+        times: dict[tuple[str, str], list[float]] = {}
         for camera in VIEWS.values():
-            for build, program in enumerate(args.builds):
-                flags = f"bench --json --size {size} --cull {args.cull} --frames {count} --camera {camera}"
+            for name, (program, more) in runs.items():
+                flags = f"bench --json --size {size} --cull {args.cull} --frames {count} --camera {camera} {more}"
                 for path, frames in frames_of(run(program, flags)[0]).items():
-                    times.setdefault((path, build), []).append(median(frame["frame_ms"] for frame in frames))
+                    times.setdefault((path, name), []).append(median(frame["frame_ms"] for frame in frames))
         for path in args.cull.split(","):
-            rates = [old / new for old, new in zip(times[path, 0], times[path, 1], strict=True)]
-            print_row(f"{size} {path}: earlier, ms", times[path, 0], 0)
-            print_row(f"{size} {path}: now, ms", times[path, 1], 0)
-            print_row(f"{size} {path}: frame rate over earlier", [*rates, geometric_mean(rates), min(rates)])
+            for name in runs:
+                print_row(f"{size} {path}: {name}, ms", times[path, name], 0)
+            for name in ("medium", "low"):
+                rates = [old / new for old, new in zip(times[path, "earlier"], times[path, name], strict=True)]
+                print_row(f"{size} {path}: {name} over earlier", [*rates, geometric_mean(rates), min(rates)])
 
 
 def triangles(args: argparse.Namespace) -> None:
@@ -124,27 +128,37 @@ def start(args: argparse.Namespace) -> None:
         print_row(f"first picture {path}, s", [old, new, new / old])
 
 
-def picture(args: argparse.Namespace) -> None:
-    """The RMS error at 480x270 over the earlier build's. The truth is its frame at 1920x1080, averaged down."""
+def antialiasing(args: argparse.Namespace) -> None:
+    """The RMS error at 480x270 with temporal antialiasing over that with none. The truth is 1920x1080, averaged down."""
     from PIL import Image, ImageChops, ImageStat
 
-    with TemporaryDirectory() as folder:
+    with TemporaryDirectory() as name:
+        folder = Path(name)
 
-        def render(program: Path, flags: str) -> Image.Image:
-            run(program, f"render {flags} -o", Path(folder) / "frame.png")
-            return Image.open(Path(folder) / "frame.png").convert("RGB")
+        def render(flags: str, *inputs: str | Path) -> Image.Image:
+            run(args.builds[1], f"render {flags}", *inputs, "-o", folder / "frame{}.png")
+            last = max(folder.glob("frame*.png"), key=lambda path: path.stat().st_mtime_ns)
+            return Image.open(last).convert("RGB")
 
-        ratios = []
-        for camera in VIEWS.values():
-            truth = render(args.builds[0], f"--camera {camera} --size 1920x1080 --pixel-error 4").reduce(4)
-            frames = [render(program, f"--camera {camera} --size 480x270") for program in args.builds]
-            old, new = (sum(ImageStat.Stat(ImageChops.difference(frame, truth)).sum2) for frame in frames)
-            ratios.append((new / old) ** 0.5)
-    print_row("RMS error over earlier", ratios)
+        def ratio(still: Sequence[str | Path], moving: Sequence[str | Path]) -> float:
+            truth = render("--size 1920x1080 --antialias none", *still).reduce(4)
+            frames = render("--size 480x270 --antialias none", *still), render("--size 480x270", *moving)
+            plain, temporal = (sum(ImageStat.Stat(ImageChops.difference(frame, truth)).sum2) for frame in frames)
+            return float((temporal / plain) ** 0.5)
+
+        def in_flight(first: int) -> float:
+            """The last of 31 frames over one second of the stored tour, which has two keys a second."""
+            keys = json.loads(TOUR.read_text())["keys"][first : first + 3]
+            (folder / "route.json").write_text(json.dumps({"version": 1, "keys": keys}))
+            route = ["--route", str(folder / "route.json"), "--frames"]
+            return ratio([*route, "2"], [*route, "31"])
+
+        print_row("RMS error over none: held", [ratio(["--camera", it], ["--camera", it]) for it in VIEWS.values()])
+        print_row("RMS error over none: along the tour", [in_flight(first) for first in range(10, 370, 60)])
 
 
 PARTS: dict[str, Callable[[argparse.Namespace], None]] = {
-    part.__name__: part for part in (frame_rates, picture, triangles, culling, flight, start)
+    part.__name__: part for part in (frame_rates, antialiasing, triangles, culling, flight, start)
 }
 
 

@@ -1,4 +1,4 @@
-// Places on the map, and the noise that lies on it. `surface/noise.rs` computes the same noise on the CPU.
+// Places on the map, and the noise that lies on it. `geometry/map_noise.rs` computes the same noise on the CPU.
 
 #import constants
 

@@ -1,4 +1,4 @@
-// Reads the water map: where the rivers and lakes are. `water/map.rs` makes it, and reads it in the same way.
+// Reads the water map: where the rivers and lakes are. `surface/water_map.rs` makes it, and reads it in the same way.
 
 #import constants
 #import gpu/gbuffer

@@ -10,11 +10,11 @@ use crate::error::Result;
 use crate::surface::analysis::TerrainAnalysis;
 use crate::surface::material::Material;
 use crate::surface::placement::Placement;
+use crate::surface::water_map::WaterMap;
 use crate::terrain::job::{Job, pause};
 use crate::terrain::layout::Relief;
 use crate::terrain::patch::{Patch, TileWindow};
 use crate::terrain::query::Answer;
-use crate::water::map::WaterMap;
 
 /// Updates without an edit before the roots are analysed again, so that a brush stroke costs one analysis.
 const CALM_ROUNDS: u64 = 12;

@@ -14,19 +14,20 @@ use crate::caves::block::Block;
 use crate::caves::light::FULL_LIGHT;
 use crate::caves::mesh::FACE_SHIFT;
 use crate::cull::plants::horizon_map;
+use crate::geometry::map_noise;
 use crate::geometry::projection::{DEPTH_SHARE, DEPTH_STEP, SNAP_PIXELS};
 use crate::plants::model::Impostor;
 use crate::plants::{FADE, LEVELS, cell, heights, kind};
 use crate::surface::atmosphere::{SKY_HEIGHT, SKY_WIDTH};
 use crate::surface::material::{MATERIALS, Material};
 use crate::surface::rules::Rule;
-use crate::surface::{clouds, noise, pages, placement, sectors};
+use crate::surface::{clouds, pages, placement, sectors, water_map};
 use crate::terrain::constants::*;
 use crate::terrain::lod::RADIUS_BITS;
 use crate::terrain::rim::RimVertex;
 use crate::terrain::snapshot::{CLUSTER_BITS, ClusterId};
 use crate::terrain::{cluster_lod, cluster_shape};
-use crate::water::{lakes, map};
+use crate::water::lakes;
 
 macro_rules! files {
     ($($path:literal,)+) => { &[$(($path, include_str!(concat!("../../shaders/", $path, ".wgsl")))),+] };
@@ -203,8 +204,8 @@ fn constants() -> String {
         MATERIALS,
         MATERIAL_SIDE,
         MAX_CASCADES,
-        noise::BROAD_OCTAVES,
-        noise::MEDIUM_OCTAVES,
+        map_noise::BROAD_OCTAVES,
+        map_noise::MEDIUM_OCTAVES,
         pages::PAGE_TEXELS,
         pages::PAGE_BORDER,
         pages::MAX_TAPS,
@@ -225,15 +226,15 @@ fn constants() -> String {
     ]);
     let real = named![
         clouds::CLOUD_PERIOD,
-        map::RIVER_REACH_NODES,
-        map::RIVER_HALF_WIDTH_NODES,
+        water_map::RIVER_REACH_NODES,
+        water_map::RIVER_HALF_WIDTH_NODES,
         placement::LEAST_SCREE_SLOPE,
         placement::MOST_SCREE_SLOPE,
         SNAP_PIXELS,
         DEPTH_STEP,
         DEPTH_SHARE,
-        noise::BLOCK_METRES,
-        noise::OCTAVE_GAIN,
+        map_noise::BLOCK_METRES,
+        map_noise::OCTAVE_GAIN,
         pages::FINEST_TEXEL
     ];
     let lines = whole.map(|(name, value)| format!("const {name} = {value}u;\n"));

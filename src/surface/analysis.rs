@@ -6,12 +6,12 @@ use glam::{IVec2, UVec2, Vec2};
 use rayon::prelude::*;
 
 use super::rules::Zones;
+use super::water_map::WaterMap;
 use crate::geometry::bilinear::bilinear;
 use crate::geometry::rect::Rect;
 use crate::terrain::layout::{Layout, Relief};
 use crate::terrain::patch::Patch;
 use crate::terrain::stream::Terrain;
-use crate::water::map::WaterMap;
 
 /// Half of the directions in which the horizon is sought, and the distances, in steps of each.
 const DIRECTIONS: [[i32; 2]; 4] = [[1, 0], [0, 1], [1, 1], [1, -1]];

@@ -2,7 +2,7 @@
 
 use glam::{DVec2, UVec2};
 
-use crate::plants::model::random::noise;
+use crate::geometry::tiling_noise::noise;
 use crate::terrain::layout::Layout;
 
 pub(crate) const CLOUD_NOISE_SIDE: u32 = 256;

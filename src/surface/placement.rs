@@ -10,9 +10,9 @@ use super::analysis::TerrainAnalysis;
 use super::images::MapImage;
 use super::look::Look;
 use super::material::{MATERIALS, Material};
-use super::noise::Place;
 use super::rules::{AltitudeUnit, Band, Rule, natural};
 use crate::geometry::bilinear::bilinear;
+use crate::geometry::map_noise::Place;
 use crate::terrain::layout::Layout;
 
 /// A share for each material.

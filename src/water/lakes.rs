@@ -24,7 +24,7 @@ impl Lake {
 
 /// The nodes that water reaches from a point, if it stands at `level` in the grid's heights. There are none if the
 /// ground round the point is higher.
-pub(super) fn basin(grid: HeightGrid, at: DVec2, level: f32) -> Vec<usize> {
+pub(crate) fn basin(grid: HeightGrid, at: DVec2, level: f32) -> Vec<usize> {
     let first = (at / grid.spacing.as_dvec2()).floor().clamp(DVec2::splat(-2.0), grid.size.as_dvec2()).as_ivec2();
     let corners = [IVec2::ZERO, IVec2::X, IVec2::Y, IVec2::ONE].into_iter().filter_map(|it| grid.index(first + it));
     let mut is_reached = vec![false; grid.metres.len()];

@@ -2,10 +2,7 @@
 
 pub(crate) mod drainage;
 pub(crate) mod lakes;
-pub(crate) mod map;
 pub(crate) mod network;
-#[cfg(test)]
-mod tests;
 
 use std::str::FromStr;
 

@@ -4,12 +4,12 @@ use glam::{DVec2, Vec2, Vec4Swizzles};
 
 use super::drainage::{Drainage, HeightGrid};
 use crate::geometry::bilinear::bilinear;
-use crate::surface::noise::Place;
+use crate::geometry::map_noise::Place;
 
 /// A river's half-width in metres, for each root of a square kilometre that drains into it.
 const HALF_WIDTH_PER_ROOT_KM2: f32 = 2.0;
 /// The widest river's half-width, in nodes of the grid.
-pub(super) const MAX_HALF_WIDTH_NODES: f32 = 2.5;
+pub(crate) const MAX_HALF_WIDTH_NODES: f32 = 2.5;
 /// A river takes so many nodes from its source to reach its width.
 const SOURCE_NODES: f32 = 12.0;
 const SMOOTHING_PASSES: usize = 5;

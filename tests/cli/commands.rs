@@ -336,3 +336,33 @@ fn a_scenes_plants_grow_by_rules_maps_and_lists() {
     assert!(run(folder.path(), &format!("{line} --plants bush,positions=far.csv")).stderr.contains("off the map"));
     assert_eq!(run(folder.path(), &format!("{line} --plants spruce,density=5,range=2000")).code, Some(2));
 }
+
+#[test]
+fn depth_and_counts_do_not_depend_on_antialiasing_and_a_camera_not_on_the_one_before() {
+    let folder = folder();
+    let read = |name: &str| std::fs::read(folder.path().join(name)).unwrap();
+    let [plain, temporal, low] = [("none", "--antialias none"), ("temporal", ""), ("low", "--quality LOW")].map(|(name, flags)| {
+        let line = format!("render ISLAND --size 64x36 --json {flags} -o {name}{{}}.png --depth {name}{{}}.pfm --camera valley --camera valley+5 --camera valley");
+        json(folder.path(), &line)["frames"][0]["triangles_drawn"].as_u64().unwrap()
+    });
+    assert!(plain == temporal && low < plain);
+    assert!(read("none1.pfm") == read("temporal1.pfm") && read("none1.pfm") == read("low1.pfm"));
+    assert!(read("none0.png") != read("temporal0.png") && read("temporal0.png") == read("temporal2.png"));
+}
+
+#[test]
+fn a_scene_has_the_keys_of_the_flags_for_water_and_quality() {
+    let folder = folder();
+    let keys = "rivers = true\nlake = '3000,+4,3000'\nquality = 'high'\nantialias = 'none'\nrender-scale = 0.5";
+    std::fs::write(folder.path().join("scene.toml"), format!("version = 1\ninputs = '{}'\n{keys}", crate::ISLAND))
+        .unwrap();
+    let flags = "ISLAND --rivers --lake 3000,+4,3000 --quality high --antialias none --render-scale 0.5";
+    let [from_scene, from_flags, without] = ["scene.toml", flags, &flags.replace("--rivers", "")].map(|input| {
+        let run = run(folder.path(), &format!("render {input} --camera aerial --size 160x90 -o out.png"));
+        assert_eq!(run.code, Some(0), "{}", run.stderr);
+        std::fs::read(folder.path().join("out.png")).unwrap()
+    });
+    assert!(from_scene == from_flags && from_flags != without);
+    let off_map = run(folder.path(), "render ISLAND --lake -5,100,0 --json");
+    assert!(off_map.code == Some(1) && off_map.stderr.contains("off the map"), "{}", off_map.stderr);
+}

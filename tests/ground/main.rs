@@ -2,6 +2,7 @@
 
 mod edits;
 mod queries;
+mod water;
 
 use hiz_terrain::{Heightmap, Terrain, Threaded};
 use proptest::test_runner::{Config, RngSeed};

@@ -17,7 +17,7 @@ fn a_low_sun_behind_a_peak_behind_the_camera_casts_the_same_shadow_in_every_mode
     let peak = |column: f64, row: f64| (400.0 - 4.0 * (column - 75.0).hypot(row - 200.0)).max(0.0);
     let mut stage = Stage::new(terrain([2049, 513], 2.0, peak), all_of(Material::Sand));
     let [shaded, beside] = [400.0, 900.0].map(|z| Camera::new([3150.0, 3.0, z], 90.0, -40.0));
-    stage.settings.sun = Sun::new(270.0, 5.0);
+    (stage.settings.sun, stage.settings.clouds) = (Sun::new(270.0, 5.0), 0.0);
     let (dark, lit) = (stage.picture(&shaded, SIZE), stage.picture(&beside, SIZE));
     let [dark_red, lit_red] = [&dark, &lit].map(|picture| picture.mean([0, SIZE[0]], [0, SIZE[1]])[0]);
     assert!(dark_red + 12.0 < lit_red, "{dark_red} in the shadow, and {lit_red} beside it");

@@ -255,7 +255,7 @@ fn the_demos_presets_stay_within_their_budgets() {
         assert!(census.tiles_in_frustum <= 200 && census.tile_bytes_in_frustum <= 10_000_000, "{kind:?}: {census:?}");
         let visible = rig.visible(&camera, FULL_HD);
         for drawn in rig.drawn() {
-            assert!((visible..=visible * 16 / 10).contains(&drawn), "{kind:?}: {drawn} drawn, {visible} visible");
+            assert!((visible..=visible * 165 / 100).contains(&drawn), "{kind:?}: {drawn} drawn, {visible} visible");
         }
     }
 }

@@ -16,3 +16,5 @@ mod plants;
 mod random;
 mod ray_cast;
 mod rig;
+mod temporal;
+mod water_and_clouds;

@@ -16,6 +16,8 @@ fn a_metre_above_the_ground_there_are_five_texels_per_cm_anywhere_within_256_mb(
     let mut stage = Stage::new(Terrain::new(Threaded::new(Demo::new().unwrap())).unwrap(), Look::default());
     // The middle tenth of a 1920×1080 picture of 60°.
     let lens = Lens::Perspective(2.0 * (30f64.to_radians().tan() / 10.0).atan().to_degrees());
+    // The map's corner is on the sea floor.
+    stage.settings.layers.water = false;
     for at in [8192.0, 16_383.0] {
         let ground = stage.landscape.terrain.wait_for_ground(at, at).unwrap().unwrap();
         let picture = stage.picture(&with_lens(Camera::new([at, ground + 1.0, at], 0.0, -90.0), lens), SIZE);

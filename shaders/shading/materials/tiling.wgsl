@@ -63,7 +63,7 @@ fn sample_corner(point: LayerPoint, own: PackedMaterial, corner: vec2f, share: f
     }
     color /= point.taps;
     relief /= point.taps;
-    let weight = share * exp2(14.0 * color.a);
+    let weight = share * share * share * exp2(14.0 * color.a);
     return CornerSample(weight * color, weight * vec4f(rotate(turn * vec2f(1.0, -1.0), 2.0 * relief.xy - 1.0), relief.zw), weight);
 }
 
@@ -82,24 +82,15 @@ fn sample_layer(material: u32, own: PackedMaterial, place: Place, footprint: Foo
     let corners = vec4f(select(vec2f(0.0), middle, shares.x == least), select(vec2f(1.0), middle, shares.z == least && shares.x != least));
     let weights = vec2f(select(shares.x, shares.y, shares.x == least), select(shares.z, shares.y, shares.z == least && shares.x != least)) - least;
 
-    let mip = log2(footprint.width / size * f32(MATERIAL_SIDE));
-    let level = select(brilinear(mip), floor(brilinear(mip) + footprint.pick), footprint.pick >= 0.0);
+    let mip = brilinear(log2(footprint.width / size * f32(MATERIAL_SIDE)));
+    let level = select(mip, floor(mip + footprint.pick), footprint.pick >= 0.0);
     let taps = clamp(round(length(footprint.axis) / footprint.width), 1.0, f32(MAX_TAPS));
     let unshuffled = place.metres / size + fract(vec2f(place.block) * fract(BLOCK_METRES / size));
     let point = LayerPoint(material, cell, within, 0.5 / (frequency * size), unshuffled, level, footprint.axis / (size * taps), taps);
-    let cubes = (weights + 1e-4) * (weights + 1e-4) * (weights + 1e-4);
-    var is_second = footprint.pick * (cubes.x + cubes.y) > cubes.x;
-    var sum = CornerSample(vec4f(0.0), vec4f(0.0), 0.0);
-    loop {
-        let shown = sample_corner(point, own, select(corners.xy, corners.zw, is_second), select(cubes.x, cubes.y, is_second));
-        sum = CornerSample(sum.color + shown.color, sum.relief + shown.relief, sum.weight + shown.weight);
-        if is_second || footprint.pick >= 0.0 {
-            break;
-        }
-        is_second = true;
-    }
-    let color = sum.color / sum.weight;
-    let relief = sum.relief / sum.weight;
+    let first = sample_corner(point, own, corners.xy, weights.x + 1e-4);
+    let second = sample_corner(point, own, corners.zw, weights.y + 1e-4);
+    let color = (first.color + second.color) / (first.weight + second.weight);
+    let relief = (first.relief + second.relief) / (first.weight + second.weight);
     return MaterialSample(color.rgb * color.rgb / own.mean, color.a - 0.5, relief.xy, relief.z, relief.w);
 }
 

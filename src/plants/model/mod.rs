@@ -23,7 +23,7 @@ mod impostor;
 mod mesh;
 mod mesh_builder;
 mod occlusion;
-pub(crate) mod random;
+mod random;
 mod raster;
 mod rock;
 mod spray;

@@ -8,7 +8,7 @@ use super::mesh_builder::{MeshBuilder, Point};
 use super::random::{ModelRng, heading, noise, plates, ramp, spiral};
 
 pub(super) fn boulder() -> Model {
-    rock(4, Vec3::new(0.98, 1.05, 0.84), [10, 4], 512)
+    rock(4, Vec3::new(0.98, 1.05, 0.84), [9, 3], 512)
 }
 
 pub(super) fn stone() -> Model {

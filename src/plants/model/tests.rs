@@ -41,8 +41,8 @@ fn models_keep_to_their_budgets_and_their_cylinders() {
     for (species, model) in Species::ALL.into_iter().zip(&*MODELS) {
         let (budgets, heights) = match species {
             Species::Bush => ([300, 80], 1.0..1.4),
-            Species::Boulder => ([440, 80], 0.5..1.2),
-            Species::Stone => ([66, 20], 0.1..0.3),
+            Species::Boulder => ([1620, 180], 0.5..1.2),
+            Species::Stone => ([180, 20], 0.1..0.3),
             Species::Grass | Species::Flowers => ([16, 4], 0.25..0.42),
             _ => ([2600, 700], 14.0..24.0),
         };

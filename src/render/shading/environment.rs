@@ -6,13 +6,13 @@ use glam::{DVec3, IVec2, UVec2, Vec2, Vec3, Vec3Swizzles, Vec4};
 use half::f16;
 use wgpu::{TextureFormat, TextureUsages};
 
+use crate::geometry::map_noise::Place;
 use crate::render::gpu::device::Gpu;
 use crate::render::gpu::memory::GpuTexture;
 use crate::render::gpu::shared_struct::shared;
 use crate::render::settings::Settings;
 use crate::surface::atmosphere::{Atmosphere, Daylight, SKY_HEIGHT, SKY_WIDTH, extinction};
 use crate::surface::clouds::{cloud_layer, place_in_pattern};
-use crate::surface::noise::Place;
 use crate::surface::placement::Placement;
 use crate::water::lakes::MAX_LAKES;
 

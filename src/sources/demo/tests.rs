@@ -61,21 +61,43 @@ fn steepest_descent_leads_to_the_lake_or_the_edge() {
 }
 
 #[test]
-fn the_only_nodes_under_water_are_those_of_one_lake() {
-    let demo = demo();
-    let mut wet: std::collections::BTreeSet<_> =
-        square(0, SIDE as i32 - 1).filter(|&node| is_under_water(&demo, node)).collect();
-    assert!((10_000..60_000).contains(&wet.len()), "{} nodes", wet.len());
-    let mut front = Vec::from_iter(wet.pop_first());
-    while let Some((x, z)) = front.pop() {
-        front.extend(square(-1, 1).map(|(dx, dz)| (x + dx, z + dz)).filter(|node| wet.remove(node)));
+fn the_sea_goes_all_round_and_the_coast_is_not_straight() {
+    let (demo, last) = (demo(), SIDE as i32 - 1);
+    let sides: [fn(i32, i32, i32) -> (i32, i32); 4] = [
+        |along, inwards, _| (along, inwards),
+        |along, inwards, _| (inwards, along),
+        |along, inwards, last| (along, last - inwards),
+        |along, inwards, last| (last - inwards, along),
+    ];
+    for side in sides {
+        let to_land =
+            |along| (0..last).take_while(|&inwards| is_under_water(&demo, side(along, inwards, last))).count();
+        let widths: Vec<_> = (200..last - 200).map(to_land).collect();
+        let (least, most) = (*widths.iter().min().unwrap(), *widths.iter().max().unwrap());
+        assert!(least > 0 && most > least + 30, "{least} to {most} nodes of sea");
     }
-    assert!(wet.is_empty(), "{} nodes lie in other water, such as {:?}", wet.len(), wet.first());
+}
+
+#[test]
+fn rivers_only_fall_and_lie_in_beds() {
+    let (demo, water) = (demo(), DemoWater::load().unwrap());
+    let reaches: Vec<_> = crate::water::network::reaches(&water.rivers).collect();
+    assert!(reaches.len() > 2000 && reaches.iter().all(|reach| reach.to.height <= reach.from.height));
+    for reach in reaches.iter().filter(|reach| reach.from.half_width > 8.0 && reach.from.height > 30.0).step_by(50) {
+        let height = |at: glam::Vec2| {
+            let sample = (2.0 * at).round().as_uvec2();
+            let (tile, within) = (sample / QUADS as u32, (sample % QUADS as u32).as_ivec2());
+            demo.make(TileKey::new(0, tile.x, tile.y)).unwrap().height(within.x, within.y)
+        };
+        let aside = (reach.to.at - reach.from.at).normalize().perp() * 1.3 * reach.from.half_width;
+        let [bed, left, right] = [0.0, 1.0, -1.0].map(|side| height(reach.from.at + side * aside));
+        assert!(bed + 60 < left.max(right), "{reach:?}: {bed} between {left} and {right}");
+    }
 }
 
 #[test]
 fn detail_is_zero_on_the_coarse_grid() {
-    let demo = demo();
+    let demo = Demo { beds: RiverBeds::new(&[]), ..demo() };
     for key in scattered(TOP - 1, 40).chain(scattered(0, 40)) {
         let tile = demo.make(key).unwrap();
         for (i, j) in square(0, QUADS) {
@@ -115,7 +137,7 @@ fn heights_have_pinned_checksums_at_the_narrowest_and_widest_vectors() {
             let heights = scattered(level, 8).flat_map(|key| demo.heights(key));
             heights.fold(0x811C_9DC5_u32, |sum, height| (sum ^ height as u32).wrapping_mul(0x0100_0193))
         });
-        assert_eq!(checksums, [960686998, 178311744, 2941634726, 2315267456, 2738849352, 533082489]);
+        assert_eq!(checksums, [619507488, 3123998710, 3784724385, 3496560886, 3551416623, 2704825399]);
     }
 }
 

@@ -7,8 +7,8 @@ use super::route::{Key, Route};
 
 /// The time of day at which the tour is flown, in hours.
 const TOUR_HOUR: f64 = 17.3;
-/// Seconds between the cameras of the flight through the caves.
-const CAVE_SECONDS: f64 = 0.18;
+/// How long the flight through the caves takes.
+const CAVE_SECONDS: f64 = 17.0;
 
 /// Seconds since the last stop, the eye, and the pitch. The camera looks where it is going.
 type Stop = (f64, [f64; 3], f64);
@@ -62,7 +62,8 @@ pub fn tour_sun() -> Sun {
 }
 
 pub fn tour() -> Route {
-    let inside = Caves::demo_flight().into_iter().map(|camera| (CAVE_SECONDS, camera.position, camera.pitch));
+    let caves = Caves::demo_flight();
+    let inside = caves.iter().map(|camera| (CAVE_SECONDS / caves.len() as f64, camera.position, camera.pitch));
     let home = (5.0, TO_THE_CAVES[0].1, TO_THE_CAVES[0].2);
     let stops: Vec<Stop> = TO_THE_CAVES.into_iter().chain(inside).chain(FROM_THE_CAVES).chain([home]).collect();
     let mut time = 0.0;
@@ -87,7 +88,7 @@ mod tests {
     fn the_first_minute_passes_river_forest_cave_and_summit_and_the_tour_clears_the_treetops() {
         let mut landscape = Landscape::new(Terrain::new(Threaded::new(Demo::new().unwrap())).unwrap());
         let (tour, caves, mut passed, mut too_low) = (tour(), Caves::demo_flight(), [false; 4], Vec::new());
-        for seconds in tour.moments(700) {
+        for seconds in tour.moments(1500) {
             let eye @ [x, y, z] = tour.at(seconds).position;
             let ground = landscape.terrain.wait_for_ground(x, z).unwrap().unwrap();
             let is_wooded = landscape.wait_for_material(x, z).unwrap().value == Some(Material::ForestFloor);

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use glam::{IVec2, UVec2, Vec3};
 use wgpu::{LoadOp, TextureFormat, TextureUsages, VertexAttribute, VertexStepMode, vertex_attr_array};
 
+use crate::geometry::map_noise::Place;
 use crate::render::gpu::binding::NO_GROUP;
 use crate::render::gpu::device::{Gpu, bytes_of};
 use crate::render::gpu::growable::GrowableBuffer;
@@ -14,7 +15,6 @@ use crate::render::gpu::recorder::{PassTargets, Recorder};
 use crate::render::gpu::shader::Shader;
 use crate::render::shading::groups::{BLEND_GROUP, ENVIRONMENT_GROUP, LightingGroups};
 use crate::render::shading::slope_atlas::SlopeAtlas;
-use crate::surface::noise::Place;
 use crate::surface::pages::{PAGE_BORDER, PAGE_TEXELS, Page, PageGrid};
 use crate::surface::placement::Placement;
 use crate::surface::slots::Slots;

@@ -5,13 +5,13 @@
 
 use glam::{DVec2, IVec2, UVec2, Vec2, Vec3, Vec3Swizzles};
 
-use super::drainage::HeightGrid;
-use super::lakes::{Lake, MAX_LAKES, basin};
-use super::network::{MAX_HALF_WIDTH_NODES, RiverPoint, bank_width, depth_at, reaches, trace};
-use super::{Rivers, WaterPlan};
 use crate::sources::demo::rivers::DemoWater;
 use crate::terrain::layout::Layout;
 use crate::terrain::patch::Patch;
+use crate::water::drainage::HeightGrid;
+use crate::water::lakes::{Lake, MAX_LAKES, basin};
+use crate::water::network::{MAX_HALF_WIDTH_NODES, RiverPoint, bank_width, depth_at, reaches, trace};
+use crate::water::{Rivers, WaterPlan};
 
 /// The longest offset, in nodes.
 pub(crate) const RIVER_REACH_NODES: f32 = 8.0;
