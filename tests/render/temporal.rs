@@ -5,7 +5,7 @@ use hiz_terrain::{
     Antialias, Camera, Edit, Habitat, Lod, Look, Material, PlantKind, Renderer, Settings, Sun, Target, Tool, View, wgpu,
 };
 
-use crate::host::{Host, in_the_hills};
+use crate::host::{self, Host, in_the_hills};
 use crate::lit::{Picture, Stage, all_of, mean};
 use crate::rig::{self, Rig, hills, terrain};
 
@@ -105,7 +105,7 @@ fn jittered_frames_are_lossless_even_where_half_a_pixel_is_wide() {
 
 #[test]
 fn motion_vectors_hold_the_cameras_turn_and_the_wind_but_not_the_jitter() {
-    let (mut host, size) = (Host::new(), rig::SIZE);
+    let (mut host, size) = (Host::new(), host::SIZE);
     host.landscape.set_plants(vec![PlantKind::scattered("spruce".parse().unwrap(), Habitat::new(0.01))]).unwrap();
     let mut renderer = host.renderer(wgpu::TextureFormat::Rgba8Unorm);
     renderer.postpones_precompile = true;
