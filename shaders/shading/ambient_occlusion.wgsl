@@ -9,7 +9,8 @@
 const OCCLUSION_REACH = 0.7;
 const OCCLUSION_SHARES = vec2f(0.002, 0.035);
 
-// How much nearer than the pixel the two at an offset either side of it are, in metres. On a plane that cancels.
+// How far the two pixels at an offset either side of one rise above it. On a plane that cancels, and the shallow creases
+// between the terrain's triangles do not count.
 fn crease(pixel: Pixel, offset: vec2f, reach: f32) -> f32 {
     let words = vec2u(load_gbuffer(clamp(pixel.at + offset, vec2f(0.0), frame.size - 1.0)).x, load_gbuffer(clamp(pixel.at - offset, vec2f(0.0), frame.size - 1.0)).x);
     let depths = select(vec2f(1e12), bitcast<vec2f>(words), words != vec2u(0u));
@@ -17,7 +18,8 @@ fn crease(pixel: Pixel, offset: vec2f, reach: f32) -> f32 {
     let nearer = select(pixel.depth * (pixel.depth / depths - 1.0), pixel.depth - depths, frame.eye.orthographic != 0u) / reach;
     let is_inside = all(abs(pixel.at - 0.5 * frame.size) + abs(offset) < 0.5 * frame.size);
     // What is far in front is not near enough to shade it.
-    return saturate(0.9 * (nearer.x + nearer.y) - 0.1) * saturate(2.0 - 0.5 * (nearer.x + nearer.y)) * f32(is_inside);
+    let sines = nearer * inverseSqrt(1.0 + nearer * nearer);
+    return saturate(1.6 * (sines.x + sines.y) - 0.45) * saturate(2.0 - 0.5 * (nearer.x + nearer.y)) * f32(is_inside);
 }
 
 // The share of the ambient light that gets past what is near a pixel.

@@ -24,7 +24,7 @@ pub(super) struct SceneFile {
     pub antialias: Option<Spanned<Value>>,
     pub render_scale: Option<Spanned<Value>>,
     pub water_level: Option<Spanned<Value>>,
-    pub lake: OneOrMore<String>,
+    pub lake: Option<Spanned<Value>>,
     pub rivers: Option<Spanned<Value>>,
     pub materials: BTreeMap<Spanned<String>, Spanned<Entry>>,
     pub rules: Option<Vec<Spanned<Entry>>>,

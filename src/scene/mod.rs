@@ -138,7 +138,10 @@ impl Scene {
             inputs: file.inputs.into_vec().iter().map(|input| scene.folder.join(input)).collect(),
             options: file.read.options(scene)?,
             camera: file.camera,
-            lakes: file.lake.into_vec(),
+            lakes: file
+                .lake
+                .as_ref()
+                .map_or(Ok(Vec::new()), |it| scene.at(it.span(), settings::points(it.get_ref())))?,
         })
     }
 }

@@ -63,6 +63,14 @@ pub(super) struct KeyValues<'a> {
     scene: Option<(SceneText<'a>, Range<usize>)>,
 }
 
+/// One point or a list of them, where a point is `"X,Y,Z"` or `[X, Y, Z]`.
+pub(super) fn points(value: &Value) -> Result<Vec<String>> {
+    match value {
+        Value::Array(each) if each.iter().all(|it| it.is_str() || it.is_array()) => each.iter().map(spelled).collect(),
+        one => Ok(vec![spelled(one)?]),
+    }
+}
+
 fn spelled(value: &Value) -> Result<String> {
     Ok(match value {
         Value::String(text) => text.clone(),

@@ -9,7 +9,7 @@ use crate::sources::demo::rivers::DemoWater;
 use crate::terrain::layout::Layout;
 use crate::terrain::patch::Patch;
 use crate::water::drainage::HeightGrid;
-use crate::water::lakes::{Lake, MAX_LAKES, basin};
+use crate::water::lakes::{Lake, MAX_LAKES, basin, capacity};
 use crate::water::network::{MAX_HALF_WIDTH_NODES, RiverPoint, bank_width, depth_at, reaches, trace};
 use crate::water::{Rivers, WaterPlan};
 
@@ -126,12 +126,18 @@ impl WaterMap {
         let (nodes, name) =
             (basin(grid, DVec2::new(x, z), (level - lowest) as f32), format!("the lake at X {x}, Z {z}"));
         let corners = nodes.iter().map(|&node| [grid.node(node); 2]);
+        let advice = || match capacity(grid, DVec2::new(x, z)).map(|it| it.map(|height| lowest + f64::from(height))) {
+            Some([floor, rim]) if rim > floor + 0.1 => {
+                format!("the basin there holds water from Y {floor:.1} to {rim:.1}")
+            }
+            Some([floor, _]) => format!("the ground there is at Y {floor:.1}, and in no basin"),
+            None => "it is off the map".into(),
+        };
         let Some([first, last]) = corners.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]) else {
-            return self.warnings.push(format!("{name} holds no water: no ground there is below Y {level:.1}"));
+            return self.warnings.push(format!("{name} holds no water at Y {level:.1}: {}", advice()));
         };
         if nodes.iter().any(|&node| grid.is_on_edge(node)) {
-            self.warnings
-                .push(format!("{name} reaches the map's edge; if it floods too much, lower it from Y {level:.1}"));
+            self.warnings.push(format!("{name} reaches the map's edge at Y {level:.1}: {}", advice()));
         }
         self.lakes.push(Lake {
             level,
@@ -160,7 +166,8 @@ impl WaterMap {
     /// The level of the lake that covers a point, if the ground there is lower.
     pub fn lake_level(&self, point: DVec2) -> Option<f64> {
         let number = self.corners(point).into_iter().map(|(texel, _)| texel.lake).max()?;
-        Some(self.lakes[usize::from(number.checked_sub(1)?)].level)
+        let Lake { level, bounds: [first, last] } = self.lakes[usize::from(number.checked_sub(1)?)];
+        (point.clamp(first, last) == point).then_some(level)
     }
 
     pub fn river(&self, point: DVec2) -> Option<AcrossRiver> {

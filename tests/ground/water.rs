@@ -45,6 +45,7 @@ fn a_lake_under_the_ground_or_over_its_rim_gets_a_warning() {
     assert_eq!(landscape.wait_for_water_level(3000.0, 2000.0).unwrap(), None);
     let [empty, overflowing] = landscape.water_warnings().value else { panic!("expected two warnings") };
     assert!(empty.contains("holds no water") && overflowing.contains("edge"));
+    assert!(empty.contains("from Y 300.0 to 400.0") && overflowing.contains("from Y 100.0 to 200.0"), "{empty}");
 }
 
 #[test]

@@ -32,6 +32,16 @@ fn a_lake_has_its_own_depth_and_no_plants_and_lower_ground_stays_dry() {
 }
 
 #[test]
+fn beside_a_lake_that_reaches_the_maps_edge_the_eye_is_in_the_air() {
+    let mut look = all_of(Material::Sand);
+    look.lakes = vec![[60.0, 20.0, 60.0]];
+    let mut stage = Stage::new(terrain([129, 129], 1.0, |_, _| 0.0), look);
+    let [inside, outside] =
+        [100.0, 300.0].map(|x| stage.picture(&Camera::new([x, 10.0, 60.0], 90.0, 0.0), SIZE).grey(48, 24));
+    assert!(outside > inside + 50.0, "{inside} {outside}");
+}
+
+#[test]
 fn a_river_is_drawn_where_the_query_has_it_and_it_flows() {
     let mut look = all_of(Material::Sand);
     look.rivers = Rivers::TracedFrom(0.5);

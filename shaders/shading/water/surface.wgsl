@@ -53,7 +53,7 @@ fn flowing_water(position: vec3f, width: f32, river: InlandWater) -> WaterSurfac
     }
     let rapids = saturate((length(river.flow) - 0.33) / 0.67);
     lean *= 0.022 + 0.08 * rapids;
-    let foam = saturate(1.5 * rapids + 0.55 * crests - 0.75 + 0.5 * saturate(width) * rapids) * saturate(12.0 * rapids);
+    let foam = (saturate(0.7 * rapids + 0.7 * crests - 0.7) + 0.1 * saturate(2.0 * width) * rapids) * saturate(12.0 * rapids);
     return WaterSurface(normalize(vec3f(lean.x, 1.0, lean.y)), 0.1 + 0.05 * saturate(width) + 0.2 * rapids, 0.8 * foam, 0.0);
 }
 

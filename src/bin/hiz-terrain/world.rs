@@ -138,6 +138,10 @@ impl World {
                 if terrain.ground(camera.position[0], camera.position[2]).is_exact {
                     self.viewpoints.insert(kind, camera);
                 }
+                if !self.landscape.look().lakes.is_empty() {
+                    let lake = self.landscape.water_level(camera.position[0], camera.position[2]).value;
+                    camera.position[1] = lake.map_or(camera.position[1], |level| camera.position[1].max(level + 2.0));
+                }
                 camera.yaw = (camera.yaw + turn).rem_euclid(360.0);
                 Ok(camera)
             }
