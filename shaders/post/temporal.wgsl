@@ -72,9 +72,12 @@ fn fragment(@builtin(position) at: vec4f) -> @location(0) vec4f {
     let is_upscaled = any(frame.size < post.size);
     let tent = saturate(1.0 - abs(offset) / min(0.85 * scale, vec2f(0.5))) / min(0.85 * scale, vec2f(0.5));
     let steady = max(post.least_share, MOVING_SHARE * speed * (1.0 - post.is_held));
-    let weight = steady * select(1.0, tent.x * tent.y, is_upscaled);
+    // In fast motion those weights would print their grid, so a part goes to the interpolated frame instead.
+    let even = saturate(0.3 * length(motion * scale)) * f32(is_upscaled);
+    let sharp = (1.0 - 0.8 * even) * select(1.0, tent.x * tent.y, is_upscaled);
+    let weight = steady * (sharp + 2.0 * even);
     let is_new = post.least_share == 1.0 || any(source < vec2f(0.0)) || any(source > post.size);
-    let between = own + (select(west, east, offset.x > 0.0) - own) * abs(offset.x) + (select(north, south, offset.y > 0.0) - own) * abs(offset.y);
-    let sample = to_perceptual(select(own, between, is_new && is_upscaled));
+    let between = max(own + (select(west, east, offset.x > 0.0) - own) * abs(offset.x) + (select(north, south, offset.y > 0.0) - own) * abs(offset.y), vec4f(0.0));
+    let sample = to_perceptual(mix(own, between, select(2.0 * even / (sharp + 2.0 * even + 1e-6), f32(is_upscaled), is_new)));
     return select(mix(history, sample, weight / (weight + 1.0 - steady)), sample, is_new);
 }

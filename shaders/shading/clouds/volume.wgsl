@@ -56,7 +56,7 @@ fn fragment(@builtin(position) at: vec4f) -> @location(0) vec4f {
     var gap = 0.0;
     for (var step = 0u; step < CLOUD_STEPS && distance < end && clear > 0.01; step++) {
         // Steps are longer far from any cloud.
-        let stride = min((CLOUD_STRIDE.x + CLOUD_STRIDE.y * distance) * (1.0 + 4.0 * saturate(gap)), end - distance + 1.0);
+        let stride = min((CLOUD_STRIDE.x + CLOUD_STRIDE.y * distance) * (1.0 + 2.5 * saturate(gap)), end - distance + 1.0);
         let position = direction * (distance + stride * dither);
         let smooth_depth = inside_cloud(position);
         gap = -1.6 * (smooth_depth + 0.35);

@@ -5,8 +5,8 @@ use hiz_terrain::{Camera, Caves, Sun, Viewpoint};
 
 use super::route::{Key, Route};
 
-/// The time of day at which the tour is flown, in hours.
-const TOUR_HOUR: f64 = 17.3;
+/// The time of day at which the tour comes out of the caves, in hours.
+const EVENING_HOUR: f64 = 17.75;
 /// How long the flight through the caves takes.
 const CAVE_SECONDS: f64 = 17.0;
 
@@ -57,8 +57,10 @@ pub fn demo_preset(kind: Viewpoint) -> Option<Camera> {
     Some(Camera::new(position, yaw, pitch))
 }
 
-pub fn tour_sun() -> Sun {
-    Sun::at(TOUR_HOUR)
+/// The low sun for the summit, once the tour is deep in the caves, where the change does not show.
+pub fn evening_sun(camera: &Camera) -> Option<Sun> {
+    let distance = DVec3::from(camera.position).distance(Caves::demo_viewpoint().position.into());
+    (distance < 40.0).then(|| Sun::at(EVENING_HOUR))
 }
 
 pub fn tour() -> Route {
@@ -101,6 +103,7 @@ mod tests {
             );
         }
         assert_eq!((passed, too_low), ([true; 4], Vec::new()));
-        assert!((5.0..20.0).contains(&tour_sun().elevation));
+        let evening = tour.moments(600).take_while(|&seconds| seconds < 45.0).find_map(|it| evening_sun(&tour.at(it)));
+        assert!((3.0..12.0).contains(&evening.unwrap().elevation));
     }
 }

@@ -41,6 +41,8 @@ pub trait ShellUi {
 pub struct Session {
     pub world: World,
     pilot: Pilot,
+    /// The demo's tour may set the time of day, since the user has not.
+    awaits_evening: bool,
     pub brush: Brush,
 }
 
@@ -50,16 +52,14 @@ impl Session {
         world.add_water(&draw.water)?;
         let has_demo_tour = world.is_plain_demo() && draw.route.is_none() && draw.has_caves();
         let route = if has_demo_tour { demo::tour() } else { world.route(draw)? };
-        if has_demo_tour && world.spots(draw).next().is_none() {
-            world.scene_settings.time.get_or_insert(demo::tour_sun());
-        }
+        let awaits_evening = has_demo_tour && draw.time.or(world.scene_settings.time).is_none();
         // Wait for the roots, so that the first picture has ground in it.
         world.landscape.terrain.wait_for_ground(0.0, 0.0)?;
         let (start, mut pilot) = (world.spots(draw).next(), Pilot::new(route, &world.landscape.terrain));
         if let Some(spot) = start {
             pilot.jump(world.camera_at(spot)?, spot, &world.landscape.terrain);
         }
-        Ok(Self { pilot, brush: Brush::new(&world.landscape.terrain), world })
+        Ok(Self { pilot, awaits_evening, brush: Brush::new(&world.landscape.terrain), world })
     }
 }
 
@@ -258,6 +258,11 @@ impl Viewer {
         }
         let step = seconds.unwrap_or(0.0).min(0.25);
         self.settings.seconds += if self.is_still { 0.0 } else { step };
+        let Session { pilot, awaits_evening, .. } = &mut self.session;
+        *awaits_evening &= motion.time == 0.0;
+        if *awaits_evening && pilot.is_touring {
+            self.settings.sun = demo::evening_sun(&pilot.camera).unwrap_or(self.settings.sun);
+        }
         if motion.time != 0.0 {
             self.settings.sun = Sun::at(rounded_hour(self.settings.sun.hour() + HOURS_PER_SECOND * motion.time * step));
         }
