@@ -7,20 +7,20 @@
 #import post/perceptual
 
 // The new frame's share where the picture moves by a pixel or more. Each resampling blurs the history a little.
-const MOVING_SHARE = 0.2;
+const MOVING_SHARE = 0.27;
 
 fn history_at(at: vec2f) -> vec4f {
     return textureSampleLevel(earlier, post_sampler, at / post.size, 0.0);
 }
 
-// A Catmull-Rom filter in five bilinear taps; the corners are left out.
+// A cubic filter, a little sharper than Catmull-Rom, in five bilinear taps; the corners are left out.
 fn filtered_history(at: vec2f) -> vec4f {
     let first = floor(at - 0.5) + 0.5;
     let t = at - first;
-    let before = t * (t * (1.0 - 0.5 * t) - 0.5);
-    let after = t * t * (0.5 * t - 0.5);
+    let before = -0.65 * t * (1.0 - t) * (1.0 - t);
+    let after = -0.65 * t * t * (1.0 - t);
     let inner = 1.0 - before - after;
-    let middle = first + t * (0.5 + t * (2.0 - 1.5 * t)) / inner;
+    let middle = first + t * (0.65 + t * (1.7 - 1.35 * t)) / inner;
     let weights = vec4f(before.x, after.x, before.y, after.y) * inner.yyxx;
     // On a texel's centre the outer taps have no weight, and the loop ends after the first.
     var next = vec3f(middle, inner.x * inner.y);
