@@ -63,15 +63,11 @@ fn steepest_descent_leads_to_the_lake_or_the_edge() {
 #[test]
 fn the_sea_goes_all_round_and_the_coast_is_not_straight() {
     let (demo, last) = (demo(), SIDE as i32 - 1);
-    let sides: [fn(i32, i32, i32) -> (i32, i32); 4] = [
-        |along, inwards, _| (along, inwards),
-        |along, inwards, _| (inwards, along),
-        |along, inwards, last| (along, last - inwards),
-        |along, inwards, last| (last - inwards, along),
-    ];
-    for side in sides {
-        let to_land =
-            |along| (0..last).take_while(|&inwards| is_under_water(&demo, side(along, inwards, last))).count();
+    for side in 0..4 {
+        let node = |along, inwards| {
+            [(along, inwards), (inwards, along), (along, last - inwards), (last - inwards, along)][side]
+        };
+        let to_land = |along| (0..last).take_while(|&inwards| is_under_water(&demo, node(along, inwards))).count();
         let widths: Vec<_> = (200..last - 200).map(to_land).collect();
         let (least, most) = (*widths.iter().min().unwrap(), *widths.iter().max().unwrap());
         assert!(least > 0 && most > least + 30, "{least} to {most} nodes of sea");
