@@ -69,6 +69,8 @@ fn multisampling_looks_as_it_did() {
 #[test]
 fn each_shading_mode_looks_as_it_did() {
     check("--shading direct", &[("lake-direct", LAKE)]);
+    // This takes every texture that OpenGL allows a pipeline.
+    check("--shading direct --msaa 4", &[("lake-msaa-direct", LAKE)]);
     check("--shading flat", &[("lake-flat", LAKE), ("cave-flat", "cave")]);
 }
 

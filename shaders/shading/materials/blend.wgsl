@@ -9,7 +9,7 @@
 #import shading/noise
 #import shading/rivers
 
-@group(3) @binding(7) var drape: texture_2d<f32>;
+@group(3) @binding(6) var drape: texture_2d<f32>;
 
 // What a deep river scatters back.
 const RIVER_ALBEDO = vec3f(0.012, 0.05, 0.052);

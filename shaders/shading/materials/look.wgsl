@@ -52,10 +52,9 @@ struct PackedLook {
 
 @group(3) @binding(0) var<uniform> look: PackedLook;
 @group(3) @binding(1) var repeating: sampler;
-// Albedo, as its square root, and height.
-@group(3) @binding(2) var material_colors: texture_2d_array<f32>;
-// Normal, roughness and occlusion.
-@group(3) @binding(3) var material_reliefs: texture_2d_array<f32>;
+// A layer for each material's colour: albedo, as its square root, and height.
+// Then one for each one's relief: normal, roughness and occlusion.
+@group(3) @binding(2) var material_images: texture_2d_array<f32>;
 
 // The ground's materials at a place, blended into one.
 struct GroundMaterial {

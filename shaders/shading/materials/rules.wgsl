@@ -6,7 +6,7 @@
 #import shading/noise
 #import shading/rivers
 
-@group(3) @binding(6) var splat: texture_2d_array<f32>;
+@group(3) @binding(5) var splat: texture_2d_array<f32>;
 
 // The shares of materials 0 to 3, and 4 to 7.
 struct Weights {

@@ -7,11 +7,11 @@
 #import shading/noise
 
 // For each tile, its slot plus one, or 0.
-@group(3) @binding(4) var slope_table: texture_2d<u32>;
+@group(3) @binding(3) var slope_table: texture_2d<u32>;
 // Rise per metre east and south, curvature, and altitude.
-@group(3) @binding(5) var slope_atlas: texture_2d<f32>;
+@group(3) @binding(4) var slope_atlas: texture_2d<f32>;
 // The shares that edits have painted, laid out as the slope atlas is.
-@group(3) @binding(8) var paint: texture_2d_array<f32>;
+@group(3) @binding(7) var paint: texture_2d_array<f32>;
 
 // Its columns are a texel of `slope_atlas`, and the paint of materials 0 to 3 and 4 to 7.
 alias GroundSample = mat3x4f;

@@ -54,8 +54,8 @@ fn sample_corner(point: LayerPoint, own: PackedMaterial, corner: vec2f, share: f
     var relief = vec4f(0.0);
     var tap = 0.5 - 0.5 * point.taps;
     loop {
-        color += textureSampleLevel(material_colors, repeating, centre + tap * axis, point.material, point.level);
-        relief += textureSampleLevel(material_reliefs, repeating, centre + tap * axis, point.material, point.level);
+        color += textureSampleLevel(material_images, repeating, centre + tap * axis, point.material, point.level);
+        relief += textureSampleLevel(material_images, repeating, centre + tap * axis, MATERIALS + point.material, point.level);
         tap += 1.0;
         if !(tap < 0.5 * point.taps) {
             break;

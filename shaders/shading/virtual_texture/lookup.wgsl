@@ -22,12 +22,12 @@ struct PageMap {
     @size(16) jitter: vec2u,
 }
 
-@group(3) @binding(4) var<uniform> page_map: PageMap;
-@group(3) @binding(5) var indirection: texture_2d<u32>;
+@group(3) @binding(3) var<uniform> page_map: PageMap;
+@group(3) @binding(4) var indirection: texture_2d<u32>;
 // Albedo, as its square root, and roughness.
-@group(3) @binding(6) var page_colors: texture_2d<f32>;
+@group(3) @binding(5) var page_colors: texture_2d<f32>;
 // The normal's X and Z, occlusion, and steepness.
-@group(3) @binding(7) var page_reliefs: texture_2d<f32>;
+@group(3) @binding(6) var page_reliefs: texture_2d<f32>;
 
 // A point of the virtual texture.
 struct Address {

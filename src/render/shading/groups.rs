@@ -1,4 +1,5 @@
 //! The bind groups of a lit draw. wgpu's OpenGL back end allows a pipeline 16 textures in all, so group 3 has variants.
+//! Direct shading of the terrain under multisampling uses all 16.
 
 use wgpu::BindGroup;
 
@@ -23,13 +24,12 @@ pub const ENVIRONMENT_GROUP: GroupLayout = &[
 ];
 
 /// Group 3: `shaders/shading/materials/look.wgsl`.
-pub const MATERIALS_GROUP: GroupLayout = BLEND_GROUP.split_at(4).0;
+pub const MATERIALS_GROUP: GroupLayout = BLEND_GROUP.split_at(3).0;
 
 /// The same, followed by the slope atlas's table, that atlas, the splat maps, the drape and the paint.
 pub const BLEND_GROUP: GroupLayout = &[
     (FRAGMENT, UNIFORM),
     (FRAGMENT, SAMPLER),
-    (FRAGMENT, TEXTURE_ARRAY),
     (FRAGMENT, TEXTURE_ARRAY),
     (FRAGMENT, UINT_TEXTURE),
     (FRAGMENT, TEXTURE),
@@ -42,7 +42,6 @@ pub const BLEND_GROUP: GroupLayout = &[
 pub const PAGES_GROUP: GroupLayout = &[
     (FRAGMENT, UNIFORM),
     (FRAGMENT, SAMPLER),
-    (FRAGMENT, TEXTURE_ARRAY),
     (FRAGMENT, TEXTURE_ARRAY),
     (FRAGMENT, UNIFORM),
     (FRAGMENT, UINT_TEXTURE),

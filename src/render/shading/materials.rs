@@ -81,8 +81,8 @@ fn map_image_mips(map_images: &[MapImage]) -> Vec<Vec<Mip>> {
 type MaterialMips = (Arc<Maps>, [Vec<Mip>; 2]);
 
 pub struct MaterialTextures {
-    pub colors: GpuTexture,
-    pub reliefs: GpuTexture,
+    /// A layer for each material's colour, and then one for each one's relief.
+    pub images: GpuTexture,
     pub splat: GpuTexture,
     pub drape: GpuTexture,
     /// Each material's mean albedo, and in `w` its mean roughness.
@@ -94,11 +94,8 @@ pub struct MaterialTextures {
 
 impl MaterialTextures {
     pub fn new(gpu: &Gpu) -> Self {
-        let [colors, reliefs] = ["material colours", "material reliefs"]
-            .map(|label| create(gpu, label, UVec2::splat(MATERIAL_SIDE), MATERIALS));
         Self {
-            colors,
-            reliefs,
+            images: create(gpu, "materials", UVec2::splat(MATERIAL_SIDE), 2 * MATERIALS),
             splat: map_image_texture(gpu, "splat", 2, &[], &[]),
             drape: map_image_texture(gpu, "drape", 1, &[], &[]),
             means: Default::default(),
@@ -109,7 +106,7 @@ impl MaterialTextures {
     }
 
     pub fn material_bytes(&self) -> u64 {
-        bytes_of(&self.colors) + bytes_of(&self.reliefs)
+        bytes_of(&self.images)
     }
 
     /// Uploads what has arrived. Returns whether the textures now hold all of `look`.
@@ -123,8 +120,8 @@ impl MaterialTextures {
                 (maps, mips)
             };
             if let Some((maps, [colors, reliefs])) = derived.poll(own, make) {
-                upload(gpu, &self.colors, material as u32, levels(size, &maps.color, &colors));
-                upload(gpu, &self.reliefs, material as u32, levels(size, &maps.relief, &reliefs));
+                upload(gpu, &self.images, material as u32, levels(size, &maps.color, &colors));
+                upload(gpu, &self.images, MATERIALS + material as u32, levels(size, &maps.relief, &reliefs));
                 let [color, relief] = [colors, reliefs].map(|mips| mips.last().map_or([0; 4], |mip| mip.texels[0]));
                 let roughness = Channels::Linear.decode(relief).z;
                 self.means[material as usize] = Channels::Color.decode(color).max(Vec4::splat(1e-4)).with_w(roughness);

@@ -139,7 +139,7 @@ impl ViewShading {
         shared: &LandscapeShading,
         plant_shadows: [Binding; 3],
     ) -> Option<LightingGroups> {
-        let (terrain, images) = (shared.terrain.as_ref()?, &shared.materials);
+        let (terrain, textures) = (shared.terrain.as_ref()?, &shared.materials);
         let [environment, materials, blend, pages] = &mut self.groups;
         let [uniform, map, sampler] = plant_shadows;
         let [sky, atlas, analysis] =
@@ -157,17 +157,16 @@ impl ViewShading {
             shared.cloud_noise.binding(),
             terrain.water.binding(),
         ];
-        let look =
-            [shared.look.binding(), shared.repeating.binding(), images.colors.binding(), images.reliefs.binding()];
+        let look = [shared.look.binding(), shared.repeating.binding(), textures.images.binding()];
         let slopes = &terrain.slopes;
-        let to_blend = [&slopes.table.texture.view, &slopes.atlas, &images.splat, &images.drape, &slopes.paint];
+        let to_blend = [&slopes.table.texture.view, &slopes.atlas, &textures.splat, &textures.drape, &slopes.paint];
         let virtual_texture =
             self.page_table.as_mut().zip(terrain.pages.as_ref()).map(|(table, cache)| table.bindings(gpu, cache));
         Some(LightingGroups {
             environment: environment.get(gpu, ENVIRONMENT_GROUP, &lights).clone(),
             materials: materials.get(gpu, MATERIALS_GROUP, &look).clone(),
             blend: blend.get(gpu, BLEND_GROUP, &[&look[..], &to_blend.map(Bindable::binding)].concat()).clone(),
-            pages: virtual_texture.map(|own| pages.get(gpu, PAGES_GROUP, &[look, own].concat()).clone()),
+            pages: virtual_texture.map(|own| pages.get(gpu, PAGES_GROUP, &[&look[..], &own].concat()).clone()),
         })
     }
 }
