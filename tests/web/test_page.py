@@ -4,7 +4,7 @@ import gzip
 import io
 import math
 
-from PIL import Image, ImageChops
+from PIL import Image, ImageChops, ImageStat
 from playwright.sync_api import expect
 from site_case import (
     PATIENCE_MS,
@@ -20,7 +20,8 @@ from site_case import (
 
 class Drawing(SiteCase):
     def flies_the_demo(self, name: str, flags: list[str], modes: list[str]) -> None:
-        page = self.open(flags, f"{STEADY}&camera=10110,312,9900,345,-8&cull=gpu&pixel-error=3&far=400")
+        view = f"{STEADY}&camera=10110,312,9900,345,-8&cull=gpu&pixel-error=3&far=400"
+        page = self.open(flags, f"{view}&antialias=none")
         expect(page.locator("#cover")).to_be_visible()
         first = self.picture(page, f"{name}-demo")
         self.assert_shows_terrain(first)
@@ -31,6 +32,11 @@ class Drawing(SiteCase):
             page.wait_for_url(f"**cull={mode}*")
             difference = ImageChops.difference(first, self.picture(page, f"{name}-demo-{mode}"))
             self.assertIsNone(difference.getbbox(), f"{mode} changed the picture")
+
+        # Upscaled from jittered frames, it is much the same picture.
+        page.goto(f"{self.address}?{view}&quality=low")
+        upscaled = ImageChops.difference(first, self.picture(page, f"{name}-demo-upscaled"))
+        self.assertTrue(0 < max(ImageStat.Stat(upscaled).mean) < 12, ImageStat.Stat(upscaled).mean)
         self.assertEqual(self.errors, [])
 
     def opens_a_dropped_geotiff(self, name: str, flags: list[str]) -> None:
@@ -102,7 +108,7 @@ class Drawing(SiteCase):
 
     def test_a_copy_of_the_address_gives_the_same_picture_and_so_does_a_new_context(self) -> None:
         self.bake("cone.hzt", 301)
-        view = "terrain=cone.hzt&camera=300,5000,300,135,-20&layers=terrain"
+        view = "terrain=cone.hzt&camera=300,5000,300,135,-20&layers=terrain&antialias=none"
         page = self.open(WEBGL2, f"ref=x&no-hud=1&still=true&outline-hidden=0&target-fps=0&{view}")
         before = self.picture(page, "link-before")
         page.keyboard.down(",")
