@@ -31,6 +31,7 @@
 //! | Cull them behind hills | [`View::hidden_boxes`], [`Renderer::cull_draws`] |
 //! | Use HDR, MSAA or a moving origin | [`Settings::maps_tones`], [`Settings::samples`], [`Terrain::set_origin`] |
 //! | Ask about the ground | [`Terrain::ground`], [`Terrain::cast_ray`], [`Terrain::height_patch`], [`Landscape::material`] |
+//! | Show a real place | [`MapFrame::locate`], [`Landscape::fit_look`], [`Moment::sun`], [`Terrain::set_curved`], [`Overlay`] |
 //! | Change it | [`Landscape::edit`], [`Heightmap::save`] |
 //! | Bring your own tiles or shading | [`TileMaker`], [`Renderer::set_surface_function`] |
 //! | Read frames back, with no device of your own | [`Offscreen`] |
@@ -60,6 +61,7 @@ mod error;
 mod fuzzing;
 mod geometry;
 mod landscape;
+mod overlay;
 mod plants;
 mod render;
 mod scene;
@@ -78,8 +80,11 @@ pub use cull::plants::{PlantCull, PlantCuller, PlantStats};
 pub use error::{Error, Result};
 pub use geometry::bounds::Bounds;
 pub use geometry::camera::{Camera, Lens};
+pub use geometry::lat_lon::LatLon;
 pub use landscape::Landscape;
 pub use landscape::edit::{Edit, Tool};
+pub use landscape::labels::Label;
+pub use overlay::Overlay;
 pub use plants::kind::{DensityMap, Habitat, PlantKind, Spread};
 pub use plants::{PlantModel, PlantPosition};
 pub use render::offscreen::Offscreen;
@@ -89,14 +94,18 @@ pub use render::settings::{Cull, DebugView, Layers, Select, Settings, Shading};
 pub use render::stats::FrameStats;
 pub use render::target::Target;
 pub use render::view::View;
-pub use scene::{LookOptions, PlantOptions, Scene, VoxFile};
+pub use scene::{LookOptions, OverlayOptions, PlantOptions, Scene, VoxFile};
 pub use sources::demo::Demo;
 pub use sources::heightmap::{Heightmap, HeightmapInfo};
+pub use sources::map_frame::MapFrame;
 pub use sources::options::{Encoding, RawLayout, ReadOptions};
 pub use sources::remote::RemoteFile;
-pub use surface::images::{Drape, DrapeAlpha, ImageBounds, MapFrame, MaterialFiles, MaterialImages, Splat, SplatFile};
+pub use sources::web_tiles::{ElevationTile, WebTerrain};
+pub use surface::images::{Drape, DrapeAlpha, ImageBounds, MaterialFiles, MaterialImages, Splat, SplatFile};
 pub use surface::look::{Look, MaterialLook};
 pub use surface::material::Material;
+pub use surface::moment::{Moment, Time};
+pub use surface::preset::LookPreset;
 pub use surface::rules::{AltitudeUnit, Band, Rule};
 pub use surface::sun::Sun;
 pub use terrain::job::run_job;

@@ -10,7 +10,7 @@ struct BoxVaryings {
 
 fn box_corner(bits: u32, low: vec3f, high: vec3f, color: vec3f) -> BoxVaryings {
     let corner = ((vec3u(bits) >> vec3u(0u, 1u, 2u)) & vec3u(1u)) != vec3u(0u);
-    return BoxVaryings(frame.eye.clip_from_relative * vec4f(select(low, high, corner), 1.0), color);
+    return BoxVaryings(frame.eye.clip_from_relative * vec4f(lowered(frame.eye, select(low, high, corner)), 1.0), color);
 }
 
 // A place on the colour wheel; a negative one is red.

@@ -57,7 +57,7 @@ fn filter_width(depth: f32) -> f32 {
 
 // Metres along the camera's axis. Vertex shaders pass it on, since back ends disagree about a fragment's `position.w`.
 fn view_depth(position: vec3f) -> f32 {
-    return dot(position, frame.forward);
+    return dot(lowered(frame.eye, position), frame.forward);
 }
 
 // Encodes a linear colour as sRGB, unless the target does that itself.

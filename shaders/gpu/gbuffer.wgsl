@@ -5,13 +5,14 @@
 
 #import constants
 #import gpu/frame
+#import gpu/grid
 
 // A pixel of the G-buffer, unpacked.
 struct Pixel {
     // 0 where no layer has drawn.
     layer: u32,
     depth: f32,
-    // Metres from the eye.
+    // Metres from the eye, on the flat map.
     position: vec3f,
     ray: Ray,
     view_direction: vec3f,
@@ -28,7 +29,7 @@ fn pack_gbuffer(layer: u32, depth: f32, data: vec3u) -> vec4u {
 fn unpack_gbuffer(at: vec2f, texel: vec4u) -> Pixel {
     let depth = bitcast<f32>(texel.x & ~(MAX_LAYERS - 1u));
     let ray = ray_through(at);
-    return Pixel(texel.x % MAX_LAYERS, depth, ray.origin + ray.along * depth, ray, normalize(ray.along), texel.yzw, at);
+    return Pixel(texel.x % MAX_LAYERS, depth, unlowered(frame.eye, ray.origin + ray.along * depth), ray, normalize(ray.along), texel.yzw, at);
 }
 
 // `pack4x8unorm` and its inverse, which OpenGL ES 3.0 lacks.

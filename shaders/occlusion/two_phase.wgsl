@@ -5,6 +5,7 @@
 //
 // No branch in a kernel may depend on uniforms alone: Mesa's software driver would compile it again for every dispatch.
 
+#import constants
 #import gpu/grid
 #import occlusion/box_test
 
@@ -44,7 +45,18 @@ fn is_inside(plane: vec4f, low: vec3f, high: vec3f) -> bool {
     return dot(select(low, high, plane.xyz > vec3f(0.0)), plane.xyz) + plane.w >= 0.0;
 }
 
-fn in_frustum(low: vec3f, high: vec3f) -> bool {
+// The corners of a box round all that a box holds, as the curvature lowers that. See `Curvature::around`.
+fn lowered_box(low: vec3f, high: vec3f) -> mat2x3f {
+    let nearest = max(max(low.xz, -high.xz), vec2f(0.0));
+    let farthest = max(high.xz, -low.xz);
+    let drops = phase.eye.curvature * vec2f(dot(farthest, farthest), dot(nearest, nearest)) * (1.0 + vec2f(DROP_ROUNDING, -DROP_ROUNDING));
+    return mat2x3f(vec3f(low.x, low.y - drops.x, low.z), vec3f(high.x, high.y - drops.y, high.z));
+}
+
+fn in_frustum(flat_low: vec3f, flat_high: vec3f) -> bool {
+    let corners = lowered_box(flat_low, flat_high);
+    let low = corners[0];
+    let high = corners[1];
     let sides = vec4(is_inside(phase.planes[0], low, high), is_inside(phase.planes[1], low, high), is_inside(phase.planes[2], low, high), is_inside(phase.planes[3], low, high));
     return all(sides) && is_inside(phase.planes[4], low, high) && is_inside(phase.planes[5], low, high);
 }
@@ -56,12 +68,13 @@ fn pyramid_offset() -> vec3f {
 
 // A point's pixel and depth value in the pyramid.
 fn in_pyramid(position: vec3f) -> vec3f {
-    return on_screen(phase.pyramid_eye.clip_from_relative * vec4f(position + pyramid_offset(), 1.0));
+    return on_screen(phase.pyramid_eye.clip_from_relative * vec4f(lowered(phase.eye, position + pyramid_offset()), 1.0));
 }
 
 // With no pyramid yet, the early phase leaves everything to the late one.
 fn is_occluded(low: vec3f, high: vec3f) -> bool {
     let offset = pyramid_offset();
+    let corners = lowered_box(low + offset, high + offset);
     let has_no_pyramid = phase.pyramid_eye.scale.x == 0.0;
-    return cull_state.has_kept_pyramid == 0u && (is_hidden(project_box(phase.pyramid_eye.clip_from_relative, low + offset, high + offset)) | has_no_pyramid);
+    return cull_state.has_kept_pyramid == 0u && (is_hidden(project_box(phase.pyramid_eye.clip_from_relative, corners[0], corners[1])) | has_no_pyramid);
 }

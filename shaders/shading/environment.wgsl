@@ -69,6 +69,9 @@ struct LightUniform {
     river_rise: f32,
     // 1 if the sky draws the clouds, and 0 if they have volume.
     flat_clouds: f32,
+    // 1 for the sea of an elevation file, whose bed may be a plain just under it; and 1 if that ends with the map.
+    real_sea: f32,
+    sea_ends: f32,
     lakes: array<PackedLake, MAX_LAKES>,
 }
 
@@ -78,7 +81,7 @@ struct LightUniform {
 @group(2) @binding(2) var sky_table: texture_2d<f32>;
 // Depth in shadow, the penumbra's height, and the ground's altitude.
 @group(2) @binding(3) var shadow_atlas: texture_2d<f32>;
-// The share of the sky that is open, curvature, scree, and whether a river is near.
+// The share of the sky that is open, curvature, scree or the distance out to sea, and whether a river is near.
 @group(2) @binding(4) var analysis: texture_2d<f32>;
 
 // The share of red, green and blue that a metre of water absorbs.

@@ -10,6 +10,7 @@ use glam::{UVec2, Vec2, Vec3, Vec4};
 use super::lanes::{Boxes, bits};
 use super::silhouette::Silhouette;
 use crate::geometry::aabb::Aabb;
+use crate::geometry::curvature::Curvature;
 use crate::geometry::projection::{Projection, SNAP_PIXELS};
 
 /// Pixels in a vector. Rows are padded by one, so that a span never needs a scalar tail.
@@ -33,6 +34,7 @@ pub(crate) struct DepthBuffer {
     depth_slack: Vec3,
     /// The direction to the viewer, if it is the same everywhere.
     orthographic: Option<Vec3>,
+    curvature: Curvature,
 }
 
 /// Pixels from `first` up to `end`.
@@ -67,6 +69,7 @@ impl DepthBuffer {
         self.near = projection.near as f32;
         self.depth_slack = projection.depth_slack();
         self.orthographic = viewport.orthographic.then(|| -viewport.forward.as_vec3());
+        self.curvature = viewport.curvature;
     }
 
     pub fn size(&self) -> UVec2 {
@@ -103,6 +106,7 @@ impl DepthBuffer {
     /// Draws a box that lies wholly inside the solid.
     #[inline(always)]
     pub fn fill<S: Simd>(&mut self, simd: S, aabb: &Aabb) {
+        let Some(aabb) = &self.curvature.within(aabb) else { return };
         let Some(Corners { x, y, depth }) = self.project(simd, aabb) else { return };
         let (size, margin) = (self.size.as_vec2(), self.margin);
         let (left, right) = ((x.reduce_min() + margin.x).max(0.0), (x.reduce_max() - margin.x).min(size.x));
@@ -155,7 +159,7 @@ impl DepthBuffer {
 
     #[inline(always)]
     pub fn hides<S: Simd>(&self, simd: S, aabb: &Aabb) -> bool {
-        let Some(Corners { x, y, depth }) = self.project(simd, aabb) else { return false };
+        let Some(Corners { x, y, depth }) = self.project(simd, &self.curvature.around(aabb)) else { return false };
         let size = self.size.as_vec2();
         let first = (Vec2::new(x.reduce_min(), y.reduce_min()) - self.margin).clamp(Vec2::ZERO, size - 1.0);
         let end = (Vec2::new(x.reduce_max(), y.reduce_max()) + self.margin + 1.0).clamp(Vec2::ONE, size);
@@ -166,7 +170,7 @@ impl DepthBuffer {
     /// The mask of the `lanes` whose boxes are hidden.
     #[inline(always)]
     pub(super) fn hidden_among<S: Simd>(&self, simd: S, boxes: &Boxes<S>, lanes: u32) -> u32 {
-        let [across, down, w, depth] = self.planes;
+        let (boxes, [across, down, w, depth]) = (boxes.lowered(self.curvature), self.planes);
         let nearest = -boxes.support(-depth);
         let mut min = [f32x16::splat(simd, f32::INFINITY); 2];
         let mut max = [f32x16::splat(simd, f32::NEG_INFINITY); 2];

@@ -6,6 +6,7 @@ use fearless_simd::{f32x16, i32x16, prelude::*};
 use glam::{UVec2, Vec3, Vec4};
 
 use crate::geometry::aabb::Aabb;
+use crate::geometry::curvature::{Curvature, DROP_ROUNDING};
 use crate::terrain::cluster_lod::ClusterLevels;
 use crate::terrain::cluster_shape::ClusterShape;
 use crate::terrain::clusters::{GroupSummary, LANES};
@@ -131,6 +132,20 @@ impl<S: Simd> Boxes<S> {
         }
     }
 
+    /// [`Curvature::around`] for each box.
+    #[inline(always)]
+    pub fn lowered(&self, curvature: Curvature) -> Self {
+        if curvature.is_flat() {
+            return *self;
+        }
+        let Self { mut min, mut max } = *self;
+        let (near_x, near_z) = (min[0].max(-max[0]).max(0.0), min[2].max(-max[2]).max(0.0));
+        let (far_x, far_z) = (max[0].max(-min[0]), max[2].max(-min[2]));
+        max[1] -= near_x.mul_add(near_x, near_z * near_z) * (curvature.0 * (1.0 - DROP_ROUNDING));
+        min[1] -= far_x.mul_add(far_x, far_z * far_z) * (curvature.0 * (1.0 + DROP_ROUNDING));
+        Self { min, max }
+    }
+
     /// The greatest value of `plane.xyz · point + plane.w` over each box.
     #[inline(always)]
     pub fn support(&self, plane: Vec4) -> f32x16<S> {
@@ -143,9 +158,9 @@ impl<S: Simd> Boxes<S> {
     /// The lanes that are outside none of the frustum planes in `crossed`.
     #[inline(always)]
     pub fn in_frustum(&self, camera: &GridCamera, crossed: u32) -> u32 {
-        let mut outside = 0;
+        let (boxes, mut outside) = (self.lowered(camera.frustum.curvature), 0);
         for plane in bits(crossed) {
-            outside |= self.support(camera.frustum.planes[plane]).simd_lt(0.0).to_bitmask();
+            outside |= boxes.support(camera.frustum.planes[plane]).simd_lt(0.0).to_bitmask();
         }
         !outside as u32
     }
@@ -208,9 +223,9 @@ impl GroupsInView {
             let (low, high) =
                 (i32x16::from_fn(simd, |lane| summary(lane).low), i32x16::from_fn(simd, |lane| summary(lane).high));
             let boxes = Boxes::in_grid(simd, camera, first.first_sample(), GROUP_QUADS << first.level(), low, high);
-            let mut partly_outside = 0;
+            let (lowered, mut partly_outside) = (boxes.lowered(camera.frustum.curvature), 0);
             for plane in bits(crossed) {
-                partly_outside |= boxes.support(-camera.frustum.planes[plane]).simd_gt(0.0).to_bitmask();
+                partly_outside |= lowered.support(-camera.frustum.planes[plane]).simd_gt(0.0).to_bitmask();
             }
             // Spreads a 4×4 mask into its quarter of the tile's 8×8 mask.
             let spread = |lanes: u64| {

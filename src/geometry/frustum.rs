@@ -3,6 +3,7 @@
 use glam::Vec4;
 
 use super::aabb::Aabb;
+use super::curvature::Curvature;
 use super::projection::{Projection, SNAP_PIXELS};
 
 /// A point `p` is inside where `plane.xyz · p + plane.w ≥ 0` for every plane.
@@ -12,6 +13,8 @@ use super::projection::{Projection, SNAP_PIXELS};
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(crate) struct Frustum {
     pub planes: [Vec4; Self::PLANES],
+    /// Boxes are lowered by it before they meet the planes.
+    pub curvature: Curvature,
 }
 
 impl Frustum {
@@ -26,13 +29,14 @@ impl Frustum {
         let far = (projection.far * 1.001).min(1e30) as f32;
         let behind = if projection.viewport.orthographic { far * 1e-3 } else { 0.0 };
         let [wide, tall] = [w * widened.x, w * widened.y];
-        Self { planes: [wide + x, wide - x, tall + y, tall - y, forward.extend(behind), (-forward).extend(far)] }
+        let planes = [wide + x, wide - x, tall + y, tall - y, forward.extend(behind), (-forward).extend(far)];
+        Self { planes, curvature: projection.viewport.curvature }
     }
 
     /// `None` if the box is outside one of the planes in `among`; otherwise the bits of those that it crosses.
     #[inline(always)]
     pub fn crossed(&self, aabb: &Aabb, among: u32) -> Option<u32> {
-        let mut crossed = 0;
+        let (aabb, mut crossed) = (self.curvature.around(aabb), 0);
         for (index, plane) in self.planes.iter().enumerate().filter(|(index, _)| among >> index & 1 != 0) {
             if aabb.support(plane.truncate()) + plane.w < 0.0 {
                 return None;

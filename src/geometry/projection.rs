@@ -3,6 +3,7 @@
 use glam::{DVec2, DVec3, DVec4, Mat4, UVec2, Vec2, Vec3};
 
 use super::camera::{Camera, Lens};
+use super::curvature::Curvature;
 
 /// No vertex lands farther than this from its true place, in pixels. It covers the vertex shader's snapping, a
 /// rasteriser with only four sub-pixel bits, and rounding. Every culling test allows for it.
@@ -28,6 +29,8 @@ pub(crate) struct Viewport {
     pub jitter: Vec2,
     /// Plants are chosen as for a picture that is larger by this share, since several frames make up each pixel.
     pub extra_detail: f64,
+    /// Points are lowered by it before they are projected.
+    pub curvature: Curvature,
 }
 
 impl Viewport {

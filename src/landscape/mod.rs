@@ -1,7 +1,9 @@
 //! All that a renderer draws: a terrain, its look and its plants.
 
 pub(crate) mod edit;
+pub(crate) mod labels;
 mod materials;
+mod place;
 mod water;
 
 use std::sync::Arc;
@@ -10,6 +12,7 @@ use std::sync::atomic::AtomicBool;
 use crate::caves::sites::Caves;
 use crate::error::Result;
 use crate::geometry::camera::Camera;
+use crate::overlay::Overlay;
 use crate::plants::kind::PlantKind;
 use crate::plants::streamer::PlantStreamer;
 use crate::surface::analysis::TerrainAnalysis;
@@ -27,6 +30,8 @@ pub struct Landscape {
     pub terrain: Terrain,
     /// Block volumes under and on the terrain. Each is built once a view has come near.
     pub caves: Option<Caves>,
+    /// Tracks, areas and points on the ground. Later ones lie on top.
+    pub overlays: Vec<Overlay>,
     look: Look,
     pub(crate) plants: PlantStreamer,
     placement: Option<Arc<Placement>>,
@@ -47,6 +52,7 @@ impl Landscape {
         Self {
             terrain,
             caves: None,
+            overlays: Vec::new(),
             look: Look::default(),
             plants: PlantStreamer::default(),
             placement: None,

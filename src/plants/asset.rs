@@ -12,8 +12,23 @@ use crate::error::{Error, Result};
 /// The height in metres above which a model is probably in the wrong unit, and gets a warning.
 const TALLEST: f32 = 120.0;
 
-const NAMES: [&str; Species::ALL.len()] =
-    ["spruce", "pine", "larch", "beech", "bush", "boulder", "stone", "grass", "flowers"];
+const NAMES: [&str; Species::ALL.len()] = [
+    "spruce",
+    "pine",
+    "larch",
+    "beech",
+    "bush",
+    "boulder",
+    "stone",
+    "grass",
+    "flowers",
+    "juniper",
+    "sagebrush",
+    "dry-grass",
+    "sandstone",
+    "fig",
+    "palm",
+];
 
 /// A model's meshes and impostor. Each is made once, by the first job that needs it.
 #[derive(Default)]
@@ -24,7 +39,8 @@ struct Parts {
 
 /// The shape of a plant: one from a glTF file, or one that is built in. Clones share it.
 ///
-/// The built-in ones parse from `spruce`, `pine`, `larch`, `beech`, `bush`, `boulder`, `stone`, `grass` and `flowers`.
+/// The built-in ones parse from `spruce`, `pine`, `larch`, `beech`, `bush`, `boulder`, `stone`, `grass`, `flowers`,
+/// `juniper`, `sagebrush`, `dry-grass`, `sandstone`, `fig` and `palm`.
 #[derive(Clone)]
 pub struct PlantModel {
     /// The species to generate, unless `parts` already holds a model.

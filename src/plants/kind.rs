@@ -7,7 +7,8 @@ use std::sync::Arc;
 use super::positions::SCALES;
 use super::{PlantModel, PlantPosition};
 use crate::error::{Error, Result, require};
-use crate::surface::images::{ImageBounds, MapFrame, Splat, SplatFile};
+use crate::sources::map_frame::MapFrame;
+use crate::surface::images::{ImageBounds, Splat, SplatFile};
 use crate::surface::material::{MATERIALS, Material};
 use crate::surface::rules::Band;
 

@@ -1,9 +1,10 @@
-//! The plants that need no file: mountain forest, bushes, rocks and meadow.
+//! The plants that need no file: trees, bushes, rocks and grass for each kind of country.
 
 use super::PlantModel;
-use super::kind::{Habitat, PlantKind};
+use super::kind::{Habitat, PlantKind, Spread};
 use super::model::Species;
 use crate::surface::material::Material::{Dirt, ForestFloor, Grass, Gravel, Rock, Sand};
+use crate::surface::preset::LookPreset;
 use crate::surface::rules::Band;
 
 fn kind(models: &[(Species, f64)], habitat: Habitat) -> PlantKind {
@@ -11,7 +12,46 @@ fn kind(models: &[(Species, f64)], habitat: Habitat) -> PlantKind {
     PlantKind { models: models.clone(), ..PlantKind::scattered(models[0].0.clone(), habitat) }
 }
 
+/// Gives a kind other models, and multiplies its density.
+fn replant(kind: &mut PlantKind, models: &[(Species, f64)], factor: f64) {
+    kind.models = models.iter().map(|&(species, share)| (PlantModel::built_in(species), share)).collect();
+    if let Spread::Scattered(habitat) = &mut kind.spread {
+        habitat.density *= factor;
+    }
+}
+
 impl PlantKind {
+    /// The plants that suit a preset. [`LookPreset::Relief`] has none.
+    pub fn of(preset: LookPreset) -> Vec<Self> {
+        use Species::{Boulder, Broadleaf, DryGrass, Fig, Juniper, Larch, Palm, Pine, Sagebrush, Sandstone, Spruce};
+        let mut kinds = Self::natural();
+        let [trees, bushes, boulders, _, grass] = &mut kinds[..] else { return kinds };
+        match preset {
+            LookPreset::Alpine => {}
+            LookPreset::Relief => kinds.clear(),
+            LookPreset::Temperate => replant(trees, &[(Broadleaf, 0.62), (Pine, 0.13), (Spruce, 0.25)], 1.0),
+            LookPreset::Tropical => {
+                replant(trees, &[(Palm, 0.1), (Fig, 0.7), (Broadleaf, 0.2)], 0.6);
+                replant(grass, &[(Species::Grass, 1.0)], 1.0);
+            }
+            LookPreset::Desert | LookPreset::Steppe => {
+                let is_desert = preset == LookPreset::Desert;
+                replant(trees, &[(Juniper, 0.8), (Pine, 0.2)], if is_desert { 0.35 } else { 0.6 });
+                replant(bushes, &[(Sagebrush, 1.0)], 3.0);
+                replant(boulders, &[(if is_desert { Sandstone } else { Boulder }, 1.0)], 0.6);
+                replant(grass, &[(DryGrass, 1.0)], if is_desert { 0.15 } else { 0.8 });
+            }
+            LookPreset::Polar => {
+                replant(trees, &[(Larch, 1.0)], 0.3);
+                trees.scale = [0.25, 0.6];
+                replant(grass, &[(DryGrass, 1.0)], 0.25);
+                grass.scale = [0.35, 0.7];
+                kinds.remove(1);
+            }
+        }
+        kinds
+    }
+
     /// Four kinds of tree on forest floor, bushes, boulders and stones, and grass with flowers.
     pub fn natural() -> Vec<Self> {
         let below = |degrees| Band::below(degrees, 8.0);

@@ -2,10 +2,13 @@
 
 use std::path::Path;
 
+use glam::dvec2;
+
 use crate::error::{Result, require};
 use crate::sources::fault::{InFile, Outcome, ensure, fault};
 use crate::sources::input::Input;
-use crate::sources::table::{MAX_TITLE_LINES, Separator, Table, Title, Unit};
+use crate::sources::map_frame::{Locator, MapFrame, NO_PLACE};
+use crate::sources::table::{LATITUDE, LONGITUDE, MAX_TITLE_LINES, Separator, Table, Title, Unit};
 
 /// The least and greatest scale that a packed instance can hold.
 pub(crate) const SCALES: [f64; 2] = [0.07, 15.0];
@@ -27,7 +30,7 @@ pub struct PlantPosition {
 }
 
 const NEEDS_HEADER: &str =
-    "a header must name the columns x and z: metres east and south of the map's north-west corner";
+    "a header must name the columns lat and lon, or x and z: metres east and south of the map's north-west corner";
 
 /// A field of each row, and the factor that turns its numbers into metres or degrees.
 #[derive(Clone, Copy)]
@@ -40,24 +43,28 @@ struct PositionColumns {
     /// The columns that hold X, Z, yaw and scale.
     wanted: [Option<PositionColumn>; 4],
     width: usize,
+    /// Whether the first two are the longitude and the latitude instead.
+    has_degrees: bool,
 }
 
 impl PositionColumns {
     /// Finds the columns by their titles. Returns `None` for a line that is not a header.
     fn from_header(titles: &[Title]) -> Outcome<Option<Self>> {
-        let has = |name| titles.iter().any(|title| title.is(&[name]));
-        if !has("x") || !has("z") {
+        let has = |names: &[&str]| titles.iter().any(|title| title.is(names));
+        let has_degrees = !has(&["x"]) || !has(&["z"]);
+        if has_degrees && !(has(LATITUDE) && has(LONGITUDE)) {
             return Ok(None);
         }
-        if has("y") {
+        if has(&["y"]) && !has_degrees {
             log::warn!("a list of plants has a column y, which is left out: its z is metres south");
         }
-        let [x, z, yaw, scale] = ["x", "z", "yaw", "scale"].map(|name| {
-            let mut found = titles.iter().enumerate().filter(|(_, title)| title.is(&[name]));
+        let [across, down]: [&[&str]; 2] = if has_degrees { [LONGITUDE, LATITUDE] } else { [&["x"], &["z"]] };
+        let [x, z, yaw, scale] = [across, down, &["yaw"], &["scale"]].map(|names| {
+            let (name, mut found) = (names[0], titles.iter().enumerate().filter(|(_, title)| title.is(names)));
             let Some((field, title)) = found.next() else { return Ok(None) };
             ensure!(found.next().is_none(), "its header has two columns named {name}");
             let factor = match (name, &title.unit) {
-                (_, None) | ("yaw", Some(Unit::Degrees)) => 1.0,
+                (_, None) | ("yaw" | "lat" | "lon", Some(Unit::Degrees)) => 1.0,
                 ("x" | "z", Some(Unit::Length(metres))) => *metres,
                 ("yaw", Some(Unit::Radians)) => 1.0_f64.to_degrees(),
                 ("scale", Some(Unit::Unknown(unit))) if unit == "%" => 0.01,
@@ -65,7 +72,7 @@ impl PositionColumns {
             };
             Ok(Some(PositionColumn { field, factor }))
         });
-        Ok(Some(Self { wanted: [x?, z?, yaw?, scale?], width: titles.len() }))
+        Ok(Some(Self { wanted: [x?, z?, yaw?, scale?], width: titles.len(), has_degrees }))
     }
 
     /// Advances to the first plant, and returns the columns that the lines above it describe.
@@ -87,10 +94,10 @@ impl PositionColumns {
         }
         ensure!(!has_other_header && table.filled().count() == 2, "above line {}, {NEEDS_HEADER}", table.line);
         let mut columns = table.filled().map(|field| PositionColumn { field, factor: 1.0 });
-        Ok(Self { wanted: std::array::from_fn(|_| columns.next()), width: table.used() })
+        Ok(Self { wanted: std::array::from_fn(|_| columns.next()), width: table.used(), has_degrees: false })
     }
 
-    fn read(&self, table: &mut Table) -> Outcome<PlantPosition> {
+    fn read(&self, table: &mut Table, earth: Option<&Locator>) -> Outcome<PlantPosition> {
         let (line, used) = (table.line, table.used());
         // Blanks cannot mark an empty field, so only the last columns may be missing.
         let is_whole = used == self.width
@@ -101,7 +108,14 @@ impl PositionColumns {
             let Some(PositionColumn { field, factor }) = column else { return Ok(None) };
             Ok(Some(table.value(field)? * factor).filter(|value| !value.is_nan()))
         });
-        let (x, z) = x?.zip(z?).ok_or_else(|| table.fault("it lacks its x or z"))?;
+        let (x, z) = x?.zip(z?).ok_or_else(|| table.fault("it lacks its position"))?;
+        let [x, z] = match (self.has_degrees, earth) {
+            (false, _) => [x, z],
+            (true, None) => return Err(fault!("it has latitudes and longitudes, and {NO_PLACE}")),
+            (true, Some(earth)) => {
+                earth.to_map_if_sound(dvec2(x, z)).ok_or_else(|| table.fault("it is far off the map"))?.into()
+            }
+        };
         let position = PlantPosition { x, z, yaw: yaw?, scale: scale? };
         position.validate().map_err(|error| table.fault(error))?;
         Ok(position)
@@ -119,20 +133,28 @@ impl PlantPosition {
     /// A header names them: `x`, `z`, and if wanted `yaw` and `scale`; others are left out. A name may have a
     /// unit, as in `x (ft)`. Without a header there must be two, X and Z, since more could mean several things.
     pub fn read_list(path: impl AsRef<Path>) -> Result<Vec<Self>> {
-        let path = path.as_ref();
+        Self::read_located(path.as_ref(), None)
+    }
+
+    /// As [`read_list`](Self::read_list), for a file that may have the columns `lat` and `lon` in place of `x` and `z`.
+    pub fn read_list_on(path: impl AsRef<Path>, map: impl Into<MapFrame>) -> Result<Vec<Self>> {
+        Self::read_located(path.as_ref(), map.into().earth_locator().as_ref())
+    }
+
+    fn read_located(path: &Path, earth: Option<&Locator>) -> Result<Vec<Self>> {
         let read = || {
             ensure!(path.metadata()?.len() <= MAX_BYTES, "it is past the limit of 512 MiB for a list of plants");
-            Self::parse_list(&Input::on_disk(path))
+            Self::parse_list(&Input::on_disk(path), earth)
         };
         read().in_file(path)
     }
 
-    fn parse_list(input: &Input) -> Outcome<Vec<Self>> {
+    fn parse_list(input: &Input, earth: Option<&Locator>) -> Outcome<Vec<Self>> {
         let mut table = Table::open(input)?;
         let columns = PositionColumns::find(&mut table)?;
-        let mut positions = vec![columns.read(&mut table)?];
+        let mut positions = vec![columns.read(&mut table, earth)?];
         while table.advance()? {
-            positions.push(columns.read(&mut table)?);
+            positions.push(columns.read(&mut table, earth)?);
         }
         table.finish()?;
         Ok(positions)

@@ -19,6 +19,8 @@ use crate::terrain::tile::Tile;
 /// Beyond this share of its range, a forest's greatest density falls with the square of the distance. Its trees are a
 /// few pixels tall there, and stand many deep in each.
 pub(super) const FULL_FOREST: f32 = 0.38;
+/// Under a real tree line, the kinds of tree change over so many metres.
+const FOREST_BELT: f64 = 1900.0;
 /// Nothing grows on ground that is less than this above the water, in metres.
 const SHORE: f64 = 0.25;
 /// How far a candidate strays within its square. Less than all of it keeps trunks apart.
@@ -128,8 +130,9 @@ impl Scatterer<'_> {
         let count = expected.sqrt().ceil() as u32;
         let (fullness, gap) = ((expected / f64::from(count * count)) as f32, habitat.density.powf(-0.5));
         let [near, far] = ranges.map(|metres| (self.kind.range / metres).powi(2) as f32);
-        let zones = self.placement.analysis.zones;
-        let lowest = self.placement.datum;
+        let zones = self.placement.zones;
+        let is_real = self.placement.look.tree_and_snow_line.is_some();
+        let lowest = if is_real { zones.tree_line - FOREST_BELT } else { self.placement.datum };
 
         let candidate = |index: u32| {
             let mut rng = HashRng::new(self.salt(8 + order.key.layer as u32), order.key.at, index);
@@ -143,7 +146,7 @@ impl Scatterer<'_> {
             let mut chance = fullness
                 * inside(habitat.altitude, altitude)
                 * inside(habitat.slope, gradient.length().atan().to_degrees().into());
-            if habitat.is_forest {
+            if habitat.is_forest && !self.placement.look.has_land_cover() {
                 chance *= inside(Band::below(zones.tree_line + zones.blend, zones.blend), altitude);
             }
             let needed = rng.roll();

@@ -102,6 +102,8 @@ impl Frame<'_> {
         self.light();
         self.sky_and_water(target);
         self.post(target);
+        self.draw_late_gbuffer();
+        self.ground_overlays(target);
         self.overlays(target);
         self.resolve(target);
         self.stretch(host_target);
@@ -114,6 +116,7 @@ impl Frame<'_> {
         self.bake_pages_and_shadows();
         if with_feedback {
             self.cull(CullPhase::Early)?;
+            self.draw_late_gbuffer();
             self.feedback();
         }
         Ok(())
@@ -246,6 +249,43 @@ impl Frame<'_> {
         target.picture().into_iter().for_each(|picture| post.stretch(&mut self.recorder, input, picture));
     }
 
+    /// A frame without a lighting pass has drawn no G-buffer, so it draws one now if anything needs to find the ground.
+    fn draw_late_gbuffer(&mut self) {
+        let phases = self.phases();
+        let ViewResources {
+            images: Some(images),
+            shading,
+            layers,
+            ground_overlays,
+            frame_groups: [_, frame_group],
+            ..
+        } = self.own
+        else {
+            return;
+        };
+        if images.hdr.is_none()
+            && self.lighting.is_some()
+            && (shading.page_table.is_some() || !ground_overlays.is_empty())
+        {
+            let targets = PassTargets::color(&images.gbuffer, CLEAR).depth(&images.depth, CLEAR_DEPTH);
+            let (label, style, camera) =
+                ("draw for feedback", DrawStyle::GBuffer(FEEDBACK_GBUFFER_FORMAT), CameraRole::Display);
+            LayerDraws { label, style, targets, phases, camera, frame_group, lighting: None }
+                .record(&mut self.recorder, &mut layers.for_feedback());
+        }
+    }
+
+    fn ground_overlays(&mut self, target: Target) {
+        let ViewResources { images: Some(images), ground_overlays, frame_groups: [_, frame_group], .. } = self.own
+        else {
+            return;
+        };
+        if let Some(lighting) = self.lighting.as_ref().filter(|_| !ground_overlays.is_empty()) {
+            let groups = [&*frame_group, &images.gbuffer_group, &lighting.environment];
+            ground_overlays.record(&mut self.recorder, self.plan.format, groups, target.color);
+        }
+    }
+
     fn overlays(&mut self, target: Target) {
         let has_depth_image = self.fill_overlays();
         let pages = self.lighting.as_ref().filter(|_| self.plan.ground_source == Some(GroundSource::PageColors));
@@ -305,20 +345,10 @@ impl Frame<'_> {
 
     /// Asks which pages of the virtual texture the picture wants.
     fn feedback(&mut self) {
-        let phases = self.phases();
-        let ViewResources { images: Some(images), shading, layers, frame_groups: [_, frame_group], .. } = self.own
-        else {
+        let ViewResources { images: Some(images), shading, frame_groups: [_, frame_group], .. } = self.own else {
             return;
         };
         let (Some(table), Some(groups)) = (&mut shading.page_table, &self.lighting) else { return };
-        if images.hdr.is_none() {
-            // No G-buffer has been drawn, so one is drawn for the feedback alone.
-            let targets = PassTargets::color(&images.gbuffer, CLEAR).depth(&images.depth, CLEAR_DEPTH);
-            let (label, style, camera) =
-                ("draw for feedback", DrawStyle::GBuffer(FEEDBACK_GBUFFER_FORMAT), CameraRole::Display);
-            LayerDraws { label, style, targets, phases, camera, frame_group, lighting: None }
-                .record(&mut self.recorder, &mut layers.for_feedback());
-        }
         table.record_feedback(&mut self.recorder, |pass| {
             pass.set_bind_group(0, &*frame_group, &[]);
             pass.set_bind_group(1, &images.gbuffer_group, &[]);

@@ -41,7 +41,10 @@ impl View {
         }
         let culler = if is_filled { Some(&self.worker.finish().culler) } else { self.host_culler.as_ref() };
         let (culler, frustum) = (culler.filter(|_| layers.terrain), &self.selection.snapshot.camera.frustum);
-        let is_hidden = |aabb| !frustum.touches(&aabb) || culler.is_some_and(|culler| culler.hides(&aabb));
+        let is_hidden = |aabb| {
+            let aabb = frustum.curvature.with_or_without_drop(aabb);
+            !frustum.touches(&aabb) || culler.is_some_and(|culler| culler.hides(&aabb))
+        };
         boxes.iter().map(|bounds| bounds.seen_from(plan.query.position).is_some_and(is_hidden)).collect()
     }
 }
@@ -68,8 +71,9 @@ impl Renderer {
         let (gpu, camera) = (&self.gpu, &plan.camera);
         let each = draws.iter().map(|&(bounds, mut draw)| {
             let aabb = bounds.seen_from(plan.position).filter(|_| plan.settings.cull != Cull::None);
+            let aabb = aabb.map(|aabb| camera.frustum.curvature.with_or_without_drop(aabb));
             draw.instance_count *= u32::from(aabb.is_none_or(|aabb| camera.frustum.touches(&aabb)));
-            (aabb, draw)
+            (aabb.map(|aabb| camera.frustum.curvature.around(&aabb)), draw)
         });
         let (boxes, draws): (Vec<_>, Vec<_>) = each.unzip();
         let scope = ErrorScope::push(&gpu.device);

@@ -5,6 +5,7 @@
 mod debug;
 mod frame;
 mod gpu;
+mod ground_overlays;
 mod history;
 mod host;
 mod landscapes;

@@ -14,6 +14,8 @@ use crate::terrain::selection::Query;
 pub struct WaterInView {
     /// A plane out to the horizon: the sea, or the lake that the eye is in.
     pub has_plane: bool,
+    /// The plane is drawn as a mesh, since it is curved or ends with the map.
+    pub is_mesh: bool,
     pub lakes: u32,
     pub has_rivers: bool,
 }

@@ -3,6 +3,7 @@
 use super::debug::Overlays;
 use super::gpu::capabilities::Capabilities;
 use super::gpu::device::Gpu;
+use super::ground_overlays;
 use super::layers::layer::{Layer, Output};
 use super::occlusion::depth_pyramid::pyramid_kernels;
 use super::occlusion::host_draws::CULL_HOST_DRAWS;
@@ -28,6 +29,7 @@ pub fn precompile(gpu: &Gpu, capabilities: &Capabilities, format: FrameFormat, l
     ];
     let mut draws = vec![bake_pipeline(), feedback_pipeline()];
     draws.extend(sky_and_water::pipelines(format));
+    draws.extend(ground_overlays::pipelines(format));
     draws.extend(Overlays::pipelines(target));
     draws.push(stretch_pipeline(format.color));
     if format.is_forward {

@@ -197,6 +197,7 @@ impl Uploads<'_> {
         self.overlays();
         self.shading();
         self.own.post.prepare(self.gpu, self.plan);
+        self.own.ground_overlays.prepare(self.gpu, self.plan, &self.landscape.overlays)?;
         let Landscape { terrain, caves, plants, .. } = &*self.landscape;
         let lacks_tiles = terrain.has_requests() || !self.own.layers.terrain.has_made_requests();
         let lacks_plants = self.plan.has_plants && (plants.is_missed() || self.view.plants.instances.is_behind);

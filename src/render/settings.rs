@@ -144,6 +144,8 @@ pub struct Settings {
     pub haze: f64,
     /// How much of the sky has cloud, from 0 to 1.
     pub clouds: f64,
+    /// Draws a contour line every so many metres of height, from 0.001 to 1,000,000. [`Shading::Flat`] has none.
+    pub contours: Option<f64>,
     /// The clock that moves ripples, clouds and plants.
     pub seconds: f64,
     /// How many pages of the virtual texture a frame may bake. With fewer, the ground takes longer to sharpen.
@@ -186,6 +188,7 @@ impl Default for Settings {
             sun: Sun::default(),
             haze: 1.0,
             clouds: 0.3,
+            contours: None,
             seconds: 0.0,
             pages_per_frame: 24,
             debug: None,
@@ -258,6 +261,7 @@ impl Settings {
             self.render_scale == 1.0 || !self.keeps_target,
             "a frame that keeps the target needs a render scale of 1; draw into smaller targets instead"
         );
+        require!(self.contours.is_none_or(|it| (1e-3..=1e6).contains(&it)), "contours lie 0.001 to 1000000 m apart");
         require!(self.seconds.is_finite(), "the clock must be finite");
         self.sun.validate()
     }

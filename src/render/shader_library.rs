@@ -9,13 +9,15 @@ use super::occlusion::depth_pyramid;
 use super::occlusion::two_phase::CULL_GROUP;
 use super::shading::environment::MAX_CASCADES;
 use super::shading::materials::MATERIAL_SIDE;
+use super::shading::sky_and_water;
 use super::uniforms;
 use crate::caves::block::Block;
 use crate::caves::light::FULL_LIGHT;
 use crate::caves::mesh::FACE_SHIFT;
 use crate::cull::plants::horizon_map;
-use crate::geometry::map_noise;
 use crate::geometry::projection::{DEPTH_SHARE, DEPTH_STEP, SNAP_PIXELS};
+use crate::geometry::{curvature, map_noise};
+use crate::overlay;
 use crate::plants::model::Impostor;
 use crate::plants::{FADE, LEVELS, cell, heights, kind};
 use crate::surface::atmosphere::{SKY_HEIGHT, SKY_WIDTH};
@@ -79,6 +81,9 @@ const FILES: &[(&str, &str)] = files![
     "occlusion/end_phase",
     "occlusion/host_draws",
     "occlusion/two_phase",
+    "overlay/contours",
+    "overlay/features",
+    "overlay/ground",
     "post/exposure",
     "post/inputs",
     "post/motion",
@@ -211,6 +216,11 @@ fn constants() -> String {
         pages::MAX_TAPS,
         pages::SECTOR_MIP,
         sectors::NEAR_SECTORS,
+        sky_and_water::SEA_RINGS,
+        sky_and_water::SEA_SEGMENTS,
+        sky_and_water::CURVED_LAKE_QUADS,
+        overlay::index::INDEX_WIDTH,
+        overlay::index::ITEM_POINT,
     ];
     let whole = whole.into_iter().chain([
         ("NO_CLUSTER", ClusterId::NONE.0),
@@ -230,7 +240,11 @@ fn constants() -> String {
         water_map::RIVER_HALF_WIDTH_NODES,
         placement::LEAST_SCREE_SLOPE,
         placement::MOST_SCREE_SLOPE,
+        placement::COVER_ENDS_FROM,
+        placement::COVER_ENDS_AT,
+        overlay::index::NODE_MARGIN,
         SNAP_PIXELS,
+        curvature::DROP_ROUNDING,
         DEPTH_STEP,
         DEPTH_SHARE,
         map_noise::BLOCK_METRES,

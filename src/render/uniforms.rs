@@ -38,7 +38,7 @@ shared! {
         fraction: Vec3,
         orthographic: u32,
         scale: Vec3,
-        _pad: u32,
+        curvature: f32,
         snap_steps: Vec2,
         last_sample: UVec2,
     }
@@ -53,7 +53,7 @@ impl PackedEye {
             fraction: camera.eye.fraction,
             orthographic: camera.projection.viewport.orthographic.into(),
             scale: camera.eye.scale,
-            _pad: 0,
+            curvature: camera.projection.viewport.curvature.0,
             snap_steps: camera.projection.snap_steps(),
             last_sample: camera.last_sample,
         }

@@ -9,6 +9,7 @@ use super::gpu::bind_group::CachedBindGroup;
 use super::gpu::binding::Bindable;
 use super::gpu::device::Gpu;
 use super::gpu::timing::Timing;
+use super::ground_overlays::GroundOverlays;
 use super::history::LastFrame;
 use super::landscapes::LandscapeResources;
 use super::occlusion::depth_pyramid::DepthPyramid;
@@ -69,6 +70,7 @@ pub(super) struct ViewResources {
     /// They exist from the first frame that is lit.
     pub images: Option<FrameImages>,
     pub post: Post,
+    pub ground_overlays: GroundOverlays,
     pub overlays: Overlays,
     /// The pyramid of the finished frame, which the host's draws are culled against.
     pub host_pyramid: Option<DepthPyramid>,
@@ -87,6 +89,7 @@ impl ViewResources {
             shading: ViewShading::new(gpu),
             images: None,
             post: Post::new(gpu),
+            ground_overlays: GroundOverlays::default(),
             overlays: Overlays::new(gpu),
             host_pyramid: None,
         }

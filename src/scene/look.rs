@@ -4,12 +4,14 @@ use std::path::{Path, PathBuf};
 
 use super::file::SceneFile;
 use super::rule::{self, metres};
-use super::settings::{Head, KeyValues, numbers, share};
+use super::settings::{Entry, Head, KeyValues, numbers, share};
 use super::text::SceneText;
 use crate::error::{Error, Result, require};
 use crate::sources::fault::Outcome;
+use crate::sources::map_frame::MapFrame;
 use crate::surface::images::{
-    Drape, DrapeAlpha, ImageBounds, MapFrame, MaterialFiles, MaterialImages, Splat, SplatFile, check_bounds,
+    Drape, DrapeAlpha, DrapeFile, ImageBounds, LandCoverFile, MaterialFiles, MaterialImages, Splat, SplatFile,
+    check_bounds,
 };
 use crate::surface::look::{Look, MaterialLook, check_water_level};
 use crate::surface::material::Material;
@@ -18,7 +20,8 @@ use crate::water::Rivers;
 
 const MATERIAL_HEAD: Head = Head::One("albedo");
 const SPLAT_HEAD: Head = Head::Two("materials", "file");
-const DRAPE_HEAD: Head = Head::One("file");
+pub(super) const FILE_HEAD: Head = Head::One("file");
+const MAX_DRAPES: usize = 64;
 
 /// A [`Look`] whose images are still files. Its setters take the syntax of the command line's flags.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -28,7 +31,9 @@ pub struct LookOptions {
     pub rules: Option<Vec<Rule>>,
     /// The splat maps, whose weights are added up.
     pub splats: Vec<SplatFile>,
-    drape: Option<DrapeOptions>,
+    /// Later ones lie on top.
+    drapes: Vec<DrapeFile>,
+    land_cover: Option<LandCoverFile>,
     /// As in [`Look::water_level`].
     pub water_level: Option<f64>,
     rivers: Rivers,
@@ -40,14 +45,6 @@ struct MaterialOptions {
     size: Option<f64>,
     tint: Option<[f32; 3]>,
     is_tiled: bool,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-struct DrapeOptions {
-    path: PathBuf,
-    placement: ImageBounds,
-    opacity: f32,
-    alpha: DrapeAlpha,
 }
 
 /// Reads the syntax of `--splat`: `grass=mask.png` or `grass,rock,-,snow=map.png`, and then perhaps `,bounds=…`.
@@ -71,9 +68,20 @@ impl LookOptions {
     }
 
     /// Changes the drape, in the syntax of `--drape`: `photo.jpg,opacity=0.8,bounds=0,0,500,400`. A new file replaces
-    /// the whole drape; without one, what is not named stays.
+    /// all drapes; without one, the top drape keeps what is not named.
     pub fn set_drape(&mut self, text: &str) -> Result<()> {
-        self.change_drape(KeyValues::from_flag(text, DRAPE_HEAD))
+        self.change_drape(KeyValues::from_flag(text, FILE_HEAD), true)
+    }
+
+    /// As [`set_drape`](Self::set_drape), except that a new file lies on top of the others.
+    pub fn add_drape(&mut self, text: &str) -> Result<()> {
+        self.change_drape(KeyValues::from_flag(text, FILE_HEAD), false)
+    }
+
+    /// Sets the land cover, in the syntax of `--land-cover`: `cover.tif`, or `cover.tif,classes=corine`.
+    pub fn set_land_cover(&mut self, text: &str) -> Result<()> {
+        self.land_cover = Some(land_cover(KeyValues::from_flag(text, FILE_HEAD))?);
+        Ok(())
     }
 
     /// Every image file that the look names.
@@ -83,12 +91,18 @@ impl LookOptions {
             let others = [&files.normal, &files.roughness, &files.height, &files.occlusion];
             others.into_iter().flatten().chain([&files.albedo])
         });
-        let on_map = self.splats.iter().map(|splat| &splat.path).chain(self.drape.iter().map(|drape| &drape.path));
-        of_materials.chain(on_map).map(PathBuf::as_path)
+        let on_map = self.splats.iter().map(|splat| &splat.path).chain(self.drapes.iter().map(|drape| &drape.path));
+        of_materials.chain(on_map).chain(self.land_cover.iter().map(|cover| &cover.path)).map(PathBuf::as_path)
     }
 
     /// Reads the images, and lays them on a map: a [`Heightmap`](crate::Heightmap) or a [`Layout`](crate::Layout).
     pub fn open(&self, map: impl Into<MapFrame>) -> Result<Look> {
+        self.open_with_progress(map, |_| ())
+    }
+
+    /// Like [`open`](Self::open). While a large drape is cut into tiles, `progress` is called with the fraction done.
+    #[doc(hidden)]
+    pub fn open_with_progress(&self, map: impl Into<MapFrame>, progress: impl Fn(f64) + Sync) -> Result<Look> {
         let mut look =
             Look { rules: self.rules.clone(), water_level: self.water_level, rivers: self.rivers, ..Look::default() };
         look.validate()?;
@@ -98,9 +112,15 @@ impl LookOptions {
         }
         let map = map.into();
         look.splat = (!self.splats.is_empty()).then(|| Splat::open(&self.splats, map)).transpose()?;
-        if let Some(DrapeOptions { path, placement, opacity, alpha }) = &self.drape {
-            look.drape = Some(Drape { opacity: *opacity, ..Drape::open_with_alpha(path, *placement, *alpha, map)? });
+        let mut drapes = Vec::new();
+        if let Some((cover, colors)) = self.land_cover.as_ref().map(|file| file.open(&map)).transpose()? {
+            look.splat = Some(look.splat.map_or(cover.clone(), |own| own.over(&cover, &map)));
+            drapes.extend(colors);
         }
+        for file in &self.drapes {
+            drapes.push(file.open(&map, &progress)?);
+        }
+        look.drape = Drape::stack(drapes, map);
         Ok(look)
     }
 
@@ -120,8 +140,11 @@ impl LookOptions {
         for entry in &file.splats {
             look.splats.push(splat(KeyValues::from_scene(entry, SPLAT_HEAD, scene)?)?);
         }
-        if let Some(entry) = &file.drape {
-            look.change_drape(KeyValues::from_scene(entry, DRAPE_HEAD, scene)?)?;
+        for entry in Entry::each(&file.drape) {
+            look.change_drape(KeyValues::from_scene(entry, FILE_HEAD, scene)?, false)?;
+        }
+        if let Some(entry) = &file.land_cover {
+            look.land_cover = Some(land_cover(KeyValues::from_scene(entry, FILE_HEAD, scene)?)?);
         }
         let level = |text: &str| metres(text).and_then(|level| check_water_level(level).map(|()| level));
         look.rivers = file.rivers.as_ref().map_or(Ok(Rivers::Own), |value| KeyValues::one(value, scene, str::parse))?;
@@ -129,7 +152,7 @@ impl LookOptions {
         Ok(look)
     }
 
-    fn change_drape(&mut self, mut settings: KeyValues) -> Result<()> {
+    fn change_drape(&mut self, mut settings: KeyValues, replaces: bool) -> Result<()> {
         let (path, placement) = (settings.take_path("file")?, settings.take("bounds", placement)?);
         let opacity = settings.take("opacity", |text| {
             let opacity = share(text)? as f32;
@@ -141,19 +164,37 @@ impl LookOptions {
             "ignore" => Ok(DrapeAlpha::Ignore),
             _ => Err(Error::Invalid(format!("expected auto, opacity or ignore, not {text:?}"))),
         })?;
+        let bands = settings.take("bands", bands)?;
         settings.finish(|| {
-            let new = path.map(|path| DrapeOptions {
-                path,
-                placement: ImageBounds::Auto,
-                opacity: 1.0,
-                alpha: DrapeAlpha::Auto,
-            });
-            let old = new.or(self.drape.clone()).ok_or_else(|| Error::Invalid("a drape needs a file".into()))?;
-            let (placement, opacity) = (placement.unwrap_or(old.placement), opacity.unwrap_or(old.opacity));
-            self.drape = Some(DrapeOptions { placement, opacity, alpha: alpha.unwrap_or(old.alpha), ..old });
+            if let Some(path) = path {
+                self.drapes.retain(|_| !replaces);
+                require!(self.drapes.len() < MAX_DRAPES, "this drape is past the limit of {MAX_DRAPES}");
+                self.drapes.push(DrapeFile::new(path));
+            }
+            let top = self.drapes.last_mut().ok_or_else(|| Error::Invalid("a drape needs a file".into()))?;
+            (top.placement, top.opacity) = (placement.unwrap_or(top.placement), opacity.unwrap_or(top.opacity));
+            (top.alpha, top.bands) = (alpha.unwrap_or(top.alpha), bands.or(top.bands));
             Ok(())
         })
     }
+}
+
+/// Three different bands, which the text counts from 1.
+fn bands(text: &str) -> Result<[usize; 3]> {
+    let bands: Option<Vec<_>> = text.split(',').map(|band| band.trim().parse::<usize>().ok()?.checked_sub(1)).collect();
+    match bands.as_deref() {
+        Some(&[red, green, blue]) if red != green && green != blue && blue != red => Ok([red, green, blue]),
+        _ => Err(Error::Invalid(format!("expected three different bands from 1, as in 4,3,2, not {text:?}"))),
+    }
+}
+
+fn land_cover(mut settings: KeyValues) -> Result<LandCoverFile> {
+    let (path, placement) = (settings.take_path("file")?, settings.take("bounds", placement)?.unwrap_or_default());
+    let legend = settings.take("classes", str::parse)?;
+    settings.finish(|| {
+        let path = path.ok_or_else(|| Error::Invalid("land cover needs a file".into()))?;
+        Ok(LandCoverFile { path, placement, legend })
+    })
 }
 
 impl MaterialOptions {

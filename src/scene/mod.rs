@@ -6,6 +6,7 @@
 mod blocks;
 mod file;
 mod look;
+mod overlay;
 mod plants;
 mod read;
 mod rule;
@@ -20,16 +21,21 @@ use toml::{Spanned, Value};
 pub use self::blocks::VoxFile;
 use self::file::SceneFile;
 pub use self::look::LookOptions;
+pub use self::overlay::OverlayOptions;
 pub use self::plants::PlantOptions;
-use self::settings::KeyValues;
+use self::settings::{Entry, KeyValues};
 use self::text::SceneText;
 use crate::error::{Result, require};
+use crate::geometry::lat_lon::LatLon;
 use crate::render::quality::{Antialias, Quality};
 use crate::sources::fault::{InFile, Outcome, ensure};
 use crate::sources::formats::small_text;
 use crate::sources::heightmap::Heightmap;
 use crate::sources::input::Input;
 use crate::sources::options::ReadOptions;
+use crate::sources::web_tiles::WebTerrain;
+use crate::surface::moment::{Moment, Time};
+use crate::surface::preset::LookPreset;
 use crate::surface::sun::Sun;
 
 const VERSION: i64 = 1;
@@ -55,8 +61,26 @@ pub struct Scene {
     pub inputs: Vec<PathBuf>,
     /// How to read the inputs.
     pub options: ReadOptions,
-    /// Where to start: `X,Y,Z,YAW,PITCH` or the name of a preset.
+    /// A point whose surroundings take the place of the inputs.
+    pub place: Option<LatLon>,
+    /// How far those reach, in kilometres.
+    pub radius: Option<f64>,
+    /// Where their elevation comes from: an address, or a path that is joined to the scene's folder.
+    pub tiles: Option<String>,
+    /// Where to start, as `--camera` has it: `X,Y,Z,YAW,PITCH`, `LAT,LON,Y,YAW,PITCH` or the name of a preset.
     pub camera: Option<String>,
+    /// The position that cameras aim at, as `--look-at` has it.
+    pub look_at: Option<String>,
+    /// The scene's date and time, if its `time` has a date. [`Scene::time`] is then `None`.
+    pub moment: Option<Moment>,
+    /// Whether the Earth's curvature is left out.
+    pub flat_earth: bool,
+    /// The built-in look, or `None` to choose one by the climate.
+    pub preset: Option<LookPreset>,
+    /// See [`Settings::contours`](crate::Settings::contours).
+    pub contours: Option<f64>,
+    /// Tracks, areas and points. Their files are not read until each is opened.
+    pub overlays: Vec<OverlayOptions>,
     /// The sun at the scene's time of day.
     pub time: Option<Sun>,
     /// See [`Settings::haze`](crate::Settings::haze).
@@ -71,7 +95,7 @@ pub struct Scene {
     pub render_scale: Option<f64>,
     /// Materials, rules, splat maps, drape and water. Their images are not read until the look is opened.
     pub look: LookOptions,
-    /// A point of each lake, as `X,Y,Z`. A Y that begins with `+` is above the ground.
+    /// A point of each lake, as `X,Y,Z` or `LAT,LON,Y`. A Y that begins with `+` is above the ground.
     pub lakes: Vec<String>,
     /// The kinds of plant, if the scene lists any. Their files are not read until each is opened.
     pub plants: Option<Vec<PlantOptions>>,
@@ -102,6 +126,7 @@ impl Scene {
         let named = self.inputs.iter().map(PathBuf::as_path).chain(self.look.files());
         let mut files = Heightmap::files_read(&Vec::from_iter(named.chain(plants().flat_map(PlantOptions::files))));
         files.extend(plants().flat_map(PlantOptions::linked_files));
+        files.extend(self.overlays.iter().map(|overlay| overlay.path.clone()));
         files.extend(self.blocks.iter().map(|model| model.path.clone()));
         files
     }
@@ -121,7 +146,20 @@ impl Scene {
             };
             value.as_ref().map(|value| KeyValues::one(value, scene, parse)).transpose()
         };
+        let overlay = |entry| Ok(OverlayOptions::new(KeyValues::from_scene(entry, look::FILE_HEAD, scene)?)?);
+        let time = file.time.as_ref().map(|time| KeyValues::one(time, scene, str::parse)).transpose()?;
+        let tiles = |text: &String| {
+            if text.contains("://") { text.clone() } else { scene.folder.join(text).to_string_lossy().into() }
+        };
         Ok(Self {
+            place: file.place.as_ref().map(|point| KeyValues::one(point, scene, str::parse)).transpose()?,
+            radius: within(WebTerrain::RADII_KM[0], WebTerrain::RADII_KM[1], &file.radius)?,
+            tiles: file.tiles.as_ref().map(tiles),
+            preset: file.look.as_ref().map_or(Ok(None), |name| KeyValues::one(name, scene, LookPreset::or_auto))?,
+            flat_earth: file.flat_earth,
+            contours: within(1e-3, 1e6, &file.contours)?,
+            overlays: Entry::each(&file.overlay).iter().map(overlay).collect::<Outcome<_>>()?,
+            moment: if let Some(Time::Real(moment)) = time { Some(moment) } else { None },
             haze: within(0.0, 100.0, &file.haze)?,
             clouds: within(0.0, 1.0, &file.clouds)?,
             render_scale: within(0.3, 1.0, &file.render_scale)?,
@@ -132,12 +170,13 @@ impl Scene {
                 .as_ref()
                 .map(|entries| entries.iter().map(plant).collect::<Outcome<_>>())
                 .transpose()?,
-            time: file.time.as_ref().map(|time| KeyValues::one(time, scene, str::parse)).transpose()?,
+            time: if let Some(Time::OfDay(sun)) = time { Some(sun) } else { None },
             look: LookOptions::from_scene(&file, scene)?,
             blocks: file.blocks.iter().map(|entry| VoxFile::from_scene(entry, scene)).collect::<Outcome<_>>()?,
             inputs: file.inputs.into_vec().iter().map(|input| scene.folder.join(input)).collect(),
             options: file.read.options(scene)?,
             camera: file.camera,
+            look_at: file.look_at,
             lakes: file
                 .lake
                 .as_ref()

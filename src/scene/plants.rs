@@ -12,7 +12,8 @@ use crate::error::{Error, Result, require};
 use crate::plants::kind::{DensityMap, Habitat, PlantKind, Spread};
 use crate::plants::model::Model;
 use crate::plants::{PlantModel, PlantPosition, SCALES};
-use crate::surface::images::{ImageBounds, MapFrame};
+use crate::sources::map_frame::MapFrame;
+use crate::surface::images::ImageBounds;
 use crate::surface::material::Material;
 
 pub(super) const HEAD: Head = Head::One("model");
@@ -132,6 +133,12 @@ impl PlantOptions {
         })
     }
 
+    /// Whether they are `natural`, which a program may replace by the plants of its [`LookPreset`](crate::LookPreset).
+    #[doc(hidden)]
+    pub fn is_natural(&self) -> bool {
+        self.0 == PlantChoice::Natural
+    }
+
     /// Every file that the options name.
     #[doc(hidden)]
     pub fn files(&self) -> impl Iterator<Item = &Path> {
@@ -162,13 +169,20 @@ impl PlantOptions {
             *model = PlantModel::open_in_units(path, own.metres_per_unit)?;
         }
         if let Some(path) = &own.positions {
-            let (positions, [west, north, east, south]) = (PlantPosition::read_list(path)?, map.whole());
+            let (positions, [west, north, east, south]) = (PlantPosition::read_list_on(path, map)?, map.whole());
             let off = positions
                 .iter()
                 .filter(|it| !(west..=east).contains(&it.x) || !(north..=south).contains(&it.z))
                 .count();
             let cause = format!("off the map, which is {east:.0} by {south:.0} m from its north-west corner");
-            if off == positions.len() {
+            let is_own = |it: &PlantPosition| map.as_own_coordinates(it.x, it.z).is_some();
+            if off == positions.len() && positions.iter().any(is_own) {
+                let cure = "give lat and lon, or metres from the map's north-west corner";
+                return Err(Error::file(
+                    path,
+                    format!("its x and z look like the terrain's eastings and northings; {cure}"),
+                ));
+            } else if off == positions.len() {
                 return Err(Error::file(path, format!("all its plants are {cause}")));
             } else if off > 0 {
                 log::warn!("{}: {off} of its {} plants are {cause}", path.maybe_quote(), positions.len());

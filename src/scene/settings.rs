@@ -6,7 +6,7 @@ use std::fmt;
 use std::ops::Range;
 use std::path::PathBuf;
 
-use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
+use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use toml::value::Datetime;
 use toml::{Spanned, Value};
 
@@ -21,6 +21,17 @@ const SWITCHES: [&str; 2] = ["tiled", "shadow"];
 pub(super) enum Entry {
     Table(Vec<(String, Spanned<Value>)>),
     Flag(String),
+    List(Vec<Spanned<Entry>>),
+}
+
+impl Entry {
+    /// The entries of a key that takes one or a list.
+    pub fn each(value: &Option<Spanned<Self>>) -> &[Spanned<Self>] {
+        match value.as_ref().map(Spanned::get_ref) {
+            Some(Self::List(entries)) => entries,
+            _ => value.as_slice(),
+        }
+    }
 }
 
 impl<'de> Deserialize<'de> for Entry {
@@ -36,6 +47,10 @@ impl<'de> Deserialize<'de> for Entry {
 
             fn visit_str<E>(self, text: &str) -> Result<Entry, E> {
                 Ok(Entry::Flag(text.into()))
+            }
+
+            fn visit_seq<S: SeqAccess<'de>>(self, mut list: S) -> Result<Entry, S::Error> {
+                std::iter::from_fn(|| list.next_element().transpose()).collect::<Result<_, _>>().map(Entry::List)
             }
 
             fn visit_map<M: MapAccess<'de>>(self, mut map: M) -> Result<Entry, M::Error> {
@@ -79,6 +94,7 @@ fn spelled(value: &Value) -> Result<String> {
         Value::Float(number) => number.to_string(),
         // TOML reads 17:30:00 without quotes as a time.
         Value::Datetime(Datetime { date: None, time: Some(time), .. }) => format!("{}:{:02}", time.hour, time.minute),
+        Value::Datetime(moment) => moment.to_string(),
         Value::Array(values) => values.iter().map(spelled).collect::<Result<Vec<_>>>()?.join(","),
         other => return Err(Error::Invalid(format!("expected a number or a string, not a {}", other.type_str()))),
     })
@@ -121,6 +137,7 @@ impl<'a> KeyValues<'a> {
                 let pairs = Self::from_flag(text, head).pairs;
                 pairs.into_iter().map(|(key, value, _)| (key, value, entry.span())).collect()
             }
+            Entry::List(_) => return Err(scene.fault(entry.span(), "expected one table or string, not a list")),
             Entry::Table(table) => {
                 let pair = |(key, value): &(String, Spanned<Value>)| {
                     Ok((key.clone(), Self::one(value, scene, |text| Ok(text.to_owned()))?, value.span()))

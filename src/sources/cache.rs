@@ -64,6 +64,12 @@ impl CacheEntry {
         })
     }
 
+    /// The entry for the tiles of an image. `reading` is all that changes how it is read.
+    pub fn of_image(image: &Input, reading: impl Hash) -> Option<Self> {
+        let entry = Self::new(std::slice::from_ref(image), &ReadOptions::default())?;
+        Some(Self { path: entry.path.with_extension(format!("{:016x}.tiles", hash(reading))), ..entry })
+    }
+
     pub fn bake(&self, import: Import, report: ProgressFn) -> Result<()> {
         self.evict_older()?;
         write_whole(&self.path, |scratch, out| import.bake(scratch, out, &self.path, report))
@@ -81,11 +87,12 @@ impl CacheEntry {
     }
 
     /// Makes the folder, and removes earlier bakes of the same files so that the cache holds one of each.
-    fn evict_older(&self) -> Result<()> {
+    pub fn evict_older(&self) -> Result<()> {
         let folder = self.path.parent().unwrap_or(Path::new("."));
         fs::create_dir_all(folder).map_err(|error| Error::file(folder, format!("cannot make the cache: {error}")))?;
         for entry in folder.read_dir().in_file(folder)?.flatten() {
-            if entry.file_name().as_encoded_bytes().starts_with(self.prefix.as_bytes()) {
+            let name = entry.file_name();
+            if name.as_encoded_bytes().starts_with(self.prefix.as_bytes()) {
                 // Another program may have the file open. It is then removed next time.
                 fs::remove_file(entry.path()).ok();
             }

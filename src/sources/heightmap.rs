@@ -11,7 +11,6 @@ use glam::{UVec2, uvec2};
 use super::atomic_file::write_whole;
 use super::cache;
 use super::fault::{InFile, Outcome, ensure};
-use super::footprint::Footprint;
 use super::formats::{self, Linear, Raster};
 use super::hzt::{Description, HztReader, Record};
 use super::import::{Import, files_of, likeliest_tiles};
@@ -65,13 +64,26 @@ pub struct HeightmapInfo {
     pub warnings: Vec<String>,
     /// The baked file that the terrain was opened through, if it is too large for memory.
     pub cache_file: Option<PathBuf>,
+    /// The name of its coordinate system, if its files gave one.
+    pub crs: Option<String>,
+    /// The line of credit that its data asks for, to be shown with it.
+    pub credit: Option<String>,
 }
 
 impl HeightmapInfo {
     pub(super) fn new(description: &Description) -> Self {
         let Description { source, nodata_cells, assumptions, warnings, .. } = description.clone();
         let [assumptions, warnings] = [assumptions, warnings].map(|all| all.iter().map(|it| printable(it)).collect());
-        Self { source: printable(&source), nodata_cells, assumptions, warnings, cache_file: None }
+        let crs = description.footprint.as_ref().and_then(|footprint| footprint.name()).map(|name| printable(&name));
+        Self {
+            source: printable(&source),
+            nodata_cells,
+            assumptions,
+            warnings,
+            cache_file: None,
+            crs,
+            credit: description.credit.as_deref().map(printable),
+        }
     }
 }
 
@@ -214,10 +226,6 @@ impl Heightmap {
         Ok(record.voids.is_none_or(|voids| voids[index] == 0).then(|| self.layout.metres(record.heights[index])))
     }
 
-    pub(crate) fn footprint(&self) -> Option<Footprint> {
-        self.reader.description.footprint.as_ref().map(|stored| stored.footprint)
-    }
-
     fn new(name: &Path, mut medium: OpenedInput) -> Outcome<Self> {
         let (length, medium) = (medium.seek(SeekFrom::End(0))?, Mutex::new(medium));
         let reader = pollster::block_on(HztReader::new(length, async |range| read_range(&medium, range)))?;
@@ -257,6 +265,8 @@ impl Heightmap {
         let spaced = Layout { spacing: spacing.unwrap_or(map.layout.spacing), ..map.layout };
         map.layout = spaced.exaggerated(exaggerate.unwrap_or(1.0));
         map.layout.validate()?;
+        let baked = &mut map.reader.description.exaggeration;
+        *baked = exaggerate.map(|factor| factor * baked.unwrap_or(1.0)).or(*baked);
         map.info.assumptions.retain(|note| spacing.is_none() || !note.contains("--spacing"));
         Ok(map)
     }

@@ -4,7 +4,7 @@
 //! height steps, `pyramid` fills its voids and cuts it into tiles, and `hzt` stores those, in memory or in a file.
 
 mod atomic_file;
-mod cache;
+pub(crate) mod cache;
 mod codec;
 pub(crate) mod crs;
 pub(crate) mod demo;
@@ -15,11 +15,14 @@ pub(crate) mod heightmap;
 mod hzt;
 mod import;
 pub(crate) mod input;
+pub(crate) mod map_frame;
 pub(crate) mod notes;
 pub(crate) mod options;
 mod output;
-mod progress;
+pub(crate) mod progress;
 mod pyramid;
 pub(crate) mod remote;
 pub(crate) mod table;
 mod vectorised;
+pub(crate) mod web_tiles;
+pub(crate) mod xml;

@@ -6,11 +6,13 @@ pub(crate) struct Notes {
     pub assumptions: Vec<String>,
     /// What may look wrong.
     pub warnings: Vec<String>,
+    pub credit: Option<String>,
 }
 
 impl Notes {
     pub fn append(&mut self, mut other: Self) {
         self.assumptions.append(&mut other.assumptions);
+        self.credit = self.credit.take().or(other.credit);
         self.warnings.append(&mut other.warnings);
     }
 }

@@ -86,8 +86,16 @@ fn copy_made_tiles(
     progress: &(dyn Fn(f64) + Sync),
 ) -> Result<()> {
     let (layout, source) = (maker.layout(), "generated tiles".into());
-    let description =
-        Description { layout, footprint: None, source, nodata_cells: 0, assumptions: vec![], warnings: vec![] };
+    let description = Description {
+        layout,
+        footprint: None,
+        exaggeration: None,
+        credit: None,
+        source,
+        nodata_cells: 0,
+        assumptions: vec![],
+        warnings: vec![],
+    };
     copy_tiles(description, &|key| Ok(Record::from_tile(&maker.make(key)?)), edits, out, name, progress)
 }
 

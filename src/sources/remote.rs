@@ -31,7 +31,7 @@ use crate::terrain::tile::Tile;
 #[derive(Debug)]
 pub struct RemoteFile {
     name: PathBuf,
-    reader: HztReader,
+    pub(super) reader: HztReader,
 }
 
 impl RemoteFile {

@@ -6,6 +6,7 @@ use glam::{IVec2, UVec2, Vec2};
 use rayon::prelude::*;
 
 use super::rules::Zones;
+use super::sea::offshore;
 use super::water_map::WaterMap;
 use crate::geometry::bilinear::bilinear;
 use crate::geometry::rect::Rect;
@@ -31,6 +32,8 @@ pub(crate) struct TerrainAnalysis {
     pub spacing: Vec2,
     /// The share of the sky that is open, the curvature from −1 to 1, and how much of a cliff stands just above.
     pub texels: Vec<[u8; 3]>,
+    /// How far each node is out in a real sea. It is empty if there is none.
+    pub offshore: Vec<u8>,
     /// Edits do not change it.
     pub water: Arc<WaterMap>,
     pub zones: Zones,
@@ -88,7 +91,7 @@ fn zones(layout: &Layout, relief: &Relief, root_spacing: Vec2) -> Zones {
     } else {
         [1.0, 2.0].map(|zones| top + zones * ALPINE_RELIEF_METRES)
     };
-    Zones { tree_line, snow_line, blend: (0.055 * relief).clamp(1.0, 160.0) }
+    Zones { tree_line, snow_line, blend: (0.055 * relief).clamp(1.0, 160.0), shore: None }
 }
 
 impl TerrainAnalysis {
@@ -97,7 +100,10 @@ impl TerrainAnalysis {
         let rows = texels.par_chunks_mut(roots.size.x as usize).enumerate();
         rows.for_each(|(row, texels)| analyse_row(roots, row as u32, texels));
         let zones = zones(layout, relief, roots.spacing);
-        Self { size: roots.size, spacing: roots.spacing, texels, water, zones, changes: 0 }
+        let (sea, lowest) =
+            (water.plan.sea_level.filter(|_| water.plan.is_real_sea), layout.metres(layout.height_range[0]));
+        let offshore = sea.map(|level| offshore(roots, (level - lowest) as f32)).unwrap_or_default();
+        Self { size: roots.size, spacing: roots.spacing, texels, offshore, water, zones, changes: 0 }
     }
 
     /// The samples at which the openness, and those at which the curvature, may differ from an earlier analysis's.

@@ -1,7 +1,9 @@
 //! What a user may change of the ground's appearance.
 
 use super::images::{Drape, MaterialImages, Splat};
+use super::preset::LookPreset;
 use super::rules::Rule;
+use super::sea::Sea;
 use crate::error::{Result, require};
 use crate::terrain::layout::Layout;
 use crate::water::{Rivers, WaterPlan};
@@ -19,10 +21,17 @@ use crate::water::{Rivers, WaterPlan};
 #[derive(Debug, Clone, Default)]
 #[non_exhaustive]
 pub struct Look {
+    /// The kind of country. [`Landscape::fit_look`](crate::Landscape::fit_look) chooses one by the climate.
+    pub preset: LookPreset,
+    /// The Y of the tree line and of the snow line, for the preset's rules. With `None` they are fitted to the relief.
+    pub tree_and_snow_line: Option<[f64; 2]>,
+    /// The Y above which dry country has woods.
+    pub(crate) wooded_from: Option<f64>,
+    /// Set if the water's level is that of a real sea that was found on the map.
+    pub(crate) sea: Option<Sea>,
     /// Each material's appearance, in the order of [`Material::ALL`](crate::Material::ALL).
     pub materials: [MaterialLook; 8],
-    /// The rules that place materials. They paint in order on a ground of grass. `None` means natural rules, fitted to
-    /// the terrain.
+    /// The rules that place materials. They paint in order on a ground of grass. `None` means the preset's.
     pub rules: Option<Vec<Rule>>,
     /// Painted weights, which take precedence over the rules.
     pub splat: Option<Splat>,
@@ -71,7 +80,23 @@ impl Look {
     pub const MAX_LAKES: usize = 60;
 
     pub(crate) fn water_plan(&self, layout: &Layout) -> WaterPlan {
-        WaterPlan { sea_level: self.water_level.or(layout.water_level), lakes: self.lakes.clone(), rivers: self.rivers }
+        let (sea_level, is_real_sea) = (self.water_level.or(layout.water_level), self.real_sea().is_some());
+        WaterPlan { sea_level, is_real_sea, lakes: self.lakes.clone(), rivers: self.rivers }
+    }
+
+    /// The sea that was found on the map, unless the water has been given another level since.
+    pub(crate) fn real_sea(&self) -> Option<Sea> {
+        self.sea.filter(|sea| self.water_level == Some(sea.level))
+    }
+
+    pub(crate) fn has_land_cover(&self) -> bool {
+        self.splat.as_ref().is_some_and(|splat| splat.is_land_cover)
+    }
+
+    /// Whether a drape shows the real ground, and no land cover says where on it plants may stand.
+    #[doc(hidden)]
+    pub fn is_photograph(&self) -> bool {
+        self.drape.is_some() && !self.has_land_cover()
     }
 
     /// Warnings about the splat maps and the drape. Each names the file and how to fix it.
@@ -93,6 +118,11 @@ impl Look {
             Self::MAX_LAKES
         );
         require!(self.lakes.as_flattened().iter().all(|it| it.abs() <= 1e9), "a lake must lie within ±1e9 m");
+        let is_in_order = |[trees, snow]: [f64; 2]| -1e9 <= trees && trees <= snow && snow <= 1e9;
+        require!(
+            self.tree_and_snow_line.is_none_or(is_in_order),
+            "the tree line must be finite, and not above the snow"
+        );
         self.rivers.validate()?;
         self.water_level.into_iter().try_for_each(check_water_level)
     }

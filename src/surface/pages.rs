@@ -17,6 +17,8 @@ pub(crate) const FINEST_TEXEL: f32 = 1.0 / 512.0;
 pub(crate) const PAGE_TEXELS: u32 = 128;
 /// Texels round a page that repeat its neighbours, for the taps of anisotropic filtering.
 pub(crate) const PAGE_BORDER: u32 = 4;
+/// Texels along a page with its border.
+pub(crate) const PAGE_SIDE: u32 = PAGE_TEXELS + 2 * PAGE_BORDER;
 pub(crate) const MAX_TAPS: u32 = 4;
 /// The mip at which one page covers a sector of 64 m.
 pub(crate) const SECTOR_MIP: u32 = 8;

@@ -10,8 +10,8 @@ use super::analysis::TerrainAnalysis;
 use super::images::MapImage;
 use super::look::Look;
 use super::material::{MATERIALS, Material};
-use super::rules::{AltitudeUnit, Band, Rule, natural};
-use crate::geometry::bilinear::bilinear;
+use super::preset::LookPreset;
+use super::rules::{AltitudeUnit, Band, Rule, Zones, shore};
 use crate::geometry::map_noise::Place;
 use crate::terrain::layout::Layout;
 
@@ -24,6 +24,10 @@ const UNBOUNDED: f64 = 1e12;
 /// Scree rests on slopes between so many degrees.
 pub(crate) const LEAST_SCREE_SLOPE: f32 = 12.0;
 pub(crate) const MOST_SCREE_SLOPE: f32 = 43.0;
+
+/// Land cover gives way to the rules' cliffs over these degrees of slope, since its cells are too coarse for them.
+pub(crate) const COVER_ENDS_FROM: f32 = 38.0;
+pub(crate) const COVER_ENDS_AT: f32 = 50.0;
 
 /// A rule as it is evaluated. The three components are slope, metres above the datum, and curvature.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -94,6 +98,7 @@ pub(crate) struct Placement {
     pub layout: Layout,
     pub analysis: Arc<TerrainAnalysis>,
     pub rules: Vec<FittedRule>,
+    pub zones: Zones,
     pub water_level: Option<f64>,
     /// The altitude from which shaders measure, so that their half floats are most exact at the shore.
     pub datum: f64,
@@ -106,9 +111,32 @@ impl Placement {
         let water_level = look.water_level.or(layout.water_level);
         let [lowest, highest] = layout.height_range.map(|steps| layout.metres(steps));
         let datum = water_level.unwrap_or(lowest).clamp(lowest, highest);
-        let rules = look.rules.clone().unwrap_or_else(|| natural(analysis.zones, water_level));
+        let mut zones = Zones { shore: water_level, ..analysis.zones };
+        if let Some(lines) = look.tree_and_snow_line {
+            [zones.tree_line, zones.snow_line] = lines;
+        }
+        if look.preset == LookPreset::Polar {
+            zones.snow_line = zones.snow_line.min(datum + (0.4 * (highest - datum)).max(150.0));
+            zones.tree_line = zones.tree_line.min(zones.snow_line - 4.0 * zones.blend);
+        }
+        let rules = look.rules.clone().unwrap_or_else(|| {
+            look.preset
+                .rules(zones, look.wooded_from)
+                .into_iter()
+                .chain(water_level.into_iter().flat_map(shore))
+                .collect()
+        });
         let rules = rules.iter().map(|rule| FittedRule::new(rule, &layout, datum)).collect();
-        Self { revision: REVISIONS.fetch_add(1, Ordering::Relaxed), look, layout, analysis, rules, water_level, datum }
+        Self {
+            revision: REVISIONS.fetch_add(1, Ordering::Relaxed),
+            look,
+            layout,
+            analysis,
+            rules,
+            zones,
+            water_level,
+            datum,
+        }
     }
 
     /// A copy of the placement with a new analysis of the same terrain.
@@ -128,16 +156,6 @@ impl Placement {
         let water = &self.analysis.water;
         self.water_level.into_iter().chain(water.lake_level(point)).any(|level| altitude < level + margin)
             || water.river(point).is_some_and(|river| river.distance < river.half_width + margin as f32)
-    }
-
-    /// Where an image lies: the west and north edge, and the east and south one.
-    pub fn bounds_of(&self, overlay: &MapImage) -> [DVec2; 2] {
-        // Each sample is the middle of a pixel, if there are as many of both.
-        let half = DVec2::from(self.layout.spacing) / 2.0;
-        let whole_map = [-half, DVec2::from(self.layout.extent()) + half];
-        overlay
-            .bounds
-            .map_or(whole_map, |[west, north, east, south]| [DVec2::new(west, north), DVec2::new(east, south)])
     }
 
     /// The share of each material at X, Z, on ground of that altitude which rises by `gradient` per metre east and
@@ -165,19 +183,16 @@ impl Placement {
         gravel[Material::Gravel as usize] = (scree * (1.0 - weights[Material::Snow as usize])).max(beach).max(bank);
         weights = overlaid(weights, &gravel);
         if let Some(splat) = &self.look.splat {
-            let painted = splat.layers.each_ref().map(|layer| self.sample(layer, point).to_array());
+            let ended = ((slope - COVER_ENDS_FROM) / (COVER_ENDS_AT - COVER_ENDS_FROM)).clamp(0.0, 1.0);
+            let share = if splat.is_land_cover { 1.0 - ended } else { 1.0 };
+            let painted = splat.layers.each_ref().map(|layer| (self.sample(layer, point) * share).to_array());
             weights = overlaid(weights, painted.as_flattened());
         }
         overlaid(weights, &paint)
     }
 
     pub fn sample(&self, overlay: &MapImage, point: DVec2) -> Vec4 {
-        let [first, last] = self.bounds_of(overlay);
-        if point.cmplt(first).any() || point.cmpgt(last).any() {
-            return Vec4::ZERO;
-        }
-        let at = ((point - first) / (last - first) * overlay.size.as_dvec2() - 0.5).as_vec2();
-        bilinear(overlay.size, at, |index| Vec4::from(overlay.texels[index].map(f32::from))) / 255.0
+        overlay.sample(&self.layout, point)
     }
 }
 

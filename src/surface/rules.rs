@@ -84,6 +84,10 @@ impl Rule {
         }
     }
 
+    pub(crate) fn patchy(material: Material, cover: f64, patch_size: f64) -> Self {
+        Self { cover, patch_size, ..Self::new(material) }
+    }
+
     pub(crate) fn validate(&self) -> Result<()> {
         for (name, Band { low, high, blend }) in
             [("slope", self.slope), ("altitude", self.altitude), ("curvature", self.curvature)]
@@ -105,20 +109,37 @@ pub(crate) struct Zones {
     pub snow_line: f64,
     /// How gradually one zone gives way to the next.
     pub blend: f64,
+    /// The sea's level, if there is one.
+    pub shore: Option<f64>,
+}
+
+impl Zones {
+    /// The altitudes at which forest may grow.
+    pub fn wooded(&self) -> Band {
+        let lowest = self.shore.map_or(f64::NEG_INFINITY, |level| level + 2.0 + self.blend / 2.0);
+        Band::new(lowest, self.tree_line, self.blend)
+    }
 }
 
 /// Meadows in the valleys, forest on their sides, then scree, rock and snow.
-pub(crate) fn natural(Zones { tree_line, snow_line, blend }: Zones, water_level: Option<f64>) -> Vec<Rule> {
+pub(crate) fn alpine(zones: Zones) -> Vec<Rule> {
     use Material::*;
-    let patchy = |material, cover, patch_size| Rule { cover, patch_size, ..Rule::new(material) };
-    let wooded = Band::new(water_level.map_or(f64::NEG_INFINITY, |level| level + 2.0 + blend / 2.0), tree_line, blend);
-    let alpine = Band::above(tree_line + blend / 2.0, blend);
-    let high = Band::above((tree_line + snow_line) / 2.0, 1.5 * blend);
-    let mut rules = vec![
+    let (patchy, wooded) = (Rule::patchy, zones.wooded());
+    let lowland = vec![
         Rule { slope: Band::new(12.0, 38.0, 10.0), ..patchy(Dirt, 0.05, 4.0) },
         Rule { slope: Band::above(2.5, 3.0), altitude: wooded, ..patchy(ForestFloor, 0.2, 300.0) },
         Rule { slope: Band::above(11.0, 7.0), altitude: wooded, ..patchy(ForestFloor, 0.93, 300.0) },
-        Rule { altitude: alpine, ..patchy(Rock, 0.14, 8.0) },
+    ];
+    [lowland, highland(zones)].concat()
+}
+
+/// Cliffs, and the scree, rock and snow above the tree line.
+pub(crate) fn highland(Zones { tree_line, snow_line, blend, .. }: Zones) -> Vec<Rule> {
+    use Material::*;
+    let alpine = Band::above(tree_line + blend / 2.0, blend);
+    let high = Band::above((tree_line + snow_line) / 2.0, 1.5 * blend);
+    vec![
+        Rule { altitude: alpine, ..Rule::patchy(Rock, 0.14, 8.0) },
         Rule {
             slope: Band::above(22.0, 8.0),
             altitude: alpine,
@@ -142,14 +163,15 @@ pub(crate) fn natural(Zones { tree_line, snow_line, blend }: Zones, water_level:
             curvature: Band::above(0.15, 0.15),
             ..Rule::new(Snow)
         },
-    ];
-    rules.extend(water_level.into_iter().flat_map(|level| {
-        let shore = |material, top: f64| Rule {
-            slope: Band::below(35.0, 10.0),
-            altitude: Band::below(level + top, 0.4),
-            ..Rule::new(material)
-        };
-        [shore(Sand, 0.45), Rule { cover: 0.45, patch_size: 60.0, ..shore(Gravel, 0.55) }]
-    }));
-    rules
+    ]
+}
+
+/// Sand and shingle at the water's level.
+pub(crate) fn shore(level: f64) -> [Rule; 2] {
+    let shore = |material, top: f64| Rule {
+        slope: Band::below(35.0, 10.0),
+        altitude: Band::below(level + top, 0.4),
+        ..Rule::new(material)
+    };
+    [shore(Material::Sand, 0.45), Rule { cover: 0.45, patch_size: 60.0, ..shore(Material::Gravel, 0.55) }]
 }

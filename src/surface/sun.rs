@@ -33,12 +33,20 @@ impl Sun {
 
     /// The sun at an hour of a late summer's day at 45° north. It rises at 5:20, is due south at 12 and sets at 18:40.
     pub fn at(hours: f64) -> Self {
+        Self::in_sky(15.0 * (hours - 12.0), LATITUDE_DEGREES, DECLINATION_DEGREES)
+    }
+
+    /// All three angles are in degrees.
+    pub(super) fn in_sky(hour_angle: f64, latitude: f64, declination: f64) -> Self {
         let [(sin_hour, cos_hour), (sin_latitude, cos_latitude), (sin_declination, cos_declination)] =
-            [15.0 * (hours - 12.0), LATITUDE_DEGREES, DECLINATION_DEGREES].map(|angle| angle.to_radians().sin_cos());
+            [hour_angle, latitude, declination].map(|angle| angle.to_radians().sin_cos());
         let east = -cos_declination * sin_hour;
         let north = cos_latitude * sin_declination - sin_latitude * cos_declination * cos_hour;
         let up = sin_latitude * sin_declination + cos_latitude * cos_declination * cos_hour;
-        Self { azimuth: east.atan2(north).to_degrees().rem_euclid(360.0), elevation: up.asin().to_degrees() }
+        Self {
+            azimuth: east.atan2(north).to_degrees().rem_euclid(360.0),
+            elevation: up.clamp(-1.0, 1.0).asin().to_degrees(),
+        }
     }
 
     /// The hour of [`Sun::at`] that comes nearest to this sun.

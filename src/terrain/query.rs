@@ -109,6 +109,12 @@ impl Terrain {
         Some(self.ground_in(&self.lineage(sample.as_uvec2()).next()?.tile, sample)?.height)
     }
 
+    /// The height at X, Z from the finest resident tile. It asks for no finer one.
+    pub(crate) fn resident_ground_height(&self, x: f64, z: f64) -> Option<f64> {
+        let sample = self.sample_at(x, z)?;
+        Some(self.ground_in(&self.lineage(sample.as_uvec2()).last()?.tile, sample)?.height)
+    }
+
     /// The samples that cover a rectangle between two corners, given as X and Z, as far as it is on the map.
     ///
     /// It fails for a rectangle that is off the map, or is over 4,097 samples wide. Before the roots have arrived, all

@@ -16,6 +16,9 @@ use super::tile::Tile;
 
 /// Height steps added to a cell's top, so that rounding cannot clip off the point where a ray hits it.
 const ABOVE: f64 = 1.0 / 64.0;
+/// A ray that curvature bends strays by at most so many metres, unless it would need more chords than this.
+const CHORD_ERROR: f64 = 0.002;
+const MAX_CHORDS: f64 = 4096.0;
 
 /// Where a ray meets the terrain.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -43,6 +46,14 @@ struct GridRay {
     never: DVec2,
     step: IVec2,
     last_sample: UVec2,
+    detail: Detail,
+}
+
+/// What a ray does where a tile lacks its full detail.
+#[derive(Clone, Copy, PartialEq)]
+enum Detail {
+    AskFor,
+    DoWithout,
 }
 
 enum Met {
@@ -148,8 +159,42 @@ impl Terrain {
     /// The first point at which a ray meets the terrain within `max_distance` metres, which may be infinite.
     ///
     /// The terrain is a solid, with walls at its edge and round its holes; a ray that starts inside it hits at once.
-    /// Caves, plants and water are not part of it. `direction` may have any length but zero.
+    /// Caves, plants and water are not part of it. `direction` may have any length but zero. On a
+    /// [curved](Terrain::set_curved) terrain the ray meets what a camera at `origin` sees in that direction.
     pub fn cast_ray(&self, origin: [f64; 3], direction: [f64; 3], max_distance: f64) -> Answer<Option<Hit>> {
+        self.cast(origin, direction, max_distance, Detail::AskFor)
+    }
+
+    fn cast(&self, origin: [f64; 3], direction: [f64; 3], max_distance: f64, detail: Detail) -> Answer<Option<Hit>> {
+        let (from, along) = (DVec3::from(origin), DVec3::from(direction).normalize_or_zero());
+        let level = along.xz().length();
+        let (eye, extent) = (self.map_from_host(origin).xz(), DVec2::from(self.layout().extent()));
+        let start = eye.distance(eye.clamp(DVec2::ZERO, extent)) / level;
+        let end = (eye.max(extent - eye).length() / level).min(max_distance);
+        let is_bent = level > 1e-9 && self.drop_at(end * level) > CHORD_ERROR && !max_distance.is_nan();
+        if !is_bent {
+            return self.cast_straight(origin, direction, max_distance, detail);
+        }
+        // Over the flat map the ray is a parabola, which is followed chord by chord.
+        let at = |distance: f64| from + along * distance + DVec3::Y * self.drop_at(distance * level);
+        let chords = (self.drop_at((end - start).max(0.0) * level) / (4.0 * CHORD_ERROR)).sqrt().ceil().min(MAX_CHORDS);
+        let (step, mut is_exact) = ((end - start) / chords, true);
+        let value = (0..chords as u32).map(|nth| start + f64::from(nth) * step).find_map(|first| {
+            let chord = at(first + step) - at(first);
+            let met = self.cast_straight(at(first).into(), chord.into(), chord.length(), detail);
+            is_exact &= met.is_exact;
+            met.value.map(|hit| Hit { distance: first + step * hit.distance / chord.length(), ..hit })
+        });
+        Answer { value, is_exact }
+    }
+
+    fn cast_straight(
+        &self,
+        origin: [f64; 3],
+        direction: [f64; 3],
+        max_distance: f64,
+        detail: Detail,
+    ) -> Answer<Option<Hit>> {
         let (layout, direction) = (self.layout(), DVec3::from(direction).normalize_or_zero());
         let (from, along) = (self.grid_from_host(origin), direction / layout.scale());
         let is_still = along.abs().cmplt(DVec3::splat(1e-100));
@@ -160,6 +205,7 @@ impl Terrain {
             never: DVec3::select(is_still, DVec3::INFINITY, DVec3::ZERO).xz(),
             step: IVec2::select(along.xz().cmplt(DVec2::ZERO), IVec2::NEG_ONE, IVec2::ONE),
             last_sample: layout.last_sample(),
+            detail,
         };
         let (floor, last) = (f64::from(layout.floor()), ray.last_sample.as_dvec2());
         let solid = [DVec3::Y * floor, DVec3::new(last.x, f64::from(layout.height_range[1]) + ABOVE, last.y)];
@@ -205,8 +251,18 @@ impl Terrain {
 
     /// Whether no terrain lies between two points. Lift a point that is on the ground a little, or it hides itself.
     pub fn line_of_sight(&self, from: [f64; 3], to: [f64; 3]) -> Answer<bool> {
-        let between = DVec3::from(to) - DVec3::from(from);
-        self.cast_ray(from, between.normalize_or(DVec3::Y).into(), between.length())
+        self.sight(from, to, Detail::AskFor)
+    }
+
+    /// [`Self::line_of_sight`] over the resident tiles. It asks for no others.
+    pub(crate) fn resident_line_of_sight(&self, from: [f64; 3], to: [f64; 3]) -> bool {
+        self.sight(from, to, Detail::DoWithout).value
+    }
+
+    fn sight(&self, from: [f64; 3], to: [f64; 3], detail: Detail) -> Answer<bool> {
+        let mut between = DVec3::from(to) - DVec3::from(from);
+        between.y -= self.drop_at(between.xz().length());
+        self.cast(from, between.normalize_or(DVec3::Y).into(), between.length(), detail)
             .map(|hit| hit.is_none() && between.is_finite())
     }
 
@@ -218,7 +274,7 @@ impl Terrain {
                 self.descend(ray, family[(child.x + 2 * child.y) as usize]?, stretch, is_exact)
             });
         }
-        if key.level > 0 {
+        if key.level > 0 && ray.detail == Detail::AskFor {
             *is_exact = false;
             self.ask_for(key.child(0));
         }

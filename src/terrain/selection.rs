@@ -6,6 +6,7 @@ use super::clearance;
 use super::cluster_lod::ClusterRule;
 use super::constants::TILE_QUADS;
 use super::grid_camera::GridCamera;
+use super::layout::Layout;
 use super::lod::{Lod, LodRule};
 use super::lod_map::LodMap;
 use super::slot::Slot;
@@ -17,6 +18,7 @@ use super::tile::Tile;
 use super::volume::BlockVolumes;
 use crate::error::{Result, require};
 use crate::geometry::camera::Camera;
+use crate::geometry::curvature::Curvature;
 use crate::geometry::frustum::Frustum;
 use crate::geometry::grid_eye::GridEye;
 use crate::geometry::projection::{Projection, Viewport};
@@ -50,7 +52,9 @@ impl Query {
         lod.validate()?;
         let [width, height] = size;
         require!(size.iter().all(|side| (1..=1 << 16).contains(side)), "cannot draw a picture of {width}×{height}");
-        let viewport = Viewport::new(camera, size.into());
+        let mut viewport = Viewport::new(camera, size.into());
+        // An orthographic picture is a map, and stays flat.
+        viewport.curvature = if viewport.orthographic { Curvature::default() } else { terrain.curvature };
         let ahead = camera.near.filter(|_| viewport.orthographic).unwrap_or(0.0);
         let position = DVec3::from(camera.position) + viewport.forward * ahead;
         let eye_in_grid = terrain.grid_from_host(position.into());
@@ -87,6 +91,15 @@ impl Query {
         }
     }
 
+    /// The underside of the solid, in steps. Under curvature it lies deep enough that no sight line to the ground passes
+    /// beneath it. What is hidden on the flat map is then hidden on the curved one too, as the horizon tests assume.
+    fn floor(&self, layout: &Layout) -> i32 {
+        let (eye, extent) = ((self.eye_in_grid * layout.scale()).xz(), DVec2::from(layout.extent()));
+        let [nearest, farthest] = [eye - eye.clamp(DVec2::ZERO, extent), eye.max(extent - eye)]
+            .map(|to_map| self.viewport.curvature.drop_at(to_map.length()));
+        layout.floor() - ((farthest - nearest) / layout.height_step).ceil().min((Layout::MAX_STEPS / 4).into()) as i32
+    }
+
     /// Places the camera, with its near plane as far out as the drawn ground allows: on OpenGL, reversed Z gains no
     /// precision.
     fn grid_camera(&self, splitter: &Splitter, volumes: &BlockVolumes) -> GridCamera {
@@ -95,7 +108,7 @@ impl Query {
             eye: GridEye::new(self.eye_in_grid, layout.scale()),
             eye_in_grid: self.eye_in_grid,
             last_sample: layout.last_sample(),
-            floor: layout.floor(),
+            floor: self.floor(layout),
             open: volumes.open(self.rule.near_volumes, splitter),
             ..GridCamera::default()
         };

@@ -16,6 +16,7 @@ use super::stroke::{ChangeLog, Edits};
 use super::tile::Tile;
 use super::volume::BlockVolumes;
 use crate::error::{Error, Result, require};
+use crate::geometry::curvature::Curvature;
 
 /// The most sets of four siblings that load at once. It is small, so that a new request does not queue behind stale
 /// ones.
@@ -38,6 +39,7 @@ pub struct Terrain {
     pub(super) layout: Layout,
     /// The point of the map that is the host's (0, 0, 0).
     pub(crate) origin: DVec3,
+    pub(crate) curvature: Curvature,
     pub(super) edits: Edits,
     pub(crate) log: ChangeLog,
     /// Tiles that queries have lacked since the last update.
@@ -88,6 +90,7 @@ impl Terrain {
             source_layout: layout,
             layout,
             origin: DVec3::ZERO,
+            curvature: Curvature::default(),
             edits: Edits::default(),
             log: ChangeLog::default(),
             asked: Mutex::default(),
@@ -115,6 +118,20 @@ impl Terrain {
         layout.validate()?;
         self.layout = layout;
         Ok(())
+    }
+
+    /// Gives the terrain the Earth's curvature, with standard refraction. At first it is flat.
+    ///
+    /// Coordinates stay those of the flat map. Perspective views, rays and sight lines see each point lower by
+    /// [`Terrain::drop_at`] its distance.
+    pub fn set_curved(&mut self, is_curved: bool) {
+        self.curvature = if is_curved { Curvature::EARTH } else { Curvature::default() };
+    }
+
+    /// The metres by which curvature lowers a point that is so many metres from the eye in plan. A host lowers its own
+    /// distant objects by as much.
+    pub fn drop_at(&self, distance: f64) -> f64 {
+        self.curvature.drop_at(distance)
     }
 
     /// Moves the host's origin to a point of the map, as a game does to keep its own `f32` positions small.

@@ -51,6 +51,8 @@ impl FromStr for Rivers {
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct WaterPlan {
     pub sea_level: Option<f64>,
+    /// The sea of an elevation file may have no bed, so it is made to look deeper away from the shore.
+    pub is_real_sea: bool,
     pub lakes: Vec<[f64; 3]>,
     pub rivers: Rivers,
 }

@@ -22,7 +22,7 @@ const WALL_ALBEDO = vec3f(0.17, 0.14, 0.11);
 
 fn ground_material(place: Place, footprint: Footprint) -> GroundMaterial {
 #ifdef DIRECT
-    let material = blend_materials(place, footprint);
+    let material = blend_materials(place, footprint, drape_at(place, footprint.width));
 #else
     let material = sample_virtual_texture(place, footprint);
 #endif

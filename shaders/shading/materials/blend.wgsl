@@ -13,7 +13,6 @@
 
 // What a deep river scatters back.
 const RIVER_ALBEDO = vec3f(0.012, 0.05, 0.052);
-const CANOPY = vec3f(0.021, 0.042, 0.017);
 // Degrees between which a pattern from above gives way to one from the side.
 const STEEP = vec2f(41.0, 52.0);
 
@@ -41,10 +40,28 @@ fn weathering(green: f32, stone: f32, soil: f32, altitude: f32, curvature: f32, 
     let beds = octave(bed, 3u, width).values + 0.8 * octave(bed, 5u, 2.0 * width).values;
     let rust = 0.6 * noise.broad.z + 0.4 * noise.medium.z + 0.6 * beds.y;
     let rock = vec3f(0.12, 0.0, -0.15) * rust + 0.24 * (beds.x + 0.8 * noise.broad.x + 0.5 * noise.medium.y) - 0.5 * curvature - 0.45;
-    return exp2(green * meadow + stone * rock + soil * (0.13 * noise.broad.x + 0.03 * noise.medium.x) + (0.13 * soil + 0.1 * green + 0.3 * stone + 0.05) * noise.specks.z);
+    // Level beds from deep red to buff, which also colour the soil that has come down from them.
+    let strata = look.strata * (stone + 0.45 * soil) * (octave(Place(vec2i(0), vec2f(altitude + 8.0 * noise.broad.w, 0.0)), 2u, 0.5 * width).values.z + 0.55 * beds.z);
+    return exp2(vec3f(0.3, 0.68, 0.9) * strata + green * meadow + stone * rock + soil * (0.13 * noise.broad.x + 0.03 * noise.medium.x) + (0.13 * soil + 0.1 * green + 0.3 * stone + 0.05) * noise.specks.z);
 }
 
-fn blend_materials(place: Place, footprint: Footprint) -> GroundMaterial {
+// A cartographer's tints, from green lowland through buff and brown to white. `height` runs from 0 to 1.
+fn height_tint(height: f32) -> vec3f {
+    var tint = mix(vec3f(0.1, 0.21, 0.11), vec3f(0.23, 0.32, 0.13), saturate(height / 0.2));
+    tint = mix(tint, vec3f(0.46, 0.41, 0.19), saturate((height - 0.2) / 0.2));
+    tint = mix(tint, vec3f(0.38, 0.22, 0.11), saturate((height - 0.4) / 0.25));
+    return mix(tint, vec3f(0.62, 0.6, 0.6), saturate((height - 0.68) / 0.27));
+}
+
+// The drape's colour as its square root, times its alpha.
+fn drape_at(place: Place, width: f32) -> vec4f {
+    let at = on_image(place, look.to_drape);
+    let level = image_level(at, look.to_drape, textureDimensions(drape), width);
+    return textureSampleLevel(drape, clamped, at, level.x) * level.y;
+}
+
+// `photo` is as `drape_at` returns it.
+fn blend_materials(place: Place, footprint: Footprint, photo: vec4f) -> GroundMaterial {
     let width = footprint.width;
     let sampled = sample_ground(place, width);
     let shape = sampled[0];
@@ -102,19 +119,17 @@ fn blend_materials(place: Place, footprint: Footprint) -> GroundMaterial {
     let crowns = crowns_at(place);
     let resolved = smoothstep(0.3, 1.2, width) * saturate(1.3 - 0.25 * width);
     let stand = noise.medium.w + 0.7 * noise.broad.w + 1.2 * resolved * crowns.y;
-    let leaves = CANOPY * exp2(vec3f(0.42, 0.3, 0.12) * stand + 0.25 * noise.medium.z) * mix(1.0, 0.6 + 1.6 * crowns.x, resolved);
+    let leaves = look.canopy_albedo * exp2(vec3f(0.42, 0.3, 0.12) * stand + 0.25 * noise.medium.z) * mix(1.0, 0.6 + 1.6 * crowns.x, resolved);
     albedo = mix(albedo, leaves, wooded);
     lean += wooded * (0.6 * resolved * crowns.zw - 0.12 * noise.knolls);
     // Blades and leaves face every way, so they have no common highlight.
     let roughness = mix(relief.z, 1.0, max(wooded, 0.9 * shown.first.x));
 
     // An orthophoto holds its own detail and shadows, so the materials' bumps, gloss and occlusion fade with their colour.
-    let at = on_image(place, look.to_drape);
-    let drape_level = image_level(at, look.to_drape, textureDimensions(drape), width);
-    let photo = textureSampleLevel(drape, clamped, at, drape_level.x);
     let color = photo.rgb / max(photo.a, 1e-3);
-    let draped = saturate(photo.a * drape_level.y * look.drape_opacity);
-    albedo = mix(albedo, color * color, draped);
+    let opacity = saturate(photo.a * look.drape_opacity);
+    albedo = mix(mix(albedo, height_tint(shape.w * look.to_tints.x), look.to_tints.y), color * color, opacity);
+    let draped = max(opacity, look.to_tints.y);
     lean *= 1.0 - draped;
 
     // The bed of a river or a lake is wet, and daylight loses its red on the way there. The sea's is tinted when it is lit.

@@ -44,10 +44,17 @@ struct PackedLook {
     // A page of mip m takes its shape from tiles of level m + this.
     level_bias: f32,
     drape_opacity: f32,
-    // 1 if the forest floor takes its trees' colour from afar.
+    // The share of the forest floor that takes its trees' colour from afar.
     canopy: f32,
     // Slots along a side of the slope atlas.
     slope_columns: u32,
+    // 1 if the splat maps are land cover.
+    has_land_cover: f32,
+    // How strongly the beds of the rock differ in colour.
+    strata: f32,
+    canopy_albedo: vec3f,
+    // For tints by height: one over the relief, and 1. Without them both are 0.
+    to_tints: vec2f,
 }
 
 @group(3) @binding(0) var<uniform> look: PackedLook;

@@ -56,8 +56,9 @@ fn weights_at(place: Place, width: f32, ground: vec3f, northness: f32, noise: No
 
     let at = on_image(place, look.to_splat);
     let level = image_level(at, look.to_splat, textureDimensions(splat), width);
-    let first = textureSampleLevel(splat, clamped, at, 0, level.x) * level.y;
-    let second = textureSampleLevel(splat, clamped, at, 1, level.x) * level.y;
+    let share = level.y * (1.0 - look.has_land_cover * saturate((ground.x - COVER_ENDS_FROM) / (COVER_ENDS_AT - COVER_ENDS_FROM)));
+    let first = textureSampleLevel(splat, clamped, at, 0, level.x) * share;
+    let second = textureSampleLevel(splat, clamped, at, 1, level.x) * share;
     return overlaid(weights, first, second);
 }
 

@@ -23,7 +23,7 @@ fn is_over_map(position: vec3f) -> bool {
 
 // The pixel that shows a point, and the point's depth.
 fn in_picture(position: vec3f) -> vec3f {
-    let clip = frame.eye.clip_from_relative * vec4f(position, 1.0);
+    let clip = frame.eye.clip_from_relative * vec4f(lowered(frame.eye, position), 1.0);
     return vec3f((clip.xy / max(clip.w, 1e-6) * vec2f(0.5, -0.5) + 0.5) * frame.size, view_depth(position));
 }
 

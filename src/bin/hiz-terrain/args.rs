@@ -4,10 +4,11 @@ use std::ops::RangeInclusive;
 use std::path::PathBuf;
 
 use clap::ValueEnum;
-use hiz_terrain::{Antialias, Camera, Cull, DebugView, Lens, Lod, PlantCull, Quality, Select, Settings, Shading, Sun};
+use hiz_terrain::{Antialias, Camera, Cull, DebugView, Lens, Lod, PlantCull, Quality, Select, Settings, Shading, Time};
 
 use crate::caves::CaveArgs;
-use crate::flight::spot::Spot;
+use crate::earth::EarthArgs;
+use crate::flight::spot::{Position, Spot};
 use crate::water::WaterArgs;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -110,10 +111,13 @@ enum Samples {
 #[derive(Debug, Clone, clap::Args)]
 #[command(next_help_heading = "Drawing")]
 pub struct DrawArgs {
-    /// X,Y,Z,YAW,PITCH, where a Y written +2 is 2 m above the ground; or valley, slope, summit, aerial or cave, turned by
-    /// so many degrees as in summit+90
+    /// X,Y,Z,YAW,PITCH, or LAT,LON,Y,YAW,PITCH as in 46.81N,9.84E,+2,90,0, where a Y written +2 is 2 m above the ground;
+    /// or valley, slope, summit, aerial or cave, turned by so many degrees as in summit+90
     #[arg(long, allow_hyphen_values = true, conflicts_with = "route")]
     pub camera: Vec<Spot>,
+    /// Aim every camera at X,Y,Z or LAT,LON,Y; a --camera then needs no yaw and pitch
+    #[arg(long, value_name = "POSITION", allow_hyphen_values = true)]
+    pub look_at: Option<Position>,
     /// A recorded flight [default: a tour planned from the terrain]
     #[arg(long, value_name = "FILE")]
     pub route: Option<PathBuf>,
@@ -154,15 +158,18 @@ pub struct DrawArgs {
     pub caves: CaveArgs,
     #[command(flatten)]
     pub water: WaterArgs,
+    #[command(flatten)]
+    pub earth: EarthArgs,
     /// What is drawn
     #[arg(long, ignore_case = true, value_delimiter = ',', default_value = "terrain,water,plants,caves")]
     layers: Vec<LayerArg>,
     /// How the ground is coloured
     #[arg(long, ignore_case = true, default_value = "full")]
     shading: ShadingArg,
-    /// The time of day: hours, as in 17.5 or 17:30, or dawn, noon, dusk or night [default: 15:30]
-    #[arg(long, value_name = "HOURS")]
-    pub time: Option<Sun>,
+    /// The time of day, as in 17.5, 17:30, dawn, noon, dusk or night; or, for the real sun, a date and time as in
+    /// 2026-06-21T17:30+02:00 [default: 15:30]
+    #[arg(long, value_name = "TIME")]
+    pub time: Option<Time>,
     /// Dust in the air; 1 is a clear day in the mountains [default: 1]
     #[arg(long, value_name = "K", value_parser = within(0.0..=100.0))]
     pub haze: Option<f64>,
@@ -213,10 +220,11 @@ impl DrawArgs {
         Ok(settings)
     }
 
-    /// A copy of the flags without the cameras, the route and the lakes, which were for the first terrain.
+    /// A copy of the flags without the positions, the route and the date, which were for the first terrain.
     pub fn for_another_terrain(&self) -> Self {
-        let mut args = Self { camera: Vec::new(), route: None, frames: None, ..self.clone() };
+        let mut args = Self { camera: Vec::new(), look_at: None, route: None, frames: None, ..self.clone() };
         args.water.lake.clear();
+        args.time.take_if(|time| matches!(time, Time::Real(_)));
         args
     }
 

@@ -5,8 +5,10 @@ mod args;
 mod caves;
 #[cfg(not(target_family = "wasm"))]
 mod desktop;
+mod earth;
 mod error;
 mod flight;
+mod labels;
 mod water;
 #[cfg(target_family = "wasm")]
 mod web;

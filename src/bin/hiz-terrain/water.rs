@@ -3,13 +3,12 @@
 use hiz_terrain::{Error, Result, Rivers};
 
 use crate::flight::spot::{Height, Position};
-use crate::platform::tell;
 use crate::world::World;
 
 #[derive(Debug, Clone, Default, clap::Args)]
 pub struct WaterArgs {
-    /// Water that stands at this point's Y and fills the basin round it; a Y written +5 is 5 m above the ground
-    #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true)]
+    /// Water that stands at the Y of this X,Y,Z or LAT,LON,Y, and fills the basin round it; a Y written +5 is 5 m above the ground
+    #[arg(long, value_name = "POSITION", allow_hyphen_values = true)]
     pub lake: Vec<Position>,
     /// Rivers that follow the drainage; as --rivers=2 they begin where 2 km² drain into them, and =off removes the demo's
     #[arg(long, value_name = "KM2", num_args = 0..=1, require_equals = true, default_missing_value = "on")]
@@ -20,7 +19,8 @@ impl World {
     /// Adds the lakes of the scene file and of the flags, and the flags' rivers.
     pub fn add_water(&mut self, args: &WaterArgs) -> Result<()> {
         let mut look = self.landscape.look().clone();
-        for Position { x, y, z } in std::mem::take(&mut self.lakes).into_iter().chain(args.lake.iter().copied()) {
+        for position in [&self.scene_settings.lakes[..], &args.lake].concat() {
+            let (x, y, z) = self.on_map(position)?;
             let terrain = &mut self.landscape.terrain;
             let [east, south] = terrain.layout().extent();
             let off_map =
@@ -41,10 +41,8 @@ impl World {
         self.landscape.set_look(look)?;
         // Off the map there is no tile to wait for, only the analysis.
         self.landscape.wait_for_water_level(-1.0, -1.0)?;
-        for warning in self.landscape.water_warnings().value {
-            tell(format_args!("warning: {warning}"));
-            self.caveats.push(warning.clone());
-        }
+        let warnings = self.landscape.water_warnings().value.to_vec();
+        warnings.into_iter().for_each(|warning| self.warn(warning));
         Ok(())
     }
 }

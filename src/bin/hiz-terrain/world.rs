@@ -1,34 +1,67 @@
 //! An opened terrain, and the places and flights on it.
 
 mod damage;
+mod positions;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use hiz_terrain::{
-    Antialias, Camera, Caves, Heightmap, Landscape, Quality, Settings, Sun, Terrain, Threaded, TileMaker, TileSource,
-    Viewpoint,
+    Antialias, Camera, Caves, Heightmap, Landscape, LookPreset, MapFrame, PlantOptions, Quality, Scene, Settings, Sun,
+    Terrain, Threaded, TileMaker, TileSource, Time, Viewpoint,
 };
 
 use self::damage::{Damage, Tolerant};
 use crate::args::DrawArgs;
 use crate::flight::demo::demo_preset;
 use crate::flight::route::Route;
-use crate::flight::spot::{Height, Position, Spot};
+use crate::flight::spot::{Position, Spot};
 use crate::flight::tour;
+use crate::platform::tell;
 
 /// The demo's tour, as `render --save-route` planned it. It is stored so that benchmarks keep their flight.
 const DEMO_ROUTE: &str = include_str!("../../../data/demo_route.json");
 
-/// What a scene file says of the light, the air and the picture's quality.
-#[derive(Debug, Clone, Copy, Default)]
+/// What a scene file says that the drawing flags may override.
+#[derive(Debug, Clone, Default)]
 pub struct SceneSettings {
-    pub time: Option<Sun>,
-    pub haze: Option<f64>,
-    pub clouds: Option<f64>,
-    pub quality: Option<Quality>,
-    pub antialias: Option<Antialias>,
-    pub render_scale: Option<f64>,
+    time: Option<Time>,
+    haze: Option<f64>,
+    clouds: Option<f64>,
+    quality: Option<Quality>,
+    antialias: Option<Antialias>,
+    render_scale: Option<f64>,
+    contours: Option<f64>,
+    start: Option<Spot>,
+    look_at: Option<Position>,
+    pub lakes: Vec<Position>,
+    pub preset: Option<LookPreset>,
+    pub flat_earth: bool,
+    /// Whether the look's own plants are among those listed, if any are.
+    pub has_natural_plants: Option<bool>,
+}
+
+impl SceneSettings {
+    #[cfg_attr(target_family = "wasm", expect(dead_code, reason = "a page opens no scene file"))]
+    pub fn new(scene: &Scene) -> Result<Self, String> {
+        let Scene { haze, clouds, quality, antialias, render_scale, contours, preset, flat_earth, .. } = *scene;
+        let named = |key: &'static str| move |cause: String| format!("{key}: {cause}");
+        Ok(Self {
+            time: scene.moment.map(Time::Real).or(scene.time.map(Time::OfDay)),
+            start: scene.camera.as_deref().map(str::parse).transpose().map_err(named("camera"))?,
+            look_at: scene.look_at.as_deref().map(str::parse).transpose().map_err(named("look-at"))?,
+            lakes: scene.lakes.iter().map(|text| text.parse()).collect::<Result<_, _>>().map_err(named("lake"))?,
+            has_natural_plants: scene.plants.as_ref().map(|listed| listed.iter().any(PlantOptions::is_natural)),
+            haze,
+            clouds,
+            quality,
+            antialias,
+            render_scale,
+            contours,
+            preset,
+            flat_earth,
+        })
+    }
 }
 
 pub struct World {
@@ -36,11 +69,14 @@ pub struct World {
     pub name: String,
     /// What was assumed or warned about when the terrain was read.
     pub caveats: Vec<String>,
-    /// A scene file's start camera.
-    pub start: Option<Spot>,
+    pub frame: MapFrame,
+    /// The credit that the elevation data asks for.
+    pub credit: Option<String>,
     pub scene_settings: SceneSettings,
-    /// A scene file's lakes, until they are added.
-    pub lakes: Vec<Position>,
+    /// The time that a flag or the scene gives, and its sun.
+    pub time: Option<(Time, Sun)>,
+    /// The point that cameras aim at.
+    target: Option<[f64; 3]>,
     pub has_demo_caves: bool,
     /// The terrain's tile maker, unless tiles are streamed remotely. `heightmap` is the same maker if it reads a file.
     pub maker: Option<Arc<dyn TileMaker>>,
@@ -49,7 +85,7 @@ pub struct World {
     pub damage: Arc<Damage>,
     /// Starts a terrain whose cache holds the given number of tiles.
     stream: Box<dyn Fn(u32) -> hiz_terrain::Result<Terrain> + Send>,
-    is_demo: bool,
+    pub is_demo: bool,
     viewpoints: HashMap<Viewpoint, Camera>,
 }
 
@@ -62,13 +98,16 @@ impl World {
         let damage = Arc::<Damage>::default();
         let shared = damage.clone();
         let stream = Box::new(move |tiles| Terrain::with_capacity(Tolerant::new(source(), shared.clone()), tiles));
+        let terrain = stream(Terrain::DEFAULT_CAPACITY)?;
         Ok(Self {
-            landscape: Landscape::new(stream(Terrain::DEFAULT_CAPACITY)?),
+            frame: (*terrain.layout()).into(),
+            landscape: Landscape::new(terrain),
             name,
             caveats: Vec::new(),
-            start: None,
+            credit: None,
             scene_settings: SceneSettings::default(),
-            lakes: Vec::new(),
+            time: None,
+            target: None,
             has_demo_caves: false,
             maker: None,
             heightmap: None,
@@ -94,12 +133,37 @@ impl World {
         Ok(Self { is_demo: true, ..world })
     }
 
+    /// Applies the flags, or else the scene file, to the terrain. Call it once, before all else that takes the flags.
+    pub fn apply(&mut self, args: &DrawArgs) -> hiz_terrain::Result<()> {
+        self.time = match args.time.or(self.scene_settings.time) {
+            Some(time @ Time::Real(moment)) => Some((time, moment.sun(self.frame)?)),
+            Some(time @ Time::OfDay(sun)) => Some((time, sun)),
+            None => None,
+        };
+        self.fit_to_place(&args.earth)?;
+        self.add_water(&args.water)?;
+        // A scene's aim goes with its camera.
+        let of_scene = self.scene_settings.look_at.filter(|_| args.camera.is_empty() && args.route.is_none());
+        self.target = args.look_at.or(of_scene).map(|position| self.point_at(position)).transpose()?;
+        Ok(())
+    }
+
+    /// Prints a warning, and keeps it for the window, unless it has been given before.
+    pub fn warn(&mut self, warning: String) {
+        if !self.caveats.contains(&warning) {
+            tell(format_args!("warning: {warning}"));
+            self.caveats.push(warning);
+        }
+    }
+
     /// Gives the settings the light, air and quality of the flags, or else of the scene file.
     pub fn configure(&self, settings: &mut Settings, args: &DrawArgs) {
-        let (usual, scene) = (Settings::default(), self.scene_settings);
-        settings.sun = args.time.or(scene.time).unwrap_or(usual.sun);
+        let (usual, scene) = (Settings::default(), &self.scene_settings);
+        let is_map = self.landscape.look().preset == LookPreset::Relief;
+        settings.sun = self.time.map_or(usual.sun, |(_, sun)| sun);
+        settings.contours = args.earth.contours.or(scene.contours);
         settings.haze = args.haze.or(scene.haze).unwrap_or(usual.haze);
-        settings.clouds = args.clouds.or(scene.clouds).unwrap_or(usual.clouds);
+        settings.clouds = args.clouds.or(scene.clouds).unwrap_or(if is_map { 0.0 } else { usual.clouds });
         settings.set_quality(args.quality.or(scene.quality).unwrap_or(usual.quality));
         // The flag for the quality sets the scale too, so it overrides the scene's.
         let scale = args.render_scale.or(scene.render_scale.filter(|_| args.quality.is_none()));
@@ -120,7 +184,9 @@ impl World {
     /// Shrinks the cache to what a device can hold. That starts the terrain anew, so one with edits is left as it is.
     pub fn fit(&mut self, max_tiles: u32) -> hiz_terrain::Result<()> {
         if max_tiles < Terrain::DEFAULT_CAPACITY && self.landscape.terrain.edits().is_empty() {
+            let is_curved = self.landscape.terrain.drop_at(1.0) > 0.0;
             self.landscape.terrain = (self.stream)(max_tiles)?;
+            self.landscape.terrain.set_curved(is_curved);
         }
         Ok(())
     }
@@ -153,36 +219,41 @@ impl World {
             Spot::Cave { .. } => {
                 Err(hiz_terrain::Error::Invalid("the preset `cave` needs the demo, with no exaggeration".into()))
             }
-            Spot::At { x, y: Height::Absolute(y), z, yaw, pitch } => Ok(Camera::new([x, y, z], yaw, pitch)),
-            Spot::At { x, y: Height::AboveGround(lift), z, yaw, pitch } => {
-                let [east, south] = self.landscape.terrain.layout().extent();
-                let ground = self.landscape.terrain.wait_for_ground(x, z)?.ok_or_else(|| {
-                    hiz_terrain::Error::Invalid(format!(
-                        "there is no ground at X {x}, Z {z} (the map is {east:.0} by {south:.0} m): give --camera a Y without +"
-                    ))
-                })?;
-                Ok(Camera::new([x, ground + lift, z], yaw, pitch))
+            Spot::At { angles: None, .. } if self.target.is_none() => Err(hiz_terrain::Error::Invalid(
+                "a camera needs a yaw and a pitch after its position, or --look-at".into(),
+            )),
+            Spot::At { position, angles } => {
+                let [yaw, pitch] = angles.unwrap_or_default();
+                Ok(Camera::new(self.point_at(position)?, yaw, pitch))
             }
         }
     }
 
     /// The places that the flags name or, if they ask for no flight, a scene file's.
     pub fn spots<'a>(&self, args: &'a DrawArgs) -> impl Iterator<Item = Spot> + use<'a> {
-        let start = self.start.filter(|_| args.camera.is_empty() && args.route.is_none() && args.frames.is_none());
+        let start = self
+            .scene_settings
+            .start
+            .filter(|_| args.camera.is_empty() && args.route.is_none() && args.frames.is_none());
         args.camera.iter().copied().chain(start)
     }
 
     #[cfg(not(target_family = "wasm"))]
     pub fn cameras(&mut self, args: &DrawArgs) -> hiz_terrain::Result<Vec<Camera>> {
-        self.spots(args).map(|spot| Ok(args.fitted(self.camera_at(spot)?))).collect()
+        self.spots(args).map(|spot| self.camera_at(spot).map(|camera| self.aimed(args.fitted(camera)))).collect()
     }
 
     /// The flight of `--route`, or the tour.
     pub fn route(&mut self, args: &DrawArgs) -> hiz_terrain::Result<Route> {
         match &args.route {
-            Some(path) => Route::read(path),
+            Some(path) => {
+                let route = Route::read(path, &mut |spot| self.camera_at(spot).map_err(|error| error.to_string()))?;
+                self.check_route(&route).map_err(|error| hiz_terrain::Error::file(path, error))?;
+                Ok(route)
+            }
             None if self.is_demo && self.landscape.look().water_level.is_none() => {
-                Route::parse(DEMO_ROUTE).map_err(hiz_terrain::Error::Invalid)
+                Route::parse(DEMO_ROUTE, &mut |_| Err("the stored tour is all numbers".into()))
+                    .map_err(hiz_terrain::Error::Invalid)
             }
             None => self.plan_tour(),
         }

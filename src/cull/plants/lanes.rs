@@ -90,7 +90,7 @@ pub(super) fn plant_boxes<S: Simd>(simd: S, placed: &PlacedCell, block: usize, o
 /// The lanes that are wholly outside one of the frustum's `planes`.
 #[inline(always)]
 pub(super) fn outside<S: Simd>(boxes: &Boxes<S>, frustum: &Frustum, planes: u32) -> u32 {
-    let mut lanes = 0;
+    let (boxes, mut lanes) = (boxes.lowered(frustum.curvature), 0);
     for plane in bits(planes) {
         lanes |= boxes.support(frustum.planes[plane]).simd_lt(0.0).to_bitmask();
     }
@@ -100,7 +100,7 @@ pub(super) fn outside<S: Simd>(boxes: &Boxes<S>, frustum: &Frustum, planes: u32)
 /// The lanes that are partly outside one of the frustum's `planes`.
 #[inline(always)]
 pub(super) fn crossing<S: Simd>(boxes: &Boxes<S>, frustum: &Frustum, planes: u32) -> u32 {
-    let mut lanes = 0;
+    let (boxes, mut lanes) = (boxes.lowered(frustum.curvature), 0);
     for plane in bits(planes) {
         lanes |= boxes.support(-frustum.planes[plane]).simd_gt(0.0).to_bitmask();
     }

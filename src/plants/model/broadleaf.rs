@@ -1,4 +1,4 @@
-//! Trees whose crown is a heap of clumps: beech, bush, and the old Scots pine, which is built like them.
+//! Trees whose crown is a heap of clumps: beech, fig and bush, and the pine and juniper, which are built like them.
 //!
 //! Clumps are spread over a ragged ellipsoid. Working outwards, each gets a limb from the wood that reaches it most
 //! easily, so the limbs fork as real ones do. Boughs arch over each clump like the ribs of an umbrella.
@@ -73,6 +73,41 @@ pub(super) fn pine() -> Model {
         Bark { plates: [8, 8], cracks: 0.75, colors: [Vec3::new(0.21, 0.11, 0.06), Vec3::new(0.26, 0.175, 0.115)] };
     let colors = [Vec3::new(0.034, 0.066, 0.028), Vec3::new(0.058, 0.098, 0.035)];
     habit.grow(8).finish(&bark, &Spray { growth: Growth::Brushes, spacing: 18.0, colors }, 0.25, 0.2)
+}
+
+pub(super) fn juniper() -> Model {
+    let habit = BroadleafHabit {
+        trunk: Trunk { height: 4.0, radius: 0.2, bend: 0.35, tints: [Vec3::ONE; 2] },
+        fork_m: 0.5,
+        middle_m: 2.5,
+        radii: Vec3::new(1.9, 1.8, 1.7),
+        clumps: 16,
+        boughs: 8,
+        bough_m: 1.6,
+        plump: 0.9,
+        rise: 0.6,
+    };
+    let bark = Bark { plates: [16, 8], cracks: 0.7, colors: [Vec3::new(0.12, 0.09, 0.07), Vec3::new(0.2, 0.17, 0.14)] };
+    let colors = [Vec3::new(0.05, 0.075, 0.035), Vec3::new(0.085, 0.11, 0.05)];
+    habit.grow(11).finish(&bark, &Spray { growth: Growth::Brushes, spacing: 16.0, colors }, 0.08, 0.2)
+}
+
+/// A tree of the rainforest, with a bare trunk and a wide, flat crown.
+pub(super) fn fig() -> Model {
+    let habit = BroadleafHabit {
+        trunk: Trunk { height: 17.5, radius: 0.45, bend: 0.4, tints: [Vec3::ONE; 2] },
+        fork_m: 7.0,
+        middle_m: 14.5,
+        radii: Vec3::new(5.8, 3.8, 5.5),
+        clumps: 27,
+        boughs: 9,
+        bough_m: 3.7,
+        plump: 0.6,
+        rise: 0.6,
+    };
+    let bark = Bark { plates: [16, 8], cracks: 0.2, colors: [Vec3::new(0.11, 0.1, 0.07), Vec3::new(0.2, 0.19, 0.15)] };
+    let colors = [Vec3::new(0.035, 0.1, 0.018), Vec3::new(0.07, 0.16, 0.024)];
+    habit.grow(14).finish(&bark, &Spray { growth: Growth::Leaves(21.0), spacing: 17.0, colors }, 0.3, 0.4)
 }
 
 pub(super) fn bush() -> Model {

@@ -23,6 +23,7 @@ mod impostor;
 mod mesh;
 mod mesh_builder;
 mod occlusion;
+mod palm;
 mod random;
 mod raster;
 mod rock;
@@ -31,6 +32,8 @@ mod spray;
 mod tests;
 mod texture;
 mod tree;
+
+use glam::Vec3;
 
 pub(crate) use self::mesh::{Mesh, Model};
 
@@ -49,10 +52,16 @@ pub(crate) enum Species {
     Stone,
     Grass,
     Flowers,
+    Juniper,
+    Sagebrush,
+    DryGrass,
+    Sandstone,
+    Fig,
+    Palm,
 }
 
 impl Species {
-    pub const ALL: [Self; 9] = [
+    pub const ALL: [Self; 15] = [
         Self::Spruce,
         Self::Pine,
         Self::Larch,
@@ -62,6 +71,12 @@ impl Species {
         Self::Stone,
         Self::Grass,
         Self::Flowers,
+        Self::Juniper,
+        Self::Sagebrush,
+        Self::DryGrass,
+        Self::Sandstone,
+        Self::Fig,
+        Self::Palm,
     ];
 }
 
@@ -78,7 +93,23 @@ impl Model {
             Species::Stone => rock::stone(),
             Species::Grass => grass::clump(false),
             Species::Flowers => grass::clump(true),
+            Species::Juniper => broadleaf::juniper(),
+            Species::Sagebrush => broadleaf::bush().recolored(Vec3::new(1.2, 1.3, 0.9)),
+            Species::DryGrass => grass::clump(false).recolored(Vec3::new(2.1, 1.65, 0.75)),
+            Species::Sandstone => rock::boulder().recolored(Vec3::new(1.9, 1.0, 0.58)),
+            Species::Fig => broadleaf::fig(),
+            Species::Palm => palm::palm(),
         }
+    }
+
+    /// Gives every texel the colour `per_luminance`, times its luminance.
+    fn recolored(mut self, per_luminance: Vec3) -> Self {
+        for texel in self.picture.levels.iter_mut().flatten() {
+            let color = texture::floats(*texel) / 255.0;
+            let luminance = (color * color).truncate().dot(Vec3::new(0.2126, 0.7152, 0.0722));
+            *texel = texture::encode(per_luminance * luminance, color.w);
+        }
+        self
     }
 
     fn new(shapes: &[mesh_builder::MeshBuilder], picture: ModelTexture, sway: f32, translucency: f32) -> Self {

@@ -8,7 +8,7 @@ use super::raster::Rasteriser;
 use super::texture::floats;
 use super::*;
 
-static MODELS: LazyLock<[Model; 9]> = LazyLock::new(|| Species::ALL.map(Model::generate));
+static MODELS: LazyLock<[Model; Species::ALL.len()]> = LazyLock::new(|| Species::ALL.map(Model::generate));
 
 /// The share of a row of 128×256 cells that a mesh covers, and its mean green albedo times occlusion.
 fn seen(model: &Model, level: usize, row: usize) -> Vec2 {
@@ -40,10 +40,11 @@ fn alike(a: Vec2, b: Vec2, tolerance: f32) -> bool {
 fn models_keep_to_their_budgets_and_their_cylinders() {
     for (species, model) in Species::ALL.into_iter().zip(&*MODELS) {
         let (budgets, heights) = match species {
-            Species::Bush => ([300, 80], 1.0..1.4),
-            Species::Boulder => ([1620, 180], 0.5..1.2),
+            Species::Juniper => ([2600, 700], 4.0..7.0),
+            Species::Bush | Species::Sagebrush => ([300, 80], 1.0..1.4),
+            Species::Boulder | Species::Sandstone => ([1620, 180], 0.5..1.2),
             Species::Stone => ([180, 20], 0.1..0.3),
-            Species::Grass | Species::Flowers => ([16, 4], 0.25..0.42),
+            Species::Grass | Species::Flowers | Species::DryGrass => ([16, 4], 0.25..0.42),
             _ => ([2600, 700], 14.0..24.0),
         };
         assert!(heights.contains(&model.high) && model.low < 0.0, "{species:?}: {} to {}", model.low, model.high);

@@ -126,6 +126,7 @@ fn host_and_shader_structs_have_the_same_offsets() {
     assert_same_layout::<uniforms::PackedEye>("gpu/frame");
     assert_same_layout::<uniforms::FrameUniform>("gpu/frame");
     assert_same_layout::<crate::render::post::uniform::PostUniform>("post/inputs");
+    assert_same_layout::<crate::render::ground_overlays::OverlayUniform>("overlay/ground");
     assert_same_layout::<depth_pyramid::PyramidStep>("occlusion/depth_pyramid");
     assert_same_layout::<depth_pyramid::PyramidLevels>("occlusion/two_phase");
     assert_same_layout::<two_phase::CullPhaseUniform>("occlusion/two_phase");

@@ -67,6 +67,9 @@ shared! {
         node_spacing: Vec2,
         river_rise: f32,
         flat_clouds: f32,
+        real_sea: f32,
+        sea_ends: f32,
+        _pad: [u32; 2],
         lakes: [PackedLake; MAX_LAKES as usize],
     }
 }
@@ -119,15 +122,16 @@ impl Sky {
                 PackedLake { bounds: (first, last).into(), level: (lake.level - placement.datum) as f32, _pad: [0; 3] };
         }
         let water_level = placement.water_level.filter(|_| settings.layers.water);
+        let sea = placement.look.real_sea().filter(|sea| plane_level(placement, settings, eye) == Some(sea.level));
         // A sea floor, or another world, may lie far below 0 m: the air there is that of sea level.
-        let sea = water_level.unwrap_or(layout.metres(layout.height_range[0])).min(0.0);
+        let air_base = water_level.unwrap_or(layout.metres(layout.height_range[0])).min(0.0);
         LightUniform {
             to_sun: settings.sun.direction().as_vec3(),
             seconds: settings.seconds.rem_euclid(CLOCK_SECONDS) as f32,
             sunlight: daylight.sun * daylight.exposure,
             water_level: plane_level(placement, settings, eye).map_or(-1e12, |level| (level - eye.y) as f32),
             sky_above,
-            altitude: (eye.y - sea) as f32,
+            altitude: (eye.y - air_base) as f32,
             sky_towards,
             above_datum: (eye.y - placement.datum) as f32,
             sky_away,
@@ -148,6 +152,9 @@ impl Sky {
             node_spacing: analysis.spacing,
             river_rise: if settings.layers.water { water.river_rise } else { 0.0 },
             flat_clouds: f32::from(!has_cloud_volume),
+            real_sea: sea.is_some().into(),
+            sea_ends: sea.is_some_and(|sea| !sea.is_open).into(),
+            _pad: [0; 2],
             lakes,
         }
     }

@@ -52,7 +52,8 @@ fn analysis_texture(gpu: &Gpu, placement: &Placement) -> GpuTexture {
     // Only the natural rules lay scree.
     let (analysis, has_scree) = (&placement.analysis, u8::from(placement.look.rules.is_none()));
     let texel = |(index, &[open, curvature, scree]): (usize, &[u8; 3])| {
-        [open, curvature, scree * has_scree, 255 * u8::from(analysis.water.is_near_river(index))]
+        let offshore = analysis.offshore.get(index).copied().unwrap_or(0);
+        [open, curvature, offshore.max(scree * has_scree), 255 * u8::from(analysis.water.is_near_river(index))]
     };
     let texels: Vec<_> = analysis.texels.iter().enumerate().map(texel).collect();
     filled(gpu, "analysis", analysis.size, TextureFormat::Rgba8Unorm, &texels)

@@ -10,6 +10,7 @@ use crate::surface::images::MapImage;
 use crate::surface::material::{MATERIALS, Material};
 use crate::surface::pages::PageGrid;
 use crate::surface::placement::{FittedRule, Placement};
+use crate::surface::preset::LookPreset;
 use crate::surface::rules::Rule;
 use crate::terrain::constants::MAX_LEVELS;
 
@@ -54,7 +55,12 @@ shared! {
         drape_opacity: f32,
         canopy: f32,
         slope_columns: u32,
-        _pad: [u32; 2],
+        has_land_cover: f32,
+        strata: f32,
+        canopy_albedo: Vec3,
+        _pad: u32,
+        to_tints: Vec2,
+        _pad_end: [u32; 2],
     }
 }
 
@@ -74,6 +80,7 @@ fn layers(material: Material) -> Vec3 {
 impl PackedLook {
     pub fn new(placement: &Placement, grid: &PageGrid, images: &MaterialTextures, slope_columns: u32) -> Self {
         let (look, layout) = (&placement.look, &placement.layout);
+        let palette = look.preset.palette();
         let mut rules = [PackedRule::zeroed(); Rule::MAX];
         for (packed, rule) in rules.iter_mut().zip(&placement.rules) {
             let FittedRule { material, low, high, blend, north_drop, patch, threshold } = *rule;
@@ -85,10 +92,11 @@ impl PackedLook {
             // A user's image may be of anything, such as paving, so only stone is magnified.
             let is_magnified =
                 !own.is_tiled && (own.images.is_none() || matches!(material, Material::Rock | Material::Cliff));
+            let preset = palette.albedos.iter().find(|(other, _)| *other == material && own.images.is_none());
             PackedMaterial {
                 mean: mean.truncate(),
                 roughness: mean.w,
-                albedo: mean.truncate() * Vec3::from(own.tint),
+                albedo: preset.map_or(mean.truncate(), |&(_, albedo)| albedo.into()) * Vec3::from(own.tint),
                 size: own.size as f32,
                 layers: if is_magnified { layers(material) } else { Vec3::X },
                 // Ripples and beds have a direction.
@@ -98,9 +106,11 @@ impl PackedLook {
             }
         });
         let to_image = |overlay: Option<&MapImage>| {
-            let [first, last] = overlay.map_or([DVec2::ZERO, DVec2::ONE], |overlay| placement.bounds_of(overlay));
+            let [first, last] = overlay.map_or([DVec2::ZERO, DVec2::ONE], |overlay| overlay.corners(layout));
             Vec4::from(((1.0 / (last - first)).as_vec2(), (first / (first - last)).as_vec2()))
         };
+        let is_built_in = |material: Material| look.materials[material as usize].images.is_none();
+        let relief = layout.metres(layout.height_range[1]) - placement.datum;
         Self {
             rules,
             materials,
@@ -116,9 +126,18 @@ impl PackedLook {
             top_level: layout.levels() - 1,
             level_bias: grid.level_bias as f32,
             drape_opacity: look.drape.as_ref().map_or(0.0, |drape| drape.opacity),
-            canopy: look.materials[Material::ForestFloor as usize].images.is_none().into(),
+            canopy: if is_built_in(Material::ForestFloor) { palette.canopy.1 } else { 0.0 },
             slope_columns,
-            _pad: [0; 2],
+            has_land_cover: look.has_land_cover().into(),
+            strata: if is_built_in(Material::Rock) && is_built_in(Material::Cliff) { palette.strata } else { 0.0 },
+            canopy_albedo: palette.canopy.0,
+            _pad: 0,
+            to_tints: if look.preset == LookPreset::Relief {
+                Vec2::new(1.0 / relief.max(1e-3) as f32, 1.0)
+            } else {
+                Vec2::ZERO
+            },
+            _pad_end: [0; 2],
         }
     }
 }

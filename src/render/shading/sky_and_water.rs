@@ -1,6 +1,6 @@
 //! Sky, water and clouds, which are drawn once all that is opaque has been lit.
 
-use wgpu::{BindGroup, BlendState, CompareFunction, LoadOp, PrimitiveTopology, TextureView};
+use wgpu::{BindGroup, BlendState, CompareFunction, LoadOp, TextureView};
 
 use super::groups::{ENVIRONMENT_GROUP, GBUFFER_GROUP};
 use super::images::FrameImages;
@@ -13,6 +13,12 @@ use crate::render::gpu::shader::Shader;
 use crate::render::plan::Plan;
 use crate::render::target::{FrameFormat, Target};
 use crate::render::uniforms::FRAME_GROUP;
+
+/// The sea's mesh has so many rings round the eye, of so many quads each.
+pub const SEA_RINGS: u32 = 48;
+pub const SEA_SEGMENTS: u32 = 64;
+/// Quads along each side of a lake on a curved Earth.
+pub const CURVED_LAKE_QUADS: u32 = 32;
 
 fn pipeline(path: &'static str, entries: [&'static str; 2], format: FrameFormat) -> Pipeline {
     let (defines, attachments): (&[_], _) = if format.is_forward {
@@ -43,8 +49,12 @@ fn plane_pipeline(format: FrameFormat) -> Pipeline {
     water_pipeline(["plane_vertex", "plane_fragment"], format)
 }
 
+fn sea_pipeline(format: FrameFormat) -> Pipeline {
+    water_pipeline(["sea_vertex", "sea_fragment"], format)
+}
+
 fn lake_pipeline(format: FrameFormat) -> Pipeline {
-    Pipeline { topology: PrimitiveTopology::TriangleStrip, ..water_pipeline(["lake_vertex", "lake_fragment"], format) }
+    water_pipeline(["lake_vertex", "lake_fragment"], format)
 }
 
 /// Rivers lie on the terrain's own pixels, which the lighting pass has marked in its depth.
@@ -59,7 +69,7 @@ fn cloud_pipeline(format: FrameFormat) -> Pipeline {
 }
 
 pub fn pipelines(format: FrameFormat) -> Vec<Pipeline> {
-    let mut all = vec![sky_pipeline(format), plane_pipeline(format), lake_pipeline(format)];
+    let mut all = vec![sky_pipeline(format), plane_pipeline(format), sea_pipeline(format), lake_pipeline(format)];
     all.extend([river_pipeline(format), cloud_pipeline(format)].into_iter().filter(|_| !format.is_forward));
     all
 }
@@ -101,10 +111,12 @@ impl SkyAndWater<'_> {
         }
         let has_rivers = water.has_rivers && !format.is_forward;
         pass(recorder, "rivers", &images.depth, &[(river_pipeline(format), 3, has_rivers.into())]);
+        let lake_quads = if self.plan.camera.frustum.curvature.is_flat() { 1 } else { CURVED_LAKE_QUADS };
         let draws = [
             (sky_pipeline(format), 3, settings.layers.sky.into()),
-            (plane_pipeline(format), 3, water.has_plane.into()),
-            (lake_pipeline(format), 4, water.lakes),
+            (plane_pipeline(format), 3, (water.has_plane && !water.is_mesh).into()),
+            (sea_pipeline(format), 6 * SEA_RINGS * SEA_SEGMENTS, (water.has_plane && water.is_mesh).into()),
+            (lake_pipeline(format), 6 * lake_quads * lake_quads, water.lakes),
         ];
         pass(recorder, "sky and water", target.depth, &draws);
         pass(recorder, "clouds", target.depth, &[(cloud_pipeline(format), 3, self.plan.has_cloud_volume().into())]);

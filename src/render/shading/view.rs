@@ -127,6 +127,7 @@ impl ViewShading {
         let (inland, is_shown) = (&placement.analysis.water, settings.layers.water);
         Some(WaterInView {
             has_plane: plane_level(placement, settings, position).is_some(),
+            is_mesh: !viewport.curvature.is_flat() || placement.look.real_sea().is_some(),
             lakes: if is_shown { inland.lakes.len() as u32 } else { 0 },
             has_rivers: is_shown && inland.has_rivers,
         })

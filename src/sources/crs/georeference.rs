@@ -1,6 +1,6 @@
 //! Where a grid's samples lie in a coordinate system.
 
-use glam::{DVec2, UVec2, dvec2};
+use glam::{DMat2, DVec2, UVec2, dvec2};
 
 use super::definition::Crs;
 use super::{System, SystemKind};
@@ -23,12 +23,14 @@ pub(crate) struct Georeference {
     pub crs: Crs,
     /// The grid's rotation from X in degrees, if it has one. Only the size of `step` then means anything.
     pub rotation: Option<f64>,
+    /// The vectors of one column and of one row, if it is rotated or sheared.
+    pub axes: Option<DMat2>,
 }
 
 impl Georeference {
     /// A georeference that is taken to be in metres, until [`in_crs`](Self::in_crs) settles the system.
     pub fn new(first: DVec2, step: DVec2) -> Self {
-        Self { first, step, crs: System::GUESSED_METRES.into(), rotation: None }
+        Self { first, step, crs: System::GUESSED_METRES.into(), rotation: None, axes: None }
     }
 
     /// A georeference from the first sample's centre, and the vectors of one column and of one row.
@@ -38,12 +40,30 @@ impl Georeference {
             return Self::new(first, dvec2(across.x, down.y));
         }
         let step = dvec2(across.length(), down.length().copysign(across.perp_dot(down)));
-        Self { rotation: Some(across.to_angle().to_degrees()), ..Self::new(first, step) }
+        Self {
+            rotation: Some(across.to_angle().to_degrees()),
+            axes: Some(DMat2::from_cols(across, down)),
+            ..Self::new(first, step)
+        }
     }
 
     /// A georeference from the outer corner of the first pixel, as GDAL's geotransform has it.
     pub fn from_corner(corner: DVec2, across: DVec2, down: DVec2) -> Self {
         Self::from_axes(corner + (across + down) / 2.0, across, down)
+    }
+
+    fn axes(&self) -> DMat2 {
+        self.axes.unwrap_or(DMat2::from_diagonal(self.step))
+    }
+
+    /// The point that is so many pixels from the grid's outer corner.
+    pub fn point_at(&self, pixel: DVec2) -> DVec2 {
+        self.first + self.axes() * (pixel - 0.5)
+    }
+
+    /// The inverse of [`Self::point_at`].
+    pub fn pixel_at(&self, point: DVec2) -> DVec2 {
+        self.axes().inverse() * (point - self.first) + 0.5
     }
 
     pub fn last(&self, size: UVec2) -> DVec2 {

@@ -1,8 +1,9 @@
 //! Coordinate reference systems (CRS): which one a file names, and how many metres of ground its units stand for.
 //!
-//! Nothing is reprojected: a terrain gets one spacing, which is true at its centre.
+//! A terrain is not reprojected: it gets one spacing, which is true at its centre.
 
 mod arcinfo;
+mod datums;
 mod definition;
 mod georeference;
 pub(crate) mod projection;
@@ -14,7 +15,7 @@ mod wkt;
 
 pub(crate) use self::definition::Crs;
 pub(crate) use self::georeference::Georeference;
-pub(crate) use self::system::{ProjString, System, SystemKind};
+pub(crate) use self::system::{ProjString, System, SystemKind, Transform};
 
 impl Crs {
     /// Parses well-known text, `EPSG:n`, a PROJ string or ArcInfo's old form. `None` if the text is blank.

@@ -96,14 +96,33 @@ impl System {
         if self.is_geographic() { self.unit.to_radians() } else { 1.0 }
     }
 
+    /// Longitude and latitude on WGS 84.
+    pub fn wgs_84() -> Self {
+        Self::from_proj("+proj=longlat +datum=WGS84")
+    }
+
+    /// What converts this system's points to another's, if both are fully known.
+    pub fn transform_to(&self, to: &Self) -> Option<Transform> {
+        let is_same = (self.proj?, self.unit) == (to.proj?, to.unit);
+        let ends = [(self.parsed()?, self.library_units()), (to.parsed()?, to.library_units())];
+        Some(Transform((!is_same).then(|| Box::new(ends))))
+    }
+
     /// A point of this system in another, if both are fully known and it lies within both.
     pub fn convert(&self, to: &Self, point: DVec2) -> Option<DVec2> {
-        if (self.proj?, self.unit) == (to.proj?, to.unit) {
-            return Some(point);
-        }
-        let point = point * self.library_units();
-        let converted = DVec2::from(transform_xy(&self.parsed()?, &to.parsed()?, point.x, point.y).ok()?);
-        Some(converted / to.library_units()).filter(|point| point.is_finite())
+        self.transform_to(to)?.apply(point)
+    }
+
+    /// Whether it is known to measure the Earth, and not the Moon, a planet or a building site.
+    pub fn is_on_earth(&self) -> bool {
+        self.parsed().map_or(self.is_geographic(), |it| (it.ellipse_parameters().0 / WGS_84.0 - 1.0).abs() < 0.005)
+    }
+
+    /// Whether it has an older ellipsoid than WGS 84's, and does not say how far its datum is from that.
+    pub fn lacks_datum_shift(&self) -> bool {
+        let is_old = |(a, b): (f64, f64)| a != b && (a - WGS_84.0).abs() > 3.0;
+        let has_shift = |proj: ProjString| ["+towgs84", "+datum", "+nadgrids"].iter().any(|key| proj.contains(key));
+        self.parsed().is_some_and(|it| is_old(it.ellipse_parameters())) && !self.proj.is_some_and(has_shift)
     }
 
     /// Whether two systems count in the same unit. It is all that can be compared where one is not fully known.
@@ -144,6 +163,21 @@ impl System {
     pub fn metres_per_unit(&self, point: DVec2) -> DVec2 {
         let plain = if self.is_geographic() { f64::NAN } else { self.unit };
         self.distortion(point).map_or(DVec2::splat(plain), |found| found.metres_per_unit)
+    }
+}
+
+/// Converts points between two systems, with their datum shift. It holds each one's projection and its factor to the
+/// library's units, unless the two are the same.
+pub(crate) struct Transform(Option<Box<[(Proj, f64); 2]>>);
+
+impl Transform {
+    pub const IDENTITY: Self = Self(None);
+
+    /// `None` if the point lies outside either system.
+    pub fn apply(&self, point: DVec2) -> Option<DVec2> {
+        let Some([(from, from_units), (to, to_units)]) = self.0.as_deref() else { return Some(point) };
+        let converted = DVec2::from(transform_xy(from, to, point.x * from_units, point.y * from_units).ok()?);
+        Some(converted / *to_units).filter(|point| point.is_finite())
     }
 }
 

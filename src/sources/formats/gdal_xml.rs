@@ -1,50 +1,21 @@
 //! GDAL's XML, which describes a dataset in the same words in an `.aux.xml` sidecar and in a `.vrt`.
 
 use glam::dvec2;
-use roxmltree::{Document, Node};
+use roxmltree::Node;
 
 use super::metadata::Metadata;
 use super::raster::Linear;
 use super::sidecar;
 use crate::sources::crs::{Crs, Georeference};
-use crate::sources::fault::{InFile, Outcome, ensure, fault};
+use crate::sources::fault::{InFile, Outcome, fault};
 use crate::sources::input::Input;
 use crate::sources::table::{Unit, parse_number};
+use crate::sources::xml;
 
 const MAX_MIB: u64 = 64;
-/// The parser recurses, so deeper elements would overflow the stack.
-const MAX_DEPTH: usize = 100;
 
 pub(super) fn text_of(input: &Input) -> Outcome<String> {
     sidecar::text_within(input, MAX_MIB)
-}
-
-pub(super) fn parse(text: &str) -> Outcome<Document<'_>> {
-    let mut depth = 0_usize;
-    for tag in text.split('<').skip(1) {
-        // Only a `>` outside quotes ends a tag.
-        let mut quote = None;
-        let end = tag.find(|letter| {
-            match quote {
-                None if matches!(letter, '"' | '\'') => quote = Some(letter),
-                Some(open) if open == letter => quote = None,
-                _ => {}
-            }
-            quote.is_none() && letter == '>'
-        });
-        match &tag[..end.unwrap_or(tag.len())] {
-            tag if tag.starts_with('/') => depth = depth.saturating_sub(1),
-            // A comment could hide end tags from this count.
-            tag if tag.starts_with(['!', '?']) => {
-                ensure!(end.is_some(), "its XML has a comment that holds tags; remove it");
-                let is_closed = ["--", "]]", "?"].iter().any(|close| tag.ends_with(close));
-                ensure!(is_closed, "its XML has a comment that holds tags, or a DOCTYPE; remove it");
-            }
-            tag => depth += usize::from(!tag.ends_with('/')),
-        }
-        ensure!(depth <= MAX_DEPTH, "its XML is past the limit of {MAX_DEPTH} elements within each other");
-    }
-    Document::parse(text.trim_start()).map_err(|error| fault!("its XML is damaged: {error}"))
 }
 
 pub(super) fn child<'a, 'b>(node: Node<'a, 'b>, name: &str) -> Option<Node<'a, 'b>> {
@@ -106,7 +77,7 @@ pub(super) fn auxiliary(input: &Input) -> Outcome<Option<Metadata>> {
         if text.trim().is_empty() {
             return Ok(Metadata::default());
         }
-        let document = parse(&text)?;
+        let document = xml::parse(&text)?;
         metadata(document.root_element(), "PAMRasterBand")
     };
     Ok(Some(read().in_file(&file.name)?))

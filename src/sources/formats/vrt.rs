@@ -17,6 +17,7 @@ use crate::sources::fault::{InFile, Outcome, ensure, fault};
 use crate::sources::input::{Input, extension};
 use crate::sources::options::{ReadOptions, SampleKind};
 use crate::sources::table::Unit;
+use crate::sources::xml;
 
 const CONVERT: &str = "`gdal_translate IN out.tif` converts it";
 /// How many times the sources may cover the raster, at most.
@@ -121,7 +122,7 @@ impl VrtSource {
 /// The files that a `.vrt` lists and that are there.
 pub(super) fn listed_files(input: &Input) -> Outcome<Vec<Input>> {
     let text = gdal_xml::text_of(input)?;
-    let document = gdal_xml::parse(&text)?;
+    let document = xml::parse(&text)?;
     let sources = gdal_xml::first_band(document.root_element(), "VRTRasterBand").into_iter().flat_map(source_nodes);
     Ok(sources.filter_map(|source| find(input, &source_name(input, source)?)).collect())
 }
@@ -140,7 +141,7 @@ fn add_height_unit(metadata: &mut Metadata, sources: &[VrtSource]) -> Outcome<()
 
 pub(super) fn open(input: &Input) -> Outcome<Raster> {
     let text = gdal_xml::text_of(input)?;
-    let document = gdal_xml::parse(&text)?;
+    let document = xml::parse(&text)?;
     let dataset = document.root_element();
     let band = gdal_xml::first_band(dataset, "VRTRasterBand").ok_or_else(|| fault!("it describes no raster band"))?;
     let special = dataset.attribute("subClass").or(band.attribute("subClass")).filter(|it| !it.contains("Sourced"));

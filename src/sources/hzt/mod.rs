@@ -30,6 +30,12 @@ pub(crate) struct Description {
     pub footprint: Option<StoredFootprint>,
     /// The format of the files that it was baked from, in words.
     pub source: String,
+    /// The factor by which its heights were multiplied, if any.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub exaggeration: Option<f64>,
+    /// The line of credit that its data asks for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub credit: Option<String>,
     pub nodata_cells: u64,
     pub assumptions: Vec<String>,
     pub warnings: Vec<String>,

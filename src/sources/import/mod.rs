@@ -218,9 +218,11 @@ impl Import {
             self.notes.warnings.extend(border::of_zeros(&grid, &layout, heights.to_steps[0].of(0.0).round() as i32)?);
         }
         let description = Description {
+            exaggeration: self.options.exaggerate,
             layout,
             footprint: self.mosaic.place.as_ref().and_then(|place| StoredFootprint::new(place, self.mosaic.size)),
             source: self.source(),
+            credit: self.notes.credit.take(),
             nodata_cells: grid.voids(),
             assumptions: distinct(self.notes.assumptions),
             warnings: distinct(self.notes.warnings),

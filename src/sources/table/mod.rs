@@ -14,7 +14,7 @@ use self::numbers::Marks;
 pub(crate) use self::numbers::parse_number;
 pub(crate) use self::separator::Separator;
 use self::separator::Tidied;
-pub(crate) use self::title::{Title, Unit};
+pub(crate) use self::title::{LATITUDE, LONGITUDE, Title, Unit};
 use super::fault::{Fault, Outcome, ensure, fault};
 use super::input::Input;
 

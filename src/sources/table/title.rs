@@ -5,6 +5,11 @@ use std::fmt;
 use super::Separator;
 use crate::sources::crs::units::named_unit_metres;
 
+/// The names of the columns of degrees.
+pub(crate) const LATITUDE: &[&str] = &["lat", "latitude", "latitud", "latitudine", "breite"];
+pub(crate) const LONGITUDE: &[&str] =
+    &["lon", "long", "lng", "longitude", "longitud", "longitudine", "länge", "laenge"];
+
 const MAX_TITLES: usize = 1000;
 const MAX_TITLE_CHARS: usize = 60;
 /// Words that do not change what a column holds, as in `POINT_X`, `UTM easting` and `height above sea level`.

@@ -116,7 +116,7 @@ fn read_tile(path: &Path) -> Result<Vec<Vec4>> {
 }
 
 fn albedo(picture: &DecodedImage) -> Vec<Vec3> {
-    tile(picture, |pixel| picture.linear(pixel).extend(1.0)).into_iter().map(Vec4::truncate).collect()
+    tile(picture, |pixel| picture.tones.linear(pixel).extend(1.0)).into_iter().map(Vec4::truncate).collect()
 }
 
 fn is_named_directx(path: &Path) -> bool {

@@ -1,19 +1,20 @@
 //! A decoded image of any depth and number of channels, read row by row as numbers from 0 to 1.
 
 use std::path::Path;
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
-use glam::{UVec2, Vec3, Vec4, uvec2};
+use glam::{BVec2, DVec2, UVec2, Vec3, Vec4, uvec2};
 use image::{DynamicImage, ImageBuffer, RgbaImage};
 use rayon::prelude::*;
 
+use super::tones::{BandReader, Tones};
+use super::warp::Warp;
 use crate::error::{Result, require};
 use crate::sources::fault::{Outcome, ensure, fault};
-use crate::sources::formats::{self, Colors, Dataset};
+use crate::sources::formats::{self, Dataset};
 use crate::sources::input::Input;
-use crate::sources::options::SampleKind;
 
-const MAX_SIDE: u32 = 16_384;
+pub(super) const MAX_SIDE: u32 = 16_384;
 /// The size limit in bytes: that of the largest image with four channels of 16 bits.
 const MAX_BYTES: u64 = 2 << 30;
 /// Floats past this are not fractions of white, even with some overshoot.
@@ -25,8 +26,7 @@ const SAMPLED_ROWS: u32 = 256;
 pub(super) struct DecodedImage {
     image: DynamicImage,
     has_color: bool,
-    /// The stored value of a colour that is read as 1, if it is not the type's own.
-    white: Option<f32>,
+    pub tones: Tones,
 }
 
 /// Checks the size of an image in memory, of `count` pixels.
@@ -44,45 +44,32 @@ pub(super) fn open_dataset(path: &Path) -> Outcome<Dataset> {
     })
 }
 
-/// Decodes into pixels of `channels` samples, where `full` is white.
+/// Decodes every `step`th pixel of every `step`th row, into pixels of `channels` samples.
 fn decode<T: Copy + Default + Send>(
-    dataset: &Dataset,
-    (bands, channels): (&[usize], usize),
-    full: f64,
+    reader: &BandReader,
+    step: u32,
+    channels: usize,
     narrow: impl Fn(f64) -> T + Sync,
 ) -> Outcome<Vec<T>> {
-    let (width, height) = (dataset.size.x as usize, dataset.size.y as usize);
-    checked_size(dataset.size.into(), width * height)?;
+    let size = reader.dataset.size.map(|side| side.div_ceil(step));
+    let (width, height) = (size.x as usize, size.y as usize);
+    checked_size(size.into(), width * height)?;
     let bytes = (width * height) as u64 * (channels * size_of::<T>()) as u64;
     ensure!(bytes <= MAX_BYTES, "it is past the limit of 2 GiB; save it with 8 bits");
 
-    let scale = match dataset.kind {
-        SampleKind::Unsigned(..=16) => full / dataset.kind.full_range()[1],
-        _ => 1.0,
-    };
-    let nodata = dataset.metadata.nodata.map_or(f64::NAN, |value| dataset.kind.nearest(value));
-    let (colors, shown) = (if bands.len() < 3 { 1 } else { 3 }, if channels < 3 { 1 } else { 3 });
     let mut all = vec![T::default(); width * height * channels];
     let rows: Vec<_> = all.chunks_exact_mut(width * channels).map(Mutex::new).collect();
-    dataset.pixels(bands, &|start, samples| {
-        let mut row = rows[start.y as usize].lock().unwrap_or_else(PoisonError::into_inner);
-        let pixels = row[start.x as usize * channels..].chunks_exact_mut(channels);
-        for (to, from) in pixels.zip(samples.chunks_exact(bands.len())) {
-            let (color, alpha) = from.split_at(colors);
-            if color.iter().all(|&sample| sample == nodata || sample.is_nan()) {
-                continue;
-            }
-            for (channel, to) in to[..shown].iter_mut().enumerate() {
-                let sample = color[channel.min(colors - 1)];
-                *to = narrow(match &dataset.colors {
-                    Colors::Palette(palette) => palette.get(sample as usize).map_or(0.0, |it| it[channel].into()),
-                    Colors::InvertedGrey => full - sample * scale,
-                    _ => sample * scale,
-                });
-            }
-            if let Some(to) = to.get_mut(shown) {
-                *to = narrow(alpha.first().map_or(full, |alpha| alpha * scale));
-            }
+    reader.dataset.pixels(&reader.bands, &|start, samples| {
+        if !start.y.is_multiple_of(step) {
+            return Ok(());
+        }
+        let mut row = rows[(start.y / step) as usize].lock().unwrap_or_else(PoisonError::into_inner);
+        let pixels = row[start.x.div_ceil(step) as usize * channels..].chunks_exact_mut(channels);
+        let kept = samples.chunks_exact(reader.bands.len()).skip((start.x.next_multiple_of(step) - start.x) as usize);
+        for (to, from) in pixels.zip(kept.step_by(step as usize)) {
+            let [red, green, blue, alpha] = reader.read(from);
+            let shown = if channels < 3 { [red, alpha, 0.0, 0.0] } else { [red, green, blue, alpha] };
+            to.iter_mut().zip(shown).for_each(|(to, value)| *to = narrow(value));
         }
         Ok(())
     })?;
@@ -99,48 +86,41 @@ impl DecodedImage {
 
     /// Decodes a dataset's colour bands. `fourth` is the band that becomes alpha.
     pub fn decode(dataset: &Dataset, fourth: Option<usize>) -> Outcome<Self> {
-        let is_palette = matches!(dataset.colors, Colors::Palette(_));
-        let rgb = dataset.rgb_bands().unwrap_or([0, 1, 2]);
-        let mut bands = if dataset.bands >= 3 && !is_palette { rgb.into() } else { vec![0] };
-        let has_color = bands.len() == 3 || is_palette;
-        let fourth = fourth.filter(|band| !bands.contains(band));
-        let has_alpha = fourth.is_some() || dataset.mask.is_some() || dataset.metadata.nodata.is_some();
-        bands.extend(fourth);
+        Self::decode_every(&BandReader::new(dataset, None, fourth), 1)
+    }
 
+    /// Decodes every `step`th pixel of every `step`th row.
+    pub fn decode_every(reader: &BandReader, step: u32) -> Outcome<Self> {
+        let (BandReader { dataset, has_color, has_alpha, full, .. }, size) = (reader, reader.dataset.size);
         macro_rules! image {
-            ($variant:ident, $channels:expr, $full:expr, $narrow:expr) => {{
-                let samples = decode(dataset, (&bands, $channels), $full, $narrow)?;
-                ImageBuffer::from_raw(dataset.size.x, dataset.size.y, samples).map(DynamicImage::$variant)
+            ($variant:ident, $channels:expr, $narrow:expr) => {{
+                let samples = decode(reader, step, $channels, $narrow)?;
+                ImageBuffer::from_raw(size.x.div_ceil(step), size.y.div_ceil(step), samples).map(DynamicImage::$variant)
             }};
         }
         let (byte, short, float) = (|it: f64| (it + 0.5) as u8, |it: f64| (it + 0.5) as u16, |it: f64| it as f32);
-        let bits = match dataset.kind {
-            _ if is_palette => 8,
-            SampleKind::Float(_) => 32,
-            kind => kind.bits(),
-        };
-        let image = match (bits, has_color, has_alpha) {
-            (..=8, false, false) => image!(ImageLuma8, 1, 255.0, byte),
-            (..=8, false, true) => image!(ImageLumaA8, 2, 255.0, byte),
-            (..=8, true, false) => image!(ImageRgb8, 3, 255.0, byte),
-            (..=8, true, true) => image!(ImageRgba8, 4, 255.0, byte),
-            (..=16, false, false) => image!(ImageLuma16, 1, 65_535.0, short),
-            (..=16, false, true) => image!(ImageLumaA16, 2, 65_535.0, short),
-            (..=16, true, false) => image!(ImageRgb16, 3, 65_535.0, short),
-            (..=16, true, true) => image!(ImageRgba16, 4, 65_535.0, short),
-            (_, _, false) => image!(ImageRgb32F, 3, 1.0, float),
-            (_, _, true) => image!(ImageRgba32F, 4, 1.0, float),
+        let image = match (*full as u16, has_color, has_alpha) {
+            (255, false, false) => image!(ImageLuma8, 1, byte),
+            (255, false, true) => image!(ImageLumaA8, 2, byte),
+            (255, true, false) => image!(ImageRgb8, 3, byte),
+            (255, true, true) => image!(ImageRgba8, 4, byte),
+            (65_535, false, false) => image!(ImageLuma16, 1, short),
+            (65_535, false, true) => image!(ImageLumaA16, 2, short),
+            (65_535, true, false) => image!(ImageRgb16, 3, short),
+            (65_535, true, true) => image!(ImageRgba16, 4, short),
+            (_, _, false) => image!(ImageRgb32F, 3, float),
+            (_, _, true) => image!(ImageRgba32F, 4, float),
         };
         let mut image = image.ok_or_else(|| fault!("its pixels do not fill its size"))?;
         image.apply_orientation(dataset.orientation);
-        Ok(Self { image, has_color, white: None })
+        Ok(Self { image, has_color: *has_color, tones: Tones { full: *full as f32, stretch: None } })
     }
 
     pub fn from_pixels(size: [u32; 2], pixels: &[[u8; 4]]) -> Result<Self> {
         let size = checked_size(size, pixels.len())?;
         let mut image = RgbaImage::new(size.x, size.y);
         image.copy_from_slice(pixels.as_flattened());
-        Ok(Self { image: image.into(), has_color: true, white: None })
+        Ok(Self { image: image.into(), has_color: true, tones: Tones { full: 255.0, stretch: None } })
     }
 
     /// Fails if the image holds floats far above 1, which cannot be fractions of white.
@@ -169,8 +149,42 @@ impl DecodedImage {
         let at = Some((values.len() as f32 * BRIGHT) as usize).filter(|&at| at < values.len())?;
         let bright = *values.select_nth_unstable_by(at, f32::total_cmp).1;
         let is_off = if full == 1.0 { bright > MOST_FRACTION } else { bright < full / 3.0 };
-        self.white = is_off.then_some(bright / BRIGHT_SHADE);
-        self.white
+        let white = is_off.then_some(bright / BRIGHT_SHADE);
+        self.tones.stretch = white.map(|white| [Vec3::ZERO, Vec3::splat(white)]);
+        white
+    }
+
+    /// Stretches each channel between its own dark and bright pixels, as a satellite's bands need: each has a gain of
+    /// its own, and haze adds to each.
+    pub fn stretch_each_band(&mut self) {
+        /// The quantiles that count as dark and bright, and the shades that they get.
+        const ENDS: [(f32, f32); 2] = [(0.01, 0.1), (0.98, 0.78)];
+        let has_data = |pixel: &Vec4| pixel.w > 0.0 && pixel.is_finite() && pixel.truncate() != Vec3::ZERO;
+        let mut pixels: Vec<_> = self.sampled(|y| self.stored_row(y)).filter(has_data).collect();
+        if pixels.is_empty() {
+            return;
+        }
+        let [dark, bright] = ENDS.map(|(quantile, _)| {
+            let at = (pixels.len() as f32 * quantile) as usize;
+            let of =
+                |channel: usize| pixels.select_nth_unstable_by(at, |a, b| a[channel].total_cmp(&b[channel])).1[channel];
+            Vec3::from([0, 1, 2].map(of))
+        });
+        let span = (bright - dark) / (ENDS[1].1 - ENDS[0].1);
+        let black = dark - span * ENDS[0].1;
+        self.tones.stretch = span.cmpgt(Vec3::ZERO).all().then_some([black, black + span]);
+    }
+
+    /// The image resampled to a rectangle of the map, by its nearest pixels. It is clear where the image is not.
+    pub fn warped(&self, warp: &Warp, most_side: u32) -> Self {
+        let (size, [first, last]) = (warp.grid_size(most_side), warp.corners);
+        let source = self.image.to_rgba16();
+        let pixel = |x: u32, y: u32| {
+            let metres = first + (last - first) * (uvec2(x, y).as_dvec2() + 0.5) / size.as_dvec2();
+            warp.at(metres).map(DVec2::as_uvec2).map_or([0; 4].into(), |at| source[(at.x, at.y)])
+        };
+        let image = DynamicImage::ImageRgba16(ImageBuffer::from_fn(size.x, size.y, pixel));
+        Self { image, has_color: self.has_color, tones: Tones { full: 65_535.0, stretch: None } }
     }
 
     fn sampled(&self, row: impl Fn(u32) -> Vec<Vec4>) -> impl Iterator<Item = Vec4> {
@@ -195,14 +209,10 @@ impl DecodedImage {
 
     /// The largest stored value of the sample type, or 1 for floats.
     pub fn full_scale(&self) -> f32 {
-        match self.image.color().bytes_per_pixel() / self.image.color().channel_count() {
-            1 => 255.0,
-            2 => 65_535.0,
-            _ => 1.0,
-        }
+        self.tones.full
     }
 
-    pub fn flip(&mut self, columns: bool, rows: bool) {
+    pub fn flip(&mut self, BVec2 { x: columns, y: rows }: BVec2) {
         use image::metadata::Orientation::{FlipHorizontal, FlipVertical};
         for (_, flip) in [(columns, FlipHorizontal), (rows, FlipVertical)].into_iter().filter(|(wanted, _)| *wanted) {
             self.image.apply_orientation(flip);
@@ -234,25 +244,9 @@ impl DecodedImage {
 
     /// Red, green, blue and alpha as they are encoded. Grey fills the first three, and a missing alpha is 1.
     pub fn row(&self, y: u32) -> Vec<Vec4> {
-        let full = Vec3::splat(self.white.unwrap_or(self.full_scale())).extend(self.full_scale());
         let mut row = self.stored_row(y);
-        for pixel in &mut row {
-            // A NaN fails the comparison.
-            *pixel = Vec4::select(pixel.cmpgt(Vec4::ZERO), (*pixel / full).min(Vec4::ONE), Vec4::ZERO);
-        }
+        row.iter_mut().for_each(|pixel| *pixel = self.tones.encoded(*pixel));
         row
-    }
-
-    /// The colour of a pixel in linear light. Integers are sRGB, and fractions in floats are linear already.
-    pub fn linear(&self, pixel: Vec4) -> Vec3 {
-        static FROM_SRGB: LazyLock<Vec<f32>> = LazyLock::new(|| {
-            let decode = |it: f32| if it <= 0.04045 { it / 12.92 } else { ((it + 0.055) / 1.055).powf(2.4) };
-            (0..=u16::MAX).map(|code| decode(f32::from(code) / 65_535.0)).collect()
-        });
-        if self.full_scale() == 1.0 && self.white.is_none() {
-            return pixel.truncate();
-        }
-        pixel.truncate().map(|value| FROM_SRGB[usize::from((value * 65_535.0 + 0.5) as u16)])
     }
 
     /// The largest value of each of four measures of a pixel, or zero.

@@ -1,17 +1,16 @@
 //! Where on the map an image lies: where the user says, where its georeferencing says, or over the whole of it.
 
-use glam::{DVec2, UVec2, uvec2};
+use glam::{BVec2, DVec2, UVec2, dvec2, uvec2};
 use os_display::Quotable;
 
-use super::picture::DecodedImage;
+use super::warp::Warp;
 use crate::error::{Result, require};
+use crate::sources::crs::{Georeference, System};
 use crate::sources::fault::{Outcome, ensure, fault};
-use crate::sources::footprint::Footprint;
 use crate::sources::formats::Dataset;
-use crate::sources::heightmap::Heightmap;
+use crate::sources::map_frame::{Locator, MapFrame};
 use crate::sources::notes::Notes;
 use crate::terrain::layout::Layout;
-use crate::terrain::source::TileMaker;
 
 const BY_HAND: &str = "bounds=WEST,NORTH,EAST,SOUTH places it, and bounds=map stretches it over the map";
 
@@ -29,23 +28,31 @@ pub enum ImageBounds {
     Bounds([f64; 4]),
 }
 
-/// The map that images are laid on. One from a [`Heightmap`] also knows where on Earth it is, if its files did.
-#[derive(Debug, Clone, Copy)]
-pub struct MapFrame {
-    layout: Layout,
-    footprint: Option<Footprint>,
+/// How an image lies on the map.
+pub(super) enum ImagePlace {
+    /// It fills a rectangle, or with no bounds the whole map. Its columns or rows may run backwards.
+    Upright {
+        bounds: Option<[f64; 4]>,
+        flips: BVec2,
+    },
+    Warped(Warp),
 }
 
-impl From<Layout> for MapFrame {
-    fn from(layout: Layout) -> Self {
-        Self { layout, footprint: None }
+impl ImagePlace {
+    pub fn into_warp(self, size: UVec2, layout: &Layout) -> Warp {
+        match self {
+            Self::Upright { bounds, flips } => Warp::rectangle(corners(bounds, layout), size, flips),
+            Self::Warped(warp) => warp,
+        }
     }
 }
 
-impl From<&Heightmap> for MapFrame {
-    fn from(map: &Heightmap) -> Self {
-        Self { layout: map.layout(), footprint: map.footprint() }
-    }
+/// The north-west and south-east corner of bounds, where `None` means the whole map.
+pub(super) fn corners(bounds: Option<[f64; 4]>, layout: &Layout) -> [DVec2; 2] {
+    // Each sample is the middle of a pixel, if there are as many of both.
+    let half = DVec2::from(layout.spacing) / 2.0;
+    let whole_map = [-half, DVec2::from(layout.extent()) + half];
+    bounds.map_or(whole_map, |[west, north, east, south]| [dvec2(west, north), dvec2(east, south)])
 }
 
 pub(crate) fn check_bounds(bounds @ [west, north, east, south]: [f64; 4]) -> Result<()> {
@@ -58,32 +65,34 @@ pub(crate) fn check_bounds(bounds @ [west, north, east, south]: [f64; 4]) -> Res
 }
 
 impl MapFrame {
-    pub(crate) fn whole(&self) -> [f64; 4] {
-        let [east, south] = self.layout.extent();
-        [0.0, 0.0, east, south]
-    }
-
-    /// The bounds of the picture from `dataset`, which is turned so that north is up. `None` means the whole map.
+    /// Where the picture of `dataset` lies. `size` is its size as it is shown.
     pub(super) fn place(
         &self,
         dataset: &Dataset,
-        picture: &mut DecodedImage,
+        size: UVec2,
         placement: ImageBounds,
         warnings: &mut Vec<String>,
-    ) -> Outcome<Option<[f64; 4]>> {
+    ) -> Outcome<ImagePlace> {
         let mut warn = |text: String| warnings.push(format!("{}: {text}", dataset.input.name.maybe_quote()));
         dataset.notes.warnings.iter().cloned().for_each(&mut warn);
-        let bounds = match placement {
-            ImageBounds::Map => return Ok(self.covering(picture.size())),
-            ImageBounds::Bounds(bounds) => bounds,
-            ImageBounds::Auto => match self.by_georeference(dataset, picture, &mut warn)? {
-                Some(bounds) => bounds,
-                None => {
-                    self.misfit(picture.size()).into_iter().for_each(warn);
-                    return Ok(self.covering(picture.size()));
-                }
-            },
+        // The placement's notes are about the spacing of heights, which an image does not need.
+        let bounds = match (placement, dataset.metadata.place(size, &mut Notes::default())) {
+            (ImageBounds::Map, _) => self.covering(size),
+            (ImageBounds::Bounds(bounds), _) => Some(self.checked(bounds)?),
+            (ImageBounds::Auto, Some(image)) if self.footprint.is_some() => {
+                return self.by_georeference(&image, size, &mut warn);
+            }
+            (ImageBounds::Auto, image) => {
+                let whole =
+                    format!("it is georeferenced and the terrain is not, so it is laid over the whole map; {BY_HAND}");
+                image.map(|_| whole).into_iter().chain(self.misfit(size)).for_each(warn);
+                self.covering(size)
+            }
         };
+        Ok(ImagePlace::Upright { bounds, flips: BVec2::FALSE })
+    }
+
+    fn checked(&self, bounds: [f64; 4]) -> Outcome<[f64; 4]> {
         check_bounds(bounds)?;
         let ([west, north, east, south], [width, depth]) = (bounds, self.layout.extent());
         ensure!(
@@ -91,7 +100,7 @@ impl MapFrame {
             "it lies off the map: at X {west:.0} to {east:.0}, Z {north:.0} to {south:.0}, where the map is 0 to \
              {width:.0} and 0 to {depth:.0} m; {BY_HAND}"
         );
-        Ok(Some(bounds))
+        Ok(bounds)
     }
 
     fn samples(&self) -> UVec2 {
@@ -115,26 +124,56 @@ impl MapFrame {
         })
     }
 
-    fn by_georeference(
-        &self,
-        dataset: &Dataset,
-        picture: &mut DecodedImage,
-        warn: &mut impl FnMut(String),
-    ) -> Outcome<Option<[f64; 4]>> {
-        // The placement's notes are about the spacing of heights, which an image does not need.
-        let Some(place) = dataset.metadata.place(picture.size(), &mut Notes::default()) else { return Ok(None) };
-        let Some(footprint) = self.footprint else {
-            warn(format!("it is georeferenced and the terrain is not, so it is laid over the whole map; {BY_HAND}"));
-            return Ok(None);
-        };
-        let located = footprint.locate(&place, picture.size()).map_err(|cause| fault!("{cause}; {BY_HAND}"))?;
-        if !located.is_certain {
+    /// The locator for an image's system. One that is not fully known is taken to be the terrain's, if it could be.
+    fn locator_for(&self, image: &Georeference, warn: &mut impl FnMut(String)) -> Option<Locator> {
+        let (footprint, theirs) = (self.footprint?, &image.crs);
+        let ours = footprint.crs();
+        let is_in_degrees = theirs.system.is_geographic() && theirs.system.proj.is_none() && theirs.system.unit == 1.0;
+        if let Some(known) =
+            self.locator(&if is_in_degrees && !footprint.degrees { System::wgs_84() } else { theirs.system })
+        {
+            let is_shifted = ours.system.proj != theirs.system.proj;
+            if is_shifted && ours.system.lacks_datum_shift() != theirs.system.lacks_datum_shift() {
+                warn("the shift between its datum and the terrain's is not known, so it may lie some 100 m off".into());
+            }
+            return Some(known);
+        }
+        let scale = theirs.system.metres_per_unit(footprint.origin.into()) / DVec2::from(footprint.unit_metres);
+        let codes = ours.epsg.zip(theirs.epsg);
+        let units_agree = scale.abs_diff_eq(DVec2::ONE, 1e-3) || theirs.system.has_unit_of(&ours.system);
+        if codes.is_some_and(|(ours, theirs)| ours != theirs) || !(theirs.system.is_guessed || units_agree) {
+            return None;
+        }
+        if !footprint.degrees && codes.is_none() {
             warn(
                 "it is taken to be in the terrain's coordinate system, as one of them names none that is known".into(),
             );
         }
-        picture.flip(place.step.x < 0.0, place.step.y > 0.0);
-        let [north_west, south_east] = located.corners.map(|sample| sample * DVec2::from(self.layout.spacing));
-        Ok(Some([north_west.x, north_west.y, south_east.x, south_east.y]))
+        self.own_locator()
     }
+
+    fn by_georeference(&self, image: &Georeference, size: UVec2, warn: &mut impl FnMut(String)) -> Outcome<ImagePlace> {
+        let (theirs, ours) = (&image.crs, self.footprint.map(|it| it.crs().to_string()).unwrap_or_default());
+        let locator = self.locator_for(image, warn).ok_or_else(|| {
+            fault!("its coordinate system, {theirs}, cannot be converted to the terrain's, {ours}; {BY_HAND}")
+        })?;
+        if let Some([first, last]) = upright_corners(&locator, image, size) {
+            let (low, high) = (first.min(last), first.max(last));
+            let bounds = Some(self.checked([low.x, low.y, high.x, high.y])?);
+            return Ok(ImagePlace::Upright { bounds, flips: last.cmplt(first) });
+        }
+        let off_map =
+            || fault!("it lies off the map, by its coordinates in {theirs}; the terrain is in {ours}; {BY_HAND}");
+        Warp::new(self, &locator, image, size).map(ImagePlace::Warped).ok_or_else(off_map)
+    }
+}
+
+/// The first and last corner of an image on the map, if it is a rectangle along the map's axes to a tenth of a pixel.
+fn upright_corners(locator: &Locator, image: &Georeference, size: UVec2) -> Option<[DVec2; 2]> {
+    let on_map = |share: DVec2| locator.to_map(image.point_at(share * size.as_dvec2()));
+    let (first, last) = (on_map(DVec2::ZERO)?, on_map(DVec2::ONE)?);
+    let tolerance = 0.1 * (last - first).abs() / size.as_dvec2();
+    let fits =
+        |share| on_map(share).is_some_and(|it| (it - first - (last - first) * share).abs().cmplt(tolerance).all());
+    [DVec2::X, DVec2::Y, DVec2::splat(0.5), DVec2::splat(0.25)].into_iter().all(fits).then_some([first, last])
 }

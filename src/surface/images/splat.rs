@@ -8,15 +8,16 @@ use os_display::Quotable;
 use rayon::prelude::*;
 
 use super::picture::{self, DecodedImage};
-use super::place::{ImageBounds, MapFrame, check_bounds};
+use super::place::{ImageBounds, ImagePlace, check_bounds};
 use super::resample::{Edge, Resampler};
 use super::{MapImage, byte};
 use crate::error::{Result, require};
 use crate::sources::fault::{InFile, Outcome, ensure};
+use crate::sources::map_frame::MapFrame;
 use crate::surface::material::Material;
 
 /// The merged grid is as fine as the finest map, but no larger than this or than the largest map.
-const MERGED_SIDE: u32 = 4096;
+pub(super) const MERGED_SIDE: u32 = 4096;
 /// How far apart the channels of a grey pixel may be, as JPEG leaves them.
 const GREY_TOLERANCE: f32 = 0.05;
 
@@ -38,6 +39,8 @@ pub struct Splat {
     /// Materials 0 to 3 and 4 to 7, with the same size and bounds. A texel's eight weights sum to 255 at most.
     pub(crate) layers: Arc<[MapImage; 2]>,
     pub(crate) warnings: Vec<String>,
+    /// Land cover leaves cliffs to the rules, and has forest above the tree line if it says so.
+    pub(crate) is_land_cover: bool,
 }
 
 /// A splat map that has been read.
@@ -86,7 +89,16 @@ impl SplatFile {
                 materials = &materials[..3];
             }
         }
-        let bounds = map.place(&dataset, &mut picture, self.placement, warnings)?;
+        let bounds = match map.place(&dataset, picture.size(), self.placement, warnings)? {
+            ImagePlace::Upright { bounds, flips } => {
+                picture.flip(flips);
+                bounds
+            }
+            ImagePlace::Warped(warp) => {
+                picture = picture.warped(&warp, MERGED_SIDE);
+                Some(warp.bounds())
+            }
+        };
         let source = SplatSource { picture, materials, bounds };
 
         let strongest = source.picture.most(|pixel| source.weights(pixel));
@@ -145,7 +157,27 @@ impl Splat {
                 }
             }
         });
-        Ok(Self { layers, warnings })
+        Ok(Self { layers, warnings, is_land_cover: false })
+    }
+
+    /// Lays these weights over land cover, which fills what they leave.
+    pub(crate) fn over(self, cover: &Self, map: &MapFrame) -> Self {
+        let density = |splat: &Self| {
+            let [first, last] = splat.layers[0].corners(&map.layout);
+            splat.layers[0].size.as_dvec2() / (last - first)
+        };
+        let size = (map.extent() * density(&self).max(density(cover))).as_uvec2();
+        let size = size.clamp(UVec2::ONE, UVec2::splat(MERGED_SIDE));
+        let layers = layers(size, Some(map.whole()), |y, row| {
+            for (x, sums) in row.iter_mut().enumerate() {
+                let point = (dvec2(x as f64, y as f64) + 0.5) / size.as_dvec2() * map.extent();
+                let [top, under] =
+                    [&self, cover].map(|it| it.layers.each_ref().map(|it| it.sample(&map.layout, point)));
+                let left = (1.0 - (top[0] + top[1]).element_sum()).max(0.0);
+                *sums = std::array::from_fn(|nth| top[nth / 4][nth % 4] + left * under[nth / 4][nth % 4]);
+            }
+        });
+        Self { layers, warnings: [self.warnings, cover.warnings.clone()].concat(), is_land_cover: true }
     }
 
     /// Makes a splat map from weights in the order of [`Material::ALL`], where 255 is full, north row first. `bounds`
@@ -156,7 +188,7 @@ impl Splat {
             let given = &weights[y * row.len()..];
             row.iter_mut().zip(given).for_each(|(out, weights)| *out = weights.map(|it| f32::from(it) / 255.0));
         });
-        Ok(Self { layers, warnings: Vec::new() })
+        Ok(Self { layers, warnings: Vec::new(), is_land_cover: false })
     }
 }
 
@@ -172,7 +204,11 @@ fn common_grid(sources: &[SplatSource], map: &MapFrame) -> (UVec2, [DVec2; 2]) {
 }
 
 /// Builds the two weight textures. `fill` adds a row's weights to a row of zeros.
-fn layers(size: UVec2, bounds: Option<[f64; 4]>, fill: impl Fn(usize, &mut [[f32; 8]]) + Sync) -> Arc<[MapImage; 2]> {
+pub(super) fn layers(
+    size: UVec2,
+    bounds: Option<[f64; 4]>,
+    fill: impl Fn(usize, &mut [[f32; 8]]) + Sync,
+) -> Arc<[MapImage; 2]> {
     let (width, count) = (size.x as usize, size.element_product() as usize);
     let (mut first, mut second) = (vec![[0; 4]; count], vec![[0; 4]; count]);
     first.par_chunks_mut(width).zip(second.par_chunks_mut(width)).enumerate().for_each(|(y, (first, second))| {

@@ -4,7 +4,7 @@ use std::error::Error;
 use std::path::PathBuf;
 use std::time::Instant;
 
-use hiz_terrain::{Heightmap, ReadOptions, Scene, TileMaker};
+use hiz_terrain::{Heightmap, ReadOptions, TileMaker};
 use indicatif::DecimalBytes;
 use os_display::Quotable;
 
@@ -30,7 +30,7 @@ pub fn run(args: &BakeArgs) -> Result<(), Box<dyn Error>> {
         )));
     }
     overwrite::check(&args.input.files()?, [("-o", output.clone())])?;
-    let Scene { inputs, options, .. } = args.input.scene()?;
+    let (inputs, options) = super::place::inputs_of(&args.input.scene()?)?;
     input::with_progress("baking", |report| match inputs.is_empty() {
         true => Heightmap::save_tiles(&*input::demo(&options)?, &Default::default(), output, report),
         false => Heightmap::bake(&inputs, &options, output, report),

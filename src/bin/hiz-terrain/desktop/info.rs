@@ -4,7 +4,7 @@ use std::error::Error;
 use std::fmt::Write as _;
 use std::io::{self, Write as _};
 
-use hiz_terrain::{HeightmapInfo, Tile, TileKey};
+use hiz_terrain::{HeightmapInfo, LatLon, MapFrame, Tile, TileKey};
 use serde::Serialize;
 
 use crate::desktop::input::{OpenedTerrain, ReadArgs, is_baked};
@@ -35,6 +35,10 @@ struct InfoReport {
     width: u32,
     height: u32,
     spacing: [f64; 2],
+    crs: Option<String>,
+    /// West, south, east and north.
+    bounds_degrees: Option<[f64; 4]>,
+    credit: Option<String>,
     min: f64,
     max: f64,
     height_step: f64,
@@ -66,7 +70,7 @@ fn metres_at(opened: &OpenedTerrain, [column, row]: [u32; 2]) -> Result<Option<f
 pub fn run(args: &InfoArgs) -> Result<(), Box<dyn Error>> {
     let opened = args.input.open_quietly()?;
     let layout = opened.maker.layout();
-    let HeightmapInfo { source, nodata_cells, assumptions, warnings, .. } = match &opened.heightmap {
+    let HeightmapInfo { source, nodata_cells, assumptions, warnings, crs, credit, .. } = match &opened.heightmap {
         Some(map) => map.info().clone(),
         None => {
             let mut info = HeightmapInfo::default();
@@ -82,6 +86,13 @@ pub fn run(args: &InfoArgs) -> Result<(), Box<dyn Error>> {
         width: layout.width,
         height: layout.height,
         spacing: layout.spacing.map(|metres| tidy(metres, 8)),
+        crs,
+        bounds_degrees: opened
+            .heightmap
+            .as_deref()
+            .and_then(|map| MapFrame::from(map).bounds_degrees())
+            .map(|bounds| bounds.map(|degrees| tidy(degrees, 8))),
+        credit,
         min,
         max,
         height_step: layout.height_step,
@@ -108,6 +119,11 @@ fn as_text(opened: &OpenedTerrain, report: &InfoReport, probes: &[[u32; 2]]) -> 
          nodata    {nodata_cells} samples\n",
         opened.name
     );
+    report.crs.iter().try_for_each(|name| writeln!(text, "system    {name}"))?;
+    if let Some([west, south, east, north]) = report.bounds_degrees {
+        writeln!(text, "place     {} to {}", LatLon::new(south, west), LatLon::new(north, east))?;
+    }
+    report.credit.iter().try_for_each(|credit| writeln!(text, "credit    {credit}"))?;
     for ([column, row], metres) in probes.iter().zip(&report.probes) {
         let value = metres.map_or("nodata".into(), |metres| format!("{} m", tidy(metres, 3)));
         writeln!(text, "probe     {column},{row}: {value}")?;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hiz_terrain::{
-    Demo, Encoding, Error, Heightmap, Layout, MapFrame, PlantKind, PlantOptions, RawLayout, ReadOptions, Result, Scene,
+    Demo, Encoding, Error, Heightmap, Layout, MapFrame, Overlay, PlantOptions, RawLayout, ReadOptions, Result, Scene,
     Tile, TileKey, TileMaker,
 };
 use indicatif::{ProgressBar, ProgressStyle};
@@ -13,6 +13,7 @@ use os_display::Quotable;
 
 use super::look::LookArgs;
 use super::output::tell;
+use super::place::{self, PlaceArgs};
 use crate::world::{SceneSettings, World};
 
 /// A terrain and its look, for the commands that draw.
@@ -24,7 +25,7 @@ pub struct InputArgs {
     look: LookArgs,
     /// What grows: natural, none, or a kind of your own as in oak.glb,density=0.01,on=forest-floor; the keys are
     /// density, on, slope, altitude, clumping, thin-from, map, bounds, positions, scale, range, mesh-range, shadow and
-    /// footing [default: natural on the demo, none on a file]
+    /// footing [default: natural, or none under a --drape without --land-cover]
     #[arg(long, value_name = "MODEL[,KEY=VALUE...]", help_heading = "Your own look")]
     plants: Vec<PlantOptions>,
 }
@@ -65,6 +66,8 @@ pub struct ReadArgs {
     /// Multiply all heights
     #[arg(long, value_name = "K", value_parser = exaggerate, allow_hyphen_values = true, help_heading = HEADING)]
     exaggerate: Option<f64>,
+    #[command(flatten)]
+    place: PlaceArgs,
 }
 
 const HEADING: &str = "Reading files";
@@ -126,29 +129,32 @@ impl InputArgs {
         }
         let OpenedTerrain { maker, name, heightmap } = self.read.open_terrain(&scene)?;
         heightmap.iter().for_each(|map| tell_assumptions(map));
-        let start = scene.camera.as_deref().map(str::parse).transpose();
-        let start = start.map_err(|cause| Error::file(&name, format!("camera: {cause}")))?;
-        let lakes = scene.lakes.iter().map(|text| text.parse()).collect::<Result<_, String>>();
-        let lakes = lakes.map_err(|cause| Error::file(&name, format!("lake: {cause}")))?;
-        let frame = heightmap.as_deref().map_or(MapFrame::from(maker.layout()), MapFrame::from);
+        let scene_settings = SceneSettings::new(&scene).map_err(|cause| Error::file(&name, cause))?;
         let mut world = if heightmap.is_some() { World::made_by(name, maker) } else { World::demo(maker) }?;
+        world.frame = heightmap.as_deref().map_or(world.frame, MapFrame::from);
+        let (landscape, frame) = (&mut world.landscape, world.frame);
 
-        let (landscape, look) = (&mut world.landscape, scene.look.open(frame)?);
-        look.warnings().for_each(|text| tell(format_args!("warning: {text}")));
+        let look = with_progress("tiling the drape", |report| scene.look.open_with_progress(frame, report))?;
+        if scene.overlays.len() > Overlay::MAX {
+            return Err(Error::Invalid(format!(
+                "{} overlays is past the limit of {}",
+                scene.overlays.len(),
+                Overlay::MAX
+            )));
+        }
+        landscape.overlays = scene.overlays.iter().map(|overlay| overlay.open(frame)).collect::<Result<_>>()?;
+        let warnings = || look.warnings().chain(landscape.overlays.iter().flat_map(Overlay::warnings));
+        warnings().for_each(|text| tell(format_args!("warning: {text}")));
         let of_map = heightmap.iter().flat_map(|map| map.info().warnings.iter().chain(&map.info().assumptions));
-        world.caveats = of_map.cloned().chain(look.warnings().map(Into::into)).collect();
+        world.caveats = of_map.cloned().chain(warnings().map(Into::into)).collect();
         landscape.set_look(look)?;
-        landscape.set_plants(match &scene.plants {
-            Some(listed) => listed.iter().map(|plants| plants.open(frame)).collect::<Result<Vec<_>>>()?.concat(),
-            None if heightmap.is_none() => PlantKind::natural(),
-            None => Vec::new(),
-        })?;
+        let own_plants = scene.plants.iter().flatten().filter(|plants| !plants.is_natural());
+        landscape.set_plants(own_plants.map(|plants| plants.open(frame)).collect::<Result<Vec<_>>>()?.concat())?;
         if let Some(caves) = &mut landscape.caves {
             scene.blocks.iter().try_for_each(|model| model.add_to(caves))?;
         }
-        let Scene { time, haze, clouds, quality, antialias, render_scale, .. } = scene;
-        world.scene_settings = SceneSettings { time, haze, clouds, quality, antialias, render_scale };
-        (world.start, world.lakes, world.heightmap) = (start, lakes, heightmap);
+        world.credit = heightmap.as_ref().and_then(|map| map.info().credit.clone());
+        (world.scene_settings, world.heightmap) = (scene_settings, heightmap);
         Ok(world)
     }
 
@@ -160,6 +166,9 @@ impl InputArgs {
     pub fn scene(&self) -> Result<Scene> {
         let mut scene = self.read.scene()?;
         self.look.lay_over(&mut scene.look)?;
+        if !self.look.overlay.is_empty() {
+            scene.overlays.clone_from(&self.look.overlay);
+        }
         if !self.plants.is_empty() {
             scene.plants = Some(self.plants.clone());
         }
@@ -178,9 +187,10 @@ impl ReadArgs {
         self.open_terrain(&self.scene()?)
     }
 
-    fn open_terrain(&self, Scene { inputs, options, .. }: &Scene) -> Result<OpenedTerrain> {
+    fn open_terrain(&self, scene: &Scene) -> Result<OpenedTerrain> {
+        let (inputs, options) = &place::inputs_of(scene)?;
         let name = match &self.inputs[..] {
-            [] => "demo".into(),
+            [] => scene.place.map_or("demo".into(), |point| point.to_string()),
             [only] => file_name(only),
             [first, more @ ..] => format!("{} and {} more", file_name(first), more.len()),
         };
@@ -210,6 +220,7 @@ impl ReadArgs {
             None => scene.inputs.clone_from(&self.inputs),
         }
 
+        self.place.lay_over(&mut scene)?;
         let options = &mut scene.options;
         // A height flag also overrides the scene's other form of the setting: a range, or a scale and offset.
         if self.height_range.is_some() {
@@ -280,6 +291,7 @@ pub fn with_progress<T>(verb: &'static str, job: impl FnOnce(&(dyn Fn(f64) + Syn
 
 pub fn tell_assumptions(map: &Heightmap) {
     map.info().assumptions.iter().for_each(|text| tell(format_args!("assumed: {text}")));
+    map.info().credit.iter().for_each(|text| tell(format_args!("elevation: {text}")));
 }
 
 pub fn tell_warnings(map: &Heightmap) {

@@ -1,6 +1,6 @@
 //! The flags for a user's own look, which the window, `render`, `verify` and `bench` take.
 
-use hiz_terrain::{Error, LookOptions, Result, Rule, SplatFile};
+use hiz_terrain::{Error, LookOptions, OverlayOptions, Result, Rule, SplatFile};
 
 const HEADING: &str = "Your own look";
 
@@ -11,15 +11,22 @@ pub struct LookArgs {
     #[arg(long, value_name = "NAME=ALBEDO[,KEY=VALUE...]", value_parser = material, help_heading = HEADING)]
     material: Vec<String>,
     /// Paint a material over grass and earlier rules, as in snow,altitude=80%..,slope=..40; the keys are slope, altitude,
-    /// curvature, north-drop, cover and patch-size [default: natural rules that fit the terrain]
+    /// curvature, north-drop, cover and patch-size [default: those of --look]
     #[arg(long, value_name = "NAME[,KEY=VALUE...]", help_heading = HEADING)]
     rule: Vec<Rule>,
     /// Painted weights: a grey mask as in snow=mask.png, or channels as in grass,rock,-,snow=map.png; takes bounds too
     #[arg(long, value_name = "NAMES=FILE", allow_hyphen_values = true, help_heading = HEADING)]
     splat: Vec<SplatFile>,
-    /// A colour image or orthophoto over the ground, as in photo.jpg,opacity=0.8,alpha=ignore,bounds=WEST,NORTH,EAST,SOUTH
+    /// A colour image or orthophoto over the ground, as in photo.jpg,opacity=0.8,alpha=ignore,bands=3,2,1,
+    /// bounds=WEST,NORTH,EAST,SOUTH; may be repeated, and later ones lie on top
     #[arg(long, value_name = "FILE[,KEY=VALUE...]", value_parser = drape, help_heading = HEADING)]
-    drape: Option<String>,
+    drape: Vec<String>,
+    /// Classes of ESA WorldCover, NLCD or CORINE, which choose materials and plants; takes classes and bounds too
+    #[arg(long, value_name = "FILE[,KEY=VALUE...]", value_parser = land_cover, help_heading = HEADING)]
+    land_cover: Option<String>,
+    /// GeoJSON, GPX or KML on the ground, as in walk.gpx,color=#ffd000,width=4,label=name; may be repeated
+    #[arg(long, value_name = "FILE[,KEY=VALUE...]", help_heading = HEADING)]
+    pub overlay: Vec<OverlayOptions>,
     /// Fill the terrain with water up to this height
     #[arg(long, value_name = "M", value_parser = crate::args::within(-1e9..=1e9), help_heading = HEADING)]
     #[arg(allow_hyphen_values = true)]
@@ -41,17 +48,23 @@ fn drape(text: &str) -> Result<String> {
     checked(text, "image", LookOptions::set_drape)
 }
 
+fn land_cover(text: &str) -> Result<String> {
+    checked(text, "image", LookOptions::set_land_cover)
+}
+
 impl LookArgs {
-    /// Applies the flags over a scene's look. Rules and splat maps replace the scene's whole list, since each list
+    /// Applies the flags over a scene's look. Rules, splat maps and drapes replace the scene's whole list, since each list
     /// describes one picture.
     pub fn lay_over(&self, look: &mut LookOptions) -> Result<()> {
         let named = |flag: &str, text: &str, error: Error| Error::Invalid(format!("{flag} {text}: {error}"));
         for text in &self.material {
             look.set_material(text).map_err(|error| named("--material", text, error))?;
         }
-        if let Some(text) = &self.drape {
-            look.set_drape(text).map_err(|error| named("--drape", text, error))?;
+        for (nth, text) in self.drape.iter().enumerate() {
+            let lay = if nth == 0 { LookOptions::set_drape } else { LookOptions::add_drape };
+            lay(look, text).map_err(|error| named("--drape", text, error))?;
         }
+        self.land_cover.iter().try_for_each(|text| look.set_land_cover(text))?;
         if !self.rule.is_empty() {
             look.rules = Some(self.rule.clone());
         }

@@ -4,9 +4,11 @@ mod bake;
 mod bench;
 mod info;
 mod input;
+mod labels;
 mod look;
 mod output;
 mod overwrite;
+mod place;
 mod render;
 mod report;
 mod shell;
@@ -28,6 +30,7 @@ const EXAMPLES: &str = "\
 Examples:
   hiz-terrain                                      fly over the 16 km demo
   hiz-terrain canyon.tif                           fly over your own elevation file
+  hiz-terrain --place 46.56N,7.98E                 download the terrain round a point, and fly there
   hiz-terrain render --camera summit -o view.png   one picture, with no display
   hiz-terrain verify                               check that culling changes no pixel here";
 

@@ -7,6 +7,7 @@ use hiz_terrain::{Antialias, Cull, DebugView, Offscreen, View};
 
 use crate::args::{CullArg, DrawArgs, mode_name, usage};
 use crate::desktop::input::InputArgs;
+use crate::desktop::labels::LabelBurner;
 use crate::desktop::output::{self, tell};
 use crate::desktop::{overwrite, report};
 use crate::flight::spot::Spot;
@@ -97,7 +98,7 @@ pub fn run(args: &RenderArgs) -> crate::error::Result {
     overwrite::check(&inputs, args.outputs())?;
 
     let mut world = args.input.open()?;
-    world.add_water(&args.draw.water)?;
+    world.apply(&args.draw)?;
     if let Some(path) = &args.save_route {
         return Ok(super::write_route(path, world.plan_tour()?.keys())?);
     }
@@ -107,7 +108,7 @@ pub fn run(args: &RenderArgs) -> crate::error::Result {
     if cameras.is_empty() {
         let route = world.route(&args.draw)?;
         moments.extend(route.moments(args.draw.frames.unwrap_or(1)));
-        cameras.extend(moments.iter().map(|&seconds| args.draw.fitted(route.at(seconds))));
+        cameras.extend(moments.iter().map(|&seconds| world.aimed(args.draw.fitted(route.at(seconds)))));
     } else if args.draw.frames.is_some() {
         tell("warning: --frames is for flights; each --camera gets one frame");
     }
@@ -125,7 +126,7 @@ pub fn run(args: &RenderArgs) -> crate::error::Result {
     // Each frame's pages are baked before it is drawn, so the frame itself bakes none.
     settings.pages_per_frame = 0;
     world.configure(&mut settings, &args.draw);
-    let base = settings;
+    let (base, true_north, mut labels) = (settings, world.frame.true_north(), LabelBurner::default());
     let (landscape, size) = (&mut world.landscape, args.draw.size.unwrap_or([1920, 1080]));
     let (mut view, mut depth_view, mut frames) = (View::default(), View::default(), Vec::new());
     let progress = output::progress(cameras.len());
@@ -155,7 +156,7 @@ pub fn run(args: &RenderArgs) -> crate::error::Result {
             if view.is_cut() && offscreen.renderer().is_temporal(&still, size) {
                 offscreen.draw_still(&mut view, landscape, camera, size, &still)?;
             }
-            output::write_png(&path, size, &offscreen.color()?)?;
+            output::write_png(&path, size, &labels.add_to(offscreen.color()?, landscape, camera, size))?;
         }
         if let Some(path) = depth_file.filter(|_| !has_depth) {
             let mut plain = settings;
@@ -169,7 +170,7 @@ pub fn run(args: &RenderArgs) -> crate::error::Result {
             frame.clusters_visible = Some(offscreen.count_visible(landscape, camera, size, &settings)?);
             frame.plants_visible = Some(report::visible_plants(&mut offscreen, landscape, camera, size, &settings)?);
         }
-        frames.push(frame);
+        frames.push(frame.with_true_north(true_north));
     }
     drop(progress);
 

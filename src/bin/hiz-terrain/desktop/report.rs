@@ -13,6 +13,8 @@ use crate::flight::route::Key;
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct FrameReport {
     pub camera: [f64; 5],
+    /// Its azimuth from true north, and its elevation.
+    pub sun: [f64; 2],
     pub tiles_in_frustum: u32,
     pub tile_bytes_in_frustum: u64,
     pub clusters_in_frustum: u32,
@@ -38,6 +40,13 @@ pub struct FrameReport {
     /// Each pass's GPU time, in the order in which the passes ran.
     #[serde(serialize_with = "as_map")]
     pub passes_ms: Vec<(String, f64)>,
+}
+
+impl FrameReport {
+    /// Counts the sun's azimuth from true north, which lies at that yaw.
+    pub fn with_true_north(self, yaw: f64) -> Self {
+        Self { sun: [(self.sun[0] - yaw).rem_euclid(360.0), self.sun[1]], ..self }
+    }
 }
 
 pub fn as_map<S: serde::Serializer, T: Serialize>(pairs: &[(String, T)], serializer: S) -> Result<S::Ok, S::Error> {
@@ -68,6 +77,7 @@ pub fn draw(
     let stats = view.stats();
     Ok(FrameReport {
         camera: Key::new(0.0, camera).camera,
+        sun: [settings.sun.azimuth, settings.sun.elevation],
         tiles_in_frustum: census.tiles_in_frustum,
         tile_bytes_in_frustum: census.tile_bytes_in_frustum,
         clusters_in_frustum: census.clusters_in_frustum,

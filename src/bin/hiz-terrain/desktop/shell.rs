@@ -19,6 +19,7 @@ use self::new_file::NewFile;
 use self::panels::Panels;
 use self::unsaved::{Unsaved, joined};
 use super::input::InputArgs;
+use super::labels::LabelBurner;
 use super::output::{tell, write_png, write_route};
 use crate::args::DrawArgs;
 use crate::error::Result;
@@ -155,7 +156,10 @@ fn screenshot(viewer: &mut Viewer, graphics: &Graphics) -> Result {
     for _ in 0..if settings.cull_from.is_some() { 3 } else { 1 } {
         offscreen.draw_still(&mut view, landscape, &camera, size, &settings)?;
     }
-    let (file, pixels) = (NewFile::new("screenshot", "png")?, offscreen.color()?);
+    let (file, pixels) = (
+        NewFile::new("screenshot", "png")?,
+        LabelBurner::default().add_to(offscreen.color()?, landscape, &camera, size),
+    );
     let written = write_png(&file.temporary(), size, &pixels);
     let path = file.finish(written.map_err(Into::into))?;
     viewer.notify(format!("saved {} from --camera {}", path.maybe_quote(), Key::new(0.0, &camera).as_flag()));

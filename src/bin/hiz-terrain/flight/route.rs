@@ -6,18 +6,37 @@ use std::path::Path;
 use hiz_terrain::{Camera, Error};
 use serde::{Deserialize, Serialize};
 
+use super::spot::Spot;
+
 pub const VERSION: u32 = 1;
 /// The largest route file. It holds more than a day of recording.
 const MAX_BYTES: u64 = 128 << 20;
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 pub struct Key {
     /// The key's time, in seconds.
     pub time: f64,
     /// X, Y, Z, yaw and pitch, as in `--camera`.
     pub camera: [f64; 5],
 }
+
+/// A key as a file has it.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct StoredKey {
+    time: f64,
+    camera: StoredCamera,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "a camera is five numbers, or a string as --camera takes it")]
+enum StoredCamera {
+    Numbers([f64; 5]),
+    Flag(String),
+}
+
+/// Finds the camera of a key that is written as `--camera` takes it.
+pub type Locate<'a> = &'a mut dyn FnMut(Spot) -> Result<Camera, String>;
 
 impl Key {
     /// The key's camera, in the syntax of `--camera`.
@@ -48,27 +67,28 @@ impl Route {
         Self(keys)
     }
 
-    pub fn read(path: &Path) -> hiz_terrain::Result<Self> {
-        let read = || {
+    pub fn read(path: &Path, locate: Locate) -> hiz_terrain::Result<Self> {
+        let mut read = || {
             let file = std::fs::File::open(path).map_err(|error| error.to_string())?;
             if file.metadata().is_ok_and(|metadata| metadata.len() > MAX_BYTES) {
                 return Err(format!("a route may be {} MiB at most", MAX_BYTES >> 20));
             }
             Self::parse(
                 &std::io::read_to_string(file.take(MAX_BYTES)).map_err(|error| format!("not a route: {error}"))?,
+                locate,
             )
         };
         read().map_err(|cause| Error::file(path, cause))
     }
 
-    pub fn parse(text: &str) -> Result<Self, String> {
+    pub fn parse(text: &str, locate: Locate) -> Result<Self, String> {
         #[derive(Deserialize)]
         struct Versioned {
             version: u32,
         }
         #[derive(Deserialize)]
         struct File {
-            keys: Vec<Key>,
+            keys: Vec<StoredKey>,
         }
         let text = text.trim_start_matches('\u{feff}');
         let describe = |error| format!("not a route: {error}");
@@ -77,6 +97,14 @@ impl Route {
             return Err(format!("the route has version {version}, and this program reads version {VERSION}"));
         }
         let File { keys } = serde_json::from_str(text).map_err(describe)?;
+        let key = |(StoredKey { time, camera }, number): (StoredKey, usize)| match camera {
+            StoredCamera::Numbers(camera) => Ok(Key { time, camera }),
+            StoredCamera::Flag(text) => match text.parse().and_then(&mut *locate) {
+                Ok(camera) => Ok(Key::new(time, &camera)),
+                Err(cause) => Err(format!("key {number}: {cause}")),
+            },
+        };
+        let keys = keys.into_iter().zip(1..).map(key).collect::<Result<Vec<_>, _>>()?;
         if let Some(index) =
             keys.iter().position(|key| key.camera.iter().chain([&key.time]).any(|value| value.abs() > 1e9))
         {
@@ -89,7 +117,6 @@ impl Route {
         Ok(Self::new(first, rest.iter().copied()))
     }
 
-    #[cfg(not(target_family = "wasm"))]
     pub fn keys(&self) -> &[Key] {
         &self.0
     }
@@ -148,10 +175,14 @@ mod tests {
 
     const SAMPLE: &str = include_str!("../../../../tests/samples/route_v1.json");
 
+    fn parse(text: &str) -> Result<Route, String> {
+        Route::parse(text, &mut |_| Err("no map".into()))
+    }
+
     #[test]
     fn a_version_1_route_opens_whole_and_turns_the_short_way() {
         for text in [SAMPLE.to_owned(), format!("\u{feff}{}", SAMPLE.replace('\n', "\r\n"))] {
-            let route = Route::parse(&text).unwrap();
+            let route = parse(&text).unwrap();
             assert_eq!(route.seconds(), 4.0);
             assert_eq!(route.at(0.0), Camera::new([100.0, 900.0, 100.0], 350.0, -10.0));
             assert_eq!(route.at(1.0), Camera::new([150.0, 900.0, 100.0], 0.0, -10.0));
@@ -161,17 +192,17 @@ mod tests {
 
     #[test]
     fn moments_reach_the_end_of_a_route_but_not_of_a_loop() {
-        let moments = |text: &str| Route::parse(text).unwrap().moments(2).collect::<Vec<_>>();
+        let moments = |text: &str| parse(text).unwrap().moments(2).collect::<Vec<_>>();
         assert_eq!(moments(SAMPLE), [0.0, 4.0]);
         assert_eq!(moments(&SAMPLE.replace("300.0", "100.0")), [0.0, 2.0]);
     }
 
     #[test]
     fn a_written_route_reads_back() {
-        let (route, folder) = (Route::parse(SAMPLE).unwrap(), tempfile::tempdir().unwrap());
+        let (route, folder) = (parse(SAMPLE).unwrap(), tempfile::tempdir().unwrap());
         let path = folder.path().join("flight.json");
         crate::desktop::write_route(&path, route.keys()).unwrap();
-        assert_eq!(Route::read(&path).unwrap(), route);
+        assert_eq!(Route::read(&path, &mut |_| Err("no map".into())).unwrap(), route);
     }
 
     #[test]
@@ -179,10 +210,10 @@ mod tests {
         for (from, to, cause) in
             [("\"version\": 1", "\"version\": 2", "version 2"), ("4.0", "2.0", "key 3"), ("camera", "kamera", "line 2")]
         {
-            let error = Route::parse(&SAMPLE.replace(from, to)).unwrap_err();
+            let error = parse(&SAMPLE.replace(from, to)).unwrap_err();
             assert!(error.contains(cause), "{error}");
         }
-        assert!(Route::parse(r#"{"version": 1, "keys": []}"#).unwrap_err().contains("no keys"));
+        assert!(parse(r#"{"version": 1, "keys": []}"#).unwrap_err().contains("no keys"));
     }
 
     proptest! {
@@ -190,7 +221,7 @@ mod tests {
 
         #[test]
         fn a_damaged_route_is_refused_or_flies(at in 0..SAMPLE.len() - 3, cut in 0..3usize, text in "[-0-9e.,\\[\\]{}\"]{0,4}", seconds in 0.0..5.0) {
-            if let Ok(route) = Route::parse(&format!("{}{text}{}", &SAMPLE[..at], &SAMPLE[at + cut..])) {
+            if let Ok(route) = parse(&format!("{}{text}{}", &SAMPLE[..at], &SAMPLE[at + cut..])) {
                 prop_assert!(Key::new(0.0, &route.at(seconds)).camera.iter().all(|value| value.abs() <= 1.1e9));
             }
         }

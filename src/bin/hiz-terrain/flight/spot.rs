@@ -1,8 +1,8 @@
-//! The value of `--camera`.
+//! The values of `--camera` and of the flags that take a position.
 
 use std::str::FromStr;
 
-use hiz_terrain::Viewpoint;
+use hiz_terrain::{LatLon, Viewpoint};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Height {
@@ -13,9 +13,18 @@ pub enum Height {
 /// A camera position: a preset, or coordinates. Lengths are in metres and angles in degrees.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Spot {
-    Preset { kind: Viewpoint, turn: f64 },
-    Cave { turn: f64 },
-    At { x: f64, y: Height, z: f64, yaw: f64, pitch: f64 },
+    Preset {
+        kind: Viewpoint,
+        turn: f64,
+    },
+    Cave {
+        turn: f64,
+    },
+    /// Without its yaw and pitch, it needs something to look at.
+    At {
+        position: Position,
+        angles: Option<[f64; 2]>,
+    },
 }
 
 impl Spot {
@@ -36,20 +45,45 @@ fn height(text: &str) -> Result<Height, String> {
     number(text).map(if text.trim().starts_with('+') { Height::AboveGround } else { Height::Absolute })
 }
 
-/// A point on the map, as `X,Y,Z`.
+/// Where a position lies in plan.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Plan {
+    Metres { x: f64, z: f64 },
+    Degrees(LatLon),
+}
+
+/// A point, as `X,Y,Z` or `LAT,LON,Y`.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Position {
-    pub x: f64,
+    pub plan: Plan,
     pub y: Height,
-    pub z: f64,
+}
+
+impl Position {
+    pub fn in_metres([x, y, z]: [f64; 3]) -> Self {
+        Self { plan: Plan::Metres { x, z }, y: Height::Absolute(y) }
+    }
+
+    /// Degrees are told from metres by their letters.
+    fn from_parts(first: &str, second: &str, third: &str) -> Result<Self, String> {
+        let has_letter =
+            |text: &str| text.trim().parse::<f64>().is_err() && text.to_uppercase().contains(['N', 'S', 'E', 'W', '°']);
+        if has_letter(first) || has_letter(second) {
+            let point = format!("{first},{second}").parse().map_err(|error: hiz_terrain::Error| error.to_string())?;
+            return Ok(Self { plan: Plan::Degrees(point), y: height(third)? });
+        }
+        Ok(Self { plan: Plan::Metres { x: number(first)?, z: number(third)? }, y: height(second)? })
+    }
 }
 
 impl FromStr for Position {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let [x, y, z] = text.split(',').collect::<Vec<_>>()[..] else { return Err("expected X,Y,Z".into()) };
-        Ok(Self { x: number(x)?, y: height(y)?, z: number(z)? })
+        match text.split(',').collect::<Vec<_>>()[..] {
+            [first, second, third] => Self::from_parts(first, second, third),
+            _ => Err("expected X,Y,Z, or LAT,LON,Y as in 46.81N,9.84E,+2".into()),
+        }
     }
 }
 
@@ -66,10 +100,15 @@ impl FromStr for Spot {
                 _ => {}
             }
         }
-        let [x, y, z, yaw, pitch] = text.split(',').collect::<Vec<_>>()[..] else {
-            return Err("expected X,Y,Z,YAW,PITCH, or valley, slope, summit, aerial or cave".into());
+        let (position, angles) = match text.split(',').collect::<Vec<_>>()[..] {
+            [a, b, c] => (Position::from_parts(a, b, c)?, None),
+            [a, b, c, yaw, pitch] => (Position::from_parts(a, b, c)?, Some([number(yaw)?, number(pitch)?])),
+            _ => {
+                let forms = "X,Y,Z,YAW,PITCH, or LAT,LON,Y,YAW,PITCH as in 46.81N,9.84E,+2,90,0";
+                return Err(format!("expected {forms}, or valley, slope, summit, aerial or cave"));
+            }
         };
-        Ok(Self::At { x: number(x)?, y: height(y)?, z: number(z)?, yaw: number(yaw)?, pitch: number(pitch)? })
+        Ok(Self::At { position, angles })
     }
 }
 
@@ -79,11 +118,19 @@ mod tests {
 
     #[test]
     fn cameras_parse_as_people_type_them() {
-        let at = |y| Ok(Spot::At { x: -1.0, y, z: 3.0, yaw: 90.0, pitch: -5.0 });
+        let at = |y| {
+            Ok(Spot::At {
+                position: Position { plan: Plan::Metres { x: -1.0, z: 3.0 }, y },
+                angles: Some([90.0, -5.0]),
+            })
+        };
         assert_eq!("-1, +2, 3, 90, -5".parse(), at(Height::AboveGround(2.0)));
         assert_eq!("-1,2,3,+90,-5".parse(), at(Height::Absolute(2.0)));
         assert_eq!("Summit-90".parse(), Ok(Spot::Preset { kind: Viewpoint::Summit, turn: -90.0 }));
-        for wrong in ["", "1,2,3", "1,2,3,4,nan", "valleys", "valley+"] {
+        let position = Position { plan: Plan::Degrees(LatLon::new(-46.5, 9.75)), y: Height::AboveGround(2.0) };
+        assert_eq!("46.5S, 9.75e, +2".parse(), Ok(Spot::At { position, angles: None }));
+        assert_eq!("1e3,2,3".parse(), Ok(Position::in_metres([1000.0, 2.0, 3.0])));
+        for wrong in ["", "1,2,3,4", "46N,9,2,0,0", "1,2,3,4,nan", "valleys", "valley+"] {
             assert!(wrong.parse::<Spot>().is_err(), "{wrong}");
         }
     }

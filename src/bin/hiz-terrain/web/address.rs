@@ -48,8 +48,10 @@ pub fn of_view(viewer: &Viewer, cull: Cull) -> String {
     };
     let flags = [
         ("camera", Key::new(0.0, &viewer.camera()).as_flag()),
+        // The camera has its yaw and pitch by now.
+        ("look-at", String::new()),
         ("cull", mode_name(cull)),
-        ("time", rounded_hour(settings.sun.hour()).to_string()),
+        ("time", viewer.moment().map_or(rounded_hour(settings.sun.hour()).to_string(), |it| it.to_string())),
         ("select", format!("{:?}", settings.select).to_lowercase()),
         ("lod", if settings.lod == Lod::Distance { "distance" } else { "" }.into()),
         ("debug", settings.debug.map(debug_name).unwrap_or_default()),

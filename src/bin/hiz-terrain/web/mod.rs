@@ -69,11 +69,7 @@ async fn launch(parameters: Vec<(String, String)>, terrain: Option<String>) -> R
     let settings = args.settings()?;
     let world = match &terrain {
         Some(name) => remote::open(name.clone()).await?,
-        None => {
-            let mut world = World::demo(std::sync::Arc::new(Demo::new()?))?;
-            world.landscape.set_plants(hiz_terrain::PlantKind::natural())?;
-            world
-        }
+        None => World::demo(std::sync::Arc::new(Demo::new()?))?,
     };
     let viewer = Viewer::new(session(world, &args.draw).await?, settings, &args);
     EventLoop::new()?.spawn_app(App::new(viewer, Shell::new(&args.draw), &args));

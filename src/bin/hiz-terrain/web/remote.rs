@@ -54,9 +54,10 @@ pub async fn open(name: String) -> Result<World> {
     let length = page::length(&name).await.map_err(|thrown| Error::file(shown(&name), page::message_of(&thrown)))?;
     let length = length.as_f64().unwrap_or_default() as u64;
     let file = Arc::new(RemoteFile::open(shown(&name), length, async |range| read(&name, range).await).await?);
-    let (title, info) = (shown(&name).to_owned(), file.info());
+    let (title, info, frame) = (shown(&name).to_owned(), file.info(), (&*file).into());
     let mut world =
         World::new(title, move || Remote { name: name.clone(), file: file.clone(), answers: Arc::default() })?;
+    (world.frame, world.credit) = (frame, info.credit);
     world.caveats = [info.warnings, info.assumptions].concat();
     Ok(world)
 }

@@ -127,13 +127,15 @@ impl Brush {
     }
 
     /// The brush's edge on the ground, in picture coordinates from 0 to 1 with Y down.
-    pub fn outline(&self, terrain: &Terrain, clip_from_world: Mat4) -> Vec<Vec2> {
+    pub fn outline(&self, terrain: &Terrain, camera: &Camera, clip_from_world: Mat4) -> Vec<Vec2> {
         let Some(aim) = self.aim else { return Vec::new() };
         let on_screen = |nth: u32| {
             let at = aim.xz()
                 + self.radius * DVec2::from_angle(f64::from(nth) * std::f64::consts::TAU / f64::from(OUTLINE_POINTS));
             let y = terrain.ground(at.x, at.y).value.map_or(aim.y, |ground| ground.height);
-            let clip = clip_from_world * DVec3::new(at.x, y, at.y).as_vec3().extend(1.0);
+            let is_perspective = matches!(camera.lens, Lens::Perspective(_));
+            let distance = at.distance(DVec3::from(camera.position).xz()) * f64::from(u8::from(is_perspective));
+            let clip = clip_from_world * DVec3::new(at.x, y - terrain.drop_at(distance), at.y).as_vec3().extend(1.0);
             (clip.w > 0.0).then(|| Vec2::new(clip.x, -clip.y) / clip.w * 0.5 + 0.5)
         };
         (0..=OUTLINE_POINTS).filter_map(on_screen).collect()

@@ -3,9 +3,12 @@
 use std::collections::VecDeque;
 
 use egui::{Align2, Color32, RichText, vec2};
+use hiz_terrain::Camera;
 
 use super::controls::KEYS;
+use crate::labels::{self, context};
 use crate::platform;
+use crate::world::World;
 
 /// The points that the HUD needs. In a smaller window it shrinks, as far as it can still be read.
 const ROOM: egui::Vec2 = vec2(720.0, 640.0);
@@ -28,6 +31,8 @@ pub struct HudOverlay<'a> {
     pub readout: Option<Readout<'a>>,
     /// The brush's outline, from 0 to 1 across and down the picture.
     pub outline: Vec<glam::Vec2>,
+    /// The world and the camera, which give the labels and the credit.
+    pub seen: Option<(&'a World, Camera)>,
 }
 
 pub struct HudPainter {
@@ -41,19 +46,9 @@ pub struct HudMeshes {
     screen: egui_wgpu::ScreenDescriptor,
 }
 
-/// An egui context with only one font, as each adds a tenth of a megabyte to the web page.
-fn context() -> egui::Context {
-    let (context, mut fonts) = (egui::Context::default(), egui::FontDefinitions::empty());
-    fonts.font_data.insert("text".into(), egui::FontData::from_static(epaint_default_fonts::UBUNTU_LIGHT).into());
-    fonts.families.values_mut().for_each(|family| family.push("text".into()));
-    context.set_fonts(fonts);
-    context
-}
-
 impl HudPainter {
     pub fn new(device: &wgpu::Device, format: wgpu::TextureFormat) -> Self {
         let context = context();
-        context.set_theme(egui::Theme::Dark);
         // The context has no clock, so nothing may fade in.
         context.all_styles_mut(|style| style.animation_time = 0.0);
         let options = egui_wgpu::RendererOptions { dithering: false, ..Default::default() };
@@ -66,17 +61,16 @@ impl HudPainter {
         queue: &wgpu::Queue,
         size: [u32; 2],
         display_zoom: f32,
-        HudOverlay { readout, outline }: &HudOverlay,
+        HudOverlay { readout, outline, seen }: &HudOverlay,
         mut paint_shell: impl FnMut(&egui::Context, f32),
     ) -> HudMeshes {
         let zoom = display_zoom.min((size[0] as f32 / ROOM.x).min(size[1] as f32 / ROOM.y)).max(0.7);
         let points = vec2(size[0] as f32, size[1] as f32) / zoom;
-        let mut input = egui::RawInput {
-            screen_rect: Some(egui::Rect::from_min_size(egui::Pos2::ZERO, points)),
-            ..Default::default()
-        };
-        input.viewports.entry(input.viewport_id).or_default().native_pixels_per_point = Some(zoom);
-        let mut output = self.context.run_ui(input, |ui| {
+        let mut output = self.context.run_ui(labels::input(size, zoom), |ui| {
+            if let Some((world, camera)) = seen {
+                labels::paint_labels(ui.painter(), &world.landscape, camera, size);
+                world.credit.iter().for_each(|credit| labels::paint_credit(ui.painter(), credit));
+            }
             let line = outline.iter().map(|at| egui::pos2(at.x * points.x, at.y * points.y)).collect();
             ui.painter().line(line, (2.0, Color32::from_rgb(255, 210, 60)));
             if let Some(readout) = readout {

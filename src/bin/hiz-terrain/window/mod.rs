@@ -176,7 +176,7 @@ impl App {
 fn draw_without_terrain(graphics: &mut Graphics, window: &Window, shell: &mut Shell) {
     let Some(surface) = graphics.acquire(window) else { return };
     let (size, zoom) = (graphics.size(), window.scale_factor() as f32);
-    let overlay = HudOverlay { readout: None, outline: Vec::new() };
+    let overlay = HudOverlay { readout: None, outline: Vec::new(), seen: None };
     let paint_shell = |context: &egui::Context, scale| shell.paint(context, scale);
     let shapes = graphics.painter.lay_out(&graphics.device, &graphics.queue, size, zoom, &overlay, paint_shell);
     let screen = surface.texture.create_view(&Default::default());

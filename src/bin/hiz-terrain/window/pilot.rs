@@ -5,7 +5,7 @@ use hiz_terrain::{Camera, Terrain};
 
 use super::controls::Motion;
 use crate::flight::route::Route;
-use crate::flight::spot::{Height, Spot};
+use crate::flight::spot::{Height, Position, Spot};
 
 /// Metres that the eye keeps above the ground.
 const EYE_HEIGHT: f64 = 1.0;
@@ -51,7 +51,8 @@ impl Pilot {
     /// detail.
     pub fn jump(&mut self, camera: Camera, spot: Spot, terrain: &Terrain) {
         let [x, y, z] = camera.position;
-        let follows = matches!(spot, Spot::Preset { .. } | Spot::At { y: Height::AboveGround(_), .. });
+        let follows =
+            matches!(spot, Spot::Preset { .. } | Spot::At { position: Position { y: Height::AboveGround(_), .. }, .. });
         self.lift = Some(terrain.ground(x, z))
             .filter(|ground| follows && !ground.is_exact)
             .and_then(|ground| Some(y - ground.value?.height));

@@ -5,7 +5,7 @@ mod figures;
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use hiz_terrain::{Camera, Cull, DebugView, Lod, Select, Settings, Shading, Sun, Target, View};
+use hiz_terrain::{Camera, Cull, DebugView, Lod, Select, Settings, Shading, Sun, Target, Time, View};
 use os_display::Quotable;
 use web_time::Instant;
 use winit::window::Window;
@@ -49,15 +49,16 @@ pub struct Session {
 impl Session {
     pub fn new(mut world: World, draw: &DrawArgs) -> hiz_terrain::Result<Self> {
         world.damage.tolerate();
-        world.add_water(&draw.water)?;
+        world.apply(draw)?;
         let has_demo_tour = world.is_plain_demo() && draw.route.is_none() && draw.has_caves();
         let route = if has_demo_tour { demo::tour() } else { world.route(draw)? };
-        let awaits_evening = has_demo_tour && draw.time.or(world.scene_settings.time).is_none();
+        let awaits_evening = has_demo_tour && world.time.is_none();
         // Wait for the roots, so that the first picture has ground in it.
         world.landscape.terrain.wait_for_ground(0.0, 0.0)?;
         let (start, mut pilot) = (world.spots(draw).next(), Pilot::new(route, &world.landscape.terrain));
         if let Some(spot) = start {
-            pilot.jump(world.camera_at(spot)?, spot, &world.landscape.terrain);
+            let camera = world.camera_at(spot)?;
+            pilot.jump(world.aimed(camera), spot, &world.landscape.terrain);
         }
         Ok(Self { pilot, awaits_evening, brush: Brush::new(&world.landscape.terrain), world })
     }
@@ -170,6 +171,11 @@ impl Viewer {
         landscape.terrain.is_loading() || landscape.caves.as_ref().is_some_and(hiz_terrain::Caves::is_building)
     }
 
+    /// The date and time, if the sun is the real one.
+    pub fn moment(&self) -> Option<hiz_terrain::Moment> {
+        if let Some((Time::Real(moment), _)) = self.session.world.time { Some(moment) } else { None }
+    }
+
     pub fn camera(&self) -> Camera {
         self.draw.fitted(self.session.pilot.camera)
     }
@@ -258,15 +264,24 @@ impl Viewer {
         }
         let step = seconds.unwrap_or(0.0).min(0.25);
         self.settings.seconds += if self.is_still { 0.0 } else { step };
-        let Session { pilot, awaits_evening, .. } = &mut self.session;
+        let Session { pilot, awaits_evening, world, .. } = &mut self.session;
         *awaits_evening &= motion.time == 0.0;
         if *awaits_evening && pilot.is_touring {
             self.settings.sun = demo::evening_sun(&pilot.camera).unwrap_or(self.settings.sun);
         }
-        if motion.time != 0.0 {
-            self.settings.sun = Sun::at(rounded_hour(self.settings.sun.hour() + HOURS_PER_SECOND * motion.time * step));
+        let hours = HOURS_PER_SECOND * motion.time * step;
+        match &mut world.time {
+            _ if hours == 0.0 => {}
+            Some((Time::Real(moment), _)) => {
+                *moment = moment.after((3600.0 * hours).round());
+                self.settings.sun = moment.sun(world.frame).unwrap_or(self.settings.sun);
+            }
+            _ => self.settings.sun = Sun::at(rounded_hour(self.settings.sun.hour() + hours)),
         }
-        self.session.pilot.advance(step, motion, &self.session.world.landscape.terrain);
+        pilot.advance(step, motion, &world.landscape.terrain);
+        if pilot.is_touring {
+            pilot.camera = world.aimed(pilot.camera);
+        }
         let (camera, Session { world, brush, .. }) = (self.camera(), &mut self.session);
         brush.aim(&world.landscape.terrain, &camera, motion.aim);
         if let Err(error) = brush.work(&mut world.landscape, motion.is_brushing, step) {
@@ -329,8 +344,8 @@ impl Viewer {
         let readout =
             sections.map(|sections| Readout { title: &self.session.world.name, sections, frame_seconds, target_fps });
         let clip_from_world = glam::Mat4::from_cols_array_2d(&self.view.clip_from_world().unwrap_or_default());
-        let outline = self.session.brush.outline(&self.session.world.landscape.terrain, clip_from_world);
-        let overlay = HudOverlay { readout, outline };
+        let outline = self.session.brush.outline(&self.session.world.landscape.terrain, &camera, clip_from_world);
+        let overlay = HudOverlay { readout, outline, seen: Some((&self.session.world, camera)) };
         let zoom = window.scale_factor() as f32;
         let paint_shell = |context: &egui::Context, scale| shell.paint(context, scale);
         let shapes =

@@ -41,7 +41,7 @@ impl RimBatch {
             let step = side.step().as_vec2();
             faces(Vec3::new(step.x, 0.0, step.y), if step.element_sum() < 0.0 { map.min } else { map.max })
         });
-        let floor = faces(Vec3::NEG_Y, map.min);
+        let floor = faces(Vec3::NEG_Y, map.min - Vec3::Y * camera.frustum.curvature.drops(&map)[0]);
 
         self.vertices.clear();
         for (slot, tile) in tiles {

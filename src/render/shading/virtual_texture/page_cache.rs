@@ -2,11 +2,12 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
-use glam::{IVec2, UVec2, Vec3};
+use glam::{IVec2, UVec2, Vec3, Vec4};
 use wgpu::{LoadOp, TextureFormat, TextureUsages, VertexAttribute, VertexStepMode, vertex_attr_array};
 
+use super::drape_pages::DrapePages;
 use crate::geometry::map_noise::Place;
-use crate::render::gpu::binding::NO_GROUP;
+use crate::render::gpu::binding::{IMAGE_GROUP, NO_GROUP};
 use crate::render::gpu::device::{Gpu, bytes_of};
 use crate::render::gpu::growable::GrowableBuffer;
 use crate::render::gpu::memory::GpuTexture;
@@ -15,13 +16,12 @@ use crate::render::gpu::recorder::{PassTargets, Recorder};
 use crate::render::gpu::shader::Shader;
 use crate::render::shading::groups::{BLEND_GROUP, ENVIRONMENT_GROUP, LightingGroups};
 use crate::render::shading::slope_atlas::SlopeAtlas;
-use crate::surface::pages::{PAGE_BORDER, PAGE_TEXELS, Page, PageGrid};
+use crate::surface::pages::{PAGE_SIDE, Page, PageGrid};
 use crate::surface::placement::Placement;
 use crate::surface::slots::Slots;
 use crate::terrain::stream::Terrain;
 use crate::terrain::tile::Tile;
 
-const SIDE: u32 = PAGE_TEXELS + 2 * PAGE_BORDER;
 /// Pages along a side. With the materials and the indirection, that is under 256 MB.
 const MAX_COLUMNS: u32 = 32;
 /// A picture starts with room for so many pages, and one more for each so many pixels.
@@ -34,17 +34,17 @@ const PAGE_FORMAT: TextureFormat = TextureFormat::Rgba8Unorm;
 #[repr(C)]
 struct PageBake {
     block: IVec2,
-    /// Metres from the block to the page's corner, and metres per texel.
-    corner: Vec3,
+    /// Metres from the block to the page's corner, metres per texel, and 1 if the drape has detail for it.
+    corner: [f32; 4],
     /// Column, row, and the number of each.
     slot: Vec3,
 }
 
 pub fn bake_pipeline() -> Pipeline {
-    const ATTRIBUTES: &[VertexAttribute] = &vertex_attr_array![0 => Sint32x2, 1 => Float32x3, 2 => Float32x3];
+    const ATTRIBUTES: &[VertexAttribute] = &vertex_attr_array![0 => Sint32x2, 1 => Float32x4, 2 => Float32x3];
     let attachments = Attachments { colors: [Some(PAGE_FORMAT); 2], depth: None, samples: 1 };
     let (shader, groups) =
-        (Shader::new("shading/virtual_texture/bake"), [NO_GROUP, NO_GROUP, ENVIRONMENT_GROUP, BLEND_GROUP]);
+        (Shader::new("shading/virtual_texture/bake"), [NO_GROUP, IMAGE_GROUP, ENVIRONMENT_GROUP, BLEND_GROUP]);
     Pipeline {
         vertices: Some((VertexStepMode::Instance, ATTRIBUTES)),
         topology: wgpu::PrimitiveTopology::TriangleStrip,
@@ -58,6 +58,7 @@ type Shortfall = u32;
 pub struct PageCache {
     pub colors: GpuTexture,
     pub reliefs: GpuTexture,
+    drapes: DrapePages,
     pub columns: u32,
     pub slots: Slots<Page, Shortfall>,
     /// The pages that have a slot and wait for the next draw to bake them, since this round.
@@ -85,7 +86,7 @@ impl PageCache {
         let others = kept.as_ref().filter(|old| old.demand.0 == round).map_or(0, |old| old.demand.1);
         let columns_for = |pages: usize| {
             let columns = (pages.isqrt() as u32 + 1).next_multiple_of(4);
-            columns.min(MAX_COLUMNS).min(gpu.device.limits().max_texture_dimension_2d / SIDE)
+            columns.min(MAX_COLUMNS).min(gpu.device.limits().max_texture_dimension_2d / PAGE_SIDE)
         };
         let usual = LEAST_PAGES + picture.element_product() as usize / PIXELS_PER_PAGE;
         let own = match kept.take() {
@@ -102,10 +103,11 @@ impl PageCache {
     fn new(gpu: &Gpu, columns: u32) -> Self {
         let usage = TextureUsages::TEXTURE_BINDING | TextureUsages::RENDER_ATTACHMENT;
         let [colors, reliefs] = ["page colours", "page reliefs"]
-            .map(|label| gpu.texture(label, UVec2::splat(columns * SIDE), PAGE_FORMAT, usage));
+            .map(|label| gpu.texture(label, UVec2::splat(columns * PAGE_SIDE), PAGE_FORMAT, usage));
         Self {
             colors,
             reliefs,
+            drapes: DrapePages::new(gpu, columns),
             columns,
             slots: Slots::new(columns * columns),
             pending: Vec::new(),
@@ -116,12 +118,13 @@ impl PageCache {
     }
 
     pub fn bytes(&self) -> u64 {
-        bytes_of(&self.colors) + bytes_of(&self.reliefs)
+        bytes_of(&self.colors) + bytes_of(&self.reliefs) + self.drapes.bytes()
     }
 
     pub fn clear(&mut self) {
         self.slots.retain(|_, _| false);
         self.pending.clear();
+        self.drapes.clear();
     }
 
     /// Has some pages baked again when they are next wanted. They are drawn as they are until then.
@@ -157,7 +160,8 @@ impl PageCache {
             };
             let shortfall = tiles.iter().map(|tile| tile.key().level - window.level).sum();
             if before.is_none_or(|before| shortfall < before) {
-                let is_baked = (left > 0 || page == top) && self.admit(&mut from, page, &tiles, shortfall);
+                let has_drape = self.drapes.want(from.placement, page, round);
+                let is_baked = has_drape && (left > 0 || page == top) && self.admit(&mut from, page, &tiles, shortfall);
                 left = left.saturating_sub(is_baked.into());
                 missing += u32::from(!is_baked);
             }
@@ -170,8 +174,10 @@ impl PageCache {
         tiles.iter().all(|tile| from.slopes.admit(from.gpu, from.placement, tile, round))
             && self.slots.insert(page, shortfall, round).is_some_and(|(slot, _)| {
                 let Place { block, metres } = Place::new(page.corner());
-                let slot = UVec2::new(slot % self.columns, slot / self.columns).extend(self.columns).as_vec3();
-                self.pending.push((page, PageBake { block, corner: metres.extend(page.texel_metres() as f32), slot }));
+                let slot = UVec2::new(slot % self.columns, slot / self.columns);
+                let has_detail = self.drapes.upload(from.gpu, page, slot);
+                let corner = Vec4::from((metres, page.texel_metres() as f32, f32::from(has_detail))).into();
+                self.pending.push((page, PageBake { block, corner, slot: slot.extend(self.columns).as_vec3() }));
                 true
             })
     }
@@ -185,6 +191,7 @@ impl PageCache {
             let colors = [&self.colors, &self.reliefs].map(|view| Some((&**view, LoadOp::Load)));
             recorder.render_pass("bake", PassTargets { colors, ..Default::default() }, |gpu, pass| {
                 gpu.set_pipeline(pass, &bake_pipeline());
+                self.drapes.bind(gpu, pass);
                 pass.set_bind_group(2, &groups.environment, &[]);
                 pass.set_bind_group(3, &groups.blend, &[]);
                 instances.draw_instances(pass, 4);

@@ -6,7 +6,7 @@ mod tree;
 use self::method::degrees;
 use self::tree::WktNode;
 use super::definition::Crs;
-use super::{System, SystemKind, projection};
+use super::{System, SystemKind, datums, projection};
 
 const PROJECTED: &[&str] = &["PROJCS", "PROJCRS", "PROJECTEDCRS"];
 const GEOGRAPHIC: &[&str] = &["GEOGCS", "GEOGCRS", "GEOGRAPHICCRS", "GEODCRS", "GEODETICCRS"];
@@ -42,6 +42,10 @@ impl WktNode {
         if let Some(shift) = self.find(&["TOWGS84"]) {
             let numbers: Vec<_> = (0..7).map(|index| shift.number(index).unwrap_or(0.0).to_string()).collect();
             datum += &format!(" +towgs84={}", numbers.join(","));
+        } else if let Some(code) = self.find(&["DATUM"]).and_then(|named| datums::code_of(named.text(0)))
+            && !datum.contains("+pm")
+        {
+            return Crs::from_epsg(code).system.datum();
         }
         Some(datum)
     }

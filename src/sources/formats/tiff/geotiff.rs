@@ -11,6 +11,7 @@ use crate::sources::formats::gdal_xml;
 use crate::sources::formats::metadata::Metadata;
 use crate::sources::formats::raster::Linear;
 use crate::sources::table::Unit;
+use crate::sources::xml;
 
 const GDAL_METADATA: u16 = 42112;
 
@@ -23,7 +24,7 @@ fn band_metadata(decoder: &mut Decoder) -> Outcome<Metadata> {
     let Some(xml) = tags::text(decoder, Tag::from_u16_exhaustive(GDAL_METADATA))? else {
         return Ok(Metadata::default());
     };
-    let document = gdal_xml::parse(&xml)?;
+    let document = xml::parse(&xml)?;
     let item = |role: &str| {
         let mut items = document.root_element().children();
         items.find(|item| item.attribute("role") == Some(role) && item.attribute("sample") == Some("0"))?.text()

@@ -1,9 +1,8 @@
 //! Which columns of a table of points are X, Y and Z.
 
 use crate::sources::fault::{Outcome, ensure};
-use crate::sources::table::{Separator, Table, Title, Unit};
+use crate::sources::table::{LATITUDE, LONGITUDE, Separator, Table, Title, Unit};
 
-const LATITUDE: &[&str] = &["lat", "latitude", "latitud", "latitudine", "breite"];
 const ROW: &[&str] = &["row"];
 /// The names of X and Y. A header may have several of these pairs, and the first counts.
 const PAIRS: [[&[&str]; 2]; 5] = [
@@ -12,7 +11,7 @@ const PAIRS: [[&[&str]; 2]; 5] = [
         &["easting", "east", "eastings", "rechtswert", "ostwert", "ost", "est", "este"],
         &["northing", "north", "northings", "hochwert", "nordwert", "nord", "norte"],
     ],
-    [&["lon", "long", "lng", "longitude", "longitud", "longitudine", "länge", "laenge"], LATITUDE],
+    [LONGITUDE, LATITUDE],
     [&["e"], &["n"]],
     [&["col", "column"], ROW],
 ];

@@ -77,9 +77,9 @@ fn steps(args: &BenchArgs, world: &mut World) -> Result<Vec<BenchStep>> {
     let step = |seconds: f64| BenchStep {
         lead_in: (1..=if seconds == 0.0 { LEAD_IN } else { LEAD_IN.min(skipped.saturating_sub(1)) })
             .rev()
-            .map(|back| args.draw.fitted(route.at(seconds - f64::from(back) * frame_seconds)))
+            .map(|back| world.aimed(args.draw.fitted(route.at(seconds - f64::from(back) * frame_seconds))))
             .collect(),
-        camera: args.draw.fitted(route.at(seconds)),
+        camera: world.aimed(args.draw.fitted(route.at(seconds))),
     };
     Ok(route.moments(frames).map(step).collect())
 }
@@ -95,7 +95,7 @@ struct Bench<'a> {
 impl Bench<'_> {
     /// Draws a camera in every mode, starting with another each time.
     fn record(&mut self, camera: &Camera, lead_in: &[Camera], streaming_ms: f64) -> Result {
-        let Self { offscreen, modes, size, world: World { landscape, .. }, .. } = self;
+        let Self { offscreen, modes, size, world: World { landscape, frame: map, .. }, .. } = self;
         let first = modes[0].frames.len() % modes.len();
         let mut visible = None;
         for index in (first..modes.len()).chain(0..first) {
@@ -109,7 +109,8 @@ impl Bench<'_> {
                 .iter()
                 .take(needed)
                 .try_for_each(|before| offscreen.draw(view, landscape, before, *size, settings))?;
-            let mut frame = report::draw(offscreen, view, landscape, camera, *size, settings)?;
+            let mut frame =
+                report::draw(offscreen, view, landscape, camera, *size, settings)?.with_true_north(map.true_north());
             if self.args.count_visible && visible.is_none() {
                 let clusters = offscreen.count_visible(landscape, camera, *size, settings)?;
                 visible = Some((clusters, report::visible_plants(offscreen, landscape, camera, *size, settings)?));
@@ -138,12 +139,13 @@ impl Bench<'_> {
             output::tell("warning: the modes share one live flight, so each sees fewer frames; --cull picks one");
         }
         let pace = pace(args, &route);
-        let at = |frame: usize, seconds| {
-            if held.is_empty() { args.draw.fitted(route.at(seconds)) } else { held[frame % held.len()] }
+        let at = |world: &World, frame: usize, seconds| {
+            if held.is_empty() { world.aimed(args.draw.fitted(route.at(seconds))) } else { held[frame % held.len()] }
         };
         // Shaders compile, and the first view loads, before the clock starts.
-        self.offscreen.wait_for(&mut self.world.landscape, &at(0, 0.0), self.size, &self.modes[0].settings)?;
-        self.record(&at(0, 0.0), &[], 0.0)?;
+        let first = at(&self.world, 0, 0.0);
+        self.offscreen.wait_for(&mut self.world.landscape, &first, self.size, &self.modes[0].settings)?;
+        self.record(&first, &[], 0.0)?;
         self.modes.iter_mut().for_each(|mode| mode.frames.clear());
 
         let start = Instant::now();
@@ -151,7 +153,7 @@ impl Bench<'_> {
         for frame in 0..frames as usize {
             let (seconds, updating) = (start.elapsed().as_secs_f64() * pace, cpu_time::ThreadTime::now());
             self.world.landscape.update()?;
-            self.record(&at(frame, seconds), &[], milliseconds(updating.elapsed()))?;
+            self.record(&at(&self.world, frame, seconds), &[], milliseconds(updating.elapsed()))?;
             if held.is_empty() && seconds >= route.seconds() {
                 break;
             }
@@ -170,7 +172,7 @@ pub fn run(args: &BenchArgs) -> Result {
         return Err(usage("--select gpu needs --cull gpu"));
     }
     let mut world = args.input.open()?;
-    world.add_water(&args.draw.water)?;
+    world.apply(&args.draw)?;
     world.configure(&mut base, &args.draw);
     if !args.live {
         // Pages are waited for as tiles are. Otherwise the mode that goes first would pay for baking them.

@@ -114,7 +114,7 @@ fn candidates(args: &VerifyArgs, offscreen: &Offscreen, mut base: Settings) -> c
 pub fn run(args: &VerifyArgs) -> crate::error::Result {
     let mut base = args.draw.settings(Cull::Auto)?;
     let mut world = args.input.open()?;
-    world.add_water(&args.draw.water)?;
+    world.apply(&args.draw)?;
     // All modes read the same pages, so none may bake more.
     base.pages_per_frame = 0;
     world.configure(&mut base, &args.draw);

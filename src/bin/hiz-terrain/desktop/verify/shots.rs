@@ -52,7 +52,7 @@ pub fn shots(world: &mut World, args: &DrawArgs, models: &[[f64; 2]]) -> hiz_ter
     let route = world.route(args)?;
     let frames = args.frames.unwrap_or(16);
     let moments = route.moments(frames.div_ceil(2)).flat_map(|seconds| [seconds - 0.1, seconds + 0.1]);
-    moments.take(frames as usize).for_each(|seconds| add("flight", args.fitted(route.at(seconds)), size));
+    moments.take(frames as usize).for_each(|seconds| add("flight", world.aimed(args.fitted(route.at(seconds))), size));
 
     let [valley, slope, summit, aerial] =
         Spot::PRESETS.map(|(_, kind)| world.camera_at(Spot::Preset { kind, turn: 0.0 }));

@@ -41,8 +41,8 @@ fn shortened(adapter: &str) -> String {
 
 impl Viewer {
     pub(super) fn figures(&mut self, settings: &Settings, [width, height]: [u32; 2]) -> Vec<Section> {
-        let is_loading = self.is_loading();
-        let Session { world: World { landscape, .. }, pilot, brush, .. } = &self.session;
+        let (is_loading, moment) = (self.is_loading(), self.moment());
+        let Session { world: World { landscape, frame, .. }, pilot, brush, .. } = &self.session;
         let terrain = &landscape.terrain;
         let census = self.view.selection(terrain).census();
         let chunks = self.view.selection(terrain).chunks_in_frustum();
@@ -70,9 +70,10 @@ impl Viewer {
             ("governor", governed),
             ("camera", format!("{x:.0}, {y:.0}, {z:.0}; {:.0} m/s{states}", pilot.speed)),
         ];
+        general.extend(frame.lat_lon_at(x, z).map(|point| ("place", point.to_string())));
         if stats.pages_in_view > 0 {
             let minutes = (60.0 * settings.sun.hour()).round() as u32;
-            general.push(("time", format!("{}:{:02}", minutes / 60, minutes % 60)));
+            general.push(("time", moment.map_or(format!("{}:{:02}", minutes / 60, minutes % 60), |it| it.to_string())));
             let (pages, missing, density) = (stats.pages_in_view, stats.pages_missing, stats.texels_per_cm);
             general.push(("pages", format!("{pages}, {missing} to come; {density:.2} texels/cm")));
         }

@@ -1,0 +1,124 @@
+//! Finds positions on the map, and says so if one is likely a mistake.
+
+use glam::{DVec2, dvec2};
+use hiz_terrain::{Camera, Error, Landscape, LatLon, Result};
+
+use super::World;
+use crate::flight::route::Route;
+use crate::flight::spot::{Height, Plan, Position};
+
+/// A position is far off the map if it is so many of the map's diagonals from it, and at least so many metres.
+const FAR_DIAGONALS: f64 = 3.0;
+const FAR_METRES: f64 = 1000.0;
+/// A route is tried against the ground at so many moments between its keys, and at no more than so many in all.
+const PROBES_PER_KEY: usize = 16;
+const MAX_PROBES: usize = 256;
+
+impl World {
+    fn extent(&self) -> DVec2 {
+        self.landscape.terrain.layout().extent().into()
+    }
+
+    fn metres_off_map(&self, point: DVec2) -> f64 {
+        point.distance(point.clamp(DVec2::ZERO, self.extent()))
+    }
+
+    /// The place that some numbers name if they are degrees, where that is on the map.
+    fn as_degrees(&self, pairs: [[f64; 2]; 2]) -> Option<LatLon> {
+        let with_fractions = pairs.into_iter().filter(|pair| pair.iter().all(|number| number.fract() != 0.0));
+        let mut points = with_fractions.flat_map(|[a, b]| [LatLon::new(a, b), LatLon::new(b, a)]);
+        points.find(|&point| self.frame.locate(point).is_ok_and(|at| self.metres_off_map(at.into()) == 0.0))
+    }
+
+    /// A position's X, Y and Z. It fails for degrees that are far off the map, and for metres that cannot be meant.
+    pub fn on_map(&mut self, Position { plan, y }: Position) -> Result<(f64, Height, f64)> {
+        let (far, size) = (FAR_METRES.max(FAR_DIAGONALS * self.extent().length()), self.extent());
+        let (x, z) = match plan {
+            Plan::Metres { x, z } => (x, z),
+            Plan::Degrees(point) => {
+                let [x, z] = self.frame.locate(point)?;
+                let kilometres = self.metres_off_map(dvec2(x, z)) / 1000.0;
+                return match self.frame.centre().filter(|_| 1000.0 * kilometres > far) {
+                    None => Ok((x, y, z)),
+                    Some(centre) => Err(Error::Invalid(format!(
+                        "{point} is {kilometres:.0} km off the map, whose centre is at {centre}"
+                    ))),
+                };
+            }
+        };
+        let (Height::Absolute(second) | Height::AboveGround(second), off) = (y, self.metres_off_map(dvec2(x, z)));
+        let (name, pairs) = (format!("the position {x},{second},{z}"), [[x, second], [x, z]]);
+        if let Some(point) = self.as_degrees(pairs) {
+            return Err(Error::Invalid(format!("{name} looks like degrees, which are written as in {point},+2")));
+        }
+        let own = pairs
+            .into_iter()
+            .flat_map(|[a, b]| [[a, b], [b, a]])
+            .find_map(|[a, b]| self.frame.as_own_coordinates(a, b));
+        if let Some([x, z]) = own.filter(|_| off > far || second.abs() > far.max(1e5)) {
+            return Err(Error::Invalid(format!(
+                "{name} looks like an easting and a northing of the file; positions are metres from the map's \
+                 north-west corner, where that one is X {x:.0}, Z {z:.0}"
+            )));
+        }
+        if off > far {
+            let (kilometres, [east, south]) = (off / 1000.0, size.to_array());
+            self.warn(format!("{name} is {kilometres:.0} km off the map, which is {east:.0} by {south:.0} m"));
+        }
+        Ok((x, y, z))
+    }
+
+    /// A position's X, Y and Z in metres, with a Y above the ground resolved.
+    pub fn point_at(&mut self, position: Position) -> Result<[f64; 3]> {
+        match self.on_map(position)? {
+            (x, Height::Absolute(y), z) => Ok([x, y, z]),
+            (x, Height::AboveGround(lift), z) => {
+                let [east, south] = self.extent().to_array();
+                let ground = self.landscape.terrain.wait_for_ground(x, z)?.ok_or_else(|| {
+                    let place = match position.plan {
+                        Plan::Degrees(point) => format!("{point}, which is X {x:.0}, Z {z:.0}"),
+                        Plan::Metres { .. } => format!("X {x}, Z {z}"),
+                    };
+                    Error::Invalid(format!(
+                        "there is no ground at {place} (the map is {east:.0} by {south:.0} m): give a Y without +"
+                    ))
+                })?;
+                Ok([x, ground + lift, z])
+            }
+        }
+    }
+
+    /// Turns a camera to the point of `--look-at`, if there is one, as the curvature shows that.
+    pub fn aimed(&self, camera: Camera) -> Camera {
+        let Some([x, y, z]) = self.target else { return camera };
+        let distance = (x - camera.position[0]).hypot(z - camera.position[2]);
+        let is_perspective = matches!(camera.lens, hiz_terrain::Lens::Perspective(_));
+        camera.looking_at([x, y - if is_perspective { self.landscape.terrain.drop_at(distance) } else { 0.0 }, z])
+    }
+
+    /// Checks a route's first key as a position, and warns if the route goes under the ground outside a cave.
+    pub(super) fn check_route(&mut self, route: &Route) -> Result<()> {
+        self.on_map(Position::in_metres(route.at(0.0).position))?;
+        let probes = (PROBES_PER_KEY * route.keys().len()).min(MAX_PROBES);
+        for seconds in (0..=probes).map(|nth| route.seconds() * nth as f64 / probes as f64) {
+            let [x, y, z] = route.at(seconds).position;
+            let Landscape { terrain, caves, .. } = &mut self.landscape;
+            // Only a point near the ground is worth its finest tile.
+            let relief = terrain.layout().height_range.map(|steps| terrain.layout().metres(steps));
+            let is_near = terrain.coarse_ground_height(x, z).is_some_and(|it| y < it + 0.1 * (relief[1] - relief[0]));
+            if is_near
+                && let Some(depth) = terrain.wait_for_ground(x, z)?.map(|ground| ground - y).filter(|&it| it > 0.05)
+            {
+                caves.iter_mut().try_for_each(|caves| caves.wait_for(terrain, [x, y, z]))?;
+                if terrain.is_in_cave([x, y, z]) {
+                    continue;
+                }
+                self.warn(format!(
+                    "the route goes underground: after {seconds:.1} s it is {depth:.1} m under the ground"
+                ));
+                break;
+            }
+        }
+        Ok(())
+    }
+}
