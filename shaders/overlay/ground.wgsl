@@ -40,13 +40,18 @@ struct GroundPoint {
 // The ground behind a plant, from the heights that the terrain's shadows keep.
 fn ground_behind(pixel: Pixel) -> GroundPoint {
     let cascade = finest_cascade(0u, pixel.position, length(pixel.position));
-    let descent = max(-pixel.view_direction.y, 0.0) + 0.3;
+    // Secant steps along the ray, from a guess at how fast it nears the ground.
+    var descent = max(-pixel.view_direction.y, 0.0) + 0.4;
     var position = pixel.position;
-    for (var nth = 0u; nth < 8u; nth++) {
-        position += pixel.view_direction * cascade_texel(cascade, position).z / descent;
+    var above = cascade_texel(cascade, position).z;
+    for (var nth = 0u; nth < 6u; nth++) {
+        let advance = above / descent;
+        position += pixel.view_direction * advance;
+        let next = cascade_texel(cascade, position).z;
+        descent = select(descent, clamp((above - next) / advance, 0.05, 3.0), abs(advance) > 0.5);
+        above = next;
     }
     let reach = max(light.node_spacing.x, light.node_spacing.y);
-    let above = cascade_texel(cascade, position).z;
     let normal = vec3f(cascade_texel(cascade, position + vec3f(reach, 0.0, 0.0)).z - above, reach, cascade_texel(cascade, position + vec3f(0.0, 0.0, reach)).z - above);
     let width = pixel_width(view_depth(position));
     let facing = min(dot(normal, pixel.ray.along), -0.02 * reach);

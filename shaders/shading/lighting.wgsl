@@ -62,7 +62,8 @@ fn indirect_light(pixel: Pixel, surface: Surface) -> vec3f {
 // The radiance that reaches the eye.
 fn light_surface(pixel: Pixel, surface: Surface) -> vec3f {
     // A surface is dark where the waves reach. Under water it has no highlight, and daylight loses its red on the way.
-    let submerged = light.water_level - pixel.position.y;
+    // The map's walls are dry where the sea ends with them.
+    let submerged = light.water_level - pixel.position.y - light.sea_ends * step(1e9, surface.height_above_ground) * 1e9;
     let wet = smoothstep(-0.18, -0.03, submerged);
     let albedo = surface.albedo * (1.0 - 0.35 * wet) * exp(-WATER_ABSORPTION * 2.0 * max(submerged, 0.0) * surface.daylight);
     let specular = surface.specular * step(submerged, 0.0) * highlight(surface.normal, pixel.view_direction, surface.roughness);

@@ -26,6 +26,7 @@ const NAMES: [&str; Species::ALL.len()] = [
     "sagebrush",
     "dry-grass",
     "sandstone",
+    "red-stone",
     "fig",
     "palm",
 ];
@@ -40,7 +41,7 @@ struct Parts {
 /// The shape of a plant: one from a glTF file, or one that is built in. Clones share it.
 ///
 /// The built-in ones parse from `spruce`, `pine`, `larch`, `beech`, `bush`, `boulder`, `stone`, `grass`, `flowers`,
-/// `juniper`, `sagebrush`, `dry-grass`, `sandstone`, `fig` and `palm`.
+/// `juniper`, `sagebrush`, `dry-grass`, `sandstone`, `red-stone`, `fig` and `palm`.
 #[derive(Clone)]
 pub struct PlantModel {
     /// The species to generate, unless `parts` already holds a model.

@@ -25,7 +25,7 @@ impl PlantKind {
     pub fn of(preset: LookPreset) -> Vec<Self> {
         use Species::{Boulder, Broadleaf, DryGrass, Fig, Juniper, Larch, Palm, Pine, Sagebrush, Sandstone, Spruce};
         let mut kinds = Self::natural();
-        let [trees, bushes, boulders, _, grass] = &mut kinds[..] else { return kinds };
+        let [trees, bushes, boulders, stones, grass] = &mut kinds[..] else { return kinds };
         match preset {
             LookPreset::Alpine => {}
             LookPreset::Relief => kinds.clear(),
@@ -39,6 +39,7 @@ impl PlantKind {
                 replant(trees, &[(Juniper, 0.8), (Pine, 0.2)], if is_desert { 0.35 } else { 0.6 });
                 replant(bushes, &[(Sagebrush, 1.0)], 3.0);
                 replant(boulders, &[(if is_desert { Sandstone } else { Boulder }, 1.0)], 0.6);
+                replant(stones, &[(if is_desert { Species::RedStone } else { Species::Stone }, 1.0)], 1.0);
                 replant(grass, &[(DryGrass, 1.0)], if is_desert { 0.15 } else { 0.8 });
             }
             LookPreset::Polar => {

@@ -27,6 +27,8 @@ use crate::geometry::projection::{Projection, Viewport};
 const MIN_CLEARANCE: f64 = 0.002;
 /// The distance to the near plane while the eye is inside the solid, in metres.
 const NEAR_INSIDE: f64 = 0.1;
+/// A map of the Earth stands on a block at least this share of its width deep, so that its edge looks cut.
+const PLINTH: f64 = 0.025;
 
 /// A camera, a picture size and a rule, checked and made ready for one terrain.
 #[derive(Debug, Clone, Copy)]
@@ -97,7 +99,9 @@ impl Query {
         let (eye, extent) = ((self.eye_in_grid * layout.scale()).xz(), DVec2::from(layout.extent()));
         let [nearest, farthest] = [eye - eye.clamp(DVec2::ZERO, extent), eye.max(extent - eye)]
             .map(|to_map| self.viewport.curvature.drop_at(to_map.length()));
-        layout.floor() - ((farthest - nearest) / layout.height_step).ceil().min((Layout::MAX_STEPS / 4).into()) as i32
+        let plinth = if self.viewport.curvature.is_flat() { 0.0 } else { PLINTH * extent.min_element() };
+        layout.floor()
+            - ((farthest - nearest).max(plinth) / layout.height_step).ceil().min((Layout::MAX_STEPS / 4).into()) as i32
     }
 
     /// Places the camera, with its near plane as far out as the drawn ground allows: on OpenGL, reversed Z gains no

@@ -6,25 +6,25 @@ use serde_json::Value;
 
 use crate::hiz_terrain;
 
-struct Run {
-    code: Option<i32>,
-    stdout: String,
-    stderr: String,
+pub struct Run {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
 }
 
-fn run(folder: &Path, line: &str) -> Run {
+pub fn run(folder: &Path, line: &str) -> Run {
     let output = hiz_terrain(folder, line).env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").output().unwrap();
     let text = |bytes| String::from_utf8(bytes).unwrap();
     Run { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
 }
 
-fn json(folder: &Path, line: &str) -> Value {
+pub fn json(folder: &Path, line: &str) -> Value {
     let run = run(folder, line);
     assert_eq!(run.code, Some(0), "{}", run.stderr);
     serde_json::from_str(&run.stdout).unwrap()
 }
 
-fn folder() -> tempfile::TempDir {
+pub fn folder() -> tempfile::TempDir {
     tempfile::tempdir().unwrap()
 }
 

@@ -87,10 +87,10 @@ fn a_photo_lies_on_a_system_that_agrees_with_its_own_and_on_a_footprint_that_has
 fn a_georeferenced_image_that_has_no_place_is_refused_unless_it_is_given_one() {
     let map = terrain();
     let other_zone = photo(Tiff::utm().keys(&[(1024, 1), (3072, 32611)]));
-    assert_refused(drape("a.tif", &other_zone, "", &map), &["a.tif", "gdalwarp -t_srs EPSG:32610", "bounds="]);
+    assert_refused(drape("a.tif", &other_zone, "", &map), &["a.tif", "off the map", "EPSG:32611", "bounds="]);
     assert_lies_at(drape("a.tif", &other_zone, ",bounds=1,2,3,4", &map), [1.0, 2.0, 3.0, 4.0]);
     let degrees = photo(Tiff::plain().placed([-125.0, 47.0], [0.1; 2]).keys(&[(1024, 2), (2048, 4326)]));
-    assert_refused(drape("a.tif", degrees, "", &map), &["coordinate system"]);
+    assert_lies_at(drape("a.tif", degrees, "", &map), [-5.0, -5.0, 405.0, 305.0]);
     let far = photo(Tiff::utm().placed([600_000.0, 5_000_000.0], [1.0; 2]));
     assert_refused(drape("a.tif", &far, "", &map), &["off the map"]);
     assert_warns(drape("a.tif", &far, "", &Grid::hills(41, 31).in_memory(1.0)), "the terrain is not");
@@ -124,8 +124,34 @@ fn a_file_that_is_no_whole_image_is_refused_by_name() {
     assert_refused(drape("a.png", "", "", &map), &["a.png", "empty"]);
     assert_refused(drape("a.png", "<html>Not found</html>", "", &map), &["not a PNG, JPEG, WebP or TIFF"]);
     for format in [ImageFormat::Png, ImageFormat::Jpeg, ImageFormat::Tiff] {
-        assert_refused(drape("a", picture([16_385, 1], format), "", &map), &["limit of 16384"]);
+        assert_refused(splat("snow,-,-", picture([16_385, 1], format)), &["limit of 16384"]);
     }
+}
+
+#[test]
+fn the_bands_of_a_satellite_are_told_and_can_be_picked() {
+    let bands = [0.0, 1.0, 2.0, 3.0, 4.0, 5.0].map(|nth| Grid::new(40, 30, |x, y| 40.0 + nth + f64::from(x + y)));
+    let image = Tiff { sample: Sample::Unsigned(8), ..Tiff::utm() }.write_images(&[&bands.each_ref()]);
+    assert_warns(drape("a.tif", &image, "", &terrain()), "of its 6 bands, 3, 2 and 1 are shown");
+    assert_eq!(drape("a.tif", &image, ",bands=4,3,2", &terrain()).unwrap().warnings().count(), 0);
+    assert_refused(drape("a.tif", &image, ",bands=7,3,2", &terrain()), &["past its 6"]);
+}
+
+#[test]
+fn esris_name_for_a_datum_brings_its_shift_and_the_moon_is_not_on_earth() {
+    let centre = |system: &str| {
+        let folder = Folder::new();
+        folder.write("a.asc", "ncols 3\nnrows 3\nxllcenter 9.83\nyllcenter 46.8\ncellsize 0.01\n1 2 3 4 5 6 7 8 9");
+        folder.write(
+            "a.prj",
+            format!(r#"GEOGCS["x",DATUM[{system}],PRIMEM["Greenwich",0],UNIT["Degree",0.0174532925199433]]"#),
+        );
+        hiz_terrain::MapFrame::from(&folder.open(&no_flags()).unwrap()).centre()
+    };
+    // PROJ puts 46.81N, 9.84E of CH1903 there.
+    let swiss = centre(r#""D_CH1903",SPHEROID["Bessel_1841",6377397.155,299.1528128]"#).unwrap();
+    assert!((swiss.latitude - 46.808718).abs() < 2e-5 && (swiss.longitude - 9.838684).abs() < 2e-5, "{swiss}");
+    assert_eq!(centre(r#""D_Moon_2000",SPHEROID["Moon",1737400.0,0.0]"#), None);
 }
 
 #[test]

@@ -7,7 +7,10 @@ mod damage;
 mod gdal;
 mod geotiff;
 mod images;
+mod land_cover;
 mod looks;
+#[cfg(feature = "viewer")]
+mod place;
 mod raw;
 mod scenes;
 mod support;

@@ -12,6 +12,7 @@ mod looks;
 mod lossless;
 mod misuse;
 mod pages;
+mod places;
 mod plants;
 mod random;
 mod ray_cast;

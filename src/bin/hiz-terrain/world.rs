@@ -22,6 +22,8 @@ use crate::platform::tell;
 /// The demo's tour, as `render --save-route` planned it. It is stored so that benchmarks keep their flight.
 const DEMO_ROUTE: &str = include_str!("../../../data/demo_route.json");
 
+const DESERT_CLOUDS: f64 = 0.1;
+
 /// What a scene file says that the drawing flags may override.
 #[derive(Debug, Clone, Default)]
 pub struct SceneSettings {
@@ -159,11 +161,15 @@ impl World {
     /// Gives the settings the light, air and quality of the flags, or else of the scene file.
     pub fn configure(&self, settings: &mut Settings, args: &DrawArgs) {
         let (usual, scene) = (Settings::default(), &self.scene_settings);
-        let is_map = self.landscape.look().preset == LookPreset::Relief;
+        let clouds = match self.landscape.look().preset {
+            LookPreset::Relief => 0.0,
+            LookPreset::Desert => DESERT_CLOUDS,
+            _ => usual.clouds,
+        };
         settings.sun = self.time.map_or(usual.sun, |(_, sun)| sun);
         settings.contours = args.earth.contours.or(scene.contours);
         settings.haze = args.haze.or(scene.haze).unwrap_or(usual.haze);
-        settings.clouds = args.clouds.or(scene.clouds).unwrap_or(if is_map { 0.0 } else { usual.clouds });
+        settings.clouds = args.clouds.or(scene.clouds).unwrap_or(clouds);
         settings.set_quality(args.quality.or(scene.quality).unwrap_or(usual.quality));
         // The flag for the quality sets the scale too, so it overrides the scene's.
         let scale = args.render_scale.or(scene.render_scale.filter(|_| args.quality.is_none()));

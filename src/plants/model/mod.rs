@@ -40,6 +40,9 @@ pub(crate) use self::mesh::{Mesh, Model};
 pub(crate) use impostor::Impostor;
 pub(crate) use texture::ModelTexture;
 
+/// Sandstone's colour over the luminance of granite.
+const SANDSTONE: Vec3 = Vec3::new(1.9, 1.0, 0.58);
+
 /// The models that need no file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Species {
@@ -56,12 +59,13 @@ pub(crate) enum Species {
     Sagebrush,
     DryGrass,
     Sandstone,
+    RedStone,
     Fig,
     Palm,
 }
 
 impl Species {
-    pub const ALL: [Self; 15] = [
+    pub const ALL: [Self; 16] = [
         Self::Spruce,
         Self::Pine,
         Self::Larch,
@@ -75,6 +79,7 @@ impl Species {
         Self::Sagebrush,
         Self::DryGrass,
         Self::Sandstone,
+        Self::RedStone,
         Self::Fig,
         Self::Palm,
     ];
@@ -96,7 +101,8 @@ impl Model {
             Species::Juniper => broadleaf::juniper(),
             Species::Sagebrush => broadleaf::bush().recolored(Vec3::new(1.2, 1.3, 0.9)),
             Species::DryGrass => grass::clump(false).recolored(Vec3::new(2.1, 1.65, 0.75)),
-            Species::Sandstone => rock::boulder().recolored(Vec3::new(1.9, 1.0, 0.58)),
+            Species::Sandstone => rock::boulder().recolored(SANDSTONE),
+            Species::RedStone => rock::stone().recolored(SANDSTONE),
             Species::Fig => broadleaf::fig(),
             Species::Palm => palm::palm(),
         }

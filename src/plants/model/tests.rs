@@ -43,7 +43,7 @@ fn models_keep_to_their_budgets_and_their_cylinders() {
             Species::Juniper => ([2600, 700], 4.0..7.0),
             Species::Bush | Species::Sagebrush => ([300, 80], 1.0..1.4),
             Species::Boulder | Species::Sandstone => ([1620, 180], 0.5..1.2),
-            Species::Stone => ([180, 20], 0.1..0.3),
+            Species::Stone | Species::RedStone => ([180, 20], 0.1..0.3),
             Species::Grass | Species::Flowers | Species::DryGrass => ([16, 4], 0.25..0.42),
             _ => ([2600, 700], 14.0..24.0),
         };

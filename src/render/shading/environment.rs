@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use glam::{DVec3, IVec2, UVec2, Vec2, Vec3, Vec3Swizzles, Vec4};
+use glam::{DVec2, DVec3, IVec2, UVec2, Vec2, Vec3, Vec3Swizzles, Vec4};
 use half::f16;
 use wgpu::{TextureFormat, TextureUsages};
 
@@ -77,7 +77,12 @@ shared! {
 /// The Y of the water that is drawn as a plane: that of the lake which the eye is in, or else the sea's.
 pub fn plane_level(placement: &Placement, settings: &Settings, eye: DVec3) -> Option<f64> {
     let lake = placement.analysis.water.lake_level(eye.xz()).filter(|&level| eye.y < level);
-    lake.into_iter().chain(placement.water_level).reduce(f64::max).filter(|_| settings.layers.water)
+    let is_beside = eye.xz().clamp(DVec2::ZERO, placement.layout.extent().into()) != eye.xz();
+    let is_under_block = placement.look.real_sea().is_some_and(|sea| !sea.is_open && is_beside && eye.y < sea.level);
+    lake.into_iter()
+        .chain(placement.water_level.filter(|_| !is_under_block))
+        .reduce(f64::max)
+        .filter(|_| settings.layers.water)
 }
 
 /// The sky for one haze and one elevation of the sun.

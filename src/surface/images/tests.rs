@@ -172,6 +172,21 @@ fn a_world_file_places_an_image_and_turns_it_north_up() {
 }
 
 #[test]
+fn a_rotated_image_is_turned_north_up() {
+    let files = tempfile::tempdir().unwrap();
+    let write = |name: &str, text: &str| std::fs::write(files.path().join(name), text).unwrap();
+    write("map.asc", "ncols 2\nnrows 2\nxllcenter 1000\nyllcenter 1000\ncellsize 100\n1 2 3 4");
+    // Its columns run south and its rows east, so its upper half lies in the west.
+    write("photo.pgw", "0\n-10\n10\n0\n1005\n1095");
+    let pixel = |_, y| image::Rgb([if y < 5 { 255_u8 } else { 0 }; 3]);
+    image::RgbImage::from_fn(10, 10, pixel).save(files.path().join("photo.png")).unwrap();
+    let map = crate::Heightmap::open(&[files.path().join("map.asc")], &Default::default()).unwrap();
+    let image = Drape::open(files.path().join("photo.png"), ImageBounds::Auto, &map).unwrap().image;
+    let layout = crate::TileMaker::layout(&map);
+    assert_eq!([[20.0, 80.0], [80.0, 20.0]].map(|at| image.sample(&layout, at.into()).x), [1.0, 0.0]);
+}
+
+#[test]
 fn a_tiff_gives_the_same_pixels_as_a_png() {
     let folder = TempFolder::new();
     let texels = |name| {
