@@ -83,7 +83,8 @@ impl Landscape {
         let Some((centre, bounds)) = map.centre().zip(map.bounds_degrees()) else {
             look.preset = preset.unwrap_or_default();
             let note = format!("the look is {}, as {NO_PLACE}; --look changes that", look.preset.name());
-            return self.set_look(look).map(|()| Vec::from_iter(preset.is_none().then_some(note)));
+            let is_chosen = preset.is_none() && look.rules.is_none();
+            return self.set_look(look).map(|()| Vec::from_iter(is_chosen.then_some(note)));
         };
         let (probes, climate, mut notes) = (self.probe(&map)?, ClimateShares::within(bounds), Vec::new());
         let trees = if climate.of(&[Ice]) >= 0.5 && centre.latitude.abs() > 55.0 { -2000.0 } else { tree_line(centre) };

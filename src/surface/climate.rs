@@ -59,14 +59,17 @@ pub(crate) struct ClimateShares([f64; CLIMATES]);
 
 impl ClimateShares {
     /// `bounds` are west, south, east and north. The cells round them count too, since each cell holds only its commonest
-    /// climate.
+    /// climate; and more of them for an island that the map lacks.
     pub fn within([west, south, east, north]: [f64; 4]) -> Self {
-        const MARGIN: f64 = 0.15;
-        let east = if east < west { east + 360.0 } else { east };
-        let first = cell_of(LatLon::new(north + MARGIN, west - MARGIN));
-        let last = cell_of(LatLon::new(south - MARGIN, east + MARGIN));
-        let mut counts = [0.0; CLIMATES];
-        (first.y..=last.y).for_each(|y| (first.x..=last.x).for_each(|x| counts[number_at(ivec2(x, y))] += 1.0));
+        let (east, mut counts) = (if east < west { east + 360.0 } else { east }, [0.0; CLIMATES]);
+        for margin in [0.15, 2.0, 8.0, 30.0] {
+            let first = cell_of(LatLon::new(north + margin, west - margin));
+            let last = cell_of(LatLon::new(south - margin, east + margin));
+            (first.y..=last.y).for_each(|y| (first.x..=last.x).for_each(|x| counts[number_at(ivec2(x, y))] += 1.0));
+            if counts[1..].iter().any(|&count| count > 0.0) {
+                break;
+            }
+        }
         let land = counts[1..].iter().sum::<f64>().max(1.0);
         Self(counts.map(|count| count / land))
     }

@@ -33,7 +33,7 @@ fn render_writes_a_picture_a_depth_map_and_counts_for_each_camera() {
     let folder = folder();
     // A plain at 100 m, 1,000 m square.
     std::fs::write(folder.path().join("plain.r32"), 100f32.to_le_bytes().repeat(101 * 101)).unwrap();
-    let line = "render plain.r32 --spacing 10 --size 40x30 --json --count-visible -o out/{}.png --depth {}.pfm \
+    let line = "render plain.r32 --spacing 10 --plants none --size 40x30 --json --count-visible -o out/{}.png --depth {}.pfm \
                 --camera 500,+50,500,0,-90 --camera 500,110,900,0,0";
     let report = json(folder.path(), line);
     assert!(["gpu", "cpu"].contains(&report["cull"].as_str().unwrap()));

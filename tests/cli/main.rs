@@ -1,7 +1,7 @@
 //! Runs the `hiz-terrain` binary as a user would, on the adapter that `WGPU_BACKEND` names.
 
 mod commands;
-mod places;
+mod coordinates;
 mod references;
 #[cfg(target_os = "linux")]
 mod window;

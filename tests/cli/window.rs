@@ -10,7 +10,7 @@ use self::desk::{Desk, eventually};
 #[test]
 fn the_window_obeys_keys_and_the_mouse_and_survives_resizes_and_a_lost_device() {
     let folder = tempfile::tempdir().unwrap();
-    let desk = Desk::start(folder.path(), "ISLAND --size 320x200 --cull cpu --shading flat");
+    let desk = Desk::start(folder.path(), "ISLAND --plants none --size 320x200 --cull cpu --shading flat");
     let (window, xdotool, next_mode) = (desk.window, |line: &str| desk.xdotool(line), || desk.next_mode());
     let mut screenshots = 0;
     let mut screenshot = || {

@@ -8,7 +8,7 @@ use hiz_terrain::{Antialias, Camera, Cull, DebugView, Lens, Lod, PlantCull, Qual
 
 use crate::caves::CaveArgs;
 use crate::earth::EarthArgs;
-use crate::flight::spot::{Position, Spot};
+use crate::flight::spot::{NEEDS_ANGLES, Position, Spot};
 use crate::water::WaterArgs;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -198,6 +198,9 @@ impl DrawArgs {
     pub fn settings(&self, cull: Cull) -> crate::error::Result<Settings> {
         if self.select == SelectArg::Gpu && !matches!(cull, Cull::Auto | Cull::Gpu) {
             return Err(usage("--select gpu needs --cull gpu"));
+        }
+        if self.look_at.is_none() && self.camera.iter().any(|spot| matches!(spot, Spot::At { angles: None, .. })) {
+            return Err(usage(NEEDS_ANGLES));
         }
         let mut settings = Settings::default();
         settings.select = if self.select == SelectArg::Gpu { Select::Gpu } else { Select::Cpu };

@@ -15,7 +15,7 @@ use self::damage::{Damage, Tolerant};
 use crate::args::DrawArgs;
 use crate::flight::demo::demo_preset;
 use crate::flight::route::Route;
-use crate::flight::spot::{Position, Spot};
+use crate::flight::spot::{NEEDS_ANGLES, Position, Spot};
 use crate::flight::tour;
 use crate::platform::tell;
 
@@ -225,9 +225,9 @@ impl World {
             Spot::Cave { .. } => {
                 Err(hiz_terrain::Error::Invalid("the preset `cave` needs the demo, with no exaggeration".into()))
             }
-            Spot::At { angles: None, .. } if self.target.is_none() => Err(hiz_terrain::Error::Invalid(
-                "a camera needs a yaw and a pitch after its position, or --look-at".into(),
-            )),
+            Spot::At { angles: None, .. } if self.target.is_none() => {
+                Err(hiz_terrain::Error::Invalid(NEEDS_ANGLES.into()))
+            }
             Spot::At { position, angles } => {
                 let [yaw, pitch] = angles.unwrap_or_default();
                 Ok(Camera::new(self.point_at(position)?, yaw, pitch))

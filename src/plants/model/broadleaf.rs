@@ -99,7 +99,7 @@ pub(super) fn fig() -> Model {
         fork_m: 7.0,
         middle_m: 14.5,
         radii: Vec3::new(5.8, 3.8, 5.5),
-        clumps: 27,
+        clumps: 26,
         boughs: 9,
         bough_m: 3.7,
         plump: 0.6,

@@ -4,6 +4,8 @@ use std::str::FromStr;
 
 use hiz_terrain::{LatLon, Viewpoint};
 
+pub const NEEDS_ANGLES: &str = "a camera needs a yaw and a pitch after its position, or --look-at";
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Height {
     Absolute(f64),

@@ -107,7 +107,7 @@ fn a_position_that_cannot_be_meant_says_what_it_looks_like() {
         ("map.asc --camera 46.81S,9.84E,2000,0,0", 1, "off the map"),
         ("map.asc --lake 47.81N,9.84E,+2", 1, "km off the map"),
         ("map.asc --camera 90000,2000,0,0,0", 0, "warning: the position 90000,2000,0 is 89 km off the map"),
-        ("map.asc --camera 10,2000,10", 1, "--look-at"),
+        ("map.asc --camera 10,2000,10", 2, "--look-at"),
         ("map.asc --route low.json", 0, "warning: the route goes underground"),
         ("map.asc --camera 0,2000,0,0,0 --plants pine,positions=trees.csv", 0, "1 of its 2 plants are off the map"),
         ("ISLAND --camera 46.81N,9.84E,+2,0,0", 1, "does not know its place"),
