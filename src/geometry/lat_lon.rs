@@ -50,7 +50,11 @@ impl FromStr for LatLon {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
-        let angles = text.split_once([',', ';']).and_then(|(first, second)| angle(first).zip(angle(second)));
+        let after_letter = || text.trim().split_at_checked(text.trim().find(['N', 'S', 'n', 's'])? + 1);
+        let angles = text
+            .split_once([',', ';'])
+            .or_else(after_letter)
+            .and_then(|(first, second)| angle(first).zip(angle(second)));
         let point = match angles {
             Some(((latitude, None), (longitude, None)))
             | Some(((latitude, Some('N' | 'S')), (longitude, Some('E' | 'W'))))
@@ -77,9 +81,15 @@ mod tests {
 
     #[test]
     fn a_point_reads_as_people_write_it() {
-        for text in
-            ["8.5S,34.25W", " -8.5, −34.25", "34.25w,8.5s", "S8.5,W 34.25", "8°30'S, 34°15′0″W", "8.5° S,34.25° W"]
-        {
+        for text in [
+            "8.5S,34.25W",
+            "8°30′S 34°15′W",
+            " -8.5, −34.25",
+            "34.25w,8.5s",
+            "S8.5,W 34.25",
+            "8°30'S, 34°15′0″W",
+            "8.5° S,34.25° W",
+        ] {
             assert_eq!(text.parse::<LatLon>().unwrap().to_string(), "8.50000S,34.25000W", "{text}");
         }
         for text in ["", "46N", "46N,7N", "46N,7", "-46S,7E", "91,0", "46°61'N,7E", "nan,0", "46,56,7,98"] {

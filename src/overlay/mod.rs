@@ -21,7 +21,6 @@ use self::index::ShapeIndex;
 use crate::error::{Result, require};
 use crate::sources::crs::System;
 use crate::sources::fault::{InFile, Outcome, ensure, fault};
-use crate::sources::formats::text_within;
 use crate::sources::input::Input;
 use crate::sources::map_frame::{Locator, MapFrame, NO_PLACE, longitude_near};
 use crate::sources::xml;
@@ -57,7 +56,7 @@ impl Overlay {
     /// with `none` nothing is.
     pub fn open(path: impl AsRef<Path>, label: Option<&str>, map: impl Into<MapFrame>) -> Result<Self> {
         let path = path.as_ref();
-        let mut overlay = read_text(path).and_then(|text| Self::parse(&text, label, &map.into())).in_file(path)?;
+        let mut overlay = read_texts(path).and_then(|texts| Self::parse(&texts, label, &map.into())).in_file(path)?;
         overlay.warnings.iter_mut().for_each(|text| *text = format!("{}: {text}", path.maybe_quote()));
         Ok(overlay)
     }
@@ -72,8 +71,13 @@ impl Overlay {
         Ok(())
     }
 
-    fn parse(text: &str, label: Option<&str>, map: &MapFrame) -> Outcome<Self> {
-        let (features, system) = read_features(text, label.unwrap_or("name"))?;
+    fn parse(texts: &[String], label: Option<&str>, map: &MapFrame) -> Outcome<Self> {
+        let (mut features, mut system) = (Vec::new(), None);
+        for text in texts {
+            let (own, named) = read_features(text, label.unwrap_or("name"))?;
+            features.extend(own);
+            system = system.or(named);
+        }
         let points = || features.iter().flat_map(|feature| &feature.shapes).flat_map(|shape| &shape.points);
         ensure!(points().next().is_some(), "it holds no point, line or area");
         let system = system.unwrap_or_else(System::wgs_84);
@@ -120,25 +124,32 @@ impl Overlay {
     }
 }
 
-/// The text of a file, or of the KML in a KMZ.
-fn read_text(path: &Path) -> Outcome<String> {
-    let (input, mut magic) = (Input::on_disk(path), Vec::new());
-    input.open()?.take(4).read_to_end(&mut magic)?;
-    if magic != b"PK\x03\x04" {
-        return text_within(&input, MAX_MIB);
+/// The text of a file, or of each KML in a KMZ, whose first may only link to the others.
+fn read_texts(path: &Path) -> Outcome<Vec<String>> {
+    let mut room = MAX_MIB << 20;
+    let mut read = |length: u64, from: &mut dyn Read| {
+        room =
+            room.checked_sub(length).ok_or_else(|| fault!("it is past the limit of {MAX_MIB} MiB for such a file"))?;
+        let mut bytes = Vec::new();
+        from.take(length).read_to_end(&mut bytes)?;
+        Outcome::Ok(bytes)
+    };
+    let input = Input::on_disk(path);
+    let bytes = read(input.length()?, &mut input.open()?)?;
+    if !bytes.starts_with(b"PK\x03\x04") {
+        return Ok(vec![xml::decode(&bytes)]);
     }
     let damaged = |error| fault!("damaged archive: {error}");
-    let mut archive = zip::ZipArchive::new(input.open()?).map_err(damaged)?;
+    let (mut archive, mut texts) = (zip::ZipArchive::new(std::io::Cursor::new(bytes)).map_err(damaged)?, Vec::new());
     for index in 0..archive.len() {
-        let entry = archive.by_index(index).map_err(damaged)?;
-        if entry.name_raw().to_ascii_lowercase().ends_with(b".kml") {
-            ensure!(entry.size() <= MAX_MIB << 20, "it is past the limit of {MAX_MIB} MiB for such a file");
-            let mut bytes = Vec::new();
-            entry.take(MAX_MIB << 20).read_to_end(&mut bytes)?;
-            return Ok(String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').into());
+        let mut entry = archive.by_index(index).map_err(damaged)?;
+        let name = entry.name_raw().to_ascii_lowercase();
+        if name.ends_with(b".kml") && !name.starts_with(b"__macosx") {
+            texts.push(xml::decode(&read(entry.size(), &mut entry)?));
         }
     }
-    Err(fault!("it is an archive without KML; {CONVERT}"))
+    ensure!(!texts.is_empty(), "it is an archive without KML; {CONVERT}");
+    Ok(texts)
 }
 
 const CONVERT: &str = "`ogr2ogr -t_srs EPSG:4326 out.geojson IN` converts other kinds";

@@ -43,10 +43,13 @@ fn every_format_gives_the_same_shapes_and_labels() {
     assert!(point.distance(map_at(9.0).extent() / 2.0) < 1e-6 && text == "Hütte <b>" && expected.labels.len() == 1);
     let mut kmz = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
     kmz.start_file("doc.kml", zip::write::SimpleFileOptions::default()).unwrap();
+    kmz.write_all(b"<kml><NetworkLink><Link><href>layers/a.kml</href></Link></NetworkLink></kml>").unwrap();
+    kmz.start_file("layers/a.kml", zip::write::SimpleFileOptions::default()).unwrap();
     kmz.write_all(KML.as_bytes()).unwrap();
     let utf_16 =
         Vec::from_iter(format!("\u{feff}{}", GPX.replace('\n', "\r\n")).encode_utf16().flat_map(u16::to_le_bytes));
-    for bytes in [GPX.as_bytes(), KML.as_bytes(), &kmz.finish().unwrap().into_inner(), &utf_16] {
+    let latin_1 = Vec::from_iter(GPX.replace("UTF-8", "ISO-8859-1").chars().map(|letter| letter as u8));
+    for bytes in [GPX.as_bytes(), &latin_1, KML.as_bytes(), &kmz.finish().unwrap().into_inner(), &utf_16] {
         let found = open(bytes, None).unwrap();
         assert!(found.index.texels == expected.index.texels && found.labels == expected.labels);
         assert_eq!(open(bytes, Some("ELE")).unwrap().labels[0].1, "2100");
@@ -63,7 +66,9 @@ fn geojson_may_name_another_system_and_a_track_may_cross_the_antimeridian() {
     let track =
         r#"<gpx><rte><name>a</name><rtept lat="46.01" lon="179.995"/><rtept lat="46.01" lon="-179.995"/></rte></gpx>"#;
     let map = map_at(179.99);
-    assert!(Overlay::parse(track, Some("name"), &map).unwrap().labels[0].0.distance(map.extent() / 2.0) < 0.01);
+    assert!(
+        Overlay::parse(&[track.into()], Some("name"), &map).unwrap().labels[0].0.distance(map.extent() / 2.0) < 0.01
+    );
 }
 
 #[test]

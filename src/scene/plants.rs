@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+use glam::dvec2;
 use os_display::Quotable;
 
 use super::look::placement;
@@ -175,6 +176,15 @@ impl PlantOptions {
                 .filter(|it| !(west..=east).contains(&it.x) || !(north..=south).contains(&it.z))
                 .count();
             let cause = format!("off the map, which is {east:.0} by {south:.0} m from its north-west corner");
+            let earth = map.earth_locator();
+            let is_degrees = |it: &PlantPosition| {
+                let is_on_map =
+                    |degrees| earth.as_ref().and_then(|earth| earth.to_map(degrees)).is_some_and(|at| map.holds(at));
+                it.x.fract() != 0.0 && (is_on_map(dvec2(it.x, it.z)) || is_on_map(dvec2(it.z, it.x)))
+            };
+            if positions.iter().all(is_degrees) {
+                return Err(Error::file(path, "its positions look like degrees; name their columns lat and lon"));
+            }
             let is_own = |it: &PlantPosition| map.as_own_coordinates(it.x, it.z).is_some();
             if off == positions.len() && positions.iter().any(is_own) {
                 let cure = "give lat and lon, or metres from the map's north-west corner";

@@ -1,11 +1,21 @@
-//! Parses XML that is not nested too deeply for the parser.
+//! Decodes and parses XML.
 
+use encoding_rs::Encoding;
 use roxmltree::Document;
 
 use super::fault::{Outcome, ensure, fault};
 
 /// The parser recurses, so deeper elements would overflow the stack.
 const MAX_DEPTH: usize = 100;
+
+/// The text of a file, in the encoding that its byte-order mark or its XML declaration names, or else in UTF-8.
+pub(crate) fn decode(bytes: &[u8]) -> String {
+    let start = String::from_utf8_lossy(&bytes[..bytes.len().min(100)]);
+    let label = start.strip_prefix("<?xml").and_then(|it| it.split_once("encoding")?.1.split(['"', '\'']).nth(1));
+    // A declaration that can be read as bytes is not in UTF-16, whatever it says.
+    let named = label.and_then(|label| Encoding::for_label(label.as_bytes())).map(Encoding::output_encoding);
+    named.unwrap_or(encoding_rs::UTF_8).decode(bytes).0.into()
+}
 
 pub(crate) fn parse(text: &str) -> Outcome<Document<'_>> {
     let (mut depth, mut rest) = (0_usize, text);

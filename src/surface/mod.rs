@@ -13,6 +13,7 @@ pub(crate) mod moment;
 pub(crate) mod pages;
 pub(crate) mod placement;
 pub(crate) mod preset;
+pub(crate) mod probes;
 pub(crate) mod rules;
 pub(crate) mod sea;
 pub(crate) mod sectors;

@@ -124,7 +124,7 @@ impl WaterMap {
 
     fn add_lake(&mut self, grid: HeightGrid, [x, level, z]: [f64; 3], lowest: f64) {
         let (nodes, name) =
-            (basin(grid, DVec2::new(x, z), (level - lowest) as f32), format!("the lake at X {x}, Z {z}"));
+            (basin(grid, DVec2::new(x, z), (level - lowest) as f32), format!("the lake at X {x:.0}, Z {z:.0}"));
         let corners = nodes.iter().map(|&node| [grid.node(node); 2]);
         let advice = || match capacity(grid, DVec2::new(x, z)).map(|it| it.map(|height| lowest + f64::from(height))) {
             Some([floor, rim]) if rim > floor + 0.1 => {

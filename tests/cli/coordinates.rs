@@ -27,9 +27,9 @@ fn write_terrain(folder: &Path, (code, mark, cell): (u16, [f64; 2], f64)) {
 }
 
 /// Writes `photo.png`, which is dark but for a red square on the mark.
-fn write_photo(folder: &Path, (code, [x, y], cell): (u16, [f64; 2], f64)) {
+fn write_photo(folder: &Path, (code, [x, y], cell): (u16, [f64; 2], f64), width: u32) {
     let pixel = |x: u32, y: u32| Rgb(if x.abs_diff(150).max(y.abs_diff(110)) <= 2 { [255, 0, 0] } else { [30; 3] });
-    RgbImage::from_fn(300, 300, pixel).save(folder.join("photo.png")).unwrap();
+    RgbImage::from_fn(width, 200, pixel).save(folder.join("photo.png")).unwrap();
     let world = [cell, 0.0, 0.0, -cell, x - 150.0 * cell, y + 110.0 * cell].map(|number| number.to_string());
     std::fs::write(folder.join("photo.pgw"), world.join("\n")).unwrap();
     std::fs::write(folder.join("photo.prj"), format!("EPSG:{code}")).unwrap();
@@ -51,7 +51,8 @@ fn a_mark_lands_on_its_cell_as_a_camera_a_drape_and_an_overlay_in_every_system()
         let folder = folder();
         let folder = folder.path();
         write_terrain(folder, system);
-        write_photo(folder, SYSTEMS[(nth + 1) % 4]);
+        // The last is too wide to be held in memory, and streams from the cache.
+        write_photo(folder, SYSTEMS[(nth + 1) % 4], if nth == 3 { 16_400 } else { 300 });
         std::fs::write(folder.join("mark.geojson"), r#"{"type": "Point", "coordinates": [9.84, 46.81]}"#).unwrap();
         let info = json(folder, "info map.asc --json");
         let spacing = DVec2::from([0, 1].map(|axis| info["spacing"][axis].as_f64().unwrap()));
@@ -100,6 +101,7 @@ fn a_position_that_cannot_be_meant_says_what_it_looks_like() {
     route("low.json", "1490");
     route("high.json", "+10");
     std::fs::write(folder.path().join("trees.csv"), "Name;Lat;Lon\nOak;46,81;9,84\nFar;46,9;9,84\n").unwrap();
+    std::fs::write(folder.path().join("bare.csv"), "46.81,9.84\n").unwrap();
     for (flags, code, words) in [
         ("map.asc --camera 46.81,2000,9.84,0,0", 1, "looks like degrees, which are written as in 46.81000N,9.84000E"),
         ("map.asc --camera 9.84,46.81,2000,0,0", 1, "looks like degrees"),
@@ -108,6 +110,8 @@ fn a_position_that_cannot_be_meant_says_what_it_looks_like() {
         ("map.asc --lake 47.81N,9.84E,+2", 1, "km off the map"),
         ("map.asc --camera 90000,2000,0,0,0", 0, "warning: the position 90000,2000,0 is 89 km off the map"),
         ("map.asc --camera 10,2000,10", 2, "--look-at"),
+        ("map.asc --camera 46.81N,9.84E,2,0,0", 0, "warning: a camera is 1498.0 m under the ground"),
+        ("map.asc --plants pine,positions=bare.csv", 1, "look like degrees"),
         ("map.asc --route low.json", 0, "warning: the route goes underground"),
         ("map.asc --camera 0,2000,0,0,0 --plants pine,positions=trees.csv", 0, "1 of its 2 plants are off the map"),
         ("ISLAND --camera 46.81N,9.84E,+2,0,0", 1, "does not know its place"),

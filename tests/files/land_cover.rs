@@ -34,5 +34,6 @@ fn forest_is_forest_in_every_product() {
 fn classes_of_no_product_or_of_two_are_refused() {
     assert_refused(materials([10.0, 77.0], ""), &["cover.tif", "10, 77", "not classes"]);
     assert_refused(materials([90.0, 95.0], ""), &["classes=worldcover", "classes=nlcd"]);
+    assert_refused(materials([2.0, 7.0], ""), &["not known", "classes=corine"]);
     assert_refused(materials([0.0, 0.0], ""), &["no data"]);
 }

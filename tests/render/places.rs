@@ -82,10 +82,26 @@ fn the_look_follows_the_climate_and_only_a_coast_gets_a_sea() {
     let folder = tempfile::tempdir().unwrap();
     let (coast, basin) = (|x: f64, _| (30.0 - x).max(0.0), |x: f64, _| 10.0 * x - 80.0);
     let polder = |x: f64, _| if x < 20.0 { 0.0 } else { 6.0 - x / 5.0 };
-    let cases: [(_, &dyn Fn(f64, f64) -> f64, _, _); 7] = [
+    let cases: [(_, &dyn Fn(f64, f64) -> f64, _, _); 10] = [
         ([-8.03, -34.88], &coast, LookPreset::Tropical, true),
         ([36.2, -116.85], &basin, LookPreset::Desert, false),
         ([52.6, 4.6], &polder, LookPreset::Temperate, false),
+        (
+            [52.6, 4.6],
+            &|x, _| {
+                if x < 30.0 {
+                    0.6 * x - 18.0
+                } else if x < 34.0 {
+                    12.0
+                } else {
+                    -3.0
+                }
+            },
+            LookPreset::Temperate,
+            false,
+        ),
+        ([52.6, 4.6], &|x, _| 0.6 * x - 18.0, LookPreset::Temperate, true),
+        ([40.4, 50.2], &|x, _| coast(x, 0.0) - 28.0, LookPreset::Steppe, true),
         ([47.0, 105.0], &|x, _| 1200.0 + x, LookPreset::Steppe, false),
         ([46.5, 8.0], &|x, _| 1500.0 + 30.0 * x, LookPreset::Alpine, false),
         ([78.2, 15.6], &coast, LookPreset::Polar, true),
@@ -95,6 +111,7 @@ fn the_look_follows_the_climate_and_only_a_coast_gets_a_sea() {
         let (mut landscape, frame) = place(folder.path(), corner, metres);
         let notes = landscape.fit_look(frame, None).unwrap();
         assert_eq!((landscape.look().preset, landscape.look().water_level.is_some()), (preset, has_sea), "{notes:?}");
+        assert!(landscape.look().water_level.is_none_or(|level| (level < -27.0) == (corner[1] > 50.0)));
         assert!(notes[0].contains(preset.name()));
         landscape.set_plants(PlantKind::of(preset)).unwrap();
     }

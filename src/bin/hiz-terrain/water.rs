@@ -23,8 +23,11 @@ impl World {
             let (x, y, z) = self.on_map(position)?;
             let terrain = &mut self.landscape.terrain;
             let [east, south] = terrain.layout().extent();
-            let off_map =
-                || Error::Invalid(format!("a lake at X {x}, Z {z} is off the map, which is {east:.0} by {south:.0} m"));
+            let off_map = || {
+                Error::Invalid(format!(
+                    "a lake at X {x:.0}, Z {z:.0} is off the map, which is {east:.0} by {south:.0} m"
+                ))
+            };
             // A page cannot wait for a tile that it has to download.
             let ground =
                 if self.maker.is_some() { terrain.wait_for_ground(x, z)? } else { terrain.coarse_ground_height(x, z) };

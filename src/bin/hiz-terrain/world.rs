@@ -228,10 +228,7 @@ impl World {
             Spot::At { angles: None, .. } if self.target.is_none() => {
                 Err(hiz_terrain::Error::Invalid(NEEDS_ANGLES.into()))
             }
-            Spot::At { position, angles } => {
-                let [yaw, pitch] = angles.unwrap_or_default();
-                Ok(Camera::new(self.point_at(position)?, yaw, pitch))
-            }
+            Spot::At { position, angles } => self.camera_from(position, angles.unwrap_or_default()),
         }
     }
 

@@ -29,7 +29,7 @@ pub(crate) use self::detect::open_dataset;
 use self::detect::open_plain;
 pub(crate) use self::height_band::NOT_PACKED;
 pub(crate) use self::raster::{Emit, Linear, Raster, checked_size};
-pub(crate) use self::sidecar::{small_text, text_within};
+pub(crate) use self::sidecar::small_text;
 use super::fault::Outcome;
 use super::input::{Input, extension};
 use super::options::ReadOptions;

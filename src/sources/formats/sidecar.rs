@@ -53,7 +53,7 @@ pub(crate) fn small_text(input: &Input) -> Outcome<String> {
     text_within(input, 1)
 }
 
-pub(crate) fn text_within(input: &Input, mebibytes: u64) -> Outcome<String> {
+pub(super) fn text_within(input: &Input, mebibytes: u64) -> Outcome<String> {
     ensure!(input.length()? <= mebibytes << 20, "it is past the limit of {mebibytes} MiB for such a file");
     let mut bytes = Vec::new();
     input.text()?.read_to_end(&mut bytes)?;

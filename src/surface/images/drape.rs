@@ -148,6 +148,11 @@ impl DrapeFile {
                  `gdal_translate -ot Byte -scale LOW HIGH IN out.tif` sets others"
             ));
         }
+        if dataset.bands == 4 && dataset.alpha.is_none() && self.bands.or(dataset.rgb_bands()).is_none() {
+            notes.push(
+                "its first three bands are shown as red, green and blue; if blue comes first, add bands=3,2,1".into(),
+            );
+        }
         Ok((reader, picture, notes))
     }
 

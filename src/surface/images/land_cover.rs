@@ -6,6 +6,7 @@ use std::str::FromStr;
 use std::sync::{Mutex, PoisonError};
 
 use glam::{DVec2, UVec2};
+use os_display::Quotable;
 
 use super::compose::Canvas;
 use super::drape::Drape;
@@ -200,6 +201,17 @@ impl LandCoverFile {
             classes.chunk_by(u16::eq).map(|run| run[0]).filter(|it| !NO_CLASS.contains(it)).collect();
         ensure!(!found.is_empty(), "it has no data on the map");
         let legend = self.legend(&found, map)?;
+        let most = found.last().copied().unwrap_or(0);
+        if self.legend.is_none() && legend == Legend::Corine && usize::from(most) <= CORINE_CODES.len() {
+            // Esri's classes, Dynamic World's and MODIS's all count from 1 too, up to 17.
+            ensure!(
+                most > 17,
+                "its classes, up to {most}, may be of a product that is not known; if they are CORINE's, add ,classes=corine"
+            );
+            let name = self.path.maybe_quote();
+            warnings
+                .push(format!("{name}: its values are read as CORINE's 44 classes; classes=corine ends this warning"));
+        }
         let layers = splat::layers(size, Some(warp.bounds()), |y, row| {
             for (weights, &class) in row.iter_mut().zip(&classes[y * size.x as usize..]) {
                 let materials = legend.cover(class).map_or(&[][..], Cover::materials);

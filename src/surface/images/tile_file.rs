@@ -45,6 +45,30 @@ pub(super) fn halved(texels: &[[u8; 4]], size: UVec2) -> Texels {
     half
 }
 
+/// Texels as they pack well: each channel in a plane of its own, red and blue less green, and each row less the one above.
+fn predicted(texels: &[[u8; 4]], width: usize) -> Vec<u8> {
+    let mut planes = Vec::with_capacity(4 * texels.len());
+    for (channel, green) in [1, 0, 1, 0].into_iter().enumerate() {
+        let value = |texel: &[u8; 4]| texel[channel].wrapping_sub(green * texel[1]);
+        planes.extend(texels[..width].iter().map(value));
+        planes.extend(texels[width..].iter().zip(texels).map(|(own, above)| value(own).wrapping_sub(value(above))));
+    }
+    planes
+}
+
+/// The inverse of [`predicted`].
+fn restored(planes: &[u8], width: usize) -> Texels {
+    let count = planes.len() / 4;
+    let texel = |at: usize| {
+        let [red, green, blue, alpha] = [0, 1, 2, 3].map(|plane| planes[plane * count + at]);
+        [red.wrapping_add(green), green, blue.wrapping_add(green), alpha]
+    };
+    let mut texels: Texels = (0..count).map(texel).collect();
+    let (bytes, row) = (texels.as_flattened_mut(), 4 * width);
+    (row..bytes.len()).for_each(|at| bytes[at] = bytes[at].wrapping_add(bytes[at - row]));
+    texels
+}
+
 /// The tiles of an image of this size.
 #[derive(Clone, Copy)]
 struct TileGrid(UVec2);
@@ -112,14 +136,12 @@ impl TileWriter {
         finished.map_or(Ok(()), |(tile, _)| self.write(id, tile))
     }
 
-    fn write(&self, id @ (level, at): TileId, mut texels: Texels) -> Outcome<()> {
+    fn write(&self, id @ (level, at): TileId, texels: Texels) -> Outcome<()> {
         let size = self.grid.texels(id).size();
         if level < self.grid.top_level() {
             self.fill(level + 1, Rect::new(at * TILE / 2, level_size(size, 1)), &halved(&texels, size))?;
         }
-        // Differences from the row above pack better than texels.
-        let (bytes, row) = (texels.as_flattened_mut(), 4 * size.x as usize);
-        (row..bytes.len()).rev().for_each(|at| bytes[at] = bytes[at].wrapping_sub(bytes[at - row]));
+        let bytes = &predicted(&texels, size.x as usize);
         let mut packer = zstd::bulk::Compressor::new(1)?;
         packer.include_checksum(true)?;
         let (packed, (file, length, index)) = (packer.compress(bytes)?, &mut *locked(&self.out));
@@ -200,14 +222,12 @@ impl TileFile {
 
     fn read(&self, id: TileId) -> io::Result<Texels> {
         let ([offset, length], rect) = (self.index[self.grid.number(id)], self.grid.texels(id));
-        let mut texels = vec![[0; 4]; rect.area() as usize];
+        let mut planes = vec![0; 4 * rect.area() as usize];
         if length > 0 {
-            let (bytes, row) = (texels.as_flattened_mut(), 4 * rect.size().x as usize);
             let packed = read_at(&mut locked(&self.file), SeekFrom::Start(offset), length.min(1 << 20))?;
-            zstd::bulk::decompress_to_buffer(&packed, bytes)?;
-            (row..bytes.len()).for_each(|at| bytes[at] = bytes[at].wrapping_add(bytes[at - row]));
+            zstd::bulk::decompress_to_buffer(&packed, &mut planes)?;
         }
-        Ok(texels)
+        Ok(restored(&planes, rect.size().x as usize))
     }
 
     /// A damaged tile is transparent. The file is then removed, so that the next run makes it again.

@@ -47,6 +47,16 @@ fn height(text: &str) -> Result<Height, String> {
     number(text).map(if text.trim().starts_with('+') { Height::AboveGround } else { Height::Absolute })
 }
 
+/// The parts between commas. A latitude may end at its letter instead, as in `46°48′N 9°50′E`.
+fn parts(text: &str) -> Vec<&str> {
+    let mut parts: Vec<_> = text.split(',').collect();
+    let first = parts[0].trim();
+    if let Some(end) = first.find(['N', 'S', 'n', 's']).filter(|&at| at > 0 && first.ends_with(['E', 'W', 'e', 'w'])) {
+        parts.splice(..1, [&first[..=end], &first[end + 1..]]);
+    }
+    parts
+}
+
 /// Where a position lies in plan.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Plan {
@@ -82,7 +92,7 @@ impl FromStr for Position {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        match text.split(',').collect::<Vec<_>>()[..] {
+        match parts(text)[..] {
             [first, second, third] => Self::from_parts(first, second, third),
             _ => Err("expected X,Y,Z, or LAT,LON,Y as in 46.81N,9.84E,+2".into()),
         }
@@ -102,7 +112,7 @@ impl FromStr for Spot {
                 _ => {}
             }
         }
-        let (position, angles) = match text.split(',').collect::<Vec<_>>()[..] {
+        let (position, angles) = match parts(&text)[..] {
             [a, b, c] => (Position::from_parts(a, b, c)?, None),
             [a, b, c, yaw, pitch] => (Position::from_parts(a, b, c)?, Some([number(yaw)?, number(pitch)?])),
             _ => {
@@ -131,6 +141,7 @@ mod tests {
         assert_eq!("Summit-90".parse(), Ok(Spot::Preset { kind: Viewpoint::Summit, turn: -90.0 }));
         let position = Position { plan: Plan::Degrees(LatLon::new(-46.5, 9.75)), y: Height::AboveGround(2.0) };
         assert_eq!("46.5S, 9.75e, +2".parse(), Ok(Spot::At { position, angles: None }));
+        assert_eq!("46°30′S 9°45′E,+2".parse(), Ok(position));
         assert_eq!("1e3,2,3".parse(), Ok(Position::in_metres([1000.0, 2.0, 3.0])));
         for wrong in ["", "1,2,3,4", "46N,9,2,0,0", "1,2,3,4,nan", "valleys", "valley+"] {
             assert!(wrong.parse::<Spot>().is_err(), "{wrong}");

@@ -49,7 +49,9 @@ impl World {
         let (Height::Absolute(second) | Height::AboveGround(second), off) = (y, self.metres_off_map(dvec2(x, z)));
         let (name, pairs) = (format!("the position {x},{second},{z}"), [[x, second], [x, z]]);
         if let Some(point) = self.as_degrees(pairs) {
-            return Err(Error::Invalid(format!("{name} looks like degrees, which are written as in {point},+2")));
+            return Err(Error::Invalid(format!(
+                "{name} looks like degrees, which are written as in {point},Y, with the height last"
+            )));
         }
         let own = pairs
             .into_iter()
@@ -96,23 +98,36 @@ impl World {
         camera.looking_at([x, y - if is_perspective { self.landscape.terrain.drop_at(distance) } else { 0.0 }, z])
     }
 
-    /// Checks a route's first key as a position, and warns if the route goes under the ground outside a cave.
+    /// How far a point is under the ground, unless it is in the open or in a cave.
+    fn depth_underground(&mut self, point @ [x, y, z]: [f64; 3]) -> Result<Option<f64>> {
+        let Landscape { terrain, caves, .. } = &mut self.landscape;
+        // A page cannot wait for the finest tile, and only a point near the ground is worth it.
+        let [lowest, highest] = terrain.layout().height_range.map(|steps| terrain.layout().metres(steps));
+        if self.maker.is_none()
+            || terrain.coarse_ground_height(x, z).is_some_and(|it| y > it + 0.1 * (highest - lowest))
+        {
+            return Ok(None);
+        }
+        let depth = terrain.wait_for_ground(x, z)?.map(|ground| ground - y).filter(|&depth| depth > 0.05);
+        caves.iter_mut().filter(|_| depth.is_some()).try_for_each(|caves| caves.wait_for(terrain, point))?;
+        Ok(depth.filter(|_| !terrain.is_in_cave(point)))
+    }
+
+    /// A camera at a position, with a warning if that is underground.
+    pub(super) fn camera_from(&mut self, position: Position, [yaw, pitch]: [f64; 2]) -> Result<Camera> {
+        let point = self.point_at(position)?;
+        if let Some(depth) = self.depth_underground(point)? {
+            self.warn(format!("a camera is {depth:.1} m under the ground; a Y written +2 is 2 m above it"));
+        }
+        Ok(Camera::new(point, yaw, pitch))
+    }
+
+    /// Checks a route's first key as a position, and warns if the route goes underground.
     pub(super) fn check_route(&mut self, route: &Route) -> Result<()> {
         self.on_map(Position::in_metres(route.at(0.0).position))?;
         let probes = (PROBES_PER_KEY * route.keys().len()).min(MAX_PROBES);
         for seconds in (0..=probes).map(|nth| route.seconds() * nth as f64 / probes as f64) {
-            let [x, y, z] = route.at(seconds).position;
-            let Landscape { terrain, caves, .. } = &mut self.landscape;
-            // Only a point near the ground is worth its finest tile.
-            let relief = terrain.layout().height_range.map(|steps| terrain.layout().metres(steps));
-            let is_near = terrain.coarse_ground_height(x, z).is_some_and(|it| y < it + 0.1 * (relief[1] - relief[0]));
-            if is_near
-                && let Some(depth) = terrain.wait_for_ground(x, z)?.map(|ground| ground - y).filter(|&it| it > 0.05)
-            {
-                caves.iter_mut().try_for_each(|caves| caves.wait_for(terrain, [x, y, z]))?;
-                if terrain.is_in_cave([x, y, z]) {
-                    continue;
-                }
+            if let Some(depth) = self.depth_underground(route.at(seconds).position)? {
                 self.warn(format!(
                     "the route goes underground: after {seconds:.1} s it is {depth:.1} m under the ground"
                 ));

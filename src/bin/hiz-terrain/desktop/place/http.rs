@@ -1,6 +1,7 @@
 //! Downloads tiles. Each is kept in a folder as it arrives, so a download that has failed goes on where it stopped.
 
 use std::path::PathBuf;
+use std::sync::Once;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
@@ -8,7 +9,7 @@ use hiz_terrain::{ElevationTile, Error, Result};
 use ureq::http::{Response, Uri};
 
 use super::{MAX_TILE_BYTES, decode, filled};
-use crate::desktop::output::write_whole;
+use crate::desktop::output::{tell, write_whole};
 
 /// A tile is asked for so many times. The pause between doubles each time, as Amazon S3's guide advises.
 const ATTEMPTS: u32 = 6;
@@ -30,6 +31,7 @@ pub struct TileServer {
     agent: ureq::Agent,
     folder: PathBuf,
     has_failed: AtomicBool,
+    retried: Once,
 }
 
 fn header<'a>(response: &'a Response<ureq::Body>, name: &str) -> Option<&'a str> {
@@ -59,9 +61,16 @@ impl TileServer {
             .max_redirects(0)
             .timeout_connect(Some(Duration::from_secs(10)))
             .timeout_recv_response(Some(Duration::from_secs(20)))
-            .timeout_global(Some(Duration::from_secs(120)));
+            .timeout_global(Some(Duration::from_secs(60)));
         let name = uri.port().map_or(host.into(), |port| format!("{host}:{port}"));
-        Ok(Self { name, pattern: pattern.into(), agent: config.build().into(), folder, has_failed: false.into() })
+        Ok(Self {
+            name,
+            pattern: pattern.into(),
+            agent: config.build().into(),
+            folder,
+            has_failed: false.into(),
+            retried: Once::new(),
+        })
     }
 
     pub fn tile(&self, zoom: u8, x: u32, y: u32) -> Result<Option<ElevationTile>> {
@@ -77,7 +86,8 @@ impl TileServer {
             match self.ask(filled(&self.pattern, zoom, x, y)).and_then(|bytes| bytes.map(decoded).transpose()) {
                 Ok(None) => return Ok(None),
                 Ok(Some((tile, bytes))) => return write_whole(&path, |out| out.write_all(&bytes)).map(|()| Some(tile)),
-                Err(Failure::Passing(_, asked)) if attempt < ATTEMPTS && !self.has_failed.load(Relaxed) => {
+                Err(Failure::Passing(cause, asked)) if attempt < ATTEMPTS && !self.has_failed.load(Relaxed) => {
+                    self.retried.call_once(|| tell(format_args!("note: trying {} again: {cause}", self.name)));
                     // Each tile waits a little longer or shorter, so that they do not all come back at once.
                     let pause =
                         FIRST_PAUSE.mul_f64(f64::from(1 << (attempt - 1)) * (0.75 + f64::from((x + 3 * y) % 8) / 16.0));

@@ -120,6 +120,7 @@ pub fn inputs_of(scene: &Scene) -> Result<(Vec<PathBuf>, ReadOptions)> {
     } else {
         let server = TileServer::new(tiles, path.with_extension("partial"))?;
         terrain.name = server.name.clone();
+        tell(format_args!("downloading the terrain round {centre} from {}", server.name));
         with_progress("downloading", |report| {
             terrain.bake(|zoom, x, y| server.tile(zoom, x, y), options, &path, report)
         })?;
