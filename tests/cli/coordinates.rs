@@ -140,3 +140,15 @@ fn a_label_is_written_into_the_picture_above_its_point() {
     let letters: Vec<_> = picture.enumerate_pixels().filter(|(.., pixel)| pixel.0.iter().all(|&it| it > 200)).collect();
     assert!(letters.len() > 10 && letters.iter().all(|&(x, y, _)| x.abs_diff(48) < 20 && (16..44).contains(&y)));
 }
+
+#[test]
+fn a_preset_in_a_forest_is_above_the_trees() {
+    let folder = folder();
+    write_terrain(folder.path(), SYSTEMS[1]);
+    let cases = [("--rule forest-floor", 40.0), ("--rule forest-floor --plants none", 12.8), ("--rule grass", 12.8)];
+    for (flags, height) in cases {
+        let line = format!("render map.asc {flags} --camera valley --size 8x8 --shading flat --layers terrain --json");
+        let y = json(folder.path(), &line)["frames"][0]["camera"][1].as_f64().unwrap();
+        assert!((y - 1500.0 - height).abs() < 0.1, "{flags}: {y}");
+    }
+}

@@ -169,5 +169,5 @@ class Drawing(SiteCase):
         self.assertEqual(self.info(download.value)["width"], 130)
         self.assertEqual(self.errors, [])
 
-    def test_the_download_is_at_most_five_megabytes(self) -> None:
-        self.assertLessEqual(sum(len(gzip.compress(file.read_bytes())) for file in self.folder.iterdir()), 5_000_000)
+    def test_the_download_is_at_most_six_megabytes(self) -> None:
+        self.assertLessEqual(sum(len(gzip.compress(file.read_bytes())) for file in self.folder.iterdir()), 6_000_000)

@@ -210,6 +210,7 @@ impl World {
                 if terrain.ground(camera.position[0], camera.position[2]).is_exact {
                     self.viewpoints.insert(kind, camera);
                 }
+                camera.position[1] = self.above_forest(camera.position)?;
                 if !self.landscape.look().lakes.is_empty() {
                     let lake = self.landscape.water_level(camera.position[0], camera.position[2]).value;
                     camera.position[1] = lake.map_or(camera.position[1], |level| camera.position[1].max(level + 2.0));

@@ -1,7 +1,7 @@
 //! Finds positions on the map, and says so if one is likely a mistake.
 
 use glam::{DVec2, dvec2};
-use hiz_terrain::{Camera, Error, Landscape, LatLon, Result};
+use hiz_terrain::{Camera, Error, Landscape, LatLon, Material, Result};
 
 use super::World;
 use crate::flight::route::Route;
@@ -13,6 +13,9 @@ const FAR_METRES: f64 = 1000.0;
 /// A route is tried against the ground at so many moments between its keys, and at no more than so many in all.
 const PROBES_PER_KEY: usize = 16;
 const MAX_PROBES: usize = 256;
+/// Metres from a trunk to beyond its branches, and from the ground to above the built-in trees.
+const CROWN_RADIUS: f64 = 12.0;
+const TREETOPS: f64 = 40.0;
 
 impl World {
     fn extent(&self) -> DVec2 {
@@ -96,6 +99,23 @@ impl World {
         let distance = (x - camera.position[0]).hypot(z - camera.position[2]);
         let is_perspective = matches!(camera.lens, hiz_terrain::Lens::Perspective(_));
         camera.looking_at([x, y - if is_perspective { self.landscape.terrain.drop_at(distance) } else { 0.0 }, z])
+    }
+
+    /// A point's Y, raised above the trees if it is in a file's forest.
+    pub(super) fn above_forest(&mut self, [x, y, z]: [f64; 3]) -> Result<f64> {
+        let (landscape, can_wait) = (&mut self.landscape, self.maker.is_some());
+        let treetops = landscape.terrain.ground(x, z).value.map_or(y, |ground| ground.height + TREETOPS);
+        if self.is_demo || landscape.plants().is_empty() || y >= treetops {
+            return Ok(y);
+        }
+        for step in [DVec2::ZERO, DVec2::X, DVec2::Y, -DVec2::X, -DVec2::Y] {
+            let [x, z] = (dvec2(x, z) + CROWN_RADIUS * step).to_array();
+            let material = if can_wait { landscape.wait_for_material(x, z)? } else { landscape.material(x, z) };
+            if material.value == Some(Material::ForestFloor) {
+                return Ok(treetops);
+            }
+        }
+        Ok(y)
     }
 
     /// How far a point is under the ground, unless it is in the open or in a cave.
