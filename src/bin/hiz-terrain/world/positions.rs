@@ -16,6 +16,8 @@ const MAX_PROBES: usize = 256;
 /// Metres from a trunk to beyond its branches, and from the ground to above the built-in trees.
 const CROWN_RADIUS: f64 = 12.0;
 const TREETOPS: f64 = 40.0;
+/// A narrower map, in metres, would be lost below a camera over the trees.
+const LEAST_FOREST_MAP: f64 = 1000.0;
 
 impl World {
     fn extent(&self) -> DVec2 {
@@ -103,9 +105,10 @@ impl World {
 
     /// A point's Y, raised above the trees if it is in a file's forest.
     pub(super) fn above_forest(&mut self, [x, y, z]: [f64; 3]) -> Result<f64> {
+        let is_small = self.extent().min_element() < LEAST_FOREST_MAP;
         let (landscape, can_wait) = (&mut self.landscape, self.maker.is_some());
         let treetops = landscape.terrain.ground(x, z).value.map_or(y, |ground| ground.height + TREETOPS);
-        if self.is_demo || landscape.plants().is_empty() || y >= treetops {
+        if self.is_demo || is_small || landscape.plants().is_empty() || y >= treetops {
             return Ok(y);
         }
         for step in [DVec2::ZERO, DVec2::X, DVec2::Y, -DVec2::X, -DVec2::Y] {
