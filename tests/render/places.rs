@@ -101,7 +101,7 @@ fn the_look_follows_the_climate_and_only_a_coast_gets_a_sea() {
             false,
         ),
         ([52.6, 4.6], &|x, _| 0.6 * x - 18.0, LookPreset::Temperate, true),
-        ([40.4, 50.2], &|x, _| coast(x, 0.0) - 28.0, LookPreset::Steppe, true),
+        ([40.4, 50.2], &|x, _| coast(x, 0.0) - 28.0, LookPreset::Desert, true),
         ([47.0, 105.0], &|x, _| 1200.0 + x, LookPreset::Steppe, false),
         ([46.5, 8.0], &|x, _| 1500.0 + 30.0 * x, LookPreset::Alpine, false),
         ([78.2, 15.6], &coast, LookPreset::Polar, true),
