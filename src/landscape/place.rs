@@ -62,8 +62,10 @@ impl Landscape {
             let lines = if chosen == LookPreset::Polar { "" } else { &lines };
             notes.push(format!("the look is {} for {reason}{lines}; --look changes that", chosen.name()));
         }
+        if look.water_level.or(self.terrain.layout().water_level).is_some() {
+            return self.set_look(look).map(|()| notes);
+        }
         match find_coast(&map, &probes) {
-            _ if look.water_level.or(self.terrain.layout().water_level).is_some() => {}
             Coast::Sea(sea) => {
                 let level = sea.level * map.exaggeration;
                 (look.sea, look.water_level) = (Some(Sea { level, ..sea }), Some(level));

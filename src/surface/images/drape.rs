@@ -93,14 +93,15 @@ impl DrapeFile {
         ensure!(self.bands.iter().flatten().all(has_band), "bands= names a band past its {}", dataset.bands);
         let is_large = dataset.size.as_u64vec2().element_product() > MAX_PIXELS_IN_MEMORY
             || dataset.size.max_element() > picture::MAX_SIDE;
+        let named = |text: &String| format!("{}: {text}", self.path.maybe_quote());
         let (pyramid, warp) = if is_large && dataset.orientation == Orientation::NoTransforms {
             let place = map.place(&dataset, dataset.size, self.placement, &mut warnings)?;
             let file = self.tiles(&dataset, progress)?;
-            warnings.extend(file.warnings.iter().map(|text| format!("{}: {text}", self.path.maybe_quote())));
+            warnings.extend(file.warnings.iter().map(named));
             (ImagePyramid::OnDisk(file), place.into_warp(dataset.size, &map.layout))
         } else {
             let (_, mut picture, notes) = self.survey(&dataset, 1)?;
-            warnings.extend(notes.iter().map(|text| format!("{}: {text}", self.path.maybe_quote())));
+            warnings.extend(notes.iter().map(named));
             match map.place(&dataset, picture.size(), self.placement, &mut warnings)? {
                 ImagePlace::Upright { bounds, flips } => {
                     picture.flip(flips);
