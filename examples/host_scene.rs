@@ -1,9 +1,11 @@
-//! A host's own objects: towers that stand on the ground, share its depth, and are culled behind its hills.
+//! A host's own objects: towers that stand on the ground, share its depth and light, and are culled behind its hills.
 
 mod common;
 
 use hiz_terrain::wgpu::util::{BufferInitDescriptor, DeviceExt, DrawIndexedIndirectArgs};
-use hiz_terrain::{Bounds, Camera, Cull, Demo, Landscape, Renderer, Settings, Target, Terrain, Threaded, View, wgpu};
+use hiz_terrain::{
+    Bounds, Camera, Cull, Demo, Landscape, Lens, Renderer, Settings, Target, Terrain, Threaded, View, wgpu,
+};
 
 const SIZE: [u32; 2] = [448, 252];
 const SHADER: &str = "
@@ -11,31 +13,42 @@ const SHADER: &str = "
 
 struct Corner {
     @builtin(position) clip: vec4f,
-    @location(0) light: f32,
+    @location(0) position: vec3f,
 }
 
 @vertex
-fn vertex(@location(0) position: vec3f, @location(1) light: f32) -> Corner {
-    return Corner(clip_from_world * vec4f(position, 1.0), light);
+fn vertex(@location(0) position: vec3f) -> Corner {
+    return Corner(clip_from_world * vec4f(position, 1.0), position);
 }
 
 @fragment
 fn fragment(corner: Corner) -> @location(0) vec4f {
-    return vec4f(vec3f(0.9, 0.12, 0.05) * corner.light, 1.0);
+    var input = TerrainLightInput();
+    input.position = corner.position;
+    input.normal = cross(dpdy(corner.position), dpdx(corner.position));
+    input.albedo = vec3f(0.5, 0.07, 0.03);
+    input.roughness = 0.7;
+    return terrain_light(input, corner.clip.xy);
 }";
 /// A box's triangles. Bits 0, 1 and 2 of a corner are X, Y and Z.
 const INDICES: [u32; 36] =
     [0, 1, 3, 0, 3, 2, 4, 6, 7, 4, 7, 5, 0, 4, 5, 0, 5, 1, 2, 3, 7, 2, 7, 6, 0, 2, 6, 0, 6, 4, 1, 5, 7, 1, 7, 3];
 
-fn pipeline(device: &wgpu::Device) -> wgpu::RenderPipeline {
-    let source = wgpu::ShaderSource::Wgsl(SHADER.into());
+fn pipeline(device: &wgpu::Device, renderer: &Renderer) -> wgpu::RenderPipeline {
+    let source = wgpu::ShaderSource::Wgsl((renderer.light_shader(1) + SHADER).into());
     let module = &device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
-    let attributes = &wgpu::vertex_attr_array![0 => Float32x3, 1 => Float32];
-    let buffers = &[Some(wgpu::VertexBufferLayout { array_stride: 16, step_mode: Default::default(), attributes })];
+    let attributes = &wgpu::vertex_attr_array![0 => Float32x3];
+    let buffers = &[Some(wgpu::VertexBufferLayout { array_stride: 12, step_mode: Default::default(), attributes })];
     let targets = &[Some(common::FORMAT.into())];
+    let ty = wgpu::BindingType::Buffer { ty: Default::default(), has_dynamic_offset: false, min_binding_size: None };
+    let entries = &[wgpu::BindGroupLayoutEntry { binding: 0, visibility: wgpu::ShaderStages::VERTEX, ty, count: None }];
+    let own = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries });
+    let bind_group_layouts = &[Some(&own), Some(&renderer.light_layout())];
+    let layout =
+        device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor { bind_group_layouts, ..Default::default() });
     device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
         label: None,
-        layout: None,
+        layout: Some(&layout),
         vertex: wgpu::VertexState { module, entry_point: None, compilation_options: Default::default(), buffers },
         fragment: Some(wgpu::FragmentState {
             module,
@@ -66,6 +79,13 @@ fn main() -> common::Result {
     let mut camera = Camera::new([0.0, 330.0, 0.0], 322.0, 0.0);
     // Without this the near plane would move out to the ground, and cut the host's things.
     camera.near = Some(1.0);
+    // The host's own projection, whose centre is low in the picture.
+    camera.lens = Lens::from_projection([
+        [0.97, 0.0, 0.0, 0.0],
+        [0.0, 1.73, 0.0, 0.0],
+        [0.0, 0.2, 0.0, -1.0],
+        [0.0, 0.0, 1.0, 0.0],
+    ])?;
 
     let mut towers = Vec::new();
     for [x, z] in (0..144).map(|nth| [-300.0 - 500.0 * f64::from(nth % 12), -300.0 - 500.0 * f64::from(nth / 12)]) {
@@ -73,9 +93,7 @@ fn main() -> common::Result {
         towers.extend(ground.map(|y| Bounds::new([x - 12.0, y - 20.0, z - 12.0], [x + 12.0, y + 90.0, z + 12.0])));
     }
     let corner = |tower: &Bounds, bits: u32| {
-        let [x, y, z] =
-            [0, 1, 2].map(|axis| if bits >> axis & 1 == 0 { tower.min[axis] } else { tower.max[axis] } as f32);
-        [x, y, z, 0.25 + 0.1 * bits as f32]
+        [0, 1, 2].map(|axis| if bits >> axis & 1 == 0 { tower.min[axis] } else { tower.max[axis] } as f32)
     };
     let vertices: Vec<_> = towers.iter().flat_map(|tower| (0..8).map(|bits| corner(tower, bits))).collect();
     let indices: Vec<_> = (0..towers.len() as u32).flat_map(|nth| INDICES.map(|index| 8 * nth + index)).collect();
@@ -92,7 +110,7 @@ fn main() -> common::Result {
     let vertices = buffer(bytemuck::cast_slice(&vertices), wgpu::BufferUsages::VERTEX);
     let indices = buffer(bytemuck::cast_slice(&indices), wgpu::BufferUsages::INDEX);
     let (matrix, pipeline) =
-        (buffer(&[0; 64], wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST), pipeline(&device));
+        (buffer(&[0; 64], wgpu::BufferUsages::UNIFORM | wgpu::BufferUsages::COPY_DST), pipeline(&device, &renderer));
     let entries = &[wgpu::BindGroupEntry { binding: 0, resource: matrix.as_entire_binding() }];
     let group = device.create_bind_group(&wgpu::BindGroupDescriptor {
         label: None,
@@ -108,6 +126,11 @@ fn main() -> common::Result {
         queue.write_buffer(&matrix, 0, bytemuck::bytes_of(&view.clip_from_world().unwrap_or_default()));
         let (mut encoder, target) = (device.create_command_encoder(&Default::default()), Target::new(&color, &depth));
         renderer.draw(&mut view, &mut encoder, target)?;
+        // The first few frames are not lit yet.
+        let Some(light) = renderer.light_group(&mut view) else {
+            queue.submit([encoder.finish()]);
+            continue;
+        };
         let on_gpu = view.stats().cull == Cull::Gpu;
         let culled = on_gpu.then(|| renderer.cull_draws(&mut view, &mut encoder, target, &draws)).transpose()?;
 
@@ -127,6 +150,7 @@ fn main() -> common::Result {
         });
         pass.set_pipeline(&pipeline);
         pass.set_bind_group(0, &group, &[]);
+        pass.set_bind_group(1, &light, &[]);
         pass.set_vertex_buffer(0, vertices.slice(..));
         pass.set_index_buffer(indices.slice(..), wgpu::IndexFormat::Uint32);
         if let Some(culled) = &culled {

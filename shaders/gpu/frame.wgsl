@@ -27,6 +27,10 @@ struct FrameUniform {
     dither: f32,
     // Textures are filtered to this width in pixels.
     filter_pixels: f32,
+    // The ray through the picture's middle. It differs from `forward` if the lens is off centre.
+    to_middle: vec3f,
+    // The eye, in the host's metres.
+    host_eye: vec3f,
     surface_values: array<vec4f, 4>,
 }
 
@@ -42,7 +46,7 @@ fn ray_through(pixel: vec2f) -> Ray {
     let clip = (pixel - frame.jitter) / frame.size * 2.0 - 1.0;
     let aside = clip.x * frame.right - clip.y * frame.up;
     let orthographic = f32(frame.eye.orthographic);
-    return Ray(aside * orthographic, frame.forward + aside * (1.0 - orthographic));
+    return Ray(aside * orthographic, frame.to_middle + aside * (1.0 - orthographic));
 }
 
 // The metres that a pixel covers at a depth.

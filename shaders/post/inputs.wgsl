@@ -15,7 +15,7 @@ struct PostUniform {
     adaptation: f32,
     // The exposure brightens by no more than this factor.
     most_gain: f32,
-    // 1 if the frame has a G-buffer, in which plants leave their motion.
+    // 1 if the frame has a G-buffer, in which plants and models leave their motion.
     has_gbuffer: u32,
 }
 

@@ -1,8 +1,10 @@
-// Motion vectors: how far each point has moved in the picture since the last frame, by the camera and by the wind.
+// Motion vectors: how far each point has moved in the picture since the last frame, by the camera, by the wind
+// and with a model.
 
 #import constants
 #import gpu/frame
 #import gpu/fullscreen
+#import layers/models/texel
 #import layers/plants/texel
 #import post/inputs
 
@@ -18,7 +20,8 @@ fn motion_at(pixel: vec2i, depth: f32) -> vec2f {
     let swayed = frame.eye.clip_from_relative * vec4f(wind.x, 0.0, wind.y, 0.0) / w;
     let before = post.reprojection * (vec4f(now, depth, 1.0) - swayed);
     // A point that was behind the eye comes from far outside the picture.
-    return select(vec2f(4.0), clamp((now - before.xy / before.w) * vec2f(0.5, -0.5), vec2f(-4.0), vec2f(4.0)), before.w > 0.0);
+    let standing = select(vec2f(4.0), clamp((now - before.xy / before.w) * vec2f(0.5, -0.5), vec2f(-4.0), vec2f(4.0)), before.w > 0.0);
+    return select(standing, unpack_model_texel(texel.yzw).motion, texel.x % MAX_LAYERS == LAYER_MODELS);
 }
 
 @fragment

@@ -91,6 +91,10 @@ fn place_of(position: vec3f) -> Place {
     return Place(light.block, light.metres + position.xz);
 }
 
+fn is_over_map(position: vec3f) -> bool {
+    return all(abs(on_map(place_of(position)) * light.to_analysis.xy - 0.5) < vec2f(0.5));
+}
+
 fn analysis_at(place: Place) -> vec4f {
     return textureSampleLevel(analysis, clamped, on_map(place) * light.to_analysis.xy + light.to_analysis.zw, 0.0);
 }

@@ -6,6 +6,7 @@
 #import shading/clouds/pattern
 #import shading/environment
 #import shading/headlamp
+#import shading/shadow_map
 #import shading/shadows
 #import shading/surface
 #ifdef FORWARD
@@ -48,8 +49,8 @@ fn direct_light(pixel: Pixel, surface: Surface) -> vec3f {
     let transmitted = surface.translucency * (0.35 + 1.2 * behind * behind * behind) * (1.0 - 0.6 * facing);
     // Among other trees a tree's lower half lies in shade, the more so the lower the sun.
     let canopy_shadow = mix(1.0, mix(light.to_sun.y - 0.6, 1.15, surface.height_in_canopy), surface.canopy_density);
-    let past_plants = plant_shadow_at(pixel.position + light.to_sun * surface.shadow_bias, surface.shadow_taps, tap_pick_at(pixel.at), canopy_shadow);
-    return light.sunlight * (terrain_shadow_at(pixel.position, surface.height_above_ground) * cloud_shadow_at(pixel.position) * past_plants * (facing + transmitted) * surface.sun_visibility);
+    let past_casters = cast_shadow_at(pixel.position, light.to_sun, surface, tap_pick_at(pixel.at), canopy_shadow);
+    return light.sunlight * (terrain_shadow_at(pixel.position, surface.height_above_ground) * cloud_shadow_at(pixel.position) * past_casters * (facing + transmitted) * surface.sun_visibility);
 }
 
 // The light from all else. Away from a cave's mouth, daylight comes from no one direction and then gives way to the lamp.

@@ -1,4 +1,4 @@
-// Shadows: the terrain's, from cascades of shadow heights, and those of plants near the eye, from a shadow map.
+// The terrain's shadows, from cascades of shadow heights.
 
 #import constants
 #import gpu/frame
@@ -51,39 +51,4 @@ fn terrain_shadow_at(position: vec3f, lift: f32) -> f32 {
         }
     }
     return lit + left;
-}
-
-// Leaves scatter some of the sun onwards, so the inside of a forest is not black.
-const THROUGH_LEAVES = 0.2;
-
-struct PlantShadow {
-    // From metres relative to the eye, to the map's coordinates and depth.
-    map_from_relative: mat4x4f,
-    // One over the distance at which they have faded out. Very large if there are none.
-    per_reach: f32,
-    texel: f32,
-}
-
-@group(2) @binding(5) var<uniform> plant_shadow: PlantShadow;
-@group(2) @binding(6) var plant_shadow_map: texture_depth_2d;
-@group(2) @binding(7) var plant_shadow_sampler: sampler_comparison;
-
-// The share of the sun that plants let through, with up to four taps of percentage-closer filtering. Away from the eye
-// the map fades out, and `beyond_map` takes its place. For `pick`, see `tap_pick_at`.
-fn plant_shadow_at(position: vec3f, taps: u32, pick: f32, beyond_map: f32) -> f32 {
-    let at = (plant_shadow.map_from_relative * vec4f(position, 1.0)).xyz;
-    let weight = saturate(3.0 - 3.0 * min(length(position) * plant_shadow.per_reach, 2.0));
-    var offset = plant_shadow.texel * vec2f(0.8, 0.3) * f32(taps > 1u);
-    offset = select(offset, select(offset, vec2f(-offset.y, offset.x), fract(2.0 * pick) > 0.5) * sign(pick - 0.5), pick >= 0.0);
-    var lit = 0.0;
-    var taken = 0u;
-    loop {
-        lit += textureSampleCompareLevel(plant_shadow_map, plant_shadow_sampler, at.xy + offset, at.z);
-        offset = vec2f(-offset.y, offset.x);
-        taken++;
-        if taken == taps || pick >= 0.0 || weight == 0.0 {
-            break;
-        }
-    }
-    return mix(clamp(beyond_map, THROUGH_LEAVES, 1.0), mix(THROUGH_LEAVES, 1.0, lit / f32(taken)), weight);
 }

@@ -18,8 +18,10 @@ struct Surface {
     daylight: f32,
     // In metres. The terrain's shadows are stored as heights above the ground.
     height_above_ground: f32,
-    // It reads the plants' shadow map so many metres nearer to the sun, and with so many taps.
+    // It reads the plants' shadows so many metres nearer to the sun, those of models so many texels out along its normal,
+    // and both with so many taps.
     shadow_bias: f32,
+    normal_bias: f32,
     shadow_taps: u32,
     // Beyond that map, these estimate the shadow of the trees round it. Both are from 0 to 1.
     canopy_density: f32,
@@ -28,5 +30,5 @@ struct Surface {
 
 // An opaque surface with no highlight, on open ground.
 fn matte_surface(albedo: vec3f, normal: vec3f) -> Surface {
-    return Surface(albedo, normal, vec3f(0.0), 1.0, 0.0, 0.0, 1.0, 1.0, 1.0, 1.0, 0.0, 0.0, 1u, 0.0, 0.0);
+    return Surface(albedo, normal, vec3f(0.0), 1.0, 0.0, 0.0, 1.0, 1.0, 1.0, 1.0, 0.0, 0.0, 0.0, 1u, 0.0, 0.0);
 }

@@ -23,6 +23,15 @@ impl Block {
         Self(u32::from_le_bytes([red, green, blue, 0]) | Self::PAINTED)
     }
 
+    /// The bits that a saved game holds.
+    pub(crate) fn to_bits(self) -> u32 {
+        self.0
+    }
+
+    pub(crate) fn from_bits(bits: u32) -> Option<Self> {
+        (bits <= Self::ROCK.0 || bits >> 24 == 1).then_some(Self(bits))
+    }
+
     pub(super) fn is_built(self) -> bool {
         self.0 >= Self::ROCK.0
     }

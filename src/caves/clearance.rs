@@ -8,7 +8,7 @@ use super::ground::MAX_LEVEL;
 use super::lattice::{CHUNK, Span, at_level, plan};
 use super::volume::Volume;
 use crate::terrain::grid_camera::GridCamera;
-use crate::terrain::volume::{BlockVolume, Clearances, Outline};
+use crate::terrain::volume::{BlockRun, BlockVolume, Clearances, Outline};
 
 /// The radius round the eye, in blocks, within which single blocks are tested.
 const RADIUS: i32 = 3;
@@ -46,6 +46,14 @@ impl BlockVolume for Volume {
         let limit = DVec3::splat(MAX_LEVEL.into());
         let at = self.lattice().blocks_from_grid(point).floor().clamp(-limit, limit).as_ivec3();
         matches!(self.cell(at), BlockCell::Cave | BlockCell::Shaft)
+    }
+
+    fn runs(&self, from: DVec3, along: DVec3, stretch: [f64; 2], runs: &mut Vec<BlockRun>) {
+        self.push_runs(from, along, stretch, runs);
+    }
+
+    fn exposed_blocks(&self, corners: [DVec3; 2], boxes: &mut Vec<[DVec3; 2]>) {
+        self.push_exposed(corners, boxes);
     }
 
     fn crowds(&self, foot: DVec3, radius: DVec2) -> bool {

@@ -138,11 +138,7 @@ impl SiteGround {
         if !on_map || !has_ground(first) {
             return GroundColumn::UNDIGGABLE;
         }
-        // The column's corners, and any samples between them.
-        let share = (at - supercell * blocks).as_dvec2();
-        let points =
-            plan(IVec2::ZERO, quads + 1).map(|point| first.as_dvec2() + (point.as_dvec2() + share) / blocks.as_dvec2());
-        let levels = points.map(|point| self.lattice.level(self.interpolate(point)));
+        let levels = self.steps_over(at).map(|steps| self.lattice.level(steps));
         let (low, high) = levels.fold((f64::MAX, f64::MIN), |(low, high), level| (low.min(level), high.max(level)));
         let is_inland = (supercell * blocks).cmpgt(self.first).all()
             && ((supercell + 1) * blocks).cmplt(self.end).all()
@@ -156,6 +152,20 @@ impl SiteGround {
             (true, false) => self.base_under(plan(first, end + 1)),
         };
         GroundColumn { base, surface, top: -to_level(-high) }
+    }
+
+    /// The ground's heights at the corners of a column that is on the map, and at any samples between them.
+    fn steps_over(&self, column: IVec2) -> impl Iterator<Item = f64> {
+        let BlockLattice { quads, blocks, .. } = self.lattice;
+        let (first, share) = (column.div_euclid(blocks) * quads, column.rem_euclid(blocks).as_dvec2());
+        let points = plan(IVec2::ZERO, quads + 1)
+            .map(move |point| first.as_dvec2() + (point.as_dvec2() + share) / blocks.as_dvec2());
+        points.map(|point| self.interpolate(point))
+    }
+
+    /// The lowest height in steps over a column, if it has ground.
+    pub fn lowest_steps(&self, column: IVec2) -> Option<f64> {
+        (self.column(column).top > -MAX_LEVEL).then(|| self.steps_over(column).fold(f64::MAX, f64::min))
     }
 
     fn interpolate(&self, point: DVec2) -> f64 {

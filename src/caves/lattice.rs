@@ -22,7 +22,7 @@ pub(crate) struct BlockLattice {
     pub quads: IVec2,
     pub blocks: IVec2,
     /// A block's size in units of the grid.
-    size: DVec3,
+    pub size: DVec3,
     /// The grid's height at level zero, which is 0 m.
     zero: f64,
 }

@@ -10,6 +10,7 @@ pub(crate) mod boxes;
 mod cells;
 pub(crate) mod chunk;
 mod clearance;
+mod collision;
 mod demo;
 mod ground;
 pub(crate) mod lattice;

@@ -144,6 +144,11 @@ impl Site {
         self.is_wanted = self.is_wanted || distance < reach(&self.parts) + HEAD_START;
     }
 
+    /// Whether its volume has all its parts.
+    pub fn is_built(&self) -> bool {
+        self.applied == self.parts.len()
+    }
+
     /// Forgets what has been built.
     pub fn start_over(&mut self) {
         (self.volume, self.applied, self.job) = (None, 0, None);

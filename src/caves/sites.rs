@@ -1,6 +1,7 @@
 //! A terrain's block volumes: what the host asks for, grouped into sites that are built when the eye comes near.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use glam::{DVec2, DVec3, IVec2, IVec3, Vec3Swizzles};
 
@@ -29,7 +30,8 @@ const MAX_FILL: usize = 1 << 26;
 
 /// Blocks of about 1 m under and on a terrain: caves, mines and buildings.
 ///
-/// Whatever overlaps in plan becomes one volume, which is built on the job queue when the eye comes near. Models and
+/// Whatever overlaps in plan becomes one volume, which is built on the job queue when the eye or a query comes
+/// near. Models and
 /// mazes are placed in the maker's own metres. Methods that take the terrain measure from its
 /// [origin](Terrain::set_origin), as queries do. The blocks stretch with [`Terrain::set_exaggeration`].
 pub struct Caves {
@@ -37,6 +39,11 @@ pub struct Caves {
     layout: Layout,
     lattice: BlockLattice,
     sites: Vec<Site>,
+    /// An id that is unique to these caves.
+    pub(crate) id: u64,
+    /// The mazes and models that have been added, each with its area and margin; and the boxes that have been filled.
+    authored: Vec<(SiteShape, [IVec2; 2], i32)>,
+    pub(crate) fills: Vec<(Span, Block)>,
     /// The id of the terrain that has been given the latest volumes.
     given_to: Option<u64>,
     /// The id of the terrain that the volumes are built in, and how much of its change log has been read.
@@ -61,11 +68,32 @@ pub struct CaveInfo {
     pub block_bytes: usize,
 }
 
+/// The samples over a site, and over so many supercells round it.
+fn samples_of(site: &Site, lattice: &BlockLattice, supercells: i32) -> Rect {
+    let corners = [site.area[0] - supercells * lattice.blocks, site.area[1] + supercells * lattice.blocks];
+    let [min, max] = corners.map(|corner| lattice.grid_from_blocks(at_level(corner, 0)).xz().as_uvec2());
+    Rect { min, max }
+}
+
 impl Caves {
     /// Creates caves with no blocks. `maker` must give the tiles of the terrain that they will be drawn with.
     pub fn new(maker: Arc<dyn TileMaker>) -> Self {
-        let layout = maker.layout();
-        Self { lattice: BlockLattice::new(&layout), layout, maker, sites: Vec::new(), given_to: None, followed: (0, 0) }
+        static IDS: AtomicU64 = AtomicU64::new(1);
+        let (layout, id) = (maker.layout(), IDS.fetch_add(1, Ordering::Relaxed));
+        let (sites, authored, fills, given_to, followed) = Default::default();
+        Self { lattice: BlockLattice::new(&layout), layout, maker, sites, id, authored, fills, given_to, followed }
+    }
+
+    /// Caves with the same mazes and models and then these boxes, of which nothing is built yet.
+    pub(crate) fn refilled(&self, fills: impl Iterator<Item = (Span, Block)>) -> Result<Self> {
+        let mut new = Self::new(self.maker.clone());
+        self.authored.iter().try_for_each(|(shape, area, margin)| new.author(shape.clone(), *area, *margin))?;
+        fills.into_iter().try_for_each(|(span, block)| new.fill_span(span, block))?;
+        Ok(new)
+    }
+
+    fn author(&mut self, shape: SiteShape, area: [IVec2; 2], margin: i32) -> Result<()> {
+        self.add(shape.clone(), area, margin).map(|()| self.authored.push((shape, area, margin)))
     }
 
     /// Adds the cave system that is made for the demo world.
@@ -73,7 +101,7 @@ impl Caves {
         let Layout { spacing, height_step, .. } = self.layout;
         let is_demo = spacing == [0.5; 2] && self.layout.extent() == [16_384.0; 2] && (height_step - 0.01).abs() < 1e-9;
         require!(is_demo, "the demo's caves need the demo's terrain, with no exaggeration");
-        self.add(SiteShape::Demo, demo::AREA, 0)
+        self.author(SiteShape::Demo, demo::AREA, 0)
     }
 
     /// A camera in a tunnel of the demo's caves.
@@ -91,7 +119,7 @@ impl Caves {
     pub fn add_tunnels(&mut self, min: [f64; 2], max: [f64; 2], seed: u32) -> Result<()> {
         let [first, end] = [self.block_at([min[0], 0.0, min[1]])?, self.block_at([max[0], 0.0, max[1]])?];
         let area = [first.min(end).xz(), first.max(end).xz()].map(|corner| corner.floor().as_ivec2());
-        self.add(SiteShape::Tunnels(area, seed), area, 0)
+        self.author(SiteShape::Tunnels(area, seed), area, 0)
     }
 
     /// Places a model, one block to a voxel.
@@ -103,7 +131,7 @@ impl Caves {
         let lift = self.block_at([x, placement.lift, z])?.y - self.block_at([x, 0.0, z])?.y;
         let stamp = Stamp::new(model, placement, self.block_at([x, 0.0, z])?.xz().as_ivec2(), lift.round() as i32);
         let area = stamp.area();
-        self.add(SiteShape::Model(stamp), area, MARGIN)
+        self.author(SiteShape::Model(stamp), area, MARGIN)
     }
 
     /// Sets the block that holds a point. Only the chunks that it touches or lights are built again.
@@ -122,7 +150,15 @@ impl Caves {
     /// Like bedrock, the ground at the terrain's floor, at the map's edge and round a hole stays where it is dug.
     pub fn fill(&mut self, terrain: &Terrain, from: [f64; 3], to: [f64; 3], block: Block) -> Result<()> {
         let (from, to) = (self.cell_at(terrain, from)?, self.cell_at(terrain, to)?);
-        let span = Span::new(from.min(to), from.max(to) + 1);
+        self.fill_span(Span::new(from.min(to), from.max(to) + 1), block)
+    }
+
+    pub(crate) fn fill_span(&mut self, span: Span, block: Block) -> Result<()> {
+        let limit = IVec3::splat(MAX_LEVEL / 2);
+        require!(
+            (span.first.cmpge(-limit) & span.first.cmple(limit) & span.size.cmpgt(IVec3::ZERO)).all(),
+            "a box of blocks is out of range"
+        );
         let count = span.size.as_dvec3().element_product();
         require!(count <= MAX_FILL as f64, "{count} blocks at once is past the limit of {MAX_FILL}");
         let (shape, [first, end]) = (SiteShape::Fill(span, block), [span.first.xz(), span.end().xz()]);
@@ -134,6 +170,7 @@ impl Caves {
             Some(site) => site.parts.push(SitePart { shape, area: site.area }),
             None => self.add(shape, [first, end], MARGIN)?,
         }
+        self.fills.push((span, block));
         Ok(())
     }
 
@@ -220,15 +257,18 @@ impl Caves {
 
     /// Drops the volumes whose ground has been edited, which would no longer fit it, and hands the terrain the rest.
     pub(crate) fn follow(&mut self, terrain: &mut Terrain) {
+        for asked in terrain.unbuilt.iter().filter(|volume| volume.is_asked.load(Ordering::Relaxed)) {
+            self.sites
+                .iter_mut()
+                .filter(|site| samples_of(site, &self.lattice, 0) == asked.samples)
+                .for_each(|site| site.want(0.0));
+        }
         let (id, seen) = std::mem::replace(&mut self.followed, (terrain.id, terrain.log.end()));
-        let edited = terrain.log.within(if id == terrain.id { seen } else { 0 }..terrain.log.end());
+        let edited = terrain.log.since(if id == terrain.id { seen } else { 0 });
         for site in &mut self.sites {
-            let supercells = [site.area[0] - 2 * self.lattice.blocks, site.area[1] + 2 * self.lattice.blocks];
-            let [min, max] =
-                supercells.map(|corner| self.lattice.grid_from_blocks(at_level(corner, 0)).xz().as_uvec2());
             // A volume's pins go by the coarse tiles over it, so it reaches as far as a root's cluster does.
-            let under = Rect { min, max }.grow(CLUSTER_QUADS << (self.layout.levels() - 1));
-            if (id != terrain.id && seen > 0) || edited.is_some_and(|edited| edited.intersect(under).area() > 0) {
+            let under = samples_of(site, &self.lattice, 2).grow(CLUSTER_QUADS << (self.layout.levels() - 1));
+            if (id != terrain.id && seen > 0) || edited.iter().any(|edited| edited.intersect(under).area() > 0) {
                 site.start_over();
                 self.given_to = None;
             }
@@ -236,6 +276,9 @@ impl Caves {
         if self.given_to.replace(terrain.id) != Some(terrain.id) {
             terrain.set_volumes(self.volumes().map(|volume| volume.clone() as Arc<dyn BlockVolume>).collect());
         }
+        terrain.set_unbuilt(
+            self.sites.iter().filter(|site| !site.is_built()).map(|site| samples_of(site, &self.lattice, 0)),
+        );
     }
 
     /// Whether a volume or an edit is still being built.

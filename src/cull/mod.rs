@@ -7,6 +7,7 @@ pub(crate) mod culler;
 pub(crate) mod depth_buffer;
 mod horizon;
 mod lanes;
+pub(crate) mod models;
 mod occluders;
 pub(crate) mod plants;
 mod sector;

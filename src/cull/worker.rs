@@ -7,6 +7,7 @@ use std::time::Duration;
 use web_time::Instant;
 
 use super::culler::{Culler, Stages};
+use super::models::ModelCuller;
 use crate::terrain::snapshot::Snapshot;
 
 /// A snapshot of the inputs, and the outputs. One job goes back and forth, so nothing is allocated or shared.
@@ -15,6 +16,7 @@ pub(crate) struct CullJob {
     snapshot: Snapshot,
     stages: Option<Stages>,
     pub culler: Culler,
+    pub models: ModelCuller,
     pub elapsed: Duration,
 }
 
@@ -22,7 +24,10 @@ impl CullJob {
     fn run(&mut self) {
         let Some(stages) = self.stages.take() else { return };
         let start = Instant::now();
+        // The horizon sweep leaves nothing to test models against.
+        self.culler.fills_buffer |= self.models.begin(&self.snapshot.camera.frustum, stages);
         self.culler.run(&self.snapshot, stages);
+        self.models.finish(&self.culler);
         self.elapsed = start.elapsed();
     }
 }
@@ -41,12 +46,12 @@ pub(crate) struct Worker {
 
 impl Worker {
     /// Starts culling a copy of the snapshot. Without a thread, or for the cheap stages, `finish` does the work.
-    pub fn start(&mut self, snapshot: &Snapshot, stages: Stages, configure: impl FnOnce(&mut Culler)) {
+    pub fn start(&mut self, snapshot: &Snapshot, stages: Stages, configure: impl FnOnce(&mut CullJob)) {
         self.collect();
         let mut job = self.job.take().unwrap_or_default();
         job.snapshot.copy_from(snapshot);
         job.stages = Some(stages);
-        configure(&mut job.culler);
+        configure(&mut job);
         if stages == Stages::All && self.thread.is_none() {
             self.thread = spawn();
         }

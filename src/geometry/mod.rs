@@ -11,4 +11,5 @@ pub(crate) mod lat_lon;
 pub(crate) mod map_noise;
 pub(crate) mod projection;
 pub(crate) mod rect;
+pub(crate) mod slab;
 pub(crate) mod tiling_noise;

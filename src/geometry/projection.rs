@@ -22,8 +22,13 @@ pub(crate) struct Viewport {
     pub up: DVec3,
     pub forward: DVec3,
     pub orthographic: bool,
-    /// Pixels per metre: at a depth of one metre, or everywhere if orthographic.
+    /// Pixels per metre: at a depth of one metre, or everywhere if orthographic. If pixels are not square, it is the
+    /// lesser of the two, which makes every margin in pixels wide enough.
     pub focal: f64,
+    /// Metres right and up from the line of sight to the picture's middle, at the depth that `focal` is for.
+    pub middle: DVec2,
+    /// Metres from there to its edges.
+    pub half_extent: DVec2,
     pub is_multisampled: bool,
     /// The picture is moved right and down by so many pixels, at most a half.
     pub jitter: Vec2,
@@ -36,21 +41,41 @@ pub(crate) struct Viewport {
 impl Viewport {
     pub fn new(camera: &Camera, size: UVec2) -> Self {
         let [right, up, forward] = camera.axes().map(DVec3::from);
-        let (orthographic, height) = match camera.lens {
-            Lens::Perspective(fov) => (false, 2.0 * (fov.to_radians() / 2.0).tan()),
-            Lens::Orthographic(height) => (true, height),
-        };
-        Self { size, right, up, forward, orthographic, focal: f64::from(size.y) / height, ..Self::default() }
+        let (orthographic, [middle, half_extent]) =
+            (matches!(camera.lens, Lens::Orthographic(_)), camera.lens.window(size.as_dvec2()));
+        let focals = size.as_dvec2() / (2.0 * half_extent);
+        let focal = if let Lens::OffCentre { .. } = camera.lens { focals.min_element() } else { focals.y };
+        Self { size, right, up, forward, orthographic, focal, middle, half_extent, ..Self::default() }
     }
 
-    /// Half the picture's width and height in metres, at the depth that `focal` is for.
-    pub fn half_extent(&self) -> DVec2 {
-        self.size.as_dvec2() / (2.0 * self.focal)
+    /// Pixels per metre, right and down.
+    fn focals(&self) -> DVec2 {
+        self.size.as_dvec2() / (2.0 * self.half_extent) * DVec2::new(1.0, -1.0)
     }
 
-    /// The same with the jitter: no point of the picture is farther from the line of sight.
+    /// The focal length by which a geometric error counts in pixels.
+    pub fn longer_focal(&self) -> f64 {
+        let longer = self.focals().abs().max_element();
+        // Square pixels differ by rounding.
+        if longer > self.focal * (1.0 + 1e-9) { longer } else { self.focal }
+    }
+
+    /// Where a point that is in front of the eye lies in the picture, without the jitter.
+    pub fn pixel_of(&self, point: DVec3) -> DVec2 {
+        let depth = if self.orthographic { 1.0 } else { point.dot(self.forward) };
+        (DVec2::new(point.dot(self.right), point.dot(self.up)) / depth - self.middle) * self.focals()
+            + self.size.as_dvec2() / 2.0
+    }
+
+    /// The metres from the line of sight to a point of the picture, at the depth that `focal` is for.
+    pub fn aside(&self, pixel: DVec2) -> DVec3 {
+        let at = self.middle + (pixel - self.size.as_dvec2() / 2.0) / self.focals();
+        self.right * at.x + self.up * at.y
+    }
+
+    /// No point of the picture is farther from the line of sight, at that depth and with the jitter.
     pub fn outer_extent(&self) -> DVec2 {
-        self.half_extent() + self.jitter.abs().as_dvec2() / self.focal
+        self.middle.abs() + self.half_extent + self.jitter.abs().as_dvec2() / self.focal
     }
 
     /// How far from a pixel's centre its samples may lie, in pixels.
@@ -76,13 +101,14 @@ pub(crate) struct Projection {
 impl Projection {
     pub fn new(viewport: Viewport, near: f64, far: f64) -> Self {
         let Viewport { right, up, forward, .. } = viewport;
-        let half = viewport.half_extent();
+        let half = viewport.half_extent;
         let (z, w) = if viewport.orthographic {
             ((-forward).extend(far) / (far - near), DVec4::W)
         } else {
             ((-forward / far).extend(1.0) * (near / (1.0 - near / far)), forward.extend(0.0))
         };
-        let shift = 2.0 * viewport.jitter.as_dvec2() / viewport.size.as_dvec2();
+        let shift = 2.0 * viewport.jitter.as_dvec2() / viewport.size.as_dvec2()
+            + viewport.middle / half * DVec2::new(-1.0, 1.0);
         let (x, y) = ((right / half.x).extend(0.0) + shift.x * w, (up / half.y).extend(0.0) - shift.y * w);
         let [x, y, z, w] = [x, y, z, w].map(|row| row.as_vec4());
         Self { viewport, near, far, clip_from_relative: Mat4::from_cols(x, y, z, w).transpose() }

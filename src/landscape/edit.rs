@@ -3,10 +3,12 @@
 use glam::{DVec2, Vec3Swizzles};
 
 use super::Landscape;
+use super::change::Change;
 use crate::error::{Result, require};
 use crate::surface::material::Material;
+use crate::terrain::hit::PlantId;
 use crate::terrain::layout::Layout;
-use crate::terrain::stroke::{Action, Stroke};
+use crate::terrain::stroke::{Action, Dab};
 
 /// What an [`Edit`] does.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -52,7 +54,7 @@ impl Landscape {
     /// plants follow within a few frames, and caves under it are built anew.
     ///
     /// Edits are kept beside the source, so they outlast the cache and the device. Heights stay whole steps of the
-    /// [`Layout`], whose height range grows as needed.
+    /// [`Layout`], whose height range grows as needed. An edit on the map that is too narrow to reach any sample is an error.
     ///
     /// ```
     /// # use hiz_terrain::{Edit, Heightmap, Landscape, Terrain, Threaded, Tool};
@@ -84,21 +86,24 @@ impl Landscape {
             require!(steps.abs() <= most, "{tool:?} is past the ±{metres:.0} m that this terrain's heights can hold");
         }
         let (centre, radii) = (self.terrain.grid_from_host([x, 0.0, z]).xz(), radius / DVec2::from(layout.spacing));
-        self.terrain.add_stroke(Stroke { action, centre, radii, fringe: (1.0 - hardness).max(1e-6), strength })?;
-        self.follow_edits();
-        Ok(())
+        let dab = Dab { action, centre, radii, fringe: (1.0 - hardness).max(1e-6), strength };
+        let [across, down] = layout.spacing;
+        require!(
+            !dab.falls_between_samples(layout),
+            "an edit with a radius of {radius} m falls between the samples, which are {across} by {down} m apart"
+        );
+        self.change(Change::Dab(dab))
     }
 
-    /// Takes back the last `count` edits, or all if there are fewer. Returns how many that was.
+    /// Takes back the last `count` edits and roads, or all if there are fewer. Returns how many that was.
     pub fn undo(&mut self, count: usize) -> Result<usize> {
         let count = count.min(self.terrain.edits().len());
-        self.terrain.keep_strokes(self.terrain.edits().len() - count)?;
-        self.follow_edits();
+        (count > 0).then(|| self.change(Change::Undo(count as u64))).transpose()?;
         Ok(count)
     }
 
-    fn follow_edits(&mut self) {
-        self.edited_in = Some(self.terrain.round);
-        self.caves.iter_mut().for_each(|caves| caves.follow(&mut self.terrain));
+    /// Takes a plant or a rock away for good. Queries leave it out at once, and pictures within a few frames.
+    pub fn remove_plant(&mut self, plant: PlantId) -> Result<()> {
+        if self.plants.removed.contains(&plant) { Ok(()) } else { self.change(Change::RemovePlant(plant.into())) }
     }
 }

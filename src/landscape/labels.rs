@@ -75,8 +75,7 @@ impl Landscape {
         let seen = point - eye - DVec3::Y * drop;
         let depth = Some(seen.dot(viewport.forward)).filter(|&it| it > 0.0 && camera.far.is_none_or(|far| it < far))?;
         let pixel_width = if viewport.orthographic { 1.0 } else { depth } / viewport.focal;
-        let pixel =
-            DVec2::new(seen.dot(viewport.right), -seen.dot(viewport.up)) / pixel_width + viewport.size.as_dvec2() / 2.0;
+        let pixel = viewport.pixel_of(seen);
         let lifted = point + DVec3::Y * (LIFT_METRES + LIFT_PIXELS * pixel_width);
         let from = if viewport.orthographic { lifted - viewport.forward * depth } else { eye };
         Some((pixel.as_vec2(), [from, lifted]))

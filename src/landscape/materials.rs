@@ -20,7 +20,7 @@ use crate::terrain::query::Answer;
 const CALM_ROUNDS: u64 = 12;
 
 impl Landscape {
-    /// The material with the greatest share at X, Z, by rules, splat maps and paint. `None` where there is no
+    /// The material with the greatest share at X, Z, by rules, splat maps, paint and roads. `None` where there is no
     /// [ground](crate::Terrain::ground). The picture frays the edges between materials by a metre or two.
     pub fn material(&self, x: f64, z: f64) -> Answer<Option<Material>> {
         self.is_asked.store(true, Ordering::Relaxed);
@@ -32,6 +32,10 @@ impl Landscape {
             let gradient = facet.rise * layout.height_step / DVec2::from(layout.spacing);
             let altitude = layout.height_offset + layout.height_step * facet.steps;
             let point = terrain.map_from_host([x, 0.0, z]).xz();
+            let roads = terrain.edits().roads().filter(|road| road.near([point; 2], 0.0).outside(point) < 0.0);
+            if let Some(road) = roads.last() {
+                return Some(Material::ALL[road.plan.material]);
+            }
             let weights = placement.weights(point, altitude as f32, gradient.as_vec2(), tile.paint_at(sample));
             Material::ALL.into_iter().max_by(|&a, &b| weights[a as usize].total_cmp(&weights[b as usize]))
         });
@@ -41,7 +45,7 @@ impl Landscape {
     /// [`Landscape::material`], once full detail has arrived. For tools, not for frames.
     pub fn wait_for_material(&mut self, x: f64, z: f64) -> Result<Answer<Option<Material>>> {
         self.wait_for_analysis()?;
-        self.terrain.wait_for_ground(x, z)?;
+        self.terrain.wait_until_exact(|terrain| terrain.heightfield(x, z))?;
         Ok(self.material(x, z))
     }
 
@@ -80,14 +84,16 @@ impl Landscape {
             && let Some(roots) = window.want(&mut self.terrain)
         {
             self.analysed = Some(now);
-            // Rules are fitted to the ground as it was, so that no edit moves the tree line.
+            // Rules are fitted to the ground as it was, so that no edit moves the tree line. So is the water, which
+            // would otherwise depend on whether an edit came before the first frame.
             let (layout, unedited) = (layout.before_saved_edits(), self.terrain.unedited_roots());
             let plan = self.look.water_plan(&layout);
             let old = self.placement.as_ref().filter(|old| old.layout == layout && old.analysis.water.plan == plan);
             let water = old.map(|old| old.analysis.water.clone());
             self.analysing = Some(Job::start(move || {
                 let (roots, relief) = (Patch::new(&layout, window, &roots), Relief::of(&layout, &unedited));
-                let water = water.unwrap_or_else(|| WaterMap::new(plan, &layout, &roots).into());
+                let water = water
+                    .unwrap_or_else(|| WaterMap::new(plan, &layout, &Patch::new(&layout, window, &unedited)).into());
                 let analysis = TerrainAnalysis::new(&layout, &roots, &relief, water);
                 (layout, TerrainAnalysis { changes, ..analysis })
             }));

@@ -1,17 +1,25 @@
-//! All that a renderer draws: a terrain, its look and its plants.
+//! All that a renderer draws and a game asks about: a terrain, its look, its plants, caves and models, and their changes.
 
+mod change;
+mod collision;
 pub(crate) mod edit;
+mod history;
 pub(crate) mod labels;
+pub(crate) mod layers;
 mod materials;
+mod models;
 mod place;
+pub(crate) mod road;
 mod water;
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+use self::history::History;
 use crate::caves::sites::Caves;
 use crate::error::Result;
 use crate::geometry::camera::Camera;
+use crate::models::placed::PlacedModels;
 use crate::overlay::Overlay;
 use crate::plants::kind::PlantKind;
 use crate::plants::streamer::PlantStreamer;
@@ -34,6 +42,8 @@ pub struct Landscape {
     pub overlays: Vec<Overlay>,
     look: Look,
     pub(crate) plants: PlantStreamer,
+    pub(crate) models: PlacedModels,
+    history: History,
     placement: Option<Arc<Placement>>,
     analysing: Option<Job<(Layout, TerrainAnalysis)>>,
     /// The terrain's id, layout and change-log length at the latest analysis.
@@ -55,6 +65,8 @@ impl Landscape {
             overlays: Vec::new(),
             look: Look::default(),
             plants: PlantStreamer::default(),
+            models: PlacedModels::default(),
+            history: History::default(),
             placement: None,
             analysing: None,
             analysed: None,
@@ -101,7 +113,9 @@ impl Landscape {
 
     /// Changes the kinds of plant, for instance to [`PlantKind::natural`]. Plants stream in round each view.
     pub fn set_plants(&mut self, kinds: Vec<PlantKind>) -> Result<()> {
+        let removed = self.plants.removed.clone();
         self.plants = PlantStreamer::new(kinds)?;
+        self.plants.removed = removed;
         Ok(())
     }
 
@@ -124,6 +138,7 @@ impl Landscape {
 
     /// Updates the plant streamer, and returns whether its regions are up to date with the look and the terrain.
     fn update_plants(&mut self) -> bool {
+        self.plants.take_asked();
         if !self.plants.is_wanted() {
             return true;
         }

@@ -45,7 +45,7 @@ impl Landscape {
         let (map, mut look) = (map.into(), self.look.clone());
         let Some((centre, bounds)) = map.centre().zip(map.bounds_degrees()) else {
             look.preset = preset.unwrap_or_default();
-            let note = format!("the look is {}, as {NO_PLACE}; --look changes that", look.preset.name());
+            let note = format!("the look is {}, as {NO_PLACE}; Look::preset changes that", look.preset.name());
             let is_chosen = preset.is_none() && look.rules.is_none();
             return self.set_look(look).map(|()| Vec::from_iter(is_chosen.then_some(note)));
         };
@@ -60,7 +60,7 @@ impl Landscape {
             let [trees, snow] = [trees, trees + TO_SNOW_LINE].map(|metres| (metres / 50.0).round().max(0.0) * 50.0);
             let lines = format!(", with trees up to {trees} m and snow from {snow} m");
             let lines = if chosen == LookPreset::Polar { "" } else { &lines };
-            notes.push(format!("the look is {} for {reason}{lines}; --look changes that", chosen.name()));
+            notes.push(format!("the look is {} for {reason}{lines}; Look::preset changes that", chosen.name()));
         }
         if look.water_level.or(self.terrain.layout().water_level).is_some() {
             return self.set_look(look).map(|()| notes);
@@ -69,10 +69,12 @@ impl Landscape {
             Coast::Sea(sea) => {
                 let level = sea.level * map.exaggeration;
                 (look.sea, look.water_level) = (Some(Sea { level, ..sea }), Some(level));
-                notes.push(format!("what lies under {:.1} m is sea; --water-level changes that", sea.level));
+                notes.push(format!("what lies under {:.1} m is sea; Look::water_level changes that", sea.level));
             }
             Coast::WithLowLand => {
-                notes.push("there is no sea, as dry land seems to lie under its level; --water-level adds one".into());
+                notes.push(
+                    "there is no sea, as dry land seems to lie under its level; Look::water_level adds one".into(),
+                );
             }
             Coast::None => {}
         }

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use os_display::Quotable;
 
-use super::model::{Impostor, Model, Species};
+use super::model::{Impostor, MeshSet, Species};
 use crate::error::{Error, Result};
 
 /// The height in metres above which a model is probably in the wrong unit, and gets a warning.
@@ -34,7 +34,7 @@ const NAMES: [&str; Species::ALL.len()] = [
 /// A model's meshes and impostor. Each is made once, by the first job that needs it.
 #[derive(Default)]
 struct Parts {
-    model: OnceLock<Arc<Model>>,
+    model: OnceLock<Arc<MeshSet>>,
     impostor: OnceLock<Arc<Impostor>>,
 }
 
@@ -56,7 +56,7 @@ impl PlantModel {
     }
 
     pub(crate) fn open_in_units(path: &Path, metres_per_unit: f64) -> Result<Self> {
-        let model = Model::open(path, metres_per_unit as f32)?;
+        let model = MeshSet::open(path, metres_per_unit as f32)?;
         let height = model.high;
         if height > TALLEST {
             log::warn!(
@@ -86,8 +86,8 @@ impl FromStr for PlantModel {
 }
 
 impl PlantModel {
-    pub(super) fn meshes(&self) -> Arc<Model> {
-        self.parts.model.get_or_init(|| Arc::new(Model::generate(self.species))).clone()
+    pub(super) fn meshes(&self) -> Arc<MeshSet> {
+        self.parts.model.get_or_init(|| Arc::new(MeshSet::generate(self.species))).clone()
     }
 
     pub(super) fn impostor(&self) -> Arc<Impostor> {

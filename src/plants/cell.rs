@@ -42,6 +42,11 @@ impl PackedInstance {
         f32::from_bits(Self::WHOLE_RANGE - ((self.0 >> 6 & 63) << 20))
     }
 
+    /// In radians, clockwise as seen from above.
+    pub fn yaw(self) -> f64 {
+        f64::from(self.0 >> 12 & 511) * std::f64::consts::TAU / 512.0
+    }
+
     pub fn scale(self) -> f32 {
         f32::from_bits(Self::LEAST_SCALE + (self.0 >> 21 << 15))
     }
@@ -53,6 +58,8 @@ pub(crate) struct ScatteredPlant {
     /// Metres from the region's north-west corner.
     pub at: Vec2,
     pub packed: PackedInstance,
+    /// Its place among the region's candidates, or in its kind's list.
+    pub number: u32,
 }
 
 /// Sixteen plants, stored field by field. The lanes past a cell's last plant repeat that plant.
@@ -85,6 +92,8 @@ pub(crate) struct PlantCell {
     /// The cell's models, each with its number of plants. All belong to one kind.
     pub models: Vec<(u8, u16)>,
     pub blocks: Box<[PlantBlock]>,
+    /// Each plant's [`ScatteredPlant::number`].
+    pub numbers: Box<[u32]>,
 }
 
 /// Orders plants so that every run of `size`, and every block within it, is compact: a k-d tree with full leaves.
@@ -154,7 +163,19 @@ impl PlantCell {
             }
         });
         let (range, count) = (lod_models[usize::from(models[0].0)].range, plants.len() as u32);
-        Self { corner, place_step, size_step, low, range, ranges, footing, count, models, blocks: blocks.collect() }
+        Self {
+            corner,
+            place_step,
+            size_step,
+            low,
+            range,
+            ranges,
+            footing,
+            count,
+            models,
+            blocks: blocks.collect(),
+            numbers: plants.iter().map(|plant| plant.number).collect(),
+        }
     }
 
     /// A plant's X and Z, from the corner.
@@ -167,6 +188,12 @@ impl PlantCell {
     pub fn size(&self, index: usize) -> [f32; 2] {
         let (block, lane) = (&self.blocks[index / LANES], index % LANES);
         [block.radius[lane], block.high[lane]].map(|steps| f32::from(steps) * self.size_step)
+    }
+
+    /// How many metres a plant sinks into ground that rises by `slope` per metre.
+    pub fn sinking(&self, index: usize, slope: f32) -> f32 {
+        let [radius, high] = self.size(index);
+        (slope * radius * self.footing).min(0.4 * high)
     }
 
     pub fn packed(&self, index: usize) -> PackedInstance {

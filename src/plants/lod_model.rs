@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::asset::PlantModel;
 use super::kind::PlantKind;
-use super::model::{Impostor, Model};
+use super::model::{Impostor, MeshSet};
 
 /// Levels of detail: two meshes, then the impostor.
 pub(crate) const LEVELS: u32 = 3;
@@ -22,7 +22,7 @@ const NEVER: f32 = 1e9;
 /// A model of one kind, ready to scatter and draw. Sizes are in metres, at a scale of one.
 #[derive(Clone)]
 pub(crate) struct LodModel {
-    pub model: Arc<Model>,
+    pub model: Arc<MeshSet>,
     pub impostor: Option<Arc<Impostor>>,
     /// With `low` and `high`, the box that holds every level at any yaw, in any wind, and the point where it stands.
     pub radius: f32,

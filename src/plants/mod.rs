@@ -16,6 +16,7 @@ pub(crate) mod model;
 mod natural;
 pub(crate) mod placed_cell;
 mod positions;
+pub(crate) mod query;
 mod regions;
 mod scatter;
 pub(crate) mod streamer;

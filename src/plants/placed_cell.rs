@@ -51,7 +51,7 @@ impl PlacedCell {
             samples = [samples[0].min(sample.as_uvec2()), samples[1].max(sample.as_uvec2())];
             let Some((steps, rise)) = ground.height(sample) else { continue };
             let [radius, high] = cell.size(index);
-            let sunk = ((rise * slope_of_rise).length() * radius * cell.footing).min(0.4 * high);
+            let sunk = cell.sinking(index, (rise * slope_of_rise).length());
             let metres = layout.height_offset + layout.height_step * steps - f64::from(sunk);
             let foot = DVec3::new(sample.x, steps - f64::from(sunk - cell.low) / layout.height_step, sample.y);
             if ground.volumes.crowd(foot, f64::from(radius) * per_metre) {

@@ -13,6 +13,7 @@ use super::kind::{PlantKind, Spread};
 use crate::geometry::rect::Rect;
 use crate::terrain::constants::TILE_QUADS;
 use crate::terrain::grid_camera::GridCamera;
+use crate::terrain::hit::PlantId;
 use crate::terrain::layout::Layout;
 use crate::terrain::patch::TileWindow;
 
@@ -27,6 +28,19 @@ const FRINGE: f64 = 0.8;
 pub(crate) struct RegionKey {
     pub layer: usize,
     pub at: IVec2,
+}
+
+impl RegionKey {
+    /// The id of the plant with a number in this region. Saved games hold these bits.
+    pub fn plant(self, number: u32) -> PlantId {
+        let words = [self.layer as u32, self.at.x as u32, self.at.y as u32, number];
+        words.into_iter().fold(0, |bits, word| bits << 32 | u128::from(word)).into()
+    }
+
+    pub fn of(plant: PlantId) -> Self {
+        let bits = u128::from(plant);
+        Self { layer: (bits >> 96) as usize, at: IVec2::new((bits >> 64) as i32, (bits >> 32) as i32) }
+    }
 }
 
 #[derive(Debug)]

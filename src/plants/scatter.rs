@@ -1,6 +1,7 @@
 //! Fills one region: a jittered grid of candidates, each kept with the chance that its ground gives it. Every choice is
 //! a hash of the layer, the region and the candidate, so a region is the same whenever and wherever it is made.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use glam::{DVec2, IVec2, UVec2, Vec2};
@@ -13,7 +14,9 @@ use super::regions::{RegionKey, ScatterLayer};
 use crate::surface::placement::{Placement, Weights};
 use crate::surface::rules::Band;
 use crate::terrain::constants::TILE_QUADS;
+use crate::terrain::hit::PlantId;
 use crate::terrain::patch::TileWindow;
+use crate::terrain::road::RoadBed;
 use crate::terrain::tile::Tile;
 
 /// Beyond this share of its range, a forest's greatest density falls with the square of the distance. Its trees are a
@@ -23,6 +26,9 @@ pub(super) const FULL_FOREST: f32 = 0.38;
 const FOREST_BELT: f64 = 1900.0;
 /// Nothing grows on ground that is less than this above the water, in metres.
 const SHORE: f64 = 0.25;
+/// A plant keeps this share of its radius from the edge of a road, and at most so many metres.
+const VERGE_SHARE: f64 = 0.8;
+const WIDEST_VERGE: f64 = 8.0;
 /// How far a candidate strays within its square. Less than all of it keeps trunks apart.
 const JITTER: f32 = 0.85;
 /// Clumps and stands are this many times as wide as the mean gap between plants.
@@ -79,6 +85,8 @@ pub(crate) struct Scatterer<'a> {
     pub layer: &'a ScatterLayer,
     pub lod_models: &'a [LodModel],
     pub placement: &'a Placement,
+    pub roads: &'a [Arc<RoadBed>],
+    pub removed: &'a HashSet<PlantId>,
 }
 
 impl Scatterer<'_> {
@@ -95,11 +103,12 @@ impl Scatterer<'_> {
                     let yaw = position.yaw.map_or(rng.roll(), |degrees| (degrees / 360.0).fract() as f32);
                     let scale = self.scale(rng.roll()) * position.scale.unwrap_or(1.0) as f32;
                     let packed = PackedInstance::new(self.model(rng.roll()), 1.0, yaw, scale.min(SCALES[1] as f32));
-                    ScatteredPlant { at: (DVec2::new(position.x, position.z) - corner).as_vec2().abs(), packed }
+                    ScatteredPlant { at: (DVec2::new(position.x, position.z) - corner).as_vec2().abs(), packed, number }
                 };
                 numbers.map(seed).collect()
             }
         };
+        seeds.retain(|seed| self.removed.is_empty() || !self.removed.contains(&order.key.plant(seed.number)));
         PlantCell::pack(&mut seeds, corner, side, self.kind.footing as f32, self.lod_models)
     }
 
@@ -176,9 +185,20 @@ impl Scatterer<'_> {
             let reach = (near + (far - near) * rng.roll()).sqrt().recip();
             // The trees that only the best ground holds are the first to go, so edges and lone trees stay.
             let reach = if habitat.is_forest { reach.min(FULL_FOREST / needed.sqrt()) } else { reach };
-            Some(ScatteredPlant { at, packed: PackedInstance::new(model, reach, rng.roll(), self.scale(vigour)) })
+            Some(ScatteredPlant {
+                at,
+                packed: PackedInstance::new(model, reach, rng.roll(), self.scale(vigour)),
+                number: index,
+            })
         };
-        (0..count * count).filter_map(candidate).collect()
+        let roads = self.roads.iter().map(|road| road.near([corner, corner + side], WIDEST_VERGE));
+        let roads: Vec<_> = roads.filter(|part| !part.is_empty()).collect();
+        let is_off_road = |plant: &ScatteredPlant| {
+            let radius = self.lod_models[plant.packed.model()].model.radius * plant.packed.scale();
+            let verge = (VERGE_SHARE * f64::from(radius)).min(WIDEST_VERGE);
+            roads.iter().all(|road| road.outside(corner + plant.at.as_dvec2()) > verge)
+        };
+        (0..count * count).filter_map(candidate).filter(is_off_road).collect()
     }
 
     /// The altitude, the gradient and the paint. `None` off the map and in a hole.

@@ -1,8 +1,8 @@
 //! Streaming: views request regions, the job queue scatters the most needed, and those that no view holds are dropped.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use super::LodModel;
 use super::cell::PlantCell;
@@ -12,7 +12,9 @@ use super::scatter::{ScatterJob, Scatterer};
 use crate::error::Result;
 use crate::surface::placement::Placement;
 use crate::terrain::grid_camera::GridCamera;
+use crate::terrain::hit::PlantId;
 use crate::terrain::job::Job;
+use crate::terrain::query::Answer;
 use crate::terrain::stream::Terrain;
 
 /// The most jobs on the queue, and the regions in each. They are few, so that tiles do not wait long behind them.
@@ -20,6 +22,8 @@ const MAX_JOBS: usize = 12;
 const REGIONS_PER_JOB: usize = 24;
 /// A region that no view holds is kept for this many updates.
 const PATIENCE: u64 = 32;
+/// The most regions that queries can ask for between two updates.
+pub(super) const MAX_ASKED_REGIONS: usize = 1 << 14;
 
 pub(crate) type RegionCells = Arc<[Arc<PlantCell>]>;
 
@@ -44,6 +48,12 @@ pub(crate) struct PlantStreamer {
     regions: HashMap<RegionKey, (RegionCells, u64)>,
     /// The requested regions, each with its distance as a share of its layer's range.
     requests: Vec<(f32, RegionKey)>,
+    /// The regions that queries have read or lacked since the last update.
+    asked: Mutex<HashSet<RegionKey>>,
+    /// A query has needed the models.
+    needs_models: AtomicBool,
+    /// The plants that the host has taken away.
+    pub removed: Arc<HashSet<PlantId>>,
     ordered: HashSet<RegionKey>,
     /// Regions that an edit has outdated. They stay until their replacements are ready.
     outdated: HashSet<RegionKey>,
@@ -82,6 +92,53 @@ impl PlantStreamer {
         Some(region.clone())
     }
 
+    /// A region's cells for a query, which keeps it resident or requests it. They are exact if no edit has outdated them.
+    pub(super) fn ask(&self, key: RegionKey) -> Answer<Option<&RegionCells>> {
+        if self.plan.layers[key.layer].listed.as_ref().is_some_and(|regions| !regions.contains_key(&key.at)) {
+            return Answer::exact(None);
+        }
+        let mut asked = self.asked.lock().unwrap_or_else(PoisonError::into_inner);
+        if asked.len() < MAX_ASKED_REGIONS {
+            asked.insert(key);
+        }
+        let value = self.regions.get(&key).map(|(cells, _)| cells);
+        Answer { value, is_exact: value.is_some() && !self.outdated.contains(&key) && !self.ordered.contains(&key) }
+    }
+
+    /// Whether the models are built. If not, it asks for them.
+    pub(super) fn has_models(&self) -> bool {
+        if self.lod_models.is_empty() {
+            self.needs_models.store(true, Ordering::Relaxed);
+        }
+        !self.lod_models.is_empty()
+    }
+
+    /// Turns what queries have asked for into requests.
+    pub fn take_asked(&mut self) {
+        let asked = std::mem::take(self.asked.get_mut().unwrap_or_else(PoisonError::into_inner));
+        asked.into_iter().for_each(|key| _ = self.want(key, 0.0));
+    }
+
+    /// Whether its regions are scattered with this placement.
+    pub fn follows(&self, placement: &Option<Arc<Placement>>) -> bool {
+        self.placement.as_ref().zip(placement.as_ref()).is_some_and(|(own, latest)| Arc::ptr_eq(own, latest))
+    }
+
+    /// Whether it has work in hand.
+    pub fn is_busy(&self) -> bool {
+        !(self.growing.is_empty() && self.ordered.is_empty() && self.outdated.is_empty())
+    }
+
+    /// Takes a plant away, or puts it back.
+    pub fn set_removed(&mut self, plant: PlantId, is_removed: bool) {
+        let removed = Arc::make_mut(&mut self.removed);
+        if if is_removed { removed.insert(plant) } else { removed.remove(&plant) } {
+            self.outdated.extend(
+                Some(RegionKey::of(plant)).filter(|key| self.regions.contains_key(key) || self.ordered.contains(key)),
+            );
+        }
+    }
+
     /// Requests every region that a view would, and returns whether all are resident.
     pub fn want_all(&mut self, terrain: &Terrain, camera: &GridCamera) -> bool {
         let (plan, models, mut is_complete) = (self.plan.clone(), self.lod_models.clone(), true);
@@ -96,7 +153,7 @@ impl PlantStreamer {
 
     /// Whether a view has made a request since the last update, so that [`PlantStreamer::update`] needs a placement.
     pub fn is_wanted(&self) -> bool {
-        !self.requests.is_empty() || self.generation != 0
+        !self.requests.is_empty() || self.generation != 0 || self.needs_models.load(Ordering::Relaxed)
     }
 
     /// Whether any region is still to be scattered again after an edit.
@@ -148,7 +205,7 @@ impl PlantStreamer {
     }
 
     fn grow(&mut self) {
-        if !self.lod_models.is_empty() || self.requests.is_empty() {
+        if !self.lod_models.is_empty() || (self.requests.is_empty() && !*self.needs_models.get_mut()) {
             return;
         }
         if self.growing.is_empty() {
@@ -180,6 +237,7 @@ impl PlantStreamer {
         self.outdated.retain(|key| self.ordered.contains(key) || self.regions.contains_key(key));
         self.requests.extend(self.outdated.difference(&self.ordered).map(|&key| (0.0, key)));
         self.requests.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+        let edits = terrain.edits().clone();
         // Looking a little ahead keeps the tiles of the next regions on their way.
         let mut orders = self.requests.iter().take(2 * MAX_JOBS * REGIONS_PER_JOB).filter_map(|&(_, key)| {
             let layer = &self.plan.layers[key.layer];
@@ -198,6 +256,7 @@ impl PlantStreamer {
             }
             orders.iter().for_each(|order| _ = self.outdated.remove(&order.key));
             let (plan, lod_models, placement) = (self.plan.clone(), self.lod_models.clone(), placement.clone());
+            let (roads, removed) = (Vec::from_iter(edits.roads().cloned()), self.removed.clone());
             self.jobs.push(Job::start(move || {
                 let fill = |order: &ScatterJob| {
                     let layer = &plan.layers[order.key.layer];
@@ -206,6 +265,8 @@ impl PlantStreamer {
                         layer,
                         lod_models: &lod_models,
                         placement: &placement,
+                        roads: &roads,
+                        removed: &removed,
                     };
                     (order.key, scatterer.fill(order).into_iter().map(Arc::new).collect())
                 };

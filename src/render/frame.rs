@@ -60,8 +60,7 @@ impl Renderer {
             Error::Invalid("the view was prepared by another renderer, or its landscape has been dropped".into())
         })?;
         let shading = shared.shading.as_ref().filter(|_| plan.ground_source.is_some());
-        let lighting =
-            shading.and_then(|it| own.shading.groups(&self.gpu, it, own.layers.plants.shadow_map.bindings()));
+        let lighting = shading.and_then(|it| own.shading.groups(&self.gpu, it, own.shadow_map.bindings()));
         let recorder = Recorder { gpu: &self.gpu, encoder, timing };
         Ok(Frame { recorder, plan, own, shared, lighting, snapshot: &selection.snapshot, worker, stats })
     }
@@ -151,7 +150,8 @@ impl Frame<'_> {
         if let (Some(cache), Some(groups)) = (terrain.and_then(|terrain| terrain.pages.as_mut()), groups) {
             self.stats.pages_baked = cache.bake(&mut self.recorder, groups, &mut self.own.shading.page_bakes);
         }
-        self.own.layers.plants.cast_shadows(&mut self.recorder);
+        let ViewResources { layers, shadow_map, .. } = self.own;
+        layers.all().into_iter().for_each(|layer| layer.cast_shadows(&mut self.recorder, shadow_map));
     }
 
     /// Fills every layer's list for a cull phase: in compute shaders, or with what the CPU's cull has left.
@@ -171,6 +171,7 @@ impl Frame<'_> {
         let job = self.worker.finish();
         (self.stats.cull_time, self.stats.chunks) = (job.elapsed + self.stats.plants.time(), job.culler.chunks());
         layers.terrain.take_lists(gpu, &mut job.culler.lists, self.stats)?;
+        layers.models.take_list(gpu, &job.models);
         layers.caves.take_list(gpu, &mut self.shared.triangles, self.snapshot, &job.culler.caves)
     }
 

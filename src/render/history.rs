@@ -97,8 +97,8 @@ pub fn frames_to_converge(settings: &Settings) -> u32 {
 impl LastFrame {
     fn is_cut_to(&self, terrain: &Terrain, camera: &Camera, size: UVec2) -> bool {
         let (before, now) = (&self.camera.projection.viewport, Viewport::new(camera, size));
-        let zoom = now.half_extent().y / before.half_extent().y;
-        let reach = if now.orthographic { now.half_extent().y } else { self.camera.clearance + CUT_METRES };
+        let zoom = now.half_extent.y / before.half_extent.y;
+        let reach = if now.orthographic { now.half_extent.y } else { self.camera.clearance + CUT_METRES };
         // An orthographic camera stands for a plane, so only its moves across the picture count.
         let moved = self.moved_to(terrain.grid_from_host(camera.position));
         let moved = if now.orthographic { moved.reject_from_normalized(now.forward) } else { moved };

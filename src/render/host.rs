@@ -1,17 +1,17 @@
-//! What the renderer does for a host's own objects and shaders: culling its boxes, and calling its surface function.
+//! What the renderer does for a host's own objects and shaders: culling its boxes, lighting them, and calling its surface function.
 
 use wgpu::BufferUsages;
 use wgpu::util::DrawIndexedIndirectArgs;
 
-use super::gpu::device::size_of_view;
+use super::gpu::binding::Bindable;
 use super::gpu::errors::ErrorScope;
-use super::gpu::recorder::Recorder;
 use super::occlusion::depth_pyramid::{DepthPyramid, DepthSource};
 use super::occlusion::host_draws::cull_host_draws;
-use super::plan::Plan;
 use super::renderer::Renderer;
 use super::settings::{Cull, Settings};
+use super::shading::groups::HOST_LIGHT_GROUP;
 use super::shading::host_function::{HOST_FUNCTION_PATH, validate};
+use super::shading::host_light::host_light_source;
 use super::target::Target;
 use super::view::View;
 use crate::cull::culler::{Culler, Stages};
@@ -93,34 +93,44 @@ impl Renderer {
         scope.pop().map(|()| culled.hand_over())
     }
 
-    /// Records the motion vectors of the frame that [`Renderer::draw`] has just recorded, for a host's own temporal
-    /// filter or upscaler. `motion` is a render attachment in [`Renderer::MOTION_FORMAT`], of the depth target's size.
+    /// WGSL that gives a host's own fragment shader the sun, sky, shadows, haze and exposure of a view. Put it before
+    /// or after the host's source. Its bindings are all in the group with the number `group`, which has
+    /// [`Renderer::light_layout`] and is filled by [`Renderer::light_group`].
     ///
-    /// Each pixel gets how far what it shows has moved right and down since the view's last frame, in widths and heights
-    /// of the picture. That covers the camera and the wind, and leaves out the jitter. What the host has drawn into the
-    /// depth target counts as standing still. It needs one sample a pixel.
-    pub fn draw_motion(
-        &mut self,
-        view: &mut View,
-        encoder: &mut wgpu::CommandEncoder,
-        target: Target,
-        motion: &wgpu::TextureView,
-    ) -> Result<()> {
-        let View { plan: Some(plan @ Plan { is_drawn: true, .. }), resources: Some(own), .. } = view else {
-            return Err(Error::Invalid("a view must be drawn before its motion".into()));
-        };
-        require!(self.landscapes.with_token(&own.landscape).is_some(), "the view was drawn by another renderer");
-        require!(plan.settings.samples == 1, "motion vectors need one sample a pixel");
-        self.check_target(plan, target)?;
-        let (size, format) = (size_of_view(target.depth), Self::MOTION_FORMAT);
-        require!(
-            (size_of_view(motion), motion.texture().format()) == (size, format),
-            "the motion's texture must be {size} pixels of {format:?}"
-        );
-        let scope = ErrorScope::push(&self.gpu.device);
-        let (post, input, _) = own.post_stage(plan, target.depth);
-        post.draw_motion(&mut Recorder { gpu: &self.gpu, encoder, timing: &Default::default() }, input, motion);
-        scope.pop()
+    /// ```wgsl
+    /// @fragment
+    /// fn fragment(corner: Corner) -> @location(0) vec4f {
+    ///     var input = TerrainLightInput();
+    ///     input.position = corner.position; // in the host's metres
+    ///     input.normal = corner.normal;
+    ///     input.albedo = vec3f(0.6, 0.1, 0.05); // linear
+    ///     input.roughness = 0.8; // `input.emission` is light of its own, where 1 is about white
+    ///     return terrain_light(input, corner.clip.xy);
+    /// }
+    /// ```
+    ///
+    /// The result is ready for the frame's colour target: tone-mapped and encoded as the terrain is. Every other name
+    /// in the source begins with `hiz_`, and may change.
+    pub fn light_shader(&self, group: u32) -> String {
+        host_light_source(self.gpu.pipelines().library(), group)
+    }
+
+    /// The layout of the group that [`Renderer::light_shader`] reads. It has seven textures.
+    pub fn light_layout(&self) -> wgpu::BindGroupLayout {
+        self.gpu.pipelines().group_layout(HOST_LIGHT_GROUP)
+    }
+
+    /// That group, for the frame that a view was last prepared for. Ask for it in each frame, best after
+    /// [`Renderer::draw`], which brings the shadows and the exposure up to date.
+    ///
+    /// It is `None` if the frame is not lit: under flat shading or a debug view, and while the first tiles load.
+    pub fn light_group(&mut self, view: &mut View) -> Option<wgpu::BindGroup> {
+        let (plan, own) = (view.plan.as_ref().filter(|plan| plan.ground_source.is_some())?, view.resources.as_mut()?);
+        let shading = self.landscapes.with_token(&own.landscape)?.shading.as_ref()?;
+        let (environment, (turn, exposure)) =
+            (own.shading.environment(shading, own.shadow_map.bindings())?, own.post.exposure(plan));
+        let bindings = [&environment[..], &[own.frame_uniforms[1].binding(), exposure.binding()]].concat();
+        Some(own.host_light[turn].get(&self.gpu, HOST_LIGHT_GROUP, &bindings).clone())
     }
 
     /// Lets a WGSL function change the ground's surface in every lit pixel, after the materials and before the light.

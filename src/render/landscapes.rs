@@ -4,6 +4,7 @@ use std::sync::{Arc, Weak};
 
 use super::gpu::device::Gpu;
 use super::layers::caves::atlas::TriangleAtlas;
+use super::layers::models::meshes::ModelMeshes;
 use super::layers::plants::models::PlantModels;
 use super::layers::terrain::atlas::HeightAtlas;
 use super::shading::landscape::LandscapeShading;
@@ -20,6 +21,7 @@ pub struct LandscapeResources {
     last_frame: u64,
     pub heights: HeightAtlas,
     pub triangles: TriangleAtlas,
+    pub model_meshes: ModelMeshes,
     pub plant_models: Arc<PlantModels>,
     /// It exists from the first frame that is lit.
     pub shading: Option<LandscapeShading>,
@@ -52,6 +54,7 @@ impl Landscapes {
                 last_frame: 0,
                 heights: HeightAtlas::new(gpu, terrain)?,
                 triangles: TriangleAtlas::default(),
+                model_meshes: ModelMeshes::default(),
                 plant_models,
                 shading,
             });

@@ -19,6 +19,7 @@ mod precompile;
 mod prepare;
 pub(crate) mod quality;
 pub(crate) mod renderer;
+mod sensors;
 pub(crate) mod settings;
 mod shader_library;
 mod shading;

@@ -19,7 +19,7 @@ use super::layers::plants::models::PlantModels;
 use super::opaque_layers::COUNT_STEP;
 use super::quality::Antialias;
 use super::renderer::Renderer;
-use super::settings::{Cull, Layers, Select, Settings, Shading};
+use super::settings::{Cull, Select, Settings, Shading};
 use super::shading::landscape::LandscapeShading;
 use super::target::Target;
 use super::view::View;
@@ -28,6 +28,8 @@ use crate::error::{Error, Result, require};
 use crate::geometry::camera::Camera;
 use crate::geometry::projection::Projection;
 use crate::landscape::Landscape;
+use crate::landscape::layers::Layers;
+use crate::terrain::hit::Class;
 use crate::terrain::job::pause;
 
 const COLOR_FORMAT: TextureFormat = TextureFormat::Rgba8Unorm;
@@ -72,6 +74,10 @@ fn draw_unlit(renderer: &mut Renderer, view: &mut View, format: TextureFormat, o
         renderer.frame(view, &mut encoder)?.record_unlit(output, Attachments::with_depth(format, 1), targets)?;
     }
     read_texture(&renderer.gpu, encoder, image.texture())
+}
+
+fn not_drawn() -> Error {
+    Error::Invalid("no frame has been drawn yet".into())
 }
 
 /// Draws frames with no window, and reads them back.
@@ -176,7 +182,7 @@ impl Offscreen {
                 pages_per_frame: PAGES_PER_ROUND,
                 time_passes: false,
                 samples: 1,
-                layers: Layers { plants: false, ..settings.layers },
+                layers: Layers { plants: false, models: false, ..settings.layers },
                 ..*settings
             };
             self.wait_for_shading(landscape, camera, size, prefetch)?;
@@ -315,6 +321,24 @@ impl Offscreen {
         Ok(self.depth_buffer()?.into_iter().map(|value| projection.linear_depth(value)).collect())
     }
 
+    /// The normal and the class of each pixel of the frame that a view last drew, top row first. See
+    /// [`Renderer::draw_normals`].
+    pub fn normals_and_classes(&mut self, view: &mut View) -> Result<Vec<([f32; 3], Class)>> {
+        let (Self { renderer, picture: Some(picture), .. }, format) = (&mut *self, Renderer::NORMALS_FORMAT) else {
+            return Err(not_drawn());
+        };
+        let (image, mut encoder) =
+            (renderer.gpu.texture("normals", size_of_view(&picture.depth), format, READABLE), renderer.gpu.encoder());
+        renderer.draw_normals(view, &mut encoder, picture.target(), &image)?;
+        let words = read_texture(&renderer.gpu, encoder, image.texture());
+        let texel = |&halves: &[u16; 4]| {
+            let [x, y, z, class] = halves.map(|bits| half::f16::from_bits(bits).to_f32());
+            let class = Class::ALL.get(class as usize).copied().unwrap_or(Class::Sky);
+            (glam::Vec3::new(x, y, z).normalize_or_zero().into(), class)
+        };
+        Ok(bytemuck::cast_slice(&self.checked(words)?).iter().map(texel).collect())
+    }
+
     /// For each pixel of the frame that a view last drew, whether two surfaces tie there for the nearest depth. Its
     /// colour then depends on the order of draws. The CPU must have culled that frame.
     #[doc(hidden)]
@@ -343,7 +367,7 @@ impl Offscreen {
             lod: settings.lod,
             render_scale: settings.render_scale,
             shading: Shading::Flat,
-            layers: Layers { plants: false, ..settings.layers },
+            layers: Layers { plants: false, models: false, ..settings.layers },
             ..Settings::default()
         };
         self.renderer.prepare(&mut self.id_view, landscape, camera, size, &settings)?;
@@ -365,7 +389,7 @@ impl Offscreen {
         settings: &Settings,
     ) -> Result<u32> {
         let (mut view, mut culler) = (std::mem::take(&mut self.id_view), PlantCuller::default());
-        let layers = Layers { plants: false, ..settings.layers };
+        let layers = Layers { plants: false, models: false, ..settings.layers };
         let bare =
             Settings { cull: Cull::Cpu, lod: settings.lod, shading: Shading::Flat, layers, ..Settings::default() };
         let last = self.picture.take();
@@ -379,7 +403,7 @@ impl Offscreen {
     }
 
     fn picture(&self) -> Result<&OffscreenTargets> {
-        self.picture.as_ref().ok_or_else(|| Error::Invalid("no frame has been drawn yet".into()))
+        self.picture.as_ref().ok_or_else(not_drawn)
     }
 
     /// The driver's own report of a fault says more than whatever failed because of it.

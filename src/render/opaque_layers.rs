@@ -5,6 +5,7 @@ use super::gpu::pipeline::Attachments;
 use super::gpu::recorder::{PassTargets, Recorder};
 use super::layers::caves::CaveLayer;
 use super::layers::layer::{CameraRole, DrawPass, DrawTarget, Layer, Output};
+use super::layers::models::ModelLayer;
 use super::layers::plants::PlantLayer;
 use super::layers::terrain::TerrainLayer;
 use super::layers::terrain::atlas::HeightAtlas;
@@ -15,6 +16,7 @@ use super::shading::lighting::lit_variant;
 
 pub struct OpaqueLayers {
     pub caves: CaveLayer,
+    pub models: ModelLayer,
     pub terrain: TerrainLayer,
     pub plants: PlantLayer,
 }
@@ -23,19 +25,20 @@ impl OpaqueLayers {
     pub fn new(gpu: &Gpu, atlas: &HeightAtlas, has_compute: bool) -> Self {
         Self {
             caves: CaveLayer::new(gpu),
+            models: ModelLayer::default(),
             terrain: TerrainLayer::new(gpu, atlas, has_compute),
             plants: PlantLayer::new(gpu),
         }
     }
 
-    /// In the order in which they are drawn: a cave's near walls hide the most, and alpha-tested plants cost the most.
-    pub fn all(&mut self) -> [&mut dyn Layer; 3] {
-        [&mut self.caves, &mut self.terrain, &mut self.plants]
+    /// In the order in which they are drawn: a cave's walls and near models hide the most, and alpha-tested plants cost the most.
+    pub fn all(&mut self) -> [&mut dyn Layer; 4] {
+        [&mut self.caves, &mut self.models, &mut self.terrain, &mut self.plants]
     }
 
     /// Those that are drawn for the virtual texture's feedback in a frame that has no G-buffer otherwise.
-    pub fn for_feedback(&mut self) -> [&mut dyn Layer; 2] {
-        [&mut self.caves, &mut self.terrain]
+    pub fn for_feedback(&mut self) -> [&mut dyn Layer; 3] {
+        [&mut self.caves, &mut self.models, &mut self.terrain]
     }
 }
 

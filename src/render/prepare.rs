@@ -12,7 +12,7 @@ use super::history::FrameStep;
 use super::landscapes::LandscapeResources;
 use super::layers::layer::LayerInput;
 use super::layers::plants::models::PlantModels;
-use super::layers::plants::plant_frame::bring_near_plane_before_plants;
+use super::layers::plants::plant_frame::position_of;
 use super::occlusion::two_phase::Occlusion;
 use super::plan::{Plan, WaterInView};
 use super::precompile::precompile;
@@ -27,9 +27,12 @@ use super::view::{View, ViewResources};
 use crate::cull::culler::{Occluders, Stages};
 use crate::cull::plants::PlantStats;
 use crate::cull::plants::horizon_map::HorizonMap;
+use crate::cull::worker::CullJob;
 use crate::error::{Error, Result};
 use crate::geometry::camera::Camera;
 use crate::landscape::Landscape;
+use crate::models::placed::PlacedModels;
+use crate::terrain::grid_camera::GridCamera;
 use crate::terrain::selection::Query;
 
 impl Renderer {
@@ -89,7 +92,7 @@ impl Renderer {
     }
 }
 
-/// Selects the tiles, takes in the plants on them, and places the cameras.
+/// Selects the tiles, takes in the plants on them and the models, and places the cameras.
 fn select(
     view: &mut View,
     landscape: &mut Landscape,
@@ -119,13 +122,18 @@ fn select(
         query.to_water = to_lakes.chain(water_level.map(|level| (level - eye.y).abs())).fold(f64::INFINITY, f64::min);
         Ok::<_, Error>(query)
     };
-    let query = query_of(settings.cull_from.as_ref().unwrap_or(camera))?;
-    let display_query = settings.cull_from.map(|_| query_of(camera)).transpose()?;
+    let mut query = query_of(settings.cull_from.as_ref().unwrap_or(camera))?;
+    let mut display_query = settings.cull_from.map(|_| query_of(camera)).transpose()?;
     if let Some(caves) = landscape.caves.as_mut().filter(|_| settings.layers.caves) {
         caves.want(query.position + terrain.origin);
     }
 
     let start = Instant::now();
+    let no_models = PlacedModels::default();
+    let models = if settings.layers.models { &landscape.models } else { &no_models };
+    view.models.update(models, query.position + terrain.origin, &query.viewport, settings.sun.direction());
+    query.least_depth = view.models.table.deepest.into();
+    display_query.iter_mut().for_each(|display| display.least_depth = query.least_depth);
     match settings.select {
         // This selects the tiles, and requests those that are missing.
         Select::Cpu => view.selection.run(terrain, &query),
@@ -138,9 +146,16 @@ fn select(
     if has_plants {
         let reach = settings.plant_reach as f32;
         view.plants.instances.update(&mut landscape.plants, &landscape.terrain, &view.selection.snapshot, reach, true);
-        bring_near_plane_before_plants(&mut view.selection.snapshot.camera, &view.plants.instances, &culling);
     } else {
         view.plants.instances.clear();
+    }
+    let (plants, models) = (&view.plants.instances, &view.models.table);
+    let bring_near_plane_in = |camera: &mut GridCamera| {
+        let (among_plants, offset) = (position_of(camera, plants, &culling), camera.offset_from(&culling).as_vec3());
+        camera.bring_near_plane_before(|limit| models.clearance(offset, plants.clearance(among_plants, limit)));
+    };
+    if has_plants || !models.sections.is_empty() {
+        bring_near_plane_in(&mut view.selection.snapshot.camera);
     }
     (view.stats.select_time, view.stats.cull) = (start.elapsed(), settings.cull);
 
@@ -148,7 +163,7 @@ fn select(
     if let Some(display_query) = display_query {
         view.observer.place(&landscape.terrain, &display_query);
         (camera, shading_camera) = (view.observer.snapshot.camera, view.observer.snapshot.camera);
-        bring_near_plane_before_plants(&mut camera, &view.plants.instances, &culling);
+        bring_near_plane_in(&mut camera);
     }
     Ok(Plan {
         settings,
@@ -173,7 +188,8 @@ fn start_cpu_cull(view: &mut View, settings: &Settings) {
         Cull::Frustum => Stages::Frustum,
         Cull::None => Stages::None,
     };
-    view.worker.start(&view.selection.snapshot, stages, |culler| {
+    view.worker.start(&view.selection.snapshot, stages, |CullJob { culler, models, .. }| {
+        (models.table, models.has_ground) = (Some(view.models.table.clone()), settings.layers.terrain);
         culler.sabotaged = settings.sabotage;
         culler.cave_stages = settings.cave_stages();
         culler.fills_buffer = settings.occluder_boxes || settings.debug == Some(DebugView::CpuBuffer);
@@ -194,13 +210,15 @@ impl Uploads<'_> {
     fn run(mut self) -> Result<()> {
         self.cameras();
         self.layers()?;
+        self.own.shadow_map.upload(self.gpu);
         self.overlays();
         self.shading();
         self.own.post.prepare(self.gpu, self.plan);
         self.own.ground_overlays.prepare(self.gpu, self.plan, &self.landscape.overlays)?;
         let Landscape { terrain, caves, plants, .. } = &*self.landscape;
         let lacks_tiles = terrain.has_requests() || !self.own.layers.terrain.has_made_requests();
-        let lacks_plants = self.plan.has_plants && (plants.is_missed() || self.view.plants.instances.is_behind);
+        let lacks_plants = self.plan.has_plants
+            && (plants.is_missed() || plants.is_regrowing() || self.view.plants.instances.is_behind);
         let lacks_caves = caves.as_ref().is_some_and(|caves| caves.is_building());
         self.view.stats.is_settled &= !(lacks_tiles || lacks_plants || lacks_caves);
         self.view.stats.gpu_bytes = self.gpu.memory.bytes();
@@ -223,7 +241,8 @@ impl Uploads<'_> {
     }
 
     fn layers(&mut self) -> Result<()> {
-        let Self { gpu, plan, view, own: ViewResources { layers, occlusion, .. }, shared, landscape } = self;
+        let Self { gpu, plan, view, own: ViewResources { layers, occlusion, shadow_map, .. }, shared, landscape } =
+            self;
         let (settings, snapshot) = (&plan.settings, &view.selection.snapshot);
         let input = LayerInput {
             gpu,
@@ -231,6 +250,7 @@ impl Uploads<'_> {
             snapshot,
             display_camera: &plan.camera,
             elapsed: plan.step.elapsed,
+            reprojection: plan.reprojection,
             occlusion: occlusion.as_ref(),
         };
         shared.heights.upload_heights(gpu, &landscape.terrain);
@@ -239,9 +259,13 @@ impl Uploads<'_> {
         layers.caves.prepare(input, &mut shared.triangles)?;
         view.stats.cull_time = start.elapsed();
 
+        let (models, is_lit) = (&view.models.table, settings.ground_source().is_some());
+        shadow_map.begin(gpu, is_lit && plan.has_plants, is_lit && !models.sections.is_empty());
+        layers.models.prepare(input, &mut shared.model_meshes, models, shadow_map);
+
         view.stats.plants = PlantStats::default();
         if !plan.has_plants {
-            layers.plants.clear(gpu);
+            layers.plants.clear();
             return Ok(());
         }
         let occluders = match settings.cull {
@@ -251,7 +275,8 @@ impl Uploads<'_> {
             _ => Occluders::None,
         };
         PlantModels::follow(&mut shared.plant_models, gpu, &view.plants.instances.lod_models);
-        view.stats.plants = layers.plants.prepare(input, &shared.plant_models, &mut view.plants, occluders)?;
+        view.stats.plants =
+            layers.plants.prepare(input, &shared.plant_models, &mut view.plants, occluders, shadow_map)?;
         Ok(())
     }
 

@@ -10,6 +10,7 @@ use super::gpu::pipeline::DEPTH_FORMAT;
 use super::landscapes::Landscapes;
 use super::layers::terrain::atlas::HeightAtlas;
 use super::plan::Plan;
+use super::post::normals::NORMALS_FORMAT;
 use super::post::pipelines::MOTION_FORMAT;
 use super::quality::Antialias;
 use super::settings::{Cull, DebugView, Select, Settings};
@@ -53,6 +54,9 @@ impl Renderer {
 
     /// The format of the texture that [`Renderer::draw_motion`] fills.
     pub const MOTION_FORMAT: wgpu::TextureFormat = MOTION_FORMAT;
+
+    /// The format of the texture that [`Renderer::draw_normals`] fills.
+    pub const NORMALS_FORMAT: wgpu::TextureFormat = NORMALS_FORMAT;
 
     /// A device that suits the renderer: modest limits at the adapter's full texture size, and timestamps if it has
     /// them.
@@ -196,7 +200,7 @@ impl Renderer {
             (Cull::Auto, None) => Ok(Cull::Gpu),
             (Cull::Auto, Some(_)) => Ok(Cull::Cpu),
             (Cull::Gpu, Some(reason)) => Err(Error::Unsupported(format!(
-                "GPU culling cannot run on {}: {reason}; use `--cull cpu`",
+                "GPU culling cannot run on {}: {reason}; use Cull::Cpu",
                 self.capabilities.name
             ))),
             (cull, _) => Ok(cull),
@@ -218,7 +222,7 @@ impl Renderer {
         let format = self.format;
         require!(FORMATS.contains(&format.remove_srgb_suffix()), "cannot draw to {format:?}; take one of {FORMATS:?}");
         require!(self.can_draw_to(format), "the device lacks the feature to draw to {format:?}");
-        require!(settings.select == Select::Cpu || cull == Cull::Gpu, "`--select gpu` needs `--cull gpu`");
+        require!(settings.select == Select::Cpu || cull == Cull::Gpu, "Select::Gpu needs Cull::Gpu");
         let debug = settings.debug.filter(|view| match view {
             DebugView::Pyramid(_) => cull == Cull::Gpu,
             DebugView::CpuBuffer => cull == Cull::Cpu,

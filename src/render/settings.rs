@@ -5,6 +5,7 @@ use crate::cull::caves::CaveCulling;
 use crate::cull::plants::PlantCull;
 use crate::error::{Result, require};
 use crate::geometry::camera::Camera;
+use crate::landscape::layers::Layers;
 use crate::surface::sun::Sun;
 use crate::terrain::lod::Lod;
 
@@ -69,29 +70,6 @@ pub enum DebugView {
     CaveSearch,
     /// The caves' occluder boxes of one level, where they count: 0 for single blocks, up to 4 for 16 blocks.
     CaveBoxes(u32),
-}
-
-/// What is drawn. By default, all of it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub struct Layers {
-    /// The ground.
-    pub terrain: bool,
-    /// Water, if the landscape has a level for it. [`Shading::Flat`] has none.
-    pub water: bool,
-    /// Plants, if the landscape has any.
-    pub plants: bool,
-    /// The landscape's block volumes. Without them, their holes are closed.
-    pub caves: bool,
-    /// The sky, wherever nothing else is. [`Shading::Flat`] has a plain one. Without it those pixels are transparent,
-    /// or stay the host's under [`Settings::keeps_target`].
-    pub sky: bool,
-}
-
-impl Default for Layers {
-    fn default() -> Self {
-        Self { terrain: true, water: true, plants: true, caves: true, sky: true }
-    }
 }
 
 /// How to draw a frame. Any of it may change from one frame to the next.

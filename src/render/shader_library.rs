@@ -17,14 +17,16 @@ use crate::caves::mesh::FACE_SHIFT;
 use crate::cull::plants::horizon_map;
 use crate::geometry::projection::{DEPTH_SHARE, DEPTH_STEP, SNAP_PIXELS};
 use crate::geometry::{curvature, map_noise};
+use crate::models::{cascades, table};
 use crate::overlay;
 use crate::plants::model::Impostor;
 use crate::plants::{FADE, LEVELS, cell, heights, kind};
 use crate::surface::atmosphere::{SKY_HEIGHT, SKY_WIDTH};
 use crate::surface::material::{MATERIALS, Material};
 use crate::surface::rules::Rule;
-use crate::surface::{clouds, pages, placement, sectors, water_map};
+use crate::surface::{clouds, pages, placement, road_index, sectors, water_map};
 use crate::terrain::constants::*;
+use crate::terrain::hit::Class;
 use crate::terrain::lod::RADIUS_BITS;
 use crate::terrain::rim::RimVertex;
 use crate::terrain::snapshot::{CLUSTER_BITS, ClusterId};
@@ -54,6 +56,14 @@ const FILES: &[(&str, &str)] = files![
     "layers/caves/draw",
     "layers/caves/lit",
     "layers/caves/surface",
+    "layers/clear_depth",
+    "layers/models/cull",
+    "layers/models/draw",
+    "layers/models/instance",
+    "layers/models/lit",
+    "layers/models/shadow_caster",
+    "layers/models/texel",
+    "layers/models/texture",
     "layers/plants/cull",
     "layers/plants/draw",
     "layers/plants/horizon_map",
@@ -87,6 +97,7 @@ const FILES: &[(&str, &str)] = files![
     "post/exposure",
     "post/inputs",
     "post/motion",
+    "post/normals",
     "post/output",
     "post/perceptual",
     "post/post",
@@ -102,15 +113,19 @@ const FILES: &[(&str, &str)] = files![
     "shading/headlamp",
     "shading/host_function",
     "shading/host_interface",
+    "shading/host_light",
     "shading/lighting",
     "shading/materials/blend",
     "shading/materials/look",
+    "shading/materials/roads",
     "shading/materials/rules",
     "shading/materials/slopes",
     "shading/materials/tiling",
     "shading/materials/triplanar",
     "shading/noise",
+    "shading/object",
     "shading/rivers",
+    "shading/shadow_map",
     "shading/shadows",
     "shading/sky",
     "shading/surface",
@@ -180,7 +195,9 @@ fn constants() -> String {
         layer::LAYER_TERRAIN,
         layer::LAYER_CAVES,
         layer::LAYER_PLANTS,
+        layer::LAYER_MODELS,
         layer::MAX_LAYERS,
+        cascades::MODEL_CASCADES,
         lakes::MAX_LAKES,
         clouds::CLOUD_NOISE_SIDE,
         Block::PAINTED,
@@ -215,6 +232,8 @@ fn constants() -> String {
         pages::PAGE_BORDER,
         pages::MAX_TAPS,
         pages::SECTOR_MIP,
+        road_index::ROAD_CELLS,
+        road_index::ROAD_SEGMENT_WORDS,
         sectors::NEAR_SECTORS,
         sky_and_water::SEA_RINGS,
         sky_and_water::SEA_SEGMENTS,
@@ -232,6 +251,11 @@ fn constants() -> String {
         ("CLIFF", Material::Cliff as u32),
         ("ROCK", Material::Rock as u32),
         ("GRAVEL", Material::Gravel as u32),
+        ("CLASS_GROUND", Class::Ground as u32),
+        ("CLASS_WATER", Class::Water as u32),
+        ("CLASS_PLANT", Class::Plant as u32),
+        ("CLASS_CAVE", Class::Cave as u32),
+        ("CLASS_MODEL", Class::Model as u32),
         ("FULL_LIGHT", FULL_LIGHT.into()),
     ]);
     let real = named![
@@ -243,6 +267,7 @@ fn constants() -> String {
         placement::COVER_ENDS_FROM,
         placement::COVER_ENDS_AT,
         overlay::index::NODE_MARGIN,
+        road_index::ROAD_MARGIN,
         SNAP_PIXELS,
         curvature::DROP_ROUNDING,
         DEPTH_STEP,
@@ -257,7 +282,13 @@ fn constants() -> String {
     let lines = lines.chain([format!("const IMPOSTOR_ELEVATIONS = vec4f({elevations});\n")]);
     let real = real
         .into_iter()
-        .chain(named![FADE, plants::plant_frame::WIND_SECONDS])
+        .chain(named![
+            FADE,
+            cascades::FIRST_CASCADE_REACH,
+            cascades::CASCADE_RATIO,
+            table::BOX_ROUNDING,
+            plants::plant_frame::WIND_SECONDS
+        ])
         .chain([("IMPOSTOR_MARGIN", Impostor::MARGIN)]);
     lines.chain(real.map(|(name, value)| format!("const {name} = {value:e}f;\n"))).collect()
 }

@@ -25,6 +25,8 @@ pub struct FrameStats {
     pub plants: PlantStats,
     /// Chunks of blocks that each stage left.
     pub chunks: ChunkCounts,
+    /// Instances of models that were drawn, in both phases.
+    pub instances_drawn: u32,
     /// CPU time spent on selecting tiles, and on taking in plants and placing them on those.
     pub select_time: Duration,
     /// CPU time spent on culling, summed over threads.

@@ -78,6 +78,10 @@ shared! {
         dither: f32,
         filter_pixels: f32,
         _pad: [u32; 2],
+        to_middle: Vec3,
+        _pad_too: u32,
+        host_eye: Vec3,
+        _pad_last: u32,
         surface_values: [[f32; 4]; 4],
     }
 }
@@ -88,9 +92,9 @@ impl FrameUniform {
         let [width, length] = layout.extent();
         Self {
             eye: PackedEye::new(camera),
-            right: (viewport.right * viewport.half_extent().x).as_vec3(),
+            right: (viewport.right * viewport.half_extent.x).as_vec3(),
             encode_srgb: plan.format.needs_srgb_encoding().into(),
-            up: (viewport.up * viewport.half_extent().y).as_vec3(),
+            up: (viewport.up * viewport.half_extent.y).as_vec3(),
             map_size: width.max(length) as f32,
             forward: viewport.forward.as_vec3(),
             far: if viewport.orthographic { camera.projection.far as f32 } else { 0.0 },
@@ -101,8 +105,10 @@ impl FrameUniform {
             jitter: viewport.jitter,
             dither: plan.step.dither(),
             filter_pixels: settings.filter_pixels() as f32,
-            _pad: [0; 2],
+            to_middle: (viewport.forward + viewport.aside(viewport.size.as_dvec2() / 2.0)).as_vec3(),
+            host_eye: plan.position.as_vec3(),
             surface_values: settings.surface_values,
+            ..bytemuck::Zeroable::zeroed()
         }
     }
 }

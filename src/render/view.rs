@@ -12,6 +12,7 @@ use super::gpu::timing::Timing;
 use super::ground_overlays::GroundOverlays;
 use super::history::LastFrame;
 use super::landscapes::LandscapeResources;
+use super::layers::shadow_map::ShadowMap;
 use super::occlusion::depth_pyramid::DepthPyramid;
 use super::occlusion::two_phase::Occlusion;
 use super::opaque_layers::OpaqueLayers;
@@ -26,6 +27,7 @@ use super::uniforms::{FRAME_GROUP, FrameUniform};
 use crate::cull::culler::Culler;
 use crate::cull::plants::{PlantCull, PlantCuller, PlantStats};
 use crate::cull::worker::Worker;
+use crate::models::table::ViewModels;
 use crate::render::gpu::memory::GpuBuffer;
 use crate::terrain::selection::Selection;
 use crate::terrain::stream::Terrain;
@@ -40,6 +42,7 @@ pub struct View {
     pub(super) observer: Selection,
     pub(super) worker: Worker,
     pub(super) plants: PlantCuller,
+    pub(super) models: ViewModels,
     /// Fills a depth buffer for the host's boxes where the frame's own cull leaves none, once a frame.
     pub(super) host_culler: Option<Culler>,
     pub(super) has_culled_for_host: bool,
@@ -64,6 +67,7 @@ pub(super) struct ViewResources {
     pub frame_uniforms: [GpuBuffer; 2],
     pub frame_groups: [wgpu::BindGroup; 2],
     pub layers: OpaqueLayers,
+    pub shadow_map: ShadowMap,
     /// `None` in a frame that the GPU does not cull.
     pub occlusion: Option<Occlusion>,
     pub shading: ViewShading,
@@ -74,6 +78,8 @@ pub(super) struct ViewResources {
     pub overlays: Overlays,
     /// The pyramid of the finished frame, which the host's draws are culled against.
     pub host_pyramid: Option<DepthPyramid>,
+    /// The host's group of the light, for each of the two textures that the exposure takes turns in.
+    pub host_light: [CachedBindGroup; 2],
 }
 
 impl ViewResources {
@@ -85,6 +91,7 @@ impl ViewResources {
             frame_groups: frame_uniforms.each_ref().map(bind),
             frame_uniforms,
             layers: OpaqueLayers::new(gpu, &landscape.heights, has_compute),
+            shadow_map: ShadowMap::new(gpu),
             occlusion: None,
             shading: ViewShading::new(gpu),
             images: None,
@@ -92,6 +99,7 @@ impl ViewResources {
             ground_overlays: GroundOverlays::default(),
             overlays: Overlays::new(gpu),
             host_pyramid: None,
+            host_light: Default::default(),
         }
     }
 

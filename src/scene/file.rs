@@ -39,6 +39,7 @@ pub(super) struct SceneFile {
     pub tiles: Option<String>,
     pub land_cover: Option<Spanned<Entry>>,
     pub overlay: Option<Spanned<Entry>>,
+    pub model: Option<Spanned<Entry>>,
     pub drape: Option<Spanned<Entry>>,
     pub plants: Option<Vec<Spanned<Entry>>>,
 }

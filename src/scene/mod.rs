@@ -6,6 +6,7 @@
 mod blocks;
 mod file;
 mod look;
+mod model;
 mod overlay;
 mod plants;
 mod read;
@@ -13,6 +14,7 @@ mod rule;
 mod settings;
 mod text;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -21,12 +23,14 @@ use toml::{Spanned, Value};
 pub use self::blocks::VoxFile;
 use self::file::SceneFile;
 pub use self::look::LookOptions;
+pub use self::model::ModelOptions;
 pub use self::overlay::OverlayOptions;
 pub use self::plants::PlantOptions;
 use self::settings::{Entry, KeyValues};
 use self::text::SceneText;
 use crate::error::{Result, require};
 use crate::geometry::lat_lon::LatLon;
+use crate::plants::model::MeshSet;
 use crate::render::quality::{Antialias, Quality};
 use crate::sources::fault::{InFile, Outcome, ensure};
 use crate::sources::formats::small_text;
@@ -101,6 +105,8 @@ pub struct Scene {
     pub plants: Option<Vec<PlantOptions>>,
     /// MagicaVoxel models.
     pub blocks: Vec<VoxFile>,
+    /// glTF models. Their files are not read yet.
+    pub models: Vec<ModelOptions>,
 }
 
 /// A scene file's version. It is parsed first, so that a newer file is refused for its version and not for a key that
@@ -127,6 +133,8 @@ impl Scene {
         let mut files = Heightmap::files_read(&Vec::from_iter(named.chain(plants().flat_map(PlantOptions::files))));
         files.extend(plants().flat_map(PlantOptions::linked_files));
         files.extend(self.overlays.iter().map(|overlay| overlay.path.clone()));
+        let models = BTreeSet::from_iter(self.models.iter().map(|model| &model.path));
+        files.extend(models.into_iter().flat_map(|path| MeshSet::linked_files(path).into_iter().chain([path.clone()])));
         files.extend(self.blocks.iter().map(|model| model.path.clone()));
         files
     }
@@ -147,6 +155,7 @@ impl Scene {
             value.as_ref().map(|value| KeyValues::one(value, scene, parse)).transpose()
         };
         let overlay = |entry| Ok(OverlayOptions::new(KeyValues::from_scene(entry, look::FILE_HEAD, scene)?)?);
+        let model = |entry| Ok(ModelOptions::new(KeyValues::from_scene(entry, look::FILE_HEAD, scene)?)?);
         let time = file.time.as_ref().map(|time| KeyValues::one(time, scene, str::parse)).transpose()?;
         let tiles = |text: &String| {
             if text.contains("://") { text.clone() } else { scene.folder.join(text).to_string_lossy().into() }
@@ -159,6 +168,7 @@ impl Scene {
             flat_earth: file.flat_earth,
             contours: within(1e-3, 1e6, &file.contours)?,
             overlays: Entry::each(&file.overlay).iter().map(overlay).collect::<Outcome<_>>()?,
+            models: Entry::each(&file.model).iter().map(model).collect::<Outcome<_>>()?,
             moment: if let Some(Time::Real(moment)) = time { Some(moment) } else { None },
             haze: within(0.0, 100.0, &file.haze)?,
             clouds: within(0.0, 1.0, &file.clouds)?,

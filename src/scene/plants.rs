@@ -11,7 +11,7 @@ use super::rule::{band, degrees, metres, within};
 use super::settings::{Head, KeyValues, number, numbers, share};
 use crate::error::{Error, Result, require};
 use crate::plants::kind::{DensityMap, Habitat, PlantKind, Spread};
-use crate::plants::model::Model;
+use crate::plants::model::MeshSet;
 use crate::plants::{PlantModel, PlantPosition, SCALES};
 use crate::sources::map_frame::MapFrame;
 use crate::surface::images::ImageBounds;
@@ -153,7 +153,7 @@ impl PlantOptions {
     /// The buffer and texture files that the glTF models refer to.
     pub(super) fn linked_files(&self) -> Vec<PathBuf> {
         let PlantChoice::Own(own) = &self.0 else { return Vec::new() };
-        own.models.iter().flatten().flat_map(|model| Model::linked_files(model)).collect()
+        own.models.iter().flatten().flat_map(|model| MeshSet::linked_files(model)).collect()
     }
 
     /// Reads the files, for a map: a [`Heightmap`](crate::Heightmap) or a [`Layout`](crate::Layout).

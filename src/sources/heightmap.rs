@@ -259,7 +259,8 @@ impl Heightmap {
         let cache_folder = options.cache_folder.clone();
         ensure!(
             *options == ReadOptions { spacing, exaggerate, max_samples_in_memory, cache_folder, ..Default::default() },
-            "a baked file takes only --spacing and --exaggerate; give the other flags to `hiz-terrain bake`"
+            "a baked file takes only ReadOptions::spacing and ReadOptions::exaggerate; \
+             the other options count when it is baked"
         );
         let mut map = Self::new(path, Input::on_disk(path).open()?)?;
         let spaced = Layout { spacing: spacing.unwrap_or(map.layout.spacing), ..map.layout };
@@ -267,7 +268,11 @@ impl Heightmap {
         map.layout.validate()?;
         let baked = &mut map.reader.description.exaggeration;
         *baked = exaggerate.map(|factor| factor * baked.unwrap_or(1.0)).or(*baked);
-        map.info.assumptions.retain(|note| spacing.is_none() || !note.contains("--spacing"));
+        // The first release stored its notes with the names of flags.
+        const OLD_FLAG: &str = "--spacing";
+        map.info
+            .assumptions
+            .retain(|note| spacing.is_none() || !(note.contains("ReadOptions::spacing") || note.contains(OLD_FLAG)));
         Ok(map)
     }
 }

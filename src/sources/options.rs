@@ -42,22 +42,29 @@ impl ReadOptions {
     /// Checks that each value is in range and that none contradicts another. Opening a file does this too.
     pub fn validate(&self) -> Result<()> {
         let spacing_fits = |metres: &f64| (1e-4..=1e6).contains(metres);
-        require!(self.spacing.iter().flatten().all(spacing_fits), "--spacing must be 0.0001 to 1000000 m");
+        require!(self.spacing.iter().flatten().all(spacing_fits), "ReadOptions::spacing must be 0.0001 to 1000000 m");
         require!(
             self.height_range.is_none_or(|[low, high]| (high - low).is_normal()),
-            "--height-range needs two different numbers"
+            "ReadOptions::height_range needs two different numbers"
         );
-        require!(self.height_scale.is_none_or(f64::is_normal), "--height-scale must be a number other than 0");
-        require!(self.height_offset.is_none_or(f64::is_finite), "--height-offset must be a finite number");
+        require!(
+            self.height_scale.is_none_or(f64::is_normal),
+            "ReadOptions::height_scale must be a number other than 0"
+        );
+        require!(self.height_offset.is_none_or(f64::is_finite), "ReadOptions::height_offset must be a finite number");
         require!(
             self.exaggerate.is_none_or(|factor| (1e-3..=1e3).contains(&factor)),
-            "--exaggerate must be 0.001 to 1000"
+            "ReadOptions::exaggerate must be 0.001 to 1000"
         );
         require!(
             self.height_range.is_none() || (self.height_scale, self.height_offset, self.encoding) == (None, None, None),
-            "--height-range cannot be used with --height-scale, --height-offset or --encoding"
+            "ReadOptions::height_range cannot be used with ReadOptions::height_scale, \
+             ReadOptions::height_offset or ReadOptions::encoding"
         );
-        require!(self.raw.is_none() || self.encoding.is_none(), "--raw cannot be used with --encoding");
+        require!(
+            self.raw.is_none() || self.encoding.is_none(),
+            "ReadOptions::raw cannot be used with ReadOptions::encoding"
+        );
         Ok(())
     }
 }

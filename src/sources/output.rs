@@ -14,7 +14,7 @@ use super::pyramid::tiles_of;
 use crate::error::{Error, Result};
 use crate::terrain::layout::{Layout, Relief, TileKey};
 use crate::terrain::patch::TileWindow;
-use crate::terrain::source::TileMaker;
+use crate::terrain::source::{TileMaker, make_checked};
 use crate::terrain::stroke::Edits;
 
 impl Heightmap {
@@ -96,7 +96,7 @@ fn copy_made_tiles(
         assumptions: vec![],
         warnings: vec![],
     };
-    copy_tiles(description, &|key| Ok(Record::from_tile(&maker.make(key)?)), edits, out, name, progress)
+    copy_tiles(description, &|key| Ok(Record::from_tile(&make_checked(maker, key)?)), edits, out, name, progress)
 }
 
 /// Writes every tile that `record` gives, with edits. `name` is what errors call `out`.

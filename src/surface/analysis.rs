@@ -106,10 +106,10 @@ impl TerrainAnalysis {
         Self { size: roots.size, spacing: roots.spacing, texels, offshore, water, zones, changes: 0 }
     }
 
-    /// The samples at which the openness, and those at which the curvature, may differ from an earlier analysis's.
+    /// The samples at which the openness, and those at which the curvature or the scree, may differ from an earlier analysis's.
     pub fn changed_since(&self, earlier: &Self, terrain: &Terrain) -> Option<[Rect; 2]> {
         let (edited, top) = (terrain.log.within(earlier.changes..self.changes)?, terrain.layout().levels() - 1);
-        Some([REACHES[REACHES.len() - 1], BENDS[BENDS.len() - 1].0].map(|reach| edited.grow((reach as u32 + 1) << top)))
+        Some([REACHES[REACHES.len() - 1], SCREE_REACHES[1]].map(|reach| edited.grow((reach as u32 + 1) << top)))
     }
 
     pub fn scree(&self, metres: Vec2) -> f32 {

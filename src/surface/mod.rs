@@ -14,6 +14,7 @@ pub(crate) mod pages;
 pub(crate) mod placement;
 pub(crate) mod preset;
 pub(crate) mod probes;
+pub(crate) mod road_index;
 pub(crate) mod rules;
 pub(crate) mod sea;
 pub(crate) mod sectors;

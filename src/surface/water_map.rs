@@ -186,8 +186,13 @@ impl WaterMap {
     /// The height of the water over ground of a height at a point, if there is any.
     pub fn level_over(&self, point: DVec2, ground: f64) -> Option<f64> {
         let still = self.plan.sea_level.into_iter().chain(self.lake_level(point)).reduce(f64::max);
-        let depth = || self.river(point).map(|it| depth_at(it.distance, it.half_width)).filter(|&depth| depth > 0.0);
-        still.filter(|&level| level > ground).or_else(|| Some(ground + f64::from(self.river_rise * depth()?)))
+        still.filter(|&level| level > ground).or_else(|| Some(ground + self.river_depth(point)?))
+    }
+
+    /// The metres by which a river stands above the ground at a point, if there is one.
+    pub fn river_depth(&self, point: DVec2) -> Option<f64> {
+        let depth = self.river(point).map(|it| depth_at(it.distance, it.half_width)).filter(|&depth| depth > 0.0);
+        depth.map(|depth| (self.river_rise * depth).into())
     }
 
     /// Whether a cell that has this node as its nearest corner may hold a river's water.

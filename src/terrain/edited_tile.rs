@@ -1,16 +1,21 @@
 //! A tile with strokes applied. Heights stay unrounded from one stroke to the next, so small strokes add up.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use glam::{DVec2, IVec2, UVec2};
 
 use super::constants::TILE_QUADS;
 use super::layout::{Layout, TileKey};
-use super::source::TileMaker;
-use super::stroke::{Action, Edits, Stroke};
+use super::road::{QuadBlend, RoadBed};
+use super::source::{TileMaker, make_checked};
+use super::stroke::{Action, Dab, Edits, Stroke};
 use super::tile::{Paint, Tile, TileDetail};
 use crate::error::Result;
 use crate::geometry::rect::Rect;
+
+/// A row of vertices looks for the road's segments in runs of so many.
+const RUN_VERTICES: i32 = 12;
 
 /// Bounds on the full-detail samples under a coarse quad, in height steps.
 #[derive(Debug, Clone, Copy)]
@@ -26,7 +31,7 @@ pub(crate) struct EditedTile {
     pub base: Arc<Tile>,
     heights: Vec<f64>,
     /// The bounds for each quad that a stroke has moved. A leaf tile needs none.
-    below: Vec<Option<Below>>,
+    below: HashMap<IVec2, Below>,
     holes: Option<Box<[u128]>>,
     /// Whether this tile draws ground where a finer tile has a hole.
     overhangs: bool,
@@ -43,7 +48,7 @@ impl EditedTile {
         base.unpack(&mut steps);
         Self {
             heights: steps.into_iter().map(f64::from).collect(),
-            below: Vec::new(),
+            below: HashMap::new(),
             holes: base.rim.ground.holes.clone(),
             overhangs: false,
             paint: base.paint.as_deref().map(<[_]>::to_vec),
@@ -52,6 +57,60 @@ impl EditedTile {
     }
 
     pub fn apply(&mut self, layout: &Layout, stroke: &Stroke) {
+        match stroke {
+            Stroke::Dab(dab) => self.apply_dab(layout, dab),
+            Stroke::Road(road) => self.level_road(layout, road),
+        }
+    }
+
+    fn level_road(&mut self, layout: &Layout, road: &RoadBed) {
+        let (key, last) = (self.base.key(), TILE_QUADS as i32);
+        let metres = |i, j| UVec2::from(layout.sample_of(key, i, j)).as_dvec2() * DVec2::from(layout.spacing);
+        let diagonal = DVec2::from(layout.spacing).length() * f64::from(1 << key.level);
+        let over_tile = road.near([metres(-1, -1), metres(last + 1, last + 1)], diagonal);
+        // A row's quads are bounded before their corners move.
+        for j in -1..=last + 1 {
+            let over_row = over_tile.near([metres(-1, j), metres(last + 1, j + 1)], diagonal);
+            for first in (-1..=last + 1).step_by(RUN_VERTICES as usize).filter(|_| !over_row.is_empty()) {
+                let part = over_row.near([metres(first, j), metres(first + RUN_VERTICES, j + 1)], diagonal);
+                for i in (first..=last + 1).take(RUN_VERTICES as usize).filter(|_| !part.is_empty()) {
+                    let has_quad = key.level > 0 && i.min(j) >= 0 && i.max(j) < last;
+                    if let Some(blend) = has_quad.then(|| part.blend([metres(i, j), metres(i + 1, j + 1)])).flatten() {
+                        self.bound(IVec2::new(i, j), Action::Flatten, &blend);
+                    }
+                    if let Some([level, weight]) = part.level(metres(i, j)) {
+                        let height = &mut self.heights[index(IVec2::new(i, j))];
+                        *height = moved(Action::Flatten(level), *height, weight);
+                    }
+                }
+            }
+        }
+    }
+
+    /// Paints a road on the samples, for a file that cannot hold its line.
+    fn paint_road(&mut self, layout: &Layout, road: &RoadBed) {
+        let (key, spacing, last) = (self.base.key(), DVec2::from(layout.spacing), TILE_QUADS as i32 + 1);
+        let metres = |i, j| UVec2::from(layout.sample_of(key, i, j)).as_dvec2() * spacing;
+        for j in -1..=last {
+            let part = road.near([metres(-1, j), metres(last, j)], 0.0);
+            for i in -1..=last {
+                let weight = 0.5 - part.outside(metres(i, j)) / spacing.max_element();
+                if weight > 0.0 {
+                    self.paint(IVec2::new(i, j), road.plan.material, weight.min(1.0));
+                }
+            }
+        }
+    }
+
+    fn paint(&mut self, vertex: IVec2, material: usize, weight: f64) {
+        let paint = &mut self.paint.get_or_insert_with(|| vec![Paint::default(); Tile::SIDE.pow(2)])[index(vertex)];
+        for (number, share) in paint.iter_mut().enumerate() {
+            let wanted = if number == material { 255.0 } else { 0.0 };
+            *share = (f64::from(*share) * (1.0 - weight) + wanted * weight).round() as u8;
+        }
+    }
+
+    fn apply_dab(&mut self, layout: &Layout, stroke: &Dab) {
         let key = self.base.key();
         let sample = |vertex: IVec2| UVec2::from(layout.sample_of(key, vertex.x, vertex.y)).as_dvec2();
         // Vertices past the map's edge repeat its last sample, so the lines are picked by their samples.
@@ -67,11 +126,16 @@ impl EditedTile {
         if stroke.action == Action::Cut {
             self.holes.get_or_insert_with(|| vec![0; TILE_QUADS as usize].into());
         }
+        let blend = |corners: [DVec2; 2], level: f64| {
+            let [most, least] = stroke.distances(corners).map(|distance| stroke.weight(distance));
+            QuadBlend { weights: [least, most], bend: stroke.bend(corners[1] - corners[0]), levels: [level; 2] }
+        };
         for quad in vertices.clone().filter(|at| at.min_element() >= 0 && at.max_element() < TILE_QUADS as i32) {
             let corners = [sample(quad), sample(quad + 1)];
             match stroke.action {
                 Action::Cut => self.cut(stroke, quad, corners),
-                Action::Raise(_) | Action::Flatten(_) if key.level > 0 => self.bound(stroke, quad, corners),
+                Action::Raise(steps) if key.level > 0 => self.bound(quad, Action::Raise, &blend(corners, steps)),
+                Action::Flatten(level) if key.level > 0 => self.bound(quad, Action::Flatten, &blend(corners, level)),
                 _ => {}
             }
         }
@@ -79,18 +143,13 @@ impl EditedTile {
             let (weight, height) = (stroke.weight(stroke.distance(sample(vertex))), &mut self.heights[index(vertex)]);
             *height = moved(stroke.action, *height, weight);
             if let Action::Paint(material) = stroke.action {
-                let paint =
-                    &mut self.paint.get_or_insert_with(|| vec![Paint::default(); Tile::SIDE.pow(2)])[index(vertex)];
-                for (number, share) in paint.iter_mut().enumerate() {
-                    let wanted = if number == material { 255.0 } else { 0.0 };
-                    *share = (f64::from(*share) * (1.0 - weight) + wanted * weight).round() as u8;
-                }
+                self.paint(vertex, material, weight);
             }
         }
     }
 
     /// A full-detail quad is cut if its middle is in the circle, and a coarser one if all under it are.
-    fn cut(&mut self, stroke: &Stroke, quad: IVec2, [first, last]: [DVec2; 2]) {
+    fn cut(&mut self, stroke: &Dab, quad: IVec2, [first, last]: [DVec2; 2]) {
         let [nearest, farthest] = stroke.distances([first.min(last - 1.0) + 0.5, last - 0.5]);
         if let Some(rows) = &mut self.holes {
             rows[quad.y as usize] |= u128::from(farthest < 1.0) << quad.x;
@@ -99,35 +158,37 @@ impl EditedTile {
     }
 
     /// Updates the bounds on the samples under a quad for a stroke. Call it before the quad's corners move.
-    fn bound(&mut self, stroke: &Stroke, quad: IVec2, corners: [DVec2; 2]) {
-        let [most, least] = stroke.distances(corners).map(|distance| stroke.weight(distance));
+    fn bound(&mut self, quad: IVec2, action: fn(f64) -> Action, blend: &QuadBlend) {
+        let QuadBlend { weights: [least, most], bend, levels } = *blend;
         if most == 0.0 {
             return;
         }
         let heights = [IVec2::ZERO, IVec2::X, IVec2::Y, IVec2::ONE].map(|corner| self.heights[index(quad + corner)]);
         let [low, high] = [f64::min, f64::max].map(|pick| heights.into_iter().fold(heights[0], pick));
-        self.below.resize(TILE_QUADS.pow(2) as usize, None);
-        let below = self.below[(quad.y * TILE_QUADS as i32 + quad.x) as usize].get_or_insert_with(|| {
+        let below = self.below.entry(quad).or_insert_with(|| {
             let (error, [lowest, highest]) = (f64::from(self.base.detail().error), self.base.detail().range);
             Below { error, range: [(low - error).max(lowest.into()), (high + error).min(highest.into())] }
         });
 
-        let bend = stroke.bend(corners[1] - corners[0]).min(most - least);
-        let error = match stroke.action {
+        let bend = bend.min(most - least);
+        let error = match action(levels[0].midpoint(levels[1])) {
             Action::Flatten(level) => {
                 let middle = (low + high) / 2.0;
-                below.error * (1.0 - least) + (most - least) * (high - middle) + (middle - level).abs() * bend
+                let on_the_level =
+                    below.error * (1.0 - least) + (most - least) * (high - middle) + (middle - level).abs() * bend;
+                on_the_level + most * (levels[1] - levels[0])
             }
             action => below.error + moved(action, 0.0, bend).abs(),
         };
-        let [lows, highs] = below.range.map(|end| [least, most].map(|weight| moved(stroke.action, end, weight)));
+        let [lows, highs] =
+            [0, 1].map(|end| [least, most].map(|weight| moved(action(levels[end]), below.range[end], weight)));
         let range = [lows[0].min(lows[1]), highs[0].max(highs[1])];
         *below = Below { error: error.min(range[1] - range[0]), range };
     }
 
     /// Bounds on the heights of the tile and its descendants.
     pub fn range(&self) -> [i32; 2] {
-        let ends = self.below.iter().flatten().flat_map(|below| below.range).chain(self.heights.iter().copied());
+        let ends = self.below.values().flat_map(|below| below.range).chain(self.heights.iter().copied());
         ends.map(rounded).fold(self.base.detail().range, |[low, high], end| [low.min(end), high.max(end)])
     }
 
@@ -135,7 +196,7 @@ impl EditedTile {
     pub fn to_tile(&self, layout: &Layout) -> Result<Tile> {
         let key = self.base.key();
         // A sample and the corners round it are each rounded by up to half a step.
-        let moved = self.below.iter().flatten().map(|below| below.error + 1.0).fold(0.0, f64::max);
+        let moved = self.below.values().map(|below| below.error + 1.0).fold(0.0, f64::max);
         let error = self.base.detail().error.max(moved.ceil() as u32);
         let error = if self.overhangs { error.max(layout.overhang(key.level)) } else { error };
         let heights: Vec<_> = self.heights.iter().copied().map(rounded).collect();
@@ -158,7 +219,7 @@ fn rounded(steps: f64) -> i32 {
 }
 
 impl Edits {
-    /// Applies these edits to a source's tile. The height range of `layout` must contain the result.
+    /// Applies these edits to a source's tile, with roads as paint. The height range of `layout` must contain the result.
     pub(crate) fn applied_to(&self, layout: &Layout, tile: Tile) -> Result<Tile> {
         let key = tile.key();
         let mut strokes = self.strokes.iter().filter(|stroke| stroke.touches(key)).peekable();
@@ -167,6 +228,7 @@ impl Edits {
         }
         let mut edited = EditedTile::new(Arc::new(tile));
         strokes.for_each(|stroke| edited.apply(layout, stroke));
+        self.roads().for_each(|road| edited.paint_road(layout, road));
         edited.to_tile(layout)
     }
 
@@ -174,7 +236,11 @@ impl Edits {
     pub(crate) fn tiles<'a>(&'a self, layout: &'a Layout) -> impl Iterator<Item = TileKey> {
         (0..layout.levels()).flat_map(move |level| {
             let all = Rect::of_size(layout.tiles_at(level).into());
-            let touched = self.strokes.iter().flat_map(move |stroke| stroke.tiles(level).intersect(all).points());
+            let touched = self
+                .strokes
+                .iter()
+                .flat_map(move |stroke| stroke.tiles(level))
+                .flat_map(move |it| it.intersect(all).points());
             touched.map(move |at| TileKey::new(level, at.x, at.y))
         })
     }
@@ -194,6 +260,6 @@ impl TileMaker for EditedMaker {
     }
 
     fn make(&self, key: TileKey) -> Result<Tile> {
-        self.edits.applied_to(&self.layout(), self.maker.make(key)?)
+        self.edits.applied_to(&self.layout(), make_checked(&*self.maker, key)?)
     }
 }

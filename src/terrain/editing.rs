@@ -4,11 +4,13 @@ use std::sync::Arc;
 
 use super::edited_tile::EditedTile;
 use super::layout::Layout;
+use super::road::MAX_ROAD_SEGMENTS;
 use super::slot::Slot;
 use super::stream::Terrain;
 use super::stroke::{Edits, Stroke};
-use super::volume::{BlockVolume, BlockVolumes};
-use crate::error::Result;
+use super::volume::{BlockVolume, BlockVolumes, UnbuiltVolume};
+use crate::error::{Result, require};
+use crate::geometry::rect::Rect;
 
 /// The height range grows by at least so many metres, so that it seldom has to.
 const HEADROOM: f64 = 32.0;
@@ -19,17 +21,36 @@ impl Terrain {
         &self.edits
     }
 
-    pub(crate) fn add_stroke(&mut self, stroke: Stroke) -> Result<()> {
-        Arc::make_mut(&mut self.edits.strokes).push(stroke);
-        self.log.0.push(stroke.samples());
-        self.apply_strokes()
+    /// The source's own layout, in which strokes are measured.
+    pub(crate) fn source_layout(&self) -> &Layout {
+        &self.source_layout
     }
 
-    /// Takes back all but the first `kept` strokes.
-    pub(crate) fn keep_strokes(&mut self, kept: usize) -> Result<()> {
-        let kept = kept.min(self.edits.len());
-        let undone = Arc::make_mut(&mut self.edits.strokes).split_off(kept);
-        self.log.0.extend(undone.iter().map(Stroke::samples));
+    /// Takes back all but the first `kept` strokes, and adds others. If that fails, the strokes stay as they were.
+    pub(crate) fn replace_strokes(&mut self, kept: usize, added: Vec<Stroke>) -> Result<()> {
+        if added.iter().any(|stroke| stroke.road().is_some()) {
+            let roads = self.edits.strokes[..kept].iter().chain(&added).filter_map(Stroke::road);
+            let segments: usize = roads.map(|road| road.segments.len()).sum();
+            require!(
+                segments <= MAX_ROAD_SEGMENTS,
+                "the roads would be past the limit of {MAX_ROAD_SEGMENTS} segments"
+            );
+        }
+        let height_range = self.layout.height_range;
+        let undone = self.splice_strokes(kept, added);
+        self.apply_strokes().inspect_err(|_| {
+            self.splice_strokes(kept, undone);
+            self.layout.height_range = height_range;
+            self.apply_strokes().ok();
+        })
+    }
+
+    /// Changes the list, returns what it took out, and resets the tiles that had any of that.
+    fn splice_strokes(&mut self, kept: usize, added: Vec<Stroke>) -> Vec<Stroke> {
+        let strokes = Arc::make_mut(&mut self.edits.strokes);
+        let undone = strokes.split_off(kept);
+        self.log.0.extend(undone.iter().chain(&added).flat_map(Stroke::samples));
+        strokes.extend(added);
         for slot in self.cache.slots() {
             let Some(node) = self.cache.get_mut(slot) else { continue };
             node.strokes_seen = node.strokes_seen.min(kept);
@@ -38,7 +59,7 @@ impl Terrain {
                 self.cache.changes += 1;
             }
         }
-        self.apply_strokes()
+        undone
     }
 
     /// Applies the new strokes to each resident tile, and then the block volumes' pins and openings.
@@ -114,6 +135,12 @@ impl Terrain {
                 node.tile = Arc::new(node.tile.with_openings(&layout, openings));
             }
         }
+    }
+
+    /// Names the areas whose blocks are not built, or not up to date.
+    pub(crate) fn set_unbuilt(&mut self, areas: impl Iterator<Item = Rect>) {
+        self.unbuilt.clear();
+        self.unbuilt.extend(areas.map(|samples| UnbuiltVolume { samples, is_asked: false.into() }));
     }
 
     /// Whether a point is in the air of a cave or over its opening, as far as the caves are loaded. The ground does not

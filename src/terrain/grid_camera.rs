@@ -10,6 +10,9 @@ use crate::geometry::frustum::Frustum;
 use crate::geometry::grid_eye::GridEye;
 use crate::geometry::projection::Projection;
 
+/// What stands on the ground brings the near plane no nearer than this, in metres. Whatever is within it is cut.
+const LEAST_NEAR: f64 = 0.25;
+
 /// A camera, placed on a terrain's grid.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub(crate) struct GridCamera {
@@ -50,6 +53,21 @@ impl ViewStamp {
 }
 
 impl GridCamera {
+    /// Brings the near plane in before something. `clearance` gives the distance to that, if it is under its argument.
+    pub fn bring_near_plane_before(&mut self, clearance: impl FnOnce(f32) -> f32) {
+        let Projection { viewport, near, far, .. } = self.projection;
+        if near > LEAST_NEAR && !self.is_near_fixed {
+            let stretch = viewport.corner_stretch() / 0.9;
+            let room = clearance((near * stretch) as f32);
+            self.projection = Projection::new(viewport, (f64::from(room) / stretch).clamp(LEAST_NEAR, near), far);
+        }
+    }
+
+    /// Metres from another camera's eye to its own.
+    pub fn offset_from(&self, other: &Self) -> DVec3 {
+        (self.eye_in_grid - other.eye_in_grid) * self.eye.scale.as_dvec3()
+    }
+
     /// Whether the eye has since moved less than a twentieth of its distance to the ground, and turned less than 3°.
     pub fn sees_much_the_same_as(&self, now: &Self) -> bool {
         const SHARE: f64 = 0.05;
@@ -57,7 +75,8 @@ impl GridCamera {
         let (before, after) = (&self.projection.viewport, &now.projection.viewport);
         moved <= SHARE * now.clearance
             && before.forward.distance(after.forward).max(before.up.distance(after.up)) < SHARE
-            && (self.eye.scale, before.focal, before.size) == (now.eye.scale, after.focal, after.size)
+            && (self.eye.scale, before.middle, before.half_extent, before.size)
+                == (now.eye.scale, after.middle, after.half_extent, after.size)
     }
 
     /// The box of `side`² quads of a level from the sample `first`, between two heights.

@@ -92,7 +92,7 @@ impl LodRule {
             metres_per_unit,
             leaf_units: (glam::dvec2(x, z) / metres_per_unit).round().as_ivec2(),
             near_volumes,
-            focal: viewport.focal,
+            focal: viewport.longer_focal(),
             orthographic: viewport.orthographic,
             reach: far.filter(|_| !viewport.orthographic).map_or(f64::INFINITY, |far| far * viewport.corner_stretch()),
         }

@@ -1,5 +1,6 @@
 //! Tiles, where they come from, which of them a view uses, and how they join.
 
+mod asking;
 pub(crate) mod cache;
 mod clearance;
 pub(crate) mod cluster_lod;
@@ -10,6 +11,7 @@ pub(crate) mod detail;
 pub(crate) mod edited_tile;
 mod editing;
 pub(crate) mod grid_camera;
+pub(crate) mod hit;
 pub(crate) mod job;
 pub(crate) mod layout;
 pub(crate) mod lod;
@@ -19,12 +21,15 @@ mod packed;
 pub(crate) mod patch;
 pub(crate) mod query;
 pub(crate) mod ray;
+pub(crate) mod ray_walk;
 mod relief;
 pub(crate) mod rim;
+pub(crate) mod road;
 pub(crate) mod selection;
 pub(crate) mod slot;
 pub(crate) mod snapshot;
 pub(crate) mod source;
+mod spline;
 mod split;
 pub(crate) mod stitch;
 pub(crate) mod stream;

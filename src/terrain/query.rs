@@ -1,20 +1,23 @@
 //! Height and normal queries, answered on the CPU from the resident tiles.
 
 use std::collections::HashSet;
-use std::sync::PoisonError;
+use std::sync::atomic::Ordering;
 
 use glam::{DVec2, DVec3, UVec2, Vec3Swizzles};
 
 use super::cache::{Children, TileNode};
 use super::constants::TILE_QUADS;
+use super::hit::Segment;
 use super::layout::TileKey;
 use super::stream::Terrain;
 use super::tile::Tile;
+use super::volume::BlockVolumes;
 use crate::error::{Result, require};
+use crate::geometry::bounds::Bounds;
 use crate::geometry::rect::Rect;
 
-/// The most tile requests that queries can make between two updates. Further ones are dropped.
-const MAX_ASKED: usize = 4096;
+/// The most metres along one side of a box whose blocks are asked for.
+const MAX_BLOCKS_SIDE: f64 = 256.0;
 /// The most samples along one side of a [`HeightPatch`].
 const MAX_PATCH_SIDE: u32 = 4097;
 
@@ -32,7 +35,18 @@ pub struct Answer<T> {
 }
 
 impl<T> Answer<T> {
-    pub(crate) fn map<U>(self, change: impl FnOnce(T) -> U) -> Answer<U> {
+    pub(crate) fn exact(value: T) -> Self {
+        Self { value, is_exact: true }
+    }
+
+    /// Both values. They are exact if each is, so one [`wait_until_exact`](Terrain::wait_until_exact) can wait for several
+    /// queries.
+    pub fn and<U>(self, other: Answer<U>) -> Answer<(T, U)> {
+        Answer { value: (self.value, other.value), is_exact: self.is_exact && other.is_exact }
+    }
+
+    /// Another value, which is as exact as this one.
+    pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Answer<U> {
         Answer { value: change(self.value), is_exact: self.is_exact }
     }
 }
@@ -59,7 +73,7 @@ pub struct HeightPatch {
     pub size: [u32; 2],
     /// Each sample's Y, row by row with the north row first.
     pub heights: Vec<f32>,
-    /// For each quad in the same order, whether it is cut away.
+    /// For each quad in the same order, whether it is cut away: as a hole, or as the mouth of a cave.
     pub holes: Vec<bool>,
 }
 
@@ -70,6 +84,8 @@ pub(crate) struct Facet {
     /// The slope in height steps per sample, east and south.
     pub rise: DVec2,
     pub is_ground: bool,
+    /// A cave opens there.
+    pub is_opened: bool,
 }
 
 impl Tile {
@@ -86,20 +102,84 @@ impl Tile {
         } else {
             DVec2::new(opposite.y - corner(0, 1).y, corner(0, 1).y - first.y)
         };
-        Facet { steps: first.y + rise.dot(share), rise: rise / size, is_ground: self.rim.ground.has(quad) }
+        Facet {
+            steps: first.y + rise.dot(share),
+            rise: rise / size,
+            is_ground: self.rim.ground.has(quad),
+            is_opened: self.rim.ground.is_opened(quad),
+        }
     }
 }
 
 impl Terrain {
-    /// The ground at X, Z. `None` off the map, in a hole, or before the roots have arrived.
+    /// The ground at X, Z: the heightfield or, where a cave opens in that, the floor under it. `None` off the map, in a
+    /// hole, or before the roots have arrived. For the floor of a tunnel, [cast a ray](Terrain::cast_ray) down.
     pub fn ground(&self, x: f64, z: f64) -> Answer<Option<Ground>> {
-        let Some(sample) = self.sample_at(x, z) else { return Answer { value: None, is_exact: true } };
+        let Some(sample) = self.sample_at(x, z) else { return Answer::exact(None) };
+        let Answer { value: mut ground, is_exact } = self.heightfield(x, z);
+        if let Some(Ground { height, .. }) = ground.filter(|ground| self.is_in_cave([x, ground.height, z])) {
+            let down = Segment { from: DVec3::new(x, height, z), along: DVec3::NEG_Y, length: f64::INFINITY };
+            ground = self.cast_down(down).map(|hit| Ground { height: hit.position[1], normal: hit.normal });
+        }
+        Answer { value: ground, is_exact: self.has_blocks_built(|area| area.contains(sample.as_uvec2())) && is_exact }
+    }
+
+    /// The same, with the mouths of caves closed.
+    pub(crate) fn heightfield(&self, x: f64, z: f64) -> Answer<Option<Ground>> {
+        let Some(sample) = self.sample_at(x, z) else { return Answer::exact(None) };
         self.finest(sample.as_uvec2()).map(|tile| self.ground_in(tile?, sample))
     }
 
-    /// The height of [`Terrain::ground`], once full detail has arrived. For tools, not for frames.
+    /// The height of [`Terrain::ground`], once full detail has arrived. For tools, not for frames. It fails if a tile
+    /// there cannot be loaded.
+    ///
+    /// A terrain cannot build caves: [`Landscape::wait_until_exact`](crate::Landscape::wait_until_exact) waits for
+    /// those too.
     pub fn wait_for_ground(&mut self, x: f64, z: f64) -> Result<Option<f64>> {
-        Ok(self.wait_until_exact(|terrain| terrain.ground(x, z))?.value.map(|ground| ground.height))
+        let ground = self.wait_until_exact(|terrain| terrain.ground(x, z))?.value;
+        let finest = self.sample_at(x, z).and_then(|sample| self.lineage(sample.as_uvec2()).last());
+        let failed =
+            finest.filter(|node| node.children == Children::Failed).and_then(|node| self.failures.get(&node.key));
+        failed.map_or(Ok(ground.map(|ground| ground.height)), |error| Err(error.clone()))
+    }
+
+    /// Boxes for the solid blocks within `bounds` that have a face to the air: the walls, floors and roofs of caves, and
+    /// all that is built. With [`Terrain::height_patch`] they make the ground for a physics engine.
+    ///
+    /// It fails for a box that is over 256 m along a side.
+    pub fn blocks_in(&self, bounds: &Bounds) -> Result<Answer<Vec<Bounds>>> {
+        let [a, b] = [bounds.min, bounds.max].map(DVec3::from);
+        require!(
+            (a - b).abs().cmple(DVec3::splat(MAX_BLOCKS_SIDE)).all(),
+            "a box of blocks may be {MAX_BLOCKS_SIDE} m a side"
+        );
+        let (corners, mut boxes) = ([a.min(b), a.max(b)].map(|corner| self.grid_from_host(corner.into())), Vec::new());
+        self.volumes.among(BlockVolumes::ALL).for_each(|(_, volume)| volume.exposed_blocks(corners, &mut boxes));
+        let in_metres =
+            |[min, max]: [DVec3; 2]| Bounds::new(self.host_from_grid(min).into(), self.host_from_grid(max).into());
+        let samples = Rect { min: corners[0].xz().as_uvec2(), max: (corners[1].xz() + 1.0).as_uvec2() };
+        let is_exact = self.has_blocks_built(|area| area.intersect(samples).area() > 0);
+        Ok(Answer { value: boxes.into_iter().map(in_metres).collect(), is_exact })
+    }
+
+    /// Whether no area that a query `needs` is still to be built. It asks for those that are.
+    pub(crate) fn has_blocks_built(&self, needs: impl Fn(Rect) -> bool) -> bool {
+        let lacking = self.unbuilt.iter().filter(|volume| needs(volume.samples));
+        lacking.map(|volume| volume.is_asked.store(true, Ordering::Relaxed)).count() == 0
+    }
+
+    /// A height in the host's metres that no ground between two corners, given as X and Z, rises above.
+    pub(crate) fn highest_between(&self, corners: [DVec2; 2]) -> f64 {
+        let [min, max] =
+            corners.map(|at| self.grid_from_host([at.x, 0.0, at.y]).xz().as_uvec2().min(self.layout().last_sample()));
+        // Tiles that are as large as the rectangle hold all of it between its corners.
+        let level = (max - min).max_element().div_ceil(TILE_QUADS).next_power_of_two().ilog2();
+        let top = |corner: UVec2| {
+            let node = self.lineage(corner).take_while(|node| node.key.level >= level).last();
+            node.map_or(self.layout().height_range[1], |node| node.tile.detail().range[1])
+        };
+        let steps = [min, max, min.with_x(max.x), min.with_y(max.y)].map(top).into_iter().fold(i32::MIN, i32::max);
+        self.host_from_grid(DVec3::Y * f64::from(steps)).y
     }
 
     /// The height at X, Z from the roots alone, so that it does not depend on what is resident.
@@ -136,7 +216,7 @@ impl Terrain {
         );
 
         let (mut heights, mut holes) = (vec![0.0; samples.area() as usize], vec![true; quads.area() as usize]);
-        let mut is_exact = true;
+        let mut is_exact = self.has_blocks_built(|area| area.intersect(quads).area() > 0);
         for leaf in quads.cells(TILE_QUADS).points().map(|at| Rect::cell(at, TILE_QUADS)) {
             let found = self.finest(leaf.min);
             is_exact &= found.is_exact;
@@ -145,7 +225,7 @@ impl Terrain {
                 let facet = tile.facet(at.as_dvec2(), last);
                 heights[samples.index(at)] = self.host_from_grid(DVec3::Y * facet.steps).y as f32;
                 if leaf.intersect(quads).contains(at) {
-                    holes[quads.index(at)] = !facet.is_ground;
+                    holes[quads.index(at)] = !facet.is_ground || facet.is_opened;
                 }
             }
         }
@@ -157,7 +237,8 @@ impl Terrain {
     }
 
     /// Repeats a query, and blocks in between until the tiles that it lacked have arrived. For tools and loading
-    /// screens, not for frames. The answer is inexact only if the source fails, or the cache is too small.
+    /// screens, not for frames. The answer is inexact only if the source fails, if the cache is too small, or if it
+    /// needs caves that are not built yet.
     ///
     /// ```
     /// # use hiz_terrain::{Demo, Terrain, Threaded};
@@ -187,18 +268,6 @@ impl Terrain {
             Err(error) => Answer { value: Err(error), is_exact: true },
         })?;
         Ok(Answer { value: value?, is_exact })
-    }
-
-    /// Notes a tile that a query lacked, for the next update.
-    pub(super) fn ask_for(&self, key: TileKey) {
-        let mut asked = self.asked.lock().unwrap_or_else(PoisonError::into_inner);
-        if asked.len() < MAX_ASKED {
-            asked.insert(key);
-        }
-    }
-
-    pub(super) fn take_asked(&mut self) -> HashSet<TileKey> {
-        std::mem::take(self.asked.get_mut().unwrap_or_else(PoisonError::into_inner))
     }
 
     /// The (column, row) at a host's X and Z, if that is on the map.
@@ -236,7 +305,7 @@ impl Terrain {
     }
 
     fn ground_in(&self, tile: &Tile, sample: DVec2) -> Option<Ground> {
-        let Facet { steps, rise, is_ground } = tile.facet(sample, self.layout().last_sample());
+        let Facet { steps, rise, is_ground, .. } = tile.facet(sample, self.layout().last_sample());
         is_ground
             .then(|| Ground { height: self.host_from_grid(DVec3::Y * steps).y, normal: self.normal_of(rise).into() })
     }

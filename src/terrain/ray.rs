@@ -1,283 +1,153 @@
-//! Ray casting through a max-height pyramid of tiles, groups, clusters and quads.
-//!
-//! Each level walks the cells that the ray crosses in plan, in order, and cuts the ray to the stretch that is under a
-//! cell's top before it looks inside. The terrain is solid, so a ray has hit once it is no longer above the surface:
-//! nothing can slip between two triangles.
+//! Rays and sight lines through the heightfield and the block volumes, on a flat or a curved Earth.
 
-use glam::{DVec2, DVec3, IVec2, UVec2, Vec3Swizzles};
+use glam::{DVec2, DVec3, Vec3Swizzles};
 
-use super::cache::Children;
-use super::constants::{CLUSTER_QUADS, GROUP_CLUSTERS, MAX_ROOTS, TILE_GROUPS, TILE_QUADS};
-use super::layout::TileKey;
+use super::hit::{Class, Hit, Segment};
 use super::query::Answer;
-use super::slot::Slot;
+use super::ray_walk::Detail;
 use super::stream::Terrain;
-use super::tile::Tile;
+use super::volume::{BlockRun, BlockVolumes};
+use crate::geometry::rect::Rect;
+use crate::geometry::slab::clip_to_box;
 
-/// Height steps added to a cell's top, so that rounding cannot clip off the point where a ray hits it.
-const ABOVE: f64 = 1.0 / 64.0;
 /// A ray that curvature bends strays by at most so many metres, unless it would need more chords than this.
 const CHORD_ERROR: f64 = 0.002;
 const MAX_CHORDS: f64 = 4096.0;
+/// A ray is followed so many metres past the heightfield, to see whether a cave opens there.
+const PAST_THE_SURFACE: f64 = 0.01;
 
-/// Where a ray meets the terrain.
-#[derive(Debug, Clone, Copy, PartialEq)]
-#[non_exhaustive]
-pub struct Hit {
-    /// Metres along the ray.
-    pub distance: f64,
-    /// The point of the hit.
-    pub position: [f64; 3],
-    /// The unit normal of the ground, the wall or the floor there.
-    pub normal: [f64; 3],
+/// Which parts of a terrain a ray can meet.
+#[derive(Clone, Copy)]
+pub(crate) struct Solids {
+    pub heightfield: bool,
+    pub blocks: bool,
+    pub detail: Detail,
 }
 
-/// An interval along a ray: its start and end, in metres.
-type Stretch = [f64; 2];
-
-/// A ray in grid coordinates: (column, height step, row).
-struct GridRay {
-    from: DVec3,
-    /// The direction, in grid units per metre.
-    along: DVec3,
-    /// The reciprocal of `along`, or 0 on an axis along which the ray does not move.
-    per_unit: DVec3,
-    /// Infinity on an axis along which the ray does not move, else 0. It is added to a cell's exit distances.
-    never: DVec2,
-    step: IVec2,
-    last_sample: UVec2,
-    detail: Detail,
+impl Solids {
+    const ALL: Self = Self { heightfield: true, blocks: true, detail: Detail::AskFor };
 }
 
-/// What a ray does where a tile lacks its full detail.
-#[derive(Clone, Copy, PartialEq)]
-enum Detail {
-    AskFor,
-    DoWithout,
-}
-
-enum Met {
-    /// The ray hit a triangle with this slope, in steps per sample.
-    Surface(DVec2),
-    /// The ray is in the solid under the quad with these corners.
-    Inside([DVec2; 2]),
-}
-
-impl GridRay {
-    fn at(&self, distance: f64) -> DVec3 {
-        self.from + self.along * distance
-    }
-
-    #[inline(always)]
-    fn under(&self, top: i32, [from, to]: Stretch) -> Option<Stretch> {
-        let room = f64::from(top) + ABOVE - self.from.y;
-        match (self.along.y * from <= room, self.along.y * to <= room) {
-            (true, true) => Some([from, to]),
-            (true, false) => Some([from, (room * self.per_unit.y).max(from)]),
-            (false, true) => Some([(room * self.per_unit.y).min(to), to]),
-            (false, false) => None,
-        }
-    }
-
-    /// Visits those of `count`² cells, each 2^`shift` samples wide, that a stretch crosses, until one gives a result.
-    #[inline(always)]
-    fn walk<T>(
-        &self,
-        (first, shift, count): (UVec2, u32, u32),
-        [mut from, to]: Stretch,
-        mut visit: impl FnMut(UVec2, Stretch) -> Option<T>,
-    ) -> Option<T> {
-        let last = ((self.last_sample - 1 - first) >> shift).min(UVec2::splat(count - 1));
-        let mut cell = ((self.at(from).xz() - first.as_dvec2()).as_uvec2() >> shift).min(last);
-        let ahead = self.step.max(IVec2::ZERO).as_uvec2();
-        loop {
-            let exits =
-                ((first + ((cell + ahead) << shift)).as_dvec2() - self.from.xz()) * self.per_unit.xz() + self.never;
-            let exit = exits.x.min(exits.y).min(to).max(from);
-            if let found @ Some(_) = visit(cell, [from, exit]) {
-                return found;
-            }
-            let step = if exits.x < exits.y { self.step.with_y(0) } else { self.step.with_x(0) };
-            (cell, from) = (cell.wrapping_add_signed(step), exit);
-            if exit >= to || cell.cmpgt(last).any() {
-                return None;
-            }
-        }
-    }
-
-    fn in_tile(&self, tile: &Tile, stretch: Stretch) -> Option<(f64, Met)> {
-        const CLUSTER: u32 = CLUSTER_QUADS.ilog2();
-        const GROUP: u32 = CLUSTER + GROUP_CLUSTERS.ilog2();
-        let (first, level) = (tile.key().first_sample(), tile.key().level);
-        self.walk((first, level + GROUP, TILE_GROUPS), stretch, |group, stretch| {
-            let (number, corner) = ((group.y * TILE_GROUPS + group.x) as usize, group << GROUP);
-            let stretch = self.under(tile.clusters.summaries[number].high, stretch)?;
-            self.walk((first + (corner << level), level + CLUSTER, GROUP_CLUSTERS), stretch, |cluster, stretch| {
-                let top = tile.clusters.groups[number].high[(cluster.y * GROUP_CLUSTERS + cluster.x) as usize];
-                let (stretch, corner) = (self.under(top, stretch)?, corner + (cluster << CLUSTER));
-                self.walk((first + (corner << level), level, CLUSTER_QUADS), stretch, |quad, stretch| {
-                    self.in_quad(tile, corner + quad, stretch)
-                })
-            })
-        })
-    }
-
-    #[inline(always)]
-    fn in_quad(&self, tile: &Tile, quad: UVec2, [from, to]: Stretch) -> Option<(f64, Met)> {
-        let (i, j, level) = (quad.x as i32, quad.y as i32, tile.key().level);
-        let [a, b, c, d] = [tile.height(i, j), tile.height(i + 1, j), tile.height(i, j + 1), tile.height(i + 1, j + 1)];
-        self.under(a.max(b).max(c.max(d)), [from, to]).filter(|_| tile.rim.ground.has(quad))?;
-
-        let first = tile.key().first_sample() + (quad << level);
-        let corners = [first, (first + (1 << level)).min(self.last_sample)].map(|corner| corner.as_dvec2());
-        let per_side = if level == 0 { DVec2::ONE } else { (corners[1] - corners[0]).recip() };
-        let rises = [IVec2::new(b - a, d - b), IVec2::new(d - c, c - a)].map(|rise| rise.as_dvec2());
-        // How far east of the diagonal a point of the ray is, and how far above the surface.
-        let measure = |distance: f64| {
-            let point = self.at(distance);
-            let share = (point.xz() - corners[0]) * per_side;
-            (share.x - share.y, point.y - f64::from(a) - rises[usize::from(share.x < share.y)].dot(share))
-        };
-        let (start, end) = (measure(from), measure(to));
-        let surface = |east: f64| Met::Surface(rises[usize::from(east < 0.0)] * per_side);
-        if start.1 <= 0.0 {
-            return Some((from, if start.1 > -ABOVE { surface(start.0) } else { Met::Inside(corners) }));
-        }
-        let landing = |[from, to]: Stretch, above: f64, below: f64, east: f64| {
-            (below <= 0.0).then(|| (from + (to - from) * above / (above - below), surface(east)))
-        };
-        if start.0 * end.0 >= 0.0 {
-            return landing([from, to], start.1, end.1, start.0 + end.0);
-        }
-        let diagonal = from + (to - from) * start.0 / (start.0 - end.0);
-        let between = measure(diagonal).1;
-        landing([from, diagonal], start.1, between, start.0).or_else(|| landing([diagonal, to], between, end.1, end.0))
+impl Segment {
+    /// `None` if the numbers make no ray.
+    pub fn new(origin: [f64; 3], direction: [f64; 3], length: f64) -> Option<Self> {
+        let (from, along) = (DVec3::from(origin), DVec3::from(direction).try_normalize()?);
+        (from.is_finite() && length >= 0.0).then_some(Self { from, along, length })
     }
 }
 
 impl Terrain {
     /// The first point at which a ray meets the terrain within `max_distance` metres, which may be infinite.
     ///
-    /// The terrain is a solid, with walls at its edge and round its holes; a ray that starts inside it hits at once.
-    /// Caves, plants and water are not part of it. `direction` may have any length but zero. On a
-    /// [curved](Terrain::set_curved) terrain the ray meets what a camera at `origin` sees in that direction.
+    /// The terrain is a solid, with walls at its edge and round its holes; a ray that starts inside it hits at once. The
+    /// air of caves is not part of it, and built blocks are. [`Landscape::cast_ray`](crate::Landscape::cast_ray) takes
+    /// in plants, water and models too. `direction` may have any length but zero. On a [curved](Terrain::set_curved)
+    /// terrain the ray meets what a camera at `origin` sees in that direction.
     pub fn cast_ray(&self, origin: [f64; 3], direction: [f64; 3], max_distance: f64) -> Answer<Option<Hit>> {
-        self.cast(origin, direction, max_distance, Detail::AskFor)
-    }
-
-    fn cast(&self, origin: [f64; 3], direction: [f64; 3], max_distance: f64, detail: Detail) -> Answer<Option<Hit>> {
-        let (from, along) = (DVec3::from(origin), DVec3::from(direction).normalize_or_zero());
-        let level = along.xz().length();
-        let (eye, extent) = (self.map_from_host(origin).xz(), DVec2::from(self.layout().extent()));
-        let start = eye.distance(eye.clamp(DVec2::ZERO, extent)) / level;
-        let end = (eye.max(extent - eye).length() / level).min(max_distance);
-        let is_bent = level > 1e-9 && self.drop_at(end * level) > CHORD_ERROR && !max_distance.is_nan();
-        if !is_bent {
-            return self.cast_straight(origin, direction, max_distance, detail);
-        }
-        // Over the flat map the ray is a parabola, which is followed chord by chord.
-        let at = |distance: f64| from + along * distance + DVec3::Y * self.drop_at(distance * level);
-        let chords = (self.drop_at((end - start).max(0.0) * level) / (4.0 * CHORD_ERROR)).sqrt().ceil().min(MAX_CHORDS);
-        let (step, mut is_exact) = ((end - start) / chords, true);
-        let value = (0..chords as u32).map(|nth| start + f64::from(nth) * step).find_map(|first| {
-            let chord = at(first + step) - at(first);
-            let met = self.cast_straight(at(first).into(), chord.into(), chord.length(), detail);
-            is_exact &= met.is_exact;
-            met.value.map(|hit| Hit { distance: first + step * hit.distance / chord.length(), ..hit })
-        });
-        Answer { value, is_exact }
-    }
-
-    fn cast_straight(
-        &self,
-        origin: [f64; 3],
-        direction: [f64; 3],
-        max_distance: f64,
-        detail: Detail,
-    ) -> Answer<Option<Hit>> {
-        let (layout, direction) = (self.layout(), DVec3::from(direction).normalize_or_zero());
-        let (from, along) = (self.grid_from_host(origin), direction / layout.scale());
-        let is_still = along.abs().cmplt(DVec3::splat(1e-100));
-        let ray = GridRay {
-            from,
-            along,
-            per_unit: DVec3::select(is_still, DVec3::ZERO, along.recip()),
-            never: DVec3::select(is_still, DVec3::INFINITY, DVec3::ZERO).xz(),
-            step: IVec2::select(along.xz().cmplt(DVec2::ZERO), IVec2::NEG_ONE, IVec2::ONE),
-            last_sample: layout.last_sample(),
-            detail,
-        };
-        let (floor, last) = (f64::from(layout.floor()), ray.last_sample.as_dvec2());
-        let solid = [DVec3::Y * floor, DVec3::new(last.x, f64::from(layout.height_range[1]) + ABOVE, last.y)];
-        let [a, b] = solid.map(|corner| (corner - from) * ray.per_unit);
-        let enters = a.min(b).max_element().max(0.0);
-        let leaves = DVec3::select(is_still, DVec3::INFINITY, a.max(b)).min_element().min(max_distance);
-        let is_beside = (is_still & (from.cmplt(solid[0]) | from.cmpgt(solid[1]))).any();
-        let is_ray = from.is_finite() && !is_still.all() && !max_distance.is_nan();
-        if !is_ray || is_beside || enters > leaves {
-            return Answer { value: None, is_exact: true };
-        }
-
-        let top = layout.levels() - 1;
-        let (across, mut is_exact) = (layout.tiles_at(top)[0], !self.cache.roots.is_empty());
-        let met = if is_still.x && is_still.z {
-            // A vertical ray, as from a wheel or a foot, has only one quad to meet.
-            let sample = from.xz().as_uvec2().min(ray.last_sample - 1);
-            let finest = self.finest(sample);
-            is_exact = finest.is_exact;
-            let quad = |key: TileKey| (sample - key.first_sample()) >> key.level;
-            finest.value.and_then(|tile| ray.in_quad(tile, quad(tile.key()), [enters, leaves]))
-        } else {
-            ray.walk((UVec2::ZERO, top + TILE_QUADS.ilog2(), MAX_ROOTS), [enters, leaves], |root, stretch| {
-                self.descend(&ray, *self.cache.roots.get((root.y * across + root.x) as usize)?, stretch, &mut is_exact)
-            })
-        };
-        let hit = |(distance, met)| {
-            let point = ray.at(distance);
-            let normal = match met {
-                Met::Surface(rise) => self.normal_of(rise),
-                Met::Inside(_) if distance == 0.0 => -direction,
-                Met::Inside(_) if along.y > 0.0 && point.y < floor + ABOVE => DVec3::NEG_Y,
-                Met::Inside([first, last]) => {
-                    let behind = DVec2::select(along.xz().cmplt(DVec2::ZERO), last, first);
-                    let past = (point.xz() - behind).abs() + ray.never;
-                    -direction.signum() * if past.x < past.y { DVec3::X } else { DVec3::Z }
-                }
-            };
-            Hit { distance, position: (DVec3::from(origin) + direction * distance).into(), normal: normal.into() }
-        };
-        Answer { value: met.map(hit), is_exact }
+        Segment::new(origin, direction, max_distance).map_or(Answer::exact(None), |ray| self.cast(ray, Solids::ALL))
     }
 
     /// Whether no terrain lies between two points. Lift a point that is on the ground a little, or it hides itself.
     pub fn line_of_sight(&self, from: [f64; 3], to: [f64; 3]) -> Answer<bool> {
-        self.sight(from, to, Detail::AskFor)
+        self.sight(from, to, |ray| self.cast(ray, Solids::ALL))
     }
 
     /// [`Self::line_of_sight`] over the resident tiles. It asks for no others.
     pub(crate) fn resident_line_of_sight(&self, from: [f64; 3], to: [f64; 3]) -> bool {
-        self.sight(from, to, Detail::DoWithout).value
+        self.sight(from, to, |ray| self.cast(ray, Solids { detail: Detail::DoWithout, ..Solids::ALL })).value
     }
 
-    fn sight(&self, from: [f64; 3], to: [f64; 3], detail: Detail) -> Answer<bool> {
+    /// Whether `cast` finds nothing on the ray that shows `to` to an eye at `from`.
+    pub(crate) fn sight(
+        &self,
+        from: [f64; 3],
+        to: [f64; 3],
+        cast: impl FnOnce(Segment) -> Answer<Option<Hit>>,
+    ) -> Answer<bool> {
         let mut between = DVec3::from(to) - DVec3::from(from);
         between.y -= self.drop_at(between.xz().length());
-        self.cast(from, between.normalize_or(DVec3::Y).into(), between.length(), detail)
-            .map(|hit| hit.is_none() && between.is_finite())
+        let ray =
+            Segment::new(from, between.normalize_or(DVec3::Y).into(), between.length()).filter(|_| between.is_finite());
+        ray.map_or(Answer::exact(false), |ray| cast(ray).map(|hit| hit.is_none()))
     }
 
-    fn descend(&self, ray: &GridRay, slot: Slot, stretch: Stretch, is_exact: &mut bool) -> Option<(f64, Met)> {
-        let node = self.cache.get(slot)?;
-        let (key, stretch) = (node.key, ray.under(node.tile.detail().range[1], stretch)?);
-        if let Children::Resident(family) = node.children {
-            return ray.walk((key.first_sample(), key.level - 1 + TILE_QUADS.ilog2(), 2), stretch, |child, stretch| {
-                self.descend(ray, family[(child.x + 2 * child.y) as usize]?, stretch, is_exact)
+    pub(crate) fn cast(&self, ray: Segment, solids: Solids) -> Answer<Option<Hit>> {
+        self.along_chords(ray, self.plan(), |chord| self.cast_straight(chord, solids))
+    }
+
+    pub(super) fn cast_down(&self, ray: Segment) -> Option<Hit> {
+        self.cast_straight(ray, Solids::ALL).value
+    }
+
+    /// The X and Z of the map's first and last corner, in the map's metres.
+    pub(crate) fn plan(&self) -> [DVec2; 2] {
+        [DVec2::ZERO, self.layout().extent().into()]
+    }
+
+    /// Casts a ray at things that lie between two corners of the map. Under curvature the ray is a parabola over the
+    /// flat map, which `cast` is given chord by chord.
+    pub(crate) fn along_chords(
+        &self,
+        ray: Segment,
+        [min, max]: [DVec2; 2],
+        mut cast: impl FnMut(Segment) -> Answer<Option<Hit>>,
+    ) -> Answer<Option<Hit>> {
+        let (level, eye) = (ray.along.xz().length(), (ray.from + self.origin).xz());
+        let start = eye.distance(eye.max(min).min(max)) / level;
+        let end = ((eye - min).max(max - eye).length() / level).min(ray.length);
+        if !(level > 1e-9 && self.drop_at(end * level) > CHORD_ERROR) {
+            return cast(ray);
+        }
+        let at = |distance: f64| ray.at(distance) + DVec3::Y * self.drop_at(distance * level);
+        let chords = (self.drop_at((end - start).max(0.0) * level) / (4.0 * CHORD_ERROR)).sqrt().ceil().min(MAX_CHORDS);
+        let (step, mut is_exact) = ((end - start) / chords, true);
+        let value = (0..chords as u32).map(|nth| start + f64::from(nth) * step).find_map(|first| {
+            let (along, length) = (at(first + step) - at(first)).normalize_and_length();
+            let met = cast(Segment { from: at(first), along, length });
+            is_exact &= met.is_exact;
+            met.value.map(|hit| Hit { distance: first + step * hit.distance / length, ..hit })
+        });
+        Answer { value, is_exact }
+    }
+
+    fn cast_straight(&self, ray: Segment, solids: Solids) -> Answer<Option<Hit>> {
+        let mut is_exact = true;
+        let mut at_heightfield = |[start, length]: [f64; 2], face: DVec3| {
+            let met = solids
+                .heightfield
+                .then(|| self.cast_at_heightfield(Segment { length, ..ray }, start, face, solids.detail))?;
+            is_exact &= met.is_exact;
+            met.value
+        };
+        let mut value = at_heightfield([0.0, ray.length], -ray.along);
+        if !solids.blocks || (self.volumes.0.is_none() && self.unbuilt.is_empty()) {
+            return Answer { value, is_exact };
+        }
+
+        let (from, along) = (self.grid_from_host(ray.from.into()), ray.along / self.layout().scale());
+        let runs_up_to = |end: f64| {
+            let mut runs = Vec::new();
+            self.volumes
+                .among(BlockVolumes::ALL)
+                .for_each(|(_, volume)| volume.runs(from, along, [0.0, end], &mut runs));
+            runs.sort_by(|a, b| a.stretch[0].total_cmp(&b.stretch[0]));
+            runs
+        };
+        if !runs_up_to(value.map_or(ray.length, |hit| (hit.distance + PAST_THE_SURFACE).min(ray.length))).is_empty() {
+            // The heightfield counts only in the gaps between the runs.
+            let (mut start, mut face) = (0.0, -ray.along);
+            let in_runs = runs_up_to(ray.length).into_iter().find_map(|BlockRun { stretch, is_solid, faces }| {
+                let before = (stretch[0] > start).then(|| at_heightfield([start, stretch[0]], face)).flatten();
+                (start, face) = (stretch[1], faces[1].normalize_or(-ray.along));
+                before.or(is_solid.then(|| ray.hit(stretch[0], faces[0].normalize_or(-ray.along), Class::Cave)))
             });
+            value = in_runs.or_else(|| (start < ray.length).then(|| at_heightfield([start, ray.length], face))?);
         }
-        if key.level > 0 && ray.detail == Detail::AskFor {
-            *is_exact = false;
-            self.ask_for(key.child(0));
-        }
-        ray.in_tile(&node.tile, stretch)
+        let crosses = |area: Rect| {
+            let [min, max] = [(area.min, f64::MIN), (area.max, f64::MAX)].map(|(at, y)| at.as_dvec2().extend(y).xzy());
+            solids.detail == Detail::AskFor
+                && clip_to_box(from, along, [min, max], [0.0, ray.up_to(value).length]).is_some()
+        };
+        Answer { value, is_exact: self.has_blocks_built(crosses) && is_exact }
     }
 }

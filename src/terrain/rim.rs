@@ -47,6 +47,11 @@ impl GroundQuads {
         quad.cmplt(self.used).all() && self.holes.as_ref().is_none_or(|rows| rows[quad.y as usize] >> quad.x & 1 == 0)
     }
 
+    /// Whether a block volume takes a quad out.
+    pub fn is_opened(&self, quad: UVec2) -> bool {
+        self.openings.iter().any(|(_, rows)| rows[quad.y as usize] >> quad.x & 1 == 1)
+    }
+
     /// Whether a cluster is on the map and has no hole or opening.
     pub fn is_whole(&self, cluster: UVec2) -> bool {
         let first = cluster * CLUSTER_QUADS;

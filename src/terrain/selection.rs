@@ -44,6 +44,8 @@ pub(crate) struct Query {
     far: Option<f64>,
     /// Metres up or down to the water that is drawn, which the near plane must not cut.
     pub to_water: f64,
+    /// An orthographic view reaches at least so many metres deep, for what is drawn beside or above the terrain.
+    pub least_depth: f64,
     /// Plants stand on the whole clusters, so a coarse one must stay within two pixels of that.
     pub has_plants: bool,
 }
@@ -71,6 +73,7 @@ impl Query {
             near: camera.near,
             far: camera.far.map(|far| far - ahead),
             to_water: f64::INFINITY,
+            least_depth: 0.0,
             has_plants: false,
         })
     }
@@ -89,7 +92,12 @@ impl Query {
             shift: if self.has_plants { (pixels as u32).clamp(1, 1 << 16).ilog2() } else { 0 },
             whole_first: first.xz() - 1,
             whole_end: last.xz() + 1,
-            ..ClusterRule::new(self.eye_in_grid, scale, pixels / self.viewport.focal, self.viewport.orthographic)
+            ..ClusterRule::new(
+                self.eye_in_grid,
+                scale,
+                pixels / self.viewport.longer_focal(),
+                self.viewport.orthographic,
+            )
         }
     }
 
@@ -139,7 +147,10 @@ impl Query {
             let to_water = Some((self.to_water + droop) / self.viewport.forward.y.abs()).filter(|it| it.is_finite());
             let depth = f64::from(depth).max(to_water.unwrap_or(0.0).min(16.0 * f64::from(depth)));
             let limit = self.far.unwrap_or(f64::INFINITY);
-            (near, far) = (0.0, if self.near.is_some() { limit } else { (depth * 1.01).max(1.0).min(limit) });
+            (near, far) = (
+                0.0,
+                if self.near.is_some() { limit } else { (depth.max(self.least_depth) * 1.01).max(1.0).min(limit) },
+            );
         } else {
             let needed = (self.near.unwrap_or(0.0) * self.viewport.corner_stretch() / 0.9).max(MIN_CLEARANCE);
             camera.in_air = clearance > needed && clearance.is_finite();

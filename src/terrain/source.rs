@@ -60,6 +60,25 @@ impl<M: TileMaker + ?Sized> TileMaker for Arc<M> {
     }
 }
 
+/// Makes a tile. A panic in a host's maker would abort the process on the job queue, so it becomes an error.
+fn make_without_panic(maker: &dyn TileMaker, key: TileKey) -> Result<Tile> {
+    catch_unwind(AssertUnwindSafe(|| maker.make(key)))
+        .unwrap_or_else(|_| Err(Error::Source(format!("the tile maker panicked on {key:?}"))))
+}
+
+/// The same, and a tile that is not the one asked for, or was built for another layout, is an error too.
+pub(crate) fn make_checked(maker: &dyn TileMaker, key: TileKey) -> Result<Tile> {
+    let (tile, layout) = (make_without_panic(maker, key)?, maker.layout());
+    let ([low, high], [lowest, highest]) = (tile.clusters.range, layout.height_range);
+    if tile.key() != key {
+        Err(Error::Source(format!("the tile maker answered {key:?} with {:?}", tile.key())))
+    } else if tile.last_sample != layout.last_sample() || low < lowest || high > highest {
+        Err(Error::Source(format!("the tile maker built {key:?} for another layout than its own")))
+    } else {
+        Ok(tile)
+    }
+}
+
 /// Runs a [`TileMaker`] on the job queue, which is rayon's pool.
 pub struct Threaded {
     maker: Arc<dyn TileMaker>,
@@ -87,11 +106,8 @@ impl TileSource for Threaded {
         let (maker, done) = (Arc::downgrade(&self.maker), self.done.clone());
         rayon::spawn_fifo(move || {
             let Some(maker) = maker.upgrade() else { return };
-            // A panic in a host's maker would otherwise abort the process.
-            let tile = catch_unwind(AssertUnwindSafe(|| maker.make(key)))
-                .unwrap_or_else(|_| Err(Error::Source(format!("the tile maker panicked on {key:?}"))));
             // Nobody listens once the source is dropped.
-            done.send((key, tile)).ok();
+            done.send((key, make_without_panic(&*maker, key))).ok();
         });
     }
 

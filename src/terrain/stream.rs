@@ -1,11 +1,12 @@
 //! Streaming: views request the children of tiles, and the terrain fetches the most needed within its cache.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
 
 use glam::DVec3;
 
+use super::asking::QueryRequests;
 use super::cache::{Cache, Children, Family};
 use super::constants::{MAX_ROOTS, MAX_SLOTS};
 use super::job::pause;
@@ -14,7 +15,7 @@ use super::slot::Slot;
 use super::source::TileSource;
 use super::stroke::{ChangeLog, Edits};
 use super::tile::Tile;
-use super::volume::BlockVolumes;
+use super::volume::{BlockVolumes, UnbuiltVolume};
 use crate::error::{Error, Result, require};
 use crate::geometry::curvature::Curvature;
 
@@ -42,14 +43,16 @@ pub struct Terrain {
     pub(crate) curvature: Curvature,
     pub(super) edits: Edits,
     pub(crate) log: ChangeLog,
-    /// Tiles that queries have lacked since the last update.
-    pub(super) asked: Mutex<HashSet<TileKey>>,
+    pub(super) asked: QueryRequests,
+    /// Why the children of these tiles could not be loaded.
+    pub(super) failures: HashMap<TileKey, Error>,
     /// An id that is unique to this terrain.
     pub(crate) id: u64,
     /// A renderer holds this weakly, and so learns when the terrain has been dropped.
     pub(crate) token: Arc<()>,
     pub(crate) cache: Cache,
     pub(crate) volumes: BlockVolumes,
+    pub(crate) unbuilt: Vec<UnbuiltVolume>,
     /// The roots that have arrived so far. They enter the cache together.
     arrived_roots: Vec<Tile>,
     failed_root: Option<Error>,
@@ -93,7 +96,9 @@ impl Terrain {
             curvature: Curvature::default(),
             edits: Edits::default(),
             log: ChangeLog::default(),
-            asked: Mutex::default(),
+            asked: QueryRequests::default(),
+            failures: HashMap::new(),
+            unbuilt: Vec::new(),
             id: IDS.fetch_add(1, Ordering::Relaxed),
             token: Arc::default(),
             cache: Cache::new(tiles.min(in_tree)),
@@ -196,10 +201,15 @@ impl Terrain {
         if self.cache.changes != changes {
             self.apply_strokes()?;
         }
-        self.take_asked().into_iter().for_each(|key| _ = self.want_tile(key));
+        self.serve_queries();
         self.send_requests();
         self.round += 1;
         Ok(())
+    }
+
+    /// Whether tiles go on arriving while the calling thread blocks.
+    pub(crate) fn can_be_waited_for(&self) -> bool {
+        self.source.can_be_waited_for()
     }
 
     /// Blocks until all that `request` asks for is resident, has failed or has no room.
@@ -258,6 +268,7 @@ impl Terrain {
                 Err(error) => {
                     log::warn!("{error}; drawing coarser terrain there");
                     family.failed = true;
+                    self.failures.insert(parent, error);
                 }
             }
         }

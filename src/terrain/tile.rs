@@ -41,6 +41,8 @@ impl TileDetail {
 #[derive(Debug)]
 pub struct Tile {
     key: TileKey,
+    /// The last sample of the layout that it was built for.
+    pub(super) last_sample: UVec2,
     revision: u64,
     detail: TileDetail,
     heights: PackedHeights,
@@ -122,6 +124,7 @@ impl Tile {
         detail.range = [detail.range[0].clamp(lowest, low), detail.range[1].clamp(high, highest)];
         Ok(Self {
             key,
+            last_sample: layout.last_sample(),
             revision: REVISIONS.fetch_add(1, Ordering::Relaxed),
             detail,
             heights: PackedHeights::new(heights, min, max),

@@ -154,7 +154,8 @@ impl Terrain {
         };
         let coarse = search.height(place).unwrap_or(highest);
         let yaw = search.widest_view(place, coarse + lift);
-        let ground = self.wait_for_ground(place.x - origin.x, place.y - origin.z)?.map_or(coarse, |y| y + origin.y);
+        let ground = self.wait_until_exact(|it| it.heightfield(place.x - origin.x, place.y - origin.z))?.value;
+        let ground = ground.map_or(coarse, |ground| ground.height + origin.y);
         let camera = placed(Camera::new([place.x, ground.max(water) + lift, place.y], yaw, pitch));
         // The view is judged from as high above the coarse ground, which may lie over the true one.
         let judged = placed(Camera::new([place.x, coarse.max(water) + lift, place.y], yaw, pitch));

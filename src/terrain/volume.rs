@@ -7,6 +7,7 @@
 use std::any::Any;
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use glam::{DVec2, DVec3, IVec3, UVec2, Vec3Swizzles};
 
@@ -14,6 +15,7 @@ use super::grid_camera::GridCamera;
 use super::layout::{Layout, TileKey};
 use super::rim::QuadMask;
 use super::split::Splitter;
+use crate::geometry::rect::Rect;
 
 /// A terrain has at most this many volumes: a set of them is the bits of a `u64`.
 pub(crate) const MAX_VOLUMES: usize = u64::BITS as usize;
@@ -43,12 +45,34 @@ pub(crate) struct Clearances {
     pub to_built: f32,
 }
 
+/// A stretch of a ray on which blocks take the heightfield's place.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct BlockRun {
+    pub stretch: [f64; 2],
+    /// If not, it is air that has been dug out.
+    pub is_solid: bool,
+    /// The normals of the faces through which the ray enters and leaves, towards the ray. They are zero at its ends.
+    pub faces: [DVec3; 2],
+}
+
+/// An area whose blocks are still to be built, so that no query about it is exact.
+#[derive(Debug)]
+pub(crate) struct UnbuiltVolume {
+    pub samples: Rect,
+    /// Whether a query has needed it.
+    pub is_asked: AtomicBool,
+}
+
 /// A block volume, at one revision.
 pub(crate) trait BlockVolume: Any + Send + Sync + std::fmt::Debug {
     fn outline(&self) -> &Outline;
     fn clearance(&self, camera: &GridCamera) -> Clearances;
     /// Whether a point of the grid is in air that the volume has dug out, or over one of its holes.
     fn is_dug(&self, point: DVec3) -> bool;
+    /// Appends the runs along a stretch of a ray on the grid, up to the first solid one.
+    fn runs(&self, from: DVec3, along: DVec3, stretch: [f64; 2], runs: &mut Vec<BlockRun>);
+    /// Appends boxes on the grid for the solid blocks between two corners that have a face to the air.
+    fn exposed_blocks(&self, corners: [DVec3; 2], boxes: &mut Vec<[DVec3; 2]>);
     /// Above this height in steps, the ground between two samples has no cave in it. `None` if it has none at all.
     fn roof(&self, first: UVec2, last: UVec2) -> Option<i32>;
     /// Whether an object would reach into a cave, hang over a hole or stand in a building. `foot` is its lowest point

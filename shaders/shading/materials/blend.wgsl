@@ -3,6 +3,7 @@
 #import constants
 #import shading/environment
 #import shading/materials/look
+#import shading/materials/roads
 #import shading/materials/rules
 #import shading/materials/slopes
 #import shading/materials/tiling
@@ -13,6 +14,8 @@
 
 // What a deep river scatters back.
 const RIVER_ALBEDO = vec3f(0.012, 0.05, 0.052);
+// What gravel and dirt turn into under wheels.
+const ROAD_DUST = vec3f(0.3, 0.25, 0.185);
 // Degrees between which a pattern from above gives way to one from the side.
 const STEEP = vec2f(41.0, 52.0);
 
@@ -72,7 +75,9 @@ fn blend_materials(place: Place, footprint: Footprint, photo: vec4f) -> GroundMa
     let curvature = broad.y + 0.6 * shape.z;
     let water = inland_water_at(place);
     var left = overlaid(weights_at(place, width, vec3f(slope, shape.w, curvature), shape.y * level, noise, water), sampled[1], sampled[2]);
-    let steepness = smoothstep(STEEP.x, STEEP.y, slope + 3.0 * noise.fine.x);
+    let road = roads_at(place, width, clamp(noise.fine.y + noise.specks.x, -1.0, 1.0));
+    left = overlaid(left, road.weights.first, road.weights.second);
+    let steepness = smoothstep(STEEP.x, STEEP.y, slope + 3.0 * noise.fine.x) * (1.0 - road.share);
 
     // The strongest materials in turn. Where they meet, the higher texel wins.
     var shown = Weights(vec4f(0.0), vec4f(0.0));
@@ -115,6 +120,11 @@ fn blend_materials(place: Place, footprint: Footprint, photo: vec4f) -> GroundMa
     var lean = relief.xy - rugged * (noise.knolls * (0.3 + unsampled) + 0.7 * noise.lumps);
     let occlusion = relief.w * (1.0 - 0.6 * saturate(shape.z));
 
+    // A road is rolled flat, and pale with dust.
+    lean *= 1.0 - 0.55 * road.share - 0.25 * road.worn;
+    let dust = ROAD_DUST * exp2(0.2 * noise.medium.y + 0.12 * noise.fine.z + 0.06 * noise.specks.y);
+    albedo = mix(albedo, dust, (0.4 * road.share + 0.35 * road.worn) * (road.weights.second.x + 0.3 * road.weights.first.z));
+
     let wooded = shown.first.y * look.canopy * smoothstep(0.06, 0.3, width);
     let crowns = crowns_at(place);
     let resolved = smoothstep(0.3, 1.2, width) * saturate(1.3 - 0.25 * width);
@@ -127,8 +137,8 @@ fn blend_materials(place: Place, footprint: Footprint, photo: vec4f) -> GroundMa
 
     // An orthophoto holds its own detail and shadows, so the materials' bumps, gloss and occlusion fade with their colour.
     let color = photo.rgb / max(photo.a, 1e-3);
-    let opacity = saturate(photo.a * look.drape_opacity);
-    albedo = mix(mix(albedo, height_tint(shape.w * look.to_tints.x), look.to_tints.y), color * color, opacity);
+    let opacity = saturate(photo.a * look.drape_opacity) * (1.0 - road.share);
+    albedo = mix(mix(albedo, height_tint(shape.w * look.to_tints.x), look.to_tints.y * (1.0 - road.share)), color * color, opacity);
     let draped = max(opacity, look.to_tints.y);
     lean *= 1.0 - draped;
 

@@ -55,6 +55,9 @@ struct PackedLook {
     canopy_albedo: vec3f,
     // For tints by height: one over the relief, and 1. Without them both are 0.
     to_tints: vec2f,
+    // Where the index of the roads starts in the table of the slope atlas, and the metres along one of its cells.
+    roads_start: u32,
+    road_cell: f32,
 }
 
 @group(3) @binding(0) var<uniform> look: PackedLook;

@@ -10,13 +10,15 @@
 #import shading/deferred
 #import shading/environment
 #import shading/rivers
+#import shading/shadow_map
 #import shading/shadows
+#import shading/surface
 #import shading/water/reflection
 #import shading/water/surface
 
 // A plane's depth value is linear across the picture, so one triangle covers it, and clipping ends it at the horizon.
 @vertex
-fn plane_vertex(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
+fn plane_vertex(@builtin(vertex_index) index: u32) -> @builtin(position) @invariant vec4f {
     let corner = fullscreen_corner(index);
     let ray = ray_through((corner * vec2f(0.5, -0.5) + 0.5) * frame.size);
     // The point at depth 1 / nearness, in homogeneous form.
@@ -34,7 +36,7 @@ fn grid_corner(index: u32, columns: u32) -> vec2u {
 
 // Rings round the eye, out past the horizon, or on a flat map past all that can be seen.
 @vertex
-fn sea_vertex(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
+fn sea_vertex(@builtin(vertex_index) index: u32) -> @builtin(position) @invariant vec4f {
     let corner = grid_corner(index, SEA_SEGMENTS);
     let reach = min(1.3 * sqrt((abs(light.water_level) + 1.0) / max(frame.eye.curvature, 1e-20)), 30.0 * (frame.map_size + abs(light.water_level)) + 3e5);
     let share = f32(corner.y) / f32(SEA_RINGS);
@@ -46,7 +48,7 @@ fn sea_vertex(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
 }
 
 struct LakeVaryings {
-    @builtin(position) clip: vec4f,
+    @builtin(position) @invariant clip: vec4f,
     @location(0) @interpolate(flat, either) lake: u32,
 }
 
@@ -160,6 +162,17 @@ fn lake_fragment(point: LakeVaryings) -> @location(0) vec4f {
     return color;
 }
 
+// Marks still water in a picture of normals and classes.
+@fragment
+fn class_fragment() -> @location(0) vec4f {
+    return vec4f(0.0, 1.0, 0.0, f32(CLASS_WATER));
+}
+
+@fragment
+fn lake_class_fragment(point: LakeVaryings) -> @location(0) vec4f {
+    return vec4f(0.0, 1.0, 0.0, f32(CLASS_WATER));
+}
+
 // A river has no geometry of its own. It is drawn on the pixels of its bed, so it follows every level of detail.
 @fragment
 fn river_fragment(@builtin(position) at: vec4f) -> @location(0) vec4f {
@@ -172,6 +185,6 @@ fn river_fragment(@builtin(position) at: vec4f) -> @location(0) vec4f {
     let width = pixel_width(bed.depth) * inverseSqrt(steepness);
     let surface = flowing_water(position, width, water);
     let reflected = reflected_light(position, mirrored_ray(bed.view_direction, surface), width, at.xy);
-    let own = water_light(position, bed.view_direction, surface, reflected, terrain_shadow_at(position, 0.0) * plant_shadow_at(position, 1u, -1.0, 1.0));
+    let own = water_light(position, bed.view_direction, surface, reflected, terrain_shadow_at(position, 0.0) * cast_shadow_at(position, light.to_sun, matte_surface(vec3f(0.0), vec3f(0.0, 1.0, 0.0)), -1.0, 1.0));
     return vec4f(output_light(own.rgb, at.xy).rgb, own.a * river_cover(bed.position, water, across));
 }

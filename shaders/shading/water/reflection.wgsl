@@ -17,10 +17,6 @@
 // A ray looks so many metres far for trees, in water that is no farther from the eye than the second number.
 const NEAR_REACH = vec2f(160.0, 900.0);
 
-fn is_over_map(position: vec3f) -> bool {
-    return all(abs(on_map(place_of(position)) * light.to_analysis.xy - 0.5) < vec2f(0.5));
-}
-
 // The pixel that shows a point, and the point's depth.
 fn in_picture(position: vec3f) -> vec3f {
     let clip = frame.eye.clip_from_relative * vec4f(lowered(frame.eye, position), 1.0);

@@ -37,6 +37,9 @@ impl From<CullArg> for Cull {
     }
 }
 
+/// The size of a picture unless `--size` gives another.
+pub const FULL_HD: [u32; 2] = [1920, 1080];
+
 /// The modes that `auto` can stand for and the two that they are compared with.
 pub const MODES: [Cull; 4] = [Cull::Gpu, Cull::Cpu, Cull::Frustum, Cull::None];
 
@@ -98,6 +101,7 @@ enum LayerArg {
     Water,
     Plants,
     Caves,
+    Models,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -133,6 +137,9 @@ pub struct DrawArgs {
     /// An orthographic view, so many metres high
     #[arg(long, value_name = "M", value_parser = within(1e-3..=1e10), conflicts_with = "fov")]
     ortho: Option<f64>,
+    /// A pinhole camera in the pixels of --size, or else of 1920x1080; as in OpenCV, the top left pixel's centre is 0,0
+    #[arg(long, value_name = "FX,FY,CX,CY", value_parser = intrinsics, conflicts_with_all = ["fov", "ortho"])]
+    intrinsics: Option<[f64; 4]>,
     /// The view distance [default: no limit]
     #[arg(long, value_name = "M", value_parser = within(1e-3..=1e12))]
     far: Option<f64>,
@@ -161,7 +168,7 @@ pub struct DrawArgs {
     #[command(flatten)]
     pub earth: EarthArgs,
     /// What is drawn
-    #[arg(long, ignore_case = true, value_delimiter = ',', default_value = "terrain,water,plants,caves")]
+    #[arg(long, ignore_case = true, value_delimiter = ',', default_value = "terrain,water,plants,caves,models")]
     layers: Vec<LayerArg>,
     /// How the ground is coloured
     #[arg(long, ignore_case = true, default_value = "full")]
@@ -202,6 +209,7 @@ impl DrawArgs {
         if self.look_at.is_none() && self.camera.iter().any(|spot| matches!(spot, Spot::At { angles: None, .. })) {
             return Err(usage(NEEDS_ANGLES));
         }
+        self.pinhole().transpose().map_err(|error| usage(&format!("--intrinsics: {error}")))?;
         let mut settings = Settings::default();
         settings.select = if self.select == SelectArg::Gpu { Select::Gpu } else { Select::Cpu };
         settings.cull = if settings.select == Select::Gpu { Cull::Gpu } else { cull };
@@ -213,6 +221,7 @@ impl DrawArgs {
         };
         settings.layers.terrain = self.layers.contains(&LayerArg::Terrain);
         settings.layers.water = self.layers.contains(&LayerArg::Water);
+        settings.layers.models = self.layers.contains(&LayerArg::Models);
         settings.layers.plants = self.layers.contains(&LayerArg::Plants);
         (settings.plant_cull, settings.outline_hidden_plants) =
             (PLANT_STAGES[self.plant_cull as usize], self.outline_hidden);
@@ -235,9 +244,14 @@ impl DrawArgs {
         self.layers.contains(&LayerArg::Caves)
     }
 
+    fn pinhole(&self) -> Option<hiz_terrain::Result<Lens>> {
+        self.intrinsics.map(|numbers| Lens::from_intrinsics(numbers, self.size.unwrap_or(FULL_HD)))
+    }
+
     /// A camera with the lens and view distance of the flags.
     pub fn fitted(&self, mut camera: Camera) -> Camera {
-        camera.lens = self.ortho.map_or(Lens::Perspective(self.fov), Lens::Orthographic);
+        let centred = self.ortho.map_or(Lens::Perspective(self.fov), Lens::Orthographic);
+        camera.lens = self.pinhole().and_then(Result::ok).unwrap_or(centred);
         camera.far = self.far;
         camera
     }
@@ -272,6 +286,13 @@ fn size(text: &str) -> Result<[u32; 2], &'static str> {
     let side = |text: &str| text.trim().parse().ok().filter(|&pixels| pixels > 0);
     let size = text.split_once(['x', 'X', '×']).and_then(|(width, height)| Some([side(width)?, side(height)?]));
     size.ok_or("expected a width and a height in pixels, as in 1920x1080")
+}
+
+fn intrinsics(text: &str) -> Result<[f64; 4], &'static str> {
+    let numbers: Option<Vec<_>> = text.split(',').map(|number| number.trim().parse().ok()).collect();
+    numbers
+        .and_then(|numbers| numbers.try_into().ok())
+        .ok_or("expected four numbers of pixels, as in 800,800,959.5,539.5")
 }
 
 const DEBUG_VIEWS: [(&str, DebugView); 8] = [

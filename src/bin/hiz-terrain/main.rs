@@ -7,8 +7,10 @@ mod caves;
 mod desktop;
 mod earth;
 mod error;
+mod flags;
 mod flight;
 mod labels;
+mod models;
 mod water;
 #[cfg(target_family = "wasm")]
 mod web;

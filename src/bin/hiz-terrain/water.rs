@@ -21,16 +21,18 @@ impl World {
         let mut look = self.landscape.look().clone();
         for position in [&self.scene_settings.lakes[..], &args.lake].concat() {
             let (x, y, z) = self.on_map(position)?;
-            let terrain = &mut self.landscape.terrain;
-            let [east, south] = terrain.layout().extent();
+            let [east, south] = self.landscape.terrain.layout().extent();
             let off_map = || {
                 Error::Invalid(format!(
                     "a lake at X {x:.0}, Z {z:.0} is off the map, which is {east:.0} by {south:.0} m"
                 ))
             };
             // A page cannot wait for a tile that it has to download.
-            let ground =
-                if self.maker.is_some() { terrain.wait_for_ground(x, z)? } else { terrain.coarse_ground_height(x, z) };
+            let ground = if self.maker.is_some() {
+                self.ground_at(x, z)?
+            } else {
+                self.landscape.terrain.coarse_ground_height(x, z)
+            };
             let level = match (y, ground.ok_or_else(off_map)?) {
                 (Height::Absolute(level), _) => level,
                 (Height::AboveGround(depth), ground) => ground + depth,

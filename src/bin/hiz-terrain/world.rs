@@ -7,8 +7,8 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use hiz_terrain::{
-    Antialias, Camera, Caves, Heightmap, Landscape, LookPreset, MapFrame, PlantOptions, Quality, Scene, Settings, Sun,
-    Terrain, Threaded, TileMaker, TileSource, Time, Viewpoint,
+    Antialias, Camera, Caves, Heightmap, Landscape, LookPreset, MapFrame, PlantOptions, Quality, Road, Scene, Settings,
+    Sun, Terrain, Threaded, TileMaker, TileSource, Time, Viewpoint,
 };
 
 use self::damage::{Damage, Tolerant};
@@ -17,6 +17,7 @@ use crate::flight::demo::demo_preset;
 use crate::flight::route::Route;
 use crate::flight::spot::{NEEDS_ANGLES, Position, Spot};
 use crate::flight::tour;
+use crate::models::ModelAt;
 use crate::platform::tell;
 
 /// The demo's tour, as `render --save-route` planned it. It is stored so that benchmarks keep their flight.
@@ -79,6 +80,10 @@ pub struct World {
     pub time: Option<(Time, Sun)>,
     /// The point that cameras aim at.
     target: Option<[f64; 3]>,
+    /// The models that are still to be placed, and where those that have been are.
+    pub models: Vec<ModelAt>,
+    pub model_positions: Vec<[f64; 3]>,
+    /// It then has the demo's road too.
     pub has_demo_caves: bool,
     /// The terrain's tile maker, unless tiles are streamed remotely. `heightmap` is the same maker if it reads a file.
     pub maker: Option<Arc<dyn TileMaker>>,
@@ -110,6 +115,8 @@ impl World {
             scene_settings: SceneSettings::default(),
             time: None,
             target: None,
+            models: Vec::new(),
+            model_positions: Vec::new(),
             has_demo_caves: false,
             maker: None,
             heightmap: None,
@@ -128,11 +135,16 @@ impl World {
         Ok(world)
     }
 
-    /// The demo world. It has its caves unless `demo` is exaggerated.
+    /// The demo world. It has its caves and its road unless `demo` is exaggerated.
     pub fn demo(demo: Arc<dyn TileMaker>) -> hiz_terrain::Result<Self> {
         let mut world = Self::made_by("demo".into(), demo)?;
         world.has_demo_caves = world.landscape.caves.as_mut().is_some_and(|caves| caves.add_demo().is_ok());
+        world.lay_demo_road()?;
         Ok(Self { is_demo: true, ..world })
+    }
+
+    fn lay_demo_road(&mut self) -> hiz_terrain::Result<()> {
+        if self.has_demo_caves { self.landscape.add_road(&Road::demo()) } else { Ok(()) }
     }
 
     /// Applies the flags, or else the scene file, to the terrain. Call it once, before all else that takes the flags.
@@ -144,6 +156,7 @@ impl World {
         };
         self.fit_to_place(&args.earth)?;
         self.add_water(&args.water)?;
+        self.place_models()?;
         // A scene's aim goes with its camera.
         let of_scene = self.scene_settings.look_at.filter(|_| args.camera.is_empty() && args.route.is_none());
         self.target = args.look_at.or(of_scene).map(|position| self.point_at(position)).transpose()?;
@@ -189,10 +202,13 @@ impl World {
 
     /// Shrinks the cache to what a device can hold. That starts the terrain anew, so one with edits is left as it is.
     pub fn fit(&mut self, max_tiles: u32) -> hiz_terrain::Result<()> {
-        if max_tiles < Terrain::DEFAULT_CAPACITY && self.landscape.terrain.edits().is_empty() {
+        if max_tiles < Terrain::DEFAULT_CAPACITY
+            && self.landscape.terrain.edits().len() == usize::from(self.has_demo_caves)
+        {
             let is_curved = self.landscape.terrain.drop_at(1.0) > 0.0;
             self.landscape.terrain = (self.stream)(max_tiles)?;
             self.landscape.terrain.set_curved(is_curved);
+            self.lay_demo_road()?;
         }
         Ok(())
     }

@@ -10,20 +10,18 @@ use crate::terrain::grid_camera::GridCamera;
 
 /// Whether the ray through any pixel's centre meets a box before the terrain.
 fn shows(aabb: &Aabb, viewport: &Viewport, depths: &[f32]) -> bool {
-    let [right, down, forward] = [viewport.right, -viewport.up, viewport.forward].map(|axis| axis.as_vec3());
-    let (focal, middle) = (viewport.focal as f32, viewport.size.as_vec2() / 2.0);
+    let forward = viewport.forward.as_vec3();
     let (mut low, mut high) = (Vec2::MAX, Vec2::MIN);
     for corner in 0..8 {
         let point =
             Vec3::select(glam::BVec3::new(corner & 1 != 0, corner & 2 != 0, corner & 4 != 0), aabb.max, aabb.min);
-        let depth = if viewport.orthographic { 1.0 } else { point.dot(forward) };
-        let pixel = middle + Vec2::new(point.dot(right), point.dot(down)) * focal / depth;
-        (low, high) = if depth > 0.0 { (low.min(pixel), high.max(pixel)) } else { (Vec2::MIN, Vec2::MAX) };
+        let (is_ahead, pixel) =
+            (viewport.orthographic || point.dot(forward) > 0.0, viewport.pixel_of(point.into()).as_vec2());
+        (low, high) = if is_ahead { (low.min(pixel), high.max(pixel)) } else { (Vec2::MIN, Vec2::MAX) };
     }
     let (first, end) = ((low - 0.5).ceil().as_uvec2(), (high + 0.5).as_uvec2().min(viewport.size));
     (first.y..end.y).flat_map(|y| (first.x..end.x).map(move |x| UVec2::new(x, y))).any(|pixel| {
-        let aside = (pixel.as_vec2() + 0.5 - middle) / focal;
-        let aside = right * aside.x + down * aside.y;
+        let aside = viewport.aside(pixel.as_dvec2() + 0.5).as_vec3();
         let (start, ray) = if viewport.orthographic { (aside, forward) } else { (Vec3::ZERO, forward + aside) };
         let [a, b] = [aabb.min, aabb.max].map(|corner| (corner - start) / ray);
         let (enters, leaves) = (a.min(b).max_element().max(0.0), a.max(b).min_element());

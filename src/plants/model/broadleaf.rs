@@ -8,7 +8,7 @@ use std::f32::consts::TAU;
 use glam::{Quat, Vec3};
 
 use super::bark::Bark;
-use super::mesh::Model;
+use super::mesh::MeshSet;
 use super::random::{GOLDEN_ANGLE, heading, spiral};
 use super::spray::{Growth, Spray};
 use super::tree::{Card, Ring, Tree, Trunk};
@@ -30,7 +30,7 @@ struct BroadleafHabit {
     rise: f32,
 }
 
-pub(super) fn beech() -> Model {
+pub(super) fn beech() -> MeshSet {
     let trunk = Trunk { height: 13.0, radius: 0.31, bend: 0.3, tints: [Vec3::ONE; 2] };
     let radii = Vec3::new(3.8, 4.9, 3.6);
     let habit = BroadleafHabit {
@@ -50,7 +50,7 @@ pub(super) fn beech() -> Model {
     habit.grow(5).finish(&bark, &Spray { growth: Growth::Leaves(19.0), spacing: 17.0, colors }, 0.3, 0.5)
 }
 
-pub(super) fn pine() -> Model {
+pub(super) fn pine() -> MeshSet {
     let trunk = Trunk {
         height: 16.8,
         radius: 0.28,
@@ -75,7 +75,7 @@ pub(super) fn pine() -> Model {
     habit.grow(8).finish(&bark, &Spray { growth: Growth::Brushes, spacing: 18.0, colors }, 0.25, 0.2)
 }
 
-pub(super) fn juniper() -> Model {
+pub(super) fn juniper() -> MeshSet {
     let habit = BroadleafHabit {
         trunk: Trunk { height: 4.0, radius: 0.2, bend: 0.35, tints: [Vec3::ONE; 2] },
         fork_m: 0.5,
@@ -93,7 +93,7 @@ pub(super) fn juniper() -> Model {
 }
 
 /// A tree of the rainforest, with a bare trunk and a wide, flat crown.
-pub(super) fn fig() -> Model {
+pub(super) fn fig() -> MeshSet {
     let habit = BroadleafHabit {
         trunk: Trunk { height: 17.5, radius: 0.45, bend: 0.4, tints: [Vec3::ONE; 2] },
         fork_m: 7.0,
@@ -110,7 +110,7 @@ pub(super) fn fig() -> Model {
     habit.grow(14).finish(&bark, &Spray { growth: Growth::Leaves(21.0), spacing: 17.0, colors }, 0.3, 0.4)
 }
 
-pub(super) fn bush() -> Model {
+pub(super) fn bush() -> MeshSet {
     let mut tree = Tree::new(3);
     for shoot in 0..36 {
         let out = spiral(shoot, 70) + tree.random.direction() * 0.2;

@@ -8,7 +8,7 @@ use std::f32::consts::FRAC_PI_2;
 use glam::{Quat, Vec3};
 
 use super::bark::Bark;
-use super::mesh::Model;
+use super::mesh::MeshSet;
 use super::random::{GOLDEN_ANGLE, heading, ramp};
 use super::spray::{Growth, Spray};
 use super::tree::{Card, Ring, Tree, Trunk};
@@ -26,7 +26,7 @@ struct ConiferHabit {
     ragged: f32,
 }
 
-pub(super) fn spruce() -> Model {
+pub(super) fn spruce() -> MeshSet {
     let trunk = Trunk { height: 20.0, radius: 0.25, bend: 0.08, tints: [Vec3::ONE; 2] };
     let habit = ConiferHabit { trunk, crown_m: 3.2, reach_m: 4.3, branches: 120, sag: -0.5, ragged: 0.3 };
     let bark =
@@ -35,7 +35,7 @@ pub(super) fn spruce() -> Model {
     habit.grow(11).finish(&bark, &Spray { growth: Growth::Needles, spacing: 17.0, colors }, 0.25, 0.15)
 }
 
-pub(super) fn larch() -> Model {
+pub(super) fn larch() -> MeshSet {
     let trunk = Trunk { height: 22.0, radius: 0.29, bend: 0.22, tints: [Vec3::ONE; 2] };
     let habit = ConiferHabit { trunk, crown_m: 4.4, reach_m: 4.7, branches: 116, sag: -0.25, ragged: 0.42 };
     let bark =

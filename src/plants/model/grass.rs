@@ -5,7 +5,7 @@
 use glam::{Vec2, Vec3};
 
 use super::canvas::FoliageCanvas;
-use super::mesh::Model;
+use super::mesh::MeshSet;
 use super::mesh_builder::{MeshBuilder, Point};
 use super::random::{GOLDEN_ANGLE, ModelRng, heading};
 
@@ -20,7 +20,7 @@ const BLOOMS: [[Vec3; 2]; 3] = [
     [Vec3::new(0.27, 0.13, 0.58), Vec3::new(0.55, 0.5, 0.6)],
 ];
 
-pub(super) fn clump(flowers: bool) -> Model {
+pub(super) fn clump(flowers: bool) -> MeshSet {
     let mut random = ModelRng(if flowers { 31 } else { 17 });
     let mut canvas = FoliageCanvas::new([SIDE; 2]);
     let bloom = |kind: usize| flowers.then_some(BLOOMS[kind % 3]);
@@ -58,7 +58,7 @@ pub(super) fn clump(flowers: bool) -> Model {
             0.5,
         );
     }
-    Model::new(&[fine, coarse], canvas.picture([SIDE / 4, TUFT_HEIGHT]), 0.06, 0.35)
+    MeshSet::new(&[fine, coarse], canvas.picture([SIDE / 4, TUFT_HEIGHT]), 0.06, 0.35)
 }
 
 /// How wide a card is at its foot, as a share of its top.

@@ -6,7 +6,7 @@ use glam::{Affine3A, Mat3, Vec2, Vec3, Vec4};
 use rayon::prelude::*;
 
 use super::ModelTexture;
-use super::mesh::Model;
+use super::mesh::MeshSet;
 use super::raster::Rasteriser;
 use super::texture::{bytes, encode, floats};
 
@@ -90,7 +90,7 @@ impl ImpostorFrame {
     }
 }
 
-impl Model {
+impl MeshSet {
     /// Draws the coarsest mesh into atlases of 1,024² texels, or 256² for a model under 3 m.
     pub fn bake_impostor(&self) -> Impostor {
         let side = if (self.high - self.low).max(2.0 * self.radius) < SMALL_M { 256 } else { 1024 };

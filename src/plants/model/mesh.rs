@@ -1,7 +1,11 @@
 //! The meshes and the texture of a model, as they are drawn.
 
+use std::sync::OnceLock;
+
 use bytemuck::{Pod, Zeroable};
 
+use super::bvh::Bvh;
+use super::solid::Solid;
 use super::texture::ModelTexture;
 
 /// A vertex as the GPU reads it.
@@ -14,7 +18,8 @@ pub(crate) struct Vertex {
     pub normal: [i8; 4],
     /// Texture coordinates, which may lie outside 0 to 1 and repeat.
     pub uv: [f32; 2],
-    /// A factor on the texture, encoded like it, then ambient occlusion with 255 for open.
+    /// A factor on the texture, encoded like it, then a plant's ambient occlusion with 255 for open, or the
+    /// roughness of a [`Model`](crate::Model).
     pub color: [u8; 4],
 }
 
@@ -25,9 +30,9 @@ pub(crate) struct Mesh {
     pub indices: Vec<u32>,
 }
 
-/// One kind of plant or rock.
+/// The shape of one kind of plant or rock, or of a host's model.
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Model {
+pub(crate) struct MeshSet {
     /// One or two levels of detail, finest first.
     pub meshes: Vec<Mesh>,
     pub picture: ModelTexture,
@@ -39,4 +44,6 @@ pub(crate) struct Model {
     pub sway: f32,
     /// How much light comes through foliage, from 0 to 1.
     pub translucency: f32,
+    pub solid: Option<Solid>,
+    pub(super) bvh: OnceLock<Bvh>,
 }

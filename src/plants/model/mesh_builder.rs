@@ -15,7 +15,7 @@ pub(super) struct Point {
     pub uv: Vec2,
     /// A linear factor on the texture, at most 1.
     pub tint: Vec3,
-    /// Ambient occlusion, with 1 for open.
+    /// Ambient occlusion, with 1 for open. A host's model has its roughness here.
     pub open: f32,
     pub sway: f32,
     /// Whether the vertex is foliage, which has no inside and is lit from all directions.
@@ -56,7 +56,7 @@ impl MeshBuilder {
         let (mut known, points) = (HashMap::new(), std::mem::take(&mut self.points));
         for index in self.triangles.as_flattened_mut() {
             let point = points[*index as usize];
-            let key = [point.position, point.normal, point.uv.extend(0.0), point.tint]
+            let key = [point.position, point.normal, point.uv.extend(point.open), point.tint]
                 .map(|v| v.to_array().map(f32::to_bits));
             *index = *known.entry(key).or_insert_with(|| {
                 self.points.push(point);

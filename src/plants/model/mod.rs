@@ -15,6 +15,7 @@
 
 mod bark;
 mod broadleaf;
+mod bvh;
 mod canvas;
 mod conifer;
 mod grass;
@@ -27,6 +28,7 @@ mod palm;
 mod random;
 mod raster;
 mod rock;
+mod solid;
 mod spray;
 #[cfg(test)]
 mod tests;
@@ -35,9 +37,10 @@ mod tree;
 
 use glam::Vec3;
 
-pub(crate) use self::mesh::{Mesh, Model};
+pub(crate) use self::mesh::{Mesh, MeshSet};
 
 pub(crate) use impostor::Impostor;
+pub(crate) use solid::Solid;
 pub(crate) use texture::ModelTexture;
 
 /// Sandstone's colour over the luminance of granite.
@@ -85,7 +88,7 @@ impl Species {
     ];
 }
 
-impl Model {
+impl MeshSet {
     /// Generates a species' model. The result is the same every time.
     pub fn generate(species: Species) -> Self {
         match species {
@@ -124,6 +127,7 @@ impl Model {
         for [x, y, z] in meshes.iter().flat_map(|mesh| &mesh.vertices).map(|vertex| vertex.position) {
             (radius, low, high) = (radius.max(x.hypot(z)), low.min(y), high.max(y));
         }
-        Self { meshes, picture, radius, low, high, sway, translucency }
+        let (solid, bvh) = (Solid::of(&shapes[0]), Default::default());
+        Self { meshes, picture, radius, low, high, sway, translucency, solid, bvh }
     }
 }

@@ -5,7 +5,7 @@
 use glam::{Vec2, Vec3};
 
 use super::canvas::FoliageCanvas;
-use super::mesh::Model;
+use super::mesh::MeshSet;
 use super::mesh_builder::{MeshBuilder, Point};
 use super::random::{GOLDEN_ANGLE, ModelRng, heading};
 
@@ -18,7 +18,7 @@ fn on_trunk(share: f32) -> Vec3 {
     Vec3::new(1.8 * share * (1.0 - 0.45 * share), (TRUNK_M + 0.5) * share - 0.5, 0.0)
 }
 
-pub(super) fn palm() -> Model {
+pub(super) fn palm() -> MeshSet {
     let shapes = [(6, 7), (3, 4)].map(|(pieces, sides)| {
         let (mut shape, mut random) = (MeshBuilder::default(), ModelRng(23));
         trunk(&mut shape, pieces, sides);
@@ -28,7 +28,7 @@ pub(super) fn palm() -> Model {
         }
         shape
     });
-    Model::new(&shapes, picture().picture([SIDE / 2, SIDE]), 0.35, 0.45)
+    MeshSet::new(&shapes, picture().picture([SIDE / 2, SIDE]), 0.35, 0.45)
 }
 
 fn trunk(shape: &mut MeshBuilder, pieces: u32, sides: u32) {

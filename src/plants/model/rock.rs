@@ -3,20 +3,20 @@
 use glam::{Vec2, Vec3, Vec3Swizzles};
 
 use super::canvas::FoliageCanvas;
-use super::mesh::Model;
+use super::mesh::MeshSet;
 use super::mesh_builder::{MeshBuilder, Point};
 use super::random::{ModelRng, heading, noise, plates, ramp, spiral};
 
-pub(super) fn boulder() -> Model {
+pub(super) fn boulder() -> MeshSet {
     rock(4, Vec3::new(0.98, 1.05, 0.84), [9, 3], 512)
 }
 
-pub(super) fn stone() -> Model {
+pub(super) fn stone() -> MeshSet {
     rock(9, Vec3::new(0.21, 0.16, 0.16), [3, 1], 128)
 }
 
 /// `divisions` are those of an icosahedron's edge, for each level of detail.
-fn rock(seed: u32, radii: Vec3, divisions: [usize; 2], side: usize) -> Model {
+fn rock(seed: u32, radii: Vec3, divisions: [usize; 2], side: usize) -> MeshSet {
     let mut random = ModelRng(seed);
     let cuts: Vec<_> = (0..17)
         .map(|cut| ((spiral(cut, 17) + random.direction() * 0.4).normalize(), random.range(0.58, 0.85)))
@@ -40,7 +40,7 @@ fn rock(seed: u32, radii: Vec3, divisions: [usize; 2], side: usize) -> Model {
     let volume = |faces: &[[Vec3; 3]]| faces.iter().map(|[a, b, c]| a.dot(b.cross(*c))).sum::<f32>();
     let swell = (volume(&fine) / volume(&coarse)).cbrt();
     let coarse: Vec<_> = coarse.iter().map(|face| face.map(|corner| corner * swell)).collect();
-    Model::new(&[shape(&fine, radii), shape(&coarse, radii)], granite(side).picture([side; 2]), 0.0, 0.0)
+    MeshSet::new(&[shape(&fine, radii), shape(&coarse, radii)], granite(side).picture([side; 2]), 0.0, 0.0)
 }
 
 /// The triangles of a geodesic sphere, anticlockwise from outside.

@@ -8,10 +8,10 @@ use super::raster::Rasteriser;
 use super::texture::floats;
 use super::*;
 
-static MODELS: LazyLock<[Model; Species::ALL.len()]> = LazyLock::new(|| Species::ALL.map(Model::generate));
+static MODELS: LazyLock<[MeshSet; Species::ALL.len()]> = LazyLock::new(|| Species::ALL.map(MeshSet::generate));
 
 /// The share of a row of 128×256 cells that a mesh covers, and its mean green albedo times occlusion.
-fn seen(model: &Model, level: usize, row: usize) -> Vec2 {
+fn seen(model: &MeshSet, level: usize, row: usize) -> Vec2 {
     let mut sum = Vec2::ZERO;
     for column in 0..Impostor::AZIMUTHS {
         let view = ImpostorFrame::new(model.radius, [model.low, model.high], column, row).image_from_model(1024);
@@ -63,7 +63,7 @@ fn models_keep_to_their_budgets_and_their_cylinders() {
 
 #[test]
 fn a_species_grows_the_same_every_time() {
-    assert!(Model::generate(Species::Bush) == MODELS[4]);
+    assert!(MeshSet::generate(Species::Bush) == MODELS[4]);
 }
 
 #[test]
@@ -118,7 +118,8 @@ fn every_view_shows_a_point_where_its_frame_says() {
         shape.fan(&[a, b, -a, -b].map(|corner| Point::new(spot + corner * 0.4, Vec3::X, Vec2::ZERO)));
     }
     let white = ModelTexture::albedo(2, vec![[255; 4]; 4], [2; 2]);
-    let impostor = Model { radius: 4.0, low: -1.0, high: 7.0, ..Model::new(&[shape], white, 0.0, 0.0) }.bake_impostor();
+    let impostor =
+        MeshSet { radius: 4.0, low: -1.0, high: 7.0, ..MeshSet::new(&[shape], white, 0.0, 0.0) }.bake_impostor();
     assert!(impostor.frame(2, 0).to_eye.abs_diff_eq(Vec3::X, 1e-6));
     for (column, row) in (0..32).map(|view| (view % 8, view / 8)) {
         let frame = impostor.frame(column, row);

@@ -13,7 +13,7 @@ use super::ModelTexture;
 use super::bark::{self, Bark};
 use super::canvas::FoliageCanvas;
 use super::impostor::ImpostorFrame;
-use super::mesh::Model;
+use super::mesh::MeshSet;
 use super::mesh_builder::{MeshBuilder, Point};
 use super::occlusion::AmbientOcclusion;
 use super::random::{ModelRng, ramp};
@@ -148,7 +148,7 @@ impl Tree {
         Vec3::new(0.88 + warmth, 0.9, 0.88 - warmth) * self.random.range(0.75, 1.0)
     }
 
-    pub fn finish(mut self, bark: &Bark, spray: &Spray, sway_m: f32, translucency: f32) -> Model {
+    pub fn finish(mut self, bark: &Bark, spray: &Spray, sway_m: f32, translucency: f32) -> MeshSet {
         let occlusion = AmbientOcclusion::new(&self.shapes[0]);
         let (min, max) = self.shapes[0].bounds();
         for shape in &mut self.shapes {
@@ -161,7 +161,7 @@ impl Tree {
                 point.open *= 0.6 + 0.4 * ramp(0.1, 0.75, up);
             }
         }
-        let mut model = Model::new(&self.shapes, picture(bark, spray, &mut self.random), sway_m, translucency);
+        let mut model = MeshSet::new(&self.shapes, picture(bark, spray, &mut self.random), sway_m, translucency);
         // The corners of the coarse cards stick out into the light, so match their brightness to the fine mesh's.
         let factor = brightness(&model, 0) / brightness(&model, 1);
         for vertex in &mut model.meshes[1].vertices {
@@ -172,7 +172,7 @@ impl Tree {
 }
 
 /// The mean of green albedo times occlusion, over what is seen of one mesh from a few directions.
-fn brightness(model: &Model, level: usize) -> f32 {
+fn brightness(model: &MeshSet, level: usize) -> f32 {
     let (mut sum, mut count) = (0.0, 0.0);
     for (column, row) in [(0, 0), (2, 1), (5, 0), (7, 2)] {
         let view = ImpostorFrame::new(model.radius, [model.low, model.high], column, row).image_from_model(512);

@@ -35,6 +35,8 @@ pub struct Pipeline {
     pub groups: [GroupLayout; 4],
     /// One vertex buffer, which holds these attributes and nothing else.
     pub vertices: Option<(VertexStepMode, &'static [VertexAttribute])>,
+    /// A second one, which steps by instances.
+    pub instances: Option<&'static [VertexAttribute]>,
     pub topology: PrimitiveTopology,
     pub culls_back_faces: bool,
     pub depth_test: CompareFunction,
@@ -52,6 +54,7 @@ impl Pipeline {
             attachments,
             groups: std::array::from_fn(|index| groups.get(index).copied().unwrap_or(NO_GROUP)),
             vertices: None,
+            instances: None,
             topology: PrimitiveTopology::TriangleList,
             culls_back_faces: false,
             depth_test: CompareFunction::Always,

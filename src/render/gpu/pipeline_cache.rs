@@ -41,6 +41,10 @@ impl PipelineCache {
         Self { device: device.clone(), library, modules, layouts, render, compute }
     }
 
+    pub fn library(&self) -> &ShaderLibrary {
+        &self.library
+    }
+
     /// How many pipelines it holds.
     pub fn count(&self) -> usize {
         self.render.len() + self.compute.len()
@@ -103,7 +107,8 @@ impl PipelineCache {
         let used = groups.iter().rposition(Option::is_some).map_or(0, |last| last + 1);
         let bind_group_layouts = &groups.each_ref().map(Option::as_ref)[..used];
         let layout = wgpu::PipelineLayoutDescriptor { bind_group_layouts, ..Default::default() };
-        let vertices = pipeline.vertices.map(|(step_mode, attributes)| {
+        let instances = pipeline.instances.map(|attributes| (wgpu::VertexStepMode::Instance, attributes));
+        let vertices = pipeline.vertices.into_iter().chain(instances).map(|(step_mode, attributes)| {
             let array_stride = attributes.iter().map(|attribute| attribute.format.size()).sum();
             Some(wgpu::VertexBufferLayout { array_stride, step_mode, attributes })
         });
@@ -116,7 +121,7 @@ impl PipelineCache {
                 module,
                 entry_point: Some(vertex),
                 compilation_options: Default::default(),
-                buffers: vertices.as_slice(),
+                buffers: &vertices.collect::<Vec<_>>(),
             },
             primitive: wgpu::PrimitiveState {
                 topology: pipeline.topology,

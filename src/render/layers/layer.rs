@@ -2,9 +2,11 @@
 
 use wgpu::{BlendComponent, BlendFactor, BlendState, CompareFunction};
 
+use super::shadow_map::ShadowMap;
 use crate::render::gpu::binding::{GroupLayout, NO_GROUP};
 use crate::render::gpu::device::Gpu;
 use crate::render::gpu::pipeline::{Attachments, ComputePipeline, Pipeline};
+use crate::render::gpu::recorder::Recorder;
 use crate::render::gpu::shader::Shader;
 use crate::render::occlusion::two_phase::{CullPass, CullPhase, Occlusion};
 use crate::render::settings::Settings;
@@ -16,6 +18,7 @@ use crate::terrain::snapshot::Snapshot;
 /// The layers' numbers in the G-buffer. 0 is for none, and all are below [`MAX_LAYERS`].
 pub const LAYER_PLANTS: u32 = 1;
 pub const LAYER_CAVES: u32 = 2;
+pub const LAYER_MODELS: u32 = 3;
 /// It must be the highest, and leave one more free: the lighting pass gives that to ground near a river.
 pub const LAYER_TERRAIN: u32 = 6;
 pub const MAX_LAYERS: u32 = 8;
@@ -26,6 +29,9 @@ pub trait Layer {
 
     /// Whether it has nothing to draw in the frame that it was last prepared for.
     fn is_empty(&self) -> bool;
+
+    /// Draws its casters into its regions of the shadow map, if it has any.
+    fn cast_shadows(&mut self, _: &mut Recorder, _: &ShadowMap) {}
 
     /// Dispatches the kernels that fill one phase's list, unless the CPU does the culling.
     fn cull(&mut self, pass: &mut CullPass);
@@ -74,6 +80,8 @@ pub struct LayerInput<'a> {
     pub display_camera: &'a GridCamera,
     /// Seconds on the clock since the view's last frame.
     pub elapsed: f64,
+    /// From this frame's clip space to the last one's.
+    pub reprojection: glam::Mat4,
     /// `None` unless the GPU culls.
     pub occlusion: Option<&'a Occlusion>,
 }

@@ -2,5 +2,8 @@
 
 pub mod caves;
 pub mod layer;
+mod mesh;
+pub mod models;
 pub mod plants;
+pub mod shadow_map;
 pub mod terrain;

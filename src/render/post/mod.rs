@@ -1,6 +1,7 @@
 //! The post stage: exposure, temporal antialiasing and upscaling, and tone mapping into the host's target. See
 //! `shaders/post/`.
 
+pub mod normals;
 pub mod pipelines;
 pub mod uniform;
 
@@ -116,6 +117,12 @@ impl Post {
         let pipeline = tonemap_pipeline(format.color, history.is_some(), settings.draws_over_target());
         let images = [history.as_ref().map_or(hdr, |[new, _]| new), exposure.as_ref().map_or(&blank, |[new, _]| new)];
         self.draw(recorder, input, PostPass::Tonemap, pipeline, images, target);
+    }
+
+    /// The texture that holds the latest exposure, and which of the two it is.
+    pub fn exposure(&self, plan: &Plan) -> (usize, &TextureView) {
+        let pair = self.exposure.as_ref().filter(|_| plan.has_hdr() && plan.settings.adapts_exposure);
+        pair.map_or((0, &self.blank), |pair| (self.turn, &pair[self.turn]))
     }
 
     /// Stretches the picture over the target, if it was drawn smaller.

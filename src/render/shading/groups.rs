@@ -8,8 +8,10 @@ use crate::render::gpu::binding::*;
 /// Group 1 of the passes that read the G-buffer: `shaders/shading/deferred.wgsl`.
 pub const GBUFFER_GROUP: GroupLayout = &[(FRAGMENT, UINT_TEXTURE)];
 
-/// Group 2: `shaders/shading/environment.wgsl`, then the plants' shadow map, the clouds' noise and the water map.
-pub const ENVIRONMENT_GROUP: GroupLayout = &[
+/// Group 2: `shaders/shading/environment.wgsl`, then the shadow map, the clouds' noise and the water map.
+pub const ENVIRONMENT_GROUP: GroupLayout = HOST_LIGHT_GROUP.split_at(11).0;
+/// The same, followed by the frame and the exposure: all that `shaders/shading/host_light.wgsl` reads.
+pub const HOST_LIGHT_GROUP: GroupLayout = &[
     (BOTH_STAGES, UNIFORM),
     (FRAGMENT, SAMPLER),
     (FRAGMENT, TEXTURE),
@@ -21,6 +23,8 @@ pub const ENVIRONMENT_GROUP: GroupLayout = &[
     (FRAGMENT, SAMPLER),
     (FRAGMENT, TEXTURE),
     (FRAGMENT, UINT_TEXTURE),
+    (FRAGMENT, UNIFORM),
+    (FRAGMENT, UNFILTERED_TEXTURE),
 ];
 
 /// Group 3: `shaders/shading/materials/look.wgsl`.

@@ -104,6 +104,7 @@ impl LandscapeShading {
             own.outdate(changed.map(|[samples, _]| samples));
             (own.analysis, own.placement) = (analysis_texture(gpu, &placement), placement);
         }
+        own.slopes.follow_roads(gpu, &landscape.terrain);
         let log = &landscape.terrain.log;
         let seen = std::mem::replace(&mut own.changes, log.end());
         own.outdate(log.within(seen..log.end()));

@@ -3,6 +3,7 @@
 pub mod environment;
 pub mod groups;
 pub mod host_function;
+pub mod host_light;
 pub mod images;
 pub mod landscape;
 pub mod lighting;

@@ -4,13 +4,14 @@ use bytemuck::Zeroable;
 use glam::{DVec2, UVec4, Vec2, Vec3, Vec4};
 
 use super::materials::MaterialTextures;
-use super::slope_atlas::level_start;
+use super::slope_atlas::{level_start, roads_start};
 use crate::render::gpu::shared_struct::shared;
 use crate::surface::images::MapImage;
 use crate::surface::material::{MATERIALS, Material};
 use crate::surface::pages::PageGrid;
 use crate::surface::placement::{FittedRule, Placement};
 use crate::surface::preset::LookPreset;
+use crate::surface::road_index::road_cell_metres;
 use crate::surface::rules::Rule;
 use crate::terrain::constants::MAX_LEVELS;
 
@@ -60,7 +61,8 @@ shared! {
         canopy_albedo: Vec3,
         _pad: u32,
         to_tints: Vec2,
-        _pad_end: [u32; 2],
+        roads_start: u32,
+        road_cell: f32,
     }
 }
 
@@ -137,7 +139,8 @@ impl PackedLook {
             } else {
                 Vec2::ZERO
             },
-            _pad_end: [0; 2],
+            roads_start: roads_start(layout),
+            road_cell: road_cell_metres(layout) as f32,
         }
     }
 }

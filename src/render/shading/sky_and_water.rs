@@ -68,6 +68,16 @@ fn cloud_pipeline(format: FrameFormat) -> Pipeline {
     Pipeline { blend: Some(BlendState::PREMULTIPLIED_ALPHA_BLENDING), ..plain }
 }
 
+/// The vertex entry points of the plane, the sea and the lakes, with the vertices and the instances that a frame draws.
+pub fn still_water_draws(plan: &Plan) -> [(&'static str, u32, u32); 3] {
+    let (water, lake_quads) = (plan.water, if plan.camera.frustum.curvature.is_flat() { 1 } else { CURVED_LAKE_QUADS });
+    [
+        ("plane_vertex", 3, (water.has_plane && !water.is_mesh).into()),
+        ("sea_vertex", 6 * SEA_RINGS * SEA_SEGMENTS, (water.has_plane && water.is_mesh).into()),
+        ("lake_vertex", 6 * lake_quads * lake_quads, water.lakes),
+    ]
+}
+
 pub fn pipelines(format: FrameFormat) -> Vec<Pipeline> {
     let mut all = vec![sky_pipeline(format), plane_pipeline(format), sea_pipeline(format), lake_pipeline(format)];
     all.extend([river_pipeline(format), cloud_pipeline(format)].into_iter().filter(|_| !format.is_forward));
@@ -111,12 +121,12 @@ impl SkyAndWater<'_> {
         }
         let has_rivers = water.has_rivers && !format.is_forward;
         pass(recorder, "rivers", &images.depth, &[(river_pipeline(format), 3, has_rivers.into())]);
-        let lake_quads = if self.plan.camera.frustum.curvature.is_flat() { 1 } else { CURVED_LAKE_QUADS };
+        let [plane, sea, lakes] = still_water_draws(self.plan);
         let draws = [
             (sky_pipeline(format), 3, settings.layers.sky.into()),
-            (plane_pipeline(format), 3, (water.has_plane && !water.is_mesh).into()),
-            (sea_pipeline(format), 6 * SEA_RINGS * SEA_SEGMENTS, (water.has_plane && water.is_mesh).into()),
-            (lake_pipeline(format), 6 * lake_quads * lake_quads, water.lakes),
+            (plane_pipeline(format), plane.1, plane.2),
+            (sea_pipeline(format), sea.1, sea.2),
+            (lake_pipeline(format), lakes.1, lakes.2),
         ];
         pass(recorder, "sky and water", target.depth, &draws);
         pass(recorder, "clouds", target.depth, &[(cloud_pipeline(format), 3, self.plan.has_cloud_volume().into())]);

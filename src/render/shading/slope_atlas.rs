@@ -4,6 +4,7 @@
 //! Shading reads the level that suits a pixel's footprint, which is mostly finer than the level that is drawn.
 
 use std::collections::{HashSet, VecDeque};
+use std::sync::Arc;
 
 use glam::{DVec2, IVec2, UVec2, Vec2};
 use half::f16;
@@ -12,14 +13,16 @@ use wgpu::{TextureFormat, TextureUsages};
 
 use crate::geometry::rect::Rect;
 use crate::render::gpu::device::{Gpu, size_of_view};
-use crate::render::gpu::list::SparseList;
+use crate::render::gpu::list::{LIST_WIDTH, SparseList};
 use crate::render::gpu::memory::GpuTexture;
 use crate::surface::placement::Placement;
+use crate::surface::road_index::{ROAD_CELLS, road_index};
 use crate::surface::slots::Slots;
 use crate::terrain::constants::TILE_QUADS;
 use crate::terrain::grid_camera::GridCamera;
 use crate::terrain::layout::{Layout, TileKey};
 use crate::terrain::patch::TileWindow;
+use crate::terrain::road::RoadBed;
 use crate::terrain::stream::Terrain;
 use crate::terrain::tile::Tile;
 
@@ -30,6 +33,11 @@ const STEEPEST: f32 = 100.0;
 /// Where a level starts in the table.
 pub fn level_start(layout: &Layout, level: u32) -> u32 {
     (0..level).map(|finer| layout.tiles_at(finer).iter().product::<u32>()).sum()
+}
+
+/// Where the index of the roads starts in the table. It is there since a draw on OpenGL has room for no more textures.
+pub fn roads_start(layout: &Layout) -> u32 {
+    level_start(layout, layout.levels()).next_multiple_of(LIST_WIDTH)
 }
 
 fn texels_of(placement: &Placement, tile: &Tile) -> Vec<f16> {
@@ -78,6 +86,8 @@ pub struct SlopeAtlas {
     /// The slots that hold any paint.
     painted: HashSet<u32>,
     pub table: SparseList,
+    /// The roads that the table has.
+    roads: Vec<Arc<RoadBed>>,
     pub columns: u32,
     /// Each slot's tile, and its revision.
     slots: Slots<TileKey, u64>,
@@ -97,7 +107,8 @@ impl SlopeAtlas {
             atlas: gpu.texture("slope atlas", UVec2::splat(columns * SIDE), TextureFormat::Rgba16Float, usage),
             paint: gpu.image_array("paint", UVec2::ONE, 2, 1),
             painted: HashSet::new(),
-            table: SparseList::new(gpu, "slope table", level_start(layout, layout.levels())),
+            table: SparseList::new(gpu, "slope table", roads_start(layout) + ROAD_CELLS.pow(2) + 1),
+            roads: Vec::new(),
             columns,
             slots: Slots::new(columns * columns),
             listed: 0,
@@ -106,6 +117,18 @@ impl SlopeAtlas {
 
     pub fn clear(&mut self) {
         self.slots.retain(|_, _| false);
+    }
+
+    /// Brings the index of the roads up to date.
+    pub fn follow_roads(&mut self, gpu: &Gpu, terrain: &Terrain) {
+        let (roads, layout) = (terrain.edits().roads(), terrain.layout());
+        if !roads.clone().map(Arc::as_ptr).eq(self.roads.iter().map(Arc::as_ptr)) {
+            self.roads = roads.cloned().collect();
+            let words = road_index(self.roads.iter().map(|road| &**road), layout);
+            (self.table, self.listed) =
+                (SparseList::new(gpu, "slope table", roads_start(layout) + words.len() as u32), 0);
+            self.table.texture.write(gpu, roads_start(layout), &words);
+        }
     }
 
     /// Whether a tile is in the atlas. It then stays for this round.

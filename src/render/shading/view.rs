@@ -133,31 +133,25 @@ impl ViewShading {
         })
     }
 
-    /// The groups of a frame that [`Self::prepare`] could shade.
-    pub fn groups(
-        &mut self,
-        gpu: &Gpu,
+    /// What group 2 holds in a frame that [`Self::prepare`] could shade.
+    pub fn environment(
+        &self,
         shared: &LandscapeShading,
-        plant_shadows: [Binding; 3],
-    ) -> Option<LightingGroups> {
-        let (terrain, textures) = (shared.terrain.as_ref()?, &shared.materials);
-        let [environment, materials, blend, pages] = &mut self.groups;
-        let [uniform, map, sampler] = plant_shadows;
+        [uniform, map, sampler]: [Binding; 3],
+    ) -> Option<[Binding; 11]> {
+        let terrain = shared.terrain.as_ref()?;
         let [sky, atlas, analysis] =
             [&self.sky.texture, self.shadow_atlas.as_ref()?, &terrain.analysis].map(Bindable::binding);
-        let lights = [
-            self.light.binding(),
-            shared.clamped.binding(),
-            sky,
-            atlas,
-            analysis,
-            uniform,
-            map,
-            sampler,
-            shared.repeating.binding(),
-            shared.cloud_noise.binding(),
-            terrain.water.binding(),
-        ];
+        let [clamped, repeating] = [&shared.clamped, &shared.repeating].map(Bindable::binding);
+        let [clouds, water] = [&shared.cloud_noise, &terrain.water].map(Bindable::binding);
+        Some([self.light.binding(), clamped, sky, atlas, analysis, uniform, map, sampler, repeating, clouds, water])
+    }
+
+    /// The groups of such a frame.
+    pub fn groups(&mut self, gpu: &Gpu, shared: &LandscapeShading, shadow_map: [Binding; 3]) -> Option<LightingGroups> {
+        let (terrain, textures, lights) =
+            (shared.terrain.as_ref()?, &shared.materials, self.environment(shared, shadow_map)?);
+        let [environment, materials, blend, pages] = &mut self.groups;
         let look = [shared.look.binding(), shared.repeating.binding(), textures.images.binding()];
         let slopes = &terrain.slopes;
         let to_blend = [&slopes.table.texture.view, &slopes.atlas, &textures.splat, &textures.drape, &slopes.paint];

@@ -12,7 +12,7 @@ const LARGEST_CELL_IN_DEGREES: f64 = 0.099;
 const SMALLEST_CELL_IN_METRES: f64 = 0.002;
 /// Axes that are this many degrees from a right angle make the ground look sheared.
 const VISIBLE_SKEW: f64 = 2.0;
-const SPACING_FLAG: &str = "--spacing M[,M] sets the spacing";
+const SPACING_FLAG: &str = "ReadOptions::spacing sets the spacing";
 
 #[derive(Debug, Clone)]
 pub(crate) struct Georeference {

@@ -66,7 +66,9 @@ pub(super) fn open_plain(input: &Input, options: &ReadOptions) -> Outcome<Vec<Ra
             None => xyz::open(input)?,
         },
         (_, "bil" | "bip" | "bsq" | "flt") => {
-            return Err(fault!("the .hdr that gives its size must lie beside it; without one, pass --raw WxH:TYPE"));
+            return Err(fault!(
+                "the .hdr that gives its size must lie beside it; without one, pass ReadOptions::raw = WxH:TYPE"
+            ));
         }
         (_, "hdr" | "prj" | "tfw" | "xml" | "msk") => {
             return Err(fault!("it only describes another file; open the one that holds the samples"));
@@ -78,7 +80,7 @@ pub(super) fn open_plain(input: &Input, options: &ReadOptions) -> Outcome<Vec<Ra
             return Err(foreign::refusal(input, head).unwrap_or_else(|| {
                 fault!(
                     "unknown kind of file; GeoTIFF, PNG, WebP, EXR, BIL, DTED, .hgt, .asc, .xyz, .r16, .r32, .raw, \
-                     .vrt, .hzt and .toml open, headerless samples need --raw WxH:TYPE, and \
+                     .vrt, .hzt and .toml open, headerless samples need ReadOptions::raw = WxH:TYPE, and \
                      `gdal_translate IN out.tif` converts most others"
                 )
             }));

@@ -5,9 +5,11 @@ use super::raster::{Emit, Linear, Raster};
 use crate::sources::fault::{Outcome, ensure};
 use crate::sources::options::{Encoding, SampleKind};
 
-pub(crate) const NOT_PACKED: &str = "--encoding is for 8-bit colour images, and this is not one; leave it out";
-pub(super) const IN_COLOR: &str = "it is in colour, not grey; a photo or a map goes over a heightmap with --drape, and \
-                                   colours that hold heights need --encoding terrain-rgb or --encoding terrarium";
+pub(crate) const NOT_PACKED: &str =
+    "ReadOptions::encoding is for 8-bit colour images, and this is not one; leave it out";
+pub(super) const IN_COLOR: &str = "it is in colour, not grey; a photo or a map goes over a heightmap with Look::drape, \
+                                   and colours that hold heights need ReadOptions::encoding = terrain-rgb or \
+                                   ReadOptions::encoding = terrarium";
 
 #[derive(Clone)]
 enum BandChoice {

@@ -77,7 +77,8 @@ fn raster(
     let mut raster = Raster::new(input, "SRTM", layout.size.into(), layout.sample.kind, stream);
     raster.nodata = Some(i16::MIN.into());
     let south_west = south_west(name).or_else(|| south_west(&input.name)).unwrap_or_else(|| {
-        let note = "it lies on the equator, as its name is not like N42E001.hgt; --spacing M,M sets the true spacing";
+        let note =
+            "it lies on the equator, as its name is not like N42E001.hgt; ReadOptions::spacing sets the true spacing";
         raster.notes.assumptions.push(note.into());
         DVec2::ZERO
     });

@@ -66,7 +66,9 @@ impl Raster {
         let named = match metadata.height_unit {
             Some(Unit::Length(metres)) => Some(metres.copysign(metadata.vertical_unit.unwrap_or(1.0))),
             Some(other) => {
-                self.notes.warnings.push(format!("the unit of height {other} is unknown; see --height-scale"));
+                self.notes
+                    .warnings
+                    .push(format!("the unit of height {other} is unknown; see ReadOptions::height_scale"));
                 None
             }
             None => None,
@@ -84,7 +86,8 @@ impl Raster {
         let Some(feet) = system.map(|system| system.unit).filter(|unit| (0.30..0.31).contains(unit)) else {
             return 1.0;
         };
-        let note = format!("heights are in feet, like the map; --height-scale {scale} reads them as metres");
+        let note =
+            format!("heights are in feet, like the map; ReadOptions::height_scale = {scale} reads them as metres");
         self.notes.assumptions.push(note);
         feet
     }

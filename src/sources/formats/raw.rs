@@ -49,12 +49,19 @@ pub(super) fn open(input: &Input, given: Option<RawLayout>) -> Outcome<Raster> {
     let layout = given.map_or_else(|| guess(input, length), Ok)?;
     let size = checked_size(layout.size[0].into(), layout.size[1].into())?;
     let needed = layout.bytes();
-    ensure!(needed == length, "it holds {length} bytes, and --raw {layout} needs {needed}; {}", misfit(length, layout));
+    ensure!(
+        needed == length,
+        "it holds {length} bytes, and ReadOptions::raw = {layout} needs {needed}; {}",
+        misfit(length, layout)
+    );
     let file = input.clone();
     let mut raster = Raster::new(input, "RAW", size, layout.sample.kind, move |emit| layout.stream_file(&file, emit));
     raster.describe(Metadata::default().with_sidecars(input)?);
     if given.is_none() {
-        raster.notes.assumptions.push(format!("the layout and byte order are {layout}; --raw WxH:TYPE changes that"));
+        raster
+            .notes
+            .assumptions
+            .push(format!("the layout and byte order are {layout}; ReadOptions::raw = WxH:TYPE changes that"));
     }
     Ok(raster)
 }
@@ -154,8 +161,8 @@ fn likely_layouts(length: u64, samples: &[RawSample]) -> Vec<String> {
 /// What to do about a file whose layout could not be guessed.
 fn advice(length: u64, samples: &[RawSample]) -> String {
     match &likely_layouts(length, samples)[..] {
-        [] => "it may be cut off or have a header; if not, pass --raw WxH:TYPE".into(),
-        likely => format!("pass --raw WxH:TYPE; likely are {}", likely.join(", ")),
+        [] => "it may be cut off or have a header; if not, pass ReadOptions::raw = WxH:TYPE".into(),
+        likely => format!("pass ReadOptions::raw = WxH:TYPE; likely are {}", likely.join(", ")),
     }
 }
 

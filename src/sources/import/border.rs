@@ -43,6 +43,7 @@ pub(super) fn of_zeros(grid: &Grid, layout: &Layout, zero: i32) -> Result<Option
     }
     let metres = gap(ground) * layout.height_step;
     Ok(Some(format!(
-        "samples of 0 at its border lie {metres:.0} m below all other ground; if they mark missing data, pass --nodata 0"
+        "samples of 0 at its border lie {metres:.0} m below all other ground; if they mark missing data, \
+         pass ReadOptions::nodata = 0"
     )))
 }

@@ -28,7 +28,7 @@ const HIGHEST_GROUND: f64 = 9000.0;
 const FARTHEST_GROUND: f64 = 25_000.0;
 /// Floats within this of zero may be fractions of a height range, with some overshoot.
 const FRACTION_REACH: f64 = 2.0;
-const METRES_NOTE: &str = "its samples are metres; --height-scale S changes that";
+const METRES_NOTE: &str = "its samples are metres; ReadOptions::height_scale changes that";
 
 pub(super) struct Heights {
     /// The mapping from steps to metres, or to samples if `relative`.
@@ -116,7 +116,9 @@ impl Heights {
         };
         if let Some((part, _)) = parts.iter().zip(&stated).find(differs) {
             let first = parts[0].raster.input.name.maybe_quote();
-            let cause = format!("its samples are not of one kind with those of {first}; --height-range relates them");
+            let cause = format!(
+                "its samples are not of one kind with those of {first}; ReadOptions::height_range relates them"
+            );
             return Err(Error::file(&part.raster.input.name, cause));
         }
         let scales: Vec<_> = stated.iter().map(|scale| scale.unwrap_or(Linear::IDENTITY)).collect();
@@ -129,7 +131,7 @@ impl Heights {
         {
             notes.assumptions.push(format!(
                 "its samples are metres, as it is georeferenced and none is over {HIGHEST_GROUND}; \
-                 --height-range LO,HI or --height-scale S changes that"
+                 ReadOptions::height_range = LO,HI or ReadOptions::height_scale changes that"
             ));
             relative = None;
         }
@@ -179,7 +181,8 @@ impl Heights {
         let [low, high] = range.map(|steps| self.from_steps.of(steps.into()));
         (low < -FARTHEST_GROUND || high > FARTHEST_GROUND).then(|| {
             format!(
-                "its heights run from {low:.0} to {high:.0} m; try the other --encoding, or --drape if it is a photo"
+                "its heights run from {low:.0} to {high:.0} m; try the other ReadOptions::encoding, \
+                 or Look::drape if it is a photo"
             )
         })
     }
@@ -192,8 +195,8 @@ impl Heights {
         let [a, b] = range.map(|steps| (f64::from(steps) - offset) / scale);
         (a.abs().max(b.abs()) > FRACTION_REACH).then(|| {
             format!(
-                "--height-range gives the heights at samples of 0 and 1, but these run from {:.1} to {:.1}; \
-                 leave it out if they are metres, or use --height-scale S",
+                "ReadOptions::height_range gives the heights at samples of 0 and 1, but these run from {:.1} to {:.1}; \
+                 leave it out if they are metres, or use ReadOptions::height_scale",
                 a.min(b),
                 a.max(b)
             )
@@ -207,7 +210,7 @@ impl Heights {
         let spacing = mosaic.spacing.unwrap_or_else(|| {
             let width = if self.relative.is_some() { DEFAULT_WIDTH_METRES } else { relief * WIDTH_PER_RELIEF };
             let metres = round_number((width / quads.max_element()).clamp(1.0, 1e6));
-            notes.assumptions.push(format!("samples are {metres} m apart; --spacing M[,M] changes that"));
+            notes.assumptions.push(format!("samples are {metres} m apart; ReadOptions::spacing changes that"));
             DVec2::splat(metres)
         });
 
@@ -218,8 +221,8 @@ impl Heights {
             let used = (relief / top).max(1.0 / 16.0);
             let high = round_number((quads * spacing).max_element() / WIDTH_PER_RELIEF / used);
             notes.assumptions.push(format!(
-                "samples of 0 to {top} are heights of 0 to {high} m; --height-range LO,HI changes that, \
-                 or --height-scale 1 if the samples are metres"
+                "samples of 0 to {top} are heights of 0 to {high} m; ReadOptions::height_range = LO,HI changes that, \
+                 or ReadOptions::height_scale = 1 if the samples are metres"
             ));
             from_steps = from_steps.times(high / top);
         }

@@ -100,16 +100,16 @@ impl Import {
         let mut mosaic = Mosaic::new(&parts, &mut notes).in_file(name)?;
         if let Some(spacing) = options.spacing {
             mosaic.spacing = Some(spacing.into());
-            notes.assumptions.retain(|note| !note.contains("--spacing"));
+            notes.assumptions.retain(|note| !note.contains("ReadOptions::spacing"));
         }
         if options.height_scale.is_some() || options.height_range.is_some() {
-            notes.assumptions.retain(|note| !note.contains("--height-scale"));
+            notes.assumptions.retain(|note| !note.contains("ReadOptions::height_scale"));
         }
         let layout = |spacing: DVec2| Layout::new(mosaic.size.x, mosaic.size.y, spacing.into(), 1.0, [0; 2]);
         layout(DVec2::ONE).validate().in_file(name)?;
         layout(mosaic.spacing.unwrap_or(DVec2::ONE))
             .validate()
-            .map_err(|error| Error::file(name, format!("{error}; --spacing M[,M] sets another")))?;
+            .map_err(|error| Error::file(name, format!("{error}; ReadOptions::spacing sets another")))?;
         Ok(Self { name: name.into(), parts, mosaic, options: options.clone(), notes })
     }
 
@@ -160,13 +160,15 @@ impl Import {
         if guessed.iter().any(is_height) {
             (grid, guessed) = self.paint(heights, true, scratch, &|_| ())?;
         }
-        let note = |(_, value)| format!("{value} is nodata, though it is not declared; --nodata nan makes it a height");
+        let note = |(_, value)| {
+            format!("{value} is nodata, though it is not declared; ReadOptions::nodata = nan makes it a height")
+        };
         self.notes.assumptions.extend(guessed.into_iter().map(note));
         Ok(grid)
     }
 
     fn range_of(&self, grid: &Grid) -> Result<[i32; 2]> {
-        let cause = "every sample is nodata; with --nodata nan every number is a height";
+        let cause = "every sample is nodata; with ReadOptions::nodata = nan every number is a height";
         grid.range().ok_or_else(|| Error::file(&self.name, cause))
     }
 
@@ -192,8 +194,10 @@ impl Import {
         let spikes = Spikes::find(grid, layout, self.options.despike)?;
         match (spikes.count, spikes.describe(layout)) {
             (0, _) => {}
-            (_, spikes) if self.options.despike => self.notes.assumptions.push(format!("--despike removed {spikes}")),
-            (_, spikes) => self.notes.warnings.push(format!("it has {spikes}; --despike removes them")),
+            (_, spikes) if self.options.despike => {
+                self.notes.assumptions.push(format!("ReadOptions::despike removed {spikes}"))
+            }
+            (_, spikes) => self.notes.warnings.push(format!("it has {spikes}; ReadOptions::despike removes them")),
         }
         Ok(())
     }

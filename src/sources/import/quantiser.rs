@@ -36,8 +36,8 @@ impl Quantiser {
         for (steps, &sample) in steps.iter_mut().zip(samples).filter(|(_, sample)| !self.nodata.includes(**sample)) {
             ensure!(
                 fits(sample),
-                "a sample of {sample:e} is too large for a height; pass --nodata {sample:e} if it marks missing \
-                 data, or else --height-scale"
+                "a sample of {sample:e} is too large for a height; pass ReadOptions::nodata = {sample:e} \
+                 if it marks missing data, or else ReadOptions::height_scale"
             );
             *steps = round(self.to_steps.of(sample));
         }

@@ -60,7 +60,7 @@ pub(crate) fn build(layout: &Layout, source: &Grid, writer: &mut HztWriter, repo
     let top = layout.levels() - 1;
     require!(
         !tiles_of(layout, top).points().all(|root| holes.is_all_cut(TileKey::new(top, root.x, root.y))),
-        "no four neighbouring samples have data, so there is no ground to draw; check --nodata"
+        "no four neighbouring samples have data, so there is no ground to draw; check ReadOptions::nodata"
     );
 
     let mut windows = Windows::near_ground(source);

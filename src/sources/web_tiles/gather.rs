@@ -72,7 +72,7 @@ impl<'a> Gatherer<'a> {
         let mut unearthly = heights.iter().copied().filter(is_unearthly);
         if let Some(metres) = unearthly.nth(heights.len() / 8) {
             let name = &self.terrain.name;
-            let cure = "--encoding terrain-rgb or terrarium says how they are packed";
+            let cure = "ReadOptions::encoding = terrain-rgb or terrarium says how they are packed";
             return Err(Error::Source(format!(
                 "tile {zoom}/{x}/{y} of {name} has heights such as {metres:.0} m; {cure}"
             )));

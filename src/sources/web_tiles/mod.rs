@@ -145,7 +145,7 @@ impl WebTerrain {
         let count: usize = levels.iter().map(ZoomLevel::count).sum();
         require!(
             count <= MAX_TILES,
-            "{count} tiles of {} are past the limit of {MAX_TILES}; lower --radius",
+            "{count} tiles of {} are past the limit of {MAX_TILES}; lower the radius",
             self.name
         );
         Ok(levels)

@@ -8,6 +8,7 @@ use hiz_terrain::{HeightmapInfo, LatLon, MapFrame, Tile, TileKey};
 use serde::Serialize;
 
 use crate::desktop::input::{OpenedTerrain, ReadArgs, is_baked};
+use crate::flags::with_flags;
 
 #[derive(clap::Args)]
 pub struct InfoArgs {
@@ -98,8 +99,8 @@ pub fn run(args: &InfoArgs) -> Result<(), Box<dyn Error>> {
         height_step: layout.height_step,
         nodata_cells,
         probes: probes.collect::<Result<_, Box<dyn Error>>>()?,
-        assumptions,
-        warnings,
+        assumptions: assumptions.iter().map(with_flags).collect(),
+        warnings: warnings.iter().map(with_flags).collect(),
     };
     print(&if args.json { serde_json::to_string(&report)? + "\n" } else { as_text(&opened, &report, &args.probe)? })
 }

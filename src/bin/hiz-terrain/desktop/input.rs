@@ -1,12 +1,14 @@
 //! The inputs and reading flags that every subcommand takes, and the terrain that they open.
 
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use hiz_terrain::{
-    Demo, Encoding, Error, Heightmap, Layout, MapFrame, Overlay, PlantOptions, RawLayout, ReadOptions, Result, Scene,
-    Tile, TileKey, TileMaker,
+    Demo, Encoding, Error, Heightmap, Layout, MapFrame, Model, ModelOptions, Overlay, PlantOptions, RawLayout,
+    ReadOptions, Result, Scene, Tile, TileKey, TileMaker,
 };
 use indicatif::{ProgressBar, ProgressStyle};
 use os_display::Quotable;
@@ -14,6 +16,9 @@ use os_display::Quotable;
 use super::look::LookArgs;
 use super::output::tell;
 use super::place::{self, PlaceArgs};
+use crate::flags::with_flags;
+use crate::flight::spot::Position;
+use crate::models::ModelAt;
 use crate::world::{SceneSettings, World};
 
 /// A terrain and its look, for the commands that draw.
@@ -28,6 +33,28 @@ pub struct InputArgs {
     /// footing [default: natural, or none under a --drape without --land-cover]
     #[arg(long, value_name = "MODEL[,KEY=VALUE...]", help_heading = "Your own look")]
     plants: Vec<PlantOptions>,
+    /// A glTF model, as in turbine.glb,at=1200,+0,800,yaw=90,scale=2, where at is X,Y,Z or LAT,LON,Y; may be repeated
+    #[arg(long, value_name = "FILE,at=POSITION[,KEY=VALUE...]", value_parser = model, help_heading = "Your own look")]
+    model: Vec<ModelOptions>,
+}
+
+fn model(text: &str) -> Result<ModelOptions, String> {
+    let options: ModelOptions = text.parse().map_err(with_flags)?;
+    options.at.parse::<Position>().map(|_| options).map_err(|cause| format!("at: {cause}"))
+}
+
+/// Reads each file once, however often it is placed.
+fn open_models(scene: &Scene) -> Result<Vec<ModelAt>> {
+    let mut opened = HashMap::new();
+    let open = |ModelOptions { path, at, yaw, scale, .. }: &ModelOptions| {
+        let model = match opened.entry(path.clone()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => new.insert(Model::open(path)?),
+        };
+        let at = at.parse().map_err(|cause| Error::file(path, format!("at: {cause}")))?;
+        Ok(ModelAt { model: model.clone(), at, yaw: *yaw, scale: *scale })
+    };
+    scene.models.iter().map(open).collect()
 }
 
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -80,7 +107,7 @@ fn number(text: &str) -> Result<f64, String> {
 fn checked<T: Copy>(value: T, field: fn(&mut ReadOptions) -> &mut Option<T>) -> Result<T, String> {
     let mut options = ReadOptions::default();
     *field(&mut options) = Some(value);
-    options.validate().map(|()| value).map_err(|error| error.to_string())
+    options.validate().map(|()| value).map_err(with_flags)
 }
 
 fn spacing(text: &str) -> Result<[f64; 2], String> {
@@ -127,6 +154,7 @@ impl InputArgs {
         if let Some(path) = scene_files(&scene).find(|path| !path.exists()) {
             return Err(Error::file(path, "no such file or folder"));
         }
+        let models = open_models(&scene)?;
         let OpenedTerrain { maker, name, heightmap } = self.read.open_terrain(&scene)?;
         heightmap.iter().for_each(|map| tell_assumptions(map));
         let scene_settings = SceneSettings::new(&scene).map_err(|cause| Error::file(&name, cause))?;
@@ -154,7 +182,7 @@ impl InputArgs {
             scene.blocks.iter().try_for_each(|model| model.add_to(caves))?;
         }
         world.credit = heightmap.as_ref().and_then(|map| map.info().credit.clone());
-        (world.scene_settings, world.heightmap) = (scene_settings, heightmap);
+        (world.scene_settings, world.heightmap, world.models) = (scene_settings, heightmap, models);
         Ok(world)
     }
 
@@ -168,6 +196,9 @@ impl InputArgs {
         self.look.lay_over(&mut scene.look)?;
         if !self.look.overlay.is_empty() {
             scene.overlays.clone_from(&self.look.overlay);
+        }
+        if !self.model.is_empty() {
+            scene.models.clone_from(&self.model);
         }
         if !self.plants.is_empty() {
             scene.plants = Some(self.plants.clone());

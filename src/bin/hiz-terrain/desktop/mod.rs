@@ -82,7 +82,7 @@ pub fn main() -> ExitCode {
     env_logger::Builder::from_env(env_logger::Env::new().default_filter_or("hiz_terrain=warn"))
         .format(|out, record| {
             let level = record.level().as_str().to_lowercase().replace("warn", "warning");
-            writeln!(out, "{level}: {}", record.args())
+            writeln!(out, "{level}: {}", crate::flags::with_flags(record.args()))
         })
         .init();
     let result = match &cli.command {

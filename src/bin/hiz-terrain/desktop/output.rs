@@ -5,13 +5,14 @@ use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use hiz_terrain::{Error, Result};
-use image::ImageEncoder;
+use image::{ExtendedColorType, ImageEncoder};
 
+use crate::flags::with_flags;
 use crate::flight::route::{Key, VERSION};
 
 /// Prints a line to stderr. A closed stderr is no reason to stop.
 pub fn tell(line: impl Display) {
-    writeln!(io::stderr(), "{line}").ok();
+    writeln!(io::stderr(), "{}", with_flags(line)).ok();
 }
 
 /// Writes beside `path` and then renames, making its folder if need be. A link is followed, and a device or a pipe is
@@ -31,20 +32,32 @@ pub fn write_whole(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result
     attempt().map_err(|error: io::Error| Error::file(path, format!("cannot write: {error}")))
 }
 
-pub fn write_png(path: &Path, [width, height]: [u32; 2], pixels: &[[u8; 4]]) -> Result<()> {
+pub fn write_png(path: &Path, size: [u32; 2], pixels: &[[u8; 4]]) -> Result<()> {
     let rgb: Vec<u8> = pixels.iter().flat_map(|&[red, green, blue, _]| [red, green, blue]).collect();
+    write_samples(path, size, &rgb, ExtendedColorType::Rgb8)
+}
+
+/// Writes a PNG of any kind of pixel.
+pub fn write_samples(path: &Path, [width, height]: [u32; 2], samples: &[u8], kind: ExtendedColorType) -> Result<()> {
     write_whole(path, |out| {
-        image::codecs::png::PngEncoder::new(out)
-            .write_image(&rgb, width, height, image::ExtendedColorType::Rgb8)
-            .map_err(io::Error::other)
+        image::codecs::png::PngEncoder::new(out).write_image(samples, width, height, kind).map_err(io::Error::other)
     })
 }
 
-/// Writes a grey, little-endian PFM. `depths` has the top row first; the file has the bottom row first.
-pub fn write_pfm(path: &Path, [width, height]: [u32; 2], depths: &[f32]) -> Result<()> {
+/// Writes a little-endian PFM of one channel or three. `pixels` has the top row first; the file has the bottom row first.
+pub fn write_pfm<const CHANNELS: usize>(
+    path: &Path,
+    [width, height]: [u32; 2],
+    pixels: &[[f32; CHANNELS]],
+) -> Result<()> {
     write_whole(path, |out| {
-        write!(out, "Pf\n{width} {height}\n-1.0\n")?;
-        depths.chunks(width as usize).rev().flatten().try_for_each(|depth| out.write_all(&depth.to_le_bytes()))
+        write!(out, "{}\n{width} {height}\n-1.0\n", if CHANNELS == 1 { "Pf" } else { "PF" })?;
+        pixels
+            .chunks(width as usize)
+            .rev()
+            .flatten()
+            .flatten()
+            .try_for_each(|value| out.write_all(&value.to_le_bytes()))
     })
 }
 

@@ -5,6 +5,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use wasm_bindgen::prelude::*;
 
+use crate::flags::with_flags;
+
 #[wasm_bindgen]
 extern "C" {
     /// Resolves once the page has had a turn: at once, or after a few milliseconds if there is no hurry.
@@ -75,7 +77,7 @@ static HAS_FAILED: AtomicBool = AtomicBool::new(false);
 /// Replaces the picture with a message. The page may then start another instance of the module, so this one ends.
 pub fn fail(message: &str) {
     if !HAS_FAILED.swap(true, Ordering::Relaxed) {
-        show_failure(message);
+        show_failure(&with_flags(message));
     }
 }
 
@@ -84,7 +86,7 @@ pub fn has_failed() -> bool {
 }
 
 pub fn tell(line: impl Display) {
-    info(&line.to_string());
+    info(&with_flags(line));
 }
 
 pub fn message_of(thrown: &JsValue) -> String {

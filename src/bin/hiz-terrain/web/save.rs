@@ -4,7 +4,7 @@ use std::io::{BufWriter, Write};
 use std::ops::Range;
 
 use hiz_terrain::{
-    Demo, Edit, Edits, Error, Heightmap, Landscape, Layout, Material, RemoteFile, Result, Terrain, Tile, TileKey,
+    Demo, Edit, Edits, Error, Heightmap, Landscape, Layout, Material, RemoteFile, Result, Road, Terrain, Tile, TileKey,
     TileMaker, TileSource, Tool,
 };
 use wasm_bindgen::prelude::*;
@@ -70,8 +70,10 @@ impl TileSource for NoTiles {
     }
 }
 
-fn replay(layout: Layout, numbers: &[f64]) -> Result<Edits> {
+/// The demo has its road before any edit.
+fn replay(layout: Layout, road: Option<Road>, numbers: &[f64]) -> Result<Edits> {
     let mut landscape = Landscape::new(Terrain::new(NoTiles(layout))?);
+    road.iter().try_for_each(|road| landscape.add_road(road))?;
     for numbers in numbers.as_chunks().0 {
         landscape.edit(&decode(numbers).ok_or_else(|| Error::Invalid("an edit is of an unknown kind".into()))?)?;
     }
@@ -97,11 +99,11 @@ pub fn save(name: Option<String>, length: f64, edits: &[f64]) -> std::result::Re
     let out = BufWriter::with_capacity(8 << 20, Download);
     let Some(name) = name else {
         let demo = Demo::new()?;
-        return Ok(Heightmap::save_tiles_to(&demo, &replay(demo.layout(), edits)?, out, progress)?);
+        return Ok(Heightmap::save_tiles_to(&demo, &replay(demo.layout(), Some(Road::demo()), edits)?, out, progress)?);
     };
     let read = |range: Range<u64>| {
         read_now(range.start as f64, range.end as f64).map_err(|thrown| Error::file(&name, message_of(&thrown)))
     };
     let file = pollster::block_on(RemoteFile::open(&name, length as u64, async |range| read(range)))?;
-    Ok(file.save_to(&replay(file.layout(), edits)?, read, out, progress)?)
+    Ok(file.save_to(&replay(file.layout(), None, edits)?, read, out, progress)?)
 }

@@ -1,7 +1,7 @@
 //! The brush: it edits the ground under the cursor, and a whole drag is undone at once.
 
 use glam::{DVec2, DVec3, Mat4, Vec2, Vec3Swizzles};
-use hiz_terrain::{Camera, Edit, Landscape, Lens, Material, Result, Terrain, Tool};
+use hiz_terrain::{Camera, Class, Edit, Landscape, Lens, Material, Result, Terrain, Tool};
 
 /// Holding the brush down for a second moves the ground by this share of the radius.
 const RATE: f64 = 0.35;
@@ -75,17 +75,12 @@ impl Brush {
     }
 
     /// Aims through a point of the picture, which is −1 to 1 from bottom to top and as wide as it needs to be.
-    pub fn aim(&mut self, terrain: &Terrain, camera: &Camera, point: DVec2) {
-        let [right, up, forward] = camera.axes().map(DVec3::from);
-        let (eye, aside) = (DVec3::from(camera.position), right * point.x + up * point.y);
-        let (from, along) = match camera.lens {
-            Lens::Orthographic(height) => (eye + aside * height / 2.0, forward),
-            Lens::Perspective(fov) => (eye, forward + aside * (fov.to_radians() / 2.0).tan()),
-            _ => (eye, forward),
-        };
-        let hit = self.kind.and_then(|_| terrain.cast_ray(from.into(), along.into(), f64::INFINITY).value);
-        // From a cave the ray starts inside the terrain, and points at nothing.
-        self.aim = hit.filter(|hit| hit.distance > 0.0).map(|hit| hit.position.into());
+    pub fn aim(&mut self, terrain: &Terrain, camera: &Camera, point: DVec2, size: [u32; 2]) {
+        let half = DVec2::from(size.map(f64::from)) / 2.0;
+        let [from, along] = camera.ray((half + point * DVec2::new(half.y, -half.y)).into(), size);
+        let hit = self.kind.and_then(|_| terrain.cast_ray(from, along, f64::INFINITY).value);
+        // The brush does nothing to blocks, and from inside the ground it points at nothing.
+        self.aim = hit.filter(|hit| hit.class == Class::Ground && hit.distance > 0.0).map(|hit| hit.position.into());
     }
 
     /// Applies the brush for a frame that lasts `seconds`, if it is held down.
@@ -109,13 +104,10 @@ impl Brush {
         };
         let mut edit = Edit::new(tool, aim.xz().into(), self.radius);
         (edit.hardness, edit.strength) = (hardness, strength);
-        let outcome = landscape.edit(&edit);
-        // An edit that fails on a resident tile is in the terrain's list all the same.
-        if landscape.terrain.edits().len() > self.edits.len() {
-            self.last_number += 1;
-            self.edits.push((self.last_number, edit));
-        }
-        outcome
+        landscape.edit(&edit)?;
+        self.last_number += 1;
+        self.edits.push((self.last_number, edit));
+        Ok(())
     }
 
     /// Takes back the last drag.
@@ -133,7 +125,7 @@ impl Brush {
             let at = aim.xz()
                 + self.radius * DVec2::from_angle(f64::from(nth) * std::f64::consts::TAU / f64::from(OUTLINE_POINTS));
             let y = terrain.ground(at.x, at.y).value.map_or(aim.y, |ground| ground.height);
-            let is_perspective = matches!(camera.lens, Lens::Perspective(_));
+            let is_perspective = !matches!(camera.lens, Lens::Orthographic(_));
             let distance = at.distance(DVec3::from(camera.position).xz()) * f64::from(u8::from(is_perspective));
             let clip = clip_from_world * DVec3::new(at.x, y - terrain.drop_at(distance), at.y).as_vec3().extend(1.0);
             (clip.w > 0.0).then(|| Vec2::new(clip.x, -clip.y) / clip.w * 0.5 + 0.5)
@@ -160,7 +152,7 @@ mod tests {
         let mut after_drags = Vec::new();
         for _ in 0..2 {
             for is_down in [true, true, true, false] {
-                brush.aim(&landscape.terrain, &camera, DVec2::X);
+                brush.aim(&landscape.terrain, &camera, DVec2::X, [200, 100]);
                 brush.work(&mut landscape, is_down, 0.1).unwrap();
             }
             after_drags.push(height(&mut landscape));

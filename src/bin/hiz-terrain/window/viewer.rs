@@ -18,6 +18,7 @@ use super::graphics::Graphics;
 use super::hud::{HISTORY, HudOverlay, Readout, Section};
 use super::pilot::Pilot;
 use crate::args::{DrawArgs, MODES, PLANT_STAGES, in_mode, mode_name};
+use crate::flags::with_flags;
 use crate::flight::demo;
 use crate::flight::route::Key;
 use crate::platform::{self, tell};
@@ -54,7 +55,7 @@ impl Session {
         let route = if has_demo_tour { demo::tour() } else { world.route(draw)? };
         let awaits_evening = has_demo_tour && world.time.is_none();
         // Wait for the roots, so that the first picture has ground in it.
-        world.landscape.terrain.wait_for_ground(0.0, 0.0)?;
+        world.landscape.terrain.wait_until_exact(|terrain| terrain.ground(0.0, 0.0))?;
         let (start, mut pilot) = (world.spots(draw).next(), Pilot::new(route, &world.landscape.terrain));
         if let Some(spot) = start {
             let camera = world.camera_at(spot)?;
@@ -139,7 +140,7 @@ impl Viewer {
     /// Shows what was assumed about the terrain, which is on stderr already.
     fn show_caveats(&mut self) {
         if !self.session.world.caveats.is_empty() {
-            self.messages.push(self.session.world.caveats.join("\n"));
+            self.messages.push(with_flags(self.session.world.caveats.join("\n")));
         }
     }
 
@@ -160,7 +161,7 @@ impl Viewer {
 
     /// Shows a line until the user dismisses it, and prints it.
     pub fn notify(&mut self, line: impl Into<String>) {
-        let line = line.into();
+        let line = with_flags(line.into());
         tell(&line);
         self.messages.push(line);
     }
@@ -250,7 +251,7 @@ impl Viewer {
         Ok(())
     }
 
-    fn advance(&mut self, motion: Motion) {
+    fn advance(&mut self, motion: Motion, size: [u32; 2]) {
         let seconds = self.last_frame.replace(Instant::now()).map(|last| last.elapsed().as_secs_f64());
         if let Some(seconds) = seconds {
             // Frozen culling is studied at one quality.
@@ -283,7 +284,7 @@ impl Viewer {
             pilot.camera = world.aimed(pilot.camera);
         }
         let (camera, Session { world, brush, .. }) = (self.camera(), &mut self.session);
-        brush.aim(&world.landscape.terrain, &camera, motion.aim);
+        brush.aim(&world.landscape.terrain, &camera, motion.aim, size);
         if let Err(error) = brush.work(&mut world.landscape, motion.is_brushing, step) {
             self.notify(format!("error: {error}"));
         }
@@ -307,7 +308,7 @@ impl Viewer {
             self.display_asked = Some(Instant::now());
             platform::display_hertz(window).into_iter().for_each(|hertz| self.governor.limit_to(hertz));
         }
-        self.advance(motion);
+        self.advance(motion, graphics.size());
         let Some(surface) = graphics.acquire(window) else {
             self.last_frame = None;
             return Ok(false);

@@ -171,7 +171,7 @@ mod tests {
         for (width, level, place, expected) in [(1100, 0, 1, 50.25), (1100, 1, 0, 59.25), (385, 0, 1, 50.25)] {
             let mut world = world(width, TileKey::new(level, place, place));
             world.damage.tolerate();
-            let height = world.landscape.terrain.wait_for_ground(201.0, 201.0).unwrap().unwrap();
+            let height = world.ground_at(201.0, 201.0).unwrap().unwrap();
             assert!((height - expected).abs() < 0.02, "{height} for level {level} of {width}");
             let warnings = world.damage.take_warnings();
             assert!(matches!(&warnings[..], [only] if only.starts_with("warning: it is damaged")), "{warnings:?}");

@@ -75,13 +75,18 @@ impl World {
         Ok((x, y, z))
     }
 
+    /// The height of the ground, once its tiles and caves are there. Over a damaged tile it is that of a coarser one.
+    pub fn ground_at(&mut self, x: f64, z: f64) -> Result<Option<f64>> {
+        Ok(self.landscape.wait_until_exact(|it| it.terrain.ground(x, z))?.value.map(|ground| ground.height))
+    }
+
     /// A position's X, Y and Z in metres, with a Y above the ground resolved.
     pub fn point_at(&mut self, position: Position) -> Result<[f64; 3]> {
         match self.on_map(position)? {
             (x, Height::Absolute(y), z) => Ok([x, y, z]),
             (x, Height::AboveGround(lift), z) => {
                 let [east, south] = self.extent().to_array();
-                let ground = self.landscape.terrain.wait_for_ground(x, z)?.ok_or_else(|| {
+                let ground = self.ground_at(x, z)?.ok_or_else(|| {
                     let place = match position.plan {
                         Plan::Degrees(point) => format!("{point}, which is X {x:.0}, Z {z:.0}"),
                         Plan::Metres { .. } => format!("X {x}, Z {z}"),
@@ -99,7 +104,7 @@ impl World {
     pub fn aimed(&self, camera: Camera) -> Camera {
         let Some([x, y, z]) = self.target else { return camera };
         let distance = (x - camera.position[0]).hypot(z - camera.position[2]);
-        let is_perspective = matches!(camera.lens, hiz_terrain::Lens::Perspective(_));
+        let is_perspective = !matches!(camera.lens, hiz_terrain::Lens::Orthographic(_));
         camera.looking_at([x, y - if is_perspective { self.landscape.terrain.drop_at(distance) } else { 0.0 }, z])
     }
 
@@ -131,7 +136,11 @@ impl World {
         {
             return Ok(None);
         }
-        let depth = terrain.wait_for_ground(x, z)?.map(|ground| ground - y).filter(|&depth| depth > 0.05);
+        let depth = terrain
+            .wait_until_exact(|it| it.ground(x, z))?
+            .value
+            .map(|ground| ground.height - y)
+            .filter(|&depth| depth > 0.05);
         caves.iter_mut().filter(|_| depth.is_some()).try_for_each(|caves| caves.wait_for(terrain, point))?;
         Ok(depth.filter(|_| !terrain.is_in_cave(point)))
     }

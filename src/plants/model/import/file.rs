@@ -29,7 +29,8 @@ pub(super) struct GltfFile {
     /// The document's raw JSON, with the extensions that the gltf crate drops.
     pub json: Value,
     buffers: Vec<Vec<u8>>,
-    folder: PathBuf,
+    /// `None` for a model that came as bytes, which may name no file.
+    folder: Option<PathBuf>,
     elements_read: Cell<usize>,
 }
 
@@ -39,12 +40,18 @@ pub(super) fn damaged(cause: impl std::fmt::Display) -> Error {
 
 impl GltfFile {
     pub fn open(path: &Path) -> Result<Self> {
-        let (bytes, folder) = (read(path)?, path.with_file_name(""));
-        let (mut json, mut blob) = parse(&bytes)?;
+        Self::new(&read(path)?, Some(path.with_file_name("")))
+    }
+
+    pub fn new(bytes: &[u8], folder: Option<PathBuf>) -> Result<Self> {
+        let (mut json, mut blob) = parse(bytes)?;
         check_extensions(&json)?;
         simplify(&mut json)?;
         let document = validated(Root::deserialize(&json).map_err(damaged)?)?;
-        let lengths = files_in(&json["buffers"], &folder).filter_map(|path| Some(path.metadata().ok()?.len()));
+        let lengths = folder
+            .iter()
+            .flat_map(|folder| files_in(&json["buffers"], folder))
+            .filter_map(|path| Some(path.metadata().ok()?.len()));
         require!(lengths.fold(0, u64::saturating_add) <= MAX_BYTES, "its buffers are past the limit of 1 GiB");
         let mut file = Self { document, json, buffers: Vec::new(), folder, elements_read: Cell::new(0) };
         for buffer in file.document.buffers() {
@@ -83,7 +90,8 @@ impl GltfFile {
         if uri.starts_with("data:") {
             return Ok(Data::from_source(Source::Uri(uri), None).map_err(damaged)?.0);
         }
-        let path = locate(uri, &self.folder)?;
+        let is_apart = || Error::Invalid(format!("it needs the file {}; export it as one .glb", uri.maybe_quote()));
+        let path = locate(uri, self.folder.as_ref().ok_or_else(is_apart)?)?;
         read(&path).map_err(|error| Error::Invalid(format!("{}: {error}", path.maybe_quote())))
     }
 }
@@ -185,7 +193,7 @@ fn items<'a>(parent: &'a mut Value, key: &str) -> impl Iterator<Item = &'a mut V
     parent.get_mut(key).and_then(Value::as_array_mut).into_iter().flatten()
 }
 
-/// Removes what a plant has no use for and the gltf crate might refuse.
+/// Removes what is not drawn and the gltf crate might refuse.
 fn simplify(json: &mut Value) -> Result<()> {
     let remove = |object: &mut Value, keys: &[&str]| {
         object.as_object_mut().into_iter().for_each(|object| object.retain(|key, _| !keys.contains(&key.as_str())));

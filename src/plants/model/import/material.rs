@@ -1,4 +1,4 @@
-//! The part of a glTF material that a plant uses: base colour and alpha.
+//! The part of a glTF material that is drawn: base colour, alpha and roughness.
 
 use glam::{Affine2, Vec2, Vec4};
 use gltf::json::Value;
@@ -9,6 +9,7 @@ use super::file::GltfFile;
 
 pub(super) struct GltfMaterial {
     pub factor: Vec4,
+    pub roughness: f32,
     alpha_mode: AlphaMode,
     mask_cutoff: f32,
     /// The base colour's image, and how it wraps.
@@ -57,7 +58,8 @@ impl GltfMaterial {
         );
         let uv_set = transform["texCoord"].as_u64().or(usage["texCoord"].as_u64()).unwrap_or(0) as u32;
         let (alpha_mode, mask_cutoff) = (material.alpha_mode(), material.alpha_cutoff().unwrap_or(0.5));
-        Self { factor, alpha_mode, mask_cutoff, image, uv_set, uv_transform }
+        let roughness = material.pbr_metallic_roughness().roughness_factor();
+        Self { factor, roughness, alpha_mode, mask_cutoff, image, uv_set, uv_transform }
     }
 
     /// The alpha-test threshold, or `None` for an opaque material.

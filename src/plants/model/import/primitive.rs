@@ -47,6 +47,7 @@ impl GltfPrimitive<'_> {
             let matrix = |i: usize| skinning.as_ref().map_or(model_from_instance, |it| model_from_instance * it[i]);
             let point = |i: usize| Point {
                 tint: material.factor.xyz() * color(i).xyz(),
+                open: material.roughness,
                 leafy: cutoff.is_some() && is_textured,
                 ..Point::new(
                     matrix(i).transform_point3(positions[i].xyz()),

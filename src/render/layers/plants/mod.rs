@@ -6,7 +6,7 @@ pub mod draw_lists;
 pub mod instance_table;
 pub mod models;
 pub mod plant_frame;
-pub mod shadow_map;
+mod shadows;
 
 use std::sync::Arc;
 
@@ -16,10 +16,12 @@ use web_time::Instant;
 use self::cull::{GpuPlantCull, MAX_PLANT_DRAWS};
 use self::draw_lists::UploadedLists;
 use self::instance_table::InstanceTable;
-use self::models::{MESH_VERTEX, MODEL_GROUP, PlantModels};
+use self::models::{MODEL_GROUP, PlantModels};
 use self::plant_frame::{INSTANCES_GROUP, InstancesGroup, PlantFrame, WIND_SECONDS, position_of};
-use self::shadow_map::PlantShadowMap;
+use self::shadows::PlantShadows;
 use super::layer::{DrawPass, DrawTarget, Layer, LayerInput, LitShader, Output};
+use super::mesh::MESH_VERTEX;
+use super::shadow_map::ShadowMap;
 use crate::cull::culler::Occluders;
 use crate::cull::plants::{PlantCull, PlantCuller, PlantStats};
 use crate::error::Result;
@@ -33,7 +35,7 @@ use crate::render::stats::FrameStats;
 use crate::render::uniforms::PackedEye;
 
 pub struct PlantLayer {
-    pub shadow_map: PlantShadowMap,
+    shadows: PlantShadows,
     /// `None` while the view has no plants.
     resident: Option<ResidentPlants>,
 }
@@ -84,13 +86,13 @@ fn pipelines(target: &DrawTarget) -> Option<[Pipeline; 2]> {
 
 impl PlantLayer {
     pub fn new(gpu: &Gpu) -> Self {
-        Self { shadow_map: PlantShadowMap::new(gpu), resident: None }
+        Self { shadows: PlantShadows::new(gpu), resident: None }
     }
 
     /// Begins a frame that has no plants.
-    pub fn clear(&mut self, gpu: &Gpu) {
+    pub fn clear(&mut self) {
         self.resident = None;
-        self.shadow_map.turn_off(gpu);
+        self.shadows.turn_off();
     }
 
     /// Uploads the instances that `culler` has, and culls them unless the GPU does.
@@ -100,6 +102,7 @@ impl PlantLayer {
         models: &Arc<PlantModels>,
         culler: &mut PlantCuller,
         occluders: Occluders,
+        shadow_map: &mut ShadowMap,
     ) -> Result<PlantStats> {
         let (LayerInput { gpu, settings, snapshot, .. }, instances) = (input, &culler.instances);
         let own = self.resident.get_or_insert_with(|| ResidentPlants {
@@ -128,14 +131,15 @@ impl PlantLayer {
             }
         }
         if settings.ground_source().is_some() {
-            self.shadow_map.prepare(
+            self.shadows.prepare(
                 gpu,
+                shadow_map,
                 instances,
                 position_of(input.display_camera, instances, &snapshot.camera),
                 settings,
             )?;
         } else {
-            self.shadow_map.turn_off(gpu);
+            self.shadows.turn_off();
         }
 
         (culler.reach, culler.sabotaged) = (settings.plant_reach as f32, settings.sabotage);
@@ -147,13 +151,6 @@ impl PlantLayer {
         let start = Instant::now();
         own.gpu_cull.get_or_insert_with(|| GpuPlantCull::new(gpu)).prepare(input, &culler.instances, models)?;
         Ok(PlantStats { list_time: start.elapsed(), ..PlantStats::default() })
-    }
-
-    /// Draws the shadow map again, if it is out of date.
-    pub fn cast_shadows(&mut self, recorder: &mut Recorder) {
-        if let Some(own) = &self.resident {
-            self.shadow_map.record(recorder, &own.models, &own.table);
-        }
     }
 
     fn gpu_cull(&mut self) -> Option<&mut GpuPlantCull> {
@@ -168,6 +165,13 @@ impl Layer for PlantLayer {
 
     fn is_empty(&self) -> bool {
         self.resident.is_none()
+    }
+
+    /// It draws them again only if they are out of date.
+    fn cast_shadows(&mut self, recorder: &mut Recorder, map: &ShadowMap) {
+        if let Some(own) = &self.resident {
+            self.shadows.record(recorder, map, &own.models, &own.table);
+        }
     }
 
     fn cull(&mut self, pass: &mut CullPass) {
@@ -197,7 +201,7 @@ impl Layer for PlantLayer {
     }
 
     fn pipelines(&self, target: &DrawTarget) -> Vec<Pipeline> {
-        pipelines(target).into_iter().flatten().chain([shadow_map::caster_pipeline()]).collect()
+        pipelines(target).into_iter().flatten().chain([shadows::caster_pipeline()]).collect()
     }
 
     fn kernels(&self) -> Vec<ComputePipeline> {

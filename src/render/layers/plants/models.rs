@@ -3,25 +3,22 @@
 //! A small mesh is repeated in its buffers, and one instance of a draw is then a batch of plants, since GPUs are slow
 //! with tiny instances.
 
-use std::ops::Range;
 use std::sync::Arc;
 
-use glam::{UVec2, UVec3};
-use wgpu::{BufferUsages, VertexAttribute, VertexStepMode, vertex_attr_array};
+use wgpu::BufferUsages;
 
-use crate::plants::model::{Mesh, ModelTexture};
+use crate::plants::model::Mesh;
 use crate::plants::{IMPOSTOR, LEVELS, LodModel};
 use crate::render::gpu::binding::{BOTH_STAGES, Bindable, FRAGMENT, GroupLayout, SAMPLER, TEXTURE, UNIFORM};
 use crate::render::gpu::device::Gpu;
 use crate::render::gpu::memory::{GpuBuffer, GpuTexture};
 use crate::render::gpu::pipeline::Pipeline;
 use crate::render::gpu::shared_struct::shared;
+use crate::render::layers::mesh::upload_texture;
 
 /// Group 3: a [`PlantDraw`], a sampler, colours and normals.
 pub const MODEL_GROUP: GroupLayout =
     &[(BOTH_STAGES, UNIFORM), (FRAGMENT, SAMPLER), (FRAGMENT, TEXTURE), (FRAGMENT, TEXTURE)];
-pub const MESH_VERTEX: (VertexStepMode, &[VertexAttribute]) =
-    (VertexStepMode::Vertex, &vertex_attr_array![0 => Float32x3, 1 => Snorm8x4, 2 => Float32x2, 3 => Unorm8x4]);
 /// An instance has about so many vertices.
 const BATCH_VERTICES: u32 = 1024;
 
@@ -133,14 +130,6 @@ impl ModelLod {
     }
 }
 
-/// Uploads some of the mips of a model's texture.
-fn upload(gpu: &Gpu, texture: &ModelTexture, mips: Range<usize>) -> GpuTexture {
-    let size_of = |mip: usize| UVec2::splat(texture.side >> mip);
-    let view = gpu.image_array("plant", size_of(mips.start), 1, mips.len() as u32);
-    (0..).zip(mips).for_each(|(own, mip)| gpu.write_layer(&view, UVec3::ZERO, own, size_of(mip), &texture.levels[mip]));
-    view
-}
-
 #[derive(Default)]
 pub struct PlantModels {
     source: Arc<[LodModel]>,
@@ -156,14 +145,15 @@ impl PlantModels {
         }
         let (sampler, mut lods) = (gpu.sampler(wgpu::AddressMode::Repeat), Vec::new());
         for model in source.iter() {
-            let colors = upload(gpu, &model.model.picture, 0..model.model.picture.levels.len());
+            let colors = upload_texture(gpu, &model.model.picture, 0..model.model.picture.levels.len());
             for level in 0..LEVELS {
                 let (number, mesh) = (lods.len() as u32, model.model.meshes.get(level as usize));
                 lods.push(match &model.impostor {
                     Some(views) if level == IMPOSTOR => {
                         // Normals are smooth, so half their size does.
                         let end = views.max_level() as usize + 1;
-                        let textures = [&upload(gpu, &views.color, 0..end), &upload(gpu, &views.normal, 1..end)];
+                        let textures =
+                            [&upload_texture(gpu, &views.color, 0..end), &upload_texture(gpu, &views.normal, 1..end)];
                         Some(ModelLod::new(gpu, number, model, None, &sampler, textures))
                     }
                     _ => mesh.map(|mesh| ModelLod::new(gpu, number, model, Some(mesh), &sampler, [&colors; 2])),

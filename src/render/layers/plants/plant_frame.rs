@@ -3,7 +3,6 @@
 use glam::{DVec3, Vec3};
 
 use super::instance_table::InstanceTable;
-use crate::geometry::projection::Projection;
 use crate::plants::cell::STEPS_PER_METRE;
 use crate::plants::detail::PlantDetail;
 use crate::plants::instances::PlantInstances;
@@ -23,8 +22,6 @@ pub const INSTANCES_GROUP: GroupLayout = &[(VERTEX, UNIFORM), (VERTEX, UINT_TEXT
 
 /// The wind repeats after so long, so that its clock fits an `f32`.
 pub const WIND_SECONDS: f32 = 600.0;
-/// Plants bring the near plane no nearer than this, in metres. Leaves within it are cut.
-const LEAST_NEAR: f64 = 0.25;
 
 shared! {
     struct PlantFrame {
@@ -69,19 +66,9 @@ pub fn on_plant_grid(like: PackedEye, at: DVec3) -> PackedEye {
     }
 }
 
-/// Brings a camera's near plane in before the nearest plant. `instances` have followed the camera `followed`.
-pub fn bring_near_plane_before_plants(camera: &mut GridCamera, instances: &PlantInstances, followed: &GridCamera) {
-    let Projection { viewport, near, far, .. } = camera.projection;
-    if near > LEAST_NEAR && !camera.is_near_fixed {
-        let stretch = viewport.corner_stretch() / 0.9;
-        let room = instances.clearance(position_of(camera, instances, followed), (near * stretch) as f32);
-        camera.projection = Projection::new(viewport, (f64::from(room) / stretch).clamp(LEAST_NEAR, near), far);
-    }
-}
-
 /// Where a camera is in the plants' world. `instances` have followed the camera `followed`.
 pub fn position_of(camera: &GridCamera, instances: &PlantInstances, followed: &GridCamera) -> DVec3 {
-    instances.eye + (camera.eye_in_grid - followed.eye_in_grid) * camera.eye.scale.as_dvec3()
+    instances.eye + camera.offset_from(followed)
 }
 
 pub struct InstancesGroup {

@@ -170,7 +170,12 @@ mod tests {
         let world = World::made_by("plain".into(), Arc::new(plain)).unwrap();
         let mut session = Session::new(world, &Cli::parse_from(["hiz-terrain"]).window.draw).unwrap();
         session.brush.next_kind();
-        session.brush.aim(&session.world.landscape.terrain, &Camera::new([32.0, 90.0, 32.0], 0.0, -90.0), DVec2::ZERO);
+        session.brush.aim(
+            &session.world.landscape.terrain,
+            &Camera::new([32.0, 90.0, 32.0], 0.0, -90.0),
+            DVec2::ZERO,
+            [64, 64],
+        );
         session.brush.work(&mut session.world.landscape, true, 0.1).unwrap();
         session
     }

@@ -134,10 +134,10 @@ pub fn run(args: &VerifyArgs) -> crate::error::Result {
     writeln!(out, "{} on {}: {} frames in each mode", world.name, offscreen.renderer().adapter_name(), shots.len())?;
 
     let (mut reference_view, mut all_clusters, mut all_plants) = (View::default(), 0, 0);
-    let progress = output::progress(shots.len());
+    let (progress, mut turbines) = (output::progress(shots.len()), Vec::new());
     for (number, Shot { what, camera, size, change }) in progress.wrap_iter(shots.iter()).enumerate() {
         let size = &size.map(|side| (f64::from(side) * scale).ceil() as u32);
-        change.iter().try_for_each(|change| change.make(&mut world.landscape))?;
+        change.iter().try_for_each(|change| change.make(&mut world.landscape, &mut turbines))?;
         offscreen.wait_for(&mut world.landscape, camera, *size, &reference)?;
         let mut picture = |offscreen: &mut Offscreen, view: &mut View, settings: &Settings| {
             offscreen.draw(view, &mut world.landscape, camera, *size, settings)?;

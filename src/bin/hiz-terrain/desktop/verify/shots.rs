@@ -1,26 +1,39 @@
 //! The hard frames that `verify` draws.
 
-use hiz_terrain::{Block, Camera, Caves, Edit, Landscape, Lens, Tool};
+use hiz_terrain::{Block, Camera, Caves, Edit, InstanceId, Landscape, Lens, Model, Pose, Road, Tool};
 
 use crate::args::DrawArgs;
 use crate::flight::spot::Spot;
 use crate::world::World;
 
+const TURBINE: &[u8] = include_bytes!("../../../../../data/turbine.gltf");
+/// Instances of it that stand round the camera.
+const TURBINES: u32 = 48;
+
 pub enum Change {
     /// Between two corners.
     Blocks([f64; 3], [f64; 3], Block),
     Ground(Edit),
+    Road(Road),
     Undo,
+    /// Puts turbines there, and takes away those of the last such change.
+    Turbines(Vec<Pose>),
 }
 
 impl Change {
-    pub fn make(&self, landscape: &mut Landscape) -> hiz_terrain::Result<()> {
+    pub fn make(&self, landscape: &mut Landscape, turbines: &mut Vec<InstanceId>) -> hiz_terrain::Result<()> {
         match self {
             &Self::Blocks(from, to, block) => {
                 landscape.caves.iter_mut().try_for_each(|caves| caves.fill(&landscape.terrain, from, to, block))
             }
             Self::Ground(edit) => landscape.edit(edit),
+            Self::Road(road) => landscape.add_road(road),
             Self::Undo => landscape.undo(1).map(drop),
+            Self::Turbines(poses) => {
+                let model = Model::from_bytes(TURBINE)?;
+                turbines.drain(..).try_for_each(|id| landscape.remove_instance(id))?;
+                poses.iter().try_for_each(|pose| landscape.add_instance(&model, pose).map(|id| turbines.push(id)))
+            }
         }
     }
 }
@@ -66,6 +79,12 @@ pub fn shots(world: &mut World, args: &DrawArgs, models: &[[f64; 2]]) -> hiz_ter
     add("half turn", changed(valley, &|camera| camera.yaw += 180.0), size);
     add("wide view", changed(valley, &|camera| camera.lens = Lens::Perspective(120.0)), size);
     add("narrow view", changed(valley, &|camera| camera.lens = Lens::Perspective(25.0)), size);
+    for (what, intrinsics) in
+        [("off centre", [500.0, 380.0, 90.0, 250.0]), ("axis outside the picture", [700.0, 700.0, -300.0, 150.0])]
+    {
+        let lens = Lens::from_intrinsics(intrinsics, [640, 360])?;
+        add(what, changed(slope, &|camera| camera.lens = lens), size);
+    }
     add("rolled", changed(slope, &|camera| camera.roll = 35.0), size);
     for size in [[1279, 719], [1279, 719], [513, 511], [3, 3], [1, 1]] {
         add("odd size", slope, size);
@@ -74,7 +93,7 @@ pub fn shots(world: &mut World, args: &DrawArgs, models: &[[f64; 2]]) -> hiz_ter
     let layout = *world.landscape.terrain.layout();
     let ([east, south], [lowest, highest]) = (layout.extent(), layout.height_range.map(|steps| layout.metres(steps)));
     let (middle, [x, _, z]) = ([east / 2.0, lowest, south / 2.0], slope.position);
-    let ground = world.landscape.terrain.wait_for_ground(x, z)?.unwrap_or(lowest);
+    let ground = world.ground_at(x, z)?.unwrap_or(lowest);
     let at = |position| changed(slope, &|camera| camera.position = position);
     add("5 cm above the ground", at([x, ground + 0.05, z]), size);
     add("under the ground", at([x, (ground + lowest) / 2.0, z]), size);
@@ -95,9 +114,18 @@ pub fn shots(world: &mut World, args: &DrawArgs, models: &[[f64; 2]]) -> hiz_ter
     add("orthographic, level", changed(valley, &|camera| camera.lens = Lens::Orthographic(south / 20.0)), size);
     add("a host's near plane", changed(valley, &|camera| camera.near = Some(0.1)), size);
     for &[x, z] in models.iter().take(4) {
-        let ground = world.landscape.terrain.wait_for_ground(x, z)?.unwrap_or(lowest);
+        let ground = world.ground_at(x, z)?.unwrap_or(lowest);
         add("above a model", at([x - 40.0, ground + 60.0, z + 50.0]).looking_at([x, ground, z]), size);
         add("in a model", at([x, ground + 2.0, z]), size);
+    }
+    for &[x, y, z] in world.model_positions.iter().take(4) {
+        add("at a --model", at([x - 40.0, y + 30.0, z + 50.0]).looking_at([x, y, z]), size);
+    }
+    for (what, camera, turn) in
+        [("among models", valley, 0.0), ("after moving models", valley, 0.3), ("above models", aerial, 0.3)]
+    {
+        let change = Some(Change::Turbines(turbines(world, valley, turn)?));
+        shots.push(Shot { what, camera, size, change });
     }
     if world.has_demo_caves && args.has_caves() {
         shots.extend(in_caves().into_iter().map(|(what, camera, change)| Shot { what, camera, size, change }));
@@ -111,9 +139,24 @@ pub fn shots(world: &mut World, args: &DrawArgs, models: &[[f64; 2]]) -> hiz_ter
     Ok(shots)
 }
 
+/// Poses on a spiral from beside a camera out over the map. Some lean and are stretched.
+fn turbines(world: &mut World, camera: Camera, turn: f64) -> hiz_terrain::Result<Vec<Pose>> {
+    let ([x, y, z], [east, south]) = (camera.position, world.landscape.terrain.layout().extent());
+    let (mut poses, size) = (Vec::new(), (east.max(south) / 8000.0).clamp(0.01, 1.0));
+    for nth in (0..TURBINES).map(f64::from) {
+        let (angle, distance) = (2.4 * nth + turn, size * (8.0 + 1.5 * nth * nth));
+        let (x, z) = (x + distance * angle.sin(), z - distance * angle.cos());
+        let mut pose = Pose::new([x, world.landscape.terrain.coarse_ground_height(x, z).unwrap_or(y), z], 50.0 * nth);
+        pose.rotation[0] = 0.1 * (nth % 3.0) as f32;
+        pose.scale = [1.0 + nth % 4.0, 0.5, 1.0].map(|factor| (factor * size) as f32);
+        poses.push(pose);
+    }
+    Ok(poses)
+}
+
 /// Each changes the ground before a camera that holds still, so that the last frame's depth is wrong.
 fn after_edits(camera: Camera, radius: f64) -> impl Iterator<Item = (&'static str, Change)> {
-    let ([x, y, z], [east, _, south]) = (camera.position, camera.axes()[2]);
+    let ([x, y, z], [east, _, south]) = (camera.position, Camera::new(camera.position, camera.yaw, 0.0).axes()[2]);
     let ahead = |tool, radii: f64| {
         Change::Ground(Edit::new(tool, [x + east * radii * radius, z + south * radii * radius], radius))
     };
@@ -123,6 +166,13 @@ fn after_edits(camera: Camera, radius: f64) -> impl Iterator<Item = (&'static st
         ("after undoing", Change::Undo),
         ("after flattening", ahead(Tool::Flatten(y - radius / 8.0), 2.0)),
         ("after lowering", ahead(Tool::Lower(radius), 1.2)),
+        (
+            "after laying a road",
+            Change::Road(Road::new(
+                [[x, y - 2.0, z], [x + 9.0 * radius * east, y, z + 9.0 * radius * south]],
+                (radius / 2.0).clamp(0.1, 100.0),
+            )),
+        ),
     ]
     .into_iter()
 }

@@ -26,7 +26,7 @@ fn with_everything() -> Fixture {
     fixture
 }
 
-fn is_sound(outcome: Result<Model>) -> bool {
+fn is_sound(outcome: Result<MeshSet>) -> bool {
     let is_drawable = |mesh: &Mesh| {
         mesh.vertices.iter().all(|vertex| Vec3::from(vertex.position).is_finite() && Vec2::from(vertex.uv).is_finite())
             && mesh.indices.iter().all(|&index| (index as usize) < mesh.vertices.len())

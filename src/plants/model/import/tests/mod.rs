@@ -8,7 +8,7 @@ use image::{Rgba, RgbaImage};
 use serde_json::{Value, json};
 
 use crate::error::{Error, Result};
-use crate::plants::model::mesh::Model;
+use crate::plants::model::mesh::MeshSet;
 use crate::plants::model::raster::Rasteriser;
 use crate::plants::model::tests::sample;
 
@@ -83,13 +83,13 @@ impl Fixture {
             .unwrap()
     }
 
-    fn open_bytes(&self, bytes: &[u8]) -> Result<Model> {
+    fn open_bytes(&self, bytes: &[u8]) -> Result<MeshSet> {
         let path = self.folder.path().join("model.glb");
         std::fs::write(&path, bytes).unwrap();
-        Model::open(&path, 1.0)
+        MeshSet::open(&path, 1.0)
     }
 
-    fn open(&self) -> Model {
+    fn open(&self) -> MeshSet {
         self.open_bytes(&self.glb()).unwrap()
     }
 
@@ -101,7 +101,7 @@ impl Fixture {
 }
 
 /// The strongest channel at eight points across the square, or a dot where nothing is drawn.
-fn stripes(model: &Model) -> String {
+fn stripes(model: &MeshSet) -> String {
     let raster = Rasteriser::new(&model.meshes[0], &model.picture, Affine3A::from_scale(Vec3::splat(80.0)), [80; 2]);
     let letter =
         |i: usize| raster.surface(10 * i + 5, 33).map_or('.', |s| ['r', 'g', 'b'][s.color.truncate().max_position()]);

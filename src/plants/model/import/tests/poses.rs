@@ -4,7 +4,7 @@ use super::*;
 
 /// Asserts where the vertices are, in the order in which the triangles first use them.
 #[track_caller]
-fn assert_at(model: &Model, expected: &[[f32; 3]]) {
+fn assert_at(model: &MeshSet, expected: &[[f32; 3]]) {
     let mut positions = Vec::new();
     for position in model.meshes[0].vertices.iter().map(|vertex| Vec3::from(vertex.position)) {
         // Triangles whose normals are rounded differently do not share their vertices.

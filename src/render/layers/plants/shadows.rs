@@ -7,8 +7,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use bytemuck::Zeroable;
-use glam::{DVec3, Mat4, UVec2, Vec2, Vec3};
-use wgpu::{CompareFunction, TextureUsages};
+use glam::{DVec3, Mat4, Vec2, Vec3};
+use wgpu::CompareFunction;
 
 use super::draw_lists::UploadedLists;
 use super::instance_table::InstanceTable;
@@ -16,75 +16,54 @@ use super::models::{MODEL_GROUP, PlantModels};
 use super::plant_frame::{INSTANCES_GROUP, InstancesGroup, PlantFrame};
 use crate::cull::plants::lists::Lists;
 use crate::error::Result;
+use crate::models::cascades::light_axes;
 use crate::plants::cell::CELL_PLANTS;
 use crate::plants::detail::PlantDetail;
 use crate::plants::instances::PlantInstances;
 use crate::plants::placed_cell::PlacedCell;
 use crate::plants::{IMPOSTOR, LEVELS};
-use crate::render::gpu::binding::{Bindable, Binding, NO_GROUP};
-use crate::render::gpu::device::{Gpu, size_of_view};
-use crate::render::gpu::memory::{GpuBuffer, GpuTexture};
-use crate::render::gpu::pipeline::{Attachments, DEPTH_FORMAT, Pipeline};
-use crate::render::gpu::recorder::{CLEAR_DEPTH, PassTargets, Recorder};
+use crate::render::gpu::binding::NO_GROUP;
+use crate::render::gpu::device::Gpu;
+use crate::render::gpu::pipeline::Pipeline;
+use crate::render::gpu::recorder::Recorder;
 use crate::render::gpu::shader::Shader;
-use crate::render::gpu::shared_struct::shared;
+use crate::render::layers::shadow_map::{MapRegion, SHADOW_ATTACHMENTS, ShadowMap};
 use crate::render::settings::Settings;
 use crate::render::uniforms::PackedEye;
 
-const SIDE: u32 = 1536;
 /// In metres: how far from the eye shadows reach, the steps of the map's middle, and half of its width and depth.
 const REACH: f32 = 130.0;
 const STEP: f64 = 12.0;
 const HALF: Vec3 = Vec3::new(REACH + STEP as f32, REACH + STEP as f32, 2.0 * REACH);
 
-shared! {
-    /// See `shaders/shading/shadows.wgsl`.
-    struct PlantShadow {
-        map_from_relative: Mat4,
-        per_reach: f32,
-        texel: f32,
-        _pad: Vec2,
-    }
+/// What the plants' map is drawn for.
+#[derive(Clone, Copy, PartialEq)]
+struct Conditions {
+    middle: DVec3,
+    to_sun: DVec3,
+    reach: (f64, PlantDetail),
+    region: MapRegion,
 }
 
-impl PlantShadow {
-    const NONE: Self = Self { map_from_relative: Mat4::ZERO, per_reach: 1e20, texel: 0.0, _pad: Vec2::ZERO };
-}
-
-pub struct PlantShadowMap {
-    uniform: GpuBuffer,
-    /// It is one texel until there are shadows.
-    map: GpuTexture,
-    sampler: wgpu::Sampler,
+pub struct PlantShadows {
     group: InstancesGroup,
     casters: UploadedLists,
-    /// The middle, the sun and the plants' reach that the map is for, and the last update of the instances that it saw.
-    made_for: Option<(DVec3, DVec3, (f64, PlantDetail), u64)>,
+    /// With the last update of the instances that it saw.
+    made_for: Option<(Conditions, u64)>,
     /// The casters have yet to be drawn.
     is_due: Arc<AtomicBool>,
 }
 
-fn map(gpu: &Gpu, side: u32) -> GpuTexture {
-    let usage = TextureUsages::RENDER_ATTACHMENT | TextureUsages::TEXTURE_BINDING;
-    gpu.texture("plant shadows", UVec2::splat(side), DEPTH_FORMAT, usage)
-}
-
 pub fn caster_pipeline() -> Pipeline {
-    let attachments = Attachments { colors: [None; 2], depth: Some(DEPTH_FORMAT), samples: 1 };
     let (shader, groups) =
         (Shader::new("layers/plants/shadow_caster"), [NO_GROUP, INSTANCES_GROUP, NO_GROUP, MODEL_GROUP]);
-    let plain = Pipeline::new(shader, ["caster_vertex", "caster_fragment"], attachments, &groups);
+    let plain = Pipeline::new(shader, ["caster_vertex", "caster_fragment"], SHADOW_ATTACHMENTS, &groups);
     Pipeline { depth_test: CompareFunction::Greater, writes_depth: true, ..plain }
 }
 
-impl PlantShadowMap {
+impl PlantShadows {
     pub fn new(gpu: &Gpu) -> Self {
-        let (filter, compare) = (wgpu::FilterMode::Linear, Some(CompareFunction::GreaterEqual));
-        let sampler = wgpu::SamplerDescriptor { mag_filter: filter, min_filter: filter, compare, ..Default::default() };
         Self {
-            uniform: gpu.buffer_of("plant shadow", &[PlantShadow::NONE], wgpu::BufferUsages::UNIFORM),
-            map: map(gpu, 1),
-            sampler: gpu.device.create_sampler(&sampler),
             group: InstancesGroup::new(gpu),
             casters: UploadedLists::new(gpu),
             made_for: None,
@@ -92,40 +71,39 @@ impl PlantShadowMap {
         }
     }
 
-    /// What lighting reads it through.
-    pub fn bindings(&self) -> [Binding; 3] {
-        [self.uniform.binding(), self.map.binding(), self.sampler.binding()]
-    }
-
-    pub fn turn_off(&mut self, gpu: &Gpu) {
-        if self.made_for.take().is_some() {
-            gpu.write(&self.uniform, &[PlantShadow::NONE]);
-        }
+    pub fn turn_off(&mut self) {
+        self.made_for = None;
     }
 
     /// `eye` is that of the camera which the picture is seen through.
-    pub fn prepare(&mut self, gpu: &Gpu, instances: &PlantInstances, eye: DVec3, settings: &Settings) -> Result<()> {
+    pub fn prepare(
+        &mut self,
+        gpu: &Gpu,
+        map: &mut ShadowMap,
+        instances: &PlantInstances,
+        eye: DVec3,
+        settings: &Settings,
+    ) -> Result<()> {
         let (to_sun, reach) = (settings.sun.direction(), (settings.plant_reach, instances.detail));
-        let right = DVec3::Y.cross(to_sun).normalize_or(DVec3::X);
-        let axes = glam::DMat3::from_cols(right, to_sun.cross(right), to_sun);
+        let (axes, region) = (light_axes(to_sun), map.plants_region());
         // The middle is a whole number of texels from the origin, so that edges do not crawl.
-        let texel = f64::from(2.0 * HALF.x) / f64::from(SIDE);
+        let texel = f64::from(2.0 * HALF.x) / f64::from(region.side);
         let middle = axes * ((axes.transpose() * (eye / STEP).round() * STEP / texel).round() * texel);
         let light_from_relative = Mat4::from_scale(HALF.recip()) * Mat4::from_mat3(axes.transpose().as_mat3());
         let squeezed = |scale: Vec3, middle: Vec3| Mat4::from_translation(middle) * Mat4::from_scale(scale);
-        let map_from_relative = squeezed(Vec3::new(0.5, -0.5, 0.5), Vec3::splat(0.5))
+        let half = region.in_texture().0 / 2.0;
+        map.values.per_reach = REACH.recip();
+        map.values.plants_from_relative = squeezed(Vec3::new(half, -half, 0.5), Vec3::new(half, half, 0.5))
             * light_from_relative
             * Mat4::from_translation((eye - middle).as_vec3());
-        let own =
-            PlantShadow { map_from_relative, per_reach: REACH.recip(), texel: 1.0 / SIDE as f32, _pad: Vec2::ZERO };
-        gpu.write(&self.uniform, &[own]);
 
         let casts = |placed: &PlacedCell| {
             placed.aabb(placed.offset(middle)).distance() < HALF.length()
                 && placed.cell.models.iter().any(|&(model, _)| instances.lod_models[usize::from(model)].casts_shadow)
         };
-        let is_current = self.made_for.replace((middle, to_sun, reach, instances.updates))
-            == Some((middle, to_sun, reach, instances.updates - 1));
+        let conditions = Conditions { middle, to_sun, reach, region };
+        let is_current =
+            self.made_for.replace((conditions, instances.updates)) == Some((conditions, instances.updates - 1));
         if is_current
             && !instances.changed.iter().filter_map(|&slot| instances.cells[slot as usize].as_ref()).any(casts)
         {
@@ -144,24 +122,23 @@ impl PlantShadowMap {
                 }
             }
         }
-        if size_of_view(&self.map).x != SIDE {
-            self.map = map(gpu, SIDE);
-        }
         let clip_from_relative = squeezed(Vec3::new(1.0, 1.0, 0.5), Vec3::Z / 2.0) * light_from_relative;
-        let like = PackedEye { clip_from_relative, snap_steps: Vec2::splat(8.0 * SIDE as f32), ..PackedEye::zeroed() };
+        let like =
+            PackedEye { clip_from_relative, snap_steps: Vec2::splat(8.0 * region.side as f32), ..PackedEye::zeroed() };
         self.group.write(
             gpu,
             PlantFrame { seconds: 0.0, ..PlantFrame::new(like, middle, to_sun.as_vec3(), instances.detail, settings) },
         );
         self.is_due.store(true, Ordering::Relaxed);
-        self.casters.upload(gpu, &lists).inspect_err(|_| self.turn_off(gpu))
+        self.casters.upload(gpu, &lists).inspect_err(|_| self.turn_off())
     }
 
-    pub fn record(&mut self, recorder: &mut Recorder, models: &PlantModels, table: &InstanceTable) {
+    pub fn record(&mut self, recorder: &mut Recorder, map: &ShadowMap, models: &PlantModels, table: &InstanceTable) {
         if self.made_for.is_none() || !self.is_due.swap(false, Ordering::Relaxed) {
             return;
         }
-        recorder.render_pass("plant shadows", PassTargets::default().depth(&self.map, CLEAR_DEPTH), |gpu, pass| {
+        map.draw(recorder, "plant shadows", |gpu, pass| {
+            map.plants_region().begin(gpu, pass);
             gpu.set_pipeline(pass, &caster_pipeline());
             self.group.bind(gpu, pass, table, &self.casters.list);
             for (number, lod) in models.nearest_first().filter(|&(number, _)| self.casters.count(number) > 0) {
