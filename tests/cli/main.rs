@@ -3,6 +3,7 @@
 mod commands;
 mod coordinates;
 mod references;
+mod sensors;
 #[cfg(target_os = "linux")]
 mod window;
 

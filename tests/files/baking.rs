@@ -71,7 +71,10 @@ fn a_baked_file_can_be_rescaled_and_baked_again() {
     let map = Heightmap::open(&[output], &no_flags()).unwrap();
     assert_holds(&map, &sample_grid().map(|value| value * 2.0));
     assert_spacing(&map, [1.0; 2]);
-    assert_refused(Heightmap::open(&[&input], &unscaled()), &["v1.hzt", "only --spacing and --exaggerate"]);
+    assert_refused(
+        Heightmap::open(&[&input], &unscaled()),
+        &["v1.hzt", "only ReadOptions::spacing and ReadOptions::exaggerate"],
+    );
     assert_refused(Heightmap::open(&[&input, &input], &no_flags()), &["on its own"]);
 }
 

@@ -50,13 +50,13 @@ fn packed_heights_open_from_webp_and_from_planes() {
         assert_refused(read(name, &packed), &["lossy"]);
     }
     let wrong = read("packed.webp", &options(|it| it.encoding = Some(Encoding::Terrarium))).unwrap();
-    assert!(wrong.info().warnings[0].contains("other --encoding"));
+    assert!(wrong.info().warnings[0].contains("other ReadOptions::encoding"));
 }
 
 #[test]
 fn a_photo_or_a_map_sheet_is_no_heightmap() {
     for name in ["photo.webp", "photo_ycbcr.tif", "photo_jpeg.tif", "palette.tif"] {
-        assert_refused(read(name, &no_flags()), &[name, "--drape", "--encoding"]);
+        assert_refused(read(name, &no_flags()), &[name, "Look::drape", "ReadOptions::encoding"]);
     }
 }
 

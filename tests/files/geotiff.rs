@@ -77,7 +77,7 @@ fn packed_heights_open_from_a_tiff_too() {
         Tiff { sample: Unsigned(8), compression: LZW, predictor: 2, ..Tiff::utm() }.tag(262, Value::Shorts(vec![2]));
     let bytes = tiff.write_images(&[&[&red, &green, &blue]]);
     assert_holds(&open("a.tif", &bytes, &options(|it| it.encoding = Some(Encoding::TerrainRgb))), &grid);
-    assert_refused(try_open("a.tif", &bytes, &no_flags()), &["--encoding"]);
+    assert_refused(try_open("a.tif", &bytes, &no_flags()), &["ReadOptions::encoding"]);
 }
 
 #[test]
@@ -149,7 +149,7 @@ fn feet_become_metres_in_plan_in_height_or_both() {
     let only_plan = Tiff::utm().keys(&[(3072, 2286)]).write(&grid);
     let map = open("a.tif", &only_plan, &no_flags());
     assert_holds(&map, &grid.map(|value| value * US_FOOT));
-    assert_assumes(&map, "--height-scale 1 ");
+    assert_assumes(&map, "ReadOptions::height_scale = 1 ");
     assert_holds(&open("a.tif", &only_plan, &unscaled()), &grid);
 }
 

@@ -112,15 +112,15 @@ fn packed_heights_are_decoded_on_both_sides_of_a_carry() {
     let grid = Grid::new(1100, 3, |x, _| 3107.2 + 0.1 * (f64::from(x) - 551.0));
     let bytes = grid.png(Rgb, Eight, terrain_rgb);
     assert_holds(&open("a.png", &bytes, &options(|it| it.encoding = Some(Encoding::TerrainRgb))), &grid);
-    assert_refused(try_open("a.png", &bytes, &no_flags()), &["a.png", "--encoding terrain-rgb"]);
+    assert_refused(try_open("a.png", &bytes, &no_flags()), &["a.png", "ReadOptions::encoding = terrain-rgb"]);
 
     let grid = Grid::new(1100, 3, |x, _| 256.0 + (f64::from(x) - 551.0) / 256.0);
     let terrarium =
         |metres: f64| [(metres / 256.0) as u8 + 128, (metres % 256.0) as u8, (metres.fract() * 256.0) as u8];
     let packed = options(|it| it.encoding = Some(Encoding::Terrarium));
     assert_holds(&open("a.png", grid.png(Rgb, Eight, terrarium), &packed), &grid);
-    assert_refused(try_open("a.png", grid.png16(), &packed), &["--encoding"]);
-    assert_refused(try_open("a.asc", grid.asc(), &packed), &["--encoding"]);
+    assert_refused(try_open("a.png", grid.png16(), &packed), &["ReadOptions::encoding"]);
+    assert_refused(try_open("a.asc", grid.asc(), &packed), &["ReadOptions::encoding"]);
 }
 
 #[test]
@@ -150,8 +150,11 @@ fn an_image_with_no_scale_looks_like_terrain_and_names_the_flags() {
         let layout = map.layout();
         let relief = layout.metres(layout.height_range[1]) - layout.metres(layout.height_range[0]);
         assert!((4.0..16.0).contains(&(layout.extent()[0] / relief)), "{layout:?}");
-        assert_eq!(map.info().assumptions.concat().contains("--spacing"), options.spacing.is_none());
-        assert_eq!(map.info().assumptions.concat().contains("--height-range"), options.height_range.is_none());
+        assert_eq!(map.info().assumptions.concat().contains("ReadOptions::spacing"), options.spacing.is_none());
+        assert_eq!(
+            map.info().assumptions.concat().contains("ReadOptions::height_range"),
+            options.height_range.is_none()
+        );
     }
 }
 
@@ -207,7 +210,7 @@ fn a_world_file_gives_an_image_its_spacing() {
 fn a_placed_image_holds_metres_if_its_samples_could_be() {
     let (folder, grid) = (Folder::new(), Grid::hills(9, 9));
     folder.write("a.png", grid.png16());
-    assert_assumes(&folder.open(&no_flags()).unwrap(), "--height-scale 1 if the samples are metres");
+    assert_assumes(&folder.open(&no_flags()).unwrap(), "ReadOptions::height_scale = 1 if the samples are metres");
     folder.write("a.wld", "10\n0\n0\n-10\n600000\n5000000\n");
     let map = folder.open(&no_flags()).unwrap();
     assert_holds(&map, &grid);

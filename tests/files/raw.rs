@@ -67,9 +67,13 @@ fn a_wrong_length_is_refused_with_the_likely_layouts() {
     assert_refused(try_open("a.r16", short, &layout("129x129:u16le")), &["33281 bytes", "needs 33282"]);
     let with_header = [vec![0; 128], Grid::hills(100, 80).r32()].concat();
     let message = try_open("a.npy", with_header, &layout("100x80:f32le")).unwrap_err().to_string();
-    assert!(message.contains("128 bytes too many") && !message.contains("cut off") && !message.contains("pass --raw"));
+    assert!(
+        message.contains("128 bytes too many")
+            && !message.contains("cut off")
+            && !message.contains("pass ReadOptions::raw")
+    );
     let oblong = Grid::hills(800, 600).r16();
-    assert_refused(try_open("a.r16", &oblong, &no_flags()), &["960000 bytes", "--raw", "800x600:u16le"]);
+    assert_refused(try_open("a.r16", &oblong, &no_flags()), &["960000 bytes", "ReadOptions::raw", "800x600:u16le"]);
     assert_refused(try_open("a.r16", &oblong, &layout("4000000000x9:u8")), &["limit"]);
 }
 

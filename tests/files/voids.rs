@@ -59,7 +59,7 @@ fn an_image_that_uses_its_whole_range_has_no_nodata() {
 fn an_absurd_sample_or_no_ground_at_all_is_refused() {
     let grid = Grid::hills(20, 20);
     let read = |grid: Grid| try_open("a.tif", Tiff::utm().write(&grid), &no_flags());
-    assert_refused(read(grid.with(-1e10, |x, _| x == 3)), &["a.tif", "--nodata -1e10"]);
+    assert_refused(read(grid.with(-1e10, |x, _| x == 3)), &["a.tif", "ReadOptions::nodata = -1e10"]);
     assert_refused(read(grid.map(|_| f64::NAN)), &["a.tif", "every sample is nodata"]);
     assert_refused(read(grid.with(f64::NAN, |x, _| x != 3)), &["a.tif", "no ground"]);
 }
@@ -106,7 +106,7 @@ fn a_border_of_zeros_stays_ground_and_gets_a_warning() {
     let warped = Grid::hills(300, 140).with(0.0, |x, y| x + y < 30 || x > 250 + y);
     let map = open("a.asc", warped.asc(), &no_flags());
     assert_holds(&map, &warped);
-    assert!(map.info().warnings.concat().contains("--nodata 0"));
+    assert!(map.info().warnings.concat().contains("ReadOptions::nodata = 0"));
 
     let coast = Grid::hills(300, 140).map(|value| (value - 1250.0).max(0.0));
     let pit = Grid::hills(300, 140).with(0.0, |x, y| (9..14).contains(&x) && (9..14).contains(&y));
@@ -121,7 +121,10 @@ fn lone_spikes_get_a_warning_and_the_flag_fills_them() {
     let cliff = ground.with(4000.0, |x, y| x > 200 && y > 100);
     let spiked = Tiff::utm().write(&cliff.with(8000.0, is_spike).with(-900.0, |x, y| (x, y) == (70, 70)));
     let warnings = open("a.tif", &spiked, &no_flags()).info().warnings.clone();
-    assert!(["4 lone spikes", "8000 m at 40,0", "--despike"].iter().all(|it| warnings[0].contains(it)), "{warnings:?}");
+    assert!(
+        ["4 lone spikes", "8000 m at 40,0", "ReadOptions::despike"].iter().all(|it| warnings[0].contains(it)),
+        "{warnings:?}"
+    );
     let expected = cliff.with(f64::NAN, |x, y| is_spike(x, y) || (x, y) == (70, 70));
     assert_holds(&open("a.tif", &spiked, &options(|it| it.despike = true)), &expected);
 }

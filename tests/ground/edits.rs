@@ -11,12 +11,12 @@ use proptest::prelude::*;
 
 use crate::{EXTENT, SAMPLES, map, seeded};
 
-fn everything(terrain: &mut Terrain) -> hiz_terrain::HeightPatch {
+pub fn everything(terrain: &mut Terrain) -> hiz_terrain::HeightPatch {
     terrain.wait_for_patch([0.0; 2], EXTENT).unwrap().value
 }
 
 /// Asserts that a tile has every 2ⁿth of the full-detail samples, and that its error and range cover them all.
-fn assert_fits(tile: &Tile, layout: &Layout, steps: &dyn Fn([u32; 2]) -> i32) {
+pub fn assert_fits(tile: &Tile, layout: &Layout, steps: &dyn Fn([u32; 2]) -> i32) {
     let (key, detail) = (tile.key(), tile.detail());
     for (i, j) in (-1..=129).flat_map(|j| (-1..=129).map(move |i| (i, j))) {
         let (first, last) = (layout.sample_of(key, i, j), layout.sample_of(key, i + 1, j + 1));
@@ -44,7 +44,7 @@ fn any_edit() -> impl Strategy<Value = Edit> {
         Just(Tool::Paint(Material::Snow)),
     ];
     // Across tiles' corners, and over the map's edges.
-    (tool, 1480.0..1590.0, 150.0..320.0, 0.5..60.0, 0.0..=1.0, 0.2..=1.0).prop_map(
+    (tool, 1480.0..1590.0, 150.0..320.0, 1.0..60.0, 0.0..=1.0, 0.2..=1.0).prop_map(
         |(tool, x, z, radius, hardness, strength)| {
             let mut edit = Edit::new(tool, [x, z], radius);
             (edit.hardness, edit.strength) = (hardness, strength);

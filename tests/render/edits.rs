@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use hiz_terrain::{
-    Camera, Edit, Habitat, Heightmap, Landscape, Lod, Look, Material, PlantKind, ReadOptions, Sun, Terrain, Threaded,
-    Tool,
+    Camera, Edit, Habitat, Heightmap, Landscape, Lod, Look, Material, PlantKind, ReadOptions, Road, Sun, Terrain,
+    Threaded, Tool,
 };
 
 use crate::lit::{Stage, all_of, from_above};
@@ -108,4 +108,19 @@ fn edits_past_the_old_range_give_the_same_picture_when_saved_and_reopened() {
             assert!(reopened.difference(live) < 0.1, "{name}: {}", reopened.difference(live));
         }
     }
+}
+
+#[test]
+fn a_roads_edge_is_crisp_on_a_coarse_grid() {
+    let mut stage = Stage::new(terrain([65, 65], 30.0, |_, _| 0.0), all_of(Material::Grass));
+    let (camera, size) = (from_above([1000.0, 1000.0], 8.0), [64, 64]);
+    let (bare, mut road) =
+        (stage.picture(&camera, size), Road::new([[1000.0, 0.0, 700.0], [1000.0, 0.0, 1300.0]], 3.0));
+    road.material = Material::Snow;
+    stage.landscape.add_road(&road).unwrap();
+    let paved = stage.picture(&camera, size);
+    // Its edges are 12 pixels from the middle, and a pixel is 12.5 cm.
+    let gain = |x: u32| paved.mean([x, x + 1], [0, 64])[2] - bare.mean([x, x + 1], [0, 64])[2];
+    let [on, off] = [[23, 32, 40], [2, 16, 47]].map(|columns| columns.map(gain));
+    assert!(on.iter().all(|&gain| gain > 80.0) && off.iter().all(|gain| gain.abs() < 8.0), "{on:?} {off:?}");
 }

@@ -53,6 +53,21 @@ impl Host {
         self.submit(|encoder| renderer.draw(view, encoder, target))
     }
 
+    /// A target for what is drawn from a frame.
+    pub fn image(&self, format: TextureFormat) -> wgpu::TextureView {
+        let descriptor = wgpu::TextureDescriptor {
+            label: None,
+            size: wgpu::Extent3d { width: SIZE[0], height: SIZE[1], depth_or_array_layers: 1 },
+            mip_level_count: 1,
+            sample_count: 1,
+            dimension: wgpu::TextureDimension::D2,
+            format,
+            usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC,
+            view_formats: &[],
+        };
+        self.device.create_texture(&descriptor).create_view(&Default::default())
+    }
+
     pub fn submit<T>(&self, record: impl FnOnce(&mut wgpu::CommandEncoder) -> T) -> T {
         let mut encoder = self.device.create_command_encoder(&Default::default());
         let result = record(&mut encoder);
@@ -97,12 +112,26 @@ impl Host {
             }}
             @fragment fn red(@builtin(position) pixel: vec4f) -> @location(0) vec4f {{ {fragment} return vec4f(1.0, 0.0, 0.0, 1.0); }}"
         );
-        let source = wgpu::ShaderSource::Wgsl(source.into());
+        self.draw_own(target, &source, mask, &[], 3);
+    }
+
+    /// Draws vertices from a shader over all that is there.
+    pub fn draw_own(
+        &self,
+        target: Target,
+        source: &str,
+        mask: u64,
+        groups: &[(wgpu::BindGroupLayout, wgpu::BindGroup)],
+        vertices: u32,
+    ) {
+        let (source, samples) = (wgpu::ShaderSource::Wgsl(source.into()), target.color.texture().sample_count());
         let module = &self.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source });
+        let bind_group_layouts = &groups.iter().map(|(layout, _)| Some(layout)).collect::<Vec<_>>();
+        let layout = wgpu::PipelineLayoutDescriptor { bind_group_layouts, ..Default::default() };
         let targets = &[Some(target.color.texture().format().into())];
         let pipeline = self.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
             label: None,
-            layout: None,
+            layout: Some(&self.device.create_pipeline_layout(&layout)),
             vertex: wgpu::VertexState {
                 module,
                 entry_point: None,
@@ -115,7 +144,7 @@ impl Host {
                 compilation_options: Default::default(),
                 targets,
             }),
-            primitive: Default::default(),
+            primitive: wgpu::PrimitiveState { cull_mode: Some(wgpu::Face::Back), ..Default::default() },
             depth_stencil: Some(wgpu::DepthStencilState {
                 format: Renderer::DEPTH_FORMAT,
                 depth_write_enabled: Some(true),
@@ -144,7 +173,8 @@ impl Host {
                 ..Default::default()
             });
             pass.set_pipeline(&pipeline);
-            pass.draw(0..3, 0..1);
+            (0..).zip(groups).for_each(|(index, (_, group))| pass.set_bind_group(index, group, &[]));
+            pass.draw(0..vertices, 0..1);
         });
     }
 }

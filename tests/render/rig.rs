@@ -3,7 +3,8 @@
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use hiz_terrain::{
-    Camera, Cull, Heightmap, Landscape, Lens, Lod, Offscreen, Select, Settings, Shading, Terrain, Threaded, View,
+    Camera, Cull, Heightmap, Landscape, Lens, Lod, Model, Offscreen, Pose, Select, Settings, Shading, Terrain,
+    Threaded, View,
 };
 
 pub const SIZE: [u32; 2] = [320, 180];
@@ -30,6 +31,17 @@ pub fn terrain(samples: [u32; 2], spacing: f64, metres: impl Fn(f64, f64) -> f64
 pub fn hills(x: f64, z: f64) -> f64 {
     let ridges = 1.0 - (x / 61.0 + (z / 47.0).sin()).sin().abs();
     45.0 * ridges + 25.0 * (1.0 + (z / 39.0 + x / 113.0).cos()) + 2.5 * (1.0 + (x / 3.1).sin() * (z / 2.3).cos())
+}
+
+/// Brown, and a metre wide round its origin.
+pub fn cube() -> Model {
+    Model::from_bytes(include_bytes!("../../data/crate.gltf")).unwrap()
+}
+
+pub fn scaled(position: [f64; 3], yaw: f64, scale: [f32; 3]) -> Pose {
+    let mut pose = Pose::new(position, yaw);
+    pose.scale = scale;
+    pose
 }
 
 pub fn with_lens(mut camera: Camera, lens: Lens) -> Camera {

@@ -2,12 +2,13 @@
 
 use half::f16;
 use hiz_terrain::{
-    Antialias, Camera, Edit, Habitat, Lod, Look, Material, PlantKind, Renderer, Settings, Sun, Target, Tool, View, wgpu,
+    Antialias, Camera, Edit, Habitat, Lod, Look, Material, PlantKind, Pose, Renderer, Settings, Sun, Target, Tool,
+    View, wgpu,
 };
 
 use crate::host::{self, Host, in_the_hills};
 use crate::lit::{Picture, Stage, all_of, mean};
-use crate::rig::{self, Rig, hills, terrain};
+use crate::rig::{self, Rig, cube, hills, terrain};
 
 const SIZE: [u32; 2] = [96, 54];
 
@@ -104,30 +105,20 @@ fn jittered_frames_are_lossless_even_where_half_a_pixel_is_wide() {
 }
 
 #[test]
-fn motion_vectors_hold_the_cameras_turn_and_the_wind_but_not_the_jitter() {
+fn motion_vectors_hold_the_cameras_turn_the_wind_and_models_but_not_the_jitter() {
     let (mut host, size) = (Host::new(), host::SIZE);
     host.landscape.set_plants(vec![PlantKind::scattered("spruce".parse().unwrap(), Habitat::new(0.01))]).unwrap();
     let mut renderer = host.renderer(wgpu::TextureFormat::Rgba8Unorm);
     renderer.postpones_precompile = true;
     let (color, depth) = (renderer.color_target(size, 1), renderer.depth_target(size, 1));
-    let descriptor = wgpu::TextureDescriptor {
-        label: None,
-        size: color.texture().size(),
-        mip_level_count: 1,
-        sample_count: 1,
-        dimension: wgpu::TextureDimension::D2,
-        format: Renderer::MOTION_FORMAT,
-        usage: wgpu::TextureUsages::RENDER_ATTACHMENT | wgpu::TextureUsages::COPY_SRC,
-        view_formats: &[],
-    };
-    let motion = host.device.create_texture(&descriptor).create_view(&Default::default());
+    let motion = host.image(Renderer::MOTION_FORMAT);
     let (target, mut view, mut settings) = (Target::new(&color, &depth), View::default(), Settings::default());
     settings.antialias = Antialias::Jitter;
     while !view.stats().is_settled {
         host.draw(&mut renderer, &mut view, &settings, target).unwrap();
     }
     // In pixels.
-    let mut motion_to = |yaw: f64, seconds: f64| {
+    let mut motion_to = |host: &mut Host, yaw: f64, seconds: f64| {
         settings.seconds = seconds;
         let mut camera = in_the_hills();
         camera.yaw += yaw;
@@ -143,12 +134,23 @@ fn motion_vectors_hold_the_cameras_turn_and_the_wind_but_not_the_jitter() {
         halves.chunks(2).map(|it| [it[0] * size[0] as f32, it[1] * size[1] as f32]).collect::<Vec<_>>()
     };
     let moving = |motion: Vec<[f32; 2]>| motion.iter().filter(|[x, y]| x.hypot(*y) > 0.05).count();
-    assert_eq!(moving(motion_to(0.0, 0.0)), 0);
-    let swaying = moving(motion_to(0.0, 0.5));
+    assert_eq!(moving(motion_to(&mut host, 0.0, 0.0)), 0);
+    let swaying = moving(motion_to(&mut host, 0.0, 0.5));
     assert!(swaying > 100, "{swaying}");
-    let [right, down] = motion_to(2.0, 0.5)[(size[1] / 2 * size[0] + size[0] / 2) as usize];
+    let middle = (size[1] / 2 * size[0] + size[0] / 2) as usize;
+    let [right, down] = motion_to(&mut host, 2.0, 0.5)[middle];
     let expected = -2f32.to_radians().tan() * size[1] as f32 / 2.0 / 30f32.to_radians().tan();
     assert!((right - expected).abs() < 0.05 && down.abs() < 0.05, "{right}, {down} against {expected}");
+
+    // A cube's face is 2 m ahead, and rises by a tenth of a metre.
+    let (eye, ahead) = (in_the_hills().position, in_the_hills().axes()[2]);
+    let pose = |up: f64| Pose::new([eye[0] + 2.5 * ahead[0], eye[1] + up, eye[2] + 2.5 * ahead[2]], 100.0);
+    let id = host.landscape.add_instance(&cube(), &pose(0.0)).unwrap();
+    motion_to(&mut host, 0.0, 0.5);
+    host.landscape.move_instance(id, &pose(0.1)).unwrap();
+    let [right, down] = motion_to(&mut host, 0.0, 0.5)[middle];
+    assert!(right.abs() < 0.05 && (down + 0.05 * 64.0 / 30f32.to_radians().tan()).abs() < 0.05, "{right}, {down}");
+    assert_eq!(moving(motion_to(&mut host, 0.0, 0.5)), 0);
 }
 
 #[test]
