@@ -342,7 +342,8 @@ fn the_demo_is_built_only_when_near_and_its_flight_stays_in_the_air() {
     let mut places = Vec::new();
     for camera in Caves::demo_flight() {
         let at = DVec3::from(camera.position).floor().as_ivec3();
-        let ground = world.terrain.wait_for_ground(camera.position[0], camera.position[2]).unwrap().unwrap();
+        let ground = world.terrain.wait_until_exact(|it| it.heightfield(camera.position[0], camera.position[2]));
+        let ground = ground.unwrap().value.unwrap().height;
         let is_air = |at: IVec3| match volume.cell(at) {
             BlockCell::Crust => f64::from(at.y) > ground,
             cell => matches!(cell, BlockCell::Cave | BlockCell::Shaft),

@@ -46,11 +46,13 @@ impl Terrain {
                 queue.push_back(key);
             }
         }
-        let mut turns = (self.cache.capacity() / (CACHE_PARTS * 4 * self.layout.levels() as usize)).max(1);
+        let mut turn = 0;
+        let turns = (self.cache.capacity() / (CACHE_PARTS * 4 * self.layout.levels() as usize)).max(1);
         queue.retain(|key| {
             let is_current = rounds.get(key).is_some_and(|round| round + PATIENCE > self.round);
-            let waits = is_current && (turns == 0 || self.want_tile(*key).is_none_or(|found| found.is_pending));
-            turns = turns.saturating_sub(waits.into());
+            let waits = is_current
+                && (turn >= turns || self.want_tile_in_turn(*key, turn).is_none_or(|found| found.is_pending));
+            turn += usize::from(waits);
             if !waits {
                 rounds.remove(key);
             }

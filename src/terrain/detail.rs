@@ -23,13 +23,18 @@ impl Terrain {
     /// Keeps a tile and its ancestors resident until the next update, or asks for them. `None` off the map, and before
     /// the roots have arrived.
     pub(crate) fn want_tile(&mut self, key: TileKey) -> Option<Found> {
+        self.want_tile_in_turn(key, 0)
+    }
+
+    /// As [`Terrain::want_tile`], but it loads after all that have an earlier turn.
+    pub(super) fn want_tile_in_turn(&mut self, key: TileKey, turn: usize) -> Option<Found> {
         let layout = self.layout();
         let top = layout.levels() - 1;
         let at = |level: u32| glam::UVec2::new(key.x, key.z) >> (level - key.level);
         let root = layout.contains(key).then(|| at(top))?;
         let mut slot = *self.cache.roots.get((root.y * layout.tiles_at(top)[0] + root.x) as usize)?;
         for level in (key.level..top).rev() {
-            self.want_children(slot, |_| URGENCY);
+            self.want_children(slot, |_| URGENCY - 1e-6 * turn as f32);
             let (node, quadrant) = (self.cache.get(slot)?, at(level) & 1);
             let is_pending = match node.children {
                 Children::Resident(family) => {

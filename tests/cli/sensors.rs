@@ -61,7 +61,7 @@ fn a_mistake_in_a_model_or_a_lens_is_named() {
         ("--model cube.gltf", 2, "needs a position"),
         ("--model cube.gltf,at=5,5,5,scale=0", 2, "scale"),
         ("--model none.glb,at=5,5,5", 1, "none.glb"),
-        ("--model cube.gltf,at=-50,+0,5", 1, "off the map"),
+        ("--model cube.gltf,at=-50,+0,5", 1, "no ground at X -50"),
         ("--intrinsics 0,100,50,50", 2, "focal"),
         ("--intrinsics 90,90,50,50 --fov 40", 2, "--fov"),
         ("--model cube.gltf,at=5,5,5 --normals cube.gltf", 2, "cube.gltf"),

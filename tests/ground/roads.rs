@@ -34,7 +34,9 @@ fn a_road_is_level_across_blends_into_the_ground_and_can_be_undone() {
 fn its_paving_ends_between_samples_and_no_plant_stands_on_it() {
     let (mut landscape, mut road) = (wooded_hillside(), along_the_slope());
     let on_it = |landscape: &mut Landscape| plants(landscape, [196.5, 100.0], [203.5, 500.0]).len();
-    let beside = |landscape: &mut Landscape| plants(landscape, [230.0, 100.0], [240.0, 500.0]);
+    let beside = |landscape: &mut Landscape| {
+        Vec::from_iter(plants(landscape, [230.0, 100.0], [240.0, 500.0]).iter().map(|it| it.id))
+    };
     let before = beside(&mut landscape);
     assert!(on_it(&mut landscape) > 200);
     road.material = Material::Snow;

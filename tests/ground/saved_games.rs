@@ -60,9 +60,6 @@ fn loading_replaces_all_changes_and_saves_the_same_bytes_again() {
 
 #[test]
 fn a_game_of_version_1_opens_whole() {
-    if !std::path::Path::new(SAMPLE).exists() {
-        played().save_game(SAMPLE).unwrap();
-    } // ONCE
     let mut landscape = wooded_hillside();
     landscape.load_game(SAMPLE).unwrap();
     assert!(landscape.change_count() == 9 && world(&mut landscape) == world(&mut played()));

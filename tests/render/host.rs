@@ -115,7 +115,7 @@ impl Host {
         self.draw_own(target, &source, mask, &[], 3);
     }
 
-    /// Draws vertices from a shader over all that is there.
+    /// Clears the target, and draws vertices from a shader.
     pub fn draw_own(
         &self,
         target: Target,

@@ -58,14 +58,14 @@ fn a_hosts_cube_and_a_model_look_alike_side_by_side_in_a_mountains_shadow_at_dus
                 list(format!("{:?}", places[1 - side])),
                 list(format!("{:?}", view.clip_from_world().unwrap())),
             );
-            let (without, light) =
+            let (by_model, light) =
                 (host.pixels(&color), (renderer.light_layout(), renderer.light_group(&mut view).unwrap()));
             host.draw_own(target, &source, !0, &[light], 36);
-            (without, host.pixels(&color))
+            (by_model, host.pixels(&color))
         });
         let mut reds = Vec::new();
-        for ((without, by_host), (_, by_model)) in [(&first, &second), (&second, &first)] {
-            let is_cube = |at: usize| without[4 * at..][..3] != by_host[4 * at..][..3];
+        for ((_, by_host), (by_model, _)) in [(&first, &second), (&second, &first)] {
+            let is_cube = |at: usize| by_host[4 * at + 3] > 0;
             let row = SIZE[0] as usize;
             let inner = (row..row * (SIZE[1] as usize - 1))
                 .filter(|at| [at - row, at - 1, *at, at + 1, at + row].into_iter().all(is_cube));

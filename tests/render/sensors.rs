@@ -41,7 +41,7 @@ fn each_pixel_has_the_class_depth_and_normal_that_its_ray_meets() {
                 stage.landscape.wait_until_exact(|it| it.cast_ray(from, along, 1e5, Layers::default())).unwrap().value;
             let agrees = hit.map_or((class, normal) == (Class::Sky, [0.0; 3]), |hit| {
                 let dot = |a: [f64; 3], b: [f64; 3]| (0..3).map(|axis| a[axis] * b[axis]).sum::<f64>();
-                let is_as_far = (dot(along, camera.axes()[2]) * hit.distance / f64::from(depth) - 1.0).abs() < 0.01;
+                let is_as_far = (hit.distance / dot(along, along).sqrt() / f64::from(depth) - 1.0).abs() < 0.01;
                 // A rock is shaded smoothly.
                 let least = if class == Class::Plant { 0.5 } else { 0.999 };
                 hit.class == class && is_as_far && dot(hit.normal, normal.map(f64::from)) > least
