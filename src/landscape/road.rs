@@ -35,7 +35,8 @@ impl Road {
     /// The road that is made for the [`Demo`](crate::Demo), in its map's metres: down the valley and round the lake, to the mouth
     /// of its caves.
     pub fn demo() -> Self {
-        Self::new(serde_json::from_str::<Vec<_>>(DEMO_ROAD).unwrap_or_default(), 5.0)
+        // With narrower banks, the cuttings would make distant tiles split.
+        Self { bank: 16.0, ..Self::new(serde_json::from_str::<Vec<_>>(DEMO_ROAD).unwrap_or_default(), 5.0) }
     }
 }
 

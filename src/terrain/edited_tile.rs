@@ -16,6 +16,8 @@ use crate::geometry::rect::Rect;
 
 /// A row of vertices looks for the road's segments in runs of so many.
 const RUN_VERTICES: i32 = 12;
+/// A quad's corners, from its first.
+const CORNERS: [IVec2; 4] = [IVec2::ZERO, IVec2::X, IVec2::Y, IVec2::ONE];
 
 /// Bounds on the full-detail samples under a coarse quad, in height steps.
 #[derive(Debug, Clone, Copy)]
@@ -76,7 +78,8 @@ impl EditedTile {
                 for i in (first..=last + 1).take(RUN_VERTICES as usize).filter(|_| !part.is_empty()) {
                     let has_quad = key.level > 0 && i.min(j) >= 0 && i.max(j) < last;
                     if let Some(blend) = has_quad.then(|| part.blend([metres(i, j), metres(i + 1, j + 1)])).flatten() {
-                        self.bound(IVec2::new(i, j), Action::Flatten, &blend);
+                        let level_at = |corner: IVec2| part.level(metres(corner.x, corner.y));
+                        self.bound_under_road(IVec2::new(i, j), &blend, level_at);
                     }
                     if let Some([level, weight]) = part.level(metres(i, j)) {
                         let height = &mut self.heights[index(IVec2::new(i, j))];
@@ -157,14 +160,31 @@ impl EditedTile {
         self.overhangs |= nearest < 1.0 && farthest >= 1.0;
     }
 
+    /// As [`EditedTile::bound`], but tighter where a road is narrower than the quad and keeps near the ground.
+    fn bound_under_road(&mut self, quad: IVec2, blend: &QuadBlend, level_at: impl Fn(IVec2) -> Option<[f64; 2]>) {
+        let before = self.below.get(&quad).map_or(self.base.detail().error.into(), |below| below.error);
+        let corners = CORNERS.map(|corner| (self.heights[index(quad + corner)], level_at(quad + corner)));
+        let [low, high] = extremes(corners.map(|(height, _)| height));
+        let moves = extremes(corners.map(|(height, to)| to.map_or(0.0, |[level, weight]| (level - height) * weight)));
+        // A sample keeps a share of its old error and moves towards the level, while the triangles move with their
+        // corners. That is linear in the weight, so it is worst at the least or the greatest.
+        let at_weight = |weight: f64| {
+            let above = weight * (blend.levels[1] - low) - moves[0];
+            let under = moves[1] - weight * (blend.levels[0] - high);
+            (1.0 - weight) * before + above.max(under)
+        };
+        let error = at_weight(blend.weights[0]).max(at_weight(blend.weights[1]));
+        self.bound(quad, Action::Flatten, blend);
+        self.below.entry(quad).and_modify(|below| below.error = below.error.min(error));
+    }
+
     /// Updates the bounds on the samples under a quad for a stroke. Call it before the quad's corners move.
     fn bound(&mut self, quad: IVec2, action: fn(f64) -> Action, blend: &QuadBlend) {
         let QuadBlend { weights: [least, most], bend, levels } = *blend;
         if most == 0.0 {
             return;
         }
-        let heights = [IVec2::ZERO, IVec2::X, IVec2::Y, IVec2::ONE].map(|corner| self.heights[index(quad + corner)]);
-        let [low, high] = [f64::min, f64::max].map(|pick| heights.into_iter().fold(heights[0], pick));
+        let [low, high] = extremes(CORNERS.map(|corner| self.heights[index(quad + corner)]));
         let below = self.below.entry(quad).or_insert_with(|| {
             let (error, [lowest, highest]) = (f64::from(self.base.detail().error), self.base.detail().range);
             Below { error, range: [(low - error).max(lowest.into()), (high + error).min(highest.into())] }
@@ -174,8 +194,9 @@ impl EditedTile {
         let error = match action(levels[0].midpoint(levels[1])) {
             Action::Flatten(level) => {
                 let middle = (low + high) / 2.0;
-                let on_the_level =
-                    below.error * (1.0 - least) + (most - least) * (high - middle) + (middle - level).abs() * bend;
+                // A product of two linear functions strays by a quarter of the product of their ranges.
+                let twist = (high - middle) * (most - least).min((most - least) / 2.0 + bend);
+                let on_the_level = below.error * (1.0 - least) + twist + (middle - level).abs() * bend;
                 on_the_level + most * (levels[1] - levels[0])
             }
             action => below.error + moved(action, 0.0, bend).abs(),
@@ -212,6 +233,10 @@ fn moved(action: Action, height: f64, weight: f64) -> f64 {
         Action::Flatten(level) => height + (level - height) * weight,
         Action::Paint(_) | Action::Cut => height,
     }
+}
+
+fn extremes(values: [f64; 4]) -> [f64; 2] {
+    [f64::min, f64::max].map(|pick| values.into_iter().fold(values[0], pick))
 }
 
 fn rounded(steps: f64) -> i32 {

@@ -44,8 +44,13 @@ impl RoadSegment {
         (point - self.from).dot(self.direction)
     }
 
+    /// From its nearest point to a point.
+    fn offset(&self, point: DVec2) -> DVec2 {
+        point - (self.from + self.direction * self.along(point).clamp(0.0, self.length))
+    }
+
     fn distance(&self, point: DVec2) -> f64 {
-        point.distance(self.from + self.direction * self.along(point).clamp(0.0, self.length))
+        self.offset(point).length()
     }
 
     fn height(&self, along: f64) -> f64 {
@@ -187,13 +192,24 @@ impl RoadPart<'_> {
     /// Bounds on [`Self::level`] over a quad between two corners.
     pub(super) fn blend(&self, [first, last]: [DVec2; 2]) -> Option<QuadBlend> {
         let (middle, radius) = (first.midpoint(last), first.distance(last) / 2.0);
-        let (mut nearest, mut levels) = (f64::INFINITY, [f64::INFINITY, f64::NEG_INFINITY]);
+        let (mut nearest, mut away, mut levels) = (f64::INFINITY, DVec2::ZERO, [f64::INFINITY, f64::NEG_INFINITY]);
         for (segment, along, distance) in self.passes(middle, radius) {
             let [a, b] = [along - radius, along + radius].map(|along| segment.height(along));
-            (nearest, levels) = (nearest.min(distance), [levels[0].min(a.min(b)), levels[1].max(a.max(b))]);
+            levels = [levels[0].min(a.min(b)), levels[1].max(a.max(b))];
+            if distance < nearest {
+                (nearest, away) = (distance, segment.offset(middle).normalize_or_zero());
+            }
         }
         let weights = [nearest + radius, nearest - radius].map(|distance| self.road.weight(distance));
-        // The weight is nowhere steeper than 1.5 over a bank's width.
-        (weights[1] > 0.0).then(|| QuadBlend { weights, bend: 1.5 * radius / self.road.plan.bank, levels })
+        // The distance to the road is nearly linear over the quad. It is less where another segment is nearer, and more
+        // round the end of one.
+        let less = self.passes(middle, radius).map(|(segment, _, distance)| {
+            segment.offset(middle).normalize_or_zero().distance(away) * radius - (distance - nearest)
+        });
+        let strays = less.fold(0.0, f64::max) + radius * radius / (2.0 * (nearest - radius).max(0.0));
+        // Over a bank's width, the weight has a slope of at most 1.5 and a curvature of at most 6.
+        let [radius, strays] = [radius, strays].map(|metres| metres / self.road.plan.bank);
+        let bend = (1.5 * radius).min(3.0 * radius * radius + 1.5 * strays);
+        (weights[1] > 0.0).then_some(QuadBlend { weights, bend, levels })
     }
 }
