@@ -116,6 +116,10 @@ pub fn play(picture: &str) -> Result {
     }
     server.terrain.set_origin(game.landscape.terrain.origin())?;
     assert!(both(&mut server)? == saved, "the server has the same world");
+    server.undo(1)?;
+    let count = game.landscape.change_count();
+    server.replace_changes(&game.landscape.encode_changes(0..count)?)?;
+    assert!(both(&mut server)? == saved, "a copy that went its own way is alike again");
     println!("a server has the same world");
 
     let (mut offscreen, size) = (Offscreen::new()?, [480, 270]);

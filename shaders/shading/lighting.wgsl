@@ -62,18 +62,22 @@ fn indirect_light(pixel: Pixel, surface: Surface) -> vec3f {
 
 // The radiance that reaches the eye.
 fn light_surface(pixel: Pixel, surface: Surface) -> vec3f {
+#ifdef FORWARD
+    return light_partly_open(pixel, surface, 1.0);
+#else
+    // Foliage has its own occlusion, and is all creases.
+    return light_partly_open(pixel, surface, mix(ambient_occlusion(pixel), 1.0, saturate(2.0 * surface.translucency) * 0.7));
+#endif
+}
+
+// The same, where `open` is the share of the light that ambient occlusion leaves.
+fn light_partly_open(pixel: Pixel, surface: Surface, open: f32) -> vec3f {
     // A surface is dark where the waves reach. Under water it has no highlight, and daylight loses its red on the way.
     // The map's walls are dry where the sea ends with them.
     let submerged = light.water_level - pixel.position.y - light.sea_ends * step(1e9, surface.height_above_ground) * 1e9;
     let wet = smoothstep(-0.18, -0.03, submerged);
     let albedo = surface.albedo * (1.0 - 0.35 * wet) * exp(-WATER_ABSORPTION * 2.0 * max(submerged, 0.0) * surface.daylight);
     let specular = surface.specular * step(submerged, 0.0) * highlight(surface.normal, pixel.view_direction, surface.roughness);
-#ifdef FORWARD
-    let open = 1.0;
-#else
-    // Foliage has its own occlusion, and is all creases.
-    let open = mix(ambient_occlusion(pixel), 1.0, saturate(2.0 * surface.translucency) * 0.7);
-#endif
     let radiance = direct_light(pixel, surface) * (albedo + specular) * mix(open, 1.0, 0.5) + indirect_light(pixel, surface) * albedo * open + surface.emission;
     // Air scatters light only where it is lit, and a long sight line has mostly been outdoors.
     let air = aerial_perspective(pixel.position, pixel.view_direction);

@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 use crate::caves::block::Block;
 use crate::caves::lattice::Span;
 use crate::error::{Error, Result, require};
-use crate::terrain::layout::Layout;
 use crate::terrain::road::RoadPlan;
 use crate::terrain::stroke::{Dab, Stroke};
 
@@ -30,6 +29,15 @@ pub(super) enum Change {
     },
 }
 
+impl Change {
+    /// Continues the CRC-32 of the changes before this one. That of no changes is 0.
+    pub fn checksum(&self, earlier: u32) -> u32 {
+        let mut hasher = crc32fast::Hasher::new_with_initial(earlier);
+        hasher.update(&postcard::to_extend(self, Vec::new()).unwrap_or_default());
+        hasher.finalize()
+    }
+}
+
 impl From<&Stroke> for Change {
     fn from(stroke: &Stroke) -> Self {
         match stroke {
@@ -48,18 +56,12 @@ impl From<&(Span, Block)> for Change {
 /// Changes that follow each other in a landscape's history.
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) struct ChangeRun {
-    /// The [`fingerprint`] of their terrain.
+    /// The fingerprint of their terrain.
     pub terrain: u32,
-    /// How many changes came before them.
+    /// How many changes came before them, and the [`checksum`](Change::checksum) of those.
     pub first: u64,
+    pub earlier: u32,
     pub changes: Vec<Change>,
-}
-
-/// A checksum of a source's grid, which tells most terrains apart.
-pub(super) fn fingerprint(layout: &Layout) -> u32 {
-    let Layout { width, height, spacing: [x, z], height_step, height_offset, height_range: [low, high], .. } = *layout;
-    let numbers = [width.into(), height.into(), x, z, height_step, height_offset, low.into(), high.into()];
-    crc32fast::hash(numbers.map(f64::to_le_bytes).as_flattened())
 }
 
 impl ChangeRun {

@@ -28,7 +28,8 @@ impl Landscape {
     /// Like every query it never blocks, and asks for what it lacks. It fails for a rectangle that would hold millions.
     pub fn plants_in(&self, min: [f64; 2], max: [f64; 2], least_height: f64) -> Result<Answer<Vec<Plant>>> {
         let [a, b] = [min, max].map(DVec2::from);
-        require!((a + b).is_finite() && !least_height.is_nan(), "{min:?} to {max:?} is no rectangle");
+        require!((a + b).is_finite(), "{min:?} to {max:?} is no rectangle");
+        require!(!least_height.is_nan(), "the least height of a plant is not a number");
         PlantQuery::new(&self.plants, &self.terrain)
             .between([a.min(b), a.max(b)], least_height)
             .map(|it| self.if_plants_are_current(it))

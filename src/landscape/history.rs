@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::Landscape;
-use super::change::{Change, ChangeRun, MAX_BYTES, fingerprint};
+use super::change::{Change, ChangeRun, MAX_BYTES};
 use crate::caves::block::Block;
 use crate::caves::lattice::Span;
 use crate::error::{Error, Result, require};
@@ -19,11 +19,23 @@ use crate::terrain::stroke::Stroke;
 #[derive(Debug, Default)]
 pub(super) struct History {
     changes: Vec<Change>,
+    /// The running checksum after each of the first changes, as far as it has been needed.
+    checksums: Vec<u32>,
     /// The ids of the terrain and the caves that they were made to, since a host may replace either.
     terrain: u64,
     caves: Option<u64>,
     /// How many of the caves' fills are among them. A host makes those through the caves themselves.
     fills: usize,
+}
+
+impl History {
+    /// The checksum of the first `count` changes, which it must have.
+    fn checksum(&mut self, count: usize) -> u32 {
+        for change in self.changes.iter().take(count).skip(self.checksums.len()) {
+            self.checksums.push(change.checksum(self.checksums.last().copied().unwrap_or(0)));
+        }
+        self.checksums[..count].last().copied().unwrap_or(0)
+    }
 }
 
 /// What some changes come to, once they have been checked.
@@ -39,14 +51,16 @@ struct Outcomes {
 impl Landscape {
     /// The history, brought up to date.
     fn history(&mut self) -> &mut Vec<Change> {
-        let History { changes, terrain, caves, fills } = &mut self.history;
+        let History { changes, checksums, terrain, caves, fills } = &mut self.history;
         if std::mem::replace(terrain, self.terrain.id) != self.terrain.id {
             changes.retain(|change| matches!(change, Change::RemovePlant(_) | Change::Fill { .. }));
             changes.extend(self.terrain.edits().strokes.iter().map(Change::from));
+            checksums.clear();
         }
         let id = self.caves.as_ref().map(|caves| caves.id);
         if std::mem::replace(caves, id) != id {
             changes.retain(|change| !matches!(change, Change::Fill { .. }));
+            checksums.clear();
             *fills = 0;
         }
         let all = self.caves.as_ref().map_or(&[][..], |caves| &caves.fills);
@@ -68,25 +82,38 @@ impl Landscape {
     /// Some of the changes, by their numbers from 0, as a message for [`Landscape::apply_changes`]. One edit takes
     /// about 60 bytes.
     pub fn encode_changes(&mut self, numbers: Range<usize>) -> Result<Vec<u8>> {
-        let (terrain, history) = (fingerprint(self.terrain.source_layout()), self.history());
+        let (terrain, history) = (self.terrain.fingerprint()?, self.history());
         let lacking = || Error::Invalid(format!("there are {} changes, so not {numbers:?}", history.len()));
         let changes = history.get(numbers.clone()).ok_or_else(lacking)?.to_vec();
-        ChangeRun { terrain, first: numbers.start as u64, changes }.encode()
+        ChangeRun { terrain, first: numbers.start as u64, earlier: self.history.checksum(numbers.start), changes }
+            .encode()
     }
 
     /// Makes the changes of a message from another copy of this world. Copies that take the same changes in the same order
     /// have the same ground, plants and blocks, bit for bit.
     ///
     /// Changes that it has already are skipped. It fails, and changes nothing, if the message is damaged or for another
-    /// terrain, if an earlier message is missing, or if this copy has made other changes in their place.
+    /// terrain, if an earlier message is missing, or if this copy has made other changes before them or in
+    /// their place. [`Landscape::replace_changes`] then makes the copies alike again.
     pub fn apply_changes(&mut self, message: &[u8]) -> Result<()> {
-        let ChangeRun { first, mut changes, .. } = self.decode(message)?;
+        let ChangeRun { first, earlier, mut changes, .. } = self.decode(message)?;
         let history = self.history();
         let count = history.len();
         require!(first <= count as u64, "the changes begin at number {first}, and only {count} have been made here");
         let new = changes.split_off((count - first as usize).min(changes.len()));
-        require!(history[first as usize..].starts_with(&changes), "other changes have been made here in their place");
+        let is_alike =
+            history[first as usize..].starts_with(&changes) && self.history.checksum(first as usize) == earlier;
+        require!(is_alike, "other changes have been made here, so this copy needs all changes anew");
         self.replay(new, false)
+    }
+
+    /// Replaces all changes with those of a message that begins at number 0, or of a saved game's bytes. It is for a
+    /// copy that has gone its own way, as when the server has loaded a game. If it fails, the world stays as it was.
+    pub fn replace_changes(&mut self, message: &[u8]) -> Result<()> {
+        let ChangeRun { first, changes, .. } = self.decode(message)?;
+        require!(first == 0, "these are only the changes from number {first} on");
+        self.history();
+        self.replay(changes, true)
     }
 
     /// Writes all changes to a file, whole or not at all. The terrain itself, its look, its kinds of plant, the mazes
@@ -109,17 +136,14 @@ impl Landscape {
         let mut load = || -> Outcome<()> {
             let metadata = path.metadata()?;
             ensure!(metadata.is_file() && metadata.len() <= MAX_BYTES, "a saved game is a file of up to 256 MiB");
-            let ChangeRun { first, changes, .. } = self.decode(&std::fs::read(path)?)?;
-            ensure!(first == 0, "it holds only the changes from number {first} on");
-            self.history();
-            Ok(self.replay(changes, true)?)
+            Ok(self.replace_changes(&std::fs::read(path)?)?)
         };
         load().in_file(path)
     }
 
-    fn decode(&self, bytes: &[u8]) -> Result<ChangeRun> {
+    fn decode(&mut self, bytes: &[u8]) -> Result<ChangeRun> {
         let run = ChangeRun::decode(bytes)?;
-        require!(run.terrain == fingerprint(self.terrain.source_layout()), "the changes were made to another terrain");
+        require!(run.terrain == self.terrain.fingerprint()?, "the changes were made to another terrain");
         Ok(run)
     }
 
@@ -190,6 +214,7 @@ impl Landscape {
         if replaces {
             self.plants.removed.clone().difference(&removed).for_each(|&plant| self.plants.set_removed(plant, false));
             self.history.changes.clear();
+            self.history.checksums.clear();
         }
         removed.into_iter().for_each(|plant| self.plants.set_removed(plant, true));
         self.history.changes.extend(changes);

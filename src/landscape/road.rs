@@ -16,7 +16,8 @@ const DEMO_ROAD: &str = include_str!("../../data/demo_road.json");
 #[non_exhaustive]
 pub struct Road {
     /// Two or more points that its middle passes through. Their Y is its surface, so where that is not the
-    /// [ground's](crate::Terrain::ground) it makes a cutting or an embankment.
+    /// [ground's](crate::Terrain::ground) it makes a cutting or an embankment. Between two points it does not
+    /// follow the ground, and it rounds a corner as widely as they are far apart: put them every 10 to 40 m.
     pub points: Vec<[f64; 3]>,
     /// From 0.1 to 100 m.
     pub width: f64,

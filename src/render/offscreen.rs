@@ -247,7 +247,8 @@ impl Offscreen {
 
     /// Draws a still picture at its best: waits for all that it needs, makes a [cut](View::cut), and under
     /// [`Antialias::Temporal`] holds the camera until the colour has converged. That takes 16 frames, or up to 64 when
-    /// upscaling, and a small picture gets the detail of one up to four times as wide.
+    /// upscaling, and a small picture gets the detail of one up to four times as wide. Depth, normals and classes are
+    /// then those of the last frame, which is jittered: for a sensor, take them from a frame without antialiasing.
     pub fn draw_still(
         &mut self,
         view: &mut View,

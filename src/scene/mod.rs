@@ -187,10 +187,7 @@ impl Scene {
             options: file.read.options(scene)?,
             camera: file.camera,
             look_at: file.look_at,
-            lakes: file
-                .lake
-                .as_ref()
-                .map_or(Ok(Vec::new()), |it| scene.at(it.span(), settings::points(it.get_ref())))?,
+            lakes: file.lake.as_ref().map_or(Ok(Vec::new()), |it| settings::points(it, scene))?,
         })
     }
 }

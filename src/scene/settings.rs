@@ -7,6 +7,7 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use toml::de::DeValue;
 use toml::value::Datetime;
 use toml::{Spanned, Value};
 
@@ -79,11 +80,26 @@ pub(super) struct KeyValues<'a> {
 }
 
 /// One point or a list of them, where a point is `"X,Y,Z"` or `[X, Y, Z]`.
-pub(super) fn points(value: &Value) -> Result<Vec<String>> {
-    match value {
-        Value::Array(each) if each.iter().all(|it| it.is_str() || it.is_array()) => each.iter().map(spelled).collect(),
-        one => Ok(vec![spelled(one)?]),
+pub(super) fn points(value: &Spanned<Value>, scene: SceneText) -> Outcome<Vec<String>> {
+    // TOML reads `+2` as 2, but in a point it is above the ground. So numbers are taken as they were typed.
+    fn typed(value: &Spanned<DeValue>, text: &str) -> String {
+        match value.get_ref() {
+            DeValue::Array(each) => Vec::from_iter(each.iter().map(|it| typed(it, text))).join(","),
+            DeValue::String(point) => point.to_string(),
+            DeValue::Integer(whole) if whole.radix() != 10 => {
+                i64::from_str_radix(whole.as_str(), whole.radix()).unwrap_or(i64::MAX).to_string()
+            }
+            _ => text[value.span()].replace('_', ""),
+        }
     }
+    let text = scene.text.get(value.span()).unwrap_or_default();
+    let whole = DeValue::parse(text).map_err(|_| scene.fault(value.span(), "expected a point, not a table"))?;
+    Ok(match whole.get_ref() {
+        DeValue::Array(each) if each.iter().all(|it| it.get_ref().is_str() || it.get_ref().is_array()) => {
+            each.iter().map(|it| typed(it, text)).collect()
+        }
+        _ => vec![typed(&whole, text)],
+    })
 }
 
 fn spelled(value: &Value) -> Result<String> {
@@ -140,6 +156,9 @@ impl<'a> KeyValues<'a> {
             Entry::List(_) => return Err(scene.fault(entry.span(), "expected one table or string, not a list")),
             Entry::Table(table) => {
                 let pair = |(key, value): &(String, Spanned<Value>)| {
+                    if key.eq_ignore_ascii_case("at") {
+                        return Ok((key.clone(), points(value, scene)?.join(","), value.span()));
+                    }
                     Ok((key.clone(), Self::one(value, scene, |text| Ok(text.to_owned()))?, value.span()))
                 };
                 table.iter().map(pair).collect::<Outcome<_>>()?

@@ -10,6 +10,7 @@ pub(crate) mod constants;
 pub(crate) mod detail;
 pub(crate) mod edited_tile;
 mod editing;
+mod fingerprint;
 pub(crate) mod grid_camera;
 pub(crate) mod hit;
 pub(crate) mod job;

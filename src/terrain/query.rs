@@ -149,6 +149,7 @@ impl Terrain {
     /// It fails for a box that is over 256 m along a side.
     pub fn blocks_in(&self, bounds: &Bounds) -> Result<Answer<Vec<Bounds>>> {
         let [a, b] = [bounds.min, bounds.max].map(DVec3::from);
+        require!((a + b).is_finite(), "{a} to {b} is no box");
         require!(
             (a - b).abs().cmple(DVec3::splat(MAX_BLOCKS_SIDE)).all(),
             "a box of blocks may be {MAX_BLOCKS_SIDE} m a side"

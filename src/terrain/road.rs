@@ -107,7 +107,10 @@ impl RoadBed {
                 .map(|at| at.as_uvec2().min(UVec2::splat(1 << 30)));
             Rect { min, max }
         };
-        Ok(Self { pieces: segments.chunks(PIECE_SEGMENTS).map(piece).collect(), segments, plan, reach, spacing })
+        let pieces: Vec<_> = segments.chunks(PIECE_SEGMENTS).map(piece).collect();
+        let map = Rect { min: UVec2::ZERO, max: layout.last_sample() + 1 };
+        require!(pieces.iter().any(|piece| piece.intersect(map).area() > 0), "the road is wholly off the map");
+        Ok(Self { pieces, segments, plan, reach, spacing })
     }
 
     /// The segments that are within `margin` metres of the banks, for a rectangle between two corners in metres.

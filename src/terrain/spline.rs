@@ -1,4 +1,5 @@
 //! A centripetal Catmull–Rom spline, which passes through its points and makes no loop or cusp between them.
+//! Its height is monotone from each point to the next.
 
 use glam::{DVec3, Vec3Swizzles};
 
@@ -9,7 +10,11 @@ const LONGEST_STEP: f64 = 32.0;
 /// The Hermite tangent at `at` for the span that leads on to `after`. Knots go by the root of the distance in plan.
 fn tangent(before: DVec3, at: DVec3, after: DVec3) -> DVec3 {
     let [back, on] = [at - before, after - at].map(|chord| chord.xz().length().sqrt());
-    ((at - before) / back - (after - before) / (back + on) + (after - at) / on) * on
+    let [arriving, leaving] = [(at - before) / back, (after - at) / on];
+    let slope = arriving - (after - before) / (back + on) + leaving;
+    // Fritsch and Carlson's limit, so that a level span stays level beside a steep one.
+    let steepest = if arriving.y * leaving.y > 0.0 { 3.0 * arriving.y.abs().min(leaving.y.abs()) } else { 0.0 };
+    slope.with_y(slope.y.max(-steepest).min(steepest)) * on
 }
 
 /// The points of a line along the spline, in metres. No two neighbours among `points` may share their X and Z.

@@ -38,6 +38,8 @@ pub struct Terrain {
     source: Box<dyn TileSource>,
     pub(super) source_layout: Layout,
     pub(super) layout: Layout,
+    /// See [`Terrain::fingerprint`], which sets it.
+    pub(super) fingerprint: Option<u32>,
     /// The point of the map that is the host's (0, 0, 0).
     pub(crate) origin: DVec3,
     pub(crate) curvature: Curvature,
@@ -92,6 +94,7 @@ impl Terrain {
             source: Box::new(source),
             source_layout: layout,
             layout,
+            fingerprint: None,
             origin: DVec3::ZERO,
             curvature: Curvature::default(),
             edits: Edits::default(),

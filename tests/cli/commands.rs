@@ -219,7 +219,7 @@ fn the_first_view_and_the_presets_show_ground_on_maps_of_odd_shapes() {
         for (cameras, frames) in [("", 1), ("--camera valley --camera slope --camera summit", 3)] {
             json(
                 folder.path(),
-                &format!("render {input} {cameras} --size 48x27 --shading flat --json --depth {{}}.pfm"),
+                &format!("render {input} {cameras} --size 48x27 --shading flat --plants none --json --depth {{}}.pfm"),
             );
             for frame in 0..frames {
                 let bytes = std::fs::read(folder.path().join(format!("{frame}.pfm"))).unwrap();

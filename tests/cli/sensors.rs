@@ -64,7 +64,8 @@ fn a_mistake_in_a_model_or_a_lens_is_named() {
         ("--model cube.gltf,at=-50,+0,5", 1, "no ground at X -50"),
         ("--intrinsics 0,100,50,50", 2, "focal"),
         ("--intrinsics 90,90,50,50 --fov 40", 2, "--fov"),
-        ("--model cube.gltf,at=5,5,5 --normals cube.gltf", 2, "cube.gltf"),
+        ("--model cube.gltf,at=5,5,5 --normals cube.gltf", 2, ".pfm"),
+        ("--model cube.gltf,at=5,-50,5 --shading flat", 0, "under the ground"),
     ] {
         let run = run(folder.path(), &format!("{RENDER} {flags}"));
         assert!(run.code == Some(code) && run.stderr.contains(words), "{flags}: {:?} {}", run.code, run.stderr);

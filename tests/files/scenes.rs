@@ -117,3 +117,14 @@ fn a_mistake_in_the_look_is_refused_with_its_line() {
     refused("[drape]\nfile = 'a.png'\ntime = 9", &["line 4", "time"]);
     refused("drape = \"C:\\Users\\me\\a.png\"", &["line 2", "single quotes"]);
 }
+
+#[test]
+fn a_point_that_is_a_list_of_numbers_keeps_the_plus_of_its_height() {
+    let folder = tempfile::tempdir().unwrap();
+    let keys =
+        "lake = [[1_000, 2, 3], [5, +4.5, 5], '7,+1,7']\n[[model]]\nfile = 'a.glb'\nat = [\n  5, # east\n  +0, 5]";
+    std::fs::write(folder.path().join("scene.toml"), format!("version = 1\n{keys}")).unwrap();
+    let scene = Scene::open(folder.path().join("scene.toml")).unwrap();
+    assert_eq!(scene.lakes, ["1000,2,3", "5,+4.5,5", "7,+1,7"]);
+    assert_eq!(scene.models[0].at, "5,+0,5");
+}

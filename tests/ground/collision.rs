@@ -131,6 +131,17 @@ fn a_ray_meets_the_sea_and_a_model_where_it_has_been_moved_to() {
 }
 
 #[test]
+fn an_endless_ray_along_a_models_triangles_meets_what_a_long_one_does() {
+    let mut landscape = hillside();
+    let turbine = Model::from_bytes(include_bytes!("../../data/turbine.gltf")).unwrap();
+    landscape.add_instance(&turbine, &Pose::new([200.0, 500.0, 300.0], 0.0)).unwrap();
+    for (x, y) in (160..240).flat_map(|x| (500..620).map(move |y| (f64::from(x) + 0.6, f64::from(y) + 0.58))) {
+        let cast = |length| landscape.cast_ray([x, y, 400.0], [0.0, 0.0, -1.0], length, Layers::default()).value;
+        assert_eq!(cast(f64::INFINITY), cast(1e4));
+    }
+}
+
+#[test]
 fn the_ground_rays_and_sight_lines_are_right_at_a_caves_mouth_and_in_its_tunnel() {
     let mut landscape = tunnel();
     landscape.update().unwrap();

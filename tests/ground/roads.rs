@@ -31,6 +31,16 @@ fn a_road_is_level_across_blends_into_the_ground_and_can_be_undone() {
 }
 
 #[test]
+fn a_level_leg_stays_level_before_a_steep_one() {
+    let mut landscape = hillside();
+    let points = [[100.0, 60.0], [400.0, 60.0], [407.0, 64.0], [500.0, 64.0]].map(|[z, y]| [200.0, y, z]);
+    landscape.add_road(&Road::new(points, 6.0)).unwrap();
+    for (z, y) in [(200.0, 60.0), (330.0, 60.0), (390.0, 60.0), (430.0, 64.0)] {
+        assert!((height(&mut landscape, 200.0, z) - y).abs() < 0.01, "{z}");
+    }
+}
+
+#[test]
 fn its_paving_ends_between_samples_and_no_plant_stands_on_it() {
     let (mut landscape, mut road) = (wooded_hillside(), along_the_slope());
     let on_it = |landscape: &mut Landscape| plants(landscape, [196.5, 100.0], [203.5, 500.0]).len();
@@ -56,6 +66,7 @@ fn a_road_that_makes_no_sense_is_refused() {
         Road::new([a, [f64::NAN; 3]], 5.0),
         Road::new([a, [9.0, 1e30, 9.0]], 5.0),
         Road::new([a, b], 0.0),
+        Road::new([[-900.0, 5.0, 10.0], [-700.0, 5.0, 10.0]], 5.0),
         Road::new([a, b], f64::NAN),
     ] {
         assert!(landscape.add_road(&road).is_err(), "{road:?}");

@@ -1,6 +1,6 @@
 //! Saved games and messages of changes give the same world, or are refused whole.
 
-use hiz_terrain::{Block, Bounds, Edit, Landscape, Material, Road, Tool};
+use hiz_terrain::{Block, Bounds, Edit, Heightmap, Landscape, Material, ReadOptions, Road, Terrain, Threaded, Tool};
 
 use crate::{exactly, hillside, plants, terrain, wooded_hillside};
 
@@ -82,6 +82,28 @@ fn messages_may_repeat_but_not_skip_or_contradict() {
     let mut astray = wooded_hillside();
     astray.edit(&Edit::new(Tool::Hole, [9.0; 2], 5.0)).unwrap();
     assert!(astray.apply_changes(&server.encode_changes(0..9).unwrap()).is_err() && astray.change_count() == 1);
+    assert!(astray.apply_changes(&messages[1]).is_err() && astray.replace_changes(&messages[1]).is_err());
+    astray.replace_changes(&server.encode_changes(0..4).unwrap()).unwrap();
+    astray.apply_changes(&server.encode_changes(4..9).unwrap()).unwrap();
+    assert!(world(&mut astray) == world(&mut server));
+}
+
+#[test]
+fn changes_fit_a_baked_copy_but_not_its_mirror_image_or_a_copy_that_has_them_already() {
+    let (folder, options) = (tempfile::tempdir().unwrap(), ReadOptions::default());
+    let open = |name: &str| Heightmap::open(&[folder.path().join(name)], &options).unwrap();
+    let landscape = |name: &str| Landscape::new(Terrain::new(Threaded::new(open(name))).unwrap());
+    for (name, rows) in [("level.asc", "1 2 3\n4 5 6\n7 8 9"), ("mirrored.asc", "7 8 9\n4 5 6\n1 2 3")] {
+        let header = "ncols 3\nnrows 3\nxllcorner 400000\nyllcorner 5000000\ncellsize 10";
+        std::fs::write(folder.path().join(name), format!("{header}\n{rows}\n")).unwrap();
+    }
+    let mut played = landscape("level.asc");
+    open("level.asc").save(played.terrain.edits(), folder.path().join("baked.hzt"), |_| {}).unwrap();
+    played.edit(&Edit::new(Tool::Raise(1.0), [10.0; 2], 5.0)).unwrap();
+    open("level.asc").save(played.terrain.edits(), folder.path().join("edited.hzt"), |_| {}).unwrap();
+    let message = played.encode_changes(0..1).unwrap();
+    let fits = ["baked.hzt", "mirrored.asc", "edited.hzt"].map(|name| landscape(name).apply_changes(&message).is_ok());
+    assert_eq!(fits, [true, false, false]);
 }
 
 #[test]

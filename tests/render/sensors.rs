@@ -18,15 +18,16 @@ fn off_centre_lenses_are_lossless_even_where_the_axis_is_outside_the_picture() {
 #[test]
 fn each_pixel_has_the_class_depth_and_normal_that_its_ray_meets() {
     let mut look = Look::default();
-    look.water_level = Some(12.0);
+    look.water_level = Some(17.8);
     let mut stage = Stage::new(terrain([129, 129], 2.0, |column, _| column / 2.0), look);
-    let mut boulder = PlantPosition::new(100.0, 110.0);
+    // It is near enough to be drawn as a mesh.
+    let mut boulder = PlantPosition::new(73.0, 124.0);
     boulder.scale = Some(5.0);
     stage.landscape.set_plants(vec![PlantKind::listed("boulder".parse().unwrap(), vec![boulder])]).unwrap();
-    stage.landscape.add_instance(&cube(), &scaled([90.0, 30.0, 140.0], 30.0, [12.0, 20.0, 6.0])).unwrap();
+    stage.landscape.add_instance(&cube(), &scaled([95.0, 26.0, 142.0], 30.0, [12.0, 20.0, 6.0])).unwrap();
     let size = [96, 64];
     let camera = with_lens(
-        Camera::new([20.0, 45.0, 128.0], 90.0, -10.0),
+        Camera::new([60.0, 24.0, 128.0], 90.0, -5.0),
         Lens::from_intrinsics([90.0, 60.0, 40.0, 20.0], size).unwrap(),
     );
     for cull in [Cull::Cpu, Cull::Auto] {

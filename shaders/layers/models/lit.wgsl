@@ -12,7 +12,9 @@
 fn lit_color(at: vec2f, texel: vec4u) -> vec4f {
     let pixel = unpack_gbuffer(at, texel);
     let own = unpack_model_texel(pixel.data);
-    return output_light(light_surface(pixel, object_surface(pixel.position, own.color * own.color, own.normal, own.roughness)), at);
+    let surface = object_surface(pixel.position, own.color * own.color, own.normal, own.roughness);
+    // A host's own draws can have no screen-space occlusion, and models must look like those.
+    return output_light(light_partly_open(pixel, surface, 1.0), at);
 }
 
 #ifdef FORWARD

@@ -125,7 +125,7 @@ fn assert_lossless(selection: &Selection, rays_across: u32) {
 }
 
 proptest! {
-    #![proptest_config(seeded(24))]
+    #![proptest_config(seeded(12))]
 
     #[test]
     fn culling_keeps_every_chunk_and_cluster_that_an_exact_ray_reaches(

@@ -71,8 +71,8 @@ impl MeshSet {
         let (normal, swept) = ((b - a).cross(c - a), (from - a).cross(along));
         let [factor, u, v] =
             [(a - from).dot(normal), (a - c).dot(swept), (b - a).dot(swept)].map(|it| it / normal.dot(along));
-        // The margin keeps a ray from slipping between two triangles.
-        if !(factor >= 0.0 && u.min(v).min(1.0 - u - v) >= -1e-9) {
+        // The margin keeps a ray from slipping between two triangles. A parallel ray has no finite factor.
+        if !((0.0..f64::INFINITY).contains(&factor) && u.min(v).min(1.0 - u - v) >= -1e-9) {
             return None;
         }
         let [first, second, third] = vertices.map(|vertex| Vec2::from(vertex.uv));

@@ -127,7 +127,7 @@ impl World {
     }
 
     /// How far a point is under the ground, unless it is in the open or in a cave.
-    fn depth_underground(&mut self, point @ [x, y, z]: [f64; 3]) -> Result<Option<f64>> {
+    pub fn depth_underground(&mut self, point @ [x, y, z]: [f64; 3]) -> Result<Option<f64>> {
         let Landscape { terrain, caves, .. } = &mut self.landscape;
         // A page cannot wait for the finest tile, and only a point near the ground is worth it.
         let [lowest, highest] = terrain.layout().height_range.map(|steps| terrain.layout().metres(steps));
