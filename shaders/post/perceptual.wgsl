@@ -9,5 +9,5 @@ fn to_perceptual(light: vec4f) -> vec4f {
 
 fn from_perceptual(stored: vec4f) -> vec4f {
     let share = stored.rgb * stored.rgb;
-    return vec4f(MIDDLE_RADIANCE * share / max(1.0 - share, vec3f(1e-3)), stored.a);
+    return vec4f(MIDDLE_RADIANCE * share / max(1.0 - share, vec3f(1e-3)), min(stored.a, 1.0));
 }

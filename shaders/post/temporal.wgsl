@@ -61,12 +61,14 @@ fn fragment(@builtin(position) at: vec4f) -> @location(0) vec4f {
     let least = to_perceptual(min(own, min(min(west, east), min(north, south))));
     let most = to_perceptual(max(own, max(max(west, east), max(north, south))));
 
-    let motion = motion_at(pixel, textureLoad(depth_buffer, pixel, 0).x) * post.size;
+    let moved = motion_at(pixel, textureLoad(depth_buffer, pixel, 0).x);
+    let motion = moved.total * post.size;
     let source = at.xy - motion;
     let speed = saturate(length(motion));
     // History that is outside the range of the samples round it shows something that is no longer there.
     let slack = (most - least) * mix(0.6, 0.1, speed) + post.is_held;
-    let history = clamp(filtered_history(source), max(least - slack, vec4f(0.0)), min(most + slack, vec4f(1.0)));
+    let stored = filtered_history(source);
+    let history = clamp(stored, max(least - slack, vec4f(0.0)), min(most + slack, vec4f(1.0)));
 
     // When upscaling, a sample counts by how near it lies. The weight's mean over all jitters is one.
     let is_upscaled = any(frame.size < post.size);
@@ -76,8 +78,11 @@ fn fragment(@builtin(position) at: vec4f) -> @location(0) vec4f {
     let even = saturate(0.3 * length(motion * scale)) * f32(is_upscaled);
     let sharp = (1.0 - 0.8 * even) * select(1.0, tent.x * tent.y, is_upscaled);
     let weight = steady * (sharp + 2.0 * even);
-    let is_new = post.least_share == 1.0 || any(source < vec2f(0.0)) || any(source > post.size);
+    // Alpha above one marks a moving model. Where one has just left, the history shows it and not what was behind it.
+    let mark = saturate(dot(abs(moved.own), post.size) - 0.5);
+    let is_uncovered = stored.a - 1.0 > mark + 0.3;
+    let is_new = post.least_share == 1.0 || is_uncovered || any(source < vec2f(0.0)) || any(source > post.size);
     let between = max(own + (select(west, east, offset.x > 0.0) - own) * abs(offset.x) + (select(north, south, offset.y > 0.0) - own) * abs(offset.y), vec4f(0.0));
     let sample = to_perceptual(mix(own, between, select(2.0 * even / (sharp + 2.0 * even + 1e-6), f32(is_upscaled), is_new)));
-    return select(mix(history, sample, weight / (weight + 1.0 - steady)), sample, is_new);
+    return select(mix(history, sample, weight / (weight + 1.0 - steady)), sample, is_new) + vec4f(0.0, 0.0, 0.0, mark);
 }

@@ -91,6 +91,24 @@ fn an_edit_shows_at_once() {
 }
 
 #[test]
+fn a_moving_model_leaves_no_trail() {
+    let mut stage = Stage::new(terrain([257, 257], 1.0, |_, _| 0.0), all_of(Material::Gravel));
+    let (camera, at) = (Camera::new([128.0, 2.0, 128.0], 0.0, -90.0), |x| Pose::new([x, 0.0, 128.0], 0.0));
+    (stage.settings.antialias, stage.settings.clouds) = (Antialias::Temporal, 0.0);
+    let model = stage.landscape.add_instance(&cube(), &at(140.0)).unwrap();
+    let mut redness_after = |frames: &[f64]| {
+        let draw = |&x: &f64| {
+            stage.landscape.move_instance(model, &at(x)).unwrap();
+            stage.picture(&camera, SIZE)
+        };
+        let [red, _, blue] = frames.iter().map(draw).last().unwrap().mean([42, 50], [22, 32]);
+        red - blue
+    };
+    let [bare, covered, uncovered] = [&[140.0; 12][..], &[127.8, 127.9, 128.0], &[129.0]].map(&mut redness_after);
+    assert!(covered > bare + 30.0 && (uncovered - bare).abs() < 3.0, "{bare} {covered} {uncovered}");
+}
+
+#[test]
 fn jittered_frames_are_lossless_even_where_half_a_pixel_is_wide() {
     let mut rig = Rig::new(terrain([385, 300], 2.0, hills), Lod::default());
     for mode in rig.modes.iter_mut().chain([&mut rig.reference]) {
