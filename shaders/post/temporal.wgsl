@@ -1,5 +1,6 @@
 // Temporal antialiasing and upscaling: blends the frame with the history, which has the finished picture's size.
 
+#import constants
 #import gpu/frame
 #import gpu/fullscreen
 #import post/inputs
@@ -42,6 +43,22 @@ fn filtered_history(at: vec2f) -> vec4f {
     return sum / total;
 }
 
+// Whether a pixel shows a model, or did so before and still lies beside one, as a jittered edge does.
+fn is_at_model(pixel: vec2i, was_at_model: bool) -> bool {
+    var found = 0u;
+    // The middle of the nine pixels comes first.
+    var nth = 4;
+    loop {
+        let at = clamp(pixel + vec2i(nth % 3, nth / 3 % 3) - 1, vec2i(0), vec2i(frame.size) - 1);
+        found += u32(textureLoad(motion_gbuffer, at * i32(post.has_gbuffer), 0).x % MAX_LAYERS == LAYER_MODELS);
+        nth++;
+        if found > 0u || !was_at_model || nth == 13 {
+            break;
+        }
+    }
+    return found > 0u;
+}
+
 @fragment
 fn fragment(@builtin(position) at: vec4f) -> @location(0) vec4f {
     // The drawn pixel whose sample is nearest, and how far that is from this pixel's centre.
@@ -61,8 +78,7 @@ fn fragment(@builtin(position) at: vec4f) -> @location(0) vec4f {
     let least = to_perceptual(min(own, min(min(west, east), min(north, south))));
     let most = to_perceptual(max(own, max(max(west, east), max(north, south))));
 
-    let moved = motion_at(pixel, textureLoad(depth_buffer, pixel, 0).x);
-    let motion = moved.total * post.size;
+    let motion = motion_at(pixel, textureLoad(depth_buffer, pixel, 0).x) * post.size;
     let source = at.xy - motion;
     let speed = saturate(length(motion));
     // History that is outside the range of the samples round it shows something that is no longer there.
@@ -78,11 +94,11 @@ fn fragment(@builtin(position) at: vec4f) -> @location(0) vec4f {
     let even = saturate(0.3 * length(motion * scale)) * f32(is_upscaled);
     let sharp = (1.0 - 0.8 * even) * select(1.0, tent.x * tent.y, is_upscaled);
     let weight = steady * (sharp + 2.0 * even);
-    // Alpha above one marks a moving model. Where one has just left, the history shows it and not what was behind it.
-    let mark = saturate(dot(abs(moved.own), post.size) - 0.5);
-    let is_uncovered = stored.a - 1.0 > mark + 0.3;
-    let is_new = post.least_share == 1.0 || is_uncovered || any(source < vec2f(0.0)) || any(source > post.size);
+    // Alpha above one marks a model. Where one has moved away, the history shows it and not what was behind it.
+    let was_at_model = stored.a > 1.5 && post.is_held == 0.0;
+    let at_model = is_at_model(pixel, was_at_model);
+    let is_new = post.least_share == 1.0 || (was_at_model && !at_model) || any(source < vec2f(0.0)) || any(source > post.size);
     let between = max(own + (select(west, east, offset.x > 0.0) - own) * abs(offset.x) + (select(north, south, offset.y > 0.0) - own) * abs(offset.y), vec4f(0.0));
     let sample = to_perceptual(mix(own, between, select(2.0 * even / (sharp + 2.0 * even + 1e-6), f32(is_upscaled), is_new)));
-    return select(mix(history, sample, weight / (weight + 1.0 - steady)), sample, is_new) + vec4f(0.0, 0.0, 0.0, mark);
+    return select(mix(history, sample, weight / (weight + 1.0 - steady)), sample, is_new) + vec4f(0.0, 0.0, 0.0, f32(at_model));
 }

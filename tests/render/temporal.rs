@@ -104,7 +104,7 @@ fn a_moving_model_leaves_no_trail() {
         let [red, _, blue] = frames.iter().map(draw).last().unwrap().mean([42, 50], [22, 32]);
         red - blue
     };
-    let [bare, covered, uncovered] = [&[140.0; 12][..], &[127.8, 127.9, 128.0], &[129.0]].map(&mut redness_after);
+    let [bare, covered, uncovered] = [&[140.0; 12][..], &[128.0; 4], &[129.0]].map(&mut redness_after);
     assert!(covered > bare + 30.0 && (uncovered - bare).abs() < 3.0, "{bare} {covered} {uncovered}");
 }
 
