@@ -63,15 +63,19 @@ impl OffscreenTargets {
 }
 
 /// Draws a prepared view's layers once for each output, over one depth buffer, and reads the last image back.
+/// If the view has several samples a pixel, that image is their mean.
 fn draw_unlit(renderer: &mut Renderer, view: &mut View, format: TextureFormat, outputs: &[Output]) -> Result<Vec<u32>> {
-    let size = view.plan.map_or(UVec2::ONE, |plan| plan.camera.projection.viewport.size);
+    let (size, samples) =
+        view.plan.map_or((UVec2::ONE, 1), |plan| (plan.camera.projection.viewport.size, plan.settings.samples));
     let (image, depth) =
-        (renderer.gpu.texture("counts", size, format, READABLE), renderer.depth_target(size.into(), 1));
+        (renderer.gpu.texture("counts", size, format, READABLE), renderer.depth_target(size.into(), samples));
+    let multisampled = (samples > 1).then(|| renderer.color_target(size.into(), samples));
     let (mut encoder, mut depth_load) = (renderer.gpu.encoder(), CLEAR_DEPTH);
     for &output in outputs {
-        let targets =
-            PassTargets::color(&image, CLEAR).depth(&depth, std::mem::replace(&mut depth_load, wgpu::LoadOp::Load));
-        renderer.frame(view, &mut encoder)?.record_unlit(output, Attachments::with_depth(format, 1), targets)?;
+        let mut targets = PassTargets::color(multisampled.as_ref().unwrap_or(&image), CLEAR)
+            .depth(&depth, std::mem::replace(&mut depth_load, wgpu::LoadOp::Load));
+        targets.resolve = multisampled.as_ref().map(|_| &*image);
+        renderer.frame(view, &mut encoder)?.record_unlit(output, Attachments::with_depth(format, samples), targets)?;
     }
     read_texture(&renderer.gpu, encoder, image.texture())
 }
@@ -340,17 +344,15 @@ impl Offscreen {
         Ok(bytemuck::cast_slice(&self.checked(words)?).iter().map(texel).collect())
     }
 
-    /// For each pixel of the frame that a view last drew, whether two surfaces tie there for the nearest depth. Its
+    /// For each pixel of the frame that a view last drew, whether two surfaces tie for the nearest depth of a sample. Its
     /// colour then depends on the order of draws. The CPU must have culled that frame.
     #[doc(hidden)]
     pub fn depth_ties(&mut self, view: &mut View) -> Result<Vec<bool>> {
         require!(view.stats.cull != Cull::Gpu, "depth ties are counted in a frame that the CPU has culled");
         let counts = draw_unlit(&mut self.renderer, view, COLOR_FORMAT, &[Output::Flat, Output::CountAtDepth]);
-        Ok(self
-            .checked(counts)?
-            .into_iter()
-            .map(|it| f64::from(it.to_ne_bytes()[3]) > 1.5 * COUNT_STEP * 255.0)
-            .collect())
+        let samples = f64::from(view.plan.map_or(1, |plan| plan.settings.samples));
+        let most_untied = (1.0 + 0.5 / samples) * COUNT_STEP * 255.0;
+        Ok(self.checked(counts)?.into_iter().map(|it| f64::from(it.to_ne_bytes()[3]) > most_untied).collect())
     }
 
     /// Counts the clusters that own a pixel, in an image of cluster numbers drawn with no culling.

@@ -67,8 +67,15 @@ fn depth_ties_are_found_where_two_plants_coincide_and_nowhere_else() {
     for copies in [1, 2] {
         let mut rig = planted([129, 129], 1.0, |_, _| 0.0, (0..copies).map(|_| kind()).collect());
         let covered = plant_pixels(&mut rig, &camera, SIZE).len();
-        let ties = rig.offscreen.depth_ties(&mut rig.reference.view).unwrap().iter().filter(|&&is_tie| is_tie).count();
-        assert!(covered > 300 && ties.abs_diff((copies - 1) * covered) <= covered / 20, "{ties} of {covered}");
+        for samples in [1, 4] {
+            let Rig { offscreen, landscape, reference, .. } = &mut rig;
+            reference.settings.samples = samples;
+            offscreen.draw(&mut reference.view, landscape, &camera, SIZE, &reference.settings).unwrap();
+            let ties = offscreen.depth_ties(&mut reference.view).unwrap().iter().filter(|&&is_tie| is_tie).count();
+            // With several samples, a tie in part of a pixel counts, so the outline is wider.
+            let slack = (copies - 1) * covered / if samples == 1 { 20 } else { 6 };
+            assert!(covered > 300 && ties.abs_diff((copies - 1) * covered) <= slack, "{ties} of {covered}");
+        }
     }
 }
 

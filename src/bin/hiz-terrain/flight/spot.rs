@@ -44,7 +44,10 @@ fn number(text: &str) -> Result<f64, String> {
 }
 
 fn height(text: &str) -> Result<Height, String> {
-    number(text).map(if text.trim().starts_with('+') { Height::AboveGround } else { Height::Absolute })
+    match text.trim().strip_prefix('+') {
+        Some(lift) => number(lift).map(Height::AboveGround),
+        None => number(text).map(Height::Absolute),
+    }
 }
 
 /// The parts between commas. A latitude may end at its letter instead, as in `46°48′N 9°50′E`.
@@ -137,6 +140,7 @@ mod tests {
             })
         };
         assert_eq!("-1, +2, 3, 90, -5".parse(), at(Height::AboveGround(2.0)));
+        assert_eq!("-1,+-2,3,90,-5".parse(), at(Height::AboveGround(-2.0)));
         assert_eq!("-1,2,3,+90,-5".parse(), at(Height::Absolute(2.0)));
         assert_eq!("Summit-90".parse(), Ok(Spot::Preset { kind: Viewpoint::Summit, turn: -90.0 }));
         let position = Position { plan: Plan::Degrees(LatLon::new(-46.5, 9.75)), y: Height::AboveGround(2.0) };

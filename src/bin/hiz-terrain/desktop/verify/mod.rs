@@ -52,10 +52,10 @@ impl Picture {
     /// Reads back the frame that a view has just drawn.
     fn read(offscreen: &mut Offscreen, view: &mut View, settings: &Settings) -> hiz_terrain::Result<Self> {
         let colour = offscreen.color()?;
-        // Multisampled depth cannot be read everywhere, so the resolved picture takes its place.
+        // Multisampled depth cannot be read everywhere, so only the resolved colour is compared.
         let depth = match settings.samples {
             1 => offscreen.depth_buffer()?.into_iter().map(f32::to_bits).collect(),
-            _ => colour.iter().copied().map(u32::from_ne_bytes).collect(),
+            _ => vec![0; colour.len()],
         };
         let stats = view.stats();
         Ok(Self { depth, colour, clusters: stats.clusters_drawn.into(), plants: stats.plants.drawn.into() })
