@@ -69,6 +69,7 @@ impl ModelMeshes {
         self.0.retain(|_, (shape, _)| shape.strong_count() > 0);
     }
 
+    #[cfg_attr(target_family = "wasm", expect(clippy::arc_with_non_send_sync, reason = "elsewhere a view is `Send`"))]
     pub fn get(&mut self, gpu: &Gpu, Model { shape, .. }: &Model) -> Arc<GpuModel> {
         let upload = || (Arc::downgrade(shape), Arc::new(GpuModel::new(gpu, shape)));
         self.0.entry(Arc::as_ptr(shape).addr()).or_insert_with(upload).1.clone()
