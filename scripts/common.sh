@@ -3,7 +3,7 @@
 SOFTWARE_VULKAN=(mesa-vulkan-drivers libvulkan1)
 SOFTWARE_GL=(libegl1 libgles2 libgl1-mesa-dri)
 X11_LIBRARIES=(libx11-xcb1 libxcursor1 libxi6 libxkbcommon-x11-0)
-TEST_PACKAGES=("${SOFTWARE_VULKAN[@]}" "${SOFTWARE_GL[@]}" "${X11_LIBRARIES[@]}" xvfb xdotool)
+TEST_PACKAGES=("${SOFTWARE_VULKAN[@]}" "${SOFTWARE_GL[@]}" "${X11_LIBRARIES[@]}" xvfb xdotool ffmpeg)
 
 # Mesa complains without it.
 export XDG_RUNTIME_DIR="${XDG_RUNTIME_DIR:-${TMPDIR:-/tmp}}"

@@ -103,11 +103,17 @@ pub use render::view::View;
 pub use scene::{LookOptions, ModelOptions, OverlayOptions, PlantOptions, Scene, VoxFile};
 pub use sources::demo::Demo;
 pub use sources::heightmap::{Heightmap, HeightmapInfo};
+pub use sources::hzt::{AttachedFile, Attachments};
+pub use sources::input::read_file;
+#[cfg(target_family = "wasm")]
+pub use sources::input::set_files_in_memory;
 pub use sources::map_frame::MapFrame;
 pub use sources::options::{Encoding, RawLayout, ReadOptions};
 pub use sources::remote::RemoteFile;
 pub use sources::web_tiles::{ElevationTile, WebTerrain};
-pub use surface::images::{Drape, DrapeAlpha, ImageBounds, MaterialFiles, MaterialImages, Splat, SplatFile};
+pub use surface::images::{
+    Drape, DrapeAlpha, DrapeFile, ImageBounds, LandCoverFile, MaterialFiles, MaterialImages, Splat, SplatFile,
+};
 pub use surface::look::{Look, MaterialLook};
 pub use surface::material::Material;
 pub use surface::moment::{Moment, Time};

@@ -2,37 +2,33 @@
 
 // Browsers limit how often the address may change.
 const INTERVAL_MS = 500;
-// Other flags are written only once they have changed, which keeps a link short.
-const ALWAYS = ["camera", "cull"];
 
 export const parameters = new URLSearchParams(location.search);
-/** The title of the user's own file that is on show, or was before a reload. */
-export let ownFile = history.state?.ownFile;
+/** The baked scene that `scripts/web` has published with the page, if any. */
+export const published = document.querySelector("meta[name=terrain]").content;
 
-const lastSeen = new Map();
-let [isStale, writtenAt] = [false, -Infinity];
+let [timer, writtenAt] = [undefined, -Infinity];
 
 function write() {
-  [isStale, writtenAt] = [false, performance.now()];
-  history.replaceState({ ownFile }, "", `?${parameters}`.replaceAll("%2C", ","));
+  [timer, writtenAt] = [undefined, performance.now()];
+  const pairs = [...parameters].map((pair) => (pair[1] ? pair : pair.slice(0, 1)).map(encodeURIComponent).join("="));
+  history.replaceState(null, "", `?${pairs.join("&").replace(/%2C|%3A|%2F/g, decodeURIComponent)}${location.hash}`);
 }
 
-/** Takes the view's flags, as a query. */
-export function follow(flags) {
-  for (const [key, value] of new URLSearchParams(flags)) {
-    const isWanted = ALWAYS.includes(key) || (lastSeen.has(key) && lastSeen.get(key) !== value);
-    lastSeen.set(key, value);
-    if (!isWanted || parameters.get(key) === (value || null) || (key === "camera" && ownFile)) continue;
-    if (value) parameters.set(key, value);
-    else parameters.delete(key);
-    isStale = true;
-  }
-  if (isStale && performance.now() >= writtenAt + INTERVAL_MS) write();
+function writeSoon() {
+  timer ??= setTimeout(write, writtenAt + INTERVAL_MS - performance.now());
 }
 
-/** No link leads to a file on the user's machine, so while one is on show the address leads to the demo's start. */
-export function setOwnFile(title) {
-  ownFile = title;
-  if (title) for (const key of ["terrain", "camera"]) parameters.delete(key);
-  write();
+/** Replaces the parameters that have one of `keys` by a list of keys and values. */
+export function follow(keys, list) {
+  for (const key of keys) parameters.delete(key);
+  for (let at = 0; at < list.length; at += 2) parameters.append(list[at], list[at + 1]);
+  writeSoon();
+}
+
+/** Names what is on show: a file of this site by its address, one of the user's by its name, or with neither the demo. */
+export function setTerrain(url, ownName) {
+  const terrain = ownName ? undefined : (url ?? (published && "demo"));
+  const named = { terrain: terrain === published ? undefined : terrain, file: ownName };
+  follow(Object.keys(named), Object.entries(named).filter(([, value]) => value).flat());
 }

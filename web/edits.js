@@ -1,4 +1,4 @@
-// The page's copy of the edits, their download, and the one question before any are dropped: save, discard or cancel.
+// The page's copy of the scene and its edits, their download, and the one question before any are dropped: save, discard or cancel.
 // None of it needs the viewer, so edits can still be saved after that has failed.
 
 import * as files from "./files.js";
@@ -8,14 +8,15 @@ import { inWorker } from "./program.js";
 // A browser reads a blob's address some time after the click on its link.
 const LINK_MS = 600_000;
 
-const dialog = document.querySelector("dialog");
+const dialog = document.querySelector("#question");
 const [saveButton, discardButton, cancelButton] = dialog.querySelectorAll("button");
-const downloadButton = document.querySelector("#download");
 
-// The name of the terrain's file. The demo has none.
-let terrain;
-// The edits, as `save.rs` writes and reads them.
-let numbers = [];
+// What is on show: its baked file, which the demo lacks, its name, and the stem of the name to save it under.
+let terrain = {};
+// The scene's text, and the messages of the landscape's changes.
+let [scene, changes] = ["", []];
+// The path of the last save, until the viewer takes it for its list of recent files.
+let savedPath;
 // The same edits always have the same revision, and 0 stands for none. `settled` is the last that was saved or discarded.
 let [revision, settled] = [0, 0];
 // The AbortController of the save that is under way, and what the question says about the last one.
@@ -23,21 +24,16 @@ let [saving, outcome] = [null, ""];
 // The open question: what it is asked before, and the function that resolves it.
 let question = null;
 
-function isUnsaved() {
+export function isUnsaved() {
   return revision !== 0 && revision !== settled;
 }
 
-function title() {
-  return terrain ? files.titleOf(terrain) : "the demo";
-}
-
 function refresh() {
-  downloadButton.hidden = !isUnsaved();
+  document.body.toggleAttribute("data-unsaved", isUnsaved());
   if (!question) return;
   if (!isUnsaved() && !saving) return answer(true);
-  const slow = terrain ? "" : " It takes many minutes, and 580 MB.";
   dialog.querySelector("h2").textContent = `Save your edits before ${question.before}?`;
-  dialog.querySelector("p").textContent = outcome || `Save downloads ${title()} with your edits, as a new .hzt file.${slow}`;
+  dialog.querySelector("p").textContent = outcome || `Save downloads ${terrain.name} with your edits, as a new .hzt file.`;
   // A button that is disabled would drop the focus, and with it the dialog's keys.
   saveButton.ariaDisabled = String(Boolean(saving));
 }
@@ -50,30 +46,36 @@ function answer(mayDrop) {
 }
 
 /** Starts on another terrain, which has no edits. */
-export function begin(name) {
-  [terrain, numbers, revision, settled, outcome] = [name, [], 0, 0, ""];
+export function begin(baked, name, stem) {
+  [terrain, changes, revision, settled, outcome] = [{ baked, name, stem }, [], 0, 0, ""];
   refresh();
 }
 
-export function update(kept, added, newRevision) {
-  numbers.length = kept;
-  for (const number of added) numbers.push(number);
-  revision = newRevision;
+export function update(text, message, newRevision) {
+  [scene, revision] = [text, newRevision];
+  if (message) changes.push(message);
   refresh();
 }
 
-function offer(blob, name) {
-  const link = Object.assign(document.createElement("a"), { href: URL.createObjectURL(blob), download: name });
+export function takeSaved() {
+  const path = savedPath;
+  savedPath = undefined;
+  return path;
+}
+
+export function offer(name, contents) {
+  const link = Object.assign(document.createElement("a"), { href: URL.createObjectURL(new Blob([contents])), download: name });
   link.click();
   setTimeout(() => URL.revokeObjectURL(link.href), LINK_MS);
+  say(`downloaded ${name}`);
 }
 
-/** Downloads the terrain with its edits. The browser gives the file a name that is free. */
+/** Downloads the whole scene as a baked file. The browser gives the file a name that is free. */
 export async function save() {
   if (saving) return;
   const { signal } = (saving = new AbortController());
-  const [saved, edits] = [revision, Float64Array.from(numbers)];
-  const name = `${terrain ? title().replace(/(-edited)?\.[^.]*$/, "") : "demo"}-edited.hzt`;
+  const [saved, { baked }, name] = [revision, terrain, `${terrain.stem}-${revision ? "edited" : "scene"}.hzt`];
+  const task = { task: "save", scene, changes: [...changes], names: [...files.remembered.keys()], files: [...files.remembered.values()] };
   const progress = (verb) => (fraction) => {
     outcome = `${verb}: ${Math.floor(100 * fraction)}%`;
     status("saving", outcome);
@@ -81,10 +83,10 @@ export async function save() {
   };
   try {
     progress(`saving ${name}`)(0);
-    const blob = terrain && (await files.whole(terrain, signal, progress(`fetching ${title()}`)));
-    offer(await inWorker({ task: "save", name: terrain && title(), blob, edits }, signal, progress(`saving ${name}`)), name);
-    [settled, outcome] = [saved, ""];
-    say(`downloaded ${name}`);
+    const blob = baked && (await files.asBlob(baked, signal, progress(`fetching ${terrain.name}`)));
+    const file = await inWorker({ ...task, blob }, signal, progress(`saving ${name}`));
+    offer(name, file);
+    [settled, outcome, [savedPath]] = [saved, "", files.add([{ path: name, file }])];
   } catch (error) {
     outcome = signal.aborted ? "" : `The save failed: ${error.message}`;
     if (!signal.aborted) report(`the terrain was not saved: ${error.message}`);
@@ -94,19 +96,19 @@ export async function save() {
   refresh();
 }
 
-/** Resolves with whether the edits may be dropped for the file of that name. It asks, unless they are saved. */
+/** Resolves with whether the edits may be dropped for the terrain of that name. It asks, unless they are saved. */
 export function mayDropFor(name) {
   if (question) answer(false);
   if (!isUnsaved() && !saving) return Promise.resolve(true);
   return new Promise((resolve) => {
-    question = { before: `opening ${files.titleOf(name)}`, resolve };
+    question = { before: `opening ${name}`, resolve };
     document.exitPointerLock?.();
     refresh();
     dialog.showModal();
   });
 }
 
-saveButton.onclick = downloadButton.onclick = save;
+saveButton.onclick = document.querySelector("#download").onclick = save;
 discardButton.onclick = () => {
   settled = revision;
   saving?.abort();
@@ -124,5 +126,5 @@ dialog.onkeydown = ({ key, repeat }) => {
 addEventListener("beforeunload", (event) => {
   if (!isUnsaved() && !saving) return;
   event.preventDefault();
-  say(saving ? "Your edits are still being saved." : "Your edits are not saved. “Download edits” keeps them.");
+  say(saving ? "Your edits are still being saved." : "Your edits are not saved. “Save” keeps them.");
 });

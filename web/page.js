@@ -3,10 +3,10 @@
 import * as address from "./address.js";
 import * as chosen from "./chosen.js";
 import * as edits from "./edits.js";
+import * as field from "./field.js";
 import * as files from "./files.js";
 import * as messages from "./messages.js";
 import { instantiate } from "./program.js";
-import { ServerFile } from "./server.js";
 
 // The display's rate is measured over so many frames, while the program downloads.
 const MEASURED_FRAMES = 12;
@@ -14,56 +14,67 @@ const MEASURED_FRAMES = 12;
 const LEAST_HERTZ = 23;
 
 const { body } = document;
-const picker = document.querySelector("input");
+const picker = document.querySelector("#picker");
 const turns = new MessageChannel();
+
 let canvas = document.querySelector("canvas");
 let [isContextLost, displayHertz] = [false, undefined];
-// The names of the file on show, and of one that the viewer has yet to take. The demo has none.
-let [onShow, waiting] = [undefined, undefined];
-// The AbortController of the files that are being baked.
-let baking = null;
-// How many files the viewer has taken and not yet shown or given up.
-let taken = 0;
-// The question about edits that the viewer waits for: `{ name, mayOpen }`.
+// The handle of the baked file on show, and whether the server has replaced that since the viewer last asked.
+let [onShow, isReplaced] = [undefined, false];
+// The paths of the files that the viewer has yet to take, and whether they came from a dialog that it opened.
+let [waiting, wasPicked] = [[], false];
+// The question about edits that the viewer waits for: `{ mayOpen }`.
 let asked = null;
+// Whether the address names a file of the user's that has yet to be opened.
+let awaitsFile = address.parameters.has("file");
 
 function press(code) {
   for (const type of ["keydown", "keyup"]) canvas.dispatchEvent(new KeyboardEvent(type, { code }));
-}
-
-function isOpening() {
-  return Boolean(baking || waiting || taken > 0);
-}
-
-function showOpening() {
-  messages.status("opening", isOpening() && !asked ? "opening…" : undefined);
 }
 
 function fail(message) {
   const wasLoading = body.dataset.state === "loading";
   body.dataset.state = "failed";
   document.querySelector("#message").textContent = `hiz-terrain cannot run: ${message}.`;
-  [taken, asked] = [0, null];
-  showOpening();
-  if (waiting && wasLoading) restart();
+  asked = null;
+  if (waiting.length > 0 && wasLoading) restart();
 }
 
-function setOnShow(name) {
-  if (onShow !== name) files.close(onShow);
-  onShow = name;
-  edits.begin(name);
-  address.setOwnFile(name && !files.isRemote(name) ? files.titleOf(name) : undefined);
+function onReplaced(handle) {
+  if (handle !== onShow) return;
+  messages.say(`${files.get(handle).name} has been replaced on the server`);
+  isReplaced = true;
 }
 
 globalThis.page = {
-  /** How many frames in a row have lacked nothing. */
+  /** How many frames have been drawn, and how many in a row have lacked nothing. */
+  frames: 0,
   settledFrames: 0,
+  /** The left, top, right and bottom edge of each of the viewer's controls, by its name. */
+  controls: {},
   fail,
   say: messages.say,
+  loading: (fraction) => messages.loading("Loading the scene", fraction),
+  follow: address.follow,
+  askFor: field.askFor,
+  takeAnswer: field.takeAnswer,
   edited: edits.update,
-  isRemote: files.isRemote,
+  isUnsaved: edits.isUnsaved,
+  save: edits.save,
+  takeSaved: edits.takeSaved,
+  download: edits.offer,
+  addOnServer: files.addOnServer,
+  find: files.find,
+  withCompanions: files.withCompanions,
+  whole: files.whole,
+  remember: files.remember,
+  bake: files.bake,
+  open: (path) => files.open(path, onReplaced),
+  close: files.close,
   length: files.length,
   read: files.read,
+  wasPicked: () => wasPicked,
+  takeChosen: () => waiting.splice(0),
   wantsWebGl: () => address.parameters.get("backend")?.toLowerCase().startsWith("webgl") ?? false,
   isContextLost: () => isContextLost,
   displayHertz: () => displayHertz,
@@ -89,96 +100,88 @@ globalThis.page = {
       turns.port2.postMessage(null);
     }),
 
-  show(flags, adapter, isSettled) {
+  show(controls, adapter, isSettled) {
     if (body.dataset.state === "loading") canvas.focus();
-    page.settledFrames = isSettled && !isOpening() ? page.settledFrames + 1 : 0;
+    [page.controls, page.frames] = [JSON.parse(controls), page.frames + 1];
+    page.settledFrames = isSettled && waiting.length === 0 ? page.settledFrames + 1 : 0;
     Object.assign(body.dataset, { adapter, state: page.settledFrames > 0 ? "settled" : "streaming" });
-    address.follow(flags);
   },
 
-  takeOpened() {
-    const name = waiting;
-    waiting = undefined;
-    if (name) taken++;
-    return name;
+  capture(width, height) {
+    const copy = new OffscreenCanvas(width, height).getContext("2d");
+    copy.drawImage(canvas, 0, 0, width, height);
+    return new Uint8Array(copy.getImageData(0, 0, width, height).data.buffer);
+  },
+
+  choose(isFolder) {
+    picker.webkitdirectory = isFolder;
+    queueMicrotask(() => picker.click());
+  },
+
+  takeReplaced() {
+    const was = isReplaced;
+    isReplaced = false;
+    return was;
   },
 
   mayOpen(name) {
-    if (asked?.name !== name) {
-      const own = (asked = { name });
-      showOpening();
+    if (!asked) {
+      const own = (asked = {});
       // The dialog takes the focus from the canvas, which the viewer must hear of only once it has returned.
       queueMicrotask(async () => (own.mayOpen = await edits.mayDropFor(name)));
     }
-    return asked.mayOpen;
+    const { mayOpen } = asked;
+    if (mayOpen !== undefined) {
+      asked = null;
+      queueMicrotask(() => canvas.focus());
+    }
+    return mayOpen;
   },
 
-  opened(name, isOnShow) {
-    [taken, asked] = [taken - 1, null];
-    showOpening();
-    if (isOnShow) setOnShow(name);
-    else files.close(name);
-    queueMicrotask(() => canvas.focus());
+  opened(handle, input, name, stem) {
+    onShow = handle;
+    edits.begin(handle && files.get(handle), name, stem);
+    const url = files.urlOf(input);
+    if (input || !awaitsFile) address.setTerrain(url, input && !url ? name : undefined);
+    awaitsFile = false;
+    document.title = `${name} - hiz-terrain`;
   },
 };
 
-/** Starts a viewer on a file, or on the demo. */
-async function start(name) {
+/** Starts a viewer on some files, or with none on the demo or a place. */
+async function start(paths) {
   body.dataset.state = "loading";
-  document.querySelector("#message").textContent = "Loading…";
-  setOnShow(name);
+  messages.loading("Loading");
+  files.remembered.clear();
+  edits.begin();
   try {
-    (await instantiate()).start([...address.parameters.keys()], [...address.parameters.values()], name);
+    const viewer = await instantiate();
+    messages.loading("Loading the terrain");
+    viewer.start([...address.parameters.keys()], [...address.parameters.values()], paths);
   } catch (error) {
     fail(error.message);
   }
 }
 
-/** Opens the file that is waiting, when there is no viewer left to take it. */
+/** Opens the files that are waiting, when there is no viewer left to take them. */
 async function restart() {
-  const name = page.takeOpened();
-  taken = 0;
-  showOpening();
-  if (await edits.mayDropFor(name)) start(name);
-  else files.close(name);
-}
-
-function offer(name) {
-  files.close(waiting);
-  waiting = name;
-  if (body.dataset.state === "failed") restart();
-  // A viewer that is still waiting for the server fails at this, and is restarted.
-  else if (body.dataset.state === "loading" && files.isRemote(onShow)) files.close(onShow);
-  showOpening();
-}
-
-function onServer(url) {
-  const title = url.split(/[?#]/)[0].split("/").at(-1);
-  const onReplaced = () => {
-    if (name !== onShow) return;
-    messages.say(`${title} has been replaced on the server`);
-    offer(onServer(url));
-  };
-  const name = files.add(new ServerFile(url, title, onReplaced), title);
-  return name;
+  const paths = page.takeChosen();
+  if (await edits.mayDropFor(files.nameOf(paths[0]))) start(paths);
 }
 
 /** Opens files of the user's, or a promise of them. The latest choice wins. */
-async function open(choice) {
-  const own = new AbortController();
+async function open(choice, isPicked) {
   try {
     const list = await choice;
     if (list.length === 0) return;
-    baking?.abort();
-    baking = own;
     messages.dismiss();
-    showOpening();
-    offer(await chosen.bake(list, own.signal));
+    [waiting, wasPicked] = [files.add(list), isPicked];
+    if (body.dataset.state === "failed") restart();
+    // A viewer that is still waiting for the server fails at this, and is restarted.
+    else if (body.dataset.state === "loading" && onShow === undefined) files.closeAll();
   } catch (error) {
-    if (!own.signal.aborted) messages.report(error.message);
+    messages.report(error.message);
   }
-  if (baking === own) baking = null;
-  showOpening();
 }
 
 function measureDisplay(times = []) {
@@ -192,18 +195,17 @@ function measureDisplay(times = []) {
 addEventListener("dragover", (event) => event.preventDefault());
 addEventListener("drop", (event) => {
   event.preventDefault();
-  open(chosen.dropped(event.dataTransfer));
+  open(chosen.dropped(event.dataTransfer), false);
   canvas.focus();
 });
 picker.onchange = () => {
-  open(chosen.picked(picker.files));
+  open(chosen.picked(picker.files), true);
   picker.value = "";
 };
-// The keys go to the canvas, so it takes the focus back before a button acts, and before the picker opens.
-document.querySelector("#foot").addEventListener("click", ({ target }) => target.matches("button") && canvas.focus(), { capture: true });
-document.querySelector("#open").onclick = () => picker.click();
+// The keys go to the canvas, so it takes the focus back before a button acts.
+document.querySelector("#panel").addEventListener("click", ({ target }) => target.matches("button") && canvas.focus(), { capture: true });
+document.querySelector("#open").onclick = () => page.choose(false);
 document.querySelector("#dismiss").onclick = messages.dismiss;
-for (const button of document.querySelectorAll("[data-key]")) button.onclick = () => press(button.dataset.key);
 // The browser keeps the Esc that frees the mouse to itself, and may refuse to hold it in the first place.
 for (const type of ["pointerlockchange", "pointerlockerror"]) {
   document.addEventListener(type, () => document.pointerLockElement || press("Escape"));
@@ -213,15 +215,15 @@ for (const type of ["keydown", "keyup"]) {
   addEventListener(type, (event) => {
     const isDown = type === "keydown";
     const isShortcut = (event.ctrlKey || event.metaKey || event.altKey) && event.code !== "KeyZ" && isDown;
-    if (isShortcut || /^(F\d+|Tab)$/.test(event.code)) event.stopPropagation();
-    if (isDown && event.code === "F2" && !event.repeat) edits.save();
+    if (isShortcut || /^(F(?!2$)\d+|Tab)$/.test(event.code)) event.stopPropagation();
+    if (isDown && event.code === "F2" && event.target !== canvas && edits.isUnsaved()) edits.save();
     if (isDown && event.key === "Enter" && event.target === canvas) messages.dismiss();
   }, { capture: true });
 }
 
 measureDisplay();
-if (address.ownFile) messages.say(`${address.ownFile} was opened from this machine, so open it again to see it. This is the demo.`);
-const terrain = address.parameters.get("terrain");
-if (!terrain) start();
-else if (URL.canParse(terrain, location) && new URL(terrain, location).origin === location.origin) start(onServer(terrain));
-else fail("`terrain` must name a .hzt file on this site");
+if (awaitsFile) messages.say(`This view is of ${address.parameters.get("file")}. Open that file to see it; until then, this is the demo.`);
+const terrain = address.parameters.get("terrain") ?? (awaitsFile || address.parameters.has("place") ? "" : address.published);
+if (!terrain || terrain === "demo") start([]);
+else if (files.isOnSite(terrain)) start([files.addOnServer(terrain)]);
+else fail("`terrain` must name a file on this site");

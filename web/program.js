@@ -1,5 +1,6 @@
 // The WebAssembly module, and the instances of it that the page and its workers run.
 
+import { loading } from "./messages.js";
 import { download } from "./server.js";
 
 let module;
@@ -8,7 +9,10 @@ let instances = 0;
 /** Fetches and compiles it once. It is not streamed, as that needs a host that knows the type of .wasm. */
 function compiled() {
   const compile = async (blob) => WebAssembly.compile(await blob.arrayBuffer());
-  module ??= download(new URL("hiz-terrain_bg.wasm", import.meta.url), "the program").then(compile);
+  // A server that compresses gives the length of what it sends, so `scripts/web` writes the true one into the page.
+  const length = Number(document.querySelector("meta[name=program-bytes]").content);
+  const onProgress = (bytes) => loading("Loading the program", bytes / length);
+  module ??= download(new URL("hiz-terrain_bg.wasm", import.meta.url), "the program", onProgress).then(compile);
   module.catch(() => (module = undefined));
   return module;
 }

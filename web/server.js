@@ -15,7 +15,7 @@ class Refusal extends Error {}
 let failing = 0;
 
 /** Resolves with a response and its whole body. */
-async function request(url, options, signal) {
+async function request(url, options, signal, onProgress) {
   const stall = new AbortController();
   let timer;
   const rearm = () => {
@@ -25,7 +25,13 @@ async function request(url, options, signal) {
   try {
     rearm();
     const response = await fetch(url, { ...options, signal: AbortSignal.any([signal, stall.signal]) });
-    const watch = new TransformStream({ transform: (chunk, output) => (rearm(), output.enqueue(chunk)) });
+    let bytes = 0;
+    const transform = (chunk, output) => {
+      rearm();
+      onProgress?.((bytes += chunk.length), Number(response.headers.get("Content-Length")));
+      output.enqueue(chunk);
+    };
+    const watch = new TransformStream({ transform });
     return { response, body: await new Response(response.body?.pipeThrough(watch)).blob() };
   } catch {
     throw stall.signal.reason ?? new Error("the connection failed");
@@ -68,11 +74,11 @@ async function retry(name, maxRefusals, signal, attempt) {
   }
 }
 
-/** A whole file, as a blob. */
-export function download(url, name) {
+/** A whole file, as a blob. `onProgress` is told the bytes so far, and the length that the server gave, if any. */
+export function download(url, name, onProgress) {
   const { signal } = new AbortController();
   const attempt = async () => {
-    const { response, body } = await request(url, {}, signal);
+    const { response, body } = await request(url, {}, signal, onProgress);
     checkStatus(response);
     return body;
   };

@@ -11,7 +11,8 @@ use super::change::{Change, ChangeRun, MAX_BYTES};
 use crate::caves::block::Block;
 use crate::caves::lattice::Span;
 use crate::error::{Error, Result, require};
-use crate::sources::fault::{InFile, Outcome, ensure};
+use crate::sources::fault::{InFile, Outcome};
+use crate::sources::input::Input;
 use crate::terrain::hit::PlantId;
 use crate::terrain::road::{MAX_ROAD_SEGMENTS, RoadBed};
 use crate::terrain::stroke::Stroke;
@@ -79,6 +80,13 @@ impl Landscape {
         self.history().len()
     }
 
+    /// Whether the [edits](crate::Terrain::edits) are all that has been changed, and none of them is a road. A baked
+    /// file's tiles can then hold all changes.
+    #[doc(hidden)]
+    pub fn has_only_dabs(&mut self) -> bool {
+        self.history().iter().all(|change| matches!(change, Change::Dab(_) | Change::Undo(_)))
+    }
+
     /// Some of the changes, by their numbers from 0, as a message for [`Landscape::apply_changes`]. One edit takes
     /// about 60 bytes.
     pub fn encode_changes(&mut self, numbers: Range<usize>) -> Result<Vec<u8>> {
@@ -133,11 +141,7 @@ impl Landscape {
     /// fails, and the world stays as it was.
     pub fn load_game(&mut self, path: impl AsRef<Path>) -> Result<()> {
         let path = path.as_ref();
-        let mut load = || -> Outcome<()> {
-            let metadata = path.metadata()?;
-            ensure!(metadata.is_file() && metadata.len() <= MAX_BYTES, "a saved game is a file of up to 256 MiB");
-            Ok(self.replace_changes(&std::fs::read(path)?)?)
-        };
+        let mut load = || -> Outcome<()> { Ok(self.replace_changes(&Input::at(path).bytes_within(MAX_BYTES >> 20)?)?) };
         load().in_file(path)
     }
 

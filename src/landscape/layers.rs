@@ -19,6 +19,15 @@ pub struct Layers {
     pub sky: bool,
 }
 
+impl Layers {
+    /// Each layer that flags and scene files name, with its switch.
+    #[doc(hidden)]
+    pub fn named(&mut self) -> [(&'static str, &mut bool); 5] {
+        let Self { terrain, water, plants, caves, models, .. } = self;
+        [("terrain", terrain), ("water", water), ("plants", plants), ("caves", caves), ("models", models)]
+    }
+}
+
 impl Default for Layers {
     fn default() -> Self {
         Self { terrain: true, water: true, plants: true, caves: true, models: true, sky: true }

@@ -47,6 +47,9 @@ pub struct Overlay {
 }
 
 impl Overlay {
+    /// The colour and the width that an overlay has at first.
+    #[doc(hidden)]
+    pub const USUAL_STYLE: ([u8; 3], f32) = ([255, 64, 32], 3.0);
     /// The most overlays that a landscape draws.
     pub const MAX: usize = 32;
 
@@ -61,6 +64,23 @@ impl Overlay {
         Ok(overlay)
     }
 
+    /// The X and Z of the points of a file's tracks and lines near the map, one line after the other.
+    #[doc(hidden)]
+    pub fn read_track(path: &Path, map: MapFrame) -> Result<Vec<[f64; 2]>> {
+        let read = || {
+            let (features, area) = locate_features(&read_texts(path)?, None, &map)?;
+            let (mut lines, mut room) = (Vec::new(), MAX_POINTS);
+            let all = || features.iter().flat_map(|feature| &feature.shapes).filter(|it| it.kind != ShapeKind::Point);
+            ensure!(all().next().is_some(), "it holds only points, and no track or route");
+            all().try_for_each(|shape| area.place(shape, &mut lines, &mut room))?;
+            let on_map = lines.iter().flat_map(|line| line.clipped([DVec2::ZERO, map.extent()]));
+            let points: Vec<[f64; 2]> = on_map.flat_map(|line| line.points).map(Into::into).collect();
+            ensure!(points.iter().any(|point| *point != points[0]), "no track in it lies on the map");
+            Ok(points)
+        };
+        read().in_file(path)
+    }
+
     /// Warnings about the file. Each names it.
     pub fn warnings(&self) -> impl Iterator<Item = &str> {
         self.warnings.iter().map(String::as_str)
@@ -72,25 +92,8 @@ impl Overlay {
     }
 
     fn parse(texts: &[String], label: Option<&str>, map: &MapFrame) -> Outcome<Self> {
-        let (mut features, mut system) = (Vec::new(), None);
-        for text in texts {
-            let (own, named) = read_features(text, label.unwrap_or("name"))?;
-            features.extend(own);
-            system = system.or(named);
-        }
+        let (features, area) = locate_features(texts, label, map)?;
         let points = || features.iter().flat_map(|feature| &feature.shapes).flat_map(|shape| &shape.points);
-        ensure!(points().next().is_some(), "it holds no point, line or area");
-        let system = system.unwrap_or_else(System::wgs_84);
-        if let Some(point) = points().find(|it| system.is_geographic() && !(it.x.abs() <= 540.0 && it.y.abs() <= 90.0))
-        {
-            let cure =
-                "the longitude comes first, and `ogr2ogr -t_srs EPSG:4326 out.geojson IN` converts other systems";
-            return Err(fault!("{}, {} is not a longitude and a latitude; {cure}", point.x, point.y));
-        }
-        ensure!(points().all(|point| point.abs().cmplt(DVec2::splat(1e12)).all()), "it has a coordinate past 1e12");
-        let area = map.earth_locator().and(map.locator(&system)).and_then(|it| MapArea::new(map, it, &system));
-        let area = area.ok_or_else(|| fault!("it cannot be placed, as {NO_PLACE}"))?;
-
         let (mut shapes, mut labels, mut warnings, mut room) = (Vec::new(), Vec::new(), Vec::new(), MAX_POINTS);
         for Feature { shapes: own, label: text } in &features {
             let first = shapes.len();
@@ -120,8 +123,30 @@ impl Overlay {
         let index = ShapeIndex::new(shapes, map.extent());
         warnings
             .extend(index.is_simplified.then(|| "it has so much detail that it is simplified from close by".into()));
-        Ok(Self { color: [255, 64, 32], width: 3.0, index: index.into(), labels: labels.into(), warnings })
+        let (color, width) = Self::USUAL_STYLE;
+        Ok(Self { color, width, index: index.into(), labels: labels.into(), warnings })
     }
+}
+
+/// The features of some texts, and the map's area in their coordinates.
+fn locate_features(texts: &[String], label: Option<&str>, map: &MapFrame) -> Outcome<(Vec<Feature>, MapArea)> {
+    let (mut features, mut system) = (Vec::new(), None);
+    for text in texts {
+        let (own, named) = read_features(text, label.unwrap_or("name"))?;
+        features.extend(own);
+        system = system.or(named);
+    }
+    let points = || features.iter().flat_map(|feature| &feature.shapes).flat_map(|shape| &shape.points);
+    ensure!(points().next().is_some(), "it holds no point, line or area");
+    let system = system.unwrap_or_else(System::wgs_84);
+    if let Some(point) = points().find(|it| system.is_geographic() && !(it.x.abs() <= 540.0 && it.y.abs() <= 90.0)) {
+        let cure = "the longitude comes first, and `ogr2ogr -t_srs EPSG:4326 out.geojson IN` converts other systems";
+        return Err(fault!("{}, {} is not a longitude and a latitude; {cure}", point.x, point.y));
+    }
+    ensure!(points().all(|point| point.abs().cmplt(DVec2::splat(1e12)).all()), "it has a coordinate past 1e12");
+    let area = map.earth_locator().and(map.locator(&system)).and_then(|it| MapArea::new(map, it, &system));
+    let area = area.ok_or_else(|| fault!("it cannot be placed, as {NO_PLACE}"))?;
+    Ok((features, area))
 }
 
 /// The text of a file, or of each KML in a KMZ, whose first may only link to the others.
@@ -134,7 +159,7 @@ fn read_texts(path: &Path) -> Outcome<Vec<String>> {
         from.take(length).read_to_end(&mut bytes)?;
         Outcome::Ok(bytes)
     };
-    let input = Input::on_disk(path);
+    let input = Input::at(path);
     let bytes = read(input.length()?, &mut input.open()?)?;
     if !bytes.starts_with(b"PK\x03\x04") {
         return Ok(vec![xml::decode(&bytes)]);

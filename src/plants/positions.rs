@@ -143,8 +143,8 @@ impl PlantPosition {
 
     fn read_located(path: &Path, earth: Option<&Locator>) -> Result<Vec<Self>> {
         let read = || {
-            ensure!(path.metadata()?.len() <= MAX_BYTES, "it is past the limit of 512 MiB for a list of plants");
-            Self::parse_list(&Input::on_disk(path), earth)
+            ensure!(Input::at(path).length()? <= MAX_BYTES, "it is past the limit of 512 MiB for a list of plants");
+            Self::parse_list(&Input::at(path), earth)
         };
         read().in_file(path)
     }

@@ -1,6 +1,6 @@
 //! A look as flags and scene files describe it, before any image is read.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::file::SceneFile;
 use super::rule::{self, metres};
@@ -26,25 +26,28 @@ const MAX_DRAPES: usize = 64;
 /// A [`Look`] whose images are still files. Its setters take the syntax of the command line's flags.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct LookOptions {
-    materials: [MaterialOptions; 8],
+    pub(super) materials: [MaterialOptions; 8],
     /// As in [`Look::rules`].
     pub rules: Option<Vec<Rule>>,
     /// The splat maps, whose weights are added up.
     pub splats: Vec<SplatFile>,
     /// Later ones lie on top.
-    drapes: Vec<DrapeFile>,
-    land_cover: Option<LandCoverFile>,
+    #[doc(hidden)]
+    pub drapes: Vec<DrapeFile>,
+    #[doc(hidden)]
+    pub land_cover: Option<LandCoverFile>,
     /// As in [`Look::water_level`].
     pub water_level: Option<f64>,
-    rivers: Rivers,
+    /// As in [`Look::rivers`].
+    pub rivers: Rivers,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
-struct MaterialOptions {
-    files: Option<MaterialFiles>,
-    size: Option<f64>,
-    tint: Option<[f32; 3]>,
-    is_tiled: bool,
+pub(super) struct MaterialOptions {
+    pub files: Option<MaterialFiles>,
+    pub size: Option<f64>,
+    pub tint: Option<[f32; 3]>,
+    pub is_tiled: bool,
 }
 
 /// Reads the syntax of `--splat`: `grass=mask.png` or `grass,rock,-,snow=map.png`, and then perhaps `,bounds=…`.
@@ -85,14 +88,13 @@ impl LookOptions {
     }
 
     /// Every image file that the look names.
-    #[doc(hidden)]
-    pub fn files(&self) -> impl Iterator<Item = &Path> {
-        let of_materials = self.materials.iter().flat_map(|material| &material.files).flat_map(|files| {
-            let others = [&files.normal, &files.roughness, &files.height, &files.occlusion];
-            others.into_iter().flatten().chain([&files.albedo])
+    pub(super) fn files_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+        let of_materials = self.materials.iter_mut().flat_map(|material| &mut material.files).flat_map(|files| {
+            let others = [&mut files.normal, &mut files.roughness, &mut files.height, &mut files.occlusion];
+            others.into_iter().flatten().chain([&mut files.albedo])
         });
-        let on_map = self.splats.iter().map(|splat| &splat.path).chain(self.drapes.iter().map(|drape| &drape.path));
-        of_materials.chain(on_map).chain(self.land_cover.iter().map(|cover| &cover.path)).map(PathBuf::as_path)
+        let on_map = self.splats.iter_mut().map(|it| &mut it.path).chain(self.drapes.iter_mut().map(|it| &mut it.path));
+        of_materials.chain(on_map).chain(self.land_cover.iter_mut().map(|cover| &mut cover.path))
     }
 
     /// Reads the images, and lays them on a map: a [`Heightmap`](crate::Heightmap) or a [`Layout`](crate::Layout).

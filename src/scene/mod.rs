@@ -3,8 +3,10 @@
 //! Each part has a file here, a field in [`SceneFile`] and one in [`Scene`]. A part that is a flag too is read as
 //! [`KeyValues`], so that both spellings go through one piece of code.
 
+mod baked;
 mod blocks;
 mod file;
+mod files;
 mod look;
 mod model;
 mod overlay;
@@ -13,8 +15,8 @@ mod read;
 mod rule;
 mod settings;
 mod text;
+mod write;
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -28,14 +30,13 @@ pub use self::overlay::OverlayOptions;
 pub use self::plants::PlantOptions;
 use self::settings::{Entry, KeyValues};
 use self::text::SceneText;
-use crate::error::{Result, require};
+use crate::error::{Error, Result, require};
 use crate::geometry::lat_lon::LatLon;
-use crate::plants::model::MeshSet;
+use crate::landscape::layers::Layers;
 use crate::render::quality::{Antialias, Quality};
 use crate::sources::fault::{InFile, Outcome, ensure};
 use crate::sources::formats::small_text;
-use crate::sources::heightmap::Heightmap;
-use crate::sources::input::Input;
+use crate::sources::input::{Input, extension};
 use crate::sources::options::ReadOptions;
 use crate::sources::web_tiles::WebTerrain;
 use crate::surface::moment::{Moment, Time};
@@ -75,6 +76,26 @@ pub struct Scene {
     pub camera: Option<String>,
     /// The position that cameras aim at, as `--look-at` has it.
     pub look_at: Option<String>,
+    /// The vertical field of view, in degrees.
+    pub fov: Option<f64>,
+    /// The height of an orthographic view, in metres. A scene has this or [`Scene::fov`].
+    pub ortho: Option<f64>,
+    /// See [`Camera::far`](crate::Camera::far).
+    pub far: Option<f64>,
+    /// The position that the scene's flight goes round, as `--orbit` has it.
+    pub orbit: Option<String>,
+    /// The route or the track that its flight follows. A scene has this or [`Scene::orbit`].
+    pub route: Option<PathBuf>,
+    /// Changes to the ground, for [`Landscape::load_game`](crate::Landscape::load_game).
+    pub edits: Option<PathBuf>,
+    /// A line of credit for its data, to be shown with the picture.
+    pub credit: Option<String>,
+    /// The first value of [`Settings::seconds`](crate::Settings::seconds), which places clouds and waves.
+    pub clock: Option<f64>,
+    /// The pixels of [`Lod::Error`](crate::Lod::Error).
+    pub pixel_error: Option<f64>,
+    /// What is drawn.
+    pub layers: Option<Layers>,
     /// The scene's date and time, if its `time` has a date. [`Scene::time`] is then `None`.
     pub moment: Option<Moment>,
     /// Whether the Earth's curvature is left out.
@@ -116,27 +137,30 @@ struct Versioned {
     version: Option<i64>,
 }
 
+fn layers(names: &str) -> Result<Layers> {
+    let mut layers = Layers::default();
+    layers.named().into_iter().for_each(|(_, is_on)| *is_on = false);
+    for name in names.split(',').map(str::trim).filter(|name| !name.is_empty()) {
+        let found = layers.named().into_iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
+        let unknown = || Error::Invalid(format!("expected terrain, water, plants, caves or models, not {name:?}"));
+        *found.ok_or_else(unknown)?.1 = true;
+    }
+    Ok(layers)
+}
+
 impl Scene {
     /// Reads a scene file. An unknown key or a bad value is an error that gives its line.
+    ///
+    /// For a `.hzt` it reads the scene that the file holds, or gives one with that file as its input. The files of such
+    /// a scene have paths as if the `.hzt` were a folder, and all of this library can open those.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let folder = path.parent().unwrap_or(path);
-        small_text(&Input::on_disk(path)).and_then(|text| Self::parse(SceneText { text: &text, folder })).in_file(path)
+        if extension(path) == "hzt" { Self::open_baked(path) } else { Self::read(&Input::at(path)) }
     }
 
-    /// Every file that opening the scene may read, so that a program can keep its outputs from replacing one:
-    /// heightmaps, images, their sidecars, lists, and models with their buffers and textures. It reads the glTF files
-    /// to find those.
-    pub fn files_read(&self) -> Vec<PathBuf> {
-        let plants = || self.plants.iter().flatten();
-        let named = self.inputs.iter().map(PathBuf::as_path).chain(self.look.files());
-        let mut files = Heightmap::files_read(&Vec::from_iter(named.chain(plants().flat_map(PlantOptions::files))));
-        files.extend(plants().flat_map(PlantOptions::linked_files));
-        files.extend(self.overlays.iter().map(|overlay| overlay.path.clone()));
-        let models = BTreeSet::from_iter(self.models.iter().map(|model| &model.path));
-        files.extend(models.into_iter().flat_map(|path| MeshSet::linked_files(path).into_iter().chain([path.clone()])));
-        files.extend(self.blocks.iter().map(|model| model.path.clone()));
-        files
+    fn read(input: &Input) -> Result<Self> {
+        let folder = input.name.parent().unwrap_or(&input.name);
+        small_text(input).and_then(|text| Self::parse(SceneText { text: &text, folder })).in_file(&input.name)
     }
 
     fn parse(scene: SceneText) -> Outcome<Self> {
@@ -160,7 +184,19 @@ impl Scene {
         let tiles = |text: &String| {
             if text.contains("://") { text.clone() } else { scene.folder.join(text).to_string_lossy().into() }
         };
+        ensure!(file.fov.is_none() || file.ortho.is_none(), "a scene has `fov` or `ortho`, and not both");
+        ensure!(file.orbit.is_none() || file.route.is_none(), "a scene has `orbit` or `route`, and not both");
         Ok(Self {
+            fov: within(0.01, 179.0, &file.fov)?,
+            ortho: within(1e-3, 1e10, &file.ortho)?,
+            far: within(1e-3, 1e12, &file.far)?,
+            clock: within(0.0, 1e9, &file.clock)?,
+            pixel_error: within(1e-3, 1e6, &file.pixel_error)?,
+            layers: file.layers.as_ref().map(|names| KeyValues::one(names, scene, layers)).transpose()?,
+            route: file.route.as_ref().map(|path| scene.folder.join(path)),
+            edits: file.edits.as_ref().map(|path| scene.folder.join(path)),
+            orbit: file.orbit.clone(),
+            credit: file.credit.as_deref().map(crate::error::printable),
             place: file.place.as_ref().map(|point| KeyValues::one(point, scene, str::parse)).transpose()?,
             radius: within(WebTerrain::RADII_KM[0], WebTerrain::RADII_KM[1], &file.radius)?,
             tiles: file.tiles.as_ref().map(tiles),

@@ -30,6 +30,11 @@ impl FromStr for ModelOptions {
 }
 
 impl ModelOptions {
+    /// A file at a position, neither turned nor scaled.
+    pub fn of_file(path: impl Into<PathBuf>, at: impl Into<String>) -> Self {
+        Self { path: path.into(), at: at.into(), yaw: 0.0, scale: 1.0 }
+    }
+
     pub(super) fn new(mut settings: KeyValues) -> Result<Self> {
         let (path, at) = (settings.take_path("file")?, settings.take("at", |text| Ok(text.to_owned()))?);
         let within = |text: &str, [least, most]: [f64; 2]| {

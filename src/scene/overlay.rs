@@ -11,11 +11,16 @@ use crate::sources::map_frame::MapFrame;
 
 /// An [`Overlay`] that is still a file. It parses from the syntax of `--overlay`.
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub struct OverlayOptions {
-    pub(super) path: PathBuf,
-    color: Option<[u8; 3]>,
-    width: Option<f32>,
-    label: Option<String>,
+    /// The GeoJSON, GPX, KML or KMZ file.
+    pub path: PathBuf,
+    /// In place of the usual [`Overlay::color`].
+    pub color: Option<[u8; 3]>,
+    /// In place of the usual [`Overlay::width`].
+    pub width: Option<f32>,
+    /// The property that labels its features, as for [`Overlay::open`].
+    pub label: Option<String>,
 }
 
 impl FromStr for OverlayOptions {
@@ -36,6 +41,11 @@ fn color(text: &str) -> Result<[u8; 3]> {
 }
 
 impl OverlayOptions {
+    /// A file in the usual style.
+    pub fn of_file(path: impl Into<PathBuf>) -> Self {
+        Self { path: path.into(), color: None, width: None, label: None }
+    }
+
     pub(super) fn new(mut settings: KeyValues) -> Result<Self> {
         let (path, color) = (settings.take_path("file")?, settings.take("color", color)?);
         let width = settings.take("width", |text| {

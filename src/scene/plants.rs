@@ -1,5 +1,6 @@
 //! Plants as flags and scene files describe them: `natural`, or `oak.glb,density=0.01,on=forest-floor`.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
@@ -11,7 +12,6 @@ use super::rule::{band, degrees, metres, within};
 use super::settings::{Head, KeyValues, number, numbers, share};
 use crate::error::{Error, Result, require};
 use crate::plants::kind::{DensityMap, Habitat, PlantKind, Spread};
-use crate::plants::model::MeshSet;
 use crate::plants::{PlantModel, PlantPosition, SCALES};
 use crate::sources::map_frame::MapFrame;
 use crate::surface::images::ImageBounds;
@@ -42,6 +42,8 @@ struct Own {
     metres_per_unit: f64,
     map: Option<(PathBuf, ImageBounds)>,
     positions: Option<PathBuf>,
+    /// Its keys and values as they were given, to write it by.
+    given: BTreeMap<String, String>,
 }
 
 impl FromStr for PlantOptions {
@@ -84,6 +86,7 @@ fn unit_of([small, large]: [f64; 2]) -> f64 {
 
 impl PlantOptions {
     pub(super) fn new(mut settings: KeyValues, folder: &Path) -> Result<Self> {
+        let given = settings.rest();
         let names = settings.take("model", |text| Ok(text.to_owned()))?.unwrap_or_default();
         if let Some((_, choice)) = [("none", PlantChoice::None), ("natural", PlantChoice::Natural)]
             .into_iter()
@@ -130,7 +133,7 @@ impl PlantOptions {
             crate::plants::kind::validate(std::slice::from_ref(&kind))?;
             let (models, map) =
                 (files.into_iter().map(|(_, file)| file).collect(), map.map(|path| (path, bounds.unwrap_or_default())));
-            Ok(Self(PlantChoice::Own(Box::new(Own { kind, models, metres_per_unit, map, positions }))))
+            Ok(Self(PlantChoice::Own(Box::new(Own { kind, models, metres_per_unit, map, positions, given }))))
         })
     }
 
@@ -140,20 +143,32 @@ impl PlantOptions {
         self.0 == PlantChoice::Natural
     }
 
-    /// Every file that the options name.
+    /// Whether they are a kind of the user's own, and neither `natural` nor `none`.
     #[doc(hidden)]
-    pub fn files(&self) -> impl Iterator<Item = &Path> {
-        let own = if let PlantChoice::Own(own) = &self.0 { Some(own) } else { None };
-        let files = own
-            .into_iter()
-            .flat_map(|own| own.models.iter().flatten().chain(own.map.iter().map(|map| &map.0)).chain(&own.positions));
-        files.map(PathBuf::as_path)
+    pub fn is_own(&self) -> bool {
+        matches!(self.0, PlantChoice::Own(_))
     }
 
-    /// The buffer and texture files that the glTF models refer to.
-    pub(super) fn linked_files(&self) -> Vec<PathBuf> {
-        let PlantChoice::Own(own) = &self.0 else { return Vec::new() };
-        own.models.iter().flatten().flat_map(|model| MeshSet::linked_files(model)).collect()
+    /// Every file that the options name.
+    pub(super) fn files_mut(&mut self) -> impl Iterator<Item = &mut PathBuf> {
+        let own = if let PlantChoice::Own(own) = &mut self.0 { Some(&mut **own) } else { None };
+        own.into_iter().flat_map(|Own { models, map, positions, .. }| {
+            models.iter_mut().flatten().chain(map.iter_mut().map(|map| &mut map.0)).chain(positions)
+        })
+    }
+
+    /// Its keys and values, the model first.
+    pub(super) fn pairs(&self) -> Vec<(String, String)> {
+        let PlantChoice::Own(own) = &self.0 else {
+            return vec![("model".into(), if self.is_natural() { "natural" } else { "none" }.into())];
+        };
+        let (mut given, text) = (own.given.clone(), |path: &PathBuf| path.to_string_lossy().into_owned());
+        let names = given.remove("model").unwrap_or_default();
+        let models =
+            names.split(',').zip(&own.models).map(|(name, file)| file.as_ref().map_or(name.trim().into(), text));
+        given.extend(own.map.iter().map(|map| ("map".into(), text(&map.0))));
+        given.extend(own.positions.iter().map(|path| ("positions".into(), text(path))));
+        [("model".into(), Vec::from_iter(models).join(","))].into_iter().chain(given).collect()
     }
 
     /// Reads the files, for a map: a [`Heightmap`](crate::Heightmap) or a [`Layout`](crate::Layout).

@@ -2,6 +2,7 @@
 //!
 //! Every value is text, as a flag would spell it, so that one parser and one set of messages serve both.
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
 use std::path::PathBuf;
@@ -102,7 +103,8 @@ pub(super) fn points(value: &Spanned<Value>, scene: SceneText) -> Outcome<Vec<St
     })
 }
 
-fn spelled(value: &Value) -> Result<String> {
+/// A value of a scene file, as a flag has it.
+pub(super) fn spelled(value: &Value) -> Result<String> {
     Ok(match value {
         Value::String(text) => text.clone(),
         Value::Integer(number) => number.to_string(),
@@ -117,9 +119,13 @@ fn spelled(value: &Value) -> Result<String> {
 }
 
 /// `KEY=VALUE`, if the text begins with a word and `=`.
-fn keyed(text: &str) -> Option<(&str, &str)> {
+pub(super) fn keyed(text: &str) -> Option<(&str, &str)> {
     let is_word = |key: &str| !key.is_empty() && key.chars().all(|it| it.is_ascii_alphabetic() || "-_".contains(it));
     text.split_once('=').map(|(key, value)| (key.trim(), value)).filter(|(key, _)| is_word(key))
+}
+
+fn plain_key(key: &str) -> String {
+    key.to_ascii_lowercase().replace('_', "-")
 }
 
 impl<'a> KeyValues<'a> {
@@ -178,10 +184,15 @@ impl<'a> KeyValues<'a> {
         result.map_err(|error| Error::Invalid(scene.with_line(span.unwrap_or(table.clone()), error)))
     }
 
+    /// The keys that have not been taken, with their values.
+    pub fn rest(&self) -> BTreeMap<String, String> {
+        self.pairs.iter().map(|(key, value, _)| (plain_key(key), value.trim().into())).collect()
+    }
+
     /// Parses the value of a key, if it is there.
     pub fn take<T>(&mut self, key: &'static str, parse: impl FnOnce(&str) -> Result<T>) -> Result<Option<T>> {
         self.known.push(key);
-        let is_it = |pair: &mut (String, _, _)| pair.0.to_ascii_lowercase().replace('_', "-") == key;
+        let is_it = |pair: &mut (String, _, _)| plain_key(&pair.0) == key;
         match &self.pairs.extract_if(.., is_it).collect::<Vec<_>>()[..] {
             [] => Ok(None),
             [(_, value, span)] => {

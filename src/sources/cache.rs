@@ -35,7 +35,7 @@ fn hash(value: impl Hash) -> u64 {
 
 /// A hash that changes when a file does. The modification time is not enough, since copying can preserve it.
 fn stamp(file: &Input) -> Option<u64> {
-    let metadata = file.name.metadata().ok()?;
+    let metadata = file.holder().metadata().ok()?;
     #[cfg(unix)]
     let identity = {
         use std::os::unix::fs::MetadataExt;
@@ -50,8 +50,9 @@ impl CacheEntry {
     /// The entry for some files and options, or `None` if there is no cache folder.
     pub fn new(files: &[Input], options: &ReadOptions) -> Option<Self> {
         let folder = options.cache_folder.clone().or_else(|| Some(dirs::cache_dir()?.join("hiz-terrain")))?;
-        let prefix =
-            format!("{:016x}-", hash(files.iter().map(|file| file.name.canonicalize().ok()).collect::<Vec<_>>()));
+        let place =
+            |file: &Input| Some(file.holder().canonicalize().ok()?.join(file.name.strip_prefix(file.holder()).ok()?));
+        let prefix = format!("{:016x}-", hash(Vec::from_iter(files.iter().map(place))));
         let stamps: Vec<_> =
             files.iter().flat_map(|file| sidecars(file).chain([file.clone()])).map(|it| stamp(&it)).collect();
         let reading = ReadOptions { cache_folder: None, max_samples_in_memory: None, ..options.clone() };
@@ -83,7 +84,7 @@ impl CacheEntry {
         // The threads of the usual pool may all be waiting for this bake.
         let in_own_pool = || ThreadPoolBuilder::new().build().ok()?.install(bake).ok();
         thread::scope(|scope| thread::Builder::new().spawn_scoped(scope, in_own_pool).ok()?.join().ok()?)?;
-        Input::on_disk(&self.path).open().ok()
+        Input::at(&self.path).open().ok()
     }
 
     /// Makes the folder, and removes earlier bakes of the same files so that the cache holds one of each.

@@ -18,6 +18,14 @@ pub(crate) type Outcome<T> = Result<T, Fault>;
 impl Fault {
     pub const CUT_OFF: &str = "the file is cut off; copy or download it again";
 
+    /// What is wrong, for a reader that names the file itself.
+    pub fn into_cause(self) -> String {
+        match self {
+            Self::Cause(cause) => cause,
+            Self::Named(error) => error.to_string(),
+        }
+    }
+
     pub fn in_file(self, path: &Path) -> Error {
         match self {
             // Some decoders break their messages over lines.

@@ -1,8 +1,7 @@
 //! Terrain from elevation files.
 
 use std::fmt;
-use std::io::{Cursor, SeekFrom};
-use std::ops::Range;
+use std::io::{Cursor, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, Once, PoisonError};
 
@@ -10,11 +9,11 @@ use glam::{UVec2, uvec2};
 
 use super::atomic_file::write_whole;
 use super::cache;
-use super::fault::{InFile, Outcome, ensure};
+use super::fault::{InFile, Outcome};
 use super::formats::{self, Linear, Raster};
-use super::hzt::{Description, HztReader, Record};
+use super::hzt::{Attachments, Description, HztReader, Record, read_range};
 use super::import::{Import, files_of, likeliest_tiles};
-use super::input::{Folder, Input, OpenedInput, extension};
+use super::input::{Input, OpenedInput, extension, in_memory};
 use super::options::{ReadOptions, SampleKind};
 use super::pyramid::Scratch;
 use crate::error::{Error, Result, printable, require};
@@ -41,7 +40,7 @@ const MAX_SAMPLES_IN_MEMORY: u64 = 100_000_000;
 /// ```
 pub struct Heightmap {
     /// The name that errors give the terrain.
-    name: PathBuf,
+    pub(super) name: PathBuf,
     pub(super) reader: HztReader,
     medium: Mutex<OpenedInput>,
     layout: Layout,
@@ -85,15 +84,6 @@ impl HeightmapInfo {
             credit: description.credit.as_deref().map(printable),
         }
     }
-}
-
-fn read_range(medium: &Mutex<OpenedInput>, range: Range<u64>) -> Outcome<Vec<u8>> {
-    // Every read seeks first, so a panic elsewhere cannot have left the file in a bad state.
-    let mut medium = medium.lock().unwrap_or_else(PoisonError::into_inner);
-    let mut bytes = vec![0; (range.end - range.start) as usize];
-    medium.seek(SeekFrom::Start(range.start))?;
-    medium.read_exact(&mut bytes)?;
-    Ok(bytes)
 }
 
 impl Heightmap {
@@ -145,7 +135,7 @@ impl Heightmap {
         require!(count as u64 == u64::from(width) * u64::from(height), "{count} heights are not {width}×{height}");
         let (name, metres) = (Path::new("heights in memory"), metres.to_vec());
         let mut raster =
-            Raster::new(&Input::on_disk(name), "memory", uvec2(width, height), SampleKind::Float(32), move |emit| {
+            Raster::new(&Input::at(name), "memory", uvec2(width, height), SampleKind::Float(32), move |emit| {
                 let mut rows = metres.chunks_exact(width as usize).zip(0..);
                 rows.try_for_each(|(row, y)| emit(uvec2(0, y), &mut row.iter().map(|&h| h.into()).collect::<Vec<_>>()))
             });
@@ -165,14 +155,38 @@ impl Heightmap {
         output: impl AsRef<Path>,
         progress: impl Fn(f64) + Sync,
     ) -> Result<()> {
-        let (paths, output): (Vec<_>, _) = (paths.iter().map(AsRef::as_ref).collect(), output.as_ref());
+        Self::bake_with(paths, options, None, output.as_ref(), progress)
+    }
+
+    /// Like [`Heightmap::bake`], with files attached. With `None`, a baked input keeps its own.
+    #[doc(hidden)]
+    pub fn bake_with(
+        paths: &[impl AsRef<Path>],
+        options: &ReadOptions,
+        attachments: Option<&Attachments>,
+        output: &Path,
+        progress: impl Fn(f64) + Sync,
+    ) -> Result<()> {
+        let paths: Vec<_> = paths.iter().map(AsRef::as_ref).collect();
         options.validate()?;
         if let Some(path) = only_baked(&paths) {
-            return Self::open_baked(path, options).in_file(path)?.save(&Edits::default(), output, progress);
+            let map = Self::open_baked(path, options).in_file(path)?;
+            return attachments.unwrap_or(&map.attachments()).save(Some(&map), &Edits::default(), output, progress);
         }
         let files = files_of(&paths)?;
-        let import = Import::open(paths[0], &files, options)?;
+        let mut import = Import::open(paths[0], &files, options)?;
+        import.attachments = attachments.cloned().unwrap_or_default();
         write_whole(output, |scratch, out| import.bake(scratch, out, output, &progress))
+    }
+
+    /// Opens a baked file that is not on disk. `name` is for errors.
+    #[doc(hidden)]
+    pub fn from_reader(
+        name: &Path,
+        reader: impl Read + Seek + Send + Sync + 'static,
+        options: &ReadOptions,
+    ) -> Result<Self> {
+        Self::new(name, Box::new(reader), options).in_file(name)
     }
 
     /// Like [`Heightmap::bake`] with no disk, as in a browser: from files' names and bytes to those of a `.hzt`.
@@ -182,7 +196,7 @@ impl Heightmap {
     #[doc(hidden)]
     pub fn bake_in_memory(files: Vec<(PathBuf, Vec<u8>)>, options: &ReadOptions) -> Result<Vec<u8>> {
         options.validate()?;
-        let folder: Folder = files.into_iter().map(|(name, bytes)| (name, bytes.into())).collect();
+        let folder = in_memory(files.into_iter().map(|(name, bytes)| (name, bytes.into())));
         let mut names: Vec<_> = folder.iter().map(|(name, _)| name.clone()).collect();
         // A .vrt that comes with other files says how to lay them.
         let is_vrt = |name: &PathBuf| extension(name) == "vrt";
@@ -226,9 +240,10 @@ impl Heightmap {
         Ok(record.voids.is_none_or(|voids| voids[index] == 0).then(|| self.layout.metres(record.heights[index])))
     }
 
-    fn new(name: &Path, mut medium: OpenedInput) -> Outcome<Self> {
-        let (length, medium) = (medium.seek(SeekFrom::End(0))?, Mutex::new(medium));
-        let reader = pollster::block_on(HztReader::new(length, async |range| read_range(&medium, range)))?;
+    fn new(name: &Path, medium: OpenedInput, options: &ReadOptions) -> Outcome<Self> {
+        let medium = Mutex::new(medium);
+        let mut reader = HztReader::of_medium(&medium)?;
+        reader.description.rescale(options)?;
         let (layout, info) = (reader.description.layout, HeightmapInfo::new(&reader.description));
         Ok(Self { name: name.into(), reader, medium, layout, info, cached: None })
     }
@@ -251,29 +266,11 @@ impl Heightmap {
         let mut bytes = Vec::new();
         import.bake(&Scratch::in_memory(), &mut bytes, name, progress)?;
         bytes.shrink_to_fit();
-        Self::new(name, Box::new(Cursor::new(bytes))).in_file(name)
+        Self::from_reader(name, Cursor::new(bytes), &ReadOptions::default())
     }
 
     fn open_baked(path: &Path, options: &ReadOptions) -> Outcome<Self> {
-        let ReadOptions { spacing, exaggerate, max_samples_in_memory, .. } = *options;
-        let cache_folder = options.cache_folder.clone();
-        ensure!(
-            *options == ReadOptions { spacing, exaggerate, max_samples_in_memory, cache_folder, ..Default::default() },
-            "a baked file takes only ReadOptions::spacing and ReadOptions::exaggerate; \
-             the other options count when it is baked"
-        );
-        let mut map = Self::new(path, Input::on_disk(path).open()?)?;
-        let spaced = Layout { spacing: spacing.unwrap_or(map.layout.spacing), ..map.layout };
-        map.layout = spaced.exaggerated(exaggerate.unwrap_or(1.0));
-        map.layout.validate()?;
-        let baked = &mut map.reader.description.exaggeration;
-        *baked = exaggerate.map(|factor| factor * baked.unwrap_or(1.0)).or(*baked);
-        // The first release stored its notes with the names of flags.
-        const OLD_FLAG: &str = "--spacing";
-        map.info
-            .assumptions
-            .retain(|note| spacing.is_none() || !(note.contains("ReadOptions::spacing") || note.contains(OLD_FLAG)));
-        Ok(map)
+        Self::new(path, Input::at(path).open()?, options)
     }
 }
 

@@ -10,7 +10,6 @@ use super::remote::RemoteFile;
 use crate::error::{Error, Result};
 use crate::geometry::lat_lon::LatLon;
 use crate::terrain::layout::Layout;
-use crate::terrain::source::TileMaker;
 
 /// Points along each side of the map, from which its bounds in degrees are found.
 const EDGE_POINTS: u32 = 32;
@@ -34,7 +33,7 @@ impl From<Layout> for MapFrame {
 
 impl From<&Heightmap> for MapFrame {
     fn from(map: &Heightmap) -> Self {
-        Self { layout: map.layout(), ..Self::of(&map.reader.description) }
+        Self::of(&map.reader.description)
     }
 }
 

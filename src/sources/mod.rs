@@ -12,7 +12,7 @@ pub(crate) mod fault;
 pub(crate) mod footprint;
 pub(crate) mod formats;
 pub(crate) mod heightmap;
-mod hzt;
+pub(crate) mod hzt;
 mod import;
 pub(crate) mod input;
 pub(crate) mod map_frame;

@@ -7,8 +7,10 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use super::atomic_file::write_whole;
+use super::demo::Demo;
 use super::heightmap::Heightmap;
-use super::hzt::{Description, HztReader, HztWriter, Record};
+use super::hzt::{Attachments, Description, HztReader, HztWriter, Record};
+use super::input::Input;
 use super::progress::ProgressStage;
 use super::pyramid::tiles_of;
 use crate::error::{Error, Result};
@@ -22,12 +24,16 @@ impl Heightmap {
     /// it: heights, holes and paint. It keeps the file's place on earth, and treats `output` as [`Heightmap::bake`]
     /// does.
     ///
-    /// The look, plants, blocks and [`Terrain::set_exaggeration`](crate::Terrain::set_exaggeration) are not saved.
+    /// A baked file keeps the [scene](crate::Scene::open) that it holds. A landscape's own look, plants and blocks and
+    /// [`Terrain::set_exaggeration`](crate::Terrain::set_exaggeration) are not saved.
     /// If there are edits, a damaged tile does not fail the save: it is logged, and is damaged in the new file too.
     pub fn save(&self, edits: &Edits, output: impl AsRef<Path>, progress: impl Fn(f64) + Sync) -> Result<()> {
-        let description = Description { layout: self.layout(), ..self.reader.description.clone() };
-        let (record, output) = (|key| self.record(key), output.as_ref());
-        write_whole(output, |_, out| copy_tiles(description, &record, edits, out, output, &progress))
+        self.attachments().save(Some(self), edits, output.as_ref(), progress)
+    }
+
+    pub(super) fn attachments(&self) -> Attachments {
+        let names = self.reader.description.files.iter().map(|file| &file.name);
+        Attachments(names.map(|name| (name.clone(), Input::at(&self.name.join(name)))).collect())
     }
 
     /// Like [`Heightmap::save`], for every tile of any terrain, such as a generated one.
@@ -39,37 +45,63 @@ impl Heightmap {
     ) -> Result<()> {
         let output = output.as_ref();
         maker.layout().validate()?;
-        write_whole(output, |_, out| copy_made_tiles(maker, edits, out, output, &progress))
-    }
-
-    /// Like [`Heightmap::save_tiles`] with no disk, as in a browser. After an error, `out` holds part of a file.
-    #[doc(hidden)]
-    pub fn save_tiles_to(
-        maker: &dyn TileMaker,
-        edits: &Edits,
-        mut out: impl Write,
-        progress: impl Fn(f64) + Sync,
-    ) -> Result<()> {
-        maker.layout().validate()?;
-        copy_made_tiles(maker, edits, &mut out, Path::new(STREAM_NAME), &progress)
+        let record = |key| Ok(Record::from_tile(&make_checked(maker, key)?));
+        write_whole(output, |_, out| {
+            let target = Target { out, name: output, files: &Attachments::default(), progress: &progress };
+            copy_tiles(Description::of_generated(maker.layout()), &record, edits, target)
+        })
     }
 }
 
-/// What errors call an output that has no path.
-pub(super) const STREAM_NAME: &str = "the saved terrain";
+impl Attachments {
+    /// Writes a baked file that holds these files, and a heightmap with edits. With `None` it holds no tiles.
+    pub fn save(
+        &self,
+        map: Option<&Heightmap>,
+        edits: &Edits,
+        output: &Path,
+        progress: impl Fn(f64) + Sync,
+    ) -> Result<()> {
+        write_whole(output, |_, out| self.save_to(map, edits, out, output, progress))
+    }
+
+    /// The same with no disk, as in a browser. After an error, `out` holds part of a file. `name` is for errors.
+    pub fn save_to(
+        &self,
+        map: Option<&Heightmap>,
+        edits: &Edits,
+        out: &mut dyn Write,
+        name: &Path,
+        progress: impl Fn(f64) + Sync,
+    ) -> Result<()> {
+        let Some(map) = map else {
+            let description = Description { without_tiles: true, ..Description::of_generated(Demo::new()?.layout()) };
+            return HztWriter::new(out, name, description, self)?.finish();
+        };
+        let target = Target { out, name, files: self, progress: &progress };
+        copy_tiles(map.reader.description.clone(), &|key| map.record(key), edits, target)
+    }
+}
+
+/// A baked file that is to be written.
+struct Target<'a> {
+    out: &'a mut dyn Write,
+    /// What errors call it.
+    name: &'a Path,
+    files: &'a Attachments,
+    progress: &'a (dyn Fn(f64) + Sync),
+}
 
 fn write_tiles(
-    description: &Description,
+    description: Description,
     encoded: impl Fn(TileKey) -> Result<Vec<u8>> + Sync,
-    out: &mut dyn Write,
-    name: &Path,
-    progress: &(dyn Fn(f64) + Sync),
+    Target { out, name, files, progress }: Target,
 ) -> Result<()> {
     let layout = &description.layout;
     let level = |level| tiles_of(layout, level).points().map(move |at| TileKey::new(level, at.x, at.y));
     let keys: Vec<_> = (0..layout.levels()).flat_map(level).collect();
     let stage = ProgressStage::new(progress, 0.0..1.0, keys.len() as u64);
-    let mut writer = HztWriter::new(out, name, description)?;
+    let mut writer = HztWriter::new(out, name, description, files)?;
     for batch in keys.chunks(512) {
         let records: Vec<_> = batch.par_iter().map(|&key| encoded(key)).collect::<Result<_>>()?;
         batch.iter().zip(records).try_for_each(|(&key, record)| writer.add(key, &record))?;
@@ -78,35 +110,12 @@ fn write_tiles(
     writer.finish()
 }
 
-fn copy_made_tiles(
-    maker: &dyn TileMaker,
-    edits: &Edits,
-    out: &mut dyn Write,
-    name: &Path,
-    progress: &(dyn Fn(f64) + Sync),
-) -> Result<()> {
-    let (layout, source) = (maker.layout(), "generated tiles".into());
-    let description = Description {
-        layout,
-        footprint: None,
-        exaggeration: None,
-        credit: None,
-        source,
-        nodata_cells: 0,
-        assumptions: vec![],
-        warnings: vec![],
-    };
-    copy_tiles(description, &|key| Ok(Record::from_tile(&make_checked(maker, key)?)), edits, out, name, progress)
-}
-
-/// Writes every tile that `record` gives, with edits. `name` is what errors call `out`.
-pub(super) fn copy_tiles(
+/// Writes every tile that `record` gives, with edits.
+fn copy_tiles(
     mut description: Description,
     record: &(dyn Fn(TileKey) -> Result<Record> + Sync),
     edits: &Edits,
-    out: &mut dyn Write,
-    name: &Path,
-    progress: &(dyn Fn(f64) + Sync),
+    target: Target,
 ) -> Result<()> {
     /// This is too short to be a record, so a reader reports its tile as damaged.
     const DAMAGED: [u8; 1] = [0];
@@ -156,5 +165,5 @@ pub(super) fn copy_tiles(
         }
         other => other.map(|record| record.encode()),
     };
-    write_tiles(&description, encoded, out, name, progress)
+    write_tiles(description, encoded, target)
 }

@@ -1,16 +1,14 @@
 //! A baked file that is not on this machine's disk.
 
-use std::io::Write;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::fault::InFile;
 use super::heightmap::HeightmapInfo;
-use super::hzt::HztReader;
-use super::output::{STREAM_NAME, copy_tiles};
+use super::hzt::{AttachedFile, HztReader};
+use super::options::ReadOptions;
 use crate::error::Result;
 use crate::terrain::layout::{Layout, TileKey};
-use crate::terrain::stroke::Edits;
 use crate::terrain::tile::Tile;
 
 /// A `.hzt` file that the host reads by ranges of bytes, as over HTTP. It is what a [`TileSource`](crate::TileSource)
@@ -61,18 +59,15 @@ impl RemoteFile {
         record.and_then(|record| Ok(record.to_tile(&self.layout(), key)?)).in_file(&self.name)
     }
 
-    /// Writes the file to `out` with edits, as [`Heightmap::save`](crate::Heightmap::save) writes a file. It blocks
-    /// until `read` has given every tile, so a browser runs it in a worker. After an error, `out` holds part of a file.
+    /// The files that it holds beside its tiles.
     #[doc(hidden)]
-    pub fn save_to(
-        &self,
-        edits: &Edits,
-        read: impl Fn(Range<u64>) -> Result<Vec<u8>> + Sync,
-        mut out: impl Write,
-        progress: impl Fn(f64) + Sync,
-    ) -> Result<()> {
-        let record =
-            |key| pollster::block_on(self.reader.record(key, async |range| Ok(read(range)?))).in_file(&self.name);
-        copy_tiles(self.reader.description.clone(), &record, edits, &mut out, Path::new(STREAM_NAME), &progress)
+    pub fn attached_files(&self) -> &[AttachedFile] {
+        &self.reader.description.files
+    }
+
+    /// The same file under the options `spacing` and `exaggerate`. It takes no others.
+    pub fn with_options(mut self, options: &ReadOptions) -> Result<Self> {
+        options.validate()?;
+        self.reader.description.rescale(options).in_file(&self.name).map(|()| self)
     }
 }

@@ -1,4 +1,4 @@
-//! The cave flags, the caves' row of the HUD, and the tour's detour through the demo's caves.
+//! The cave flags and the caves' row of the figures.
 
 use clap::ValueEnum;
 use hiz_terrain::{CaveCulling, FrameStats, Settings};
@@ -41,7 +41,7 @@ impl CaveArgs {
     }
 }
 
-/// The HUD's row: the chunks that are left after each stage.
+/// The chunks that are left after each stage.
 pub fn chunks_left(in_frustum: u32, stats: &FrameStats, settings: &Settings) -> String {
     let stages = settings.cave_culling;
     let search = match (stages.search, stages.step_budget) {

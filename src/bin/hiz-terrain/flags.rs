@@ -20,6 +20,8 @@ const FLAGS: [(&str, &str); 15] = [
 
 /// A message for a user of the command, in which `ReadOptions::nodata = 0` has become `--nodata 0`.
 pub fn with_flags(message: impl ToString) -> String {
+    #[cfg(target_family = "wasm")]
+    let message = crate::web::without_prefixes(&message.to_string());
     FLAGS.iter().fold(message.to_string(), |text, (field, flag)| {
         text.replace(&format!("{field} = "), &format!("{flag} ")).replace(field, flag)
     })

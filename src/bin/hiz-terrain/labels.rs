@@ -19,6 +19,7 @@ pub fn context() -> egui::Context {
 }
 
 /// The input for a picture of `size` pixels, with `zoom` of them to a point.
+#[cfg(not(target_family = "wasm"))]
 pub fn input(size: [u32; 2], zoom: f32) -> egui::RawInput {
     let screen = Rect::from_min_size(egui::Pos2::ZERO, vec2(size[0] as f32, size[1] as f32) / zoom);
     let mut input = egui::RawInput { screen_rect: Some(screen), ..Default::default() };
@@ -36,12 +37,13 @@ pub fn paint_labels(painter: &Painter, landscape: &Landscape, camera: &Camera, s
     }
 }
 
-/// Puts a line of credit in the bottom right corner.
-pub fn paint_credit(painter: &Painter, credit: &str) {
+/// Puts a line of credit in the bottom right corner, and returns the room that it takes.
+pub fn paint_credit(painter: &Painter, credit: &str) -> Rect {
     let screen = painter.clip_rect();
     let text =
         painter.layout(credit.into(), FontId::proportional(11.0), Color32::WHITE, screen.width() - 2.0 * PADDING.x);
     let room = Rect::from_min_max(screen.max - text.size() - 2.0 * PADDING, screen.max);
     painter.rect_filled(room, 0, BACKING);
     painter.galley(room.min + PADDING, text, Color32::WHITE);
+    room
 }

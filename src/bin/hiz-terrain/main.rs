@@ -5,13 +5,13 @@ mod args;
 mod caves;
 #[cfg(not(target_family = "wasm"))]
 mod desktop;
-mod earth;
+mod document;
 mod error;
 mod flags;
 mod flight;
 mod labels;
-mod models;
-mod water;
+mod place;
+mod saved_scene;
 #[cfg(target_family = "wasm")]
 mod web;
 mod window;

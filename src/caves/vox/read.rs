@@ -6,6 +6,8 @@ use glam::{I64Vec3, IVec3};
 
 use super::chunks::{Attributes, Chunks, MAX_NODES, VoxNode, VoxResult, VoxShape, damaged};
 use crate::caves::block::Block;
+use crate::sources::fault::Fault;
+use crate::sources::input::Input;
 
 #[derive(Debug, PartialEq)]
 pub(super) struct Voxels {
@@ -15,21 +17,13 @@ pub(super) struct Voxels {
     pub palette: Vec<Block>,
 }
 
-const MAX_BYTES: u64 = 256 << 20;
+const MAX_MIB: u64 = 256;
 const MAX_VOXELS: usize = 1 << 25;
 const MAX_SIDE: i64 = 2048;
 const MAX_DEPTH: usize = 256;
 
 pub(super) fn open(path: &Path) -> VoxResult<Voxels> {
-    let explain = |error: std::io::Error| match error.kind() {
-        std::io::ErrorKind::NotFound => "no such file".into(),
-        _ => error.to_string(),
-    };
-    let metadata = std::fs::metadata(path).map_err(explain)?;
-    if !metadata.is_file() || metadata.len() > MAX_BYTES {
-        return Err(format!("a .vox model must be a file of at most {} MiB", MAX_BYTES >> 20));
-    }
-    parse(&std::fs::read(path).map_err(explain)?)
+    parse(&Input::at(path).bytes_within(MAX_MIB).map_err(Fault::into_cause)?)
 }
 
 /// A rotation or reflection, stored by rows, followed by a translation.

@@ -1,20 +1,26 @@
 //! The baked file, `.hzt`: every tile of every level, each compressed and checksummed on its own.
 //! `docs/formats.md` gives the bytes.
 
+mod attachment;
 mod read;
 mod record;
 mod write;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::read::HztReader;
+pub use self::attachment::{AttachedFile, Attachments};
+pub(crate) use self::attachment::{FilePart, attached_to, read_through};
+pub(crate) use self::read::{HztReader, read_range};
 pub(crate) use self::record::{HoleMask, Record};
 pub(crate) use self::write::HztWriter;
+use super::fault::{Outcome, ensure};
 use super::footprint::StoredFootprint;
+use super::options::ReadOptions;
 use crate::terrain::layout::{Layout, Relief, TileKey};
 
 pub(crate) const MAGIC: [u8; 8] = *b"\x89HZT\r\n\x1a\n";
-const VERSION: u32 = 1;
+/// A file without attachments is written as version 1, which older programs read whole.
+const VERSION: u32 = 2;
 /// The magic number and the version.
 const HEAD_BYTES: u64 = 12;
 /// The description's length and checksum, and the magic number again.
@@ -39,6 +45,53 @@ pub(crate) struct Description {
     pub nodata_cells: u64,
     pub assumptions: Vec<String>,
     pub warnings: Vec<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<AttachedFile>,
+    /// Set if it only holds a scene on the demo, whose tiles are generated.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub without_tiles: bool,
+}
+
+impl Description {
+    pub fn of_generated(layout: Layout) -> Self {
+        let (footprint, exaggeration, credit, assumptions, warnings, files) = Default::default();
+        let (source, nodata_cells, without_tiles) = ("generated tiles".into(), 0, false);
+        Self {
+            layout,
+            footprint,
+            source,
+            exaggeration,
+            credit,
+            nodata_cells,
+            assumptions,
+            warnings,
+            files,
+            without_tiles,
+        }
+    }
+
+    fn tiles(&self) -> u64 {
+        if self.without_tiles { 0 } else { tiles_below(&self.layout, self.layout.levels()) }
+    }
+
+    /// Applies the reading options that a baked file takes, and refuses the others.
+    pub fn rescale(&mut self, options: &ReadOptions) -> Outcome<()> {
+        ensure!(!self.without_tiles, "it holds a scene on the demo and no terrain of its own, so open it as a scene");
+        let ReadOptions { spacing, exaggerate, max_samples_in_memory, .. } = *options;
+        let cache_folder = options.cache_folder.clone();
+        ensure!(
+            *options == ReadOptions { spacing, exaggerate, max_samples_in_memory, cache_folder, ..Default::default() },
+            "a baked file takes only ReadOptions::spacing and ReadOptions::exaggerate; \
+             the other options count when it is baked"
+        );
+        let spaced = Layout { spacing: spacing.unwrap_or(self.layout.spacing), ..self.layout };
+        self.layout = spaced.exaggerated(exaggerate.unwrap_or(1.0));
+        self.exaggeration = exaggerate.map(|factor| factor * self.exaggeration.unwrap_or(1.0)).or(self.exaggeration);
+        // The first release stored its notes with the names of flags.
+        let is_of_spacing = |note: &String| note.contains("ReadOptions::spacing") || note.contains("--spacing");
+        self.assumptions.retain(|note| spacing.is_none() || !is_of_spacing(note));
+        Ok(self.layout.validate()?)
+    }
 }
 
 /// Keeps serde out of [`Layout`]'s public API.

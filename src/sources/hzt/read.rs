@@ -3,13 +3,13 @@
 //! It does no input itself: it awaits ranges of bytes, which a disk has at once and a server after a while.
 
 use std::collections::HashMap;
+use std::io::SeekFrom;
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::{
-    Description, ENTRY_BYTES, HEAD_BYTES, MAGIC, Record, TAIL_BYTES, VERSION, checksum, entry_number, tiles_below,
-};
+use super::{Description, ENTRY_BYTES, HEAD_BYTES, MAGIC, Record, TAIL_BYTES, VERSION, checksum, entry_number};
 use crate::sources::fault::{Fault, Outcome, ensure, fault};
+use crate::sources::input::OpenedInput;
 use crate::terrain::layout::TileKey;
 
 const MAX_DESCRIPTION_BYTES: u64 = 1 << 24;
@@ -33,6 +33,15 @@ async fn exactly(read: &impl AsyncFn(Range<u64>) -> Outcome<Vec<u8>>, offset: u6
     Ok(bytes)
 }
 
+pub(crate) fn read_range(medium: &Mutex<OpenedInput>, range: Range<u64>) -> Outcome<Vec<u8>> {
+    // Every read seeks first, so a panic elsewhere cannot have left the file in a bad state.
+    let mut medium = medium.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut bytes = vec![0; (range.end - range.start) as usize];
+    medium.seek(SeekFrom::Start(range.start))?;
+    medium.read_exact(&mut bytes)?;
+    Ok(bytes)
+}
+
 impl HztReader {
     /// How the error ends for a tile whose bytes were read, and are wrong.
     pub const DAMAGED_TILE: &str = "is damaged; bake the file again";
@@ -44,8 +53,8 @@ impl HztReader {
         ensure!(head[..8] == MAGIC, "this is not a baked terrain; `hiz-terrain bake` writes one");
         let version = little_endian(&head[8..]);
         ensure!(
-            version == u64::from(VERSION),
-            "it has format version {version}, and this program reads version {VERSION}; update it or bake again"
+            (1..=u64::from(VERSION)).contains(&version),
+            "it has format version {version}, and this program reads up to version {VERSION}; update it or bake again"
         );
 
         ensure!(length >= HEAD_BYTES + TAIL_BYTES, "{}", Fault::CUT_OFF);
@@ -64,9 +73,17 @@ impl HztReader {
         layout.validate()?;
 
         let index_offset = json_offset
-            .checked_sub(ENTRY_BYTES * tiles_below(&layout, layout.levels()))
+            .checked_sub(ENTRY_BYTES * description.tiles())
             .ok_or_else(|| fault!("it promises {}×{} samples, more than it holds", layout.width, layout.height))?;
+        if !description.files.iter().all(|file| file.is_sound(index_offset)) {
+            return Err(damaged());
+        }
         Ok(Self { index: index_offset..json_offset, pieces: Mutex::default(), description })
+    }
+
+    pub fn of_medium(medium: &Mutex<OpenedInput>) -> Outcome<Self> {
+        let length = medium.lock().unwrap_or_else(PoisonError::into_inner).seek(SeekFrom::End(0))?;
+        pollster::block_on(Self::new(length, async |range| read_range(medium, range)))
     }
 
     fn pieces(&self) -> MutexGuard<'_, HashMap<u64, Vec<u8>>> {
@@ -75,7 +92,7 @@ impl HztReader {
 
     pub async fn record(&self, key: TileKey, read: impl AsyncFn(Range<u64>) -> Outcome<Vec<u8>>) -> Outcome<Record> {
         let layout = &self.description.layout;
-        ensure!(layout.contains(key), "{key:?} is not in the quadtree");
+        ensure!(layout.contains(key) && !self.description.without_tiles, "{key:?} is not in the quadtree");
         let damaged = || fault!("tile {},{} of level {} {}", key.x, key.z, key.level, Self::DAMAGED_TILE);
         let number = entry_number(layout, key);
 

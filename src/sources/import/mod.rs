@@ -25,7 +25,7 @@ use super::crs::{Georeference, System};
 use super::fault::{InFile, Outcome, ensure};
 use super::footprint::StoredFootprint;
 use super::formats::{self, Raster};
-use super::hzt::{Description, HztWriter};
+use super::hzt::{Attachments, Description, HztWriter};
 use super::input::Input;
 use super::notes::Notes;
 use super::options::{ReadOptions, SampleKind};
@@ -48,7 +48,7 @@ pub(crate) fn files_of(paths: &[&Path]) -> Result<Vec<Input>> {
     for &path in paths {
         files.extend(if path.is_dir() { tiles_in(path).in_file(path)? } else { vec![path.into()] });
     }
-    Ok(files.iter().map(|file| Input::on_disk(file)).collect())
+    Ok(files.iter().map(|file| Input::at(file)).collect())
 }
 
 fn tiles_in(folder: &Path) -> Outcome<Vec<PathBuf>> {
@@ -79,6 +79,8 @@ pub(crate) struct Import {
     mosaic: Mosaic,
     options: ReadOptions,
     notes: Notes,
+    /// The files that the bake is to hold beside its tiles.
+    pub attachments: Attachments,
 }
 
 impl Import {
@@ -110,7 +112,14 @@ impl Import {
         layout(mosaic.spacing.unwrap_or(DVec2::ONE))
             .validate()
             .map_err(|error| Error::file(name, format!("{error}; ReadOptions::spacing sets another")))?;
-        Ok(Self { name: name.into(), parts, mosaic, options: options.clone(), notes })
+        Ok(Self {
+            name: name.into(),
+            parts,
+            mosaic,
+            options: options.clone(),
+            notes,
+            attachments: Attachments::default(),
+        })
     }
 
     pub fn samples(&self) -> u64 {
@@ -230,8 +239,9 @@ impl Import {
             nodata_cells: grid.voids(),
             assumptions: distinct(self.notes.assumptions),
             warnings: distinct(self.notes.warnings),
+            ..Description::of_generated(layout)
         };
-        let mut writer = HztWriter::new(out, path, &description)?;
+        let mut writer = HztWriter::new(out, path, description, &self.attachments)?;
         pyramid::build(&layout, &grid, &mut writer, report).in_file(&self.name)?;
         writer.finish()
     }

@@ -129,12 +129,13 @@ impl<'a> Gatherer<'a> {
     pub fn fill(&self, levels: &mut [ZoomLevel], progress: ProgressFn) -> Result<Vec<String>> {
         let count: usize = levels.iter().map(ZoomLevel::count).sum();
         let stage = ProgressStage::new(progress, 0.0..1.0, count as u64);
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(CONNECTIONS).build();
-        let pool = pool.map_err(|error| Error::Source(error.to_string()))?;
+        // A browser has no threads, so it asks for one tile after the other.
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(CONNECTIONS).build().ok();
         for level in levels {
             let addresses = Vec::from_iter(level.addresses()).into_par_iter().with_max_len(1);
             let tiles = addresses.map(|address| self.best(address).inspect(|_| stage.advance(1)));
-            let tiles: Vec<_> = pool.install(|| tiles.collect::<Result<_>>())?;
+            let gather = || tiles.collect::<Result<Vec<_>>>();
+            let tiles = if let Some(pool) = &pool { pool.install(gather) } else { gather() }?;
             let side = tiles.iter().flatten().map(|tile| tile.side).max().unwrap_or(1).min(MAX_SIDE);
             let heights = |tile: &Option<Arc<HeightTile>>| match tile {
                 Some(tile) if tile.side == side => tile.heights.clone(),

@@ -21,6 +21,7 @@ use super::import::Import;
 use super::input::Input;
 use super::map_frame::longitude_near;
 use super::options::{Encoding, ReadOptions, SampleKind};
+use super::pyramid::Scratch;
 use crate::error::{Error, Result, require};
 use crate::geometry::bilinear::bilinear;
 use crate::geometry::curvature::EARTH_RADIUS;
@@ -77,6 +78,29 @@ impl WebTerrain {
         output: &Path,
         progress: impl Fn(f64) + Sync,
     ) -> Result<()> {
+        let import = self.gather(fetch, options, &progress)?;
+        let baking = |share| progress(GATHERING + (1.0 - GATHERING) * share);
+        write_whole(output, |scratch, out| import.bake(scratch, out, output, &baking))
+    }
+
+    /// The same with no disk, as in a browser.
+    pub fn bake_in_memory(
+        &self,
+        fetch: impl Fn(u8, u32, u32) -> Result<Option<ElevationTile>> + Sync,
+        options: &ReadOptions,
+        progress: impl Fn(f64) + Sync,
+    ) -> Result<Vec<u8>> {
+        let (import, mut bytes) = (self.gather(fetch, options, &progress)?, Vec::new());
+        let baking = |share| progress(GATHERING + (1.0 - GATHERING) * share);
+        import.bake(&Scratch::in_memory(), &mut bytes, Path::new(&self.name), &baking).map(|()| bytes)
+    }
+
+    fn gather(
+        &self,
+        fetch: impl Fn(u8, u32, u32) -> Result<Option<ElevationTile>> + Sync,
+        options: &ReadOptions,
+        progress: &(dyn Fn(f64) + Sync),
+    ) -> Result<Import> {
         let (centre, radius) = (self.centre, 1000.0 * self.radius_km);
         let quads = ((2.0 * radius / LEAST_SPACING) as u32).clamp(2, MAX_QUADS) & !1;
         let spacing = 2.0 * radius / f64::from(quads);
@@ -92,7 +116,7 @@ impl WebTerrain {
         }
 
         let (name, size) = (Path::new(&self.name), UVec2::splat(quads + 1));
-        let mut raster = Raster::new(&Input::on_disk(name), "web tiles", size, SampleKind::Float(32), move |emit| {
+        let mut raster = Raster::new(&Input::at(name), "web tiles", size, SampleKind::Float(32), move |emit| {
             (0..size.y).into_par_iter().try_for_each(|y| {
                 let height = |x| height_at(&levels, &nodes, UVec2::new(x, y).as_dvec2() / f64::from(quads));
                 emit(UVec2::new(0, y), &mut Vec::from_iter((0..size.x).map(height)))
@@ -102,9 +126,7 @@ impl WebTerrain {
         (raster.to_metres, raster.place) = (Some(Linear::IDENTITY), Some(Georeference { crs, ..place }));
         (raster.notes.warnings, raster.notes.credit) = (warnings, self.credit.clone());
         let options = ReadOptions { nodata: Some(f64::NAN), despike: options.despike, ..ReadOptions::default() };
-        let import = Import::new(name, vec![raster], &options)?;
-        let baking = |share| progress(GATHERING + (1.0 - GATHERING) * share);
-        write_whole(output, |scratch, out| import.bake(scratch, out, output, &baking))
+        Import::new(name, vec![raster], &options)
     }
 
     /// The places of a lattice over the map, where the world is a unit square.

@@ -57,7 +57,9 @@ pub struct Drape {
 
 /// A drape that is still a file.
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) struct DrapeFile {
+#[doc(hidden)]
+#[non_exhaustive]
+pub struct DrapeFile {
     pub path: PathBuf,
     pub placement: ImageBounds,
     pub opacity: f32,
@@ -83,7 +85,7 @@ impl DrapeFile {
         Self { path, placement: ImageBounds::Auto, opacity: 1.0, alpha: DrapeAlpha::Auto, bands: None }
     }
 
-    pub fn open(&self, map: &MapFrame, progress: ProgressFn) -> Result<Drape> {
+    pub(crate) fn open(&self, map: &MapFrame, progress: ProgressFn) -> Result<Drape> {
         self.read(map, progress).in_file(&self.path)
     }
 

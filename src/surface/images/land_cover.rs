@@ -83,6 +83,10 @@ pub(crate) enum Legend {
 impl Legend {
     const ALL: [(Self, &str); 3] = [(Self::WorldCover, "worldcover"), (Self::Nlcd, "nlcd"), (Self::Corine, "corine")];
 
+    pub fn name(self) -> &'static str {
+        Self::ALL[self as usize].1
+    }
+
     fn cover(self, class: u16) -> Option<Cover> {
         use Cover::*;
         Some(match (self, class) {
@@ -125,10 +129,11 @@ impl FromStr for Legend {
 
 /// Land cover that is still a file.
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) struct LandCoverFile {
+#[doc(hidden)]
+pub struct LandCoverFile {
     pub path: PathBuf,
     pub placement: ImageBounds,
-    pub legend: Option<Legend>,
+    pub(crate) legend: Option<Legend>,
 }
 
 /// The class under each texel of a canvas, or 0.
@@ -160,8 +165,12 @@ fn classes_on(dataset: &Dataset, warp: &Warp, canvas: Canvas) -> Outcome<Vec<u16
 }
 
 impl LandCoverFile {
+    pub fn new(path: PathBuf) -> Self {
+        Self { path, placement: ImageBounds::Auto, legend: None }
+    }
+
     /// The weights of the materials, and a drape for water and towns if there are any.
-    pub fn open(&self, map: &MapFrame) -> Result<(Splat, Option<Drape>)> {
+    pub(crate) fn open(&self, map: &MapFrame) -> Result<(Splat, Option<Drape>)> {
         self.read(map).in_file(&self.path)
     }
 

@@ -20,9 +20,8 @@ use std::fmt;
 use glam::{DVec2, UVec2, Vec4};
 
 pub(crate) use self::compose::Canvas;
-pub(crate) use self::drape::DrapeFile;
-pub use self::drape::{Drape, DrapeAlpha};
-pub(crate) use self::land_cover::LandCoverFile;
+pub use self::drape::{Drape, DrapeAlpha, DrapeFile};
+pub use self::land_cover::LandCoverFile;
 pub use self::material::{MaterialFiles, MaterialImages};
 pub use self::place::ImageBounds;
 pub(crate) use self::place::check_bounds;

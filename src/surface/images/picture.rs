@@ -39,7 +39,7 @@ pub(super) fn checked_size([width, height]: [u32; 2], count: usize) -> Result<UV
 
 /// Reads the header and the sidecars of an image.
 pub(super) fn open_dataset(path: &Path) -> Outcome<Dataset> {
-    formats::open_dataset(&Input::on_disk(path))?.ok_or_else(|| {
+    formats::open_dataset(&Input::at(path))?.ok_or_else(|| {
         fault!("it is not a PNG, JPEG, WebP or TIFF image; `gdal_translate IN out.tif` or an image editor converts it")
     })
 }

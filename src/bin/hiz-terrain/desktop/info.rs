@@ -3,12 +3,23 @@
 use std::error::Error;
 use std::fmt::Write as _;
 use std::io::{self, Write as _};
+use std::sync::Arc;
 
-use hiz_terrain::{HeightmapInfo, LatLon, MapFrame, Tile, TileKey};
+use hiz_terrain::{Heightmap, HeightmapInfo, LatLon, MapFrame, Tile, TileKey, TileMaker};
 use serde::Serialize;
 
-use crate::desktop::input::{OpenedTerrain, ReadArgs, is_baked};
+use crate::args::ReadArgs;
+use crate::desktop::input::open_heightmap;
+use crate::document::{Document, has_extension};
 use crate::flags::with_flags;
+use crate::world::demo;
+
+struct OpenedTerrain {
+    name: String,
+    maker: Arc<dyn TileMaker>,
+    /// The same terrain as `maker`, unless that is the demo.
+    heightmap: Option<Arc<Heightmap>>,
+}
 
 #[derive(clap::Args)]
 pub struct InfoArgs {
@@ -69,7 +80,12 @@ fn metres_at(opened: &OpenedTerrain, [column, row]: [u32; 2]) -> Result<Option<f
 }
 
 pub fn run(args: &InfoArgs) -> Result<(), Box<dyn Error>> {
-    let opened = args.input.open_quietly()?;
+    let mut document = Document::open(&args.input.inputs)?;
+    args.input.lay_over(&mut document.scene)?;
+    let (name, scene) = (document.name(), document.scene);
+    let heightmap = open_heightmap(&scene, &|_| ())?.map(Arc::new);
+    let maker = heightmap.clone().map_or_else(|| demo::tiles(&scene.options), |map| Ok(map))?;
+    let opened = OpenedTerrain { name, maker, heightmap };
     let layout = opened.maker.layout();
     let HeightmapInfo { source, nodata_cells, assumptions, warnings, crs, credit, .. } = match &opened.heightmap {
         Some(map) => map.info().clone(),
@@ -83,7 +99,7 @@ pub fn run(args: &InfoArgs) -> Result<(), Box<dyn Error>> {
     let probes = args.probe.iter().map(|&sample| Ok(metres_at(&opened, sample)?.map(|metres| tidy(metres, 8))));
     let report = InfoReport {
         source,
-        baked: args.input.scene()?.inputs.iter().any(|path| is_baked(path)),
+        baked: scene.inputs.iter().any(|path| has_extension(path, &["hzt"])),
         width: layout.width,
         height: layout.height,
         spacing: layout.spacing.map(|metres| tidy(metres, 8)),

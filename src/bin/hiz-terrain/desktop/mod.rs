@@ -5,7 +5,8 @@ mod bench;
 mod info;
 mod input;
 mod labels;
-mod look;
+mod loading;
+mod numbered;
 mod output;
 mod overwrite;
 mod place;
@@ -14,6 +15,7 @@ mod report;
 mod shell;
 mod system;
 mod verify;
+mod video;
 mod window;
 
 use std::io::Write;
@@ -21,9 +23,11 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-pub use self::output::{tell, write_route};
+pub use self::loading::{Task, load_assets, load_session};
+pub use self::output::tell;
 pub use self::shell::Shell;
-pub use self::system::{KEYS, NO_ADAPTER, Pending, display_hertz, instance, is_context_lost};
+pub use self::system::{KEYS, NO_ADAPTER, Pending, display_hertz, instance, is_context_lost, text_field};
+use crate::args::InputArgs;
 use crate::window::WindowArgs;
 
 const EXAMPLES: &str = "\
@@ -32,6 +36,7 @@ Examples:
   hiz-terrain canyon.tif                           fly over your own elevation file
   hiz-terrain --place 46.56N,7.98E                 download the terrain round a point, and fly there
   hiz-terrain render --camera summit -o view.png   one picture, with no display
+  hiz-terrain render -o flight.mp4                 a video of the tour
   hiz-terrain verify                               check that culling changes no pixel here";
 
 /// A GPU-driven terrain renderer whose culling never changes the picture.
@@ -43,7 +48,7 @@ struct Cli {
     #[command(subcommand)]
     command: Option<Subcommands>,
     #[command(flatten)]
-    input: input::InputArgs,
+    input: InputArgs,
     #[command(flatten)]
     window: WindowArgs,
 }
@@ -53,9 +58,9 @@ enum Subcommands {
     /// Print what was read and what was assumed
     #[command(after_help = "Example:\n  hiz-terrain info canyon.tif --probe 10,20 --json")]
     Info(info::InfoArgs),
-    /// Draw frames to image files, with no display
+    /// Draw pictures or a video, with no display
     #[command(
-        after_help = "Example:\n  hiz-terrain render canyon.tif --camera valley --camera summit --time dusk -o view-{}.png"
+        after_help = "Examples:\n  hiz-terrain render canyon.tif --camera valley --camera summit --time dusk -o view-{}.png\n  hiz-terrain render alps.tif --route walk.gpx --overlay walk.gpx -o walk.mp4"
     )]
     Render(render::RenderArgs),
     /// Check that culling changes no pixel on this machine's driver
@@ -64,8 +69,10 @@ enum Subcommands {
     /// Time a flight in each cull mode
     #[command(after_help = "Example:\n  hiz-terrain bench --cull gpu,frustum --camera valley --json")]
     Bench(bench::BenchArgs),
-    /// Write a tiled file that opens at once, at any size
-    #[command(after_help = "Example:\n  hiz-terrain bake tiles/ -o alps.hzt")]
+    /// Write a terrain and its whole scene as one file that opens at once, at any size
+    #[command(
+        after_help = "Examples:\n  hiz-terrain bake tiles/ -o alps.hzt\n  hiz-terrain bake scene.toml -o scene.hzt"
+    )]
     Bake(bake::BakeArgs),
     /// Print a script that completes this command's words in a shell
     #[command(

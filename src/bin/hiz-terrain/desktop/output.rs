@@ -6,9 +6,9 @@ use std::path::Path;
 
 use hiz_terrain::{Error, Result};
 use image::{ExtendedColorType, ImageEncoder};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use crate::flags::with_flags;
-use crate::flight::route::{Key, VERSION};
 
 /// Prints a line to stderr. A closed stderr is no reason to stop.
 pub fn tell(line: impl Display) {
@@ -61,19 +61,13 @@ pub fn write_pfm<const CHANNELS: usize>(
     })
 }
 
-pub fn write_route(path: &Path, keys: &[Key]) -> Result<()> {
-    let rounded = |value: f64| (value * 1000.0).round() / 1000.0;
-    write_whole(path, |out| {
-        write!(out, "{{\"version\": {VERSION}, \"keys\": [")?;
-        for (index, key) in keys.iter().enumerate() {
-            writeln!(out, "{}", if index == 0 { "" } else { "," })?;
-            serde_json::to_writer(&mut *out, &Key { time: rounded(key.time), camera: key.camera.map(rounded) })?;
-        }
-        writeln!(out, "\n]}}")
-    })
+pub fn write_bytes(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
+    write_whole(path, |out| out.write_all(bytes.as_ref()))
 }
 
 /// A progress bar on stderr, if that is a terminal.
-pub fn progress(frames: usize) -> indicatif::ProgressBar {
-    indicatif::ProgressBar::new(frames as u64).with_finish(indicatif::ProgressFinish::AndClear)
+pub fn progress(frames: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("drawing [{bar:40}] frame {pos} of {len}, {eta} left");
+    let style = style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> ");
+    ProgressBar::new(frames as u64).with_style(style).with_finish(ProgressFinish::AndClear)
 }

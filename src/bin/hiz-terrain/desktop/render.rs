@@ -1,23 +1,35 @@
-//! `render`: frames to image files, with no display.
+//! `render`: frames to image files or a video, with no display.
 
-use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use hiz_terrain::{Antialias, Camera, Cull, DebugView, Landscape, Offscreen, Settings, Shading, View};
 
-use crate::args::{CullArg, DrawArgs, FULL_HD, mode_name, usage};
-use crate::desktop::input::InputArgs;
+use crate::args::{CullArg, DrawArgs, FULL_HD, InputArgs, mode_name, usage, within};
+use crate::desktop::input::open_world;
 use crate::desktop::labels::LabelBurner;
 use crate::desktop::output::{self, tell};
-use crate::desktop::overwrite;
 use crate::desktop::report::{self, FrameReport};
+use crate::desktop::video::{self, Video};
+use crate::desktop::{numbered, overwrite};
+use crate::document::has_extension;
+use crate::flight::follow;
+use crate::flight::route::Route;
 use crate::flight::spot::Spot;
+use crate::world::World;
+
+const USUAL_FPS: f64 = 30.0;
+/// A video takes so many seconds from one `--camera` to the next, or holds a single one for as long.
+const SECONDS_PER_CAMERA: f64 = 5.0;
+const MAX_FRAMES: f64 = 1e6;
 
 #[derive(Debug, clap::Args)]
 pub struct RenderArgs {
-    /// Write colour as a PNG; {} becomes the frame number, from 0
-    #[arg(short, long, value_name = "FILE.png")]
+    /// Write colour as a PNG, in whose name {} or %04d becomes the frame number, from 0; or as an .mp4 or .webm video
+    #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    /// A video's frames per second [default: 30]
+    #[arg(long, value_name = "N", value_parser = within(0.1..=1000.0))]
+    fps: Option<f64>,
     /// Write metres along the view axis as a PFM; {} becomes the frame number
     #[arg(long, value_name = "FILE.pfm")]
     depth: Option<PathBuf>,
@@ -55,81 +67,81 @@ impl RenderArgs {
         [("-o", output, "png"), ("--depth", depth, "pfm"), ("--normals", normals, "pfm"), ("--classes", classes, "png")]
     }
 
+    fn video(&self) -> Option<&Path> {
+        self.output.as_deref().filter(|path| has_extension(path, &video::EXTENSIONS))
+    }
+
     /// Every file that will be written, with its flag.
-    fn outputs(&self) -> impl Iterator<Item = (&str, PathBuf)> {
-        let draw = &self.draw;
-        let frames = if draw.camera.is_empty() { draw.frames.unwrap_or(1) as usize } else { draw.camera.len() };
-        let numbered = self.images().into_iter().flat_map(move |(flag, pattern, _)| {
-            (0..frames).filter_map(move |frame| Some((flag, file_for(pattern.as_deref(), frame, frame + 1 == frames)?)))
+    fn outputs(&self, frames: usize) -> impl Iterator<Item = (&str, PathBuf)> {
+        let patterns = self.images().into_iter().filter_map(|(flag, pattern, _)| Some((flag, pattern.as_deref()?)));
+        let numbered = patterns.flat_map(move |(flag, pattern)| {
+            (0..frames).filter_map(move |frame| Some((flag, numbered::file_for(pattern, frame, frame + 1 == frames)?)))
         });
-        numbered.chain(self.save_route.clone().map(|path| ("--save-route", path)))
+        let others = [("--save-route", self.save_route.clone()), ("-o", self.video().map(Into::into))];
+        numbered.chain(others.into_iter().filter_map(|(flag, path)| Some((flag, path?))))
     }
-}
 
-/// The file for a frame. A name without `{}` gets the last frame.
-fn file_for(pattern: Option<&Path>, frame: usize, is_last: bool) -> Option<PathBuf> {
-    let name = with_number(pattern?.as_os_str(), &frame.to_string());
-    (is_last || name != pattern?.as_os_str()).then(|| name.into())
-}
-
-/// Puts a number for each `{}` in a name, which need not be Unicode.
-fn with_number(name: &OsStr, number: &str) -> OsString {
-    #[cfg(unix)]
-    {
-        use std::os::unix::ffi::{OsStrExt, OsStringExt};
-        OsString::from_vec(replace_braces(name.as_bytes(), number))
-    }
-    #[cfg(windows)]
-    {
-        use std::os::windows::ffi::{OsStrExt, OsStringExt};
-        OsString::from_wide(&replace_braces(&Vec::from_iter(name.encode_wide()), number))
-    }
-}
-
-fn replace_braces<T: Copy + PartialEq + From<u8>>(name: &[T], number: &str) -> Vec<T> {
-    let mut replaced = Vec::new();
-    for &unit in name {
-        replaced.push(unit);
-        if replaced.ends_with(&b"{}".map(T::from)) {
-            replaced.splice(replaced.len() - 2.., number.bytes().map(T::from));
+    fn check_names(&self) -> crate::error::Result {
+        for (flag, path, kind) in self.images().into_iter().chain([("--save-route", &self.save_route, "json")]) {
+            let is_taken =
+                |&(other, same, _): &(&str, &Option<PathBuf>, _)| other != flag && path.is_some() && same == path;
+            if let Some((other, ..)) = self.images().into_iter().find(is_taken) {
+                return Err(usage(&format!("{flag} and {other} name the same file")));
+            }
+            let is_other =
+                path.as_deref().is_some_and(|path| path.extension().is_some() && !has_extension(path, &[kind]));
+            if is_other && flag != "-o" {
+                return Err(usage(&format!("{flag} writes {}, so its name must end in .{kind}", kind.to_uppercase())));
+            } else if is_other && self.video().is_none() {
+                return Err(usage("-o writes PNG or video, so its name must end in .png, .mp4 or .webm"));
+            }
         }
+        if self.fps.is_some() && self.video().is_none() {
+            return Err(usage("--fps is for a video, as in -o flight.mp4; --frames sets the number of pictures"));
+        }
+        Ok(())
     }
-    replaced
+
+    /// The cameras to draw. Those of a flight come with the seconds since its start.
+    fn cameras(&self, world: &mut World) -> hiz_terrain::Result<Vec<(Camera, Option<f64>)>> {
+        let (frames, fps) = (self.draw.frames, self.video().map(|_| self.fps.unwrap_or(USUAL_FPS)));
+        let named = world.cameras(&self.draw.scene, frames.is_some() || fps.is_some())?;
+        let route = match (&named[..], fps) {
+            ([], _) => world.route()?,
+            ([held], Some(fps)) => {
+                let count = frames.unwrap_or((SECONDS_PER_CAMERA * fps).ceil() as u32);
+                return Ok((0..count).map(|frame| (*held, Some(f64::from(frame) / fps))).collect());
+            }
+            (_, Some(_)) => follow::through(&named, SECONDS_PER_CAMERA * (named.len() - 1) as f64),
+            (_, None) => {
+                frames.into_iter().for_each(|_| tell("warning: --frames is for flights; each --camera gets one frame"));
+                return Ok(named.into_iter().map(|camera| (camera, None)).collect());
+            }
+        };
+        let count = frames.map_or(fps.map_or(1.0, |fps| (fps * route.seconds()).round().max(1.0)), f64::from);
+        if count > MAX_FRAMES {
+            let cause = format!("the video would have {count} frames, past the limit of {MAX_FRAMES}; give --frames");
+            return Err(hiz_terrain::Error::Invalid(cause));
+        }
+        Ok(route.moments(count as u32).map(|seconds| (world.framed(route.at(seconds)), Some(seconds))).collect())
+    }
 }
 
 pub fn run(args: &RenderArgs) -> crate::error::Result {
     let mut settings = args.draw.settings(args.cull.into())?;
-    for (flag, path, kind) in args.images().into_iter().chain([("--save-route", &args.save_route, "json")]) {
-        let is_taken =
-            |&(other, same, _): &(&str, &Option<PathBuf>, _)| other != flag && path.is_some() && same == path;
-        if let Some((other, ..)) = args.images().into_iter().find(is_taken) {
-            return Err(usage(&format!("{flag} and {other} name the same file")));
-        }
-        if path.as_deref().and_then(Path::extension).is_some_and(|extension| !extension.eq_ignore_ascii_case(kind)) {
-            return Err(usage(&format!("{flag} writes {}, so its name must end in .{kind}", kind.to_uppercase())));
-        }
-    }
-    let mut inputs = args.input.files()?;
-    inputs.extend(args.draw.route.clone());
-    overwrite::check(&inputs, args.outputs())?;
-
-    let mut world = args.input.open()?;
-    world.apply(&args.draw)?;
+    args.check_names()?;
+    let (document, size) = (args.input.document(&args.draw.scene)?, args.draw.size.unwrap_or(FULL_HD));
+    let inputs = document.files_read();
+    overwrite::check(&inputs, args.outputs(args.draw.scene.camera.len().max(1)))?;
+    let video = args.video().map(|path| Video::start(path, size, args.fps.unwrap_or(USUAL_FPS))).transpose()?;
+    let mut world = open_world(document, &args.draw)?;
     if let Some(path) = &args.save_route {
-        return Ok(super::write_route(path, world.plan_tour()?.keys())?);
+        let route = if world.has_own_flight() { world.route() } else { world.plan_tour() }?;
+        return Ok(output::write_bytes(path, Route::text(route.keys()))?);
     }
-    let mut cameras = world.cameras(&args.draw)?;
-    // The clock at each frame of a flight.
-    let mut moments = Vec::new();
-    if cameras.is_empty() {
-        let route = world.route(&args.draw)?;
-        moments.extend(route.moments(args.draw.frames.unwrap_or(1)));
-        cameras.extend(moments.iter().map(|&seconds| world.aimed(args.draw.fitted(route.at(seconds)))));
-    } else if args.draw.frames.is_some() {
-        tell("warning: --frames is for flights; each --camera gets one frame");
-    }
-    settings.cull_from =
-        args.cull_from.map(|spot| world.camera_at(spot)).transpose()?.map(|camera| args.draw.fitted(camera));
+    let cameras = args.cameras(&mut world)?;
+    overwrite::check(&inputs, args.outputs(cameras.len()))?;
+    settings.cull_from = args.cull_from.map(|spot| world.camera_at(spot)).transpose()?.map(|it| world.fitted(it));
 
     let offscreen = Offscreen::new()?;
     let cull = offscreen.renderer().resolve(&settings)?;
@@ -141,22 +153,24 @@ pub fn run(args: &RenderArgs) -> crate::error::Result {
     world.fit(offscreen.renderer().max_tiles())?;
     // Each frame's pages are baked before it is drawn, so the frame itself bakes none.
     settings.pages_per_frame = 0;
-    world.configure(&mut settings, &args.draw);
-    let (true_north, size) = (world.frame.true_north(), args.draw.size.unwrap_or(FULL_HD));
+    world.configure(&mut settings);
+    let (true_north, clock) = (world.frame.true_north(), world.document.scene.clock.unwrap_or(0.0));
     let (view, sensor_view, labels) = Default::default();
-    let mut writer = FrameWriter { args, offscreen, landscape: world.landscape, size, view, sensor_view, labels };
+    let mut writer =
+        FrameWriter { args, offscreen, landscape: world.landscape, size, view, sensor_view, labels, video };
     let (progress, mut frames) = (output::progress(cameras.len()), Vec::new());
-    for (number, camera) in progress.wrap_iter(cameras.iter()).enumerate() {
-        settings.seconds = moments.get(number).copied().unwrap_or(0.0);
-        let frame = FrameInRun { number, is_last: number + 1 == cameras.len(), is_in_flight: number < moments.len() };
+    for (number, (camera, seconds)) in progress.wrap_iter(cameras.iter()).enumerate() {
+        settings.seconds = clock + seconds.unwrap_or(0.0);
+        let frame = FrameInRun { number, is_last: number + 1 == cameras.len(), is_in_flight: seconds.is_some() };
         frames.push(writer.write(frame, camera, &settings)?.with_true_north(true_north));
     }
+    writer.video.take().map(Video::finish).transpose()?;
     drop(progress);
     if args.json {
         let (adapter, cull) = (writer.offscreen.renderer().adapter_name(), mode_name(writer.view.stats().cull));
         report::print_json(&serde_json::json!({"adapter": adapter, "cull": cull, "frames": frames}))?;
-    } else if args.outputs().next().is_none() {
-        tell("nothing was written: add -o FILE.png, --depth FILE.pfm or --json");
+    } else if args.outputs(1).next().is_none() {
+        tell("nothing was written: add -o FILE.png, -o FILE.mp4, --depth FILE.pfm or --json");
     }
     Ok(())
 }
@@ -171,7 +185,7 @@ struct FrameInRun {
 
 impl FrameInRun {
     fn file(self, pattern: &Option<PathBuf>) -> Option<PathBuf> {
-        file_for(pattern.as_deref(), self.number, self.is_last)
+        numbered::file_for(pattern.as_deref()?, self.number, self.is_last)
     }
 }
 
@@ -184,12 +198,14 @@ struct FrameWriter<'a> {
     /// It draws the depth, normals and classes that the frame itself cannot give.
     sensor_view: View,
     labels: LabelBurner,
+    video: Option<Video>,
 }
 
 impl FrameWriter<'_> {
     /// Draws one frame, writes its files, and returns its figures.
     fn write(&mut self, frame: FrameInRun, camera: &Camera, still: &Settings) -> hiz_terrain::Result<FrameReport> {
-        let (Self { args, offscreen, landscape, size, view, sensor_view, labels }, mut settings) = (self, *still);
+        let (Self { args, offscreen, landscape, size, view, sensor_view, labels, video }, mut settings) =
+            (self, *still);
         if !frame.is_in_flight {
             // A camera's figures and depth come from a frame that stands alone.
             settings.antialias = Antialias::None;
@@ -213,11 +229,16 @@ impl FrameWriter<'_> {
             .take_if(|_| is_plain && is_lit)
             .into_iter()
             .try_for_each(|paths| write_sensors(offscreen, view, paths, *size))?;
-        if let Some(path) = frame.file(&args.output) {
+        let path = frame.file(&args.output);
+        if path.is_some() || video.is_some() {
             if view.is_cut() && offscreen.renderer().is_temporal(still, *size) {
                 offscreen.draw_still(view, landscape, camera, *size, still)?;
             }
-            output::write_png(&path, *size, &labels.add_to(offscreen.color()?, landscape, camera, *size))?;
+            let pixels = labels.add_to(offscreen.color()?, landscape, camera, *size);
+            match video {
+                Some(video) => video.add(&pixels)?,
+                None => path.iter().try_for_each(|path| output::write_png(path, *size, &pixels))?,
+            }
         }
 
         let mut plain = settings;

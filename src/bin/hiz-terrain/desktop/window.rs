@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use winit::event_loop::EventLoop;
 
-use super::input::InputArgs;
+use super::input::read_world;
 use super::output::tell;
 use super::shell::Shell;
-use crate::args::usage;
+use crate::args::{InputArgs, usage};
 use crate::error::Result;
 use crate::window::{App, Session, Viewer, WindowArgs};
 
@@ -18,12 +18,15 @@ pub fn run(args: &WindowArgs, input: &InputArgs, has_subcommand: fn(&str) -> boo
         return Err(usage(&format!("put the subcommand first, as in `hiz-terrain {} INPUT`", word.display())));
     }
     let settings = args.settings()?;
-    let viewer = Viewer::new(Session::new(input.open()?, &args.draw)?, settings, args);
+    let mut world = read_world(input.document(&args.draw.scene)?, &|_| ())?;
+    world.pinhole = args.draw.pinhole().transpose()?;
+    let viewer = Viewer::new(Session::new(world, args.draw.scene.orbit.is_some())?, settings, args);
     let events = EventLoop::new().map_err(|error| {
         log::debug!("{error}");
         "cannot open a window, as there is no display or its libraries are missing; `hiz-terrain render` needs none"
     })?;
-    let mut app = App::new(viewer, Shell::new(&args.draw)?, args);
+    let shell = Shell::new(args.draw.size, &viewer.session.world.document)?;
+    let mut app = App::new(viewer, shell, args);
     let ended = catch_unwind(AssertUnwindSafe(|| events.run_app(&mut app)));
     // The loop may have ended with no chance to ask about unsaved work, so save it.
     let kept = app.shell.save_all(&mut app.viewer);

@@ -1,6 +1,5 @@
 //! A flight: cameras at times, joined by a smooth curve, and the file that stores one. See `docs/cli.md`.
 
-use std::io::Read;
 use std::path::Path;
 
 use hiz_terrain::{Camera, Error};
@@ -8,9 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::spot::Spot;
 
-pub const VERSION: u32 = 1;
+const VERSION: u32 = 1;
 /// The largest route file. It holds more than a day of recording.
-const MAX_BYTES: u64 = 128 << 20;
+const MAX_MIB: u64 = 128;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 pub struct Key {
@@ -41,7 +40,13 @@ pub type Locate<'a> = &'a mut dyn FnMut(Spot) -> Result<Camera, String>;
 impl Key {
     /// The key's camera, in the syntax of `--camera`.
     pub fn as_flag(&self) -> String {
-        self.camera.map(|value| ((value * 100.0).round() / 100.0).to_string()).join(",")
+        self.rounded().camera.map(|value| value.to_string()).join(",")
+    }
+
+    /// The key to three decimals, as flags and files have it.
+    pub fn rounded(&self) -> Self {
+        let rounded = |value: f64| (value * 1000.0).round() / 1000.0 + 0.0;
+        Self { time: rounded(self.time), camera: self.camera.map(rounded) }
     }
 
     pub fn new(time: f64, camera: &Camera) -> Self {
@@ -68,17 +73,15 @@ impl Route {
     }
 
     pub fn read(path: &Path, locate: Locate) -> hiz_terrain::Result<Self> {
-        let mut read = || {
-            let file = std::fs::File::open(path).map_err(|error| error.to_string())?;
-            if file.metadata().is_ok_and(|metadata| metadata.len() > MAX_BYTES) {
-                return Err(format!("a route may be {} MiB at most", MAX_BYTES >> 20));
-            }
-            Self::parse(
-                &std::io::read_to_string(file.take(MAX_BYTES)).map_err(|error| format!("not a route: {error}"))?,
-                locate,
-            )
-        };
-        read().map_err(|cause| Error::file(path, cause))
+        let bytes = hiz_terrain::read_file(path, MAX_MIB)?;
+        let text = String::from_utf8(bytes).map_err(|error| format!("not a route: {error}"));
+        text.and_then(|text| Self::parse(&text, locate)).map_err(|cause| Error::file(path, cause))
+    }
+
+    /// The text of a route file.
+    pub fn text(keys: &[Key]) -> String {
+        let lines = Vec::from_iter(keys.iter().filter_map(|key| serde_json::to_string(&key.rounded()).ok()));
+        format!("{{\"version\": {VERSION}, \"keys\": [\n{}\n]}}\n", lines.join(",\n"))
     }
 
     pub fn parse(text: &str, locate: Locate) -> Result<Self, String> {
@@ -201,7 +204,7 @@ mod tests {
     fn a_written_route_reads_back() {
         let (route, folder) = (parse(SAMPLE).unwrap(), tempfile::tempdir().unwrap());
         let path = folder.path().join("flight.json");
-        crate::desktop::write_route(&path, route.keys()).unwrap();
+        std::fs::write(&path, Route::text(route.keys())).unwrap();
         assert_eq!(Route::read(&path, &mut |_| Err("no map".into())).unwrap(), route);
     }
 

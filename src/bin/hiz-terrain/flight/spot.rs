@@ -1,5 +1,6 @@
 //! The values of `--camera` and of the flags that take a position.
 
+use std::fmt;
 use std::str::FromStr;
 
 use hiz_terrain::{LatLon, Viewpoint};
@@ -127,9 +128,44 @@ impl FromStr for Spot {
     }
 }
 
+impl fmt::Display for Position {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let y = match self.y {
+            Height::Absolute(y) => y.to_string(),
+            Height::AboveGround(lift) => format!("+{lift}"),
+        };
+        match self.plan {
+            Plan::Metres { x, z } => write!(out, "{x},{y},{z}"),
+            Plan::Degrees(LatLon { latitude, longitude, .. }) => {
+                let (north, east) = (if latitude < 0.0 { 'S' } else { 'N' }, if longitude < 0.0 { 'W' } else { 'E' });
+                write!(out, "{}{north},{}{east},{y}", latitude.abs(), longitude.abs())
+            }
+        }
+    }
+}
+
+impl fmt::Display for Spot {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let (name, turn) = match *self {
+            Self::At { position, angles: None } => return position.fmt(out),
+            Self::At { position, angles: Some([yaw, pitch]) } => return write!(out, "{position},{yaw},{pitch}"),
+            Self::Preset { kind, turn } => (format!("{kind:?}").to_lowercase(), turn),
+            Self::Cave { turn } => ("cave".into(), turn),
+        };
+        if turn == 0.0 { out.write_str(&name) } else { write!(out, "{name}{turn:+}") }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_camera_is_written_as_it_is_read() {
+        for text in ["valley", "summit-90", "cave+0.5", "-1.25,+-2,3", "46.123456789S,9.5W,+2,350.5,-8"] {
+            assert_eq!(text.parse::<Spot>().unwrap().to_string(), text);
+        }
+    }
 
     #[test]
     fn cameras_parse_as_people_type_them() {

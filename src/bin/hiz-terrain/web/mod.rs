@@ -1,26 +1,33 @@
 //! The viewer as a page. The scripts in `web/` are its other half: messages, files, the network and unsaved edits.
 
 mod address;
+mod disk;
+mod loading;
 mod page;
 mod remote;
-mod save;
 mod shell;
 mod system;
+mod worker;
 
-use hiz_terrain::{Demo, run_job};
+use std::rc::Rc;
+
+use hiz_terrain::{Scene, run_job};
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::spawn_local;
 use web_time::Instant;
 use winit::event_loop::EventLoop;
 use winit::platform::web::EventLoopExtWebSys;
 
+use self::address::{AWAITED, Address};
+pub use self::disk::without_prefixes;
+pub use self::loading::{Task, load_assets, load_session};
 pub use self::page::{is_context_lost, tell};
-use self::remote::session;
+pub use self::remote::OpenFile;
 pub use self::shell::Shell;
-pub use self::system::{KEYS, NO_ADAPTER, Pending, display_hertz, instance};
+pub use self::system::{KEYS, NO_ADAPTER, Pending, display_hertz, instance, text_field};
 use crate::error::Result;
-use crate::window::{App, Viewer};
-use crate::world::World;
+use crate::window::{App, ChosenFiles, Opening, Purpose, Viewer};
+use crate::world::demo;
 
 /// Jobs run for this many milliseconds before yielding to the browser. A job that has begun is finished.
 const JOB_MILLISECONDS: u128 = 6;
@@ -33,20 +40,13 @@ pub fn main() {
     }
 }
 
-/// Flies over the demo, or over the baked file that `files.js` knows by the name `terrain`. `keys` and `values` are
-/// the address's parameters.
+/// Flies over the files that `files.js` knows by `paths`, or with none over the demo or a place. `keys` and `values`
+/// are the address's parameters.
 #[wasm_bindgen]
-pub fn start(keys: Vec<String>, values: Vec<String>, terrain: Option<String>) {
+pub fn start(keys: Vec<String>, values: Vec<String>, paths: Vec<String>) {
     let parameters = keys.into_iter().zip(values).collect();
     spawn_local(run_jobs());
-    spawn_local(async { launch(parameters, terrain).await.unwrap_or_else(|error| page::fail(&error.to_string())) });
-}
-
-/// Turns files into a baked one. A worker calls it.
-#[wasm_bindgen]
-pub fn bake(names: Vec<String>, files: Vec<js_sys::Uint8Array>) -> std::result::Result<Vec<u8>, JsError> {
-    let files = names.into_iter().map(Into::into).zip(files.iter().map(js_sys::Uint8Array::to_vec)).collect();
-    Ok(hiz_terrain::Heightmap::bake_in_memory(files, &Default::default())?)
+    spawn_local(async { launch(parameters, paths).await.unwrap_or_else(|error| page::fail(&error.to_string())) });
 }
 
 /// Runs the job queue on the main thread. Without special headers a page has no shared memory, and so no threads.
@@ -60,18 +60,29 @@ async fn run_jobs() {
     }
 }
 
-async fn launch(parameters: Vec<(String, String)>, terrain: Option<String>) -> Result {
-    let args = match address::parse(&parameters) {
+async fn launch(parameters: Vec<(String, String)>, paths: Vec<String>) -> Result {
+    let is_local = paths.iter().any(|path| disk::is_local(path));
+    let address = match Address::from_parameters(&parameters) {
         // The user has dropped a file on the message about this very address.
-        Err(_) if terrain.as_ref().is_some_and(|name| !page::is_remote(name)) => address::parse(&[])?,
+        Err(_) if is_local => Address::from_parameters(&[])?,
         other => other?,
     };
-    let settings = args.settings()?;
-    let world = match &terrain {
-        Some(name) => remote::open(name.clone()).await?,
-        None => World::demo(std::sync::Arc::new(Demo::new()?))?,
-    };
-    let viewer = Viewer::new(session(world, &args.draw).await?, settings, &args);
-    EventLoop::new()?.spawn_app(App::new(viewer, Shell::new(&args.draw), &args));
+    let (args, mut own, mut asked) = (&address.window, Some(address.scene_flags()), Scene::default());
+    address.scene_flags().lay_over(&mut asked).ok();
+    let file = parameters.iter().find(|(key, _)| key == "file").map(|(_, name)| name.clone());
+    let has_terrain = asked.place.is_some() || parameters.iter().any(|(key, _)| key == "terrain");
+    // An address cannot lead to a file of the user's, but it can hold the view of one and how to read it.
+    if file.is_some() || (!has_terrain && (paths.is_empty() || is_local) && !demo::takes(&asked.options)) {
+        AWAITED.set(own.take().map(|flags| (file, flags)));
+    }
+    let files = ChosenFiles::new(Purpose::Open, paths.iter().map(Into::into).collect());
+    let opening =
+        if files.inputs.is_empty() { Opening::Scene(Box::default()) } else { Opening::Files(files.inputs.clone()) };
+    let (own, carried) = (own.filter(|_| !is_local), args.draw.scene.for_another_terrain());
+    let mut session = loading::open(opening, &carried, own, Rc::new(page::loading)).await?;
+    session.world.pinhole = args.draw.pinhole().transpose()?;
+    let (shell, mut viewer) = (Shell::new(&session), Viewer::new(session, args.settings()?, args));
+    viewer.opener.to_add = Some(files);
+    EventLoop::new()?.spawn_app(App::new(viewer, shell, args));
     Ok(())
 }

@@ -1,31 +1,105 @@
-//! Streams a baked file that the page reads by ranges: from a server, or from what the user has dropped.
+//! Streams a baked file that the page reads by ranges: from a server, or from the user's machine.
 
 use std::ops::Range;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use hiz_terrain::{Error, Layout, RemoteFile, Result, Tile, TileKey, TileSource};
+use hiz_terrain::{AttachedFile, Error, Layout, RemoteFile, Result, Tile, TileKey, TileSource};
 
-use super::page;
-use crate::args::DrawArgs;
-use crate::window::Session;
-use crate::world::World;
+use super::{disk, page};
+
+/// The most that a scene's files may have together, and the size of the pieces in which they are fetched.
+const MAX_BYTES: u64 = 1 << 30;
+const PIECE_BYTES: u64 = 1 << 20;
+
+/// A file that `files.js` has open. Dropping it closes the file.
+pub struct OpenFile {
+    pub handle: u32,
+    pub path: PathBuf,
+}
+
+impl Drop for OpenFile {
+    fn drop(&mut self) {
+        page::close(self.handle);
+    }
+}
+
+async fn read(handle: u32, path: &Path, range: Range<u64>) -> Result<Vec<u8>> {
+    let bytes = page::read(handle, range.start as f64, range.end as f64).await;
+    Ok(js_sys::Uint8Array::from(bytes.map_err(|thrown| page::failure(path, &thrown))?).to_vec())
+}
+
+impl OpenFile {
+    pub fn at(path: &Path) -> Result<Self> {
+        let handle = page::open(&disk::text(path)).map_err(|thrown| page::failure(path, &thrown))?;
+        Ok(Self { handle, path: path.into() })
+    }
+
+    async fn length(&self) -> Result<u64> {
+        Ok(page::length(self.handle)
+            .await
+            .map_err(|thrown| page::failure(&self.path, &thrown))?
+            .as_f64()
+            .unwrap_or_default() as u64)
+    }
+
+    async fn read(&self, range: Range<u64>) -> Result<Vec<u8>> {
+        read(self.handle, &self.path, range).await
+    }
+
+    fn check_size(&self, bytes: u64) -> Result<()> {
+        let cause =
+            "its scene needs over 1 GiB of memory, which is past the page's limit; the desktop program opens it";
+        if bytes > MAX_BYTES { Err(Error::file(&self.path, cause)) } else { Ok(()) }
+    }
+
+    /// `progress` is told the bytes of each piece.
+    async fn read_in_pieces(&self, range: Range<u64>, progress: &mut impl FnMut(u64)) -> Result<Vec<u8>> {
+        let mut bytes = Vec::with_capacity((range.end - range.start) as usize);
+        for start in range.clone().step_by(PIECE_BYTES as usize) {
+            bytes.extend(self.read(start..range.end.min(start + PIECE_BYTES)).await?);
+            progress(PIECE_BYTES.min(range.end - start));
+        }
+        Ok(bytes)
+    }
+
+    pub async fn whole(&self) -> Result<Vec<u8>> {
+        let length = self.length().await?;
+        self.check_size(length)?;
+        self.read_in_pieces(0..length, &mut |_| ()).await
+    }
+
+    /// Reads the two ends of a baked file, and puts the files that it holds on the page's disk.
+    pub async fn baked(&self, progress: &dyn Fn(f64)) -> Result<RemoteFile> {
+        let file = RemoteFile::open(&self.path, self.length().await?, async |range| self.read(range).await).await?;
+        let lengths = file.attached_files().iter().map(AttachedFile::range).map(|range| range.end - range.start);
+        let (total, mut done) = (lengths.fold(0, u64::saturating_add), 0);
+        self.check_size(total)?;
+        let mut count = |bytes| {
+            done += bytes;
+            progress(done as f64 / total as f64);
+        };
+        for attached in file.attached_files() {
+            let bytes = self.read_in_pieces(attached.range(), &mut count).await?;
+            attached.check(&bytes).map_err(|error| Error::file(&self.path, error))?;
+            disk::add(self.path.join(&attached.name), bytes);
+        }
+        Ok(file)
+    }
+}
 
 type Answers = Mutex<Vec<(TileKey, Result<Tile>)>>;
 
-struct Remote {
-    name: String,
+pub struct Remote {
+    open: Arc<OpenFile>,
     file: Arc<RemoteFile>,
     answers: Arc<Answers>,
 }
 
-/// A file's name without the prefix that `files.js` adds to tell files apart.
-fn shown(name: &str) -> &str {
-    name.rsplit('/').next().unwrap_or(name)
-}
-
-async fn read(name: &str, range: Range<u64>) -> Result<Vec<u8>> {
-    let bytes = page::read(name, range.start as f64, range.end as f64).await;
-    Ok(js_sys::Uint8Array::from(bytes.map_err(|thrown| Error::file(shown(name), page::message_of(&thrown)))?).to_vec())
+impl Remote {
+    pub fn new(open: Arc<OpenFile>, file: Arc<RemoteFile>) -> Self {
+        Self { open, file, answers: Arc::default() }
+    }
 }
 
 impl TileSource for Remote {
@@ -34,9 +108,11 @@ impl TileSource for Remote {
     }
 
     fn request(&mut self, key: TileKey) {
-        let (name, file, answers) = (self.name.clone(), self.file.clone(), self.answers.clone());
+        // A request does not keep the file open, or one that is tried again and again would never end.
+        let handle = self.open.handle;
+        let (path, file, answers) = (self.open.path.clone(), self.file.clone(), self.answers.clone());
         wasm_bindgen_futures::spawn_local(async move {
-            let tile = file.tile(key, async |range| read(&name, range).await).await;
+            let tile = file.tile(key, async |range| read(handle, &path, range).await).await;
             answers.lock().map(|mut answers| answers.push((key, tile))).ok();
         });
     }
@@ -48,26 +124,4 @@ impl TileSource for Remote {
     fn can_be_waited_for(&self) -> bool {
         false
     }
-}
-
-pub async fn open(name: String) -> Result<World> {
-    let length = page::length(&name).await.map_err(|thrown| Error::file(shown(&name), page::message_of(&thrown)))?;
-    let length = length.as_f64().unwrap_or_default() as u64;
-    let file = Arc::new(RemoteFile::open(shown(&name), length, async |range| read(&name, range).await).await?);
-    let (title, info, frame) = (shown(&name).to_owned(), file.info(), (&*file).into());
-    let mut world =
-        World::new(title, move || Remote { name: name.clone(), file: file.clone(), answers: Arc::default() })?;
-    (world.frame, world.credit) = (frame, info.credit);
-    world.caveats = [info.warnings, info.assumptions].concat();
-    Ok(world)
-}
-
-/// Waits for the roots without holding up the page.
-pub async fn session(mut world: World, draw: &DrawArgs) -> hiz_terrain::Result<Session> {
-    world.damage.tolerate();
-    while world.landscape.terrain.is_loading() {
-        page::take_turn(false).await;
-        world.landscape.terrain.update()?;
-    }
-    Session::new(world, draw)
 }

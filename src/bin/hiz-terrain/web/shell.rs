@@ -1,41 +1,88 @@
 //! What the window needs of a browser.
 
+use std::path::PathBuf;
+
+use egui::Ui;
 use hiz_terrain::Cull;
 use winit::event::WindowEvent;
 use winit::platform::web::WindowAttributesExtWebSys;
 use winit::window::{Window, WindowAttributes};
 
-use super::system::Pending;
-use super::{address, page, remote, save};
-use crate::args::DrawArgs;
+use super::{address, disk, page};
+use crate::document::{Document, flags_between};
 use crate::error::Result;
-use crate::flight::route::Key;
-use crate::flight::spot::Spot;
-use crate::window::{Exit, ExitDecision, Graphics, Keep, Session, ShellUi, Viewer};
+use crate::flight::route::{Key, Route};
+use crate::window::interface::ControlPlaces;
+use crate::window::interface::widgets::{as_json, note};
+use crate::window::{ChosenFiles, Exit, ExitDecision, Graphics, Keep, Opening, Purpose, Session, Viewer, screenshot};
+
+const MAX_RECENT: usize = 6;
 
 /// The page shows the messages and asks the question itself, so that both still work when nothing can be drawn.
 pub struct Shell {
-    draw: DrawArgs,
-    opening: Option<(String, Pending<hiz_terrain::Result<Session>>)>,
-    /// The name of the terrain that was last offered as an [`Exit`].
-    offered: String,
-    /// The greatest number of an edit that the page has been sent, and the revision that it has.
-    sent: (u64, Option<u64>),
-}
-
-impl ShellUi for Shell {
-    /// Always false: the page shows unsaved edits with a button, and a canvas has no title to mark.
-    fn has_unsaved(&self, _: &Session) -> bool {
-        false
-    }
-
-    /// The page's own elements lie over the canvas.
-    fn paint(&mut self, _: &egui::Context, _: f32) {}
+    /// What the browser's dialog was last opened for.
+    purpose: Purpose,
+    /// The inputs of what has been opened or saved on this visit, the latest first.
+    recent: Vec<Vec<PathBuf>>,
+    /// How many of the landscape's changes the page has been sent.
+    changes_sent: usize,
+    /// The keys that the viewer writes into the address, and the parameters that it last wrote.
+    keys: Vec<String>,
+    parameters: Vec<String>,
+    /// The size of the screenshot that the next frame is for, and whether the interface was on show.
+    screenshot: Option<([u32; 2], bool)>,
 }
 
 impl Shell {
-    pub fn new(draw: &DrawArgs) -> Self {
-        Self { draw: draw.for_another_terrain(), opening: None, offered: String::new(), sent: (0, None) }
+    pub fn new(session: &Session) -> Self {
+        let (recent, parameters, screenshot) = Default::default();
+        let mut shell =
+            Self { purpose: Purpose::Open, recent, changes_sent: 0, keys: address::own_keys(), parameters, screenshot };
+        shell.begin(session);
+        shell
+    }
+
+    fn begin(&mut self, Session { world, .. }: &Session) {
+        let (document, handle) = (&world.document, world.file.as_ref().map(|file| file.handle));
+        page::opened(handle, document.inputs.first().map(|path| disk::text(path)), &document.name(), &document.stem());
+        disk::keep_only(&document.scene);
+        self.add_recent(document.inputs.clone());
+        self.changes_sent = 0;
+    }
+
+    fn add_recent(&mut self, inputs: Vec<PathBuf>) {
+        self.recent.retain(|other| *other != inputs);
+        self.recent.splice(..0, Some(inputs).filter(|inputs| !inputs.is_empty()));
+        self.recent.truncate(MAX_RECENT);
+    }
+
+    pub fn has_unsaved(&self, _: &Session) -> bool {
+        page::is_unsaved()
+    }
+
+    /// The page's own elements lie over the canvas.
+    pub fn paint(&mut self, _: &Ui) {}
+
+    pub fn choose(&mut self, purpose: Purpose) {
+        self.purpose = purpose;
+        page::choose(purpose == Purpose::Folder);
+    }
+
+    pub fn recent(&self) -> Vec<String> {
+        self.recent.iter().map(|inputs| Document { inputs: inputs.clone(), ..Document::default() }.name()).collect()
+    }
+
+    pub fn open_recent(&mut self, index: usize, viewer: &mut Viewer) {
+        self.recent.get(index).into_iter().for_each(|inputs| viewer.opener.open(Opening::Files(inputs.clone())));
+    }
+
+    pub fn show_destination(&mut self, ui: &mut Ui, _: &Document) {
+        note(ui, "Files go to your downloads. The page's address holds this view too, so you can pass that on.");
+    }
+
+    /// The page shows the progress of a save itself.
+    pub fn progress(&self) -> Option<String> {
+        None
     }
 
     pub fn window(&self) -> WindowAttributes {
@@ -48,75 +95,114 @@ impl Shell {
     }
 
     /// Keeps the address and the loading indicator up to date.
-    pub fn frame_drawn(&mut self, viewer: &mut Viewer) {
+    pub fn frame_drawn(&mut self, viewer: &mut Viewer, controls: &ControlPlaces) {
+        if let Some((size, shows_interface)) = self.screenshot.take() {
+            viewer.shows_interface = shows_interface;
+            download_screenshot(viewer, size).unwrap_or_else(|error| viewer.notify(format!("error: {error}")));
+        }
         let stats = viewer.view.stats();
         let (cull, is_settled) = (stats.cull, stats.is_settled);
-        if cull != Cull::Auto && !page::has_failed() {
-            page::show(&address::of_view(viewer, cull), &viewer.adapter, is_settled && !viewer.is_loading());
+        if cull == Cull::Auto || page::has_failed() {
+            return;
+        }
+        let is_settled = is_settled && !viewer.is_loading() && viewer.opener.status().is_none();
+        page::show(&as_json(controls).to_string(), &viewer.adapter, is_settled);
+        let parameters = address::of_view(viewer, cull);
+        if parameters != self.parameters && address::AWAITED.with_borrow(Option::is_none) {
+            page::follow(self.keys.clone(), parameters.clone());
+            self.parameters = parameters;
         }
     }
 
     pub fn is_busy(&self) -> bool {
-        self.opening.is_some()
+        false
     }
 
-    /// Sends the page the edits that it lacks. Edit numbers only rise, so the ones that it has come first.
-    fn send_edits(&mut self, Session { brush, .. }: &Session) {
-        let (newest, revision) = self.sent;
-        if brush.revision() != revision {
-            let kept = brush.edits.partition_point(|&(number, _)| number <= newest);
-            let added: Vec<_> = brush.edits[kept..].iter().flat_map(|(_, edit)| save::encode(edit)).collect();
-            let number = brush.revision().unwrap_or(0);
-            page::edited(kept * save::NUMBERS, &added, number as f64);
-            self.sent = (newest.max(number), brush.revision());
+    /// Sends the page the scene, and the changes that it lacks.
+    fn send_scene(&mut self, viewer: &mut Viewer) -> Result {
+        let (text, landscape) = (viewer.scene().to_toml()?, &mut viewer.session.world.landscape);
+        let unsent = self.changes_sent..landscape.change_count();
+        let changes = (!unsent.is_empty()).then(|| landscape.encode_changes(unsent.clone())).transpose()?;
+        page::edited(&text, changes, viewer.session.brush.revision().unwrap_or(0) as f64);
+        self.changes_sent = unsent.end;
+        Ok(())
+    }
+
+    /// Keeps the page's copy up to date for as long as there are edits that could be lost.
+    fn send_edits(&mut self, viewer: &mut Viewer) {
+        if viewer.session.brush.revision().is_some() || page::is_unsaved() {
+            self.send_scene(viewer).unwrap_or_else(|error| log::warn!("{error}"));
         }
     }
 
-    /// Returns the switch to a terrain that has finished opening, if there is one.
-    pub fn poll(&mut self, viewer: &mut Viewer, is_leaving: bool) -> Result<Option<Exit>> {
+    /// Passes on messages and chosen files. Returns whether the viewer must end.
+    pub fn poll(&mut self, viewer: &mut Viewer, is_leaving: bool) -> bool {
         if page::has_failed() {
-            return Ok(Some(Exit::Quit));
+            return true;
         }
-        self.send_edits(&viewer.session);
+        self.send_edits(viewer);
         viewer.messages.drain(..).for_each(|message| page::say(&message));
+        page::take_saved().into_iter().for_each(|path| self.add_recent(vec![path.into()]));
         if is_leaving {
-            return Ok(None);
+            return false;
         }
-        if self.opening.is_none()
-            && let Some(name) = page::take_opened()
-        {
-            let (own, mut draw) = (name.clone(), self.draw.clone());
-            // Only a new version of the file on show comes from the server.
-            if page::is_remote(&name) {
-                draw.camera.extend(Key::new(0.0, &viewer.camera()).as_flag().parse::<Spot>());
+        if let chosen @ [_, ..] = &page::take_chosen()[..] {
+            let purpose = if page::was_picked() { self.purpose } else { Purpose::Open };
+            viewer.opener.open_files(ChosenFiles::new(purpose, chosen.iter().map(Into::into).collect()));
+        } else if page::take_replaced() {
+            match &viewer.session.world.document {
+                bare if bare.is_bare() => viewer.reopen(bare.scene.options.clone()),
+                with_scene => viewer.opener.open(Opening::Files(with_scene.inputs.clone())),
             }
-            self.opening =
-                Some((name, Pending::new(async move { remote::session(remote::open(own).await?, &draw).await })));
         }
-        let Some(session) = self.opening.as_mut().and_then(|(_, session)| session.take()) else { return Ok(None) };
-        self.offered = self.opening.take().map(|(name, _)| name).unwrap_or_default();
-        Ok(Some(Exit::Open(session.inspect_err(|_| page::opened(&self.offered, false))?.into())))
+        false
     }
 
-    /// The page takes the key that saves the terrain itself.
-    pub fn keep(&mut self, _: Keep, _: &mut Viewer, _: &Graphics) -> Result {
-        Err("only the desktop program saves screenshots and routes".into())
+    pub fn keep(&mut self, what: Keep, viewer: &mut Viewer, graphics: &Graphics) -> Result {
+        match (what, viewer.recording.take_if(|_| what == Keep::Route)) {
+            (Keep::Route, Some((_, keys))) => page::download("route.json", Route::text(&keys).as_bytes()),
+            (Keep::Route, None) => viewer.recording = Some((0.0, vec![Key::new(0.0, &viewer.camera())])),
+            (Keep::Screenshot, _) => {
+                self.screenshot.get_or_insert((graphics.size(), std::mem::take(&mut viewer.shows_interface)));
+            }
+            (Keep::Terrain | Keep::Baked, _) => {
+                viewer.scene_to_keep();
+                self.send_scene(viewer)?;
+                page::save();
+            }
+        }
+        Ok(())
     }
 
     /// The page's copy of the edits outlives the viewer, so only another terrain needs the question.
     pub fn may_leave(&mut self, viewer: &mut Viewer, exit: &Exit) -> ExitDecision {
-        self.send_edits(&viewer.session);
-        let Exit::Open(_) = exit else { return ExitDecision::Go };
-        let Some(may_open) = page::may_open(&self.offered) else { return ExitDecision::Wait };
-        page::opened(&self.offered, may_open);
-        if !may_open {
-            return ExitDecision::Stay;
+        self.send_edits(viewer);
+        let Exit::Open(next, _) = exit else { return ExitDecision::Go };
+        match page::may_open(&next.world.document.name()) {
+            None => ExitDecision::Wait,
+            Some(false) => ExitDecision::Stay,
+            Some(true) => {
+                address::AWAITED.set(None);
+                self.begin(next);
+                ExitDecision::Go
+            }
         }
-        self.sent = (0, None);
-        ExitDecision::Go
     }
 
     pub fn fail(&mut self, error: Box<dyn std::error::Error>) {
         page::fail(&error.to_string());
     }
+}
+
+/// Downloads the frame that has just been drawn. Its command names the user's files without their folders.
+fn download_screenshot(viewer: &Viewer, size: [u32; 2]) -> Result {
+    let document = &viewer.session.world.document;
+    let inputs = Vec::from_iter(document.inputs.iter().map(|path| disk::without_prefixes(&disk::text(path)).into()));
+    let words = screenshot::words(&inputs, &flags_between(&document.as_opened, &viewer.scene()));
+    let command = screenshot::command(words.iter().map(|word| disk::without_prefixes(word)).collect(), viewer, size);
+    page::download(
+        "screenshot.png",
+        &screenshot::encode(size, page::capture(size[0], size[1]).as_chunks().0, &command)?,
+    );
+    Ok(())
 }

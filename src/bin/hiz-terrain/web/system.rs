@@ -1,14 +1,15 @@
-//! What the window needs to know of a browser: its keys, its graphics instance and its display.
+//! What the window needs to know of a browser: its text fields, its graphics instance and its display.
 
 use std::cell::Cell;
 use std::rc::Rc;
 
+use egui::{Button, Response, Ui, Vec2};
 use winit::window::Window;
 
 use super::page;
 
-/// The keys of a web page, which does not quit and saves nothing but the terrain.
-pub const KEYS: [(&str, &str); 2] = [("F2", "download the edited terrain"), ("touch", "one finger looks, two fly")];
+/// The keys that a desktop lacks.
+pub const KEYS: [(&str, &str); 0] = [];
 pub const NO_ADAPTER: &str = "this browser has neither WebGPU nor WebGL2, or they are turned off";
 
 /// A result that the page waits for between frames.
@@ -25,6 +26,16 @@ impl<T: 'static> Pending<T> {
     pub fn take(&mut self) -> Option<T> {
         self.0.take()
     }
+}
+
+/// A canvas brings up no keyboard on a phone, and takes no pasted text, so a click opens a field of the page's own.
+/// Returns the text once that is closed.
+pub fn text_field(ui: &mut Ui, name: &str, shown: &str, size: Vec2) -> (Response, Option<String>) {
+    let response = ui.add_sized(size, Button::new(shown).fill(ui.visuals().extreme_bg_color).truncate());
+    if response.clicked() {
+        page::ask_for(name, shown);
+    }
+    (response, page::take_answer(name))
 }
 
 /// WebGPU if it gives an adapter, and else WebGL2.

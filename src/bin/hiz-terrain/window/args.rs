@@ -2,6 +2,7 @@
 
 use hiz_terrain::Settings;
 
+use super::pilot::Navigation;
 use crate::args::{CullArg, DrawArgs, within};
 use crate::error::Result;
 
@@ -13,7 +14,10 @@ pub struct WindowArgs {
     /// Trade pixel error and render scale for this frame rate; 0 turns that off
     #[arg(long, value_name = "FPS", default_value = "60", value_parser = within(0.0..=1000.0))]
     pub target_fps: f64,
-    /// Start without the HUD
+    /// What dragging and the wheel do at first
+    #[arg(long = "move", value_name = "HOW", ignore_case = true, default_value = "orbit")]
+    pub navigation: Navigation,
+    /// Start without the interface; H brings it back
     #[arg(long)]
     pub no_hud: bool,
     /// Hold wind, waves and clouds still

@@ -8,7 +8,7 @@ const RATE: f64 = 0.35;
 const OUTLINE_POINTS: u32 = 64;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-enum BrushKind {
+pub enum BrushKind {
     Raise,
     Lower,
     Flatten,
@@ -16,20 +16,31 @@ enum BrushKind {
     Hole,
 }
 
+impl BrushKind {
+    pub const CHOICES: [(&str, Option<Self>); 6] = [
+        ("None", None),
+        ("Raise", Some(Self::Raise)),
+        ("Lower", Some(Self::Lower)),
+        ("Flatten", Some(Self::Flatten)),
+        ("Paint", Some(Self::Paint)),
+        ("Hole", Some(Self::Hole)),
+    ];
+}
+
 #[derive(Debug)]
 pub struct Brush {
-    kind: Option<BrushKind>,
+    pub kind: Option<BrushKind>,
     /// The brush's radius, in metres.
-    radius: f64,
-    material: Material,
+    pub radius: f64,
+    pub material: Material,
     /// The ground under the cursor.
     aim: Option<DVec3>,
     /// While the brush is held down, the ground's height where the drag began.
     held: Option<f64>,
     /// How many edits there were before each drag.
     drags: Vec<usize>,
-    /// The edits that have not been undone. Each has a number that is greater than any given before.
-    pub edits: Vec<(u64, Edit)>,
+    /// A number for each edit that has not been undone, greater than any given before.
+    edits: Vec<u64>,
     last_number: u64,
 }
 
@@ -42,19 +53,12 @@ impl Brush {
 
     /// A number for the edits as they are now, or `None` without any. Only the same edits have the same number.
     pub fn revision(&self) -> Option<u64> {
-        self.edits.last().map(|&(number, _)| number)
+        self.edits.last().copied()
     }
 
     pub fn next_kind(&mut self) {
-        let all = [
-            None,
-            Some(BrushKind::Raise),
-            Some(BrushKind::Lower),
-            Some(BrushKind::Flatten),
-            Some(BrushKind::Paint),
-            Some(BrushKind::Hole),
-        ];
-        self.kind = all.into_iter().skip_while(|&kind| kind != self.kind).nth(1).flatten();
+        self.kind =
+            BrushKind::CHOICES.into_iter().map(|it| it.1).skip_while(|&kind| kind != self.kind).nth(1).flatten();
     }
 
     pub fn next_material(&mut self) {
@@ -62,22 +66,30 @@ impl Brush {
             (Some(BrushKind::Paint), Material::ALL[(self.material as usize + 1) % Material::ALL.len()]);
     }
 
-    pub fn resize(&mut self, factor: f64, terrain: &Terrain) {
-        let spacing = DVec2::from(terrain.layout().spacing).max_element();
-        self.radius = (self.radius * factor).clamp(spacing, 512.0 * spacing);
+    /// The least and the greatest radius.
+    pub fn radii(terrain: &Terrain) -> [f64; 2] {
+        [1.0, 512.0].map(|samples| samples * DVec2::from(terrain.layout().spacing).max_element())
     }
 
-    /// The brush's row of the HUD.
+    pub fn resize(&mut self, factor: f64, terrain: &Terrain) {
+        let [least, most] = Self::radii(terrain);
+        self.radius = (self.radius * factor).clamp(least, most);
+    }
+
+    /// What the brush does, if one is in hand.
     pub fn describe(&self) -> Option<String> {
         let material =
             if self.kind? == BrushKind::Paint { format!(" {}", self.material.name()) } else { String::new() };
-        Some(format!("{:?}{material}, {:.0} m; Space or right button", self.kind?, self.radius).to_lowercase())
+        Some(format!("{:?}{material}, {:.0} m", self.kind?, self.radius))
     }
 
-    /// Aims through a point of the picture, which is −1 to 1 from bottom to top and as wide as it needs to be.
+    pub fn is_held(&self) -> bool {
+        self.held.is_some()
+    }
+
+    /// Aims through a point of a picture of `size`.
     pub fn aim(&mut self, terrain: &Terrain, camera: &Camera, point: DVec2, size: [u32; 2]) {
-        let half = DVec2::from(size.map(f64::from)) / 2.0;
-        let [from, along] = camera.ray((half + point * DVec2::new(half.y, -half.y)).into(), size);
+        let [from, along] = camera.ray(point.into(), size);
         let hit = self.kind.and_then(|_| terrain.cast_ray(from, along, f64::INFINITY).value);
         // The brush does nothing to blocks, and from inside the ground it points at nothing.
         self.aim = hit.filter(|hit| hit.class == Class::Ground && hit.distance > 0.0).map(|hit| hit.position.into());
@@ -106,7 +118,7 @@ impl Brush {
         (edit.hardness, edit.strength) = (hardness, strength);
         landscape.edit(&edit)?;
         self.last_number += 1;
-        self.edits.push((self.last_number, edit));
+        self.edits.push(self.last_number);
         Ok(())
     }
 
@@ -152,7 +164,7 @@ mod tests {
         let mut after_drags = Vec::new();
         for _ in 0..2 {
             for is_down in [true, true, true, false] {
-                brush.aim(&landscape.terrain, &camera, DVec2::X, [200, 100]);
+                brush.aim(&landscape.terrain, &camera, DVec2::new(150.0, 50.0), [200, 100]);
                 brush.work(&mut landscape, is_down, 0.1).unwrap();
             }
             after_drags.push(height(&mut landscape));

@@ -1,43 +1,50 @@
-//! From keys and the mouse to motion and commands.
+//! From keys, the mouse and fingers to motion and commands. Positions are in points from the top left corner.
 
 use std::collections::HashSet;
+use std::time::Duration;
 
 use glam::{DVec2, DVec3};
+use web_time::Instant;
 use winit::event::{MouseButton, MouseScrollDelta, Touch, TouchPhase, WindowEvent};
 use winit::keyboard::{KeyCode, PhysicalKey};
 use winit::window::{CursorGrabMode, Window};
 
+use super::opener::Purpose;
 use super::touch::Fingers;
 use crate::flight::spot::Spot;
 
-/// What the HUD lists.
-pub const KEYS: [(&str, &str); 17] = [
-    ("W A S D, Q E", "fly; down, up"),
-    ("drag, arrows", "look; M holds the mouse"),
-    ("wheel, Shift", "speed"),
+/// What the help lists.
+pub const KEYS: [(&str, &str); 18] = [
+    ("W A S D, Q E", "move; down, up"),
+    ("arrows", "look round"),
+    ("Shift", "hurry"),
+    ("M", "hold the mouse to look"),
     ("1 to 5", "valley, slope, summit, aerial, cave"),
     ("T", "tour"),
     ("comma, period", "time of day"),
-    ("C", "cull mode"),
+    ("X, J", "brush, its material"),
+    ("minus, equals", "the brush's size"),
+    ("Space, Z", "apply it, undo"),
+    ("F2, P, R", "save, screenshot, record a route"),
+    ("C, L", "cull mode, LOD rule"),
     ("B, O", "plant stage, outline hidden"),
     ("N, K", "caves: search, occlusion"),
-    ("L", "LOD rule"),
     ("V, [ ]", "debug view, its level"),
     ("F", "freeze culling"),
     ("G", "fly through the ground"),
-    ("X, J", "brush, its material"),
-    ("minus, equals", "the brush's size"),
-    ("Z", "undo"),
-    ("H", "hide this"),
+    ("H", "hide the interface"),
 ];
 
-const DEGREES_PER_POINT: f64 = 0.15;
+/// Two presses are a double click within this time and one frame, and within so many points.
+const DOUBLE_CLICK: Duration = Duration::from_millis(400);
+const CLICK_POINTS: f64 = 16.0;
 /// No hand moves a mouse this far in one report. Virtual machines send positions where deltas belong.
 const MAX_RAW_DELTA: f64 = 500.0;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Command {
     NextCullMode,
+    CullMode(hiz_terrain::Cull),
     NextPlantStage,
     OutlineHidden,
     NextLodRule,
@@ -55,6 +62,12 @@ pub enum Command {
     ResizeBrush(f64),
     Undo,
     Keep(Keep),
+    /// Asks the user for files.
+    Choose(Purpose),
+    /// Opens the recent terrain of this number.
+    OpenRecent(usize),
+    /// Flies along the overlay of this number.
+    FollowOverlay(usize),
     Hud,
     /// Drops the device, to try recovery.
     LoseDevice,
@@ -66,24 +79,63 @@ pub enum Command {
 pub enum Keep {
     Screenshot,
     Route,
+    /// A baked file under the name for edited terrains.
     Terrain,
+    /// A baked file under the scene's own name.
+    Baked,
+    /// A scene file, which names its other files and does not hold them.
+    #[cfg(not(target_family = "wasm"))]
+    SceneFile,
+}
+
+/// One thing that a pointer did. What it means depends on how the user moves.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Gesture {
+    /// A button or a finger came down here.
+    Grab(DVec2),
+    /// The first button, or one finger.
+    Drag {
+        from: DVec2,
+        to: DVec2,
+        is_finger: bool,
+    },
+    /// Another button moved by so much.
+    Turn(DVec2),
+    /// The mouse that is held moved by so much.
+    Look(DVec2),
+    Wheel {
+        at: DVec2,
+        clicks: f64,
+    },
+    /// Two fingers moved their middle, spread by a factor and twisted clockwise.
+    Pinch {
+        from: DVec2,
+        to: DVec2,
+        factor: f64,
+        degrees: f64,
+    },
+    /// Two fingers moved down together.
+    Tilt(f64),
+    GoTo(DVec2),
 }
 
 /// What the user did since the last frame.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Motion {
     /// Right, up and forward, each −1 to 1.
     pub thrust: DVec3,
-    /// Degrees to the right and up.
-    pub look: DVec2,
+    /// The same from two fingers, which counts unless they orbit.
+    pub finger_thrust: DVec3,
+    pub gestures: Vec<Gesture>,
+    /// The picture's size in points.
+    pub size: [u32; 2],
     /// The arrow keys: right and up, each −1 to 1.
     pub turn: DVec2,
     /// The time of day goes back or on: −1 to 1.
     pub time: f64,
-    pub wheel_clicks: f64,
     pub hurry: bool,
-    /// The cursor's offset from the picture's middle, in half picture heights with Y up.
-    pub aim: DVec2,
+    pub cursor: DVec2,
+    /// Whether a brush would be applied, if one is in hand.
     pub is_brushing: bool,
     /// Whether there was any input, which ends the tour.
     pub takes_over: bool,
@@ -95,8 +147,13 @@ pub struct Controls {
     /// The keys pressed since the last frame, so that a tap between two slow frames still counts.
     tapped: HashSet<KeyCode>,
     cursor: Option<DVec2>,
-    is_dragging: bool,
-    is_brushing: bool,
+    /// The button that is down. With Ctrl or Alt, the left one counts as the right.
+    button: Option<MouseButton>,
+    has_modifier: bool,
+    /// When and where the last press was, unless it has become a drag.
+    last_press: Option<(Instant, DVec2)>,
+    /// When the last frame began, and how long after the one before. Events arrive only between frames.
+    last_frame: Option<(Instant, Duration)>,
     holds_mouse: bool,
     fingers: Fingers,
     motion: Motion,
@@ -112,36 +169,39 @@ impl Controls {
                 } else if !is_synthetic && !event.repeat {
                     self.held.insert(key);
                     self.tapped.insert(key);
-                    self.motion.takes_over = key != KeyCode::KeyT;
+                    self.motion.takes_over = !matches!(key, KeyCode::KeyT | KeyCode::KeyH);
                     return self.press(window, key);
                 }
             }
-            WindowEvent::MouseInput { state, button: MouseButton::Right, .. } => {
-                self.is_brushing = state.is_pressed();
-                self.motion.is_brushing |= state.is_pressed();
-                self.motion.takes_over |= state.is_pressed();
+            WindowEvent::ModifiersChanged(keys) => {
+                self.has_modifier = keys.state().control_key() || keys.state().alt_key()
             }
             WindowEvent::Touch(Touch { id, phase, location, .. }) => {
                 let place = DVec2::new(location.x, location.y) / window.scale_factor();
                 let is_down = matches!(phase, TouchPhase::Started | TouchPhase::Moved);
-                // The land follows the finger.
-                let dragged = self.fingers.set(id, is_down.then_some(place));
-                self.look(-dragged);
+                self.fingers.set(id, is_down.then_some(place), &mut self.motion.gestures);
+                self.cursor_moved(place);
+                if phase == TouchPhase::Started && self.fingers.count() == 1 {
+                    self.press_first_button();
+                } else if self.fingers.count() > 1 {
+                    (self.last_press, self.motion.is_brushing) = (None, false);
+                }
             }
-            WindowEvent::MouseInput { state, .. } => {
-                self.is_dragging = state.is_pressed();
-                self.motion.takes_over |= state.is_pressed();
+            WindowEvent::MouseInput { state, button, .. } => {
+                self.button = state.is_pressed().then_some(if self.has_modifier { MouseButton::Right } else { button });
+                self.motion.gestures.extend(self.button.and(self.cursor).map(Gesture::Grab));
+                if self.button == Some(MouseButton::Left) {
+                    self.press_first_button();
+                }
             }
             WindowEvent::CursorMoved { position, .. } => {
-                self.cursor_moved(DVec2::new(position.x, position.y), window.scale_factor());
+                self.cursor_moved(DVec2::new(position.x, position.y) / window.scale_factor());
             }
-            WindowEvent::MouseWheel { delta, .. } => {
-                self.motion.takes_over = true;
-                self.motion.wheel_clicks += match delta {
-                    MouseScrollDelta::LineDelta(_, lines) => lines.into(),
-                    MouseScrollDelta::PixelDelta(pixels) => pixels.y / window.scale_factor() / 50.0,
-                };
-            }
+            WindowEvent::MouseWheel { delta, .. } => self.turn_wheel(match delta {
+                MouseScrollDelta::LineDelta(_, lines) => lines.into(),
+                MouseScrollDelta::PixelDelta(pixels) => pixels.y / window.scale_factor() / 80.0,
+            }),
+            WindowEvent::PinchGesture { delta, .. } if delta.is_finite() => self.turn_wheel(4.0 * delta),
             WindowEvent::Focused(false) => self.let_go(window),
             _ => {}
         }
@@ -154,22 +214,39 @@ impl Controls {
         *self = Self { cursor: self.cursor, ..Self::default() };
     }
 
-    /// Dragging goes by the cursor's position, which every platform reports truly, and needs no lock.
-    fn cursor_moved(&mut self, position: DVec2, pixels_per_point: f64) {
-        if let Some(last) = self.cursor.replace(position).filter(|_| self.is_dragging) {
-            self.look((position - last) / pixels_per_point);
+    fn turn_wheel(&mut self, clicks: f64) {
+        self.motion.gestures.push(Gesture::Wheel { at: self.cursor.unwrap_or_default(), clicks });
+    }
+
+    fn press_first_button(&mut self) {
+        let (at, patience) =
+            (self.cursor.unwrap_or_default(), DOUBLE_CLICK + self.last_frame.map_or(Duration::ZERO, |it| it.1));
+        self.motion.is_brushing = true;
+        match self.last_press.take() {
+            Some((time, first)) if time.elapsed() < patience && first.distance(at) < CLICK_POINTS => {
+                self.motion.gestures.push(Gesture::GoTo(at));
+            }
+            _ => self.last_press = Some((Instant::now(), at)),
         }
+    }
+
+    /// Dragging goes by the cursor's position, which every platform reports truly, and needs no lock.
+    fn cursor_moved(&mut self, to: DVec2) {
+        self.last_press.take_if(|(_, first)| first.distance(to) >= CLICK_POINTS);
+        self.motion.gestures.extend(self.cursor.replace(to).zip(self.button).map(|(from, button)| match button {
+            MouseButton::Left => Gesture::Drag { from, to, is_finger: false },
+            _ => Gesture::Turn(to - from),
+        }));
     }
 
     pub fn raw_motion(&mut self, delta: DVec2) {
-        if self.holds_mouse && !self.is_dragging && delta.length() < MAX_RAW_DELTA {
-            self.look(delta);
+        if self.holds_mouse && self.button.is_none() && delta.length() < MAX_RAW_DELTA {
+            self.motion.gestures.push(Gesture::Look(delta));
         }
     }
 
-    fn look(&mut self, points: DVec2) {
-        self.motion.look += points * DVec2::new(DEGREES_PER_POINT, -DEGREES_PER_POINT);
-        self.motion.takes_over = true;
+    pub fn holds_mouse(&self) -> bool {
+        self.holds_mouse
     }
 
     fn hold_mouse(&mut self, window: &Window, hold: bool) {
@@ -218,9 +295,12 @@ impl Controls {
         })
     }
 
+    /// `size` is the picture's, in points.
     pub fn take_motion(&mut self, size: [u32; 2]) -> Motion {
-        let half = glam::UVec2::from(size).as_dvec2().max(DVec2::ONE) / 2.0;
-        let cursor = self.cursor.filter(|_| !self.holds_mouse).unwrap_or(half);
+        self.last_frame = Some((Instant::now(), self.last_frame.map_or(Duration::ZERO, |it| it.0.elapsed())));
+        self.fingers.take_pinch(&mut self.motion.gestures);
+        let so_far = std::mem::take(&mut self.motion);
+        let is_pressed = self.button == Some(MouseButton::Left) || self.fingers.count() == 1;
         let is_down = |key| self.held.contains(&key) || self.tapped.contains(&key);
         let axis = |less, more| f64::from(is_down(more)) - f64::from(is_down(less));
         let motion = Motion {
@@ -228,15 +308,17 @@ impl Controls {
                 axis(KeyCode::KeyA, KeyCode::KeyD),
                 axis(KeyCode::KeyQ, KeyCode::KeyE),
                 axis(KeyCode::KeyS, KeyCode::KeyW),
-            ) + self.fingers.thrust(),
-            aim: (cursor - half) / half.y * DVec2::new(1.0, -1.0),
-            is_brushing: self.motion.is_brushing || self.is_brushing || is_down(KeyCode::Space),
+            ),
+            finger_thrust: self.fingers.thrust(),
+            cursor: self.cursor.filter(|_| !self.holds_mouse).unwrap_or(DVec2::from(size.map(f64::from)) / 2.0),
+            is_brushing: so_far.is_brushing || is_pressed || is_down(KeyCode::Space),
+            takes_over: so_far.takes_over || !so_far.gestures.is_empty(),
+            size,
             turn: DVec2::new(axis(KeyCode::ArrowLeft, KeyCode::ArrowRight), axis(KeyCode::ArrowDown, KeyCode::ArrowUp)),
             time: axis(KeyCode::Comma, KeyCode::Period),
             hurry: is_down(KeyCode::ShiftLeft) || is_down(KeyCode::ShiftRight),
-            ..self.motion
+            ..so_far
         };
-        self.motion = Motion::default();
         self.tapped.clear();
         motion
     }
@@ -247,22 +329,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn dragging_looks_round_even_where_raw_deltas_are_positions() {
+    fn dragging_goes_by_the_cursor_even_where_raw_deltas_are_positions() {
         for holds_mouse in [false, true] {
-            let mut controls = Controls { holds_mouse, ..Controls::default() };
-            controls.cursor_moved(DVec2::new(400.0, 300.0), 1.0);
+            let (mut controls, from, to) = (Controls { holds_mouse, ..Controls::default() }, DVec2::X, DVec2::Y);
+            controls.cursor_moved(from);
             controls.raw_motion(DVec2::new(20_480.0, 27_306.0));
-            controls.is_dragging = true;
-            controls.cursor_moved(DVec2::new(500.0, 300.0), 1.0);
+            controls.button = Some(MouseButton::Left);
+            controls.cursor_moved(to);
             controls.raw_motion(DVec2::new(25_600.0, 27_306.0));
-            assert_eq!(controls.take_motion([800, 600]).look, DVec2::new(15.0, 0.0));
+            assert_eq!(controls.take_motion([800, 600]).gestures, [Gesture::Drag { from, to, is_finger: false }]);
         }
-    }
-
-    #[test]
-    fn a_drag_turns_the_view_as_far_on_a_dense_display() {
-        let mut controls = Controls { is_dragging: true, ..Controls::default() };
-        [800.0, 1000.0].into_iter().for_each(|x| controls.cursor_moved(DVec2::new(x, 600.0), 2.0));
-        assert_eq!(controls.take_motion([1600, 1200]).look, DVec2::new(15.0, 0.0));
     }
 }

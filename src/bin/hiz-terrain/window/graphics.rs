@@ -8,7 +8,7 @@ use wgpu::CurrentSurfaceTexture;
 use winit::event_loop::OwnedDisplayHandle;
 use winit::window::Window;
 
-use super::hud::HudPainter;
+use super::painter::Painter;
 use crate::platform::{self, Pending};
 
 /// What to do when the surface gives no texture.
@@ -38,12 +38,12 @@ fn surface_size(window: [u32; 2], limit: u32) -> Option<[u32; 2]> {
 }
 
 pub struct Graphics {
-    #[cfg_attr(target_family = "wasm", expect(dead_code, reason = "a page takes no screenshots"))]
+    #[cfg_attr(target_family = "wasm", expect(dead_code, reason = "a page copies its screenshots from the canvas"))]
     pub adapter: wgpu::Adapter,
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
     pub renderer: Renderer,
-    pub painter: HudPainter,
+    pub painter: Painter,
     surface: wgpu::Surface<'static>,
     config: wgpu::SurfaceConfiguration,
     is_configured: bool,
@@ -62,7 +62,7 @@ impl Graphics {
         descriptor.flags = wgpu::InstanceFlags::empty().with_env();
         let instance = platform::instance(descriptor).await;
         let missing = platform::NO_ADAPTER;
-        let surface = instance.create_surface(window).map_err(|_| missing)?;
+        let surface = instance.create_surface(window.clone()).map_err(|_| missing)?;
         let power_preference = wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance);
         let options =
             wgpu::RequestAdapterOptions { power_preference, compatible_surface: Some(&surface), ..Default::default() };
@@ -77,13 +77,13 @@ impl Graphics {
         }));
 
         let mut config = surface.get_default_config(&adapter, 1, 1).ok_or(missing)?;
-        // The HUD blends best without sRGB encoding in the target, and the terrain can encode for itself.
+        // The interface blends best without sRGB encoding in the target, and the terrain can encode for itself.
         let plain =
             surface.get_capabilities(&adapter).formats.into_iter().find(|format| format.add_srgb_suffix() != *format);
         (config.format, config.present_mode) = (plain.unwrap_or(config.format), wgpu::PresentMode::AutoVsync);
         Ok(Self {
             renderer: Renderer::new(&adapter, &device, &queue, config.format),
-            painter: HudPainter::new(&device, config.format),
+            painter: Painter::new(&device, config.format, &window),
             is_configured: false,
             depth: None,
             samples: None,

@@ -6,8 +6,12 @@ mod controls;
 mod exit;
 mod governor;
 mod graphics;
-mod hud;
+pub mod interface;
+mod opener;
+mod painter;
 mod pilot;
+pub mod screenshot;
+mod session;
 mod touch;
 mod viewer;
 
@@ -25,10 +29,12 @@ pub use self::controls::Keep;
 use self::controls::{Command, Controls};
 pub use self::exit::{Exit, ExitDecision};
 pub use self::graphics::Graphics;
-use self::hud::HudOverlay;
+use self::interface::Interface;
+pub use self::opener::{ChosenFiles, Opening, Purpose};
 #[cfg(target_family = "wasm")]
-pub use self::viewer::rounded_hour;
-pub use self::viewer::{Session, ShellUi, Viewer};
+pub use self::pilot::Navigation;
+pub use self::session::Session;
+pub use self::viewer::Viewer;
 use crate::error::Result;
 use crate::platform::{self, Pending, Shell};
 
@@ -41,6 +47,7 @@ pub struct App {
     pub shell: Shell,
     pub viewer: Viewer,
     controls: Controls,
+    interface: Interface,
     window: Option<Arc<Window>>,
     graphics: Option<Graphics>,
     coming: Option<Pending<Result<Graphics>>>,
@@ -54,11 +61,12 @@ pub struct App {
 
 impl App {
     pub fn new(viewer: Viewer, shell: Shell, args: &WindowArgs) -> Self {
-        let (window, graphics, coming, lost_since, leaving, controls) = Default::default();
+        let (window, graphics, coming, lost_since, leaving, controls, interface) = Default::default();
         Self {
             shell,
             viewer,
             controls,
+            interface,
             window,
             graphics,
             coming,
@@ -120,21 +128,46 @@ impl App {
             draw_without_terrain(graphics, window, &mut self.shell);
             return Ok(graphics.check()?);
         }
-        let motion = self.controls.take_motion(window.inner_size().into());
-        let drawn = self.viewer.frame(graphics, window, &mut self.shell, motion);
+        let motion = self.controls.take_motion(window.inner_size().to_logical::<u32>(window.scale_factor()).into());
+        let drawn = self.viewer.frame(graphics, window, (&mut self.interface, &mut self.shell), motion);
         if graphics.is_lost() {
             return Ok(());
         }
         graphics.check()?;
         if drawn? {
             (self.is_idle, self.lost_since) = (false, None);
-            self.shell.frame_drawn(&mut self.viewer);
+            self.shell.frame_drawn(&mut self.viewer, &self.interface.controls);
             self.frames_left = self.frames_left.map(|frames| frames.saturating_sub(1));
         }
+        std::mem::take(&mut self.viewer.commands).into_iter().for_each(|command| self.obey(command));
         if self.frames_left.take_if(|frames| *frames == 0).is_some() {
             self.leave(Exit::Quit);
         }
         Ok(())
+    }
+
+    fn obey(&mut self, command: Command) {
+        let result = match (command, &mut self.graphics) {
+            (Command::Quit, _) => return self.leave(Exit::Quit),
+            (Command::Choose(purpose), _) => return self.shell.choose(purpose),
+            (Command::OpenRecent(index), _) => return self.shell.open_recent(index, &mut self.viewer),
+            (Command::Keep(what), Some(graphics)) => self.shell.keep(what, &mut self.viewer, graphics),
+            (command, Some(graphics)) => self.viewer.apply_command(command, graphics).map_err(Into::into),
+            (_, None) => Ok(()),
+        };
+        result.unwrap_or_else(|error| self.viewer.notify(format!("error: {error}")));
+    }
+
+    /// Takes in what has been read in the background, and what the shell has to report.
+    fn poll(&mut self) {
+        self.viewer.follow_scene();
+        match if self.leaving.is_none() { self.viewer.opener.take_session() } else { Ok(None) } {
+            Ok(opened) => opened.into_iter().for_each(|(session, files)| self.leave(Exit::Open(session.into(), files))),
+            Err(error) => self.viewer.notify(format!("error: {error}")),
+        }
+        if self.shell.poll(&mut self.viewer, self.leaving.is_some()) {
+            self.leave(Exit::Quit);
+        }
     }
 
     /// Starts to leave. The latest exit counts, unless a failure has left no other.
@@ -160,12 +193,14 @@ impl App {
     /// Takes the exit that is waiting, once the shell allows it.
     fn try_to_leave(&mut self, events: &ActiveEventLoop) -> Result {
         // A terrain that has been opened needs a device to be fitted to.
-        let is_ready = |exit: &mut Exit| self.graphics.is_some() || !matches!(exit, Exit::Open(_));
+        let is_ready = |exit: &mut Exit| self.graphics.is_some() || !matches!(exit, Exit::Open(..));
         let Some(exit) = self.leaving.take_if(is_ready) else { return Ok(()) };
         match (self.shell.may_leave(&mut self.viewer, &exit), exit, &self.graphics) {
             (ExitDecision::Wait, exit, _) => self.leaving = Some(exit),
             (ExitDecision::Stay, ..) => {}
-            (ExitDecision::Go, Exit::Open(session), Some(graphics)) => self.viewer.begin(*session, graphics)?,
+            (ExitDecision::Go, Exit::Open(session, files), Some(graphics)) => {
+                self.viewer.begin(*session, files, graphics)?
+            }
             (ExitDecision::Go, ..) => events.exit(),
         }
         Ok(())
@@ -175,10 +210,8 @@ impl App {
 /// Draws only what the shell paints.
 fn draw_without_terrain(graphics: &mut Graphics, window: &Window, shell: &mut Shell) {
     let Some(surface) = graphics.acquire(window) else { return };
-    let (size, zoom) = (graphics.size(), window.scale_factor() as f32);
-    let overlay = HudOverlay { readout: None, outline: Vec::new(), seen: None };
-    let paint_shell = |context: &egui::Context, scale| shell.paint(context, scale);
-    let shapes = graphics.painter.lay_out(&graphics.device, &graphics.queue, size, zoom, &overlay, paint_shell);
+    let (gpu, size) = ((&graphics.device, &graphics.queue), graphics.size());
+    let shapes = graphics.painter.lay_out(gpu, window, size, |ui| shell.paint(ui));
     let screen = surface.texture.create_view(&Default::default());
     let mut encoder = graphics.device.create_command_encoder(&Default::default());
     Graphics::clear(&mut encoder, &screen);
@@ -214,16 +247,10 @@ impl ApplicationHandler for App {
             }
             event if self.shell.takes(&event) => {}
             event => {
-                let result = match (self.controls.handle(&window, &event), &mut self.graphics) {
-                    (Some(Command::Quit), _) => {
-                        self.leave(Exit::Quit);
-                        Ok(())
-                    }
-                    (Some(Command::Keep(what)), Some(graphics)) => self.shell.keep(what, &mut self.viewer, graphics),
-                    (Some(command), Some(graphics)) => self.viewer.apply_command(command, graphics).map_err(Into::into),
-                    _ => Ok(()),
-                };
-                result.unwrap_or_else(|error| self.viewer.notify(format!("error: {error}")));
+                let painter = self.graphics.as_mut().filter(|_| !self.controls.holds_mouse()).map(|it| &mut it.painter);
+                if !painter.is_some_and(|painter| painter.takes(&window, &event)) {
+                    self.controls.handle(&window, &event).into_iter().for_each(|command| self.obey(command));
+                }
             }
         }
         // The next key may be waiting already, and what it means depends on whether a question is open.
@@ -249,18 +276,16 @@ impl ApplicationHandler for App {
         if events.exiting() {
             return;
         }
-        match self.shell.poll(&mut self.viewer, self.leaving.is_some()) {
-            Ok(exit) => exit.into_iter().for_each(|exit| self.leave(exit)),
-            Err(error) => self.viewer.notify(format!("error: {error}")),
-        }
+        self.poll();
         let result = self.try_to_leave(events);
         self.check(events, result);
         if !self.is_idle {
             self.window.iter().for_each(|window| window.request_redraw());
         }
         // A signal does not wake the loop, and it waits for an answer only while there are unsaved edits.
-        let is_waiting = self.leaving.is_some() || self.shell.is_busy() || self.shell.has_unsaved(&self.viewer.session);
-        let looks_again = self.is_idle || is_waiting;
+        let is_waiting = self.leaving.is_some() || self.shell.has_unsaved(&self.viewer.session);
+        let is_busy = self.shell.is_busy() || self.viewer.opener.status().is_some();
+        let looks_again = self.is_idle || is_waiting || is_busy;
         events.set_control_flow(if looks_again { ControlFlow::wait_duration(IDLE) } else { ControlFlow::Wait });
     }
 

@@ -1,93 +1,72 @@
-//! What the window shows, frame by frame, and what its commands do.
+//! What the window shows, frame by frame.
 
+mod commands;
 mod figures;
 
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use hiz_terrain::{Camera, Cull, DebugView, Lod, Select, Settings, Shading, Sun, Target, Time, View};
-use os_display::Quotable;
+use glam::{DVec2, DVec3, Vec3Swizzles};
+use hiz_terrain::{Camera, Cull, Lens, Lod, Result, Scene, Select, Settings, Shading, Sun, Target, View};
 use web_time::Instant;
 use winit::window::Window;
 
+pub(super) use self::figures::{CullReport, Section};
 use super::args::WindowArgs;
-use super::brush::Brush;
-use super::controls::{Command, Motion};
+use super::controls::{Command, Gesture, Motion};
 use super::governor::Governor;
 use super::graphics::Graphics;
-use super::hud::{HISTORY, HudOverlay, Readout, Section};
-use super::pilot::Pilot;
-use crate::args::{DrawArgs, MODES, PLANT_STAGES, in_mode, mode_name};
+use super::interface::Interface;
+use super::opener::{ChosenFiles, Opener, Opening};
+use super::pilot::Navigation;
+use super::session::Session;
+use crate::args::{in_mode, mode_name};
+use crate::caves::CaveArgs;
 use crate::flags::with_flags;
 use crate::flight::demo;
 use crate::flight::route::Key;
-use crate::platform::{self, tell};
-use crate::world::World;
+use crate::platform::{self, Shell, tell};
 
 /// How often the display's rate is read again. It can change, or the window can move to another display.
 const DISPLAY_TIME: Duration = Duration::from_secs(1);
-/// How often the HUD's figures are updated. Counting a million plants takes milliseconds.
-const FIGURES_TIME: Duration = Duration::from_millis(200);
 /// How fast the time of day changes while a key moves the sun.
 const HOURS_PER_SECOND: f64 = 1.5;
 const SECONDS_BETWEEN_KEYS: f64 = 0.1;
 
-/// What a frame needs of the platform's shell.
-pub trait ShellUi {
-    fn has_unsaved(&self, session: &Session) -> bool;
-    fn paint(&mut self, context: &egui::Context, scale: f32);
-}
-
-/// A terrain, and the camera that flies over it.
-pub struct Session {
-    pub world: World,
-    pilot: Pilot,
-    /// The demo's tour may set the time of day, since the user has not.
-    awaits_evening: bool,
-    pub brush: Brush,
-}
-
-impl Session {
-    pub fn new(mut world: World, draw: &DrawArgs) -> hiz_terrain::Result<Self> {
-        world.damage.tolerate();
-        world.apply(draw)?;
-        let has_demo_tour = world.is_plain_demo() && draw.route.is_none() && draw.has_caves();
-        let route = if has_demo_tour { demo::tour() } else { world.route(draw)? };
-        let awaits_evening = has_demo_tour && world.time.is_none();
-        // Wait for the roots, so that the first picture has ground in it.
-        world.landscape.terrain.wait_until_exact(|terrain| terrain.ground(0.0, 0.0))?;
-        let (start, mut pilot) = (world.spots(draw).next(), Pilot::new(route, &world.landscape.terrain));
-        if let Some(spot) = start {
-            let camera = world.camera_at(spot)?;
-            pilot.jump(world.aimed(camera), spot, &world.landscape.terrain);
-        }
-        Ok(Self { pilot, awaits_evening, brush: Brush::new(&world.landscape.terrain), world })
-    }
-}
+/// The frames whose times are kept.
+pub const HISTORY: usize = 120;
 
 pub struct Viewer {
     pub settings: Settings,
     pub session: Session,
+    /// Counts the terrains that have been on show, and the changes to their assets.
+    pub(super) generation: u64,
+    pub opener: Opener,
     /// The graphics adapter's name, once there is one.
     pub adapter: String,
-    draw: DrawArgs,
+    caves: CaveArgs,
     /// What `--select` asked for, which holds whenever the GPU path is on.
     select: Select,
     pub view: View,
-    governor: Governor,
+    pub(super) governor: Governor,
+    /// The frame rate that the governor was asked for, or 0.
+    pub target_fps: f64,
     has_drawn: bool,
     last_frame: Option<Instant>,
     /// The camera and the sun of the frame before.
     last_pose: Option<(Camera, Sun)>,
-    frame_seconds: VecDeque<f64>,
+    pub(super) frame_seconds: VecDeque<f64>,
     /// The seconds and the keys of the route that is being recorded.
     pub recording: Option<(f64, Vec<Key>)>,
-    /// The messages that the shell has yet to show.
+    /// The messages that the shell has yet to show, and how many of the world's warnings have been among them.
     pub messages: Vec<String>,
+    warnings_shown: usize,
+    /// What the interface asks for: commands, and motion for the next frame.
+    pub(super) commands: Vec<Command>,
+    pub(super) motion: Motion,
     display_asked: Option<Instant>,
-    shows_hud: bool,
-    figures: Option<(Instant, Vec<Section>)>,
-    is_still: bool,
+    pub shows_interface: bool,
+    pub is_still: bool,
     title: String,
 }
 
@@ -100,12 +79,15 @@ fn for_first_picture(mut settings: Settings) -> Settings {
 }
 
 impl Viewer {
-    pub fn new(session: Session, mut settings: Settings, args: &WindowArgs) -> Self {
-        let WindowArgs { target_fps, no_hud, still, ref draw, .. } = *args;
-        settings.time_passes = true;
-        session.world.configure(&mut settings, draw);
-        Self {
+    pub fn new(mut session: Session, mut settings: Settings, args: &WindowArgs) -> Self {
+        let WindowArgs { target_fps, no_hud, still, navigation, ref draw, .. } = *args;
+        (settings.time_passes, session.pilot.navigation) = (true, navigation);
+        settings.seconds = session.world.document.scene.clock.unwrap_or(0.0);
+        session.world.configure(&mut settings);
+        let mut viewer = Self {
             select: settings.select,
+            generation: 0,
+            opener: Opener::new(&draw.scene),
             view: View::default(),
             governor: Governor::new(target_fps),
             has_drawn: false,
@@ -114,21 +96,25 @@ impl Viewer {
             frame_seconds: VecDeque::new(),
             recording: None,
             messages: Vec::new(),
+            warnings_shown: 0,
+            commands: Vec::new(),
+            motion: Motion::default(),
             display_asked: None,
-            shows_hud: !no_hud,
-            figures: None,
+            shows_interface: !no_hud,
             is_still: still,
             adapter: String::new(),
             title: String::new(),
+            caves: draw.caves.clone(),
+            target_fps,
             settings,
             session,
-            draw: draw.clone(),
-        }
+        };
+        viewer.tell_of_guessed_scale();
+        viewer
     }
 
-    pub fn attach(&mut self, graphics: &Graphics) -> hiz_terrain::Result<()> {
+    pub fn attach(&mut self, graphics: &Graphics) -> Result<()> {
         self.adapter = graphics.renderer.adapter_name().into();
-        self.show_caveats();
         match graphics.renderer.resolve(&self.settings) {
             // An address may come from someone whose browser has WebGPU.
             Err(_) if cfg!(target_family = "wasm") => self.settings = in_mode(self.settings, Cull::Cpu),
@@ -137,10 +123,11 @@ impl Viewer {
         self.session.world.fit(graphics.renderer.max_tiles())
     }
 
-    /// Shows what was assumed about the terrain, which is on stderr already.
-    fn show_caveats(&mut self) {
-        if !self.session.world.caveats.is_empty() {
-            self.messages.push(with_flags(self.session.world.caveats.join("\n")));
+    fn tell_of_guessed_scale(&mut self) {
+        let is_guess = |note: &String| note.contains("spacing") || note.starts_with("samples of");
+        if self.session.world.info.assumptions.iter().any(is_guess) {
+            let name = self.session.world.document.name();
+            self.messages.push(format!("{name} does not give its scale, so one was assumed. “Scale” changes it."));
         }
     }
 
@@ -149,14 +136,55 @@ impl Viewer {
         (self.view, self.last_frame) = (View::default(), None);
     }
 
-    /// Flies over another terrain.
-    pub fn begin(&mut self, session: Session, graphics: &Graphics) -> hiz_terrain::Result<()> {
-        self.settings.cull_from = None;
-        session.world.configure(&mut self.settings, &self.draw);
-        self.session = session;
-        self.notify(format!("opened {}", self.session.world.name.maybe_quote()));
-        self.show_caveats();
+    /// Shows another terrain, and adds files to it.
+    pub fn begin(&mut self, session: Session, files: ChosenFiles, graphics: &Graphics) -> Result<()> {
+        let old = std::mem::replace(&mut self.session, session);
+        self.opener.forget_assets();
+        (self.settings.cull_from, self.opener.to_add, self.warnings_shown) = (None, Some(files), 0);
+        self.generation += 1;
+        if self.session.continues {
+            self.carry_view_from(&old);
+        } else {
+            let Session { pilot, world, .. } = &mut self.session;
+            pilot.navigation =
+                if old.pilot.navigation == Navigation::Fly { Navigation::Fly } else { Navigation::Orbit };
+            self.settings.seconds = world.document.scene.clock.unwrap_or(0.0);
+            self.notify(format!("opened {}", self.session.world.document.name()));
+            self.tell_of_guessed_scale();
+        }
+        self.view.cut();
         self.session.world.fit(graphics.renderer.max_tiles())
+    }
+
+    /// Puts the camera over the same part of a terrain whose scale may have changed.
+    fn carry_view_from(&mut self, old: &Session) {
+        let terrains = [&old.world, &self.session.world].map(|world| &world.landscape.terrain);
+        let [before, now] = terrains.map(|terrain| DVec2::from(terrain.layout().extent()));
+        let (eye, stretch) = (DVec3::from(old.pilot.camera.position), now / before);
+        // The ground that is looked at stays in its place in the picture.
+        let anchor = old.pilot.point_ahead(terrains[0]).unwrap_or(eye).xz().clamp(DVec2::ZERO, before);
+        let [from, to] = [(terrains[0], anchor), (terrains[1], anchor * stretch)]
+            .map(|(terrain, at)| DVec3::new(at.x, terrain.coarse_ground_height(at.x, at.y).unwrap_or(0.0), at.y));
+        let mut moved = to + (eye - from) * DVec3::new(stretch.x, stretch.max_element(), stretch.y);
+        let [depth, new_depth] = [(terrains[0], eye), (terrains[1], moved)]
+            .map(|(terrain, at)| terrain.coarse_ground_height(at.x, at.z).map_or(f64::MIN, |ground| ground - at.y));
+        moved.y += if new_depth > depth.max(0.0) { new_depth - depth.max(-0.02 * now.max_element()) } else { 0.0 };
+        let pilot = &mut self.session.pilot;
+        pilot.stop();
+        (pilot.camera, pilot.navigation, pilot.is_touring) =
+            (old.pilot.camera, old.pilot.navigation, old.pilot.is_touring);
+        pilot.camera.position = moved.into();
+    }
+
+    /// Reads the terrain on show again, with these options. The view carries on.
+    pub fn reopen(&mut self, options: hiz_terrain::ReadOptions) {
+        let mut document = self.session.world.document.clone();
+        let scene = &mut document.scene;
+        if scene.options != options && scene.edits.take().is_some() {
+            self.notify("the scene's edits were made at another scale, so they are left out; its file still has them");
+        }
+        (scene.options, scene.camera, scene.look_at) = (options, None, None);
+        self.opener.open(Opening::Again(document.into()));
     }
 
     /// Shows a line until the user dismisses it, and prints it.
@@ -172,86 +200,62 @@ impl Viewer {
         landscape.terrain.is_loading() || landscape.caves.as_ref().is_some_and(hiz_terrain::Caves::is_building)
     }
 
-    /// The date and time, if the sun is the real one.
-    pub fn moment(&self) -> Option<hiz_terrain::Moment> {
-        if let Some((Time::Real(moment), _)) = self.session.world.time { Some(moment) } else { None }
-    }
-
     pub fn camera(&self) -> Camera {
-        self.draw.fitted(self.session.pilot.camera)
+        self.session.world.fitted(self.session.pilot.camera)
     }
 
-    pub fn apply_command(&mut self, command: Command, graphics: &mut Graphics) -> hiz_terrain::Result<()> {
-        let cull = graphics.renderer.resolve(&self.settings)?;
-        let has_chunks = self.view.stats().chunks.after_search > 0;
-        let (camera, settings, pilot) = (self.camera(), &mut self.settings, &mut self.session.pilot);
-        match command {
-            Command::NextCullMode => {
-                let next = MODES.into_iter().cycle().skip_while(|&mode| mode != cull).nth(1).unwrap_or(Cull::Cpu);
-                let works = graphics.renderer.resolve(&in_mode(*settings, next));
-                settings.select = self.select;
-                *settings = in_mode(*settings, works.clone().unwrap_or(Cull::Cpu));
-                settings.debug = match (settings.debug, settings.cull) {
-                    (Some(DebugView::Pyramid(_) | DebugView::CpuBuffer), cull) => depth_view(cull),
-                    (other, _) => other,
-                };
-                works.map(drop).unwrap_or_else(|reason| self.notify(reason.to_string()));
-            }
-            Command::NextLodRule => {
-                settings.lod =
-                    if settings.lod == Lod::Distance { Lod::Error(self.draw.pixel_error) } else { Lod::Distance };
-            }
-            Command::NextDebugView => {
-                settings.debug = match settings.debug {
-                    None => Some(DebugView::Lod),
-                    Some(DebugView::Lod) => Some(DebugView::Clusters),
-                    Some(DebugView::Clusters) => Some(DebugView::Wireframe),
-                    Some(DebugView::Wireframe) => Some(DebugView::Pages),
-                    Some(DebugView::Pages) if has_chunks => Some(DebugView::CaveSearch),
-                    Some(DebugView::CaveSearch) => Some(DebugView::CaveBoxes(0)),
-                    Some(DebugView::Pages | DebugView::CaveBoxes(_)) => depth_view(cull),
-                    Some(_) => None,
-                };
-            }
-            Command::NextCaveSearch => self.draw.caves.next_search(&mut settings.cave_culling),
-            Command::CaveOcclusion => settings.cave_culling.occlusion ^= true,
-            Command::PyramidLevel(step) if let Some(DebugView::CaveBoxes(level)) = &mut settings.debug => {
-                *level = level.saturating_add_signed(step).min(4);
-            }
-            Command::PyramidLevel(step) => {
-                let top = graphics.size().into_iter().max().unwrap_or(1).next_power_of_two().ilog2().saturating_sub(3);
-                let level = if let Some(DebugView::Pyramid(level)) = settings.debug {
-                    level.saturating_add_signed(step)
-                } else {
-                    0
-                };
-                settings.debug =
-                    if cull == Cull::Gpu { Some(DebugView::Pyramid(level.min(top))) } else { depth_view(cull) };
-            }
-            Command::Jump(spot) => match self.session.world.camera_at(spot) {
-                Ok(camera) => pilot.jump(camera, spot, &self.session.world.landscape.terrain),
-                Err(reason) => self.notify(reason.to_string()),
-            },
-            Command::NextPlantStage => {
-                settings.plant_cull =
-                    PLANT_STAGES.into_iter().find(|&stage| stage > settings.plant_cull).unwrap_or(PLANT_STAGES[0]);
-            }
-            Command::OutlineHidden => settings.outline_hidden_plants = !settings.outline_hidden_plants,
-            Command::Tour => pilot.is_touring = !pilot.is_touring,
-            Command::Freeze => settings.cull_from = settings.cull_from.xor(Some(camera)),
-            Command::Ghost => pilot.is_ghost = !pilot.is_ghost,
-            Command::NextBrush => self.session.brush.next_kind(),
-            Command::NextMaterial => self.session.brush.next_material(),
-            Command::ResizeBrush(factor) => self.session.brush.resize(factor, &self.session.world.landscape.terrain),
-            Command::Undo => self.session.brush.undo(&mut self.session.world.landscape)?,
-            Command::Hud => self.shows_hud = !self.shows_hud,
-            Command::LoseDevice => graphics.device.destroy(),
-            Command::Keep(_) | Command::Quit => {}
+    #[cfg(target_family = "wasm")]
+    pub fn navigation(&self) -> Navigation {
+        self.session.pilot.navigation
+    }
+
+    /// The scene that gives the picture on show.
+    pub fn scene(&self) -> Scene {
+        let mut scene = self.session.scene();
+        scene.clock = Some((self.settings.seconds * 100.0).round() / 100.0).filter(|&seconds| seconds > 0.0);
+        if let Lens::OffCentre { min, max, .. } = self.camera().lens {
+            scene.fov = Some((max[1].atan() - min[1].atan()).to_degrees());
         }
-        Ok(())
+        scene
     }
 
-    fn advance(&mut self, motion: Motion, size: [u32; 2]) {
+    /// The same, after the camera and the clock have been rounded as they are written.
+    pub fn scene_to_keep(&mut self) -> Scene {
+        let (scene, camera) = (self.scene(), &mut self.session.pilot.camera);
+        let [x, y, z, yaw, pitch] = Key::new(0.0, camera).rounded().camera;
+        (camera.position, camera.yaw, camera.pitch, self.settings.seconds) =
+            ([x, y, z], yaw, pitch, scene.clock.unwrap_or(0.0));
+        scene
+    }
+
+    /// Takes in the files that have been read, and those that are to be added.
+    pub(super) fn follow_scene(&mut self) {
+        let Session { world, pilot, .. } = &mut self.session;
+        if let Some(files) = self.opener.to_add.take() {
+            let extent = DVec2::from(world.landscape.terrain.layout().extent());
+            let ahead = pilot.point_ahead(&world.landscape.terrain).map(|point| point.xz());
+            let at = ahead.filter(|at| *at == at.clamp(DVec2::ZERO, extent)).unwrap_or(extent / 2.0);
+            files.add_to(&mut world.document.scene, &format!("{:.1},+0,{:.1}", at.x, at.y));
+        }
+        match self.opener.follow_scene(world) {
+            Ok(has_changed) => self.generation += u64::from(has_changed),
+            Err(error) => self.notify(format!("error: {error}")),
+        }
+        let warnings = &self.session.world.warnings;
+        self.messages
+            .extend(warnings[std::mem::replace(&mut self.warnings_shown, warnings.len())..].iter().map(with_flags));
+    }
+
+    fn advance(&mut self, mut motion: Motion) {
+        let Motion { thrust, gestures, .. } = std::mem::take(&mut self.motion);
+        motion.takes_over |= thrust != DVec3::ZERO || !gestures.is_empty();
+        motion.thrust += thrust;
+        motion.is_brushing &= self.session.brush.kind.is_some();
+        if self.session.brush.kind.is_some() {
+            motion.gestures.retain(|gesture| !matches!(gesture, Gesture::Drag { .. } | Gesture::GoTo(_)));
+        }
+        motion.gestures.extend(gestures);
+        self.motion.size = motion.size;
         let seconds = self.last_frame.replace(Instant::now()).map(|last| last.elapsed().as_secs_f64());
         if let Some(seconds) = seconds {
             // Frozen culling is studied at one quality.
@@ -265,27 +269,21 @@ impl Viewer {
         }
         let step = seconds.unwrap_or(0.0).min(0.25);
         self.settings.seconds += if self.is_still { 0.0 } else { step };
-        let Session { pilot, awaits_evening, world, .. } = &mut self.session;
-        *awaits_evening &= motion.time == 0.0;
-        if *awaits_evening && pilot.is_touring {
-            self.settings.sun = demo::evening_sun(&pilot.camera).unwrap_or(self.settings.sun);
+        self.move_sun(HOURS_PER_SECOND * motion.time * step);
+        let Session { pilot, world, brush, .. } = &mut self.session;
+        pilot.camera = world.fitted(pilot.camera);
+        pilot.advance(step, &motion, &world.landscape.terrain);
+        if let Lens::Orthographic(height) = pilot.camera.lens {
+            world.document.scene.ortho = Some(height);
         }
-        let hours = HOURS_PER_SECOND * motion.time * step;
-        match &mut world.time {
-            _ if hours == 0.0 => {}
-            Some((Time::Real(moment), _)) => {
-                *moment = moment.after((3600.0 * hours).round());
-                self.settings.sun = moment.sun(world.frame).unwrap_or(self.settings.sun);
-            }
-            _ => self.settings.sun = Sun::at(rounded_hour(self.settings.sun.hour() + hours)),
-        }
-        pilot.advance(step, motion, &world.landscape.terrain);
         if pilot.is_touring {
             pilot.camera = world.aimed(pilot.camera);
         }
-        let (camera, Session { world, brush, .. }) = (self.camera(), &mut self.session);
-        brush.aim(&world.landscape.terrain, &camera, motion.aim, size);
-        if let Err(error) = brush.work(&mut world.landscape, motion.is_brushing, step) {
+        world.configure(&mut self.settings);
+        brush.aim(&world.landscape.terrain, &pilot.camera, motion.cursor, motion.size);
+        let ends_drag = brush.is_held() && !motion.is_brushing;
+        let worked = brush.work(&mut world.landscape, motion.is_brushing, step);
+        if let Err(error) = worked.and_then(|()| if ends_drag { world.place_models() } else { Ok(()) }) {
             self.notify(format!("error: {error}"));
         }
         if let Some((time, keys)) = &mut self.recording {
@@ -296,35 +294,53 @@ impl Viewer {
         }
     }
 
-    /// Draws and presents a frame. Returns false if the window cannot be drawn to just now.
-    pub fn frame(
-        &mut self,
-        graphics: &mut Graphics,
-        window: &Window,
-        shell: &mut impl ShellUi,
-        motion: Motion,
-    ) -> hiz_terrain::Result<bool> {
-        if self.display_asked.is_none_or(|since| since.elapsed() >= DISPLAY_TIME) {
-            self.display_asked = Some(Instant::now());
-            platform::display_hertz(window).into_iter().for_each(|hertz| self.governor.limit_to(hertz));
+    fn move_sun(&mut self, hours: f64) {
+        let Session { pilot, awaits_evening, world, .. } = &mut self.session;
+        let scene = &mut world.document.scene;
+        *awaits_evening &= scene.time.is_none();
+        match &mut scene.moment {
+            None if *awaits_evening && pilot.is_touring => scene.time = demo::evening_sun(&pilot.camera),
+            _ if hours == 0.0 => {}
+            Some(moment) => *moment = moment.after((3600.0 * hours).round()),
+            // It is rounded to so few digits that `--time` can repeat it exactly.
+            None => {
+                scene.time = Some(Sun::at(((self.settings.sun.hour() + hours).rem_euclid(24.0) * 1e4).round() / 1e4))
+            }
         }
-        self.advance(motion, graphics.size());
-        let Some(surface) = graphics.acquire(window) else {
-            self.last_frame = None;
-            return Ok(false);
-        };
-        let (quality, mut settings, camera) = (self.governor.quality(), self.settings, self.camera());
+    }
+
+    /// The settings for the next frame, at the quality that the governor allows.
+    fn governed_settings(&self) -> Settings {
+        let (quality, mut settings) = (self.governor.quality(), self.settings);
         if let Lod::Error(pixels) = &mut settings.lod {
             *pixels *= quality.error_factor;
         }
         settings.plant_reach = quality.error_factor.recip();
         settings.pages_per_frame = (f64::from(settings.pages_per_frame) * quality.scale.powi(2)).ceil() as u32;
+        settings.render_scale = (settings.render_scale * quality.scale).max(0.3);
+        if self.has_drawn { settings } else { for_first_picture(settings) }
+    }
+
+    /// Draws and presents a frame. Returns false if the window cannot be drawn to just now.
+    pub(super) fn frame(
+        &mut self,
+        graphics: &mut Graphics,
+        window: &Window,
+        (interface, shell): (&mut Interface, &mut Shell),
+        motion: Motion,
+    ) -> Result<bool> {
+        if self.display_asked.is_none_or(|since| since.elapsed() >= DISPLAY_TIME) {
+            self.display_asked = Some(Instant::now());
+            platform::display_hertz(window).into_iter().for_each(|hertz| self.governor.limit_to(hertz));
+        }
+        self.advance(motion);
+        let Some(surface) = graphics.acquire(window) else {
+            self.last_frame = None;
+            return Ok(false);
+        };
+        let (settings, camera) = (self.governed_settings(), self.camera());
         let is_first = !std::mem::replace(&mut self.has_drawn, true);
         graphics.renderer.postpones_precompile = is_first;
-        if is_first {
-            settings = for_first_picture(settings);
-        }
-        settings.render_scale = (settings.render_scale * quality.scale).max(0.3);
         let (full_size, size) = (graphics.size(), settings.drawn_size(graphics.size()));
         // The roots are in, so what fails here is a block volume, which is then left out.
         if let Err(error) = self.session.world.landscape.update() {
@@ -334,23 +350,13 @@ impl Viewer {
         graphics.renderer.prepare(&mut self.view, &mut self.session.world.landscape, &camera, full_size, &settings)?;
 
         // The CPU cull runs meanwhile.
-        self.figures.take_if(|(since, _)| !self.shows_hud || since.elapsed() >= FIGURES_TIME);
-        if self.shows_hud && self.figures.is_none() {
-            self.figures = Some((Instant::now(), self.figures(&settings, size)));
-        }
         let (mark, cull) = (if shell.has_unsaved(&self.session) { "*" } else { "" }, mode_name(self.view.stats().cull));
-        let title = format!("{mark}{} - cull {cull} - hiz-terrain", self.session.world.name);
-        let (frame_seconds, target_fps) = (&self.frame_seconds, self.governor.target_fps());
-        let sections = self.figures.as_ref().map(|(_, sections)| &sections[..]);
-        let readout =
-            sections.map(|sections| Readout { title: &self.session.world.name, sections, frame_seconds, target_fps });
-        let clip_from_world = glam::Mat4::from_cols_array_2d(&self.view.clip_from_world().unwrap_or_default());
-        let outline = self.session.brush.outline(&self.session.world.landscape.terrain, &camera, clip_from_world);
-        let overlay = HudOverlay { readout, outline, seen: Some((&self.session.world, camera)) };
-        let zoom = window.scale_factor() as f32;
-        let paint_shell = |context: &egui::Context, scale| shell.paint(context, scale);
-        let shapes =
-            graphics.painter.lay_out(&graphics.device, &graphics.queue, full_size, zoom, &overlay, paint_shell);
+        let title = format!("{mark}{} - cull {cull} - hiz-terrain", self.session.world.document.name());
+        if !is_first {
+            interface.update_figures(self, &graphics.renderer, &settings, size);
+        }
+        let gpu = (&graphics.device, &graphics.queue);
+        let shapes = graphics.painter.lay_out(gpu, window, full_size, |ui| interface.show(ui, self, shell, &camera));
 
         let screen = surface.texture.create_view(&Default::default());
         let [color, depth] = graphics.targets(&screen, size, settings.samples);
@@ -367,19 +373,5 @@ impl Viewer {
             self.title = title;
         }
         Ok(true)
-    }
-}
-
-/// Rounds the time of day to so few digits that `--time` can repeat it exactly.
-pub fn rounded_hour(hour: f64) -> f64 {
-    (hour.rem_euclid(24.0) * 1e4).round() / 1e4
-}
-
-/// The debug view of a mode's coarse depth, if it has one.
-fn depth_view(cull: Cull) -> Option<DebugView> {
-    match cull {
-        Cull::Gpu => Some(DebugView::Pyramid(0)),
-        Cull::Cpu => Some(DebugView::CpuBuffer),
-        _ => None,
     }
 }

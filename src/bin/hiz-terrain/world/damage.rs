@@ -162,7 +162,7 @@ mod tests {
     fn world(width: u32, broken: TileKey) -> World {
         let metres = |index| (index % width) as f32 / 4.0 + if index == 201 * width + 201 { 9.0 } else { 0.0 };
         let map = Heightmap::from_metres(width, 385, [1.0; 2], &Vec::from_iter((0..width * 385).map(metres))).unwrap();
-        World::made_by("broken".into(), Arc::new(Broken(map, broken))).unwrap()
+        World::made_by(Default::default(), Arc::new(Broken(map, broken))).unwrap()
     }
 
     #[test]

@@ -80,6 +80,20 @@ impl World {
         Ok(self.landscape.wait_until_exact(|it| it.terrain.ground(x, z))?.value.map(|ground| ground.height))
     }
 
+    /// Asks for the tiles under all that the scene puts on the ground, and returns whether they are there. It is for a
+    /// terrain that cannot be waited for.
+    #[cfg(target_family = "wasm")]
+    pub fn has_ground_for_scene(&self) -> bool {
+        let scene = &self.document.scene;
+        let texts =
+            scene.models.iter().map(|model| &model.at).chain(&scene.lakes).chain(&scene.look_at).chain(&scene.orbit);
+        let plans = texts.filter_map(|text| match text.parse::<Position>().ok()?.plan {
+            Plan::Metres { x, z } => Some([x, z]),
+            Plan::Degrees(point) => self.frame.locate(point).ok(),
+        });
+        plans.filter(|&[x, z]| !self.landscape.terrain.ground(x, z).is_exact).count() == 0
+    }
+
     /// A position's X, Y and Z in metres, with a Y above the ground resolved.
     pub fn point_at(&mut self, position: Position) -> Result<[f64; 3]> {
         match self.on_map(position)? {
@@ -111,7 +125,7 @@ impl World {
     /// A point's Y, raised above the trees if it is in a file's forest.
     pub(super) fn above_forest(&mut self, [x, y, z]: [f64; 3]) -> Result<f64> {
         let is_small = self.extent().min_element() < LEAST_FOREST_MAP;
-        let (landscape, can_wait) = (&mut self.landscape, self.maker.is_some());
+        let (landscape, can_wait) = (&mut self.landscape, self.can_wait);
         let treetops = landscape.terrain.ground(x, z).value.map_or(y, |ground| ground.height + TREETOPS);
         if self.is_demo || is_small || landscape.plants().is_empty() || y >= treetops {
             return Ok(y);
@@ -131,9 +145,7 @@ impl World {
         let Landscape { terrain, caves, .. } = &mut self.landscape;
         // A page cannot wait for the finest tile, and only a point near the ground is worth it.
         let [lowest, highest] = terrain.layout().height_range.map(|steps| terrain.layout().metres(steps));
-        if self.maker.is_none()
-            || terrain.coarse_ground_height(x, z).is_some_and(|it| y > it + 0.1 * (highest - lowest))
-        {
+        if !self.can_wait || terrain.coarse_ground_height(x, z).is_some_and(|it| y > it + 0.1 * (highest - lowest)) {
             return Ok(None);
         }
         let depth = terrain

@@ -5,7 +5,6 @@
 
 use std::borrow::Cow;
 use std::cell::Cell;
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use gltf::buffer::{Data, Source, View};
@@ -16,6 +15,7 @@ use os_display::Quotable;
 use serde::Deserialize;
 
 use crate::error::{Error, Result, require};
+use crate::sources::input::Input;
 
 /// The limit for one file, and for all buffers together.
 const MAX_BYTES: u64 = 1 << 30;
@@ -30,7 +30,7 @@ pub(super) struct GltfFile {
     pub json: Value,
     buffers: Vec<Vec<u8>>,
     /// `None` for a model that came as bytes, which may name no file.
-    folder: Option<PathBuf>,
+    source: Option<Input>,
     elements_read: Cell<usize>,
 }
 
@@ -40,20 +40,19 @@ pub(super) fn damaged(cause: impl std::fmt::Display) -> Error {
 
 impl GltfFile {
     pub fn open(path: &Path) -> Result<Self> {
-        Self::new(&read(path)?, Some(path.with_file_name("")))
+        let source = Input::at(path);
+        Self::new(&read(&source)?, Some(source))
     }
 
-    pub fn new(bytes: &[u8], folder: Option<PathBuf>) -> Result<Self> {
+    pub fn new(bytes: &[u8], source: Option<Input>) -> Result<Self> {
         let (mut json, mut blob) = parse(bytes)?;
         check_extensions(&json)?;
         simplify(&mut json)?;
         let document = validated(Root::deserialize(&json).map_err(damaged)?)?;
-        let lengths = folder
-            .iter()
-            .flat_map(|folder| files_in(&json["buffers"], folder))
-            .filter_map(|path| Some(path.metadata().ok()?.len()));
+        let buffers = source.iter().flat_map(|source| files_in(&json["buffers"], source));
+        let lengths = buffers.filter_map(|file| file.length().ok());
         require!(lengths.fold(0, u64::saturating_add) <= MAX_BYTES, "its buffers are past the limit of 1 GiB");
-        let mut file = Self { document, json, buffers: Vec::new(), folder, elements_read: Cell::new(0) };
+        let mut file = Self { document, json, buffers: Vec::new(), source, elements_read: Cell::new(0) };
         for buffer in file.document.buffers() {
             let bytes = match buffer.source() {
                 Source::Bin => blob.take().ok_or_else(|| damaged("a buffer has no data"))?.into_owned(),
@@ -91,29 +90,32 @@ impl GltfFile {
             return Ok(Data::from_source(Source::Uri(uri), None).map_err(damaged)?.0);
         }
         let is_apart = || Error::Invalid(format!("it needs the file {}; export it as one .glb", uri.maybe_quote()));
-        let path = locate(uri, self.folder.as_ref().ok_or_else(is_apart)?)?;
-        read(&path).map_err(|error| Error::Invalid(format!("{}: {error}", path.maybe_quote())))
+        let file = locate(uri, self.source.as_ref().ok_or_else(is_apart)?)?;
+        read(&file).map_err(|error| Error::Invalid(format!("{}: {error}", file.name.maybe_quote())))
     }
 }
 
 /// The buffers and images that a model keeps in other files.
 pub(super) fn linked_files(path: &Path) -> Result<Vec<PathBuf>> {
-    let (json, folder) = (parse(&read(path)?)?.0, path.with_file_name(""));
-    Ok(files_in(&json["buffers"], &folder).chain(files_in(&json["images"], &folder)).collect())
+    let source = Input::at(path);
+    let json = parse(&read(&source)?)?.0;
+    let files = files_in(&json["buffers"], &source).chain(files_in(&json["images"], &source));
+    Ok(files.filter(Input::is_there).map(|file| file.name).collect())
 }
 
 /// The files that a list of buffers or images names.
-fn files_in(list: &Value, folder: &Path) -> impl Iterator<Item = PathBuf> {
+fn files_in(list: &Value, source: &Input) -> impl Iterator<Item = Input> {
     let uris = list.as_array().into_iter().flatten().filter_map(|item| item["uri"].as_str());
-    uris.filter(|uri| !uri.starts_with("data:")).filter_map(|uri| locate(uri, folder).ok())
+    uris.filter(|uri| !uri.starts_with("data:")).filter_map(|uri| locate(uri, source).ok())
 }
 
-fn locate(uri: &str, folder: &Path) -> Result<PathBuf> {
+fn locate(uri: &str, source: &Input) -> Result<Input> {
     let name = unescape(uri).replace('\\', "/");
     let is_local = !name.contains("://") && !name.starts_with("//");
     require!(is_local, "{} is not a local path; export it as .glb", uri.maybe_quote());
+    let folder = source.name.with_file_name("");
     // Some exporters leave a per cent sign in a name as it is.
-    Ok(Some(folder.join(uri)).filter(|path| path.exists()).unwrap_or_else(|| folder.join(name)))
+    Ok(source.beside(folder.join(uri)).unwrap_or_else(|| Input { name: folder.join(name), ..source.clone() }))
 }
 
 /// The JSON of a `.gltf` or `.glb` file, and the binary chunk of a `.glb`.
@@ -147,15 +149,8 @@ fn validated(root: Root) -> Result<Document> {
     first.map_or_else(|| Ok(Document::from_json_without_validation(root)), Err)
 }
 
-fn read(path: &Path) -> Result<Vec<u8>> {
-    let explain = |error: std::io::Error| match error.kind() {
-        ErrorKind::NotFound => Error::Invalid("no such file or folder".into()),
-        _ => Error::Invalid(error.to_string()),
-    };
-    let metadata = path.metadata().map_err(explain)?;
-    require!(metadata.is_file(), "it is not a file");
-    require!(metadata.len() <= MAX_BYTES, "it is past the limit of 1 GiB");
-    std::fs::read(path).map_err(explain)
+fn read(file: &Input) -> Result<Vec<u8>> {
+    file.bytes_within(MAX_BYTES >> 20).map_err(|fault| Error::Invalid(fault.into_cause()))
 }
 
 fn unescape(uri: &str) -> String {

@@ -6,9 +6,10 @@ use std::time::Instant;
 
 use hiz_terrain::{Camera, Cull, Offscreen, Select, Settings, View};
 
-use super::input::InputArgs;
+use super::input::open_world;
 use super::output;
 use super::report::{self, FrameReport};
+use crate::args::InputArgs;
 use crate::args::{CullArg, DrawArgs, MODES, in_mode, milliseconds, mode_name, usage, within};
 use crate::error::Result;
 use crate::flight::route::Route;
@@ -61,7 +62,7 @@ fn pace(args: &BenchArgs, route: &Route) -> f64 {
 }
 
 fn steps(args: &BenchArgs, world: &mut World) -> Result<Vec<BenchStep>> {
-    let cameras = world.cameras(&args.draw)?;
+    let cameras = world.cameras(&args.draw.scene, args.draw.frames.is_some())?;
     if !cameras.is_empty() {
         let hold = |camera| {
             (0..args.draw.frames.unwrap_or(10)).map(move |frame| BenchStep {
@@ -71,15 +72,15 @@ fn steps(args: &BenchArgs, world: &mut World) -> Result<Vec<BenchStep>> {
         };
         return Ok(cameras.into_iter().flat_map(hold).collect());
     }
-    let route = world.route(&args.draw)?;
+    let route = world.route()?;
     let (frames, frame_seconds) = (args.draw.frames.unwrap_or(60), FRAME_SECONDS * pace(args, &route));
     let skipped = (route.seconds() / f64::from(frames) / frame_seconds) as u32;
     let step = |seconds: f64| BenchStep {
         lead_in: (1..=if seconds == 0.0 { LEAD_IN } else { LEAD_IN.min(skipped.saturating_sub(1)) })
             .rev()
-            .map(|back| world.aimed(args.draw.fitted(route.at(seconds - f64::from(back) * frame_seconds))))
+            .map(|back| world.framed(route.at(seconds - f64::from(back) * frame_seconds)))
             .collect(),
-        camera: world.aimed(args.draw.fitted(route.at(seconds))),
+        camera: world.framed(route.at(seconds)),
     };
     Ok(route.moments(frames).map(step).collect())
 }
@@ -133,14 +134,14 @@ impl Bench<'_> {
     }
 
     fn run_live(&mut self) -> Result {
-        let (args, held) = (self.args, self.world.cameras(&self.args.draw)?);
-        let route = self.world.route(&args.draw)?;
+        let (args, held) = (self.args, self.world.cameras(&self.args.draw.scene, self.args.draw.frames.is_some())?);
+        let route = self.world.route()?;
         if self.modes.len() > 1 {
             output::tell("warning: the modes share one live flight, so each sees fewer frames; --cull picks one");
         }
         let pace = pace(args, &route);
         let at = |world: &World, frame: usize, seconds| {
-            if held.is_empty() { world.aimed(args.draw.fitted(route.at(seconds))) } else { held[frame % held.len()] }
+            if held.is_empty() { world.framed(route.at(seconds)) } else { held[frame % held.len()] }
         };
         // Shaders compile, and the first view loads, before the clock starts.
         let first = at(&self.world, 0, 0.0);
@@ -171,9 +172,9 @@ pub fn run(args: &BenchArgs) -> Result {
     {
         return Err(usage("--select gpu needs --cull gpu"));
     }
-    let mut world = args.input.open()?;
-    world.apply(&args.draw)?;
-    world.configure(&mut base, &args.draw);
+    let mut world = open_world(args.input.document(&args.draw.scene)?, &args.draw)?;
+    world.configure(&mut base);
+    base.seconds = world.document.scene.clock.unwrap_or(0.0);
     if !args.live {
         // Pages are waited for as tiles are. Otherwise the mode that goes first would pay for baking them.
         base.pages_per_frame = 0;
@@ -202,6 +203,6 @@ pub fn run(args: &BenchArgs) -> Result {
         .into_iter()
         .map(|mode| (mode_name(mode.settings.cull), summary::Summary::new(mode.frames)))
         .collect();
-    let results = summary::Results { adapter, terrain: &bench.world.name, size: bench.size, modes };
+    let results = summary::Results { adapter, terrain: &bench.world.document.name(), size: bench.size, modes };
     if args.json { report::print_json(&results) } else { Ok(results.print_table(&mut std::io::stdout())?) }
 }

@@ -11,17 +11,19 @@ use crate::error::Result;
 /// A file that is written in a hidden folder, and then moved out. Dropping it removes that folder.
 pub struct NewFile {
     /// The destination folder. The current folder is the empty path.
-    folder: PathBuf,
+    pub folder: PathBuf,
     hidden: TempDir,
-    stem: &'static str,
+    stem: String,
     extension: &'static str,
 }
 
 impl NewFile {
-    /// Starts a file in the current folder or, if that cannot be written to, in the home folder. A window cannot change
-    /// its folder.
-    pub fn new(stem: &'static str, extension: &'static str) -> Result<Self> {
-        Self::in_folder(Path::new(""), stem, extension).or_else(|error| {
+    /// Starts a file in a folder. If that is the current one and cannot be written to, it takes the home folder.
+    pub fn new(folder: &Path, stem: &str, extension: &'static str) -> Result<Self> {
+        Self::in_folder(folder, stem, extension).or_else(|error| {
+            if folder != "" {
+                return Err(Error::file(folder, format!("cannot write: {}", error.kind())).into());
+            }
             let at_home = dirs::home_dir().and_then(|home| Self::in_folder(&home, stem, extension).ok());
             at_home.ok_or_else(|| {
                 format!("cannot write to the current folder or the home folder: {}", error.kind()).into()
@@ -29,14 +31,14 @@ impl NewFile {
         })
     }
 
-    fn in_folder(folder: &Path, stem: &'static str, extension: &'static str) -> std::io::Result<Self> {
+    fn in_folder(folder: &Path, stem: &str, extension: &'static str) -> std::io::Result<Self> {
         let hidden = tempfile::Builder::new().prefix(".hiz-terrain-").tempdir_in(folder)?;
-        Ok(Self { folder: folder.into(), hidden, stem, extension })
+        Ok(Self { folder: folder.into(), hidden, stem: stem.into(), extension })
     }
 
     /// The path to write to.
     pub fn temporary(&self) -> PathBuf {
-        self.hidden.path().join(self.stem).with_extension(self.extension)
+        self.hidden.path().join(&self.stem).with_added_extension(self.extension)
     }
 
     /// Gives a file that was written the first free name of the form `stem-N.extension`, and returns that. Finding a

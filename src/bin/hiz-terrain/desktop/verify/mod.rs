@@ -7,8 +7,9 @@ use std::io::Write;
 use hiz_terrain::{Antialias, Cull, Offscreen, Select, Settings, View};
 
 use self::shots::{Shot, shots};
+use crate::args::InputArgs;
 use crate::args::{CullArg, DrawArgs, in_mode, mode_name, usage};
-use crate::desktop::input::InputArgs;
+use crate::desktop::input::open_world;
 use crate::desktop::output;
 use crate::flight::route::Key;
 
@@ -113,11 +114,11 @@ fn candidates(args: &VerifyArgs, offscreen: &Offscreen, mut base: Settings) -> c
 
 pub fn run(args: &VerifyArgs) -> crate::error::Result {
     let mut base = args.draw.settings(Cull::Auto)?;
-    let mut world = args.input.open()?;
-    world.apply(&args.draw)?;
+    let mut world = open_world(args.input.document(&args.draw.scene)?, &args.draw)?;
     // All modes read the same pages, so none may bake more.
     base.pages_per_frame = 0;
-    world.configure(&mut base, &args.draw);
+    world.configure(&mut base);
+    base.seconds = world.document.scene.clock.unwrap_or(0.0);
     if base.antialias == Antialias::Temporal {
         // Each frame is compared as it is drawn. A history would carry a tie's colour into later frames, and an upscaler
         // into other pixels.
@@ -128,10 +129,16 @@ pub fn run(args: &VerifyArgs) -> crate::error::Result {
     let mut offscreen = Offscreen::new()?;
     let mut candidates = candidates(args, &offscreen, base)?;
     world.fit(offscreen.renderer().max_tiles())?;
-    let models: Vec<_> = args.input.scene()?.blocks.iter().map(|model| model.placement.at).collect();
+    let models: Vec<_> = world.document.scene.blocks.iter().map(|model| model.placement.at).collect();
     let shots = shots(&mut world, &args.draw, &models)?;
     let mut out = std::io::stdout();
-    writeln!(out, "{} on {}: {} frames in each mode", world.name, offscreen.renderer().adapter_name(), shots.len())?;
+    writeln!(
+        out,
+        "{} on {}: {} frames in each mode",
+        world.document.name(),
+        offscreen.renderer().adapter_name(),
+        shots.len()
+    )?;
 
     let (mut reference_view, mut all_clusters, mut all_plants) = (View::default(), 0, 0);
     let (progress, mut turbines) = (output::progress(shots.len()), Vec::new());

@@ -51,10 +51,10 @@ pub fn shots(world: &mut World, args: &DrawArgs, models: &[[f64; 2]]) -> hiz_ter
     let size = args.size.unwrap_or([640, 360]);
     let mut shots = Vec::new();
     let mut add = |what, camera, size| shots.push(Shot { what, camera, size, change: None });
-    if !args.camera.is_empty() {
+    if !args.scene.camera.is_empty() && args.scene.orbit.is_none() {
         // Twice each: once after a jump, and once with the pyramid of the same view.
         world
-            .cameras(args)?
+            .cameras(&args.scene, false)?
             .into_iter()
             .flat_map(|camera| [camera; 2])
             .for_each(|camera| add("--camera", camera, size));
@@ -62,14 +62,14 @@ pub fn shots(world: &mut World, args: &DrawArgs, models: &[[f64; 2]]) -> hiz_ter
     }
 
     // Frames come in pairs: a jump along the flight, then a step that can use the pyramid.
-    let route = world.route(args)?;
+    let route = world.route()?;
     let frames = args.frames.unwrap_or(16);
     let moments = route.moments(frames.div_ceil(2)).flat_map(|seconds| [seconds - 0.1, seconds + 0.1]);
-    moments.take(frames as usize).for_each(|seconds| add("flight", world.aimed(args.fitted(route.at(seconds))), size));
+    moments.take(frames as usize).for_each(|seconds| add("flight", world.framed(route.at(seconds)), size));
 
     let [valley, slope, summit, aerial] =
         Spot::PRESETS.map(|(_, kind)| world.camera_at(Spot::Preset { kind, turn: 0.0 }));
-    let [valley, slope, summit, aerial] = [valley?, slope?, summit?, aerial?].map(|camera| args.fitted(camera));
+    let [valley, slope, summit, aerial] = [valley?, slope?, summit?, aerial?].map(|camera| world.fitted(camera));
     let changed = |mut camera: Camera, change: &dyn Fn(&mut Camera)| {
         change(&mut camera);
         camera
@@ -118,7 +118,7 @@ pub fn shots(world: &mut World, args: &DrawArgs, models: &[[f64; 2]]) -> hiz_ter
         add("above a model", at([x - 40.0, ground + 60.0, z + 50.0]).looking_at([x, ground, z]), size);
         add("in a model", at([x, ground + 2.0, z]), size);
     }
-    for &[x, y, z] in world.model_positions.iter().take(4) {
+    for &(_, [x, y, z]) in world.instances.iter().take(4) {
         add("at a --model", at([x - 40.0, y + 30.0, z + 50.0]).looking_at([x, y, z]), size);
     }
     for (what, camera, turn) in
@@ -127,7 +127,7 @@ pub fn shots(world: &mut World, args: &DrawArgs, models: &[[f64; 2]]) -> hiz_ter
         let change = Some(Change::Turbines(turbines(world, valley, turn)?));
         shots.push(Shot { what, camera, size, change });
     }
-    if world.has_demo_caves && args.has_caves() {
+    if world.has_demo_caves && world.document.scene.layers.is_none_or(|layers| layers.caves) {
         shots.extend(in_caves().into_iter().map(|(what, camera, change)| Shot { what, camera, size, change }));
     }
     shots.extend(after_edits(valley, 24.0 * layout.spacing[0].max(layout.spacing[1])).map(|(what, change)| Shot {

@@ -1,11 +1,21 @@
-//! The rows of the HUD: the view's state, what each stage culled, and what each pass cost.
+//! The figures: the view's state, what each stage culled, and what each pass cost.
 
 use hiz_terrain::{Cull, Lod, PlantCull, Settings, View};
 
 use super::{Session, Viewer};
 use crate::args::{debug_name, milliseconds, mode_name};
-use crate::window::hud::Section;
 use crate::world::World;
+
+/// A group of labelled values.
+pub type Section = Vec<(String, String)>;
+
+/// What the cull mode in use has removed of the terrain.
+#[derive(Debug, Clone, Copy)]
+pub struct CullReport {
+    pub mode: Cull,
+    /// The share of the selected clusters that is not drawn.
+    pub removed: f64,
+}
 
 /// What each stage removed, and its CPU time. The GPU's times are among the passes.
 fn plant_rows(view: &mut View, settings: &Settings) -> Vec<(&'static str, String)> {
@@ -33,23 +43,40 @@ fn plant_rows(view: &mut View, settings: &Settings) -> Vec<(&'static str, String
     rows
 }
 
-/// Shortens an adapter's name and keeps the back end. A browser's full name would stretch the HUD too wide.
+/// Shortens an adapter's name and keeps the back end. A browser's full name would stretch the panel too wide.
 fn shortened(adapter: &str) -> String {
     let (name, backend) = adapter.rsplit_once(", ").unwrap_or_default();
-    name.char_indices().nth(36).map_or(adapter.into(), |(end, _)| format!("{}…, {backend}", &name[..end]))
+    name.char_indices().nth(22).map_or(adapter.into(), |(end, _)| format!("{}…, {backend}", &name[..end]))
 }
 
 impl Viewer {
-    pub(super) fn figures(&mut self, settings: &Settings, [width, height]: [u32; 2]) -> Vec<Section> {
-        let (is_loading, moment) = (self.is_loading(), self.moment());
-        let Session { world: World { landscape, frame, .. }, pilot, brush, .. } = &self.session;
+    pub fn cull_report(&mut self) -> CullReport {
+        let clusters = self.view.selection(&self.session.world.landscape.terrain).census().clusters.max(1);
+        let stats = self.view.stats();
+        CullReport {
+            mode: stats.cull,
+            removed: f64::from(clusters.saturating_sub(stats.clusters_drawn)) / f64::from(clusters),
+        }
+    }
+
+    /// The mean of the last frames' times, over about a second.
+    pub fn seconds_per_frame(&self) -> f64 {
+        let add = |(sum, count): (f64, f64), seconds: &f64| {
+            if sum < 1.0 { (sum + seconds, count + 1.0) } else { (sum, count) }
+        };
+        let (sum, count) = self.frame_seconds.iter().rev().fold((0.0, 0.0), add);
+        sum / count.max(1.0)
+    }
+
+    pub fn figures(&mut self, settings: &Settings, [width, height]: [u32; 2]) -> Vec<Section> {
+        let (is_loading, seconds, moment) =
+            (self.is_loading(), self.seconds_per_frame(), self.session.world.document.scene.moment);
+        let Session { world: World { landscape, frame, .. }, pilot, .. } = &self.session;
         let terrain = &landscape.terrain;
         let census = self.view.selection(terrain).census();
         let chunks = self.view.selection(terrain).chunks_in_frustum();
         let plants = plant_rows(&mut self.view, settings);
         let stats = self.view.stats();
-        let recent = self.frame_seconds.iter().rev().take(20);
-        let seconds = recent.clone().sum::<f64>() / recent.len().max(1) as f64;
         let [x, y, z] = pilot.camera.position;
         let states = [
             (pilot.is_touring, ", tour"),
@@ -77,7 +104,6 @@ impl Viewer {
             let (pages, missing, density) = (stats.pages_in_view, stats.pages_missing, stats.texels_per_cm);
             general.push(("pages", format!("{pages}, {missing} to come; {density:.2} texels/cm")));
         }
-        general.extend(brush.describe().map(|text| ("brush", text)));
         general.extend(settings.debug.map(|view| ("debug view", debug_name(view))));
 
         let culls = u32::from(stats.cull != Cull::None);

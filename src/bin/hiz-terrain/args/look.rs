@@ -1,4 +1,4 @@
-//! The flags for a user's own look, which the window, `render`, `verify` and `bench` take.
+//! The flags for a user's own look.
 
 use hiz_terrain::{Error, LookOptions, OverlayOptions, Result, Rule, SplatFile};
 
@@ -28,7 +28,7 @@ pub struct LookArgs {
     #[arg(long, value_name = "FILE[,KEY=VALUE...]", help_heading = HEADING)]
     pub overlay: Vec<OverlayOptions>,
     /// Fill the terrain with water up to this height
-    #[arg(long, value_name = "M", value_parser = crate::args::within(-1e9..=1e9), help_heading = HEADING)]
+    #[arg(long, value_name = "M", value_parser = super::within(-1e9..=1e9), help_heading = HEADING)]
     #[arg(allow_hyphen_values = true)]
     water_level: Option<f64>,
 }

@@ -1,15 +1,20 @@
-//! The drawing flags that the window, `render`, `verify` and `bench` share.
+//! The flags that the window, the page's address and the subcommands share. Those here say how a scene is drawn.
+
+mod input;
+mod look;
+mod scene;
 
 use std::ops::RangeInclusive;
-use std::path::PathBuf;
 
 use clap::ValueEnum;
-use hiz_terrain::{Antialias, Camera, Cull, DebugView, Lens, Lod, PlantCull, Quality, Select, Settings, Shading, Time};
+use hiz_terrain::{Cull, DebugView, Lens, Lod, PlantCull, Select, Settings, Shading};
 
+pub use self::input::InputArgs;
+#[cfg(not(target_family = "wasm"))]
+pub use self::input::ReadArgs;
+pub use self::scene::SceneArgs;
 use crate::caves::CaveArgs;
-use crate::earth::EarthArgs;
-use crate::flight::spot::{NEEDS_ANGLES, Position, Spot};
-use crate::water::WaterArgs;
+use crate::flight::spot::{NEEDS_ANGLES, Spot};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 pub enum CullArg {
@@ -96,15 +101,6 @@ enum ShadingArg {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum LayerArg {
-    Terrain,
-    Water,
-    Plants,
-    Caves,
-    Models,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Samples {
     #[value(name = "1")]
     One = 1,
@@ -115,40 +111,20 @@ enum Samples {
 #[derive(Debug, Clone, clap::Args)]
 #[command(next_help_heading = "Drawing")]
 pub struct DrawArgs {
-    /// X,Y,Z,YAW,PITCH, or LAT,LON,Y,YAW,PITCH as in 46.81N,9.84E,+2,90,0, where a Y written +2 is 2 m above the ground;
-    /// or valley, slope, summit, aerial or cave, turned by so many degrees as in summit+90
-    #[arg(long, allow_hyphen_values = true, conflicts_with = "route")]
-    pub camera: Vec<Spot>,
-    /// Aim every camera at X,Y,Z or LAT,LON,Y; a --camera then needs no yaw and pitch
-    #[arg(long, value_name = "POSITION", allow_hyphen_values = true)]
-    pub look_at: Option<Position>,
-    /// A recorded flight [default: a tour planned from the terrain]
-    #[arg(long, value_name = "FILE")]
-    pub route: Option<PathBuf>,
+    #[command(flatten)]
+    pub scene: SceneArgs,
     /// How many frames to take along the flight
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1_000_000))]
     pub frames: Option<u32>,
     /// The picture's size in pixels
     #[arg(long, value_name = "WxH", value_parser = size)]
     pub size: Option<[u32; 2]>,
-    /// The vertical field of view
-    #[arg(long, value_name = "DEG", default_value = "60", value_parser = within(0.01..=179.0))]
-    fov: f64,
-    /// An orthographic view, so many metres high
-    #[arg(long, value_name = "M", value_parser = within(1e-3..=1e10), conflicts_with = "fov")]
-    ortho: Option<f64>,
     /// A pinhole camera in the pixels of --size, or else of 1920x1080; as in OpenCV, the top left pixel's centre is 0,0
     #[arg(long, value_name = "FX,FY,CX,CY", value_parser = intrinsics, conflicts_with_all = ["fov", "ortho"])]
     intrinsics: Option<[f64; 4]>,
-    /// The view distance [default: no limit]
-    #[arg(long, value_name = "M", value_parser = within(1e-3..=1e12))]
-    far: Option<f64>,
     /// The rule for the level of detail
     #[arg(long, ignore_case = true, default_value = "error")]
     lod: LodArg,
-    /// The error that --lod error allows on screen
-    #[arg(long, value_name = "PX", default_value = "1", value_parser = within(1e-3..=1e6))]
-    pub pixel_error: f64,
     /// Where tiles are selected; gpu needs --cull gpu
     #[arg(long, ignore_case = true, default_value = "cpu")]
     select: SelectArg,
@@ -163,35 +139,9 @@ pub struct DrawArgs {
     outline_hidden: bool,
     #[command(flatten)]
     pub caves: CaveArgs,
-    #[command(flatten)]
-    pub water: WaterArgs,
-    #[command(flatten)]
-    pub earth: EarthArgs,
-    /// What is drawn
-    #[arg(long, ignore_case = true, value_delimiter = ',', default_value = "terrain,water,plants,caves,models")]
-    layers: Vec<LayerArg>,
     /// How the ground is coloured
     #[arg(long, ignore_case = true, default_value = "full")]
     shading: ShadingArg,
-    /// The time of day, as in 17.5, 17:30, dawn, noon, dusk or night; or, for the real sun, a date and time as in
-    /// 2026-06-21T17:30+02:00 [default: 15:30]
-    #[arg(long, value_name = "TIME")]
-    pub time: Option<Time>,
-    /// Dust in the air; 1 is a clear day in the mountains [default: 1]
-    #[arg(long, value_name = "K", value_parser = within(0.0..=100.0))]
-    pub haze: Option<f64>,
-    /// How much of the sky has cloud, from 0 to 1 [default: 0.3]
-    #[arg(long, value_name = "SHARE", value_parser = within(0.0..=1.0))]
-    pub clouds: Option<f64>,
-    /// low, medium or high: the clouds, the reflections and the render scale at once [default: medium]
-    #[arg(long, value_name = "LEVEL")]
-    pub quality: Option<Quality>,
-    /// temporal or none [default: temporal]
-    #[arg(long, value_name = "HOW")]
-    pub antialias: Option<Antialias>,
-    /// Draw at 0.3 to 1 times the size, and upscale [default: 1, or 0.5 at low quality]
-    #[arg(long, value_name = "K", value_parser = within(0.3..=1.0))]
-    pub render_scale: Option<f64>,
     /// Samples per pixel; 4 takes the place of temporal antialiasing
     #[arg(long, default_value = "1")]
     msaa: Samples,
@@ -206,54 +156,31 @@ impl DrawArgs {
         if self.select == SelectArg::Gpu && !matches!(cull, Cull::Auto | Cull::Gpu) {
             return Err(usage("--select gpu needs --cull gpu"));
         }
-        if self.look_at.is_none() && self.camera.iter().any(|spot| matches!(spot, Spot::At { angles: None, .. })) {
+        let SceneArgs { camera, look_at, orbit, .. } = &self.scene;
+        if look_at.or(*orbit).is_none() && camera.iter().any(|spot| matches!(spot, Spot::At { angles: None, .. })) {
             return Err(usage(NEEDS_ANGLES));
         }
         self.pinhole().transpose().map_err(|error| usage(&format!("--intrinsics: {error}")))?;
         let mut settings = Settings::default();
         settings.select = if self.select == SelectArg::Gpu { Select::Gpu } else { Select::Cpu };
         settings.cull = if settings.select == Select::Gpu { Cull::Gpu } else { cull };
-        settings.lod = if self.lod == LodArg::Distance { Lod::Distance } else { Lod::Error(self.pixel_error) };
+        settings.lod = if self.lod == LodArg::Distance { Lod::Distance } else { Lod::default() };
         settings.shading = match self.shading {
             ShadingArg::Full => Shading::Full,
             ShadingArg::Direct => Shading::Direct,
             ShadingArg::Flat => Shading::Flat,
         };
-        settings.layers.terrain = self.layers.contains(&LayerArg::Terrain);
-        settings.layers.water = self.layers.contains(&LayerArg::Water);
-        settings.layers.models = self.layers.contains(&LayerArg::Models);
-        settings.layers.plants = self.layers.contains(&LayerArg::Plants);
         (settings.plant_cull, settings.outline_hidden_plants) =
             (PLANT_STAGES[self.plant_cull as usize], self.outline_hidden);
         settings.samples = self.msaa as u32;
         settings.occluder_boxes = self.occluders == OccludersArg::Boxes;
-        (settings.layers.caves, settings.cave_culling) = (self.has_caves(), self.caves.stages());
+        settings.cave_culling = self.caves.stages();
         settings.debug = self.debug;
         Ok(settings)
     }
 
-    /// A copy of the flags without the positions, the route and the date, which were for the first terrain.
-    pub fn for_another_terrain(&self) -> Self {
-        let mut args = Self { camera: Vec::new(), look_at: None, route: None, frames: None, ..self.clone() };
-        args.water.lake.clear();
-        args.time.take_if(|time| matches!(time, Time::Real(_)));
-        args
-    }
-
-    pub fn has_caves(&self) -> bool {
-        self.layers.contains(&LayerArg::Caves)
-    }
-
-    fn pinhole(&self) -> Option<hiz_terrain::Result<Lens>> {
+    pub fn pinhole(&self) -> Option<hiz_terrain::Result<Lens>> {
         self.intrinsics.map(|numbers| Lens::from_intrinsics(numbers, self.size.unwrap_or(FULL_HD)))
-    }
-
-    /// A camera with the lens and view distance of the flags.
-    pub fn fitted(&self, mut camera: Camera) -> Camera {
-        let centred = self.ortho.map_or(Lens::Perspective(self.fov), Lens::Orthographic);
-        camera.lens = self.pinhole().and_then(Result::ok).unwrap_or(centred);
-        camera.far = self.far;
-        camera
     }
 }
 
@@ -323,4 +250,27 @@ pub fn debug_name(view: DebugView) -> String {
         DebugView::Pyramid(level) => format!("pyramid:{level}"),
         _ => DEBUG_VIEWS.into_iter().filter_map(|(name, known)| (known == view).then_some(name)).collect(),
     }
+}
+
+/// The flags for those settings that no scene holds. One that is as usual has no value.
+pub fn view_flags(settings: &Settings) -> [(&'static str, Option<String>); 9] {
+    let (usual, caves) = (Settings::default(), settings.cave_culling);
+    let name = |variant: &dyn std::fmt::Debug| format!("{variant:?}").to_lowercase();
+    let cave_stages = match (caves.search, caves.occlusion) {
+        (true, true) => None,
+        (true, false) => Some("search"),
+        (false, true) => Some("occlusion"),
+        (false, false) => Some("frustum"),
+    };
+    [
+        ("select", (settings.select != usual.select).then(|| name(&settings.select))),
+        ("lod", (settings.lod == Lod::Distance).then(|| "distance".into())),
+        ("shading", (settings.shading != usual.shading).then(|| name(&settings.shading))),
+        ("msaa", (settings.samples > 1).then(|| settings.samples.to_string())),
+        ("debug", settings.debug.map(debug_name)),
+        ("plant-cull", (settings.plant_cull != usual.plant_cull).then(|| name(&settings.plant_cull))),
+        ("outline-hidden", settings.outline_hidden_plants.then(String::new)),
+        ("cave-cull", cave_stages.map(Into::into)),
+        ("cave-budget", caves.step_budget.map(|steps| steps.to_string())),
+    ]
 }
