@@ -4,6 +4,9 @@ mod commands;
 mod coordinates;
 mod references;
 mod sensors;
+mod sharing;
+#[cfg(unix)]
+mod video;
 #[cfg(target_os = "linux")]
 mod window;
 

@@ -1,6 +1,7 @@
 //! Drives the real window under Xvfb with xdotool. `scripts/test` installs both.
 
 mod desk;
+mod interface;
 mod leaving;
 
 use std::time::Duration;
@@ -10,7 +11,7 @@ use self::desk::{Desk, eventually};
 #[test]
 fn the_window_obeys_keys_and_the_mouse_and_survives_resizes_and_a_lost_device() {
     let folder = tempfile::tempdir().unwrap();
-    let desk = Desk::start(folder.path(), "ISLAND --plants none --size 320x200 --cull cpu --shading flat");
+    let desk = Desk::start(folder.path(), "ISLAND --plants none --size 320x200 --cull cpu --shading flat --move fly");
     let (window, xdotool, next_mode) = (desk.window, |line: &str| desk.xdotool(line), || desk.next_mode());
     let mut screenshots = 0;
     let mut screenshot = || {
@@ -20,7 +21,7 @@ fn the_window_obeys_keys_and_the_mouse_and_survives_resizes_and_a_lost_device() 
         eventually("a screenshot", || image::open(&path).ok()).into_rgb8()
     };
 
-    xdotool("key 3");
+    xdotool("key 3 key Return");
     let summit = screenshot();
     assert_eq!(summit.dimensions(), (320, 200));
     assert!(next_mode().contains("cull frustum"));

@@ -140,8 +140,8 @@ fn a_damaged_tile_is_reported_and_the_others_still_load() {
 #[test]
 fn another_version_is_refused_as_such() {
     let mut bytes = SAMPLE.to_vec();
-    bytes[8] = 2;
-    assert_refused(try_open("a.hzt", bytes, &no_flags()), &["version 2"]);
+    bytes[8] = 3;
+    assert_refused(try_open("a.hzt", bytes, &no_flags()), &["version 3"]);
 }
 
 #[test]

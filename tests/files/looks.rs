@@ -2,7 +2,9 @@
 
 use std::io::Cursor;
 
-use hiz_terrain::{AltitudeUnit, Band, Heightmap, Look, LookOptions, Material, Result, Rule, SplatFile, TileMaker};
+use hiz_terrain::{
+    AltitudeUnit, Band, Heightmap, Look, LookOptions, Material, Result, Rule, Scene, SplatFile, TileMaker,
+};
 use image::{ImageFormat, Rgb, RgbImage};
 
 use crate::damage::with_description;
@@ -178,14 +180,15 @@ fn an_image_that_is_no_normal_map_is_not_taken_for_one() {
 
 #[test]
 fn a_setting_keeps_the_images_and_a_new_albedo_drops_them() {
-    let mut options = LookOptions::default();
+    let mut scene = Scene::default();
     let mut files_after = |text| {
-        options.set_material(text).unwrap();
-        options.files().map(|path| path.display().to_string()).collect::<Vec<_>>()
+        scene.look.set_material(text).unwrap();
+        scene.files().iter().map(|path| path.display().to_string()).collect::<Vec<_>>()
     };
-    assert_eq!(files_after("rock=a.png,height=h.png"), ["h.png", "a.png"]);
-    assert_eq!(files_after("rock,size=4,normal=n.png"), ["n.png", "h.png", "a.png"]);
+    assert_eq!(files_after("rock=a.png,height=h.png"), ["a.png", "h.png"]);
+    assert_eq!(files_after("rock,size=4,normal=n.png"), ["a.png", "h.png", "n.png"]);
     assert_eq!(files_after("rock=b.png"), ["b.png"]);
+    let options = &mut scene.look;
     assert_refused(options.set_material("rock,tint=255,200,180"), &["tint", "0 to 16"]);
     assert_refused(options.set_material("rock,size=1,5"), &["size", "not a number"]);
     assert_refused(options.set_drape("opacity=0.5"), &["needs a file"]);

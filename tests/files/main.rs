@@ -1,5 +1,6 @@
 //! Elevation files, as they come. Every input is made by the test that reads it, except those in `samples`.
 
+mod baked_scenes;
 mod baking;
 mod binary;
 mod commands;

@@ -128,3 +128,62 @@ fn a_point_that_is_a_list_of_numbers_keeps_the_plus_of_its_height() {
     assert_eq!(scene.lakes, ["1000,2,3", "5,+4.5,5", "7,+1,7"]);
     assert_eq!(scene.models[0].at, "5,+0,5");
 }
+
+const EVERY_KEY: &str = r#"
+version = 1
+inputs = ["a \"b\".tif", "tiles"]
+edits = "dug.hztg"
+credit = "© Someone's \\ office"
+camera = "46.8N,9.8E,+2"
+look-at = "1,+0,2"
+fov = 33.5
+far = 9000
+route = "walk.gpx"
+time = "17:20"
+clock = 12.25
+haze = 2
+clouds = "10%"
+look = "desert"
+flat-earth = true
+contours = 25
+water-level = -3.5
+rivers = 2
+lake = ["5,+1,5", [7, +2, 7]]
+quality = "high"
+antialias = "none"
+render-scale = 0.7
+pixel-error = 2
+layers = ["terrain", "models"]
+land-cover = "cover.tif,classes=nlcd,bounds=map"
+drape = ["one.jpg,opacity=0.8,alpha=ignore,bands=3,2,1", { file = "a,size=2.png", bounds = [0, 0, 5, 4] }]
+overlay = "walk.gpx,color=#fd0,width=4.1,label=name"
+model = "mast.glb,at=1,+-2,3,yaw=90,scale=0.1"
+rules = ["snow,altitude=80%..~7%,north-drop=10%,slope=0..40,cover=0.5", "sand,altitude=-5..3,curvature=..0.5,patch-size=9"]
+splats = ["grass,-,snow=map.png"]
+materials.rock = "rock.jpg,normal-dx=n.png,height=h.png,size=3,tint=1.1,1,0.9,tiled"
+read = { spacing = [2, 3], height-scale = 0.5, height-offset = 1, raw = "4x2:f32be", nodata = -9, flip-rows = true, despike = true }
+"#;
+
+#[test]
+fn a_scene_that_is_written_reads_back_the_same_from_any_folder() {
+    let folder = Folder::new();
+    let samples = [
+        include_str!("../samples/v1.toml"),
+        include_str!("../samples/look_v1.toml"),
+        include_str!("../samples/plants_and_blocks_v1.toml"),
+        "version = 1\nplace = '46.123456789,-7.5'\nradius = 3\ntiles = 'tiles/'\northo = 50\norbit = '1,2,3'\nrules = []",
+        "version = 1\ntime = 2026-06-21T17:30:00+02:00\nrivers = false\nplants = ['none', 'oak.glb,bush,positions=at.csv']",
+    ];
+    for text in samples.into_iter().chain([EVERY_KEY]) {
+        let scene = Scene::open(folder.write("a/b/scene.toml", text)).unwrap();
+        let here = folder.path().join("a/b");
+        let written = scene.relative_to(&here).to_toml().unwrap();
+        assert!(!written.contains(folder.path().to_str().unwrap()), "{written}");
+        assert_eq!(Scene::open(folder.write("a/b/again.toml", &written)).unwrap(), scene, "{written}");
+
+        folder.write("c/empty", "");
+        let moved = folder.write("c/scene.toml", scene.relative_to(folder.path().join("c")).to_toml().unwrap());
+        let back = Scene::open(moved).unwrap().relative_to(&here).to_toml().unwrap();
+        assert!(back == written || text.contains("../.."), "{back}\nis not\n{written}");
+    }
+}

@@ -67,6 +67,18 @@ class Handler(RangeHandler):
         return super().do_GET()
 
 
+def photo() -> bytes:
+    """A PNG of purple and grey checks."""
+    image, file = Image.new("RGB", (64, 64)), io.BytesIO()
+    image.putdata([(200, 60, 200) if (x // 8 + y // 8) % 2 else (60, 60, 60) for y in range(64) for x in range(64)])
+    image.save(file, "PNG")
+    return file.getvalue()
+
+
+# It crosses the top of a cone of 65 samples.
+TRACK = "<gpx><trk><trkseg><trkpt lat='45.148' lon='9.001'/><trkpt lat='45.153' lon='9.007'/></trkseg></trk></gpx>"
+
+
 def cone(side: int, west: float = 500_000.0) -> bytes:
     """A GeoTIFF with 10 m cells, whose middle is at 5,000 m."""
     image = Image.new("F", (side, side))
@@ -114,11 +126,13 @@ class SiteCase(unittest.TestCase):
         command = [os.environ["HIZ_TERRAIN"], "info", "saved.hzt", "--json", *flags]
         return json.loads(subprocess.run(command, cwd=self.folder, check=True, capture_output=True).stdout)
 
-    def open(self, flags: list[str], query: str, density: int = 1) -> Page:
+    def open(self, flags: list[str], query: str, density: int = 1, size: tuple[int, int] = (400, 240)) -> Page:
         chromium = shutil.which("chromium") or shutil.which("chromium-browser")
         browser = self.enterContext(sync_playwright()).chromium.launch(executable_path=chromium, args=flags)
         self.addCleanup(browser.close)
-        page = browser.new_page(viewport={"width": 400, "height": 240}, has_touch=True, device_scale_factor=density)
+        page = browser.new_page(
+            viewport={"width": size[0], "height": size[1]}, has_touch=True, device_scale_factor=density
+        )
         page.set_default_timeout(PATIENCE_MS)
         page.on("pageerror", lambda error: self.errors.append(error.message))
         # WebGPU and WebGL report a misuse as a warning.
@@ -149,9 +163,22 @@ class SiteCase(unittest.TestCase):
         )
         self.assertEqual(page.get_attribute("body", "data-state"), "settled", page.inner_text("#message"))
 
+    @staticmethod
+    def frames(page: Page, count: int) -> None:
+        page.wait_for_function(f"page.frames >= {page.evaluate('page.frames') + count}")
+
+    def press(self, page: Page, *names: str, by_touch: bool = False) -> None:
+        """Clicks or taps each of the viewer's controls in turn."""
+        for name in names:
+            page.wait_for_function("(name) => name in page.controls", arg=name)
+            self.frames(page, 1)
+            left, top, right, bottom = page.evaluate("(name) => page.controls[name]", name)
+            (page.touchscreen.tap if by_touch else page.mouse.click)((left + right) / 2, (top + bottom) / 2)
+            self.frames(page, 1)
+
     def picture(self, page: Page, name: str) -> Image.Image:
         self.settle(page)
-        png = page.screenshot(path=SCREENSHOTS / f"{name}.png", style="#foot { display: none }")
+        png = page.screenshot(path=SCREENSHOTS / f"{name}.png", style="#panel { display: none }")
         return Image.open(io.BytesIO(png)).convert("RGB")
 
     @staticmethod
@@ -168,15 +195,15 @@ class SiteCase(unittest.TestCase):
         expect(page.locator(selector)).to_contain_text(text, timeout=PATIENCE_MS)
 
     def assert_fits_every_screen(self, page: Page, selector: str, name: str) -> None:
-        """The element is whole, and clear of the buttons."""
+        """The element is whole."""
         for width, height in SIZES:
             page.set_viewport_size({"width": width, "height": height})
             page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))")
             page.screenshot(path=SCREENSHOTS / f"{name}-{width}x{height}.png")
-            box, bar = page.locator(selector).bounding_box(), page.locator("#bar").bounding_box()
-            assert box and bar
+            box = page.locator(selector).bounding_box()
+            assert box
             self.assertGreaterEqual(min(box["x"], box["y"], width - box["x"] - box["width"]), 0)
-            self.assertLessEqual(box["y"] + box["height"], bar["y"])
+            self.assertLessEqual(box["y"] + box["height"], height)
         page.set_viewport_size({"width": 400, "height": 240})
 
     def assert_shows_terrain(self, picture: Image.Image) -> None:

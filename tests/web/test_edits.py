@@ -17,8 +17,10 @@ class Edits(SiteCase):
         return page
 
     def sculpt(self, page: Page) -> None:
+        page.mouse.move(200, 120)
+        self.frames(page, 2)
         page.keyboard.press("Space")
-        expect(page.locator("#download")).to_be_visible(timeout=PATIENCE_MS)
+        expect(page.locator("body[data-unsaved]")).to_have_count(1, timeout=PATIENCE_MS)
 
     def assert_is_raised(self, download: Download) -> None:
         self.assertGreater(self.info(download, "--probe", "32,32")["probes"][0], 5000.05)
@@ -39,7 +41,7 @@ class Edits(SiteCase):
 
     def test_a_reload_a_close_and_another_file_ask_until_the_edits_are_saved(self) -> None:
         page = self.start()
-        question = page.locator("dialog")
+        question = page.locator("#question")
         self.assert_asks_before_unloading(page, closes=False)
         self.assert_asks_before_unloading(page, closes=True)
         self.shows(page, "#messages", "Your edits are not saved")
@@ -54,18 +56,18 @@ class Edits(SiteCase):
 
         self.drop(page, "other.tif", cone(33))
         self.shows(page, "dialog[open]", "Save your edits before opening other.tif?")
-        self.assert_fits_every_screen(page, "dialog", "question")
+        self.assert_fits_every_screen(page, "#question", "question")
         page.keyboard.press("Escape")
         expect(question).to_be_hidden()
         with page.expect_download() as download:
-            page.click("#download")
+            page.keyboard.press("F2")
         self.assert_is_raised(download.value)
-        expect(page.locator("#download")).to_be_hidden()
+        expect(page.locator("body[data-unsaved]")).to_have_count(0)
 
         # There are then as many edits as at the save, but other ones.
         page.keyboard.press("z")
         self.sculpt(page)
-        page.set_input_files("input", self.folder / "cone.tif")
+        page.set_input_files("#picker", self.folder / "cone.tif")
         self.shows(page, "dialog[open]", "before opening cone.tif?")
         with page.expect_download() as download:
             page.keyboard.press("Enter")
@@ -78,7 +80,7 @@ class Edits(SiteCase):
         self.drop(page, "other.tif", cone(33))
         page.tap("#discard")
         self.shows(page, "#messages", "opened other.tif")
-        expect(page.locator("#download")).to_be_hidden()
+        expect(page.locator("body[data-unsaved]")).to_have_count(0)
         self.assertEqual(self.errors, [])
 
     def test_the_edits_outlive_a_fatal_error_and_a_failed_save(self) -> None:

@@ -26,7 +26,7 @@ class Drawing(SiteCase):
         first = self.picture(page, f"{name}-demo")
         self.assert_shows_terrain(first)
         self.assertIn(name, (page.get_attribute("body", "data-adapter") or "").lower())
-        self.assertEqual(self.flag(page, "cull"), modes[0])
+        page.wait_for_url(f"**cull={modes[0]}*")
         for mode in modes[1:]:
             page.keyboard.press("c")
             page.wait_for_url(f"**cull={mode}*")
@@ -56,9 +56,9 @@ class Drawing(SiteCase):
         self.assert_shows_terrain(self.picture(page, f"{name}-dropped"))
         self.assertEqual([line for line in Handler.requests if ".js " not in line], [], "the file must stay here")
 
-        self.assertNotIn("camera", page.url)
+        self.assertEqual(self.flag(page, "file"), "cone.tif")
         page.reload()
-        self.shows(page, "#messages", "cone.tif was opened from this machine")
+        self.shows(page, "#messages", "This view is of cone.tif")
         self.assertEqual(self.errors, [])
 
     def test_webgpu_flies_the_demo_alike_in_each_mode(self) -> None:
@@ -75,7 +75,7 @@ class Drawing(SiteCase):
 
     def test_a_baked_file_streams_by_ranges_outlasts_an_outage_and_obeys_fingers(self) -> None:
         self.bake("cone.hzt", 1101)
-        page = self.open(WEBGL2, f"{STEADY}&terrain=cone.hzt&camera=9000,+300,9000,315,-30&shading=flat&pixel-error=2")
+        page = self.open(WEBGL2, f"{STEADY}&terrain=cone.hzt&camera=9000,+300,9000,315,-30&shading=flat&pixel-error=2&move=fly")
         self.assert_shows_terrain(self.picture(page, "streamed"))
         self.assertNotIn("/some/folder/cone.hzt whole", Handler.requests)
 
@@ -132,7 +132,7 @@ class Drawing(SiteCase):
 
     def test_the_mouse_and_the_keys_come_back_and_a_dense_display_turns_the_view_as_far(self) -> None:
         self.bake("cone.hzt", 65)
-        page = self.open(WEBGL2, f"{PLAIN}&terrain=cone.hzt&camera=0,5200,0,100,-20", density=2)
+        page = self.open(WEBGL2, f"{PLAIN}&terrain=cone.hzt&camera=0,5200,0,100,-20&move=fly", density=2)
         self.settle(page)
         page.keyboard.press("m")
         page.wait_for_function("document.pointerLockElement")
@@ -144,8 +144,6 @@ class Drawing(SiteCase):
         page.mouse.down()
         page.mouse.move(200, 60)
         page.mouse.up()
-        with page.expect_file_chooser():
-            page.click("#open")
         page.keyboard.press("c")
         page.wait_for_url("**cull=frustum*")
         self.assertEqual(self.camera(page)[3:], [115, -20])
@@ -165,7 +163,7 @@ class Drawing(SiteCase):
         expect(page.locator("#cover")).to_be_hidden(timeout=PATIENCE_MS)
         with page.expect_download() as download:
             page.keyboard.press("F2")
-        self.assertEqual(download.value.suggested_filename, "tiles-edited.hzt")
+        self.assertEqual(download.value.suggested_filename, "tiles-scene.hzt")
         self.assertEqual(self.info(download.value)["width"], 130)
         self.assertEqual(self.errors, [])
 

@@ -11,7 +11,7 @@ class Server(SiteCase):
     def scripts_alone(self) -> Page:
         """A page with `server.js` as `server`, and no viewer."""
         page = self.open(WEBGL2, "terrain=//elsewhere.invalid/a.hzt")
-        self.shows(page, "#message", "must name a .hzt file on this site")
+        self.shows(page, "#message", "must name a file on this site")
         page.evaluate("async () => void (globalThis.server = await import('./server.js'))")
         return page
 
@@ -80,7 +80,7 @@ class Server(SiteCase):
         os.utime(self.folder / "cone.hzt", (1, 1))
         page.keyboard.press("3")
         self.shows(page, "#messages", "cone.hzt has been replaced on the server")
-        self.shows(page, "#messages", "opened cone.hzt")
+        self.frames(page, 3)
         self.assert_shows_terrain(self.picture(page, "replaced"))
         self.assertEqual(self.flag(page, "terrain"), "cone.hzt")
 

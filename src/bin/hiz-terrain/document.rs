@@ -68,7 +68,8 @@ impl Document {
             return if self.scene.place.is_some() { "place" } else { "demo" }.into();
         };
         let stem = stem.to_string_lossy();
-        let is_count = |tail: &str| matches!(tail, "edited" | "scene") || (tail.len() < 4 && tail.parse::<u32>().is_ok());
+        let is_count =
+            |tail: &str| matches!(tail, "edited" | "scene") || (tail.len() < 4 && tail.parse::<u32>().is_ok());
         stem.rsplit_once('-').filter(|(head, tail)| !head.is_empty() && is_count(tail)).map_or(&*stem, |it| it.0).into()
     }
 

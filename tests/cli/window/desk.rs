@@ -1,16 +1,17 @@
 //! A display of a test's own, and the program running on it.
 
+use std::collections::HashMap;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{Receiver, channel};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use x11rb::connection::Connection;
 use x11rb::protocol::Event;
 use x11rb::protocol::xproto::{
-    ClientMessageEvent, ConnectionExt, EventMask, ImageFormat, PropMode, SELECTION_NOTIFY_EVENT, SelectionNotifyEvent,
-    WindowClass,
+    ClientMessageEvent, ConnectionExt, EventMask, PropMode, SELECTION_NOTIFY_EVENT, SelectionNotifyEvent, WindowClass,
 };
 use x11rb::rust_connection::RustConnection;
 use x11rb::wrapper::ConnectionExt as _;
@@ -44,11 +45,14 @@ pub fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
 pub struct Desk {
     viewer: Running,
     stderr: Receiver<String>,
+    /// The left, top, right and bottom edge of each control, as the program last logged them.
+    controls: Arc<Mutex<HashMap<String, [f64; 4]>>>,
     /// The window's id.
     pub window: u32,
     server: RustConnection,
     display: String,
     _xvfb: Running,
+    _cache: tempfile::TempDir,
 }
 
 impl Desk {
@@ -64,15 +68,23 @@ impl Desk {
 
         let mut command = hiz_terrain(folder, line);
         command.env("DISPLAY", &display).env_remove("WAYLAND_DISPLAY").env("HOME", folder);
-        // Mesa would keep its shaders in that home.
-        command.env("XDG_CACHE_HOME", env!("CARGO_TARGET_TMPDIR"));
+        // Mesa would keep its shaders in that home, and the program its recent files.
+        let cache = tempfile::tempdir().unwrap();
+        command.env("MESA_SHADER_CACHE_DIR", env!("CARGO_TARGET_TMPDIR")).env("XDG_CACHE_HOME", cache.path());
+        command.env("RUST_LOG", "hiz_terrain=warn,controls=debug");
         let mut viewer = Running(command.stderr(Stdio::piped()).spawn().unwrap());
         let (lines, (sender, stderr)) = (BufReader::new(viewer.0.stderr.take().unwrap()).lines(), channel());
+        let controls = Arc::<Mutex<HashMap<_, _>>>::default();
+        let shared = controls.clone();
         std::thread::spawn(move || {
-            lines.map_while(Result::ok).inspect(|line| eprintln!("{line}")).try_for_each(|line| sender.send(line))
+            for line in lines.map_while(Result::ok) {
+                match line.strip_prefix("debug: ") {
+                    Some(json) => *shared.lock().unwrap() = serde_json::from_str(json).unwrap(),
+                    None => _ = sender.send(line.clone()).map(|()| eprintln!("{line}")),
+                }
+            }
         });
-
-        let mut desk = Self { viewer, stderr, window: 0, server, display, _xvfb: xvfb };
+        let mut desk = Self { viewer, stderr, controls, window: 0, server, display, _xvfb: xvfb, _cache: cache };
         desk.window = eventually("the first frame", || {
             assert_eq!(desk.viewer.0.try_wait().unwrap(), None);
             desk.xdotool("search --name cull.cpu").lines().next()?.parse().ok()
@@ -116,15 +128,26 @@ impl Desk {
         eventually("the end", || self.viewer.0.try_wait().unwrap())
     }
 
-    /// The middle of the window's pixels that have this colour, if there are enough for a button.
-    pub fn find(&self, [red, green, blue]: [u8; 3]) -> Option<[usize; 2]> {
-        let size = self.server.get_geometry(self.window).unwrap().reply().unwrap();
-        let image = self.server.get_image(ImageFormat::Z_PIXMAP, self.window, 0, 0, size.width, size.height, !0);
-        let (bytes, width) = (image.unwrap().reply().unwrap().data, usize::from(size.width));
-        let pixels = bytes.chunks(4).enumerate().filter(|(_, pixel)| pixel[..3] == [blue, green, red]);
-        let (count, x, y) =
-            pixels.fold((0, 0, 0), |(count, x, y), (at, _)| (count + 1, x + at % width, y + at / width));
-        (count > 1000).then(|| [x / count, y / count])
+    pub fn shows(&self, control: &str) -> bool {
+        self.controls.lock().unwrap().contains_key(control)
+    }
+
+    /// Clicks on each control in turn, once it has come to rest.
+    #[track_caller]
+    pub fn click(&self, names: &[&str]) {
+        names.iter().for_each(|name| self.click_along(name, 0.5));
+    }
+
+    /// Clicks at a share of a control's width.
+    #[track_caller]
+    pub fn click_along(&self, name: &str, share: f64) {
+        let mut last = None;
+        let [left, top, right, bottom] = eventually(name, || {
+            std::thread::sleep(Duration::from_millis(100));
+            let now = self.controls.lock().unwrap().get(name).copied();
+            now.filter(|_| std::mem::replace(&mut last, now) == now)
+        });
+        self.xdotool(&format!("mousemove {:.0} {:.0} click 1", left + share * (right - left), top.midpoint(bottom)));
     }
 
     fn atom(&self, name: &str) -> u32 {

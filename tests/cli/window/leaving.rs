@@ -8,9 +8,6 @@ use hiz_terrain::{Heightmap, ReadOptions, TileKey, TileMaker};
 use super::desk::{Desk, eventually};
 
 const QUIT: &str = "Save your edits before quitting?";
-const DISCARD_BUTTON: [u8; 3] = [130, 52, 46];
-const CANCEL_BUTTON: [u8; 3] = [62, 72, 86];
-const MESSAGE_PANEL: [u8; 3] = [28, 36, 46];
 const SIDE: u32 = 257;
 
 /// Writes ground of two by two tiles, 10 m high.
@@ -21,20 +18,15 @@ fn write_plain(path: &Path) {
 
 /// Looks down at X 200, Z 200, with the cursor there and the brush that raises in hand.
 fn start(folder: &Path, flags: &str) -> Desk {
-    let view = "--size 320x200 --cull cpu --shading flat --no-hud --camera 200,60,200,0,-90";
+    let view = "--size 340x340 --cull cpu --shading flat --no-hud --camera 200,60,200,0,-90";
     let desk = Desk::start(folder, &format!("plain.hzt {view} {flags}"));
-    desk.xdotool("mousemove 160 100 key x");
+    desk.xdotool("mousemove 170 170 key x");
     desk
 }
 
 fn sculpt(desk: &Desk) {
-    desk.xdotool("mousemove 160 100 key space");
+    desk.xdotool("mousemove 170 170 key space");
     eventually("the mark of unsaved edits", || desk.title().starts_with('*').then_some(()));
-}
-
-fn click(desk: &Desk, colour: [u8; 3]) {
-    let [x, y] = eventually("something to click on", || desk.find(colour));
-    desk.xdotool(&format!("mousemove {x} {y} click 1"));
 }
 
 fn open(path: &Path) -> Heightmap {
@@ -69,7 +61,7 @@ fn escape_the_close_button_and_a_drop_ask_each_time_until_the_edits_are_saved() 
     desk.next_mode();
     desk.close();
     desk.says(QUIT);
-    click(&desk, CANCEL_BUTTON);
+    desk.click(&["Cancel"]);
     assert!(desk.next_mode().starts_with("*plain.hzt"));
 
     // There are then as many edits as at the save, but other ones.
@@ -113,7 +105,7 @@ fn a_save_that_fails_leaves_the_question_open() {
     desk.xdotool("key Return key Escape");
     assert!(desk.next_mode().starts_with('*'));
     desk.xdotool("key Escape");
-    click(&desk, DISCARD_BUTTON);
+    desk.click(&["Discard"]);
     assert!(desk.end().success());
     assert_eq!(names(temporary.path()), [""; 0]);
 }
@@ -185,8 +177,8 @@ fn a_damaged_tile_is_a_warning_and_does_not_cost_the_edits() {
 
     let desk = start(folder.path(), "");
     desk.says("warning: plain.hzt: tile 0,0 of level 0 is damaged");
-    click(&desk, MESSAGE_PANEL);
-    eventually("the message to go", || desk.find(MESSAGE_PANEL).is_none().then_some(()));
+    desk.click(&["Messages"]);
+    eventually("the message to go", || (!desk.shows("Messages")).then_some(()));
     sculpt(&desk);
     desk.xdotool("key Escape key Return");
     assert!(desk.end().success());

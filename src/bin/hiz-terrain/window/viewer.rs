@@ -219,8 +219,9 @@ impl Viewer {
         scene
     }
 
-    /// The same, after the camera and the clock have been rounded as they are written.
+    /// The same, after the camera has been stopped, and it and the clock have been rounded as they are written.
     pub fn scene_to_keep(&mut self) -> Scene {
+        self.session.pilot.stop();
         let (scene, camera) = (self.scene(), &mut self.session.pilot.camera);
         let [x, y, z, yaw, pitch] = Key::new(0.0, camera).rounded().camera;
         (camera.position, camera.yaw, camera.pitch, self.settings.seconds) =

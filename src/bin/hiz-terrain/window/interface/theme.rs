@@ -2,7 +2,7 @@
 
 use egui::{Color32, Context, FontId, Frame, Stroke, TextStyle, vec2};
 
-pub const PANEL: Color32 = Color32::from_rgba_premultiplied(16, 20, 26, 236);
+pub const PANEL: Color32 = Color32::from_rgba_premultiplied(17, 21, 27, 250);
 pub const BUTTON: Color32 = Color32::from_rgb(46, 55, 67);
 pub const ACCENT: Color32 = Color32::from_rgb(36, 104, 190);
 pub const DIM_TEXT: Color32 = Color32::from_gray(190);
