@@ -39,7 +39,7 @@ struct GroundPoint {
 
 // The ground behind a plant, from the heights that the terrain's shadows keep.
 fn ground_behind(pixel: Pixel) -> GroundPoint {
-    let cascade = finest_cascade(0u, pixel.position, length(pixel.position));
+    let cascade = cascade_at(pixel.position, length(pixel.position));
     // Secant steps along the ray, from a guess at how fast it nears the ground.
     var descent = max(-pixel.view_direction.y, 0.0) + 0.4;
     var position = pixel.position;

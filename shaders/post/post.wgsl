@@ -5,19 +5,29 @@
 #import post/perceptual
 #import post/tonemap
 
-fn finished(light: vec4f, at: vec2f) -> vec4f {
-    let exposure = min(exp2(textureLoad(earlier, vec2i(0), 0).x), post.most_gain);
-    return tonemap(light.rgb * (exposure / max(light.a, 1e-6)), at) * light.a;
+struct Varyings {
+    @builtin(position) at: vec4f,
+    @location(0) @interpolate(flat, either) exposure: f32,
+}
+
+// The exposure is the same for all pixels, so the corners fetch it.
+@vertex
+fn exposing_vertex(@builtin(vertex_index) index: u32) -> Varyings {
+    return Varyings(vec4f(fullscreen_corner(index), 0.0, 1.0), min(exp2(textureLoad(earlier, vec2i(0), 0).x), post.most_gain));
+}
+
+fn finished(light: vec4f, pixel: Varyings) -> vec4f {
+    return tonemap(light.rgb * (pixel.exposure / max(light.a, 1e-6)), pixel.at.xy) * light.a;
 }
 
 @fragment
-fn fragment(@builtin(position) at: vec4f) -> @location(0) vec4f {
-    return finished(textureLoad(image, vec2i(at.xy), 0), at.xy);
+fn fragment(pixel: Varyings) -> @location(0) vec4f {
+    return finished(textureLoad(image, vec2i(pixel.at.xy), 0), pixel);
 }
 
 @fragment
-fn history_fragment(@builtin(position) at: vec4f) -> @location(0) vec4f {
-    return finished(from_perceptual(textureLoad(image, vec2i(at.xy), 0)), at.xy);
+fn history_fragment(pixel: Varyings) -> @location(0) vec4f {
+    return finished(from_perceptual(textureLoad(image, vec2i(pixel.at.xy), 0)), pixel);
 }
 
 // Stretches a picture that is finished already.

@@ -72,13 +72,18 @@ fn light_surface(pixel: Pixel, surface: Surface) -> vec3f {
 
 // The same, where `open` is the share of the light that ambient occlusion leaves.
 fn light_partly_open(pixel: Pixel, surface: Surface, open: f32) -> vec3f {
+    return radiance_of(pixel, surface, open, direct_light(pixel, surface));
+}
+
+// The same, where `direct` is the sunlight that the surface takes in.
+fn radiance_of(pixel: Pixel, surface: Surface, open: f32, direct: vec3f) -> vec3f {
     // A surface is dark where the waves reach. Under water it has no highlight, and daylight loses its red on the way.
     // The map's walls are dry where the sea ends with them.
     let submerged = light.water_level - pixel.position.y - light.sea_ends * step(1e9, surface.height_above_ground) * 1e9;
     let wet = smoothstep(-0.18, -0.03, submerged);
     let albedo = surface.albedo * (1.0 - 0.35 * wet) * exp(-WATER_ABSORPTION * 2.0 * max(submerged, 0.0) * surface.daylight);
     let specular = surface.specular * step(submerged, 0.0) * highlight(surface.normal, pixel.view_direction, surface.roughness);
-    let radiance = direct_light(pixel, surface) * (albedo + specular) * mix(open, 1.0, 0.5) + indirect_light(pixel, surface) * albedo * open + surface.emission;
+    let radiance = direct * (albedo + specular) * mix(open, 1.0, 0.5) + indirect_light(pixel, surface) * albedo * open + surface.emission;
     // Air scatters light only where it is lit, and a long sight line has mostly been outdoors.
     let air = aerial_perspective(pixel.position, pixel.view_direction);
     return radiance * air.transmittance + air.inscatter * max(surface.daylight, smoothstep(60.0, 200.0, length(pixel.position)));

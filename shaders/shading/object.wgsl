@@ -12,11 +12,11 @@ const INTO_THE_DARK = 8.0;
 
 // `position` is in metres from the eye.
 fn object_surface(position: vec3f, albedo: vec3f, normal: vec3f, roughness: f32) -> Surface {
-    let cascade = finest_cascade(0u, position, length(position) * f32(1u - frame.eye.orthographic));
+    let cascade = cascade_at(position, length(position) * f32(1u - frame.eye.orthographic));
     let is_on_map = is_over_map(position);
     let above_ground = select(1e6, cascade_texel(cascade, position).z, is_on_map);
     // The cascade's ground may lie above the true one by about the width of its texels.
-    let daylight = saturate(1.0 + (above_ground + 2.0 + light.cascades[cascade].unit) / INTO_THE_DARK);
+    let daylight = saturate(1.0 + (above_ground + 2.0 + cascade.unit) / INTO_THE_DARK);
     var surface = matte_surface(albedo, normal);
     surface.roughness = max(roughness, 0.08);
     surface.specular = 1.0;

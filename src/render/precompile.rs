@@ -12,7 +12,7 @@ use super::opaque_layers::DrawStyle;
 use super::post::pipelines::{hdr_pipelines, stretch_pipeline};
 use super::settings::GroundSource;
 use super::shading::images::{FEEDBACK_GBUFFER_FORMAT, GBUFFER_FORMAT};
-use super::shading::lighting::{classify_pipeline, deferred_pipeline};
+use super::shading::lighting::{classify_pipeline, deferred_pipelines};
 use super::shading::sky_and_water;
 use super::shading::virtual_texture::feedback::feedback_pipeline;
 use super::shading::virtual_texture::page_cache::bake_pipeline;
@@ -37,7 +37,10 @@ pub fn precompile(gpu: &Gpu, capabilities: &Capabilities, format: FrameFormat, l
     } else {
         draws.extend(hdr_pipelines(format.color).chain([classify_pipeline()]));
         draws.extend(
-            layers.iter().flat_map(|layer| sources.map(|source| deferred_pipeline(layer.lit_shader(), source))),
+            layers
+                .iter()
+                .flat_map(|layer| sources.map(|source| deferred_pipelines(layer.lit_shader(), source)))
+                .flatten(),
         );
     }
     for layer in layers {

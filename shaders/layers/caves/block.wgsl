@@ -2,6 +2,9 @@
 
 #import constants
 
+// A block with less sky light than this is out of the sun.
+const SUNLIT_OPENNESS = 0.86;
+
 fn normal_of(face_word: u32) -> vec3f {
     let face = face_word >> FACE_SHIFT;
     return vec3f(vec3u(face >> 1u) == vec3u(0u, 1u, 2u)) * (f32(face & 1u) * 2.0 - 1.0);

@@ -28,4 +28,15 @@ fn deferred_vertex(@builtin(vertex_index) index: u32) -> @builtin(position) vec4
 fn deferred_fragment(@builtin(position) at: vec4f) -> @location(0) vec4f {
     return lit_color(at.xy, load_gbuffer(at.xy));
 }
+
+@vertex
+fn sunless_vertex(@builtin(vertex_index) index: u32) -> @builtin(position) vec4f {
+    return over_layer(index, LAYER_SUNLESS);
+}
+
+@fragment
+fn sunless_fragment(@builtin(position) at: vec4f) -> @location(0) vec4f {
+    let pixel = unpack_gbuffer(at.xy, load_gbuffer(at.xy));
+    return output_light(radiance_of(pixel, cave_surface(pixel), ambient_occlusion(pixel), vec3f(0.0)), at.xy);
+}
 #endif

@@ -37,7 +37,7 @@ fn cave_surface(pixel: Pixel) -> Surface {
     let openness = unpack_unorm16(pixel.data.y);
     let occlusion = corner_occlusion(openness.x) * texel.occlusion;
     var surface = matte_surface(mix(rock, 0.7 * paint.rgb, paint.a), normal);
-    surface.sun_visibility = smoothstep(0.86, 1.0, openness.y) * mix(occlusion, 1.0, 0.65);
+    surface.sun_visibility = smoothstep(SUNLIT_OPENNESS, 1.0, openness.y) * mix(occlusion, 1.0, 0.65);
     surface.ambient_visibility = 1.3 * occlusion;
     surface.daylight = openness.y * openness.y;
     surface.height_above_ground = 2.0 * paint.a;

@@ -67,7 +67,7 @@ fn sample_corner(point: LayerPoint, own: PackedMaterial, corner: vec2f, share: f
     return CornerSample(weight * color, weight * vec4f(rotate(turn * vec2f(1.0, -1.0), 2.0 * relief.xy - 1.0), relief.zw), weight);
 }
 
-fn sample_layer(material: u32, own: PackedMaterial, place: Place, footprint: Footprint, size: f32) -> MaterialSample {
+fn sample_layer(material: u32, own: PackedMaterial, place: Place, footprint: Footprint, size: f32, shows: bool) -> MaterialSample {
     // Cells are a power of two of a block, about 0.4 of the image, and sheared into equal triangles.
     let doublings = u32(clamp(round(log2(BLOCK_METRES / (0.8 * size))), 0.0, 20.0));
     let frequency = f32(1i << doublings) / BLOCK_METRES;
@@ -87,10 +87,19 @@ fn sample_layer(material: u32, own: PackedMaterial, place: Place, footprint: Foo
     let taps = clamp(round(length(footprint.axis) / footprint.width), 1.0, f32(MAX_TAPS));
     let unshuffled = place.metres / size + fract(vec2f(place.block) * fract(BLOCK_METRES / size));
     let point = LayerPoint(material, cell, within, 0.5 / (frequency * size), unshuffled, level, footprint.axis / (size * taps), taps);
-    let first = sample_corner(point, own, corners.xy, weights.x + 1e-4);
-    let second = sample_corner(point, own, corners.zw, weights.y + 1e-4);
-    let color = (first.color + second.color) / (first.weight + second.weight);
-    let relief = (first.relief + second.relief) / (first.weight + second.weight);
+    // A layer that does not show stops after one corner.
+    var sum = CornerSample();
+    var is_second = false;
+    loop {
+        let corner = sample_corner(point, own, select(corners.xy, corners.zw, is_second), select(weights.x, weights.y, is_second) + 1e-4);
+        sum = CornerSample(sum.color + corner.color, sum.relief + corner.relief, sum.weight + corner.weight);
+        if is_second || !shows {
+            break;
+        }
+        is_second = true;
+    }
+    let color = sum.color / sum.weight;
+    let relief = sum.relief / sum.weight;
     return MaterialSample(color.rgb * color.rgb / own.mean, color.a - 0.5, relief.xy, relief.z, relief.w);
 }
 
@@ -113,7 +122,7 @@ fn sample_material(material: u32, place: Place, footprint: Footprint, detail: f3
         let is_next = vec3f(vec3(strengths.x > 0.0, strengths.x == 0.0 && strengths.y > 0.0, strengths.x + strengths.y == 0.0));
         let strength = dot(strengths, is_next);
         strengths *= 1.0 - is_next;
-        let layer = sample_layer(material, own, place, footprint, dot(sizes, is_next));
+        let layer = sample_layer(material, own, place, footprint, dot(sizes, is_next), strength > 0.0);
         sum.tone *= max(mix(vec3f(1.0), layer.tone, strength), vec3f(0.2));
         sum.height += layer.height * strength;
         sum.lean += layer.lean * strength;

@@ -73,9 +73,9 @@ fn water_depth(at: vec2f, position: vec3f, depth: f32) -> f32 {
 #ifdef FORWARD
     // There is no G-buffer, so the ground's altitude comes from the finest cascade. Water that lies well under that
     // ground is in a cave, and is taken to be as deep as the rock over it.
-    let cascade = finest_cascade(0u, position, 0.0);
+    let cascade = cascade_at(position, 0.0);
     let above_ground = cascade_texel(cascade, position).z;
-    return select(1e4, max(max(above_ground, -above_ground - light.cascades[cascade].unit), 0.0), is_over_map(position));
+    return select(1e4, max(max(above_ground, -above_ground - cascade.unit), 0.0), is_over_map(position));
 #else
     let bed = unpack_gbuffer(at, load_gbuffer(at));
     return select(1e4, max(bed.depth - depth, 0.0) * abs(bed.ray.along.y), bed.layer != 0u);
@@ -139,7 +139,7 @@ fn sea_fragment(@builtin(position) at: vec4f) -> @location(0) vec4f {
     var point = water_point(at.xy, ray, depth_of_curved_level(ray, light.water_level));
     let is_on_map = is_over_map(point.position);
     // From afar the triangles are too coarse to say where so shallow a sea begins, and the map's heights say it.
-    let mapped = max(cascade_texel(finest_cascade(0u, point.position, length(point.position)), point.position).z, 0.0);
+    let mapped = max(cascade_texel(cascade_at(point.position, length(point.position)), point.position).z, 0.0);
     let shallow = mix(point.through, mapped, light.real_sea * saturate(0.5 * pixel_width(point.depth) - 1.0) * f32(point.through < 1e4));
     let offshore = select(1.0, analysis_at(place_of(point.position)).z, is_on_map);
     point.through = shallow + light.real_sea * OFFSHORE_DEPTH * offshore * offshore * saturate(4.0 * shallow);

@@ -43,7 +43,7 @@ fn meet_land(position: vec3f, ray: vec3f, width: f32) -> vec4f {
     for (var step = 0u; step < 16u && at.y > 0.0 && at.y < 2048.0 * light.altitude_unit; step++) {
         before = at;
         let point = position + ray * at.x * 1.45;
-        at = vec2f(at.x * 1.45, select(at.x, cascade_texel(MAX_CASCADES - 1u, point).z, is_over_map(point)));
+        at = vec2f(at.x * 1.45, select(at.x, cascade_texel(light.cascades[MAX_CASCADES - 1u], point).z, is_over_map(point)));
         gap = min(gap, at.y / at.x);
     }
     return vec4f(position + ray * mix(at.x, before.x, saturate(at.y / min(at.y - before.y, -1e-6))), 1.0 - smoothstep(-0.002, 0.012, gap));
@@ -51,7 +51,7 @@ fn meet_land(position: vec3f, ray: vec3f, width: f32) -> vec4f {
 
 // A guess at the light of land that the picture does not show.
 fn land_light(hit: vec3f, origin: vec3f) -> vec3f {
-    let texel = cascade_texel(MAX_CASCADES - 1u, hit);
+    let texel = cascade_texel(light.cascades[MAX_CASCADES - 1u], hit);
     let sunlit = (1.0 - smoothstep(-4.0, 1.0, texel.x / texel.y)) * 0.5;
     let albedo = mix(vec3f(0.024, 0.044, 0.018), vec3f(0.1), smoothstep(400.0, 900.0, hit.y - origin.y));
     let hazy = 1.0 - exp(-distance(hit, origin) * (light.rayleigh + light.mie));

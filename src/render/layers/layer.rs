@@ -19,7 +19,8 @@ use crate::terrain::snapshot::Snapshot;
 pub const LAYER_PLANTS: u32 = 1;
 pub const LAYER_CAVES: u32 = 2;
 pub const LAYER_MODELS: u32 = 3;
-/// It must be the highest, and leave one more free: the lighting pass gives that to ground near a river.
+/// It must be the highest, with a free number on either side. The lighting pass gives those to ground near a river and
+/// to blocks out of the sun.
 pub const LAYER_TERRAIN: u32 = 6;
 pub const MAX_LAYERS: u32 = 8;
 
@@ -60,6 +61,16 @@ pub struct LitShader {
     pub path: &'static str,
     /// Its surface comes from the virtual texture, or under direct shading from the blend of all materials.
     pub reads_ground_material: bool,
+    /// The vertex and fragment entry point for each class of its pixels.
+    pub classes: &'static [[&'static str; 2]],
+}
+
+impl LitShader {
+    pub const USUAL_CLASS: [&str; 2] = ["deferred_vertex", "deferred_fragment"];
+
+    pub const fn new(path: &'static str) -> Self {
+        Self { path, reads_ground_material: false, classes: &[Self::USUAL_CLASS] }
+    }
 }
 
 /// The two cameras of a frame. They are the same unless culling is frozen.

@@ -10,7 +10,7 @@ use crate::render::uniforms::FRAME_GROUP;
 
 /// Group 1: `shaders/post/inputs.wgsl`.
 pub const INPUTS_GROUP: GroupLayout =
-    &[(FRAGMENT, UNIFORM), (FRAGMENT, SAMPLER), (FRAGMENT, TEXTURE), (FRAGMENT, TEXTURE)];
+    &[(BOTH_STAGES, UNIFORM), (FRAGMENT, SAMPLER), (FRAGMENT, TEXTURE), (BOTH_STAGES, TEXTURE)];
 /// Group 2: `shaders/post/motion.wgsl`.
 pub const MOTION_GROUP: GroupLayout = &[(FRAGMENT, UNFILTERED_TEXTURE), (FRAGMENT, UINT_TEXTURE)];
 pub const MOTION_FORMAT: TextureFormat = TextureFormat::Rg16Float;
@@ -34,8 +34,9 @@ pub fn motion_pipeline() -> Pipeline {
 
 /// With `keeps_target` it blends the picture over the host's own.
 pub fn tonemap_pipeline(format: TextureFormat, reads_history: bool, keeps_target: bool) -> Pipeline {
-    let plain = pass("post/post", if reads_history { "history_fragment" } else { "fragment" }, format, NO_GROUP);
-    Pipeline { blend: keeps_target.then_some(BlendState::PREMULTIPLIED_ALPHA_BLENDING), ..plain }
+    let entries = ["exposing_vertex", if reads_history { "history_fragment" } else { "fragment" }];
+    let blend = keeps_target.then_some(BlendState::PREMULTIPLIED_ALPHA_BLENDING);
+    Pipeline { entries, blend, ..pass("post/post", entries[1], format, NO_GROUP) }
 }
 
 pub fn stretch_pipeline(format: TextureFormat) -> Pipeline {

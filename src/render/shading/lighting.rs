@@ -36,16 +36,15 @@ pub fn classify_pipeline() -> Pipeline {
     Pipeline { writes_depth: true, writes_color: false, ..plain }
 }
 
-/// Lights the pixels of one layer.
-pub fn deferred_pipeline(lit: LitShader, source: GroundSource) -> Pipeline {
+/// They light the pixels of one layer, a class each.
+pub fn deferred_pipelines(lit: LitShader, source: GroundSource) -> impl Iterator<Item = Pipeline> {
     let (shader, [environment, materials]) = lit_variant(lit, source, false);
     let groups = [FRAME_GROUP, GBUFFER_GROUP, environment, materials];
-    let plain = Pipeline::new(shader, ["deferred_vertex", "deferred_fragment"], HDR_ATTACHMENTS, &groups);
     // The terrain has the highest number, and its pixels near rivers have the next.
-    Pipeline {
-        depth_test: if lit.reads_ground_material { CompareFunction::LessEqual } else { CompareFunction::Equal },
-        ..plain
-    }
+    let depth_test = if lit.reads_ground_material { CompareFunction::LessEqual } else { CompareFunction::Equal };
+    lit.classes
+        .iter()
+        .map(move |&entries| Pipeline { depth_test, ..Pipeline::new(shader, entries, HDR_ATTACHMENTS, &groups) })
 }
 
 /// Records the pass for these layers. The frame and the G-buffer must be bound.
@@ -60,6 +59,6 @@ pub fn light_gbuffer(
     gpu.draw_fullscreen(pass, &classify_pipeline());
     for lit in layers {
         groups.bind(pass, lit.reads_ground_material);
-        gpu.draw_fullscreen(pass, &deferred_pipeline(lit, source));
+        deferred_pipelines(lit, source).for_each(|pipeline| gpu.draw_fullscreen(pass, &pipeline));
     }
 }

@@ -185,7 +185,8 @@ impl Layer for CaveLayer {
     }
 
     fn lit_shader(&self) -> LitShader {
-        LitShader { path: "layers/caves/lit", reads_ground_material: false }
+        let classes = &[LitShader::USUAL_CLASS, ["sunless_vertex", "sunless_fragment"]];
+        LitShader { classes, ..LitShader::new("layers/caves/lit") }
     }
 
     fn pipelines(&self, target: &DrawTarget) -> Vec<Pipeline> {

@@ -167,7 +167,7 @@ impl Layer for ModelLayer {
     }
 
     fn lit_shader(&self) -> LitShader {
-        LitShader { path: "layers/models/lit", reads_ground_material: false }
+        LitShader::new("layers/models/lit")
     }
 
     fn pipelines(&self, target: &DrawTarget) -> Vec<Pipeline> {

@@ -197,7 +197,7 @@ impl Layer for PlantLayer {
     }
 
     fn lit_shader(&self) -> LitShader {
-        LitShader { path: "layers/plants/lit", reads_ground_material: false }
+        LitShader::new("layers/plants/lit")
     }
 
     fn pipelines(&self, target: &DrawTarget) -> Vec<Pipeline> {

@@ -177,7 +177,7 @@ impl Layer for TerrainLayer {
     }
 
     fn lit_shader(&self) -> LitShader {
-        LitShader { path: "layers/terrain/lit", reads_ground_material: true }
+        LitShader { reads_ground_material: true, ..LitShader::new("layers/terrain/lit") }
     }
 
     fn pipelines(&self, target: &DrawTarget) -> Vec<Pipeline> {
