@@ -12,6 +12,8 @@ import { instantiate } from "./program.js";
 const MEASURED_FRAMES = 12;
 // No display is slower than this, so a lower rate only shows that the machine is busy.
 const LEAST_HERTZ = 23;
+// From this width on, the messages and a panel fit side by side.
+const ROOMY_WIDTH = 940;
 
 const { body } = document;
 const picker = document.querySelector("#picker");
@@ -206,6 +208,8 @@ picker.onchange = () => {
 document.querySelector("#panel").addEventListener("click", ({ target }) => target.matches("button") && canvas.focus(), { capture: true });
 document.querySelector("#open").onclick = () => page.choose(false);
 document.querySelector("#dismiss").onclick = messages.dismiss;
+// On a narrow screen the messages lie over the viewer's panels, so they give way to whoever carries on.
+addEventListener("pointerdown", ({ target }) => target === canvas && innerWidth < ROOMY_WIDTH && messages.dismiss(), { capture: true });
 // The browser keeps the Esc that frees the mouse to itself, and may refuse to hold it in the first place.
 for (const type of ["pointerlockchange", "pointerlockerror"]) {
   document.addEventListener(type, () => document.pointerLockElement || press("Escape"));

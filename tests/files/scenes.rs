@@ -171,7 +171,7 @@ fn a_scene_that_is_written_reads_back_the_same_from_any_folder() {
         include_str!("../samples/v1.toml"),
         include_str!("../samples/look_v1.toml"),
         include_str!("../samples/plants_and_blocks_v1.toml"),
-        "version = 1\nplace = '46.123456789,-7.5'\nradius = 3\ntiles = 'tiles/'\northo = 50\norbit = '1,2,3'\nrules = []",
+        "version = 1\nplace = '46.123456789,-7.5'\nradius = 3\ntiles = 'tiles'\northo = 50\norbit = '1,2,3'\nrules = []",
         "version = 1\ntime = 2026-06-21T17:30:00+02:00\nrivers = false\nplants = ['none', 'oak.glb,bush,positions=at.csv']",
     ];
     for text in samples.into_iter().chain([EVERY_KEY]) {

@@ -30,9 +30,10 @@ fn a_scene_that_is_put_together_and_saved_reopens_to_the_same_picture_and_a_scre
     let desk = Desk::start(folder, &format!("ISLAND {SIZE} --cull cpu --layers terrain --antialias none --still"));
     desk.drop_file(&folder.join("map.asc"));
     desk.says("opened map.asc");
+    desk.click(&["Menu", "Overlays", "Add a track…", "Home", "walk.gpx", "Choose", "Yellow"]);
     // A photo that is dropped is first tried as a heightmap.
     desk.drop_file(&folder.join("photo.png"));
-    desk.click(&["Menu", "Overlays", "Add a track…", "Home", "walk.gpx", "Choose", "Yellow"]);
+    eventually("the photo", || desk.shows("Opacity").then_some(()));
     desk.click(&["Menu", "Light", "Evening", "Menu", "Look"]);
     desk.xdotool("mousemove 200 400 click --repeat 12 --delay 10 5");
     desk.click(&["Field of view"]);

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use egui::Ui;
-use hiz_terrain::Cull;
+use hiz_terrain::{Antialias, Cull};
 use winit::event::WindowEvent;
 use winit::platform::web::WindowAttributesExtWebSys;
 use winit::window::{Window, WindowAttributes};
@@ -17,6 +17,8 @@ use crate::window::interface::widgets::{as_json, note};
 use crate::window::{ChosenFiles, Exit, ExitDecision, Graphics, Keep, Opening, Purpose, Session, Viewer, screenshot};
 
 const MAX_RECENT: usize = 6;
+/// The frames that temporal antialiasing blends into a screenshot.
+const HELD_FRAMES: u32 = 16;
 
 /// The page shows the messages and asks the question itself, so that both still work when nothing can be drawn.
 pub struct Shell {
@@ -29,8 +31,16 @@ pub struct Shell {
     /// The keys that the viewer writes into the address, and the parameters that it last wrote.
     keys: Vec<String>,
     parameters: Vec<String>,
-    /// The size of the screenshot that the next frame is for, and whether the interface was on show.
-    screenshot: Option<([u32; 2], bool)>,
+    screenshot: Option<Screenshot>,
+}
+
+/// A screenshot that is under way. It waits until nothing is missing, and then for temporal antialiasing.
+struct Screenshot {
+    size: [u32; 2],
+    /// `None` until nothing is missing.
+    frames_left: Option<u32>,
+    /// Whether the interface is on show, which it is not in the last frame.
+    shows_interface: bool,
 }
 
 impl Shell {
@@ -82,7 +92,7 @@ impl Shell {
 
     /// The page shows the progress of a save itself.
     pub fn progress(&self) -> Option<String> {
-        None
+        self.screenshot.as_ref().map(|_| "taking a screenshot…".into())
     }
 
     pub fn window(&self) -> WindowAttributes {
@@ -96,21 +106,37 @@ impl Shell {
 
     /// Keeps the address and the loading indicator up to date.
     pub fn frame_drawn(&mut self, viewer: &mut Viewer, controls: &ControlPlaces) {
-        if let Some((size, shows_interface)) = self.screenshot.take() {
-            viewer.shows_interface = shows_interface;
-            download_screenshot(viewer, size).unwrap_or_else(|error| viewer.notify(format!("error: {error}")));
-        }
         let stats = viewer.view.stats();
         let (cull, is_settled) = (stats.cull, stats.is_settled);
         if cull == Cull::Auto || page::has_failed() {
             return;
         }
         let is_settled = is_settled && !viewer.is_loading() && viewer.opener.status().is_none();
+        self.follow_screenshot(viewer, is_settled);
         page::show(&as_json(controls).to_string(), &viewer.adapter, is_settled);
         let parameters = address::of_view(viewer, cull);
         if parameters != self.parameters && address::AWAITED.with_borrow(Option::is_none) {
             page::follow(self.keys.clone(), parameters.clone());
             self.parameters = parameters;
+        }
+    }
+
+    fn follow_screenshot(&mut self, viewer: &mut Viewer, is_settled: bool) {
+        let Some(Screenshot { size, frames_left, shows_interface }) = &mut self.screenshot else { return };
+        match frames_left {
+            None if is_settled => {
+                viewer.view.cut();
+                *frames_left = Some(if viewer.settings.antialias == Antialias::Temporal { HELD_FRAMES } else { 1 });
+            }
+            None => {}
+            Some(left) => *left -= 1,
+        }
+        if *frames_left == Some(1) {
+            *shows_interface = std::mem::take(&mut viewer.shows_interface);
+        } else if *frames_left == Some(0) {
+            (viewer.shows_interface, viewer.holds_picture) = (*shows_interface, false);
+            download_screenshot(viewer, *size).unwrap_or_else(|error| viewer.notify(format!("error: {error}")));
+            self.screenshot = None;
         }
     }
 
@@ -163,7 +189,13 @@ impl Shell {
             (Keep::Route, Some((_, keys))) => page::download("route.json", Route::text(&keys).as_bytes()),
             (Keep::Route, None) => viewer.recording = Some((0.0, vec![Key::new(0.0, &viewer.camera())])),
             (Keep::Screenshot, _) => {
-                self.screenshot.get_or_insert((graphics.size(), std::mem::take(&mut viewer.shows_interface)));
+                viewer.scene_to_keep();
+                viewer.holds_picture = true;
+                self.screenshot.get_or_insert(Screenshot {
+                    size: graphics.size(),
+                    frames_left: None,
+                    shows_interface: true,
+                });
             }
             (Keep::Terrain | Keep::Baked, _) => {
                 viewer.scene_to_keep();

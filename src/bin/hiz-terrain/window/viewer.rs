@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use glam::{DVec2, DVec3, Vec3Swizzles};
-use hiz_terrain::{Camera, Cull, Lens, Lod, Result, Scene, Select, Settings, Shading, Sun, Target, View};
+use hiz_terrain::{Camera, Cull, Lens, Lod, Result, Scene, Select, Settings, Shading, Sun, Target, View, Viewpoint};
 use web_time::Instant;
 use winit::window::Window;
 
@@ -25,6 +25,7 @@ use crate::caves::CaveArgs;
 use crate::flags::with_flags;
 use crate::flight::demo;
 use crate::flight::route::Key;
+use crate::flight::spot::Spot;
 use crate::platform::{self, Shell, tell};
 
 /// How often the display's rate is read again. It can change, or the window can move to another display.
@@ -67,6 +68,8 @@ pub struct Viewer {
     display_asked: Option<Instant>,
     pub shows_interface: bool,
     pub is_still: bool,
+    /// Frames are drawn at full quality and the clock stands, for a screenshot.
+    pub holds_picture: bool,
     title: String,
 }
 
@@ -102,6 +105,7 @@ impl Viewer {
             display_asked: None,
             shows_interface: !no_hud,
             is_still: still,
+            holds_picture: false,
             adapter: String::new(),
             title: String::new(),
             caves: draw.caves.clone(),
@@ -149,6 +153,9 @@ impl Viewer {
             pilot.navigation =
                 if old.pilot.navigation == Navigation::Fly { Navigation::Fly } else { Navigation::Orbit };
             self.settings.seconds = world.document.scene.clock.unwrap_or(0.0);
+            if pilot.is_touring && !world.is_demo && !world.has_own_flight() {
+                self.commands.push(Command::Jump(Spot::Preset { kind: Viewpoint::Aerial, turn: 0.0 }));
+            }
             self.notify(format!("opened {}", self.session.world.document.name()));
             self.tell_of_guessed_scale();
         }
@@ -259,8 +266,8 @@ impl Viewer {
         self.motion.size = motion.size;
         let seconds = self.last_frame.replace(Instant::now()).map(|last| last.elapsed().as_secs_f64());
         if let Some(seconds) = seconds {
-            // Frozen culling is studied at one quality.
-            if self.settings.cull_from.is_none() {
+            // Frozen culling is studied at one quality, and the frames of a screenshot are slower than others.
+            if self.settings.cull_from.is_none() && !self.holds_picture {
                 let pose = Some((self.session.pilot.camera, self.settings.sun));
                 let is_still = std::mem::replace(&mut self.last_pose, pose) == pose && !motion.is_brushing;
                 self.governor.follow(seconds, is_still);
@@ -269,7 +276,7 @@ impl Viewer {
             self.frame_seconds.drain(..self.frame_seconds.len().saturating_sub(HISTORY));
         }
         let step = seconds.unwrap_or(0.0).min(0.25);
-        self.settings.seconds += if self.is_still { 0.0 } else { step };
+        self.settings.seconds += if self.is_still || self.holds_picture { 0.0 } else { step };
         self.move_sun(HOURS_PER_SECOND * motion.time * step);
         let Session { pilot, world, brush, .. } = &mut self.session;
         pilot.camera = world.fitted(pilot.camera);
@@ -312,6 +319,9 @@ impl Viewer {
 
     /// The settings for the next frame, at the quality that the governor allows.
     fn governed_settings(&self) -> Settings {
+        if self.holds_picture {
+            return self.settings;
+        }
         let (quality, mut settings) = (self.governor.quality(), self.settings);
         if let Lod::Error(pixels) = &mut settings.lod {
             *pixels *= quality.error_factor;

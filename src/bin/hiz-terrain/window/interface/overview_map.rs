@@ -29,7 +29,8 @@ fn relief(world: &World, size: [usize; 2]) -> ColorImage {
             return WATER;
         }
         let rise = |before: Option<usize>| height - before.and_then(|it| heights[it]).unwrap_or(height);
-        let (east, south) = (rise((index % size[0] > 0).then(|| index - 1)), rise(index.checked_sub(size[0])));
+        let (east, south) =
+            (rise((!index.is_multiple_of(size[0])).then(|| index - 1)), rise(index.checked_sub(size[0])));
         let normal = DVec3::new(-east / cell.x, 1.0, -south / cell.y).normalize();
         let light = 0.45 + 0.65 * normal.dot(DVec3::new(-0.5, 0.707, -0.5)).max(0.0) as f32;
         let step = (2.999 * (height - low) / (high - low).max(1e-9)) as f32;
