@@ -37,7 +37,7 @@ const FIGURES_TIME: Duration = Duration::from_millis(250);
 /// In a window of fewer points across than this, the panels are behind a menu.
 const BAR_WIDTH: f32 = 1000.0;
 /// With fewer points than this across or down, a window shows the picture alone.
-const LEAST_ROOM: f32 = 200.0;
+const SMALLEST_WINDOW: f32 = 200.0;
 const PANEL_WIDTH: f32 = 330.0;
 /// On a phone, a panel covers at most this share of the height.
 const SHEET_SHARE: f32 = 0.5;
@@ -110,8 +110,11 @@ impl Interface {
     /// `camera` is that of the frame.
     pub fn show(&mut self, ui: &mut Ui, viewer: &mut Viewer, shell: &mut Shell, camera: &Camera) {
         let mut room = ui.ctx().content_rect().shrink(GAP);
+        if ui.ctx().content_rect().size().min_elem() < SMALLEST_WINDOW {
+            return self.controls.clear();
+        }
         let credit = paint_on_picture(ui, viewer, camera);
-        if viewer.shows_interface && room.size().min_elem() >= LEAST_ROOM {
+        if viewer.shows_interface {
             let bar = floating(ui, "bar", Align2::LEFT_TOP, room.min, |ui| self.bar(ui, viewer, shell)).response.rect;
             let compass = floating(ui, "compass", Align2::RIGHT_TOP, room.right_top(), |ui| {
                 compass::show(ui, viewer, &mut self.shows_map);

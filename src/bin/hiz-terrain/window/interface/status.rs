@@ -30,14 +30,14 @@ impl Interface {
             ui.style_mut().wrap_mode = Some(egui::TextWrapMode::Extend);
             let fps = viewer.seconds_per_frame().max(1e-4).recip();
             let rate = format!("{fps:.*} fps", usize::from(fps < 9.95));
+            // All of it is one line, since a panel may stand on the status and must not move under a finger.
             let work = shell.progress().or(viewer.opener.status());
-            let work = work.or_else(|| viewer.is_loading().then(|| "loading…".into()));
             let speed =
                 viewer.session.pilot.speed_in_use().map(|speed| format!("{speed:.*} m/s", usize::from(speed < 10.0)));
-            let line =
-                [Some(rate), Some(position(viewer)), speed].into_iter().flatten().collect::<Vec<_>>().join(" · ");
-            work.into_iter().for_each(|text| note(ui, text));
-            ui.label(RichText::new(line).small());
+            let loading = viewer.is_loading().then(|| "loading…".into());
+            let parts = [Some(rate), work.or_else(|| Some(position(viewer))), speed, loading];
+            let line = RichText::new(Vec::from_iter(parts.into_iter().flatten()).join(" · ")).small();
+            ui.add(egui::Label::new(line).truncate());
             ui.horizontal(|ui| self.cull_switch(ui, viewer));
             self.gpu_obstacle.iter().for_each(|reason| note(ui, format!("No GPU culling: {reason}")));
             if let Some(brush) = viewer.session.brush.describe()

@@ -31,7 +31,12 @@ pub fn named(ui: &Ui, name: &str, response: Response) -> Response {
 /// Something that lies over the picture, with its corner `pivot` at a position.
 pub fn floating<T>(ui: &Ui, name: &str, pivot: Align2, at: Pos2, add: impl FnOnce(&mut Ui) -> T) -> InnerResponse<T> {
     let area = egui::Area::new(Id::unique(name)).pivot(pivot).fixed_pos(at).constrain(false).fade_in(false);
-    area.default_size(ui.ctx().content_rect().size()).show(ui.ctx(), add)
+    let shown = area.default_size(ui.ctx().content_rect().size()).show(ui.ctx(), add);
+    // It was placed by the size that it had in the pass before.
+    if pivot.pos_in_rect(&shown.response.rect).distance(at) > 2.0 {
+        ui.ctx().request_discard("it has another size");
+    }
+    shown
 }
 
 pub fn button(ui: &mut Ui, text: &str) -> bool {
