@@ -1,5 +1,6 @@
 //! A scene and its baked file give the same picture.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::fs;
 use std::path::Path;
@@ -88,7 +89,7 @@ fn a_baked_scene_gives_the_scenes_picture_once_its_files_are_gone() {
 }
 
 #[test]
-fn a_scene_on_the_demo_bakes_without_tiles_and_one_that_does_not_open_says_so() {
+fn a_scene_on_the_demo_bakes_without_tiles_and_one_that_does_not_open_replaces_nothing() {
     let folder = folder();
     bake(folder.path(), "--camera summit --time dusk -o demo.hzt");
     assert!(folder.path().join("demo.hzt").metadata().unwrap().len() < 1000);
@@ -96,10 +97,18 @@ fn a_scene_on_the_demo_bakes_without_tiles_and_one_that_does_not_open_says_so() 
         .map(|it| picture(folder.path(), &format!("{it} --size 40x30 --shading flat --layers terrain --time noon")));
     assert!(baked == flagged);
     write_place(folder.path());
-    for (words, cause) in
-        [("--drape gone.png", "gone.png: no such file"), ("--overlay map.prj", "its scene does not open")]
-    {
-        let run = run(folder.path(), &format!("bake map.asc {words} -o out.hzt"));
-        assert!(run.code == Some(1) && run.stderr.contains(cause), "{}", run.stderr);
+    let files =
+        || BTreeSet::from_iter(folder.path().read_dir().unwrap().map(|it| fs::read(it.unwrap().path()).unwrap()));
+    let before = files();
+    for (words, cause) in [
+        ("--drape gone.png -o out.hzt", "gone.png: no such file"),
+        ("--overlay map.prj -o out.hzt", "map.prj"),
+        ("--overlay map.prj -o demo.hzt", "demo.hzt/"),
+        ("--camera valley --camera summit -o demo.hzt", "a scene has one camera"),
+    ] {
+        let run = run(folder.path(), &format!("bake map.asc {words}"));
+        assert!(run.code != Some(0) && run.stderr.contains(cause) && files() == before, "{}", run.stderr);
     }
+    bake(folder.path(), "map.asc --time dusk -o demo.hzt");
+    assert!(files() != before && files().len() == before.len());
 }

@@ -17,7 +17,7 @@ fn screenshot(desk: &Desk, folder: &Path, number: u32) -> (RgbImage, String) {
     desk.click(&["Messages"]);
     let path = folder.join(format!("screenshot-{number}.png"));
     let reader = png::Decoder::new(std::io::Cursor::new(std::fs::read(&path).unwrap())).read_info().unwrap();
-    let command = reader.info().utf8_text[0].get_text().unwrap();
+    let command = &reader.info().uncompressed_latin1_text[0].text;
     let words = command.strip_prefix("hiz-terrain render ").unwrap().strip_suffix(" -o again.png").unwrap();
     (image::open(path).unwrap().into_rgb8(), words.replace('\'', ""))
 }

@@ -19,7 +19,9 @@ const TRACK_SPEED: f64 = 120.0;
 const TRACK_SECONDS: [f64; 2] = [12.0, 120.0];
 /// The camera stays behind by this share of a track's length, and above it by this share of that.
 const TRAIL: f64 = 1.0 / 12.0;
-const TRAIL_HEIGHT: f64 = 0.5;
+const TRAIL_HEIGHT: f64 = 0.35;
+/// It looks down by this share of the angle to the track, so that the horizon shows too.
+const TRAIL_PITCH: f64 = 0.7;
 /// It keeps this share of its distance above the ground, and at most so many metres, which clear the trees.
 const CLEARANCE: f64 = 0.25;
 const TREETOPS: f64 = 45.0;
@@ -113,7 +115,9 @@ pub fn track(line: &[DVec2], spacing: f64, surface: Surface) -> Result<Route> {
     headings.push(headings[headings.len() - 1]);
     let behind = |(at, heading): (&DVec3, f64)| at + trail * DVec3::new(-heading.cos(), TRAIL_HEIGHT, -heading.sin());
     let eyes = Vec::from_iter(course.iter().zip(smooth(headings, keys_in(2.0), false)).map(behind));
-    Ok(through(&cameras(&eyes, &targets, keys_in(1.0), false, surface)?, seconds))
+    let mut cameras = cameras(&eyes, &targets, keys_in(1.0), false, surface)?;
+    cameras.iter_mut().for_each(|camera| camera.pitch *= TRAIL_PITCH);
+    Ok(through(&cameras, seconds))
 }
 
 #[cfg(test)]

@@ -94,7 +94,8 @@ pub fn of_view(viewer: &Viewer, cull: Cull) -> Vec<String> {
         .filter(|flag| !has_own_file(&flag.0))
         .map(|(key, value)| (&**key, value.clone().or(Some(String::new()))));
     let of_window = [
-        ("cull", Some(mode_name(cull))),
+        // What the browser chose is not passed on, as another may do better.
+        ("cull", (viewer.settings.cull != Cull::Auto).then(|| mode_name(cull))),
         (
             "move",
             Some(viewer.navigation()).filter(|&it| it != Navigation::Orbit).map(|it| format!("{it:?}").to_lowercase()),

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use hiz_terrain::{Result, Scene};
+use os_display::Quotable;
 
 use super::page;
 
@@ -23,7 +24,14 @@ pub fn without_prefixes(text: &str) -> String {
     let mut pieces = text.split('#');
     let first = pieces.next().unwrap_or_default().to_owned();
     pieces.map(|piece| format!("#{piece}")).fold(first, |all, piece| {
-        all + piece.split_once('/').filter(|_| is_local(&piece)).map_or(&*piece, |(_, rest)| rest)
+        let Some((_, rest)) = piece.split_once('/').filter(|_| is_local(&piece)) else { return all + &piece };
+        match (all.strip_suffix('\''), rest.split_once('\'')) {
+            // The name was quoted only for its start.
+            (Some(before), Some((name, after))) if name.maybe_quote().to_string() == name => {
+                [before, name, after].concat()
+            }
+            _ => all + rest,
+        }
     })
 }
 

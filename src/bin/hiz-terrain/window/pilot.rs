@@ -132,6 +132,11 @@ impl Pilot {
         (self.camera.position, self.lift) = (eye.clamp(DVec3::splat(-1e9), DVec3::splat(1e9)).into(), None);
     }
 
+    /// Lifts the eye out of ground that has risen round it.
+    pub fn rise_with_ground(&mut self, terrain: &Terrain) {
+        self.move_to(self.eye(), terrain);
+    }
+
     fn glide_to(&mut self, camera: Camera) {
         self.stop();
         self.glide = Some((follow::through(&[self.camera, camera], GLIDE_SECONDS), 0.0));

@@ -49,7 +49,12 @@ pub fn encode([width, height]: [u32; 2], pixels: &[[u8; 4]], command: &str) -> R
     let mut bytes = Vec::new();
     let mut encoder = png::Encoder::new(&mut bytes, width, height);
     encoder.set_color(png::ColorType::Rgb);
-    encoder.add_itxt_chunk("Comment".into(), command.into())?;
+    // More programs read the older kind of text, which cannot hold every name.
+    if command.is_ascii() {
+        encoder.add_text_chunk("Comment".into(), command.into())?;
+    } else {
+        encoder.add_itxt_chunk("Comment".into(), command.into())?;
+    }
     let mut writer = encoder.write_header()?;
     writer.write_image_data(&Vec::from_iter(pixels.iter().flat_map(|&[red, green, blue, _]| [red, green, blue])))?;
     writer.finish().map(|()| bytes)

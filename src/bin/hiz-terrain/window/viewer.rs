@@ -291,6 +291,9 @@ impl Viewer {
         brush.aim(&world.landscape.terrain, &pilot.camera, motion.cursor, motion.size);
         let ends_drag = brush.is_held() && !motion.is_brushing;
         let worked = brush.work(&mut world.landscape, motion.is_brushing, step);
+        if motion.is_brushing || ends_drag {
+            pilot.rise_with_ground(&world.landscape.terrain);
+        }
         if let Err(error) = worked.and_then(|()| if ends_drag { world.place_models() } else { Ok(()) }) {
             self.notify(format!("error: {error}"));
         }

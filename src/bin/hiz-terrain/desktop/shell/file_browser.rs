@@ -93,7 +93,11 @@ impl FileBrowser {
         }
         let marked = self.entries.iter().flatten().filter(|entry| entry.is_chosen).map(|entry| entry.path.clone());
         let marked = if wants_folder { vec![self.folder.clone()] } else { marked.collect() };
-        let hint = if wants_folder { "Go into the folder".into() } else { format!("{} chosen", marked.len()) };
+        let hint = match marked.len() {
+            _ if wants_folder => "Go into the folder".into(),
+            0 => "Pick one or more files".into(),
+            count => format!("{count} chosen"),
+        };
         labelled(ui, &hint, |ui| {
             if ui.add_enabled_ui(!marked.is_empty(), |ui| toggle(ui, "Choose", true)).inner {
                 chosen = Some(marked);

@@ -75,6 +75,7 @@ pub fn screenshot(folder: &Path, viewer: &mut Viewer, graphics: &Graphics) -> Re
         Some(words) if viewer.session.brush.revision().is_none() => words,
         _ => {
             let path = scene_file(folder, "screenshot", SavedScene::new(world, scene)?)?;
+            viewer.notify(format!("saved {}, which the screenshot's command names", path.maybe_quote()));
             screenshot::words(&[path.file_name().unwrap_or_default().into()], &[])
         }
     };

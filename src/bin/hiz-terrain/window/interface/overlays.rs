@@ -6,7 +6,6 @@ use egui::{Color32, Ui};
 use hiz_terrain::{Overlay, OverlayOptions};
 
 use super::widgets::{button, heading, labelled, named, note, slider};
-use crate::document::file_name;
 use crate::window::controls::Command;
 use crate::window::opener::Purpose;
 use crate::window::viewer::Viewer;
@@ -26,7 +25,8 @@ fn list<T>(ui: &mut Ui, items: &mut Vec<T>, path: fn(&T) -> &Path, mut controls:
     let (mut removed, unlisted) = (None, items.len().saturating_sub(MAX_LISTED));
     for (index, item) in items.iter_mut().enumerate().skip(unlisted) {
         ui.separator();
-        removed = labelled(ui, &file_name(path(item)), |ui| button(ui, "Remove")).then_some(index).or(removed);
+        let name = path(item).file_name().unwrap_or_default().to_string_lossy();
+        removed = labelled(ui, &name, |ui| button(ui, "Remove")).then_some(index).or(removed);
         controls(ui, index, item);
     }
     removed.map(|index| items.remove(index));

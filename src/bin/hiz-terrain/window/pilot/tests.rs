@@ -38,6 +38,9 @@ fn input_ends_the_tour_and_the_ground_stops_all_but_a_ghost() {
     pilot.is_ghost = true;
     pilot.advance(5.0, &dive, &terrain);
     assert!(pilot.camera.position[1] < 50.0);
+    pilot.is_ghost = false;
+    pilot.rise_with_ground(&terrain);
+    assert_eq!(pilot.camera.position, [150.0, 50.0 + EYE_HEIGHT, 500.0]);
 }
 
 #[test]
