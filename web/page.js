@@ -117,6 +117,8 @@ globalThis.page = {
 
   choose(isFolder) {
     picker.webkitdirectory = isFolder;
+    // A browser opens its dialog only within a few seconds of a click, and a slow frame can take longer.
+    if (navigator.userActivation?.isActive === false) messages.say("That came too late for the browser's file dialog. Press it again, or drop the file on the page.");
     queueMicrotask(() => picker.click());
   },
 
