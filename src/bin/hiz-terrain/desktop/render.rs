@@ -132,7 +132,9 @@ pub fn run(args: &RenderArgs) -> crate::error::Result {
     args.check_names()?;
     let (document, size) = (args.input.document(&args.draw.scene)?, args.draw.size.unwrap_or(FULL_HD));
     let inputs = document.files_read();
-    overwrite::check(&inputs, args.outputs(args.draw.scene.camera.len().max(1)))?;
+    // This refuses before the terrain is read. A flight's own number of frames is checked once it is known.
+    let named = args.draw.scene.camera.len();
+    overwrite::check(&inputs, args.outputs(if named > 0 { named } else { args.draw.frames.unwrap_or(1) as usize }))?;
     let video = args.video().map(|path| Video::start(path, size, args.fps.unwrap_or(USUAL_FPS))).transpose()?;
     let mut world = open_world(document, &args.draw)?;
     if let Some(path) = &args.save_route {
