@@ -4,8 +4,6 @@ mod desk;
 mod interface;
 mod leaving;
 
-use std::time::Duration;
-
 use self::desk::{Desk, eventually};
 
 #[test]
@@ -30,7 +28,7 @@ fn the_window_obeys_keys_and_the_mouse_and_survives_resizes_and_a_lost_device() 
     next_mode();
 
     xdotool("key F9");
-    std::thread::sleep(Duration::from_millis(500));
+    desk.catch_up();
     next_mode();
     assert!(screenshot() == summit, "the picture changed with the device");
 

@@ -42,11 +42,18 @@ pub fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
     }
 }
 
+/// What the program has logged of its frames.
+#[derive(Default)]
+struct Frames {
+    count: u64,
+    /// The left, top, right and bottom edge of each control in the last one.
+    controls: HashMap<String, [f64; 4]>,
+}
+
 pub struct Desk {
     viewer: Running,
     stderr: Receiver<String>,
-    /// The left, top, right and bottom edge of each control, as the program last logged them.
-    controls: Arc<Mutex<HashMap<String, [f64; 4]>>>,
+    frames: Arc<Mutex<Frames>>,
     /// The window's id.
     pub window: u32,
     server: RustConnection,
@@ -74,17 +81,20 @@ impl Desk {
         command.env("RUST_LOG", "hiz_terrain=warn,controls=debug");
         let mut viewer = Running(command.stderr(Stdio::piped()).spawn().unwrap());
         let (lines, (sender, stderr)) = (BufReader::new(viewer.0.stderr.take().unwrap()).lines(), channel());
-        let controls = Arc::<Mutex<HashMap<_, _>>>::default();
-        let shared = controls.clone();
+        let frames = Arc::<Mutex<Frames>>::default();
+        let shared = frames.clone();
         std::thread::spawn(move || {
             for line in lines.map_while(Result::ok) {
                 match line.strip_prefix("debug: ") {
-                    Some(json) => *shared.lock().unwrap() = serde_json::from_str(json).unwrap(),
+                    Some(json) => {
+                        let mut frames = shared.lock().unwrap();
+                        *frames = Frames { count: frames.count + 1, controls: serde_json::from_str(json).unwrap() };
+                    }
                     None => _ = sender.send(line.clone()).map(|()| eprintln!("{line}")),
                 }
             }
         });
-        let mut desk = Self { viewer, stderr, controls, window: 0, server, display, _xvfb: xvfb, _cache: cache };
+        let mut desk = Self { viewer, stderr, frames, window: 0, server, display, _xvfb: xvfb, _cache: cache };
         desk.window = eventually("the first frame", || {
             assert_eq!(desk.viewer.0.try_wait().unwrap(), None);
             desk.xdotool("search --name cull.cpu").lines().next()?.parse().ok()
@@ -129,25 +139,27 @@ impl Desk {
     }
 
     pub fn shows(&self, control: &str) -> bool {
-        self.controls.lock().unwrap().contains_key(control)
+        self.frames.lock().unwrap().controls.contains_key(control)
     }
 
-    /// Clicks on each control in turn, once it has come to rest.
+    /// Waits for a frame that shows the outcome of all input so far, however slow frames are. The first of the three
+    /// may have begun before the input, and the second may take it and leave a command to be obeyed afterwards.
+    #[track_caller]
+    pub fn catch_up(&self) {
+        let count = || self.frames.lock().unwrap().count;
+        let start = count();
+        eventually("three frames", || (count() >= start + 3).then_some(()));
+    }
+
+    /// Clicks on the middle of each control in turn.
     #[track_caller]
     pub fn click(&self, names: &[&str]) {
-        names.iter().for_each(|name| self.click_along(name, 0.5));
-    }
-
-    /// Clicks at a share of a control's width.
-    #[track_caller]
-    pub fn click_along(&self, name: &str, share: f64) {
-        let mut last = None;
-        let [left, top, right, bottom] = eventually(name, || {
-            std::thread::sleep(Duration::from_millis(100));
-            let now = self.controls.lock().unwrap().get(name).copied();
-            now.filter(|_| std::mem::replace(&mut last, now) == now)
-        });
-        self.xdotool(&format!("mousemove {:.0} {:.0} click 1", left + share * (right - left), top.midpoint(bottom)));
+        for &name in names {
+            self.catch_up();
+            let [left, top, right, bottom] =
+                eventually(name, || self.frames.lock().unwrap().controls.get(name).copied());
+            self.xdotool(&format!("mousemove {:.0} {:.0} click 1", left.midpoint(right), top.midpoint(bottom)));
+        }
     }
 
     fn atom(&self, name: &str) -> u32 {

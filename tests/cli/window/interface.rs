@@ -35,6 +35,7 @@ fn a_scene_that_is_put_together_and_saved_reopens_to_the_same_picture_and_a_scre
     desk.drop_file(&folder.join("photo.png"));
     eventually("the photo", || desk.shows("Opacity").then_some(()));
     desk.click(&["Menu", "Light", "Evening", "Menu", "Look"]);
+    desk.catch_up();
     desk.xdotool("mousemove 200 400 click --repeat 12 --delay 10 5");
     desk.click(&["Field of view"]);
     desk.xdotool("mousemove 150 150 mousedown 3 mousemove 190 190 mouseup 3");
@@ -70,7 +71,8 @@ fn the_scale_of_a_png_is_set_in_its_panel_and_saved() {
     let desk =
         Desk::start(folder.path(), "ISLAND --size 800x600 --cull cpu --shading flat --layers terrain --pixel-error 8");
     desk.click(&["Messages", "Menu", "Scale", "Metres between samples field"]);
-    desk.xdotool("sleep 1.5 key ctrl+a type 12,5");
+    desk.catch_up();
+    desk.xdotool("key ctrl+a type 12,5");
     desk.xdotool("key Return");
     desk.click(&["Height of white, m"]);
     let scene = eventually("a scene with both", || {

@@ -27,7 +27,7 @@ use crate::error::Result;
 use crate::flight::route::Key;
 use crate::saved_scene::SavedScene;
 use crate::window::interface::ControlPlaces;
-use crate::window::interface::widgets::{button, heading, labelled, note, text};
+use crate::window::interface::widgets::{as_json, button, heading, labelled, note, text};
 use crate::window::{ChosenFiles, Exit, ExitDecision, Graphics, Keep, Opening, Purpose, Session, Viewer};
 
 pub struct Shell {
@@ -43,29 +43,16 @@ pub struct Shell {
     unsaved: Unsaved,
     panels: Panels,
     interrupt: Interrupt,
-    logged_controls: ControlPlaces,
     pub outcome: Result,
 }
 
 impl Shell {
     pub fn new(size: Option<[u32; 2]>, document: &Document) -> Result<Self> {
-        let (browser, stem, unsaved, panels, logged_controls) = Default::default();
+        let (browser, stem, unsaved, panels) = Default::default();
         let (interrupt, mut recent, chosen) = (Interrupt::new()?, Recent::read(), (Purpose::Open, Vec::new()));
         recent.add(&document.inputs);
         let last_folder = document.inputs.first().and_then(|path| path.parent()).unwrap_or(Path::new("")).into();
-        Ok(Self {
-            size,
-            chosen,
-            browser,
-            last_folder,
-            stem,
-            recent,
-            unsaved,
-            panels,
-            interrupt,
-            logged_controls,
-            outcome: Ok(()),
-        })
+        Ok(Self { size, chosen, browser, last_folder, stem, recent, unsaved, panels, interrupt, outcome: Ok(()) })
     }
 
     pub fn has_unsaved(&self, session: &Session) -> bool {
@@ -151,12 +138,9 @@ impl Shell {
         }
     }
 
-    /// Logs where the controls are, for a program that drives the window.
+    /// Logs where the controls are in each frame, for a program that drives the window.
     pub fn frame_drawn(&mut self, _: &mut Viewer, controls: &ControlPlaces) {
-        if log::log_enabled!(target: "controls", log::Level::Debug) && *controls != self.logged_controls {
-            log::debug!(target: "controls", "{}", crate::window::interface::widgets::as_json(controls));
-            self.logged_controls.clone_from(controls);
-        }
+        log::debug!(target: "controls", "{}", as_json(controls));
     }
 
     /// Whether a thread is at work, so that [`Shell::poll`] is due even while no frame is.

@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use egui::{Id, Modal, ScrollArea, Ui};
+use egui::{ScrollArea, Ui};
 
 use crate::document::has_extension;
 use crate::window::Purpose;
 use crate::window::interface::theme::{self, GAP};
-use crate::window::interface::widgets::{button, labelled, note, row_button, text, toggle};
+use crate::window::interface::widgets::{button, dialog, labelled, note, row_button, text, toggle};
 
 const SIZE: egui::Vec2 = egui::vec2(560.0, 620.0);
 
@@ -52,8 +52,7 @@ impl FileBrowser {
     /// Returns what was chosen, once the dialog closes. After "Cancel" that is nothing.
     pub fn show(&mut self, ui: &Ui) -> Option<Vec<PathBuf>> {
         let size = SIZE.min(ui.ctx().content_rect().size() - egui::Vec2::splat(2.0 * GAP)) - egui::Vec2::splat(24.0);
-        let dialog = Modal::new(Id::unique("files")).frame(theme::panel().fill(theme::PANEL.to_opaque()));
-        dialog.show(ui.ctx(), |ui| self.contents(ui, size)).inner
+        dialog(ui, "files", theme::panel().fill(theme::PANEL.to_opaque()), |ui| self.contents(ui, size))
     }
 
     fn contents(&mut self, ui: &mut Ui, size: egui::Vec2) -> Option<Vec<PathBuf>> {

@@ -2,13 +2,13 @@
 
 use std::time::{Duration, Instant};
 
-use egui::{Align2, Color32, Id, Modal, RichText, Sense, Ui, pos2, vec2};
+use egui::{Align2, Color32, RichText, Sense, Ui, pos2, vec2};
 use winit::event::WindowEvent;
 use winit::keyboard::{KeyCode, PhysicalKey};
 
 use super::unsaved::{Question, SaveChoice};
 use crate::window::interface::theme::{self, ACCENT, GAP};
-use crate::window::interface::widgets::{floating, named, note};
+use crate::window::interface::widgets::{dialog, floating, named, note};
 
 /// The most messages on screen; older ones are dropped. All are on stderr too.
 const MAX_MESSAGES: usize = 4;
@@ -63,8 +63,7 @@ impl Panels {
         let (screen, frame) = (ui.ctx().content_rect(), theme::panel().fill(BACKGROUND));
         if let Some(question) = &self.question {
             let width = QUESTION_WIDTH.min(screen.width() - 2.0 * GAP - 24.0);
-            let answer = Modal::new(Id::unique("question")).frame(frame).show(ui.ctx(), |ui| ask(ui, question, width));
-            self.choice = answer.inner.or(self.choice);
+            self.choice = dialog(ui, "question", frame, |ui| ask(ui, question, width)).or(self.choice);
         } else if !self.messages.is_empty() {
             let lines = |ui: &mut Ui| {
                 ui.set_max_width(MESSAGE_WIDTH.min(screen.width() - CORNER - GAP - 24.0));

@@ -2,7 +2,9 @@
 
 use std::ops::RangeInclusive;
 
-use egui::{Align, Align2, Button, Context, Id, InnerResponse, Layout, Pos2, Rect, Response, RichText, Slider, Ui};
+use egui::{
+    Align, Align2, Button, Context, Frame, Id, InnerResponse, Layout, Modal, Pos2, Rect, Response, RichText, Slider, Ui,
+};
 
 use crate::platform;
 
@@ -28,15 +30,28 @@ pub fn named(ui: &Ui, name: &str, response: Response) -> Response {
     response
 }
 
-/// Something that lies over the picture, with its corner `pivot` at a position.
-pub fn floating<T>(ui: &Ui, name: &str, pivot: Align2, at: Pos2, add: impl FnOnce(&mut Ui) -> T) -> InnerResponse<T> {
-    let area = egui::Area::new(Id::unique(name)).pivot(pivot).fixed_pos(at).constrain(false).fade_in(false);
-    let shown = area.default_size(ui.ctx().content_rect().size()).show(ui.ctx(), add);
-    // It was placed by the size that it had in the pass before.
-    if pivot.pos_in_rect(&shown.response.rect).distance(at) > 2.0 {
-        ui.ctx().request_discard("it has another size");
+/// Shows the area `id`. egui places an area by the size that it had in the pass before, so this asks for another pass
+/// if a new size moves it. Otherwise it would stand in the wrong place for a frame, and then jump.
+fn in_place<T>(context: &Context, id: Id, pivot: Align2, show: impl FnOnce() -> T) -> T {
+    let offset = || context.memory(|memory| memory.area_rect(id)).map(|rect| pivot.pos_in_rect(&rect) - rect.min);
+    let (before, shown, after) = (offset(), show(), offset());
+    if before.zip(after).is_none_or(|(before, after)| (after - before).length() > 0.5) {
+        context.request_discard("an area has another size");
     }
     shown
+}
+
+/// Something that lies over the picture, with its corner `pivot` at a position.
+pub fn floating<T>(ui: &Ui, name: &str, pivot: Align2, at: Pos2, add: impl FnOnce(&mut Ui) -> T) -> InnerResponse<T> {
+    let (context, id) = (ui.ctx(), Id::unique(name));
+    let area = egui::Area::new(id).pivot(pivot).fixed_pos(at).constrain(false).fade_in(false);
+    in_place(context, id, pivot, || area.default_size(context.content_rect().size()).show(context, add))
+}
+
+/// Something in the middle of the picture that takes all input until it is closed.
+pub fn dialog<T>(ui: &Ui, name: &str, frame: Frame, add: impl FnOnce(&mut Ui) -> T) -> T {
+    let (context, id) = (ui.ctx(), Id::unique(name));
+    in_place(context, id, Align2::CENTER_CENTER, || Modal::new(id).frame(frame).show(context, add).inner)
 }
 
 pub fn button(ui: &mut Ui, text: &str) -> bool {
@@ -152,9 +167,38 @@ pub fn capitalised(text: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use super::*;
+
+    #[test]
+    fn what_grows_or_shrinks_is_in_its_place_in_the_same_frame() {
+        type Show = fn(&Ui, &dyn Fn(&mut Ui));
+        let kinds: [Show; 3] = [
+            |ui, add| _ = floating(ui, "sheet", Align2::LEFT_BOTTOM, Pos2::new(0.0, 500.0), add),
+            |ui, add| _ = floating(ui, "messages", Align2::RIGHT_TOP, Pos2::new(500.0, 0.0), add),
+            |ui, add| dialog(ui, "question", Frame::new(), add),
+        ];
+        for show in kinds {
+            let context = crate::labels::context();
+            let frame = |names: &[&str]| {
+                let mut places = ControlPlaces::new();
+                let lay_out = |ui: &mut Ui| {
+                    show(ui, &|ui| names.iter().for_each(|name| _ = button(ui, name)));
+                    places = take_places(ui.ctx());
+                };
+                context.run_ui(Default::default(), lay_out).textures_delta.clear();
+                places
+            };
+            for names in [&["a"][..], &["a", "b", "wide"], &["a"]] {
+                let first = frame(names);
+                assert_eq!(first.len(), names.len());
+                assert_eq!(first, frame(names));
+            }
+        }
+    }
+
     #[test]
     fn numbers_are_read_as_people_type_them_or_not_at_all() {
-        let read = ["30", " 2,5 m", "−12.5", "4 810", "0,125", "4,810", "nan", ""].map(super::typed_number);
+        let read = ["30", " 2,5 m", "−12.5", "4 810", "0,125", "4,810", "nan", ""].map(typed_number);
         assert_eq!(read, [Some(30.0), Some(2.5), Some(-12.5), Some(4810.0), Some(0.125), None, None, None]);
     }
 
