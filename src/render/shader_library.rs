@@ -43,6 +43,7 @@ const FILES: &[(&str, &str)] = files![
     "debug/depth_image",
     "debug/hue",
     "debug/pages",
+    "gpu/atlas",
     "gpu/dither",
     "gpu/frame",
     "gpu/fullscreen",

@@ -65,6 +65,22 @@ fn pages_give_the_picture_of_direct_shading_with_no_seam() {
 }
 
 #[test]
+fn the_picture_does_not_depend_on_which_slots_its_pages_and_tiles_have() {
+    let camera = Camera::new([40.0, 70.0, 130.0], 100.0, -25.0);
+    for shading in [Shading::Full, Shading::Direct] {
+        // Another view takes the first slots.
+        let [first, second] = [None, Some(from_above([1900.0, 1900.0], 30.0))].map(|earlier| {
+            let mut stage = Stage::new(terrain([513, 513], 4.0, hills), Look::default());
+            stage.settings.shading = shading;
+            earlier.iter().for_each(|earlier| _ = stage.picture(earlier, [320, 180]));
+            stage.view.cut();
+            stage.picture(&camera, [320, 180])
+        });
+        assert_eq!(first.differences(&second).iter().filter(|&&it| it > 0.0).count(), 0, "{shading:?}");
+    }
+}
+
+#[test]
 fn after_a_teleport_the_ground_is_blurred_and_then_sharpens_within_the_budget() {
     let mut stage = Stage::new(terrain([513, 513], 2.0, gentle), all_of(Material::Dirt));
     let [here, there] = [100.0, 900.0].map(|at| Camera::new([at, 32.0, at], 0.0, -70.0));

@@ -46,8 +46,8 @@ struct PackedLook {
     drape_opacity: f32,
     // The share of the forest floor that takes its trees' colour from afar.
     canopy: f32,
-    // Slots along a side of the slope atlas.
-    slope_columns: u32,
+    // Texels along a side of the slope atlas.
+    slope_side: f32,
     // 1 if the splat maps are land cover.
     has_land_cover: f32,
     // How strongly the beds of the rock differ in colour.

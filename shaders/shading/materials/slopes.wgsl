@@ -1,6 +1,7 @@
 // The slope, curvature, altitude and paint of the ground, at the level of detail that suits a footprint.
 
 #import constants
+#import gpu/atlas
 #import gpu/list
 #import shading/environment
 #import shading/materials/look
@@ -26,11 +27,8 @@ fn sample_ground_level(sample: vec2f, wanted: u32) -> GroundSample {
         slot = textureLoad(slope_table, list_texel(grid.x + tile.y * grid.y + tile.x), 0).x;
         vertex = at - vec2f(vec2i(tile * TILE_QUADS));
     }
-    let index = f32(max(i32(slot) - 1, 0));
-    let columns = f32(look.slope_columns);
-    let row = floor((index + 0.5) / columns);
-    let texel = vec2f(index - row * columns, row) * f32(TILE_QUADS + 1u) + vertex + 0.5;
-    let at = texel / (columns * f32(TILE_QUADS + 1u));
+    let side = f32(TILE_QUADS + 1u);
+    let at = atlas_uv(slot_corner(slot, floor(look.slope_side / side), side), vertex + 0.5, look.slope_side);
     return GroundSample(textureSampleLevel(slope_atlas, clamped, at, 0.0), textureSampleLevel(paint, clamped, at, 0, 0.0), textureSampleLevel(paint, clamped, at, 1, 0.0));
 }
 

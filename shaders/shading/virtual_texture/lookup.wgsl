@@ -1,6 +1,7 @@
 // Reads the virtual texture. See `surface/pages.rs` and `surface/sectors.rs`.
 
 #import constants
+#import gpu/atlas
 #import gpu/list
 #import gpu/mip
 #import shading/environment
@@ -98,15 +99,14 @@ fn sample_virtual_texture(place: Place, footprint: Footprint) -> GroundMaterial 
     var mip = floor(wanted);
     loop {
         let page = resident(address, u32(mip));
-        let index = f32(max(i32(page.slot) - 1, 0));
-        let row = floor((index + 0.5) / page_map.columns);
-        let centre = vec2f(index - row * page_map.columns, row) * side + f32(PAGE_BORDER) + within_page(address, page.mip) * f32(PAGE_TEXELS);
+        let corner = slot_corner(page.slot, page_map.columns, side);
+        let centre = f32(PAGE_BORDER) + within_page(address, page.mip) * f32(PAGE_TEXELS);
         let axis = footprint.axis / (FINEST_TEXEL * f32(1i << page.mip));
         let taps = select(clamp(round(0.75 * length(axis)), 1.0, f32(MAX_TAPS)), 1.0, picks);
         let weight = (1.0 - abs(wanted - mip)) / taps;
         var tap = select(0.5 - 0.5 * taps, (footprint.pick - 0.5) * saturate(length(axis) - 1.0), picks);
         loop {
-            let at = (centre + axis * (tap / taps)) / (page_map.columns * side);
+            let at = atlas_uv(corner, centre + axis * (tap / taps), page_map.columns * side);
             color += weight * textureSampleLevel(page_colors, clamped, at, 0.0);
             relief += weight * textureSampleLevel(page_reliefs, clamped, at, 0.0);
             tap += 1.0;

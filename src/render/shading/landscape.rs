@@ -93,10 +93,10 @@ impl LandscapeShading {
     pub fn follow(&mut self, gpu: &Gpu, landscape: &mut Landscape, has_pages: bool) -> bool {
         let (placement, has_images) = (landscape.placement(), self.materials.update(gpu, landscape.look()));
         let Some(placement) = placement.filter(|_| has_images) else { return false };
-        let columns = SlopeAtlas::columns_for(gpu, has_pages);
+        let slope_side = SlopeAtlas::side_for(gpu, has_pages);
         let own = match self.terrain.take() {
-            Some(own) if own.placement.revision == placement.revision && own.slopes.columns >= columns => own,
-            old => self.start_anew(gpu, old, &placement, columns),
+            Some(own) if own.placement.revision == placement.revision && own.slopes.side >= slope_side => own,
+            old => self.start_anew(gpu, old, &placement, slope_side),
         };
         let own = self.terrain.insert(own);
         if !Arc::ptr_eq(&own.placement, &placement) {
@@ -117,16 +117,16 @@ impl LandscapeShading {
         gpu: &Gpu,
         old: Option<TerrainShading>,
         placement: &Arc<Placement>,
-        columns: u32,
+        slope_side: u32,
     ) -> TerrainShading {
         let (slopes, shadows, mut pages) =
             old.map(|old| (Some(old.slopes), old.shadows, old.pages)).unwrap_or_default();
-        let slopes = slopes.filter(|slopes| slopes.columns >= columns);
-        let mut slopes = slopes.unwrap_or_else(|| SlopeAtlas::new(gpu, &placement.layout, columns));
+        let slopes = slopes.filter(|slopes| slopes.side >= slope_side);
+        let mut slopes = slopes.unwrap_or_else(|| SlopeAtlas::new(gpu, &placement.layout, slope_side));
         slopes.clear();
         pages.iter_mut().for_each(PageCache::clear);
         let (grid, analysis) = (PageGrid::new(&placement.layout), analysis_texture(gpu, placement));
-        gpu.write(&self.look, &[PackedLook::new(placement, &grid, &self.materials, slopes.columns)]);
+        gpu.write(&self.look, &[PackedLook::new(placement, &grid, &self.materials, slopes.side)]);
         let map = &placement.analysis.water;
         let water = filled(gpu, "water map", map.size, TextureFormat::Rg32Uint, &map.texels);
         TerrainShading { placement: placement.clone(), grid, analysis, water, slopes, shadows, pages, changes: 0 }

@@ -55,7 +55,7 @@ shared! {
         level_bias: f32,
         drape_opacity: f32,
         canopy: f32,
-        slope_columns: u32,
+        slope_side: f32,
         has_land_cover: f32,
         strata: f32,
         canopy_albedo: Vec3,
@@ -80,7 +80,7 @@ fn layers(material: Material) -> Vec3 {
 }
 
 impl PackedLook {
-    pub fn new(placement: &Placement, grid: &PageGrid, images: &MaterialTextures, slope_columns: u32) -> Self {
+    pub fn new(placement: &Placement, grid: &PageGrid, images: &MaterialTextures, slope_side: u32) -> Self {
         let (look, layout) = (&placement.look, &placement.layout);
         let palette = look.preset.palette();
         let mut rules = [PackedRule::zeroed(); Rule::MAX];
@@ -129,7 +129,7 @@ impl PackedLook {
             level_bias: grid.level_bias as f32,
             drape_opacity: look.drape.as_ref().map_or(0.0, |drape| drape.opacity),
             canopy: if is_built_in(Material::ForestFloor) { palette.canopy.1 } else { 0.0 },
-            slope_columns,
+            slope_side: slope_side as f32,
             has_land_cover: look.has_land_cover().into(),
             strata: if is_built_in(Material::Rock) && is_built_in(Material::Cliff) { palette.strata } else { 0.0 },
             canopy_albedo: palette.canopy.0,

@@ -88,7 +88,8 @@ pub struct SlopeAtlas {
     pub table: SparseList,
     /// The roads that the table has.
     roads: Vec<Arc<RoadBed>>,
-    pub columns: u32,
+    /// Texels along a side.
+    pub side: u32,
     /// Each slot's tile, and its revision.
     slots: Slots<TileKey, u64>,
     /// The slots' count of changes when the table was last filled.
@@ -96,21 +97,22 @@ pub struct SlopeAtlas {
 }
 
 impl SlopeAtlas {
-    /// Slots along a side: enough for the roots and one frame's pages, or for a whole picture without pages.
-    pub fn columns_for(gpu: &Gpu, has_pages: bool) -> u32 {
-        (gpu.device.limits().max_texture_dimension_2d / SIDE).min(if has_pages { 13 } else { 26 })
+    /// Texels along a side: enough for the roots and one frame's pages, or for a whole picture without pages. It is a
+    /// power of two, so that coordinates are exact and a tile is filtered alike in every slot.
+    pub fn side_for(gpu: &Gpu, has_pages: bool) -> u32 {
+        1 << gpu.device.limits().max_texture_dimension_2d.min(if has_pages { 2048 } else { 4096 }).ilog2()
     }
 
-    pub fn new(gpu: &Gpu, layout: &Layout, columns: u32) -> Self {
+    pub fn new(gpu: &Gpu, layout: &Layout, side: u32) -> Self {
         let usage = TextureUsages::TEXTURE_BINDING | TextureUsages::COPY_DST;
         Self {
-            atlas: gpu.texture("slope atlas", UVec2::splat(columns * SIDE), TextureFormat::Rgba16Float, usage),
+            atlas: gpu.texture("slope atlas", UVec2::splat(side), TextureFormat::Rgba16Float, usage),
             paint: gpu.image_array("paint", UVec2::ONE, 2, 1),
             painted: HashSet::new(),
             table: SparseList::new(gpu, "slope table", roads_start(layout) + ROAD_CELLS.pow(2) + 1),
             roads: Vec::new(),
-            columns,
-            slots: Slots::new(columns * columns),
+            side,
+            slots: Slots::new((side / SIDE).pow(2)),
             listed: 0,
         }
     }
@@ -140,7 +142,8 @@ impl SlopeAtlas {
     pub fn admit(&mut self, gpu: &Gpu, placement: &Placement, tile: &Tile, round: u64) -> bool {
         self.keep(tile, round)
             || self.slots.insert(tile.key(), tile.revision(), round).is_some_and(|(slot, _)| {
-                let corner = UVec2::new(slot % self.columns, slot / self.columns) * SIDE;
+                let columns = self.side / SIDE;
+                let corner = UVec2::new(slot % columns, slot / columns) * SIDE;
                 gpu.write_halves(&self.atlas, corner, UVec2::splat(SIDE), &texels_of(placement, tile));
                 if self.painted.remove(&slot) || tile.paint.is_some() {
                     self.write_paint(gpu, tile, slot, corner);
@@ -162,7 +165,7 @@ impl SlopeAtlas {
     ) -> bool {
         let (roots, round, mut is_complete) = (TileWindow::of_roots(&placement.layout), terrain.round, true);
         let mut queue: VecDeque<_> = roots.keys().collect();
-        let mut room = self.columns.pow(2);
+        let mut room = self.slots.capacity();
         while let Some(key) = queue.pop_front().filter(|_| room > 0) {
             let Some(found) = terrain.want_tile(key) else { continue };
             is_complete &= !found.is_pending;
