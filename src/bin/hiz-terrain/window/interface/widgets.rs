@@ -2,9 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use egui::{
-    Align, Align2, Button, Context, Frame, Id, InnerResponse, Layout, Modal, Pos2, Rect, Response, RichText, Slider, Ui,
-};
+use egui::{Align, Align2, Button, Context, Id, InnerResponse, Layout, Pos2, Rect, Response, RichText, Slider, Ui};
 
 use crate::platform;
 
@@ -49,9 +47,10 @@ pub fn floating<T>(ui: &Ui, name: &str, pivot: Align2, at: Pos2, add: impl FnOnc
 }
 
 /// Something in the middle of the picture that takes all input until it is closed.
-pub fn dialog<T>(ui: &Ui, name: &str, frame: Frame, add: impl FnOnce(&mut Ui) -> T) -> T {
+#[cfg(not(target_family = "wasm"))]
+pub fn dialog<T>(ui: &Ui, name: &str, frame: egui::Frame, add: impl FnOnce(&mut Ui) -> T) -> T {
     let (context, id) = (ui.ctx(), Id::unique(name));
-    in_place(context, id, Align2::CENTER_CENTER, || Modal::new(id).frame(frame).show(context, add).inner)
+    in_place(context, id, Align2::CENTER_CENTER, || egui::Modal::new(id).frame(frame).show(context, add).inner)
 }
 
 pub fn button(ui: &mut Ui, text: &str) -> bool {
@@ -175,7 +174,7 @@ mod tests {
         let kinds: [Show; 3] = [
             |ui, add| _ = floating(ui, "sheet", Align2::LEFT_BOTTOM, Pos2::new(0.0, 500.0), add),
             |ui, add| _ = floating(ui, "messages", Align2::RIGHT_TOP, Pos2::new(500.0, 0.0), add),
-            |ui, add| dialog(ui, "question", Frame::new(), add),
+            |ui, add| dialog(ui, "question", egui::Frame::new(), add),
         ];
         for show in kinds {
             let context = crate::labels::context();
