@@ -370,7 +370,12 @@ impl Viewer {
             interface.update_figures(self, &graphics.renderer, &settings, size);
         }
         let gpu = (&graphics.device, &graphics.queue);
-        let shapes = graphics.painter.lay_out(gpu, window, full_size, |ui| interface.show(ui, self, shell, &camera));
+        // The first picture does not wait for the interface's letters and pipeline.
+        let shapes = graphics.painter.lay_out(gpu, window, full_size, |ui| {
+            if !is_first {
+                interface.show(ui, self, shell, &camera);
+            }
+        });
 
         let screen = surface.texture.create_view(&Default::default());
         let [color, depth] = graphics.targets(&screen, size, settings.samples);
