@@ -32,6 +32,9 @@ const NAMES: [&str; Species::ALL.len()] = [
 ];
 
 /// A model's meshes and impostor. Each is made once, by the first job that needs it.
+///
+/// Making them must not use rayon. A thread that waits for its parallel work runs other jobs meanwhile, and one that
+/// needed the same part would wait for that thread for ever.
 #[derive(Default)]
 struct Parts {
     model: OnceLock<Arc<MeshSet>>,
@@ -102,3 +105,31 @@ impl PartialEq for PlantModel {
 }
 
 opaque_debug!(PlantModel);
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+    use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+    use super::*;
+
+    #[test]
+    fn a_thread_that_makes_a_models_parts_takes_no_other_job_meanwhile() {
+        thread_local!(static IS_MAKING: Cell<bool> = const { Cell::new(false) });
+        static WAS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
+        let make = || {
+            IS_MAKING.set(true);
+            (0..12).for_each(|_| _ = PlantModel { species: Species::Bush, parts: Arc::default() }.impostor());
+            IS_MAKING.set(false);
+        };
+        std::thread::scope(|scope| {
+            let maker = scope.spawn(|| pool.install(make));
+            while !maker.is_finished() {
+                pool.spawn(|| _ = WAS_INTERRUPTED.fetch_or(IS_MAKING.get(), Relaxed));
+                std::thread::sleep(std::time::Duration::from_micros(100));
+            }
+        });
+        assert!(!WAS_INTERRUPTED.load(Relaxed));
+    }
+}

@@ -3,7 +3,6 @@
 use std::f32::consts::TAU;
 
 use glam::{Affine3A, Mat3, Vec2, Vec3, Vec4};
-use rayon::prelude::*;
 
 use super::ModelTexture;
 use super::mesh::MeshSet;
@@ -98,8 +97,8 @@ impl MeshSet {
         let blank = || ModelTexture { side: 0, levels: Vec::new() };
         let fitted = Impostor { color: blank(), normal: blank(), radius: self.radius, low: self.low, high: self.high };
         let (mut color, mut normal) = (vec![[0; 4]; side * side], vec![[0; 4]; side * side]);
-        let rows = color.par_chunks_mut(side * cell[1]).zip(normal.par_chunks_mut(side * cell[1]));
-        rows.enumerate().for_each(|(row, (color, normal))| {
+        let rows = color.chunks_mut(side * cell[1]).zip(normal.chunks_mut(side * cell[1]));
+        for (row, (color, normal)) in rows.enumerate() {
             for column in 0..Impostor::AZIMUTHS {
                 let view = fitted.frame(column, row).image_from_model(side * SAMPLES);
                 let mesh = &self.meshes[self.meshes.len() - 1];
@@ -113,7 +112,7 @@ impl MeshSet {
                     }
                 }
             }
-        });
+        }
         let coverage = color.iter().map(|texel| texel[3]).collect();
         let mut normal = ModelTexture::data(side, normal, coverage);
         // Leaves that face many ways catch less light than one surface that faces their mean way.
